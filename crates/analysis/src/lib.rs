@@ -1,0 +1,1 @@
+//! Turns the waves of a thread trace into figures.

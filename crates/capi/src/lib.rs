@@ -1,0 +1,1 @@
+//! A drop-in replacement for AMD's librocprof-trace-decoder.

@@ -1,0 +1,3 @@
+//! The `wavesight` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Reads AMD GPU code objects: ELF, bundles, kernel resources and DWARF.

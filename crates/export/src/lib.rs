@@ -1,0 +1,1 @@
+//! Writes thread-trace results in other tools' formats.

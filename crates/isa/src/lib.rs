@@ -1,0 +1,1 @@
+//! Sizes, classifies and disassembles AMD GPU machine code.

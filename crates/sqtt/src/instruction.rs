@@ -1,0 +1,147 @@
+//! One executed instruction, and one span of a wave's timeline.
+
+use std::fmt;
+
+use crate::Pc;
+
+/// A time in shader clock cycles, on the clock of one shader engine.
+pub type Cycle = i64;
+
+/// What the hardware says about the kind of an executed instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(u8)]
+#[non_exhaustive]
+pub enum Category {
+    /// Scalar memory.
+    Smem = 1,
+    /// Scalar arithmetic, indirect jumps included.
+    Salu = 2,
+    /// Vector memory.
+    Vmem = 3,
+    /// Flat memory; on gfx9 also global and scratch.
+    Flat = 4,
+    /// Local data share.
+    Lds = 5,
+    /// Vector arithmetic, matrix instructions included.
+    Valu = 6,
+    /// A branch that was taken.
+    Jump = 7,
+    /// A branch that was not taken.
+    Next = 8,
+    /// An instruction that uses no unit: a wait, a no-op, the release from a barrier.
+    Immediate = 9,
+    /// A trap or a context switch. It is no instruction of the program, and has no PC.
+    Context = 10,
+    /// A message, the arrival at a barrier, or the end of the program.
+    Message = 11,
+    /// Ray tracing.
+    Bvh = 12,
+    /// A gfx9 instruction that issued, but whose kind never reached the trace.
+    Unfinished = 14,
+}
+
+impl Category {
+    /// The category that AMD's interface and JSON files number `number`.
+    pub fn from_number(number: u8) -> Option<Self> {
+        use Category::*;
+        [
+            Smem, Salu, Vmem, Flat, Lds, Valu, Jump, Next, Immediate, Context, Message, Bvh,
+            Unfinished,
+        ]
+        .into_iter()
+        .find(|&category| category as u8 == number)
+    }
+
+    /// AMD's name for it, such as `VALU`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Smem => "SMEM",
+            Self::Salu => "SALU",
+            Self::Vmem => "VMEM",
+            Self::Flat => "FLAT",
+            Self::Lds => "LDS",
+            Self::Valu => "VALU",
+            Self::Jump => "JUMP",
+            Self::Next => "NEXT",
+            Self::Immediate => "IMMED",
+            Self::Context => "CONTEXT",
+            Self::Message => "MESSAGE",
+            Self::Bvh => "BVH",
+            Self::Unfinished => "UNFINISHED",
+        }
+    }
+}
+
+/// One executed instruction. The layout is that of AMD's C interface.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C)]
+pub struct Instruction {
+    /// What kind of instruction it was.
+    pub category: Category,
+    stall: [u8; 3],
+    /// Cycles from `time` to the end: the stall, plus issue (gfx9) or execution (later).
+    pub duration: i32,
+    /// The first attempt to issue.
+    pub time: Cycle,
+    /// Where it is in the program; null if it could not be placed.
+    pub pc: Pc,
+}
+
+impl Instruction {
+    /// The longest stall that the 24-bit field holds.
+    pub const MAX_STALL: u32 = (1 << 24) - 1;
+
+    /// An instruction; a stall above [`Self::MAX_STALL`] saturates.
+    #[inline]
+    pub fn new(time: Cycle, category: Category, stall: u32, duration: i32, pc: Pc) -> Self {
+        let [low, middle, high, _] = stall.min(Self::MAX_STALL).to_le_bytes();
+        Self { category, stall: [low, middle, high], duration, time, pc }
+    }
+
+    /// Cycles from the first attempt to the issue.
+    #[inline]
+    pub fn stall(&self) -> u32 {
+        let [low, middle, high] = self.stall;
+        u32::from_le_bytes([self.category as u8, low, middle, high]) >> 8
+    }
+
+    /// The first cycle after the instruction.
+    #[inline]
+    pub fn end(&self) -> Cycle {
+        self.time.wrapping_add(self.duration.into())
+    }
+}
+
+impl fmt::Debug for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { time, duration, pc, .. } = self;
+        write!(f, "({time} {} {} {duration} at {pc})", self.category.name(), self.stall())
+    }
+}
+
+/// What a wave is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[repr(i32)]
+#[non_exhaustive]
+pub enum State {
+    /// The wave has ended.
+    Empty = 0,
+    /// Resident, with nothing to issue yet.
+    Idle = 1,
+    /// Executing.
+    Exec = 2,
+    /// In a wait or a barrier.
+    Wait = 3,
+    /// Ready, but the unit does not accept the instruction.
+    Stall = 4,
+}
+
+/// A stretch of a wave's timeline. The layout is that of AMD's C interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Span {
+    /// The state throughout the span.
+    pub state: State,
+    /// Its length in cycles.
+    pub duration: i32,
+}

@@ -1,0 +1,221 @@
+//! Everything that a trace reports, and the trait that receives it.
+
+use std::ops::ControlFlow;
+
+use crate::{Category, CodeObjectId, Cycle, Pc, Place, Wave};
+
+/// Receives the records of a trace. A closure will do.
+pub trait Sink {
+    /// Takes one record or batch. `Break` ends the decode with [`Error::Stopped`](crate::Error).
+    fn record(&mut self, record: Record<'_>) -> ControlFlow<()>;
+}
+
+impl<F: FnMut(Record<'_>) -> ControlFlow<()>> Sink for F {
+    fn record(&mut self, record: Record<'_>) -> ControlFlow<()> {
+        self(record)
+    }
+}
+
+/// One record, or a batch of at least one. The decoder reuses the borrowed memory afterwards.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Record<'a> {
+    /// A wave of the traced compute unit. Waves do not arrive in time order.
+    Wave(&'a Wave),
+    /// Starts and ends of waves on every compute unit.
+    Occupancy(&'a [Occupancy]),
+    /// Streamed performance counters (gfx9).
+    Counters(&'a [CounterSample]),
+    /// Values written by `s_ttracedata`.
+    ShaderData(&'a [ShaderData]),
+    /// Pairs of the shader clock and the real-time clock.
+    Realtime(&'a [Realtime]),
+    /// The frequency of the real-time clock, in Hz.
+    RealtimeFrequency(u64),
+    /// Memory instructions of the SIMD that shares the traced one's pipes (gfx11 and later).
+    OtherSimd(&'a [OtherSimd]),
+    /// Something that happened to the whole engine or to a queue.
+    Event(&'a Event),
+    /// A kernel launch.
+    Dispatch(&'a Dispatch),
+    /// The hardware dropped trace data. Comes once, after the last wave.
+    DataLost,
+}
+
+/// The start or end of a wave on any compute unit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// The wave's entry point; null if it began before the trace.
+    pub pc: Pc,
+    /// When it happened; 0 for the start of a wave that began before the trace.
+    pub time: Cycle,
+    /// Where the wave runs.
+    pub place: Place,
+    /// True for a start.
+    pub start: bool,
+    /// The micro engine of the launching queue; 0 in most end records.
+    pub me: u8,
+    /// The pipe of that queue.
+    pub pipe: u8,
+    /// The workgroup's number on the compute unit, if the trace has the field.
+    pub workgroup: Option<u8>,
+    /// The cluster (MI400); 0 for none.
+    pub cluster: u8,
+}
+
+/// One sample of a bank of four counters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CounterSample {
+    /// When it was taken.
+    pub time: Cycle,
+    /// The counters. A sample of zeros marks a gap in the series.
+    pub values: [u16; 4],
+    /// The compute unit.
+    pub cu: u8,
+    /// 0 for counters 0 to 3, 1 for counters 4 to 7.
+    pub bank: u8,
+}
+
+/// A value that a wave wrote into the trace.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ShaderData {
+    /// When it reached the trace.
+    pub time: Cycle,
+    /// The value.
+    pub value: u32,
+    /// The wave that wrote it.
+    pub place: Place,
+    /// Whether it is the 8-bit operand of `s_ttracedata_imm`.
+    pub immediate: bool,
+    /// Whether the trap handler wrote it.
+    pub privileged: bool,
+}
+
+/// One instant on both clocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Realtime {
+    /// The engine's own clock.
+    pub shader_clock: Cycle,
+    /// The clock that all engines share.
+    pub realtime_clock: u64,
+}
+
+/// A memory instruction of the neighbouring SIMD.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OtherSimd {
+    /// When it issued.
+    pub time: Cycle,
+    /// How long it held the pipe.
+    pub cycles: u16,
+    /// The WGP, in the form of [`Place::cu`].
+    pub cu: u8,
+    /// Its kind.
+    pub category: Category,
+}
+
+/// The kinds of [`Event`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EventKind {
+    /// The queue waited for its compute waves to end.
+    PartialFlush,
+    /// A timestamp was written at the bottom of the pipe.
+    BottomOfPipeTimestamp,
+    /// Waves are about to be saved.
+    SaveContext,
+    /// A cache was flushed.
+    CacheFlush,
+    /// The hardware dropped trace data.
+    PacketLoss,
+    /// A code object was loaded.
+    #[non_exhaustive]
+    CodeObjectLoad {
+        /// Its id.
+        id: CodeObjectId,
+        /// The GPU address of its ELF address 0.
+        address: u64,
+        /// Its size in memory.
+        size: u64,
+    },
+    /// A code object was unloaded.
+    #[non_exhaustive]
+    CodeObjectUnload {
+        /// Its id.
+        id: CodeObjectId,
+    },
+    /// The trace unit began to hold up the waves.
+    TraceStallBegin,
+    /// It let them go on.
+    TraceStallEnd,
+    /// The trace buffer was flushed.
+    TraceFlush,
+    /// The power regulator began to hold up the waves.
+    PowerStallBegin,
+    /// It let them go on.
+    PowerStallEnd,
+    /// Dirty cache lines were written back.
+    CacheRinse,
+    /// The streaming performance monitor took a sample.
+    MonitorSample,
+}
+
+/// Something that happened to the whole engine or to a queue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Event {
+    /// When it happened.
+    pub time: Cycle,
+    /// What happened.
+    pub kind: EventKind,
+    /// The queue's micro engine.
+    pub me: u8,
+    /// The queue's pipe.
+    pub pipe: u8,
+    /// Whether it concerns that queue alone.
+    pub per_pipe: bool,
+    /// Whether it was reported at the bottom of the pipe.
+    pub bottom_of_pipe: bool,
+    /// The byte in which its token starts.
+    pub offset: u64,
+}
+
+/// A kernel launch, as the compute registers describe it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dispatch {
+    /// When it was launched.
+    pub time: Cycle,
+    /// The queue's micro engine.
+    pub me: u8,
+    /// The queue's pipe.
+    pub pipe: u8,
+    /// Where its waves start.
+    pub entry: Pc,
+    /// The GPU address of the dispatch packet.
+    pub packet_address: u64,
+    /// Threads per workgroup in x, y and z.
+    pub workgroup_size: [u32; 3],
+    /// Scalar registers that the launch fills in.
+    pub user_sgprs: u16,
+    /// Vector registers allocated per thread, accumulation registers included.
+    pub vgprs: u32,
+    /// Scalar registers allocated per wave.
+    pub sgprs: u32,
+    /// LDS per workgroup in bytes, static and dynamic.
+    pub lds_bytes: u32,
+    /// Whether the scalar cache is invalidated first.
+    pub invalidates_scalar_cache: bool,
+    /// Whether the vector cache is invalidated first.
+    pub invalidates_vector_cache: bool,
+    /// Whether it restores saved waves.
+    pub restores_context: bool,
+    /// Whether its waves have scratch memory.
+    pub uses_scratch: bool,
+    /// The byte in which its token starts.
+    pub offset: u64,
+}

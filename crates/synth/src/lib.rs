@@ -1,0 +1,1 @@
+//! Encodes and simulates thread traces for tests and examples.
