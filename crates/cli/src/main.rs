@@ -1,3 +1,31 @@
 //! The `wavesight` command.
+//!
+//! Each subcommand is a module of `commands`, with an `Args` and a `run`. `exit` turns what `run`
+//! returns into a message and an exit status, and `output` holds what all commands print with.
+//!
+//! ```text
+//! wavesight report examples/gemm
+//! ```
 
-fn main() {}
+// Until the first commands use the helpers.
+#![allow(dead_code)]
+
+mod commands;
+mod exit;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Explains why an AMD GPU kernel is slow, from its thread trace.
+#[derive(Parser)]
+#[command(version, after_help = exit::HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    exit::status(Cli::parse().command.run())
+}

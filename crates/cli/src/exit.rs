@@ -1,0 +1,47 @@
+//! How a command ends: its last message and its exit status.
+
+use std::process::ExitCode;
+use std::{fmt, io};
+
+use crate::output;
+
+pub const HELP: &str = "Exit status: 0 done, 1 could not do it, 2 wrong usage, 3 found a problem.";
+
+/// The result of a command that did its work.
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    Done,
+    /// The answer is bad news, such as a damaged capture.
+    Verdict,
+}
+
+/// A mistake in the command line that the parser cannot see.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+/// Prints the error, if there is one, and gives the exit status.
+pub fn status(result: anyhow::Result<Outcome>) -> ExitCode {
+    match result {
+        Ok(Outcome::Done) => ExitCode::SUCCESS,
+        Ok(Outcome::Verdict) => ExitCode::from(3),
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::error(format_args!("{error:#}"));
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+    }
+}
+
+/// Whether the reader of our output, such as `head`, has seen enough.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
