@@ -8,7 +8,7 @@
 //! ```
 
 // Until the first commands use the helpers.
-#![allow(dead_code)]
+#![allow(dead_code, unreachable_code)]
 
 mod commands;
 mod exit;
