@@ -1,10 +1,49 @@
 //! Encodes and simulates thread traces, for tests and examples.
+//!
+//! | Item | Job |
+//! |---|---|
+//! | [`gfx9`], [`rdna`] | Single tokens. The layouts share nothing with the decoder's tables |
+//! | [`Trace`] | Events such as "this wave stalls", in the tokens of any generation |
+//! | [`Listing`] | A program, from assembly text, machine code or `llvm-objdump` |
+//! | [`Simulation`] | Runs [`Kernel`]s on a [`Machine`], and gives the trace with the truth |
+//! | [`CaptureFolder`] | Streams simulations into files with the names of `rocprofv3` |
+//! | [`example`] | Builds `examples/gemm` |
+//!
+//! ```
+//! use wavesight_sqtt::Generation;
+//! use wavesight_synth::{Kernel, Listing, Simulation};
+//!
+//! let listing = Listing::parse(
+//!     Generation::Gfx11,
+//!     "top:
+//!        global_load_b32
+//!        s_waitcnt vmcnt(0)
+//!        s_cbranch_scc1 top
+//!        s_endpgm",
+//! )?;
+//! let run = Simulation::new(Kernel { iterations: 10, ..Kernel::new(listing) }).run(0)?;
+//! let wave = &run.waves[0];
+//! assert_eq!(wave.instructions.len(), 31);
+//! assert!(wave.instructions[1].stall() >= 499);
+//! assert_eq!(Generation::detect(&run.trace), Ok(Generation::Gfx11));
+//! # Ok::<(), wavesight_synth::Error>(())
+//! ```
 
+mod capture;
+mod error;
+pub mod example;
 pub mod gfx9;
+mod listing;
+mod random;
 pub mod rdna;
+mod simulator;
 mod trace;
 mod word;
 
+pub use capture::CaptureFolder;
+pub use error::Error;
+pub use listing::{Listing, Row};
+pub use simulator::{Branch, Kernel, Machine, Run, Simulation, Totals, TrueWave};
 pub use trace::{CodeObjectLoad, Resources, Trace, register};
 use wavesight_sqtt::Place;
 

@@ -73,9 +73,18 @@ impl Trace {
         }
     }
 
-    /// A traced wave issues a matrix instruction. Gives the cycles that the trace reports for it.
-    pub fn issue_matrix(&mut self, place: Place, cycles: Cycle) -> Cycle {
-        let (code, reported) = match (self.generation, cycles) {
+    /// A traced wave issues a matrix instruction that holds the pipe for `cycles`.
+    pub fn issue_matrix(&mut self, place: Place, cycles: Cycle) -> &mut Self {
+        self.issue_as(place, kind::MATRIX, self.matrix_code(cycles).0)
+    }
+
+    /// How long the trace says that such an instruction takes. Before gfx12 it shows only the issue.
+    pub fn matrix_cycles(&self, cycles: Cycle) -> Cycle {
+        self.matrix_code(cycles).1
+    }
+
+    fn matrix_code(&self, cycles: Cycle) -> (u16, Cycle) {
+        match (self.generation, cycles) {
             (Generation::Gfx12, ..=8) => (140, 8),
             (Generation::Gfx12, ..=16) => (141, 16),
             (Generation::Gfx12, ..=32) => (142, 32),
@@ -83,9 +92,7 @@ impl Trace {
             (Generation::Mi400, ..=8) => (178, 8),
             (Generation::Mi400, _) => (177, 16),
             _ => (code::VALU, self.cycles(Category::Valu)),
-        };
-        self.issue_as(place, kind::MATRIX, code);
-        reported
+        }
     }
 
     /// A traced wave issues an instruction of gfx9's type `kind`, or of the later `code`.
