@@ -15,12 +15,9 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    match written {
-        Ok(totals) => println!("{} waves, {} instructions", totals.waves, totals.instructions),
-        Err(error) => {
-            eprintln!("error: {error}");
-            return ExitCode::FAILURE;
-        }
+    if let Err(error) = written {
+        eprintln!("error: {error}");
+        return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
 }

@@ -7,7 +7,7 @@ use std::process::Command;
 use wavesight_isa::Target;
 
 use crate::capture::naming;
-use crate::{CaptureFolder, Error, Kernel, Listing, Resources, Simulation, Totals};
+use crate::{CaptureFolder, Error, Kernel, Listing, Resources, Simulation};
 
 const SOURCE: &str = "gemm.hip";
 const TARGET: &str = "gfx942";
@@ -22,7 +22,7 @@ pub fn directory() -> PathBuf {
 }
 
 /// Compiles the kernel, with or without its fix, and writes a capture of it into `output`.
-pub fn write(output: &Path, prefetch: bool) -> Result<Totals, Error> {
+pub fn write(output: &Path, prefetch: bool) -> Result<Simulation, Error> {
     let target = Target::from_name(TARGET).expect("a known target");
     let folder = CaptureFolder { prefix: "simulated".to_owned(), ..CaptureFolder::new(output) };
     let path = folder.code_object(target, 1, &compile(prefetch)?)?;
@@ -45,7 +45,8 @@ pub fn write(output: &Path, prefetch: bool) -> Result<Totals, Error> {
     let mut simulation = Simulation::new(kernel);
     simulation.machine.compute_units = COMPUTE_UNITS;
     simulation.machine.target_cu = 1;
-    folder.dispatch(1, &simulation)
+    folder.dispatch(1, &simulation)?;
+    Ok(simulation)
 }
 
 fn compile(prefetch: bool) -> Result<Vec<u8>, Error> {

@@ -7,6 +7,8 @@
 //! | [`Listing`] | A program, from assembly text, machine code or `llvm-objdump` |
 //! | [`Simulation`] | Runs [`Kernel`]s on a [`Machine`], and gives the trace with the truth |
 //! | [`CaptureFolder`] | Streams simulations into files with the names of `rocprofv3` |
+//! | [`Elf`] | A code object from machine words |
+//! | [`TiledLoop`] | A ready kernel with its code object, and knobs that plant performance problems |
 //! | [`example`] | Builds `examples/gemm` |
 //!
 //! ```
@@ -30,6 +32,7 @@
 //! ```
 
 mod capture;
+mod elf;
 mod error;
 pub mod example;
 pub mod gfx9;
@@ -37,13 +40,16 @@ mod listing;
 mod random;
 pub mod rdna;
 mod simulator;
+mod tiled_loop;
 mod trace;
 mod word;
 
 pub use capture::CaptureFolder;
+pub use elf::Elf;
 pub use error::Error;
 pub use listing::{Listing, Row};
 pub use simulator::{Branch, Kernel, Machine, Run, Simulation, Totals, TrueWave};
+pub use tiled_loop::TiledLoop;
 pub use trace::{CodeObjectLoad, Resources, Trace, register};
 use wavesight_sqtt::Place;
 

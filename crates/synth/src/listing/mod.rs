@@ -77,8 +77,10 @@ impl Listing {
         let disassembler = Disassembler::new(target);
         while !code.is_empty() {
             let mut text = String::new();
-            let size = disassembler.write_text(code, &mut text).ok_or(Error::NoCode { address })?;
-            listing.push(address, size, &text)?;
+            let read = disassembler.line(code).zip(disassembler.write_text(code, &mut text));
+            let (line, size) = read.ok_or(Error::NoCode { address })?;
+            let op = Op::of(&text, line.class, listing.generation);
+            listing.rows.push(Row { address, text, line, op });
             code = &code[size as usize..];
             address += u64::from(size);
         }
