@@ -11,7 +11,9 @@
 #![allow(dead_code, unreachable_code)]
 
 mod commands;
+mod disassembler;
 mod exit;
+mod objects;
 mod output;
 
 use std::process::ExitCode;

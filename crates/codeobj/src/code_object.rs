@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use object::read::elf::{FileHeader, SectionHeader};
 use wavesight_isa::Target;
+use wavesight_isa::external::{External, ExternalDisassembler};
 
 use crate::bytes::Bytes;
 use crate::dwarf::DebugSections;
@@ -112,6 +113,14 @@ impl CodeObject {
             Some(name) => name.into(),
             None => format!("machine-{:#04x}", self.machine_id()).into(),
         }
+    }
+
+    /// A disassembler that uses LLVM or comgr, which may know a GPU that is no [`Target`].
+    pub fn external_disassembler(&self, library: &External) -> Result<ExternalDisassembler, Error> {
+        let unknown = Target::from_elf_flags(self.layout.flags).is_err();
+        let name = unknown.then(|| self.declared_target()).flatten();
+        let found = library.disassembler(self.machine_id(), name);
+        found.map_err(|cause| Fault::new(ErrorKind::Unsupported, cause).in_file(&self.name))
     }
 
     fn declared_target(&self) -> Option<&str> {

@@ -5,6 +5,7 @@
 //! | [`Target`] | Names a GPU, from an ELF header or by name |
 //! | [`Disassembler::line`] | Size, class and branch target, without making text |
 //! | [`Disassembler::write_text`] | The instruction as LLVM prints it |
+//! | [`external`] | LLVM or comgr in a child process, for GPUs newer than the tables |
 //!
 //! ```
 //! use wavesight_isa::{Disassembler, Target};
@@ -16,6 +17,7 @@
 //! ```
 
 mod disassembler;
+pub mod external;
 mod format;
 mod target;
 
