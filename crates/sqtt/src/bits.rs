@@ -5,3 +5,65 @@
 pub(crate) const fn bits(word: u64, high: u32, low: u32) -> u64 {
     (word >> low) & (u64::MAX >> (63 - (high - low)))
 }
+
+/// The 16 bytes at `offset`, little-endian; bytes past the end read as 0.
+#[inline]
+pub(crate) fn load(bytes: &[u8], offset: usize) -> u128 {
+    let rest = bytes.get(offset..).unwrap_or_default();
+    u128::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 16];
+        padded[..rest.len()].copy_from_slice(rest);
+        padded
+    }))
+}
+
+/// The positions of the set bits, lowest first.
+#[inline(always)]
+pub(crate) fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        position
+    })
+}
+
+/// The place of a field in a token. One that a generation lacks reads as 0.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Field {
+    pub low: u8,
+    pub mask: u64,
+}
+
+impl Field {
+    pub const ABSENT: Self = Self { low: 0, mask: 0 };
+
+    #[inline(always)]
+    pub fn of(self, word: u128) -> u64 {
+        (word >> self.low) as u64 & self.mask
+    }
+
+    /// For a field within a token's first 32 bits.
+    #[inline(always)]
+    pub fn of_head(self, head: u32) -> usize {
+        (head >> self.low & self.mask as u32) as usize
+    }
+
+    #[inline(always)]
+    pub fn byte(self, word: u128) -> u8 {
+        self.of(word) as u8
+    }
+
+    #[inline(always)]
+    pub fn is_set(self, word: u128) -> bool {
+        self.of(word) != 0
+    }
+}
+
+/// Bits `high` down to `low`, inclusive.
+pub(crate) const fn field(high: u8, low: u8) -> Field {
+    Field { low, mask: u64::MAX >> (63 - (high - low)) }
+}
+
+pub(crate) const fn flag(bit: u8) -> Field {
+    field(bit, bit)
+}

@@ -98,6 +98,32 @@ impl Instruction {
         Self { category, stall: [low, middle, high], duration, time, pc }
     }
 
+    /// An instruction that is yet to be stitched. Until then its PC holds the byte offset of its
+    /// token, which saves the decoder a second array.
+    #[inline(always)]
+    pub(crate) fn traced(
+        time: Cycle,
+        category: Category,
+        stall: u32,
+        duration: i32,
+        offset: u64,
+    ) -> Self {
+        let [low, middle, high, _] = stall.to_le_bytes();
+        Self { category, stall: [low, middle, high], duration, time, pc: Pc::raw(offset) }
+    }
+
+    /// The byte offset of an instruction that is yet to be stitched.
+    pub(crate) fn token_offset(&self) -> u64 {
+        self.pc.address
+    }
+
+    /// Stores the low 24 bits of `stall`.
+    #[inline(always)]
+    pub(crate) fn set_stall(&mut self, stall: u32) {
+        let [low, middle, high, _] = stall.to_le_bytes();
+        self.stall = [low, middle, high];
+    }
+
     /// Cycles from the first attempt to the issue.
     #[inline]
     pub fn stall(&self) -> u32 {

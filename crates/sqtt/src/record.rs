@@ -1,6 +1,6 @@
 //! Everything that a trace reports, and the trait that receives it.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use crate::{Category, CodeObjectId, Cycle, Pc, Place, Wave};
 
@@ -40,6 +40,18 @@ pub enum Record<'a> {
     Dispatch(&'a Dispatch),
     /// The hardware dropped trace data. Comes once, after the last wave.
     DataLost,
+    /// How far the decoder has come. Only with [`Delivery::Prompt`](crate::Delivery).
+    Progress(&'a Progress),
+}
+
+/// How far the decoder has come.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The bytes of the trace that were read since the last such record.
+    pub bytes: Range<u64>,
+    /// A time span whose waves have all been delivered to this sink: no other overlaps it.
+    pub settled: Range<Cycle>,
 }
 
 /// The start or end of a wave on any compute unit.
@@ -218,4 +230,11 @@ pub struct Dispatch {
     pub uses_scratch: bool,
     /// The byte in which its token starts.
     pub offset: u64,
+}
+
+impl Event {
+    /// An event of the whole engine.
+    pub(crate) fn new(kind: EventKind, time: Cycle, offset: u64) -> Self {
+        Self { time, kind, me: 0, pipe: 0, per_pipe: false, bottom_of_pipe: false, offset }
+    }
 }

@@ -46,6 +46,8 @@ pub enum MisfitCause {
     NoCode,
     /// The program has another kind of instruction at the PC.
     WrongKind,
+    /// The trace does not say what kind of instruction it was, usually because it ends there.
+    Unfinished,
 }
 
 /// A wave of the traced compute unit, with everything it executed.
@@ -91,4 +93,11 @@ pub struct Wave {
     pub anchors: Vec<Anchor>,
     /// `None` if every instruction fits the program exactly.
     pub misfit: Option<Misfit>,
+}
+
+impl Misfit {
+    /// The instruction at `index`, whose token starts at byte `offset`, did not fit at `pc`.
+    pub fn new(index: usize, pc: Pc, offset: u64, cause: MisfitCause) -> Self {
+        Self { index, pc, offset, cause }
+    }
 }

@@ -1,0 +1,135 @@
+//! The state of a decode, whatever the generation, and the loop that drives it.
+
+use std::ops::Range;
+
+use crate::generation::{HEADER_BYTES, header_word};
+use crate::output::Output;
+use crate::{Cycle, Error, Generation, Header, Progress, Record, Summary, Wave, gfx9, rdna};
+
+/// The bytes between two looks at whether to go on, and between progress records.
+pub(crate) const STRIDE: usize = 1 << 18;
+
+/// A wave that has begun and is not yet delivered.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Resident {
+    pub offset: u64,
+    pub begin: Cycle,
+}
+
+impl From<&Wave> for Resident {
+    fn from(wave: &Wave) -> Self {
+        Self { offset: wave.offset, begin: wave.begin }
+    }
+}
+
+/// Whether the processor has the instructions that the vector paths use.
+pub(crate) fn has_vectors() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
+#[derive(Clone, Debug)]
+enum Family {
+    Gfx9(Box<gfx9::Machine>),
+    Rdna(Box<rdna::Machine>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Machine<'t> {
+    trace: &'t [u8],
+    header: Header,
+    /// Set only if [`has_vectors`].
+    vectors: bool,
+    family: Family,
+}
+
+impl<'t> Machine<'t> {
+    pub fn new(trace: &'t [u8], use_vectors: bool) -> Result<Self, Error> {
+        let header = Header::parse(trace)?;
+        if header.generation == Generation::Gfx9 && trace.len() == HEADER_BYTES {
+            return Err(Error::HeaderOnly);
+        }
+        let family = match rdna::format_of(header.generation) {
+            Some(format) => Family::Rdna(rdna::Machine::new(format).into()),
+            None => Family::Gfx9(gfx9::Machine::new(header, header_word(trace)?).into()),
+        };
+        Ok(Self { trace, header, vectors: use_vectors && has_vectors(), family })
+    }
+
+    /// The byte in which the next token starts.
+    pub fn offset(&self) -> usize {
+        match &self.family {
+            Family::Gfx9(machine) => machine.reader.offset,
+            Family::Rdna(machine) => machine.reader.position / 2,
+        }
+    }
+
+    pub fn clock(&self) -> Cycle {
+        match &self.family {
+            Family::Gfx9(machine) => machine.reader.clock,
+            Family::Rdna(machine) => machine.reader.clock,
+        }
+    }
+
+    pub fn residents(&self) -> Vec<Resident> {
+        match &self.family {
+            Family::Gfx9(machine) => machine.residents().collect(),
+            Family::Rdna(machine) => machine.residents().collect(),
+        }
+    }
+
+    /// Processes the tokens that start before byte `limit`. Returns whether any are left.
+    ///
+    /// Progress records claim no time outside `window`.
+    pub fn run(
+        &mut self,
+        limit: usize,
+        window: &Range<Cycle>,
+        out: &mut Output<'_>,
+    ) -> Result<bool, Error> {
+        let mut more = true;
+        while more && self.offset() < limit {
+            let start = self.offset();
+            let pause = limit.min(start + STRIDE);
+            more = match &mut self.family {
+                Family::Gfx9(machine) => machine.run(self.trace, pause, self.vectors, out)?,
+                Family::Rdna(machine) => machine.run(self.trace, pause, self.vectors, out),
+            };
+            if out.prompt {
+                let begins = self.residents().into_iter().map(|wave| wave.begin);
+                let horizon = begins.fold(self.clock().min(window.end), Cycle::min);
+                let bytes = start as u64..self.offset() as u64;
+                out.send(Record::Progress(&Progress { bytes, settled: window.start..horizon }));
+            }
+            if out.stopped {
+                return Err(Error::Stopped);
+            }
+        }
+        Ok(more)
+    }
+
+    /// Delivers all that is waiting, after `run` has ended with `result`.
+    pub fn finish(
+        &mut self,
+        result: Result<bool, Error>,
+        out: &mut Output<'_>,
+    ) -> Result<Summary, Error> {
+        if result.is_ok() || out.prompt {
+            match &mut self.family {
+                Family::Gfx9(machine) => machine.finish(out),
+                Family::Rdna(machine) => machine.finish(self.trace, out),
+            }
+        }
+        result?;
+        if out.stopped {
+            return Err(Error::Stopped);
+        }
+        let offset = self.offset();
+        let cut_token = (offset < self.trace.len()).then_some(offset as u64);
+        Ok(Summary { header: self.header, end: self.clock(), cut_token })
+    }
+}

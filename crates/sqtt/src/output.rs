@@ -1,0 +1,166 @@
+//! The way from a generation's state machine to the caller: batching, stitching and delivery.
+
+use std::ops::Range;
+
+use crate::batches::{BATCH, Batches};
+use crate::registers::LoadedObjects;
+use crate::stitch::{Quirks, Stitcher};
+use crate::{Cycle, OtherSimd, Program, Record, ShaderData, Sink, Wave};
+
+/// Memory that outlives a decode, so that a long trace allocates only at its start.
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    pub batches: Batches,
+    pub stitcher: Stitcher,
+    spare_waves: Vec<Wave>,
+}
+
+/// Which records a pass over the trace delivers.
+#[derive(Clone, Debug)]
+pub(crate) enum Scope {
+    Everything,
+    /// All but waves, so instruction tokens need not be looked at.
+    Survey,
+    /// Only the waves that begin in this range of bytes.
+    Waves(Range<u64>),
+}
+
+pub(crate) struct Output<'a> {
+    pub program: &'a mut dyn Program,
+    pub sink: &'a mut dyn Sink,
+    pub scratch: &'a mut Scratch,
+    pub scope: Scope,
+    /// Whether records leave as early as they can, rather than in AMD's order.
+    pub prompt: bool,
+    pub stopped: bool,
+}
+
+/// A wave that has left its slot, with what stitching needs beside it.
+pub(crate) struct Finished {
+    pub wave: Wave,
+    pub quirks: Quirks,
+    /// The times at which the hardware dropped data during its life.
+    pub losses: Vec<Cycle>,
+}
+
+macro_rules! flush {
+    ($output:ident, $batch:ident, $variant:ident) => {{
+        let mut batch = std::mem::take(&mut $output.scratch.batches.$batch);
+        if !batch.is_empty() {
+            $output.emit(Record::$variant(&batch));
+        }
+        batch.clear();
+        $output.scratch.batches.$batch = batch;
+    }};
+}
+
+impl Output<'_> {
+    pub fn is_survey(&self) -> bool {
+        matches!(self.scope, Scope::Survey)
+    }
+
+    #[inline]
+    pub fn send(&mut self, record: Record<'_>) {
+        self.stopped = self.stopped || self.sink.record(record).is_break();
+    }
+
+    /// Delivers a record other than a wave.
+    #[inline]
+    pub fn emit(&mut self, record: Record<'_>) {
+        if !matches!(self.scope, Scope::Waves(_)) {
+            self.send(record);
+        }
+    }
+
+    /// An empty wave, with the buffers of one that was delivered.
+    pub fn blank_wave(&mut self) -> Wave {
+        self.scratch.spare_waves.pop().unwrap_or_default()
+    }
+
+    pub fn deliver(&mut self, finished: Finished, objects: &LoadedObjects) {
+        let Finished { mut wave, quirks, losses } = finished;
+        let wanted = match &self.scope {
+            Scope::Everything => true,
+            Scope::Survey => false,
+            Scope::Waves(range) => range.contains(&wave.offset),
+        };
+        if wanted && !self.stopped {
+            objects.attribute_late(&mut wave.entry);
+            wave.anchors.iter_mut().for_each(|anchor| objects.attribute_late(&mut anchor.pc));
+            wave.lost_data = !losses.is_empty();
+            self.scratch.stitcher.stitch(&mut wave, quirks, &losses, self.program);
+            if !wave.ended {
+                let ends = wave.instructions.iter().map(|instruction| instruction.end() + 4);
+                wave.end = ends.fold(wave.end, Cycle::max);
+            }
+            self.send(Record::Wave(&wave));
+        }
+        let Wave { mut instructions, mut timeline, mut anchors, .. } = wave;
+        instructions.clear();
+        timeline.clear();
+        anchors.clear();
+        self.scratch.spare_waves.push(Wave { instructions, timeline, anchors, ..Wave::default() });
+    }
+
+    pub fn push_shader_data(&mut self, record: ShaderData) {
+        self.scratch.batches.shader_data.push(record);
+        if self.scratch.batches.shader_data.len() >= BATCH {
+            flush!(self, shader_data, ShaderData);
+        }
+    }
+
+    #[inline]
+    pub fn push_other_simd(&mut self, record: OtherSimd) {
+        self.scratch.batches.other_simd.push(record);
+        if self.scratch.batches.other_simd.len() >= BATCH {
+            flush!(self, other_simd, OtherSimd);
+        }
+    }
+
+    pub fn flush_full_occupancy(&mut self, double_buffered: bool, objects: &LoadedObjects) {
+        let Batches { occupancy, early_starts, .. } = &self.scratch.batches;
+        if (double_buffered || self.prompt) && occupancy.len() + early_starts.len() >= BATCH {
+            self.flush_occupancy(objects);
+        }
+    }
+
+    fn flush_occupancy(&mut self, objects: &LoadedObjects) {
+        let Batches { occupancy, early_starts, .. } = &mut self.scratch.batches;
+        occupancy.splice(..0, early_starts.drain(..).rev());
+        occupancy.iter_mut().for_each(|record| objects.attribute_late(&mut record.pc));
+        flush!(self, occupancy, Occupancy);
+    }
+
+    pub fn flush_full_realtime(&mut self) {
+        if self.scratch.batches.realtime.len() >= BATCH {
+            flush!(self, realtime, Realtime);
+        }
+    }
+
+    pub fn flush_counters(&mut self) {
+        let samples = self.scratch.batches.counters.take();
+        if !samples.is_empty() {
+            self.emit(Record::Counters(&samples));
+        }
+    }
+
+    /// Delivers the batches that precede the last waves.
+    pub fn flush_batches(&mut self, objects: &LoadedObjects) {
+        self.flush_occupancy(objects);
+        flush!(self, realtime, Realtime);
+        flush!(self, shader_data, ShaderData);
+        flush!(self, other_simd, OtherSimd);
+    }
+
+    /// Delivers the records that follow the last waves.
+    pub fn close(&mut self, data_lost: bool, realtime_frequency: u64) {
+        if data_lost {
+            self.emit(Record::DataLost);
+        }
+        if realtime_frequency != 0 {
+            self.emit(Record::RealtimeFrequency(realtime_frequency));
+        }
+        self.scratch.batches.counters.close_series();
+        self.flush_counters();
+    }
+}

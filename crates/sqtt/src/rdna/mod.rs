@@ -1,0 +1,237 @@
+//! The decoder for gfx10, gfx11, gfx12 and MI400.
+//!
+//! Generations differ only by their table in [`formats`]. [`reader`] frames one token at a time,
+//! and [`skim`] many at once. This module puts tokens in time order and routes them to the waves in
+//! [`slot`], to [`launch`] for starts and ends, and to [`engine`] for the rest.
+
+mod codes;
+pub(crate) mod engine;
+mod fields;
+pub(crate) mod format;
+mod formats;
+mod launch;
+pub(crate) mod reader;
+mod recent;
+mod settings;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod skim;
+mod slot;
+
+use codes::Action;
+use format::{Format, Kind};
+pub(crate) use formats::format_of;
+use reader::{Reader, Stamp, word_at};
+use recent::RecentSlots;
+pub(crate) use settings::Settings;
+use slot::{At, Slot};
+
+use crate::batches::Residents;
+use crate::bits::ones;
+use crate::machine::Resident;
+use crate::output::Output;
+use crate::registers::Registers;
+use crate::{Cycle, OtherSimd};
+
+const SLOTS: usize = 32;
+
+/// A token with its time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Timed {
+    pub time: Cycle,
+    /// The nibble at which it starts.
+    pub position: usize,
+    /// Its first 32 bits, which is all of an instruction token.
+    pub head: u32,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Machine {
+    format: &'static Format,
+    pub reader: Reader,
+    settings: Settings,
+    registers: Registers,
+    /// The latest wave of each slot. Tokens act on it even after it has ended.
+    slots: Box<[Slot; SLOTS]>,
+    /// Undelivered waves whose slot another has taken, oldest first.
+    displaced: [Vec<Slot>; SLOTS],
+    /// When to look next for ended waves to deliver.
+    next_sweep: Cycle,
+    recent: RecentSlots,
+    running: Residents,
+    saved: Residents,
+    cluster: u8,
+    cluster_is_closing: bool,
+    /// Tokens of one time, which a `READY` token may still overtake.
+    held: Vec<Timed>,
+    /// Data was lost, and the next inert token will report it.
+    loss_unreported: bool,
+    data_lost: bool,
+}
+
+impl Machine {
+    pub fn new(format: &'static Format) -> Self {
+        Self {
+            format,
+            reader: Reader::new(format),
+            settings: Settings::read(format, 0),
+            registers: Registers::default(),
+            slots: Box::new(std::array::from_fn(|_| Slot::empty())),
+            displaced: Default::default(),
+            next_sweep: 0,
+            recent: RecentSlots::NEW,
+            running: Residents::default(),
+            saved: Residents::default(),
+            cluster: 0,
+            cluster_is_closing: false,
+            held: Vec::new(),
+            loss_unreported: false,
+            data_lost: false,
+        }
+    }
+
+    /// Processes the tokens that start before byte `limit`. Returns whether any are left.
+    pub fn run(&mut self, trace: &[u8], limit: usize, vectors: bool, out: &mut Output<'_>) -> bool {
+        let mut plain_until = if vectors { 0 } else { usize::MAX };
+        while self.reader.position / 2 < limit {
+            #[cfg(target_arch = "x86_64")]
+            if self.reader.position >= plain_until && self.can_skim(trace, out) {
+                // SAFETY: `vectors` is set only if the processor has these features.
+                plain_until = unsafe { self.run_skimmed(trace, limit, out) };
+                continue;
+            }
+            if !self.step(trace, limit, out) {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn step(&mut self, trace: &[u8], limit: usize, out: &mut Output<'_>) -> bool {
+        let was_in_tail = self.reader.in_tail;
+        let Some(token) = self.reader.next(trace) else { return false };
+        if self.reader.in_tail && !was_in_tail {
+            self.release_held(trace, out);
+        }
+        let (kind, time) = (token.row.kind, self.reader.clock);
+        let mut timed = Timed { time, position: token.position, head: token.word as u32, kind };
+        match kind {
+            Kind::Nop => self.reader.skip_padding(trace, limit),
+            Kind::Time => {}
+            Kind::Timestamp => match Stamp::read(self.format, token.word) {
+                Stamp::Time { data_lost: true, .. } => {
+                    self.loss_unreported = true;
+                    self.lose_data(time);
+                }
+                Stamp::Realtime(value) => self.sample_realtime(time, value, out),
+                _ => {}
+            },
+            _ if self.format.quirks.ready_is_late => {
+                timed.time -= Cycle::from(kind == Kind::Ready);
+                self.hold(timed, trace, out);
+            }
+            _ => self.dispatch(timed, trace, out),
+        }
+        true
+    }
+
+    /// Sorts by time, stably: only a `READY` is ever earlier than the token before it.
+    fn hold(&mut self, token: Timed, trace: &[u8], out: &mut Output<'_>) {
+        match self.held.last() {
+            Some(last) if token.time < last.time => self.dispatch(token, trace, out),
+            Some(last) if token.time > last.time => {
+                self.release_held(trace, out);
+                self.held.push(token);
+            }
+            // The second of two inert tokens has nothing left to report.
+            Some(last) if last.kind == Kind::Inert && token.kind == Kind::Inert => return,
+            _ => return self.held.push(token),
+        }
+        if self.reader.in_tail {
+            self.release_held(trace, out);
+        }
+    }
+
+    fn release_held(&mut self, trace: &[u8], out: &mut Output<'_>) {
+        for index in 0..self.held.len() {
+            self.dispatch(self.held[index], trace, out);
+        }
+        self.held.clear();
+    }
+
+    #[inline(never)]
+    fn dispatch(&mut self, token: Timed, trace: &[u8], out: &mut Output<'_>) {
+        if out.is_survey() {
+            self.route::<false>(token, trace, out);
+        } else {
+            self.route::<true>(token, trace, out);
+        }
+    }
+
+    /// Without `WAVES`, instruction tokens do only what outlasts their wave.
+    #[inline(always)]
+    fn route<const WAVES: bool>(&mut self, token: Timed, trace: &[u8], out: &mut Output<'_>) {
+        let Format { fields, codes, quirks, .. } = self.format;
+        let at = At { time: token.time, offset: token.position as u64 / 2 };
+        let head = token.head;
+        if token.kind == Kind::Valu {
+            let slot = match quirks.recent_slots {
+                false => fields.valu.slot.of_head(head),
+                true => self.recent.select(fields.valu.selector.of_head(head) as u8).into(),
+            };
+            if WAVES {
+                self.slots[slot % SLOTS].valu(at);
+            }
+        } else if token.kind == Kind::Inst {
+            let (slot, number) = (fields.inst.slot.of_head(head), fields.inst.code.of_head(head));
+            if quirks.recent_slots {
+                self.recent.observe(slot as u8, number as u16);
+            }
+            let code = codes[number % codes.len()];
+            if code.action == Action::OtherSimd {
+                let (cycles, category, cu) = (code.cycles, code.category, self.settings.cu);
+                out.push_other_simd(OtherSimd { time: at.time, cycles, cu, category });
+            } else if WAVES {
+                let cycles = self.settings.cycles(code);
+                self.slots[slot % SLOTS].inst(code, cycles, at, quirks.barrier_lasts);
+            }
+        } else {
+            let masked = ones(fields.mask.slots.of_head(head) as u64);
+            match token.kind {
+                Kind::Ready | Kind::Immediate | Kind::ImmediateMask if !WAVES => {}
+                Kind::Ready => masked.for_each(|slot| self.slots[slot % SLOTS].ready(at.time)),
+                Kind::Immediate => {
+                    self.slots[fields.immediate.slot.of_head(head) % SLOTS].immediate(at);
+                }
+                Kind::ImmediateMask => {
+                    masked.for_each(|slot| self.slots[slot % SLOTS].immediate(at))
+                }
+                kind => self.engine_token(kind, word_at(trace, token.position), at, out),
+            }
+        }
+    }
+
+    pub fn residents(&self) -> impl Iterator<Item = Resident> {
+        let waves = self.slots.iter().chain(self.displaced.iter().flatten());
+        waves.filter(|slot| !slot.is_empty()).map(|slot| (&slot.wave).into())
+    }
+
+    pub fn finish(&mut self, trace: &[u8], out: &mut Output<'_>) {
+        let gave_up = self.format.quirks.ready_is_late && self.reader.stopped_before_tail();
+        let end_is_reported = self.held.is_empty() && !gave_up;
+        self.release_held(trace, out);
+        if end_is_reported {
+            self.inert(At { time: 0, offset: trace.len() as u64 }, out);
+        }
+        out.flush_batches(&self.registers.objects);
+        for index in 0..SLOTS {
+            let latest = std::mem::replace(&mut self.slots[index], Slot::empty());
+            for slot in self.displaced[index].drain(..).chain([latest]) {
+                if !slot.is_empty() {
+                    out.deliver(slot.into_finished(), &self.registers.objects);
+                }
+            }
+        }
+        out.close(self.data_lost, self.registers.realtime_frequency());
+    }
+}

@@ -1,0 +1,265 @@
+//! One wave while it runs, from gfx10 on.
+
+use super::codes::{Action, Code};
+use crate::anchors::Anchors;
+use crate::output::Finished;
+use crate::stitch::Quirks;
+use crate::timeline::{Timeline, narrow};
+use crate::{Category, Cycle, Instruction, Pc, State, Wave};
+
+/// Conditions that take a wave off the common path, so that one test covers them all.
+mod unusual {
+    /// The slot holds no wave.
+    pub const EMPTY: u8 = 1;
+    /// In a trap handler, or saved.
+    pub const SUSPENDED: u8 = 2;
+    pub const IN_BARRIER: u8 = 4;
+    /// The first half of a scaled matrix multiplication has been seen.
+    pub const SCALED: u8 = 8;
+    pub const REPLAYING: u8 = 16;
+}
+use unusual::*;
+
+/// Where and when a token is.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct At {
+    pub time: Cycle,
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Slot {
+    unusual: u8,
+    /// The end of the last instruction, even if its stored duration saturated; `MAX` without one.
+    finish: Cycle,
+    timeline: Timeline<true>,
+    pub wave: Wave,
+    /// When the latest replayed instruction issued again.
+    replay_end: Cycle,
+    pub ended_at: Option<Cycle>,
+    anchors: Anchors,
+    quirks: Quirks,
+    pub losses: Vec<Cycle>,
+}
+
+impl Slot {
+    pub fn empty() -> Self {
+        Self { unusual: EMPTY, ..Self::begin(Wave::default(), Quirks::GFX9) }
+    }
+
+    pub fn begin(mut wave: Wave, quirks: Quirks) -> Self {
+        Self {
+            unusual: 0,
+            finish: Cycle::MAX,
+            timeline: Timeline::new(wave.begin, std::mem::take(&mut wave.timeline)),
+            replay_end: -1,
+            ended_at: None,
+            anchors: Anchors::new(wave.entry, std::mem::take(&mut wave.anchors)),
+            quirks,
+            losses: Vec::new(),
+            wave,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.unusual & EMPTY != 0
+    }
+
+    /// Turns a condition off, and returns whether it was on.
+    fn clear(&mut self, condition: u8) -> bool {
+        let was_on = self.unusual & condition != 0;
+        self.unusual &= !condition;
+        was_on
+    }
+
+    fn is_active(&self) -> bool {
+        self.unusual & (EMPTY | SUSPENDED) == 0
+    }
+
+    #[inline(always)]
+    fn push(&mut self, start: Cycle, category: Category, stall: Cycle, end: Cycle, offset: u64) {
+        let stall = stall.min(Instruction::MAX_STALL.into()) as u32;
+        let duration = (end - start).min(i32::MAX.into()) as i32;
+        self.wave.instructions.push(Instruction::traced(start, category, stall, duration, offset));
+        self.finish = end;
+    }
+
+    /// Returns whether the instruction had stalled.
+    #[inline(always)]
+    fn issue(&mut self, category: Category, cycles: u32, At { time, offset }: At) -> bool {
+        let stalled = self.timeline.state == State::Stall;
+        let start = if stalled { self.timeline.since.min(time) } else { time };
+        self.push(start, category, time - start, time + Cycle::from(cycles), offset);
+        self.timeline.enter(State::Exec, time);
+        start < time
+    }
+
+    /// A wait or no-op is reported only as it completes, so it began when the last entry ended.
+    #[inline(always)]
+    fn push_immediate(&mut self, At { time, offset }: At) {
+        let start = self.finish.min(time);
+        self.push(start, Category::Immediate, time - start, time + 1, offset);
+        self.timeline.enter(State::Wait, start);
+        self.timeline.enter(State::Exec, time + 1);
+    }
+
+    /// Whether the wave goes on with an instruction at `time`.
+    #[inline(always)]
+    fn proceeds(&mut self, time: Cycle) -> bool {
+        self.unusual == 0 || {
+            self.leave_barrier(time);
+            self.is_active()
+        }
+    }
+
+    #[cold]
+    fn leave_barrier(&mut self, time: Cycle) {
+        if self.clear(IN_BARRIER)
+            && let Some(last) = self.wave.instructions.last_mut()
+            && last.category == Category::Immediate
+        {
+            self.timeline.enter(State::Wait, self.finish);
+            self.timeline.enter(State::Exec, time + 1);
+            self.finish = time.max(last.time);
+            last.category = Category::Message;
+            last.duration = narrow::<true>(self.finish - last.time);
+        }
+    }
+
+    #[inline(always)]
+    pub fn valu(&mut self, at: At) {
+        if self.proceeds(at.time) {
+            self.issue(Category::Valu, 1, at);
+        }
+    }
+
+    #[inline(always)]
+    pub fn immediate(&mut self, at: At) {
+        if self.proceeds(at.time) {
+            self.push_immediate(at);
+        }
+    }
+
+    #[inline(always)]
+    pub fn ready(&mut self, time: Cycle) {
+        if self.unusual != 0 {
+            self.leave_barrier(time - 1);
+        }
+        if self.unusual & (EMPTY | REPLAYING) == 0 && time > self.replay_end {
+            self.timeline.enter(State::Stall, time);
+        }
+    }
+
+    pub fn new_pc(&mut self, pc: Pc, time: Cycle) {
+        if self.proceeds(time) && !self.anchors.is_empty() {
+            self.anchors.supply(self.wave.instructions.len(), pc);
+        }
+    }
+
+    #[inline(always)]
+    pub fn inst(&mut self, code: Code, cycles: u32, at: At, barrier_lasts: bool) {
+        if self.unusual != 0 || code.action != Action::Issue {
+            return self.unusual_inst(code, cycles, at, barrier_lasts);
+        }
+        self.wave.end = at.time;
+        self.issue(code.category, cycles, at);
+    }
+
+    #[inline(never)]
+    fn unusual_inst(&mut self, code: Code, mut cycles: u32, mut at: At, barrier_lasts: bool) {
+        match code.action {
+            _ if self.is_empty() => return,
+            Action::Replay => return self.replay(),
+            Action::Scale => return self.unusual |= SCALED,
+            _ => {}
+        }
+        if self.clear(SCALED) {
+            at.time -= 1;
+            cycles += 1;
+        }
+        let active = self.proceeds(at.time);
+        match code.action {
+            Action::TrapReturn => {
+                self.anchors.announce(self.wave.instructions.len());
+                self.clear(SUSPENDED);
+                return self.stretch_trap(at.time);
+            }
+            Action::Trap => return self.trap(at),
+            _ if !active => return,
+            Action::Unlisted => {}
+            Action::Barrier => {
+                self.push_immediate(at);
+                self.unusual |= if barrier_lasts { IN_BARRIER } else { 0 };
+            }
+            action => {
+                if self.issue(code.category, cycles, at) && self.clear(REPLAYING) {
+                    self.replay_end = at.time;
+                }
+                if action == Action::IndirectJump {
+                    self.anchors.announce(self.wave.instructions.len());
+                }
+            }
+        }
+        self.wave.end = at.time;
+    }
+
+    /// Withdraws the memory instruction that faulted, and the waits after it.
+    fn replay(&mut self) {
+        let instructions = &mut self.wave.instructions;
+        while instructions.pop_if(|last| last.category == Category::Immediate).is_some() {}
+        if let Some(last) = instructions.last() {
+            self.timeline.rewind(last.time - 1);
+            if matches!(last.category, Category::Vmem | Category::Lds | Category::Smem) {
+                instructions.pop();
+            }
+        }
+        self.finish = instructions.last().map_or(Cycle::MAX, Instruction::end);
+        self.timeline.force(State::Stall);
+        self.unusual |= REPLAYING;
+    }
+
+    fn trap(&mut self, At { time, offset }: At) {
+        self.push(time, Category::Context, 0, time + 1, offset);
+        self.suspend();
+    }
+
+    fn stretch_trap(&mut self, time: Cycle) {
+        if let Some(last) = self.wave.instructions.last_mut()
+            && last.category == Category::Context
+        {
+            self.finish = self.finish.max(time + 1);
+            last.duration = narrow::<true>(self.finish - last.time);
+        }
+    }
+
+    pub fn suspend(&mut self) {
+        self.unusual |= SUSPENDED;
+        self.wave.trapped |= !self.wave.ended;
+    }
+
+    pub fn save(&mut self, at: At) {
+        self.wave.contexts = self.wave.contexts.wrapping_add(1);
+        self.trap(at);
+    }
+
+    pub fn restore(&mut self, time: Cycle) {
+        self.wave.contexts = self.wave.contexts.wrapping_add(1);
+        self.stretch_trap(time);
+        self.suspend();
+    }
+
+    pub fn end(&mut self, At { time, offset }: At) {
+        self.timeline.enter(State::Empty, time);
+        (self.wave.ended, self.wave.end, self.ended_at) = (true, time, Some(time));
+        // Hardware does not trace the program's last instruction.
+        if self.is_active() && self.finish < time {
+            self.push(self.finish, Category::Message, 0, time, offset);
+        }
+    }
+
+    pub fn into_finished(mut self) -> Finished {
+        self.wave.timeline = self.timeline.finish();
+        self.wave.anchors = self.anchors.finish();
+        Finished { wave: self.wave, quirks: self.quirks, losses: self.losses }
+    }
+}
