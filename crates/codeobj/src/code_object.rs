@@ -203,7 +203,8 @@ impl CodeObject {
 
     /// Whether the compiler recorded source lines.
     pub fn has_line_table(&self) -> bool {
-        self.section(".debug_line").is_some_and(|table| !table.is_empty())
+        let has = |name| self.section(name).is_some_and(|section| !section.is_empty());
+        has(".debug_line") && has(".debug_info")
     }
 
     /// A symbolizer, which remembers the DWARF it has read: keep one for many addresses.

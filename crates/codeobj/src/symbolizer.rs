@@ -1,12 +1,14 @@
 //! Addresses to functions and source lines.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 use std::rc::Rc;
 
-use crate::dwarf::{DebugSections, LineTable, Reader, gimli};
+use crate::dwarf::{self, DebugSections, LineTable, Reader, Variable, gimli};
 use crate::{CodeObject, Frame, Location, Symbol, demangle, symbols};
+
+const DWARF: &str = "DWARF";
 
 /// Looks up addresses in one [`CodeObject`], reading only the compilation units that they are in.
 ///
@@ -14,7 +16,11 @@ use crate::{CodeObject, Frame, Location, Symbol, demangle, symbols};
 /// message in [`CodeObject::warnings`].
 pub struct Symbolizer<'a> {
     object: &'a CodeObject,
+    dwarf: gimli::Dwarf<Reader<'a>>,
     context: Option<addr2line::Context<Reader<'a>>>,
+    /// Every unit; read only to find a variable, or to find out why a look-up failed.
+    units: OnceCell<Vec<gimli::Unit<Reader<'a>>>>,
+    variables: OnceCell<Vec<Variable>>,
     /// By the unit's offset in `.debug_info`.
     line_tables: RefCell<HashMap<usize, Rc<LineTable>>>,
     /// Demangling a template's name costs far more than the look-up.
@@ -32,7 +38,10 @@ impl<'a> Symbolizer<'a> {
         let context = addr2line::Context::from_dwarf(sections.dwarf());
         Self {
             object,
-            context: object.warnings.check("DWARF (.debug_info)", context),
+            dwarf: sections.dwarf(),
+            context: object.warnings.check(DWARF, context),
+            units: OnceCell::new(),
+            variables: OnceCell::new(),
             line_tables: RefCell::default(),
             demangled: RefCell::default(),
         }
@@ -83,6 +92,18 @@ impl<'a> Symbolizer<'a> {
         variable.or_else(|| self.object.function_at(address))
     }
 
+    /// Where a variable from [`data_symbol`](Self::data_symbol) is declared. As in LLVM, this is
+    /// known for `__constant__` variables but not for `__device__` ones.
+    pub fn declaration(&self, symbol: &Symbol) -> Option<Location> {
+        let variables = self.variables.get_or_init(|| {
+            let found = self.units().map(dwarf::variables);
+            found.filter_map(|found| self.object.warnings.check(DWARF, found)).flatten().collect()
+        });
+        // The name tells apart the sections of a relocatable object, whose addresses collide.
+        let is_it = |it: &&Variable| it.address == symbol.address && symbol.name.contains(&it.name);
+        variables.iter().find(is_it).map(|variable| variable.declaration.clone())
+    }
+
     /// The instruction's location, and whether it had to be borrowed from an earlier one.
     fn nearest_line(&self, address: u64) -> Option<(Option<Location>, bool)> {
         let table = self.line_table(address)?;
@@ -92,19 +113,40 @@ impl<'a> Symbolizer<'a> {
     }
 
     fn line_table(&self, address: u64) -> Option<Rc<LineTable>> {
-        let unit = self.context.as_ref()?.find_dwarf_and_unit(address).skip_all_loads()?;
+        let found = self.context.as_ref().map(|context| context.find_dwarf_and_unit(address));
+        if let Some(unit) = found.and_then(addr2line::LookupResult::skip_all_loads) {
+            return Some(self.line_table_of(unit));
+        }
+        // addr2line passes over damaged units in silence. Reading them all names the damage, and
+        // a line table is often sound although the functions beside it are not.
+        let units = self.units();
+        let damaged = self.context.is_none() || self.read_scopes(address).is_err();
+        let mut tables = damaged.then_some(units)?.map(|unit| self.line_table_of(unit));
+        tables.find(|table| table.row_at(address).is_some())
+    }
+
+    fn units(&self) -> impl Iterator<Item = gimli::UnitRef<'_, Reader<'a>>> {
+        let units = self.units.get_or_init(|| {
+            let (mut headers, warnings) = (self.dwarf.units(), &self.object.warnings);
+            let headers = std::iter::from_fn(|| warnings.check(DWARF, headers.next())?);
+            headers.filter_map(|header| warnings.check(DWARF, self.dwarf.unit(header))).collect()
+        });
+        units.iter().map(|unit| unit.unit_ref(&self.dwarf))
+    }
+
+    fn line_table_of(&self, unit: gimli::UnitRef<'_, Reader<'a>>) -> Rc<LineTable> {
         let mut tables = self.line_tables.borrow_mut();
         let table = tables.entry(unit.header.offset().0).or_insert_with(|| {
             let mut table = LineTable::default();
-            self.object.warnings.check("DWARF (.debug_line)", table.read(unit));
+            self.object.warnings.check("DWARF line table", table.read(unit));
             Rc::new(table)
         });
-        Some(Rc::clone(table))
+        Rc::clone(table)
     }
 
     /// Innermost first.
     fn scopes(&self, address: u64) -> Vec<Scope<'a>> {
-        self.object.warnings.check("DWARF", self.read_scopes(address)).unwrap_or_default()
+        self.object.warnings.check(DWARF, self.read_scopes(address)).unwrap_or_default()
     }
 
     fn read_scopes(&self, address: u64) -> gimli::Result<Vec<Scope<'a>>> {

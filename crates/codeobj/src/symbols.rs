@@ -59,7 +59,7 @@ impl Symbols {
         let (code, mut data): (Vec<_>, Vec<_>) = entries
             .into_iter()
             .partition(|entry| object.layout.code_section(entry.section).is_some());
-        data.retain(|entry| entry.kind == elf::STT_OBJECT);
+        data.retain(|entry| entry.kind != elf::STT_FUNC);
 
         let mut kernels = HashSet::new();
         let mut descriptors = Vec::new();
@@ -78,8 +78,9 @@ impl Symbols {
             .partition(|entry| entry.kind == elf::STT_FUNC || kernels.contains(&entry.symbol.name));
         let mut functions = by_address(functions);
         fit_to_sections(object, &mut functions);
-        // Of the variables at one address the largest wins, as in llvm-symbolizer.
-        data.sort_by_key(|entry| entry.symbol.size);
+        // In a relocatable object the sections' addresses collide. The larger variable then wins,
+        // and of two equals the one that is not a descriptor.
+        data.sort_by_key(|it| (it.symbol.size, !it.symbol.name.ends_with(DESCRIPTOR_SUFFIX)));
         Self { functions, labels: by_address(labels), variables: by_address(data), descriptors }
     }
 }

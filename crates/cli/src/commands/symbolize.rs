@@ -62,7 +62,11 @@ impl Args {
                 }
             } else if let Some(symbol) = symbolizer.data_symbol(address) {
                 let name = Escaped(symbol.demangled());
-                writeln!(out, "{name}\n{} {}\n??:?", symbol.address, symbol.size)?;
+                writeln!(out, "{name}\n{} {}", symbol.address, symbol.size)?;
+                match symbolizer.declaration(symbol) {
+                    Some(place) => writeln!(out, "{}:{}", Escaped(place.file), place.line)?,
+                    None => writeln!(out, "??:?")?,
+                }
             } else {
                 writeln!(out, "??\n0 0\n??:?")?;
             }
@@ -77,11 +81,15 @@ impl Args {
                 let frames = symbolizer.frames(address).into_iter().map(JsonFrame::from).collect();
                 return Answer::Code { address, frames };
             }
-            let symbol = symbolizer.data_symbol(address).map(|symbol| JsonSymbol {
+            let symbol = symbolizer.data_symbol(address).map(|symbol| {
+                let declaration = symbolizer.declaration(symbol);
+                JsonSymbol {
                 name: symbol.demangled().into_owned(),
                 address: symbol.address,
                 size_bytes: symbol.size,
-            });
+                line: declaration.as_ref().map(|place| place.line),
+                file: declaration.map(|place| place.file),
+            }});
             Answer::Data { address, symbol }
         };
         output::json(&Answers {
@@ -98,7 +106,7 @@ impl Args {
             let code = object.code_sections().map(|it| (it.address, it.bytes.len() as u64));
             let span = code.map(|(start, size)| start..start + size).reduce(|a, b| a.start..b.end);
             output::warning(match span {
-                Some(span) => format!("{name}: {outside:#x} is outside the code, {span:#x?}"),
+                Some(span) => format!("{name}: {outside:#x} is outside the code, which is at {span:#x?}"),
                 None => format!("{name}: it has no code"),
             });
         } else if !object.has_line_table() {
@@ -127,6 +135,8 @@ struct JsonSymbol {
     name: String,
     address: u64,
     size_bytes: u64,
+    file: Option<String>,
+    line: Option<u32>,
 }
 
 #[derive(Serialize)]

@@ -3,6 +3,7 @@
 //! `addr2line` has its own, but forgets the sequence boundaries and the empty rows that decide
 //! which line stands in for line 0.
 
+use std::error::Error;
 use std::ops::Range;
 
 use super::Reader;
@@ -35,7 +36,7 @@ pub(crate) struct Row {
 
 impl LineTable {
     /// Reads a unit's table. After an error it holds the sequences that came before.
-    pub fn read(&mut self, unit: UnitRef<'_, Reader<'_>>) -> gimli::Result<()> {
+    pub fn read(&mut self, unit: UnitRef<'_, Reader<'_>>) -> Result<(), Box<dyn Error>> {
         let Some(program) = unit.line_program.clone() else { return Ok(()) };
         let header = program.header();
         // File numbers start at 0 in DWARF 5 and at 1 before.
@@ -51,7 +52,7 @@ impl LineTable {
     fn read_rows(
         &mut self,
         program: gimli::IncompleteLineProgram<Reader<'_>>,
-    ) -> gimli::Result<()> {
+    ) -> Result<(), Box<dyn Error>> {
         let mut rows = program.rows();
         let (mut first, mut last_with_line) = (0, None);
         while let Some((_, row)) = rows.next_row()? {
@@ -75,7 +76,7 @@ impl LineTable {
             let (address, file) = (row.address(), row.file_index());
             self.rows.push(Row { address, file, line, column, last_with_line });
         }
-        Ok(())
+        if first < self.rows.len() { Err("its last sequence has no end".into()) } else { Ok(()) }
     }
 
     /// The row that covers an address: of several that start at one address, the last.
@@ -99,7 +100,7 @@ impl LineTable {
 
 /// Joins compilation directory, directory and name, starting from the last absolute one.
 /// These are another machine's paths, so `std::path` does not apply.
-fn path<'a>(
+pub(super) fn path<'a>(
     unit: UnitRef<'_, Reader<'a>>,
     header: &gimli::LineProgramHeader<Reader<'a>>,
     file: &gimli::FileEntry<Reader<'a>>,
