@@ -84,12 +84,13 @@ impl Args {
             let symbol = symbolizer.data_symbol(address).map(|symbol| {
                 let declaration = symbolizer.declaration(symbol);
                 JsonSymbol {
-                name: symbol.demangled().into_owned(),
-                address: symbol.address,
-                size_bytes: symbol.size,
-                line: declaration.as_ref().map(|place| place.line),
-                file: declaration.map(|place| place.file),
-            }});
+                    name: symbol.demangled().into_owned(),
+                    address: symbol.address,
+                    size_bytes: symbol.size,
+                    line: declaration.as_ref().map(|place| place.line),
+                    file: declaration.map(|place| place.file),
+                }
+            });
             Answer::Data { address, symbol }
         };
         output::json(&Answers {
@@ -106,7 +107,9 @@ impl Args {
             let code = object.code_sections().map(|it| (it.address, it.bytes.len() as u64));
             let span = code.map(|(start, size)| start..start + size).reduce(|a, b| a.start..b.end);
             output::warning(match span {
-                Some(span) => format!("{name}: {outside:#x} is outside the code, which is at {span:#x?}"),
+                Some(span) => {
+                    format!("{name}: {outside:#x} is outside the code, which is at {span:#x?}")
+                }
                 None => format!("{name}: it has no code"),
             });
         } else if !object.has_line_table() {

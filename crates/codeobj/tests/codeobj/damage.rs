@@ -43,7 +43,7 @@ fn range_of(section: &str) -> Range<usize> {
 /// The example with a section overwritten, but for its first `kept` bytes.
 fn spoiled(section: &str, kept: usize) -> Vec<u8> {
     let mut file = example();
-    file[range_of(section)][kept..].fill(0xfe);
+    file[range_of(section)][kept..].fill(0xf2);
     file
 }
 

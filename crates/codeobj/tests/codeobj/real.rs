@@ -76,11 +76,12 @@ fn the_source_column_is_the_one_in_amds_csv() {
     let csv = fs::read_to_string(&files(&capture, &["csv"])[0]).unwrap();
     let mut compared = 0;
     for row in csv.lines().skip(2) {
-        let ours = symbolizer.source_column(row.split(',').nth(1).unwrap().parse().unwrap());
-        // The release that wrote this file had no inline chains and no line 0, and it joined
-        // all the rows at an address with spaces.
+        let address = row.split(',').nth(1).unwrap().parse().unwrap();
+        let ours = symbolizer.source_column(address);
+        // The release that wrote this file had no inline chains and no line 0, joined the rows
+        // at one address with spaces, and carried the last line on through the padding.
         let own_line = ours.split(" -> ").next().unwrap();
-        if !own_line.ends_with(":?") {
+        if object.function_at(address).is_some() && !own_line.ends_with(":?") {
             assert_eq!(row.trim_end_matches('"').rsplit([',', ' ', '"']).next(), Some(own_line));
             compared += 1;
         }

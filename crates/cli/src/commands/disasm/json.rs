@@ -68,7 +68,7 @@ fn object<'a>(listing: &Listing<'a>) -> anyhow::Result<Object<'a>> {
         let instructions = listing.rows(&piece)?.into_iter().map(|row| Instruction {
             address: row.address,
             size_bytes: row.bytes.len(),
-            branch_target: row.branch_target(),
+            branch_target: row.branch_target,
             rejected: row.rejected,
             frames: frames(row.address),
             text: row.text,

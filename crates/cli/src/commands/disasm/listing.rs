@@ -46,16 +46,9 @@ pub struct Row<'a> {
     pub address: u64,
     pub bytes: &'a [u8],
     pub text: String,
+    pub branch_target: Option<u64>,
     /// LLVM or comgr refused the word, so the text is our own.
     pub rejected: bool,
-}
-
-impl Row<'_> {
-    pub fn branch_target(&self) -> Option<u64> {
-        // Branches are written alike in every generation.
-        let line = Line::from_text(&self.text, self.bytes.len() as u32, Generation::Gfx9);
-        self.address.checked_add_signed(line.displacement?.into())
-    }
 }
 
 impl<'a> Listing<'a> {
@@ -111,23 +104,26 @@ impl<'a> Listing<'a> {
                 let disassembler = disassembler.with_wave64(wave64);
                 let mut text = String::new();
                 while let Some(size) = disassembler.write_text(rows.rest, &mut text) {
-                    rows.push(size as usize, std::mem::take(&mut text), false);
+                    let line = disassembler.line(rows.rest);
+                    rows.push(size, std::mem::take(&mut text), line, false);
                 }
             }
             Engine::External(disassembler) => {
                 let disassembler = disassembler.clone().with_wave64(wave64);
                 for found in disassembler.listing(piece.code, piece.code.len())? {
                     self.rejected_words.update(|count| count + usize::from(found.rejected));
-                    rows.push(found.size as usize, found.text, found.rejected);
+                    // Branches are written alike in every generation.
+                    let line = Line::from_text(&found.text, found.size, Generation::Gfx9);
+                    rows.push(found.size, found.text, Some(line), found.rejected);
                 }
             }
         }
         // What is left is too short for the instruction that it starts.
         while let Some(&word) = rows.rest.first_chunk() {
-            rows.push(4, format!(".long {:#010x}", u32::from_le_bytes(word)), false);
+            rows.push(4, format!(".long {:#010x}", u32::from_le_bytes(word)), None, false);
         }
         while let Some(byte) = rows.rest.first() {
-            rows.push(1, format!(".byte {byte:#04x}"), false);
+            rows.push(1, format!(".byte {byte:#04x}"), None, false);
         }
         Ok(rows.rows)
     }
@@ -154,10 +150,12 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    fn push(&mut self, size: usize, text: String, rejected: bool) {
-        let (bytes, rest) = self.rest.split_at(size);
-        self.rows.push(Row { address: self.address, bytes, text, rejected });
-        self.address += size as u64;
+    fn push(&mut self, size: u32, text: String, line: Option<Line>, rejected: bool) {
+        let (bytes, rest) = self.rest.split_at(size as usize);
+        let displacement = line.and_then(|line| line.displacement);
+        let branch_target = displacement.and_then(|by| self.address.checked_add_signed(by.into()));
+        self.rows.push(Row { address: self.address, bytes, text, branch_target, rejected });
+        self.address += u64::from(size);
         self.rest = rest;
     }
 }

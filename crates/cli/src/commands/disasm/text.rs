@@ -78,7 +78,7 @@ fn print_rows(
             shown_source = source;
         }
         write!(out, "  {FAINT}{:#0width$x}{FAINT:#}  ", row.address)?;
-        let target = row.branch_target().map(|target| match labels.get(&target) {
+        let target = row.branch_target.map(|target| match labels.get(&target) {
             Some(label) => format!("to {label}"),
             None => format!("to {target:#x}"),
         });
@@ -103,7 +103,7 @@ fn labels(object: &CodeObject, piece: &Piece<'_>, rows: &[Row<'_>]) -> BTreeMap<
     let from = |address| all.partition_point(|label| label.address < address);
     let own = &all[from(piece.address)..from(piece.address + piece.code.len() as u64)];
     let mut labels: BTreeMap<_, _> = own.iter().map(|it| (it.address, it.name.clone())).collect();
-    let mut targets: Vec<_> = rows.iter().filter_map(Row::branch_target).collect();
+    let mut targets: Vec<_> = rows.iter().filter_map(|row| row.branch_target).collect();
     targets.retain(|target| starts_row(target) && !labels.contains_key(target));
     targets.sort_unstable();
     targets.dedup();

@@ -1,0 +1,3 @@
+//! Runs the `wavesight` program as a user would.
+
+mod code_objects;
