@@ -12,6 +12,8 @@ use crate::output::{self, Escaped, FAINT, HEADING};
 
 /// The column of the remark after an instruction.
 const TEXT_WIDTH: usize = 40;
+/// Zeros, `s_nop 0` and `s_code_end`.
+const FILLERS: [u32; 3] = [0, 0xbf80_0000, 0xbf9f_0000];
 
 pub fn print(listings: &[Listing<'_>]) -> anyhow::Result<()> {
     let mut out = output::stdout();
@@ -115,8 +117,7 @@ fn labels(object: &CodeObject, piece: &Piece<'_>, rows: &[Row<'_>]) -> BTreeMap<
 fn split_padding<'r, 'a>(piece: &Piece<'_>, rows: &'r [Row<'a>]) -> (&'r [Row<'a>], usize) {
     let function_end = piece.function.map_or(u64::MAX, |it| it.address + it.size);
     let is_filler = |row: &&Row<'_>| {
-        let harmless = matches!(&*row.text, "s_nop 0" | "s_code_end");
-        row.address >= function_end && (harmless || row.bytes.iter().all(|&byte| byte == 0))
+        row.address >= function_end && FILLERS.iter().any(|word| row.bytes == word.to_le_bytes())
     };
     let (rows, filler) =
         rows.split_at(rows.len() - rows.iter().rev().take_while(is_filler).count());
