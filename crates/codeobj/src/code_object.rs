@@ -7,11 +7,11 @@ use std::sync::OnceLock;
 
 use object::read::elf::{FileHeader, SectionHeader};
 use wavesight_isa::Target;
-use wavesight_isa::external::{External, ExternalDisassembler};
 
 use crate::bytes::Bytes;
 use crate::dwarf::DebugSections;
 use crate::error::{Error, ErrorKind, Fault, Warnings};
+use crate::instructions::LibraryReader;
 use crate::layout::{self, LE, Layout, Sections};
 use crate::metadata::Metadata;
 use crate::symbols::{self, Symbols};
@@ -26,6 +26,7 @@ pub struct CodeObject {
     pub(crate) bytes: Bytes,
     pub(crate) layout: Layout,
     pub(crate) warnings: Warnings,
+    pub(crate) library: Option<LibraryReader>,
     symbols: OnceLock<Symbols>,
     metadata: OnceLock<Metadata>,
     kernels: OnceLock<Vec<Kernel>>,
@@ -67,6 +68,7 @@ impl CodeObject {
             bytes,
             layout,
             warnings,
+            library: None,
             symbols: OnceLock::new(),
             metadata: OnceLock::new(),
             kernels: OnceLock::new(),
@@ -115,15 +117,7 @@ impl CodeObject {
         }
     }
 
-    /// A disassembler that uses LLVM or comgr, which may know a GPU that is no [`Target`].
-    pub fn external_disassembler(&self, library: &External) -> Result<ExternalDisassembler, Error> {
-        let unknown = Target::from_elf_flags(self.layout.flags).is_err();
-        let name = unknown.then(|| self.declared_target()).flatten();
-        let found = library.disassembler(self.machine_id(), name);
-        found.map_err(|cause| Fault::new(ErrorKind::Unsupported, cause).in_file(&self.name))
-    }
-
-    fn declared_target(&self) -> Option<&str> {
+    pub(crate) fn declared_target(&self) -> Option<&str> {
         self.metadata().processor.as_deref()
     }
 

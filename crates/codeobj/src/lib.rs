@@ -3,7 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | List the code objects of a bundle or a host program | [`Container`] |
-//! | Get the target, the machine code and the symbols of one | [`CodeObject`] |
+//! | Get the target, the instructions and the symbols of one | [`CodeObject`] |
 //! | See a kernel's entry point, registers, LDS and scratch | [`Kernel`], [`Resources`] |
 //! | Turn an address into source lines and inlined calls | [`Symbolizer`], [`Frame`] |
 //!
@@ -33,6 +33,7 @@ mod demangle;
 mod dwarf;
 mod error;
 mod frame;
+mod instructions;
 mod kernel;
 mod layout;
 mod metadata;
