@@ -2,6 +2,7 @@
 
 use super::codes::Code;
 use super::fields::Fields;
+use super::shuffles::Shuffles;
 use crate::Generation;
 use crate::bits::Field;
 use crate::registers::ResourceUnits;
@@ -12,6 +13,8 @@ pub(crate) struct Format {
     pub generation: Generation,
     /// The token that starts with each value of a byte.
     pub rows: [Row; 256],
+    /// `rows` again, for the vector path.
+    pub shuffles: Shuffles,
     pub fields: Fields,
     /// What each code of an `INST` token means.
     pub codes: [Code; 512],
@@ -48,9 +51,7 @@ pub(crate) enum Kind {
     Ready,
     Immediate,
     ImmediateMask,
-    NewPc,
     WaveStart,
-    WaveStartLong,
     WaveEnd,
     Data,
     DataShort,
@@ -59,11 +60,21 @@ pub(crate) enum Kind {
     Reg,
     Initiator,
     Header,
-    Timestamp,
     Nop,
     Time,
     /// Passes time, and is a point at which lost data is reported.
     Inert,
+    Timestamp,
+    NewPc,
+    WaveStartLong,
+}
+
+impl Kind {
+    /// Whether framing or timing it takes more than its row: a `NEW_PC` can be longer than a lane.
+    #[inline(always)]
+    pub fn needs_care(self) -> bool {
+        matches!(self, Self::Timestamp | Self::NewPc | Self::WaveStartLong)
+    }
 }
 
 /// How to frame and time one token.
@@ -81,11 +92,6 @@ impl Row {
     #[inline(always)]
     pub const fn delta(&self, word: u32) -> u32 {
         (word >> self.delta_low & self.delta_mask as u32) + self.delta_bias as u32
-    }
-
-    /// Whether the token's first byte holds all of its delta.
-    pub const fn delta_is_in_first_byte(&self) -> bool {
-        (self.delta_mask as u32) << self.delta_low < 256
     }
 }
 

@@ -13,9 +13,12 @@ mod launch;
 pub(crate) mod reader;
 mod recent;
 mod settings;
+mod shuffles;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod skim;
 mod slot;
+#[cfg(target_arch = "x86_64")]
+mod window;
 
 use codes::Action;
 use format::{Format, Kind};
@@ -95,7 +98,7 @@ impl Machine {
         let mut plain_until = if vectors { 0 } else { usize::MAX };
         while self.reader.position / 2 < limit {
             #[cfg(target_arch = "x86_64")]
-            if self.reader.position >= plain_until && self.can_skim(trace, out) {
+            if self.reader.position >= plain_until && self.can_skim(trace, limit, out) {
                 // SAFETY: `vectors` is set only if the processor has these features.
                 plain_until = unsafe { self.run_skimmed(trace, limit, out) };
                 continue;

@@ -4,7 +4,8 @@ use super::vocabulary::*;
 
 pub(super) static GFX10: Format = Format {
     generation: Generation::Gfx10,
-    rows: with_tokens(UNDEFINED_TOKENS, TOKENS),
+    rows: ROWS,
+    shuffles: Shuffles::new(&ROWS),
     fields: FIELDS,
     codes: with_codes([Code::UNLISTED; 512], CODES),
     units: ResourceUnits { vgprs: 8, sgprs: None, lds_bytes: 512 },
@@ -19,6 +20,8 @@ pub(super) static GFX10: Format = Format {
         new_pc_tail_shift: 0,
     },
 };
+
+const ROWS: [Row; 256] = with_tokens(UNDEFINED_TOKENS, TOKENS);
 
 const TOKENS: &[Prefix] = &[
     token(&"NOP", Kind::Nop, "0000", 4, NO_DELTA),

@@ -5,12 +5,15 @@ use super::vocabulary::*;
 
 pub(super) static GFX11: Format = Format {
     generation: Generation::Gfx11,
-    rows: with_tokens(GFX10.rows, TOKENS),
+    rows: ROWS,
+    shuffles: Shuffles::new(&ROWS),
     fields: FIELDS,
     codes: with_codes(GFX10.codes, CODES),
     units: GFX10.units,
     quirks: Quirks { timestamp_has_kind: false, compute_is_userdata: false, ..GFX10.quirks },
 };
+
+const ROWS: [Row; 256] = with_tokens(GFX10.rows, TOKENS);
 
 const TOKENS: &[Prefix] = &[
     token(&"TIMESTAMP", Kind::Timestamp, "0000001", 48, NO_DELTA),

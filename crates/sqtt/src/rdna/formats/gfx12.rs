@@ -5,7 +5,8 @@ use super::vocabulary::*;
 
 pub(super) static GFX12: Format = Format {
     generation: Generation::Gfx12,
-    rows: with_tokens(GFX11.rows, TOKENS),
+    rows: ROWS,
+    shuffles: Shuffles::new(&ROWS),
     fields: FIELDS,
     codes: with_codes(GFX11.codes, CODES),
     units: GFX11.units,
@@ -18,6 +19,8 @@ pub(super) static GFX12: Format = Format {
         ..GFX11.quirks
     },
 };
+
+const ROWS: [Row; 256] = with_tokens(GFX11.rows, TOKENS);
 
 const TOKENS: &[Prefix] = &[
     token(&"TIMESTAMP", Kind::Timestamp, "0000001", 64, NO_DELTA),

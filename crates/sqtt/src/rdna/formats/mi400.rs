@@ -5,7 +5,8 @@ use super::vocabulary::*;
 
 pub(super) static MI400: Format = Format {
     generation: Generation::Mi400,
-    rows: with_tokens(GFX12.rows, TOKENS),
+    rows: ROWS,
+    shuffles: Shuffles::new(&ROWS),
     fields: FIELDS,
     codes: with_codes(GFX12.codes, CODES),
     units: ResourceUnits { vgprs: 16, sgprs: None, lds_bytes: 1024 },
@@ -16,6 +17,8 @@ pub(super) static MI400: Format = Format {
         ..GFX12.quirks
     },
 };
+
+const ROWS: [Row; 256] = with_tokens(GFX12.rows, TOKENS);
 
 const TOKENS: &[Prefix] = &[
     token(&"NOP", Kind::Nop, "0000", 8, NO_DELTA),

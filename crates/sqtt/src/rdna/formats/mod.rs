@@ -19,6 +19,7 @@ mod vocabulary {
     pub(super) use crate::rdna::codes::*;
     pub(super) use crate::rdna::fields::*;
     pub(super) use crate::rdna::format::*;
+    pub(super) use crate::rdna::shuffles::Shuffles;
     pub(super) use crate::registers::ResourceUnits;
 
     pub(super) const NO_DELTA: Field = Field::ABSENT;

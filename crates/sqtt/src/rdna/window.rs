@@ -1,0 +1,81 @@
+//! Frames 64 nibbles at once, with AVX2, from gfx10 on.
+//!
+//! Every nibble is first taken for the start of a token, which gives it a successor. Four rounds of
+//! pointer doubling then tell, for each way into a lane of 16 nibbles, the way out, the tokens
+//! passed and the time they add. What remains serial is one look-up per lane rather than one per
+//! token, and tokens that only pass time are never looked at singly.
+
+use std::arch::x86_64::*;
+
+use super::shuffles::Shuffles;
+
+pub(crate) const NIBBLES: usize = 64;
+pub(crate) const LANE: usize = 16;
+/// The bytes that must be readable: its own, and a token that starts in its last nibble.
+pub(crate) const WINDOW: usize = NIBBLES / 2 + 8;
+
+/// For each nibble, what lies between a token that starts there and the end of its lane.
+pub(crate) struct Paths {
+    /// The low four bits are the nibble of the next lane at which a token starts.
+    pub exits: [u8; NIBBLES],
+    /// The tokens that do more than pass time: a bit for each nibble of the lane, in two bytes.
+    pub acting: [[u8; NIBBLES]; 2],
+    /// The cycles that the other tokens add.
+    pub cycles: [u8; NIBBLES],
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn load(bytes: &[u8; 16]) -> __m128i {
+    // SAFETY: the load covers exactly the array, and needs no alignment.
+    unsafe { _mm_loadu_si128(bytes.as_ptr().cast()) }
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn both_lanes(table: &[u8; 16]) -> __m256i {
+    _mm256_broadcastsi128_si256(load(table))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(crate) fn paths(window: &[u8; WINDOW], shuffles: &Shuffles) -> Paths {
+    // With 0x70 added, a position beyond the lane has its top bit set and shuffles to zero.
+    const POSITIONS: [u8; 16] = *b"pqrstuvwxyz{|}~\x7F";
+    const BITS: [u8; 16] = 0x8040_2010_0804_0201_u128.to_le_bytes();
+    const HIGH_BITS: [u8; 16] = (0x8040_2010_0804_0201_u128 << 64).to_le_bytes();
+
+    let half = |start: usize| {
+        let widen =
+            |at: usize| _mm256_cvtepu8_epi16(load(window[at..].first_chunk().unwrap_or(&BITS)));
+        let (bytes, next_bytes) = (widen(start), widen(start + 1));
+        let nibbles = |a, b| _mm256_and_si256(_mm256_or_si256(a, b), _mm256_set1_epi8(15));
+        let first = nibbles(bytes, _mm256_slli_epi16::<4>(bytes));
+        let second = nibbles(_mm256_srli_epi16::<4>(bytes), _mm256_slli_epi16::<8>(next_bytes));
+        let by_first = |table| _mm256_shuffle_epi8(both_lanes(table), first);
+
+        let mut exits = _mm256_add_epi8(by_first(&shuffles.lengths), both_lanes(&POSITIONS));
+        for (nibble, lengths) in &shuffles.open {
+            let applies = _mm256_cmpeq_epi8(first, _mm256_set1_epi8(*nibble as i8));
+            let length = _mm256_shuffle_epi8(both_lanes(lengths), second);
+            exits = _mm256_add_epi8(exits, _mm256_and_si256(length, applies));
+        }
+        let acts = by_first(&shuffles.acts);
+        let mut low = _mm256_and_si256(acts, both_lanes(&BITS));
+        let mut high = _mm256_and_si256(acts, both_lanes(&HIGH_BITS));
+        let delta = _mm256_and_si256(second, by_first(&shuffles.delta_masks));
+        let mut cycles = _mm256_add_epi8(delta, by_first(&shuffles.delta_biases));
+        for _ in 0..LANE.ilog2() {
+            low = _mm256_or_si256(low, _mm256_shuffle_epi8(low, exits));
+            high = _mm256_or_si256(high, _mm256_shuffle_epi8(high, exits));
+            cycles = _mm256_add_epi8(cycles, _mm256_shuffle_epi8(cycles, exits));
+            exits = _mm256_max_epu8(exits, _mm256_shuffle_epi8(exits, exits));
+        }
+        [exits, low, high, cycles]
+    };
+    let (front, back) = (half(0), half(16));
+    // SAFETY: both types are 64 bytes of plain integers.
+    let join =
+        |i: usize| unsafe { std::mem::transmute::<[__m256i; 2], [u8; 64]>([front[i], back[i]]) };
+    Paths { exits: join(0), acting: [join(1), join(2)], cycles: join(3) }
+}
