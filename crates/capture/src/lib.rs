@@ -1,1 +1,58 @@
-//! Finds the files of a thread-trace capture and streams its placed waves.
+//! Finds the files of a thread-trace capture, joins the traces to their code, and streams the
+//! placed waves into analyses.
+//!
+//! | Item | Job |
+//! |---|---|
+//! | [`Capture`] | What is under the user's paths: `rocprofv3` trees, `.rgp` files, `ui_output` folders |
+//! | [`Run`] | The traces that were recorded together, one for each shader engine |
+//! | [`Code`] | The instruction, function and source line at a PC |
+//! | [`Fold`] | An analysis; [`Run::fold`] feeds it from several threads |
+//! | [`ByDispatch`], [`Selection`] | One fold for each dispatch that the user wants |
+//!
+//! ```
+//! use wavesight_capture::{Capture, Context, Fold, Options};
+//! use wavesight_sqtt::Wave;
+//!
+//! #[derive(Default)]
+//! struct Instructions(usize);
+//!
+//! impl Fold for Instructions {
+//!     fn wave(&mut self, wave: &Wave, _: &Context<'_>) {
+//!         self.0 += wave.instructions.len();
+//!     }
+//!     fn merge(&mut self, other: Self) {
+//!         self.0 += other.0;
+//!     }
+//! }
+//!
+//! let capture = Capture::open(&["../../examples/gemm".into()], &Options::default())?;
+//! for run in capture.runs() {
+//!     let count = run.fold(Instructions::default).fold.0;
+//!     println!("{}: {count} instructions", run.name());
+//!     assert!(count > 0);
+//! }
+//! # Ok::<(), wavesight_capture::Error>(())
+//! ```
+
+mod capture;
+mod code;
+mod decode;
+mod dispatch;
+mod error;
+mod find;
+mod fold;
+mod rgp;
+mod run;
+mod trace;
+mod ui;
+
+pub use capture::{Capture, CodeObjectChoice, Options};
+pub use code::{Code, Function, Lack, Origin, SourceFrame, Sources};
+pub use dispatch::{
+    ByDispatch, DispatchKey, DispatchNumber, MAX_SEPARATE_DISPATCHES, Position, Selection,
+};
+pub use error::Error;
+pub use fold::{Context, Fold};
+pub use run::{Folded, Format, RecordedTotals, Run};
+pub use trace::{Trace, TraceBytes, TraceOutcome};
+pub use ui::Totals;

@@ -7,14 +7,15 @@
 //! wavesight report examples/gemm
 //! ```
 
-// Until the first commands use the helpers.
-#![allow(dead_code, unreachable_code)]
-
 mod commands;
 mod disassembler;
 mod exit;
+mod findings;
+mod input;
+mod layout;
 mod objects;
 mod output;
+mod progress;
 
 use std::process::ExitCode;
 

@@ -1,13 +1,25 @@
 //! The subcommands, one module each.
 
+mod check;
 mod disasm;
+mod export;
+mod report;
 mod symbolize;
+mod tokens;
 
 use crate::disassembler::{self, DisassemblerArgs};
 use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Show where a kernel spends its cycles
+    Report(report::Args),
+    /// Say whether a capture is sound; if not, where, why, and what to change
+    Check(check::Args),
+    /// Write a capture's results in another tool's format
+    Export(export::Args),
+    /// List the tokens of a trace, with their byte offsets and times
+    Tokens(tokens::Args),
     /// List a code object's instructions, with labels, source lines and resources
     Disasm(disasm::Args),
     /// Give the function, source line and inlined calls at addresses of a code object
@@ -19,6 +31,10 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Report(args) => args.run(),
+            Self::Check(args) => args.run(),
+            Self::Export(args) => args.run(),
+            Self::Tokens(args) => args.run(),
             Self::Disasm(args) => args.run(),
             Self::Symbolize(args) => args.run(),
             Self::DisassemblerWorker(args) => args.serve(),

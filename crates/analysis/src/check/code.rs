@@ -1,0 +1,210 @@
+//! Findings about the program: missing, ambiguous, not the one that ran, or without source lines.
+
+use std::path::Path;
+
+use wavesight_capture::{Format, Lack, Origin, Run, TraceOutcome};
+use wavesight_codeobj::ErrorKind;
+use wavesight_sqtt::{CodeObjectId, MisfitCause, Pc};
+
+use super::damage::{COPY_AGAIN, UPDATE};
+use super::evidence::{KernelEvidence, Witness};
+use super::finding::{count, list};
+use super::{Evidence, Finding, Kind};
+use crate::Address;
+
+const CANDIDATES_LISTED: usize = 8;
+
+pub(super) fn findings(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (&entry, kernel) in &evidence.kernels {
+        if let Some(witness) = &kernel.first_misfit {
+            findings
+                .push(Misfits { run, trace: &traces[witness.trace], kernel, witness }.finding());
+        }
+        if let Ok(origin) = run.code().origin(entry) {
+            findings.extend(notes(run, entry, origin));
+        }
+    }
+    findings
+}
+
+fn notes(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
+    let code = run.code();
+    let mut notes = Vec::new();
+    if origin.inferred {
+        let role = match entry.code_object {
+            CodeObjectId::NONE => {
+                let base = entry.address.wrapping_sub(Address::of(entry, code).address);
+                format!("the code at {base:#x}")
+            }
+            id => format!("code object {id}"),
+        };
+        let message =
+            format!("taken to be {role}: the capture does not say, but nothing else fits");
+        let remedy = "If that is wrong, name the right file with --code-object.";
+        notes.push(Finding::note(Kind::PairedCodeObject, origin.path, message, remedy));
+    }
+    if !code.has_line_table(entry) {
+        let remedy = match run.format() {
+            Format::Rgp => "Graphics drivers keep none; for HIP, compile with -gline-tables-only.",
+            _ => {
+                "Compile with `hipcc -gline-tables-only`; for Triton, set TRITON_DISABLE_LINE_INFO=0."
+            }
+        };
+        let message = "no line table, so instructions have no source lines".into();
+        notes.push(Finding::note(Kind::NoLineTable, origin.path, message, remedy));
+    }
+    for warning in code.object(entry).map(|(object, _)| object.warnings()).unwrap_or_default() {
+        let message = without_path(&warning, origin.path);
+        notes.push(Finding::note(Kind::Damaged, origin.path, message, COPY_AGAIN));
+    }
+    notes
+}
+
+fn without_path(error: &wavesight_codeobj::Error, path: &Path) -> String {
+    let message = error.to_string();
+    message.strip_prefix(&format!("{}: ", path.display())).unwrap_or(&message).into()
+}
+
+/// The waves of one kernel that do not fit the program.
+struct Misfits<'a> {
+    run: &'a Run,
+    trace: &'a TraceOutcome,
+    kernel: &'a KernelEvidence,
+    witness: &'a Witness,
+}
+
+impl Misfits<'_> {
+    fn finding(&self) -> Finding {
+        let misfit = self.witness.misfit;
+        let code = self.run.code();
+        let finding = match code.origin(misfit.pc) {
+            _ if misfit.pc.is_null() || misfit.cause == MisfitCause::NoAnchor => self.no_pc(),
+            Ok(origin) => self.mismatch(origin.path),
+            Err(lack) => self.lack(lack),
+        };
+        Finding {
+            pc: (!misfit.pc.is_null()).then(|| Address::of(misfit.pc, code)),
+            waves: vec![self.witness.wave],
+            waves_truncated: self.kernel.misfitting > 1,
+            ..finding.at(self.trace, (self.trace.size > 0).then_some(misfit.offset))
+        }
+    }
+
+    fn problem(&self, kind: Kind, message: String, remedy: impl Into<String>) -> Finding {
+        Finding::problem(kind, &self.trace.path, message, remedy)
+    }
+
+    fn waves(&self) -> String {
+        count(self.kernel.misfitting, "wave")
+    }
+
+    fn no_pc(&self) -> Finding {
+        let Witness { wave, misfit, .. } = self.witness;
+        if self.run.format() == Format::UiOutput {
+            let message = format!(
+                "{} with instructions that have no row in code.json, first instruction {} of {wave}",
+                self.waves(),
+                misfit.index
+            );
+            let remedy = "Give the .att and .out files, which Wavesight decodes itself.";
+            return self.problem(Kind::CodeMismatch, message, remedy);
+        }
+        let message = format!(
+            "the trace gives no PC for {}, first at byte {} ({wave})",
+            self.waves(),
+            misfit.offset
+        );
+        let remedy =
+            "The trace began after the launch, or is damaged there. Record the whole dispatch.";
+        self.problem(Kind::Damaged, message, remedy)
+    }
+
+    fn mismatch(&self, file: &Path) -> Finding {
+        let Witness { wave, misfit, category, .. } = self.witness;
+        let code = self.run.code();
+        let has = code.text(misfit.pc).map_or("no instruction".into(), |text| format!("`{text}`"));
+        let place = format!(
+            "at byte {}, the wave on {wave} ran {} where the code has {has} ({:#x})",
+            misfit.offset,
+            category.map_or("an instruction", |category| category.name()),
+            Address::of(misfit.pc, code).address,
+        );
+        if self.kernel.fitting > 0 {
+            let message = format!(
+                "the trace goes bad {place}. It departs from {} in {} and follows it in {}",
+                file.display(),
+                self.waves(),
+                self.kernel.fitting
+            );
+            let remedy = format!("{COPY_AGAIN} Or the code differs on a path that few waves take.");
+            return self.problem(Kind::Damaged, message, remedy);
+        }
+        let target = code.object(misfit.pc).and_then(|(object, _)| object.target().ok());
+        let cause = match (target, self.trace.generation) {
+            (Some(target), Some(traced)) if target.generation() != traced => {
+                format!("it is for {}, and the trace is from {traced}", target.name())
+            }
+            _ => place,
+        };
+        let message =
+            format!("{} does not match the trace's {}: {cause}", file.display(), self.waves());
+        let remedy = format!(
+            "Use the code object that this very run saved, or name it with {}. If it is that \
+             one, the trace is damaged.",
+            self.flag()
+        );
+        self.problem(Kind::CodeMismatch, message, remedy)
+    }
+
+    fn lack(&self, lack: Lack) -> Finding {
+        let pc = self.witness.misfit.pc;
+        let wanted = match pc.code_object {
+            CodeObjectId::NONE => format!("the code at GPU address {:#x}", pc.address),
+            id => format!("code object {id}"),
+        };
+        let ran = format!("{} ran {wanted}", self.waves());
+        let supply = match (pc.code_object, self.run.agent()) {
+            (CodeObjectId::NONE, _) | (_, None) => format!("Name the file with {}.", self.flag()),
+            (id, Some(_)) => format!(
+                "Put {}_gfx*_code_object_id_{id}.out beside the trace, or name the file with {}.",
+                self.run.prefix(),
+                self.flag()
+            ),
+        };
+        match lack {
+            Lack::Unusable(error) => {
+                let (kind, remedy) = match error.kind() {
+                    ErrorKind::Unsupported => (Kind::Unsupported, UPDATE.into()),
+                    _ => (Kind::MissingCodeObject, supply),
+                };
+                self.problem(kind, format!("{ran}, which cannot be used: {error}"), remedy)
+            }
+            Lack::NoneFits(files) => {
+                let names: Vec<_> = files.iter().map(|file| file.display()).collect();
+                let tried = list(&names, names.len() as u64, CANDIDATES_LISTED);
+                let message = format!("{ran}, which is missing; tried and does not match: {tried}");
+                self.problem(Kind::MissingCodeObject, message, supply)
+            }
+            Lack::Ambiguous(choices) => {
+                let flags: Vec<_> = (choices.iter())
+                    .map(|(file, base)| match base {
+                        Some(base) => format!("--code-object {base:#x}={}", file.display()),
+                        None => format!("--code-object {}={}", pc.code_object, file.display()),
+                    })
+                    .collect();
+                let message = format!("{ran}, and {} candidates fit it equally", flags.len());
+                let flags = list(&flags, flags.len() as u64, CANDIDATES_LISTED);
+                self.problem(Kind::AmbiguousCodeObject, message, format!("Choose one: {flags}"))
+            }
+            _ => self.problem(Kind::MissingCodeObject, format!("{ran}, which is missing"), supply),
+        }
+    }
+
+    fn flag(&self) -> String {
+        match self.witness.misfit.pc.code_object {
+            CodeObjectId::NONE => "--code-object FILE or --code-object 0xLOAD_ADDRESS=FILE".into(),
+            id => format!("--code-object {id}=FILE"),
+        }
+    }
+}

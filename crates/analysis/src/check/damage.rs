@@ -1,0 +1,181 @@
+//! Findings about one file or trace: unreadable, zeroed, cut short, or with data lost.
+
+use wavesight_capture::{Error, Format, Run, TraceOutcome};
+use wavesight_sqtt::{self as sqtt, Generation};
+
+use super::evidence::TraceEvidence;
+use super::finding::count;
+use super::{Finding, Kind};
+use crate::WaveCounts;
+
+/// The hardware writes its buffer in blocks of this size, whether or not a token ends there.
+const BLOCK_BYTES: u64 = 32;
+/// The header that the profiler puts before a gfx9 buffer.
+const GFX9_HEADER_BYTES: u64 = 8;
+/// Sound traces can end in a few blocks of zeros.
+const MIN_SUSPECT_ZEROS: u64 = 1024;
+/// Twice the largest default of `rocprofv3`, and the most that captures are known to reach.
+const BUFFER_BYTES: std::ops::RangeInclusive<u64> = 1 << 29..=1 << 31;
+
+pub(super) const COPY_AGAIN: &str =
+    "Copy the file again from the machine that recorded it, or record it again.";
+pub(super) const UPDATE: &str = "This is not a sign of damage. A newer Wavesight may read it.";
+
+pub(super) fn of_fault(fault: &Error) -> Finding {
+    let (kind, remedy) = match fault {
+        Error::Unreadable { .. } => (Kind::Unreadable, "Check its permissions and links."),
+        Error::Unsupported { .. } => {
+            (Kind::Unsupported, "Record the kernel with `rocprofv3 --att` instead.")
+        }
+        Error::Trace { cause, .. } => match cause {
+            sqtt::Error::NewerVersion { .. } | sqtt::Error::NewerGfx9 { .. } => {
+                (Kind::Unsupported, UPDATE)
+            }
+            sqtt::Error::NotATrace { .. } => {
+                (Kind::Damaged, "Give an .att file as `rocprofv3 --att` wrote it, uncompressed.")
+            }
+            _ => (Kind::Damaged, COPY_AGAIN),
+        },
+        _ => (Kind::Damaged, COPY_AGAIN),
+    };
+    let byte_offset = match fault {
+        Error::Trace { cause: sqtt::Error::InvalidToken { offset, .. }, .. } => Some(*offset),
+        _ => None,
+    };
+    Finding { byte_offset, ..Finding::problem(kind, fault.path(), fault.cause(), remedy) }
+}
+
+pub(super) fn of_trace(run: &Run, trace: &TraceOutcome, seen: &TraceEvidence) -> Vec<Finding> {
+    let zeros = zeros(trace, seen);
+    if trace.size > 0 && trace.trailing_zeros == trace.size {
+        return Vec::from_iter(zeros);
+    }
+    let faults = trace.faults.iter().map(of_fault);
+    let mut findings: Vec<_> =
+        faults.map(|one| Finding { engine: Some(trace.engine), ..one }).collect();
+    // Waves that damage cuts off say nothing about the buffer.
+    let stopped_early = trace.faults.iter().any(|fault| matches!(fault, Error::Trace { .. }));
+    if !stopped_early && zeros.is_none() {
+        findings.extend(early_end(run, trace, seen));
+    }
+    findings.extend(zeros);
+    findings.extend(packet_loss(trace, seen));
+    if run.format() != Format::Att {
+        for finding in findings.iter_mut().filter(|one| one.file == run.path().to_string_lossy()) {
+            finding.message = format!("engine {}: {}", trace.engine, finding.message);
+        }
+    }
+    findings
+}
+
+fn zeros(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
+    let TraceOutcome { size, trailing_zeros, .. } = *trace;
+    let data = size - trailing_zeros;
+    if size == 0 || (data > 0 && (trailing_zeros < MIN_SUSPECT_ZEROS || data > size / 10)) {
+        return None;
+    }
+    let message = match (data, seen.running()) {
+        (0, _) => format!("all its {size} bytes are zero"),
+        (_, 0) => format!("it is nearly all zeros: from byte {data} to its end at {size}"),
+        (_, running) => format!(
+            "it is nearly all zeros: from byte {data}, with {} running, to its end at {size}",
+            count(running, "wave")
+        ),
+    };
+    let finding = if !seen.simds.is_empty() && seen.running() == 0 {
+        let remedy = "Every wave ends before that, so the zeros seem to be only unused buffer.";
+        Finding::note(Kind::MostlyZeros, &trace.path, message, remedy)
+    } else {
+        let remedy = "The buffer was saved before the GPU had written it, or a copy was \
+                      interrupted. Copy it again; if the original is the same, record it again \
+                      and let the program exit normally.";
+        Finding::problem(Kind::MostlyZeros, &trace.path, message, remedy).affecting(&seen.cut)
+    };
+    Some(finding.at(trace, Some(data)))
+}
+
+fn early_end(run: &Run, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
+    let header = if trace.generation == Some(Generation::Gfx9) { GFX9_HEADER_BYTES } else { 0 };
+    let torn = trace.cut_token.filter(|_| trace.size % BLOCK_BYTES != header);
+    let place = if trace.size == 0 { String::new() } else { format!(" at byte {}", trace.size) };
+    let inside = torn.map_or(String::new(), |at| format!(", inside the token at byte {at},"));
+    let finding = match seen.running() {
+        0 => {
+            torn?;
+            let message =
+                format!("the file is truncated: it ends{place}{}", inside.trim_end_matches(','));
+            Finding::problem(Kind::Truncated, &trace.path, message, COPY_AGAIN)
+        }
+        // A lost end of a wave is explained by the loss.
+        _ if seen.lost_data && seen.cut.count == 0 && torn.is_none() => return None,
+        running => {
+            let traced = match seen.cut.count {
+                0 => "none of them traced".into(),
+                cut => format!("{cut} of them traced: {}", seen.cut),
+            };
+            let running = count(running, "wave");
+            let message = format!(
+                "the trace is cut short: it ends{place}{inside} with {running} running, {traced}"
+            );
+            let remedy = larger_buffer(run, torn.is_some());
+            Finding::problem(Kind::EndsWithWavesRunning, &trace.path, message, remedy)
+        }
+    };
+    Some(finding.at(trace, (trace.size > 0).then_some(trace.size)).affecting(&seen.cut))
+}
+
+fn larger_buffer(run: &Run, torn: bool) -> String {
+    if run.format() == Format::Rgp {
+        return "Record it again with a larger buffer: RADV_THREAD_TRACE_BUFFER_SIZE for Mesa, \
+                SQTT_BUFFER_SIZE for tinygrad."
+            .into();
+    }
+    // The engines share the buffer equally, so the fullest one sets the need.
+    let fullest = run.traces().iter().map(|trace| trace.size()).max().unwrap_or(0);
+    let wanted = fullest.saturating_mul(4 * run.traces().len() as u64).min(*BUFFER_BYTES.end());
+    let bytes = wanted.next_power_of_two().max(*BUFFER_BYTES.start());
+    let flag = format!("--att-buffer-size {bytes:#x} ({} MiB)", bytes >> 20);
+    if torn {
+        format!(
+            "The file seems truncated, so copy it again. If the original is no longer, record with {flag}."
+        )
+    } else {
+        format!(
+            "The trace buffer probably filled. Record with {flag}, with fewer engines in \
+             --att-shader-engine-mask, or on a smaller problem."
+        )
+    }
+}
+
+fn packet_loss(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
+    if !seen.lost_data && seen.losses == 0 {
+        return None;
+    }
+    let when = match seen.first_loss {
+        None => String::new(),
+        Some((cycle, byte)) if seen.losses == 1 => format!(" at cycle {cycle} (byte {byte})"),
+        Some((cycle, byte)) => {
+            format!(" {} times, first at cycle {cycle} (byte {byte})", seen.losses)
+        }
+    };
+    let whom = match seen.lossy.count {
+        0 => "no traced wave was running".into(),
+        waves => format!("it affects {}: {}", count(waves, "traced wave"), seen.lossy),
+    };
+    let message = format!("packet loss: the hardware dropped trace data{when}; {whom}");
+    let remedy = "Trace less at once: fewer engines in --att-shader-engine-mask, fewer SIMDs in \
+                  --att-simd-select, and no counters or a longer --att-perfcounter-ctrl period.";
+    let finding = Finding::problem(Kind::PacketLoss, &trace.path, message, remedy);
+    Some(finding.at(trace, seen.first_loss.map(|(_, byte)| byte)).affecting(&seen.lossy))
+}
+
+pub(super) fn of_unread_waves(run: &Run, waves: &WaveCounts) -> Option<Finding> {
+    (waves.unread > 0).then(|| {
+        let (unread, all) = (waves.unread, count(waves.with_instructions(), "wave"));
+        let message = format!(
+            "it has no readable file for {unread} of its {all}, so only the totals in code.json include them"
+        );
+        let remedy = "Copy the whole folder or, better, the .att and .out files.";
+        Finding::note(Kind::MissingWaveFiles, run.path(), message, remedy)
+    })
+}

@@ -1,0 +1,147 @@
+//! Why a run has no instructions.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use wavesight_capture::{Format, Run, TraceOutcome};
+use wavesight_sqtt::Generation;
+
+use super::evidence::TraceEvidence;
+use super::finding::{count, list, unit_name};
+use super::{Evidence, Finding, Kind};
+
+const ENGINES_LISTED: usize = 8;
+const UNITS_LISTED: usize = 16;
+/// Set in a unit's number for the second shader array, which `rocprofv3` cannot choose.
+const SECOND_ARRAY: u8 = 128;
+
+type Engine<'a> = (&'a TraceOutcome, &'a TraceEvidence);
+
+pub(super) fn explain(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -> Option<Finding> {
+    let engines = traces.iter().enumerate().map(|(index, trace)| (trace, evidence.trace(index)));
+    let engines: Vec<Engine<'_>> =
+        engines.filter(|(trace, _)| trace.generation.is_some()).collect();
+    let (first, _) = engines.first()?;
+    let generation = first.generation?;
+    let silent: Vec<_> =
+        engines.iter().filter(|(_, seen)| seen.waves.no_instructions > 0).copied().collect();
+    if !silent.is_empty() {
+        return Some(no_instructions(&silent, generation));
+    }
+    let file = files_of(run);
+    if engines.iter().any(|(_, seen)| !seen.simds.is_empty()) {
+        let message = format!(
+            "{}. Waves ran on {}",
+            missed(first, generation),
+            busy_units(&engines, generation)
+        );
+        return Some(Finding::problem(
+            Kind::NoWaveOnTracedUnit,
+            &file,
+            message,
+            aim(&engines, generation),
+        ));
+    }
+    let message = format!("no wave ran on {}", engine_names(&engines));
+    let remedy = "Trace more engines with --att-shader-engine-mask, and check that \
+                  --kernel-include-regex matches a kernel that runs on this GPU.";
+    // A damaged trace has its own finding, and may have had waves.
+    (traces.iter().all(|trace| trace.faults.is_empty()))
+        .then(|| Finding::problem(Kind::NoWaves, &file, message, remedy))
+}
+
+/// The run's files, with `*` for the engine if there are several.
+fn files_of(run: &Run) -> PathBuf {
+    match (run.format(), run.traces(), run.agent()) {
+        (Format::Att, [_, _, ..], Some(agent)) => run.path().join(format!(
+            "{}_{agent}_shader_engine_*_{}.att",
+            run.prefix(),
+            run.number()
+        )),
+        (Format::Att, [first, ..], _) => first.path().into(),
+        _ => run.path().into(),
+    }
+}
+
+fn no_instructions(silent: &[Engine<'_>], generation: Generation) -> Finding {
+    let (first, _) = silent[0];
+    let waves = count(silent.iter().map(|(_, seen)| seen.waves.no_instructions).sum(), "wave");
+    let message = format!(
+        "{waves} ran on the traced unit of {}, but no instruction was recorded: instruction \
+         tracing seems to be off there",
+        engine_names(silent)
+    );
+    let mask = mask(silent.iter().map(|(trace, _)| trace.engine));
+    let simds = if generation == Generation::Gfx9 { " --att-simd-select 0xf" } else { "" };
+    let remedy = format!(
+        "Record with --att-shader-engine-mask {mask:#x}{simds} (tinygrad: SQTT_ITRACE_SE_MASK={mask})."
+    );
+    Finding::problem(Kind::NoInstructions, &first.path, message, remedy).at(first, None)
+}
+
+fn missed(trace: &TraceOutcome, generation: Generation) -> String {
+    let Some(unit) = trace.traced_unit else { return "no wave ran on the traced unit".into() };
+    let simd = trace.traced_simd.map_or(String::new(), |simd| format!(" SIMD {simd}"));
+    format!("no wave ran on the traced unit, {}{simd}", unit_name(unit, generation))
+}
+
+/// Such as `engine 0: CU 2, 3; engine 4: CU 1`.
+fn busy_units(engines: &[Engine<'_>], generation: Generation) -> String {
+    let busy: Vec<_> = engines.iter().filter(|(_, seen)| !seen.simds.is_empty()).collect();
+    let describe = |(trace, seen): &&Engine<'_>| {
+        let mut units = BTreeMap::<u8, Vec<u8>>::new();
+        seen.simds.keys().for_each(|&(cu, simd)| units.entry(cu).or_default().push(simd));
+        let names: Vec<_> = (units.iter())
+            .map(|(&cu, simds)| match (generation, simds.len()) {
+                (Generation::Gfx9, _) | (_, 4) => unit_name(cu, generation),
+                (_, n) => format!(
+                    "{} SIMD {}",
+                    unit_name(cu, generation),
+                    list(simds, n as u64, n).replace(", ", "/")
+                ),
+            })
+            .collect();
+        format!("engine {} ({})", trace.engine, list(&names, names.len() as u64, UNITS_LISTED))
+    };
+    list(&Vec::from_iter(busy.iter().map(describe)), busy.len() as u64, ENGINES_LISTED)
+}
+
+/// The flags that would have traced the most waves.
+fn aim(engines: &[Engine<'_>], generation: Generation) -> String {
+    const LARGER_GRID: &str = "a grid that fills the GPU reaches every unit.";
+    // gfx9 traces all four SIMDs of its unit, and later GPUs one.
+    let mut targets = BTreeMap::<(u8, Option<u8>), (u64, Vec<u32>)>::new();
+    for (trace, seen) in engines {
+        for (&(cu, simd), waves) in seen.simds.iter().filter(|((cu, _), _)| cu & SECOND_ARRAY == 0)
+        {
+            let target =
+                targets.entry((cu, (generation != Generation::Gfx9).then_some(simd))).or_default();
+            target.0 += waves.started;
+            target.1.push(trace.engine);
+        }
+    }
+    let Some(((cu, simd), (_, engines))) =
+        targets.into_iter().min_by_key(|(_, (waves, _))| Reverse(*waves))
+    else {
+        return format!(
+            "--att-target-cu cannot choose shader array 1. Launch more workgroups: {LARGER_GRID}"
+        );
+    };
+    let simd = simd.map_or(String::new(), |simd| format!(" --att-simd-select {simd}"));
+    format!(
+        "Record with --att-target-cu {cu} --att-shader-engine-mask {:#x}{simd}. The GPU may \
+         place a small grid elsewhere next time; {LARGER_GRID}",
+        mask(engines)
+    )
+}
+
+fn mask(engines: impl IntoIterator<Item = u32>) -> u64 {
+    engines.into_iter().fold(0, |mask, engine| mask | 1_u64.checked_shl(engine).unwrap_or(0))
+}
+
+fn engine_names(engines: &[Engine<'_>]) -> String {
+    let numbers: Vec<_> = engines.iter().map(|(trace, _)| trace.engine).collect();
+    let noun = if numbers.len() == 1 { "engine" } else { "engines" };
+    format!("{noun} {}", list(&numbers, numbers.len() as u64, ENGINES_LISTED))
+}

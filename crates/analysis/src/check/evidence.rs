@@ -1,0 +1,173 @@
+//! What the findings are drawn from. It costs nothing per instruction of a sound wave.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use wavesight_capture::{Context, Fold};
+use wavesight_sqtt::{
+    Category, Cycle, Event, EventKind, Misfit, MisfitCause, Occupancy, Pc, Record, Wave,
+};
+
+use super::WaveId;
+use super::finding::Affected;
+use crate::status::unplaced_instructions;
+use crate::{Status, WaveCounts};
+
+/// Gathers what is needed to [`judge`](Self::judge) a run.
+#[derive(Default)]
+pub struct Evidence {
+    traces: BTreeMap<usize, TraceEvidence>,
+    /// Where waves start, on any compute unit.
+    pub(super) entries: BTreeSet<Pc>,
+    /// By where they start, the waves that have instructions and lost none.
+    pub(super) kernels: BTreeMap<Pc, KernelEvidence>,
+}
+
+#[derive(Default)]
+pub(super) struct TraceEvidence {
+    pub waves: WaveCounts,
+    pub instructions: u64,
+    pub unplaced_instructions: u64,
+    /// By compute unit and SIMD.
+    pub simds: BTreeMap<(u8, u8), Simd>,
+    pub cut: Affected,
+    pub lossy: Affected,
+    pub lost_data: bool,
+    pub losses: u64,
+    pub first_loss: Option<(Cycle, u64)>,
+    launches: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Simd {
+    pub started: u64,
+    /// One bit for each slot whose wave has not ended.
+    pub running: u32,
+}
+
+#[derive(Default)]
+pub(super) struct KernelEvidence {
+    pub fitting: u64,
+    pub misfitting: u64,
+    pub first_misfit: Option<Witness>,
+}
+
+/// A wave that does not fit the program.
+#[derive(Clone, Copy)]
+pub(super) struct Witness {
+    pub trace: usize,
+    pub wave: WaveId,
+    pub misfit: Misfit,
+    pub category: Option<Category>,
+}
+
+impl Evidence {
+    /// Whether the run holds more than one dispatch.
+    pub fn has_several_dispatches(&self) -> bool {
+        self.launches() > 1 || self.entries.iter().filter(|entry| !entry.is_null()).count() > 1
+    }
+
+    pub(super) fn launches(&self) -> u32 {
+        self.traces.values().map(|trace| trace.launches).max().unwrap_or(0)
+    }
+
+    pub(super) fn trace(&self, index: usize) -> &TraceEvidence {
+        static NOTHING: LazyLock<TraceEvidence> = LazyLock::new(TraceEvidence::default);
+        self.traces.get(&index).unwrap_or(&NOTHING)
+    }
+}
+
+impl Fold for Evidence {
+    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
+        let trace = self.traces.entry(context.trace).or_default();
+        let status = Status::of(wave);
+        trace.waves.add(status);
+        trace.instructions += wave.instructions.len() as u64;
+        trace.unplaced_instructions += unplaced_instructions(wave);
+        self.entries.insert(wave.entry);
+        if !wave.ended {
+            trace.cut.add(wave);
+        }
+        if wave.lost_data {
+            trace.lossy.add(wave);
+        } else if status != Status::NoInstructions {
+            // The end of the trace explains an unfinished instruction.
+            let misfit =
+                wave.misfit.filter(|one| wave.ended || one.cause != MisfitCause::Unfinished);
+            let first_misfit = misfit.map(|misfit| Witness {
+                trace: context.trace,
+                wave: WaveId::of(wave),
+                misfit,
+                category: wave.instructions.get(misfit.index).map(|one| one.category),
+            });
+            let misfitting = u64::from(first_misfit.is_some());
+            let seen = KernelEvidence { fitting: 1 - misfitting, misfitting, first_misfit };
+            self.kernels.entry(wave.entry).or_default().merge(seen);
+        }
+    }
+
+    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
+        let trace = self.traces.entry(context.trace).or_default();
+        match record {
+            Record::Occupancy(batch) => {
+                batch.iter().for_each(|one| trace.occupancy(one));
+                self.entries.extend(batch.iter().filter(|one| one.start).map(|one| one.pc));
+            }
+            Record::Event(&Event { kind: EventKind::PacketLoss, time, offset, .. }) => {
+                trace.losses += 1;
+                trace.first_loss.get_or_insert((time, offset));
+            }
+            Record::DataLost => trace.lost_data = true,
+            Record::Dispatch(_) => trace.launches = trace.launches.saturating_add(1),
+            _ => {}
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.entries.extend(other.entries);
+        for (index, trace) in other.traces {
+            self.traces.entry(index).or_default().merge(trace);
+        }
+        for (entry, kernel) in other.kernels {
+            self.kernels.entry(entry).or_default().merge(kernel);
+        }
+    }
+}
+
+impl TraceEvidence {
+    /// The waves on any compute unit whose end the trace lacks.
+    pub fn running(&self) -> u64 {
+        let slots = self.simds.values().map(|simd| u64::from(simd.running.count_ones()));
+        slots.sum::<u64>().max(self.cut.count)
+    }
+
+    fn occupancy(&mut self, record: &Occupancy) {
+        let simd = self.simds.entry((record.place.cu, record.place.simd)).or_default();
+        let slot = 1 << (record.place.slot % 32);
+        simd.started += u64::from(record.start);
+        simd.running = if record.start { simd.running | slot } else { simd.running & !slot };
+    }
+
+    /// Only one of the two has seen the records that are not waves.
+    fn merge(&mut self, other: Self) {
+        self.waves += other.waves;
+        self.instructions += other.instructions;
+        self.unplaced_instructions += other.unplaced_instructions;
+        self.cut.merge(other.cut);
+        self.lossy.merge(other.lossy);
+        self.simds.extend(other.simds);
+        self.lost_data |= other.lost_data;
+        self.losses += other.losses;
+        self.first_loss = self.first_loss.or(other.first_loss);
+        self.launches += other.launches;
+    }
+}
+
+impl KernelEvidence {
+    fn merge(&mut self, other: Self) {
+        self.fitting += other.fitting;
+        self.misfitting += other.misfitting;
+        let witnesses = self.first_misfit.into_iter().chain(other.first_misfit);
+        self.first_misfit = witnesses.min_by_key(|one| (one.trace, one.misfit.offset, one.wave));
+    }
+}

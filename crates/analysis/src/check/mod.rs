@@ -1,0 +1,119 @@
+//! Whether a capture is sound; if not, where, why, and what to change.
+//!
+//! [`Evidence`] is a fold that can run beside any other. Its [`judge`](Evidence::judge) gives the
+//! findings of one run, and [`Health`] gathers those of a capture.
+
+mod code;
+mod damage;
+mod empty;
+mod evidence;
+mod finding;
+mod waves;
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use wavesight_capture::{ByDispatch, Capture, Run, Selection, TraceOutcome};
+
+pub use self::evidence::Evidence;
+pub use self::finding::{Finding, Kind, Severity, WaveId};
+use self::waves::WaveList;
+pub use self::waves::WaveRow;
+use crate::WaveCounts;
+
+/// The verdict on a capture.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Health {
+    /// Whether no finding is a problem.
+    pub sound: bool,
+    /// The selected runs.
+    pub runs: u64,
+    /// Their traces that have a valid header.
+    pub traces: u64,
+    /// Their waves on the traced compute units.
+    pub waves_by_status: WaveCounts,
+    /// Those waves' trace entries.
+    pub instructions: u64,
+    /// The entries that have no PC.
+    pub unplaced_instructions: u64,
+    /// Problems first, then notes.
+    pub findings: Vec<Finding>,
+}
+
+/// Decodes the selected runs only to check them. With `list_waves`, also gives each wave's status.
+pub fn run(capture: &Capture, selection: &Selection, list_waves: bool) -> (Health, Vec<WaveRow>) {
+    let runs = capture.runs().par_iter().filter(|run| selection.may_include(run));
+    let (checks, waves): (Vec<_>, Vec<_>) = runs
+        .map(|run| {
+            let list =
+                || list_waves.then(|| ByDispatch::new(selection, &WaveList::default).pooled());
+            let folded = run.fold(|| (Evidence::default(), list()));
+            let (evidence, lists) = folded.fold;
+            let lists = lists.into_iter().flat_map(|lists| lists.into_folds().into_values());
+            (evidence.judge(run, &folded.traces, selection), waves::rows(lists, &folded.traces))
+        })
+        .unzip();
+    (Health::of(capture, checks.into_iter().flatten()), waves.into_iter().flatten().collect())
+}
+
+impl Health {
+    /// Adds up the verdicts on the runs of `capture`, and the faults met in opening it.
+    pub fn of(capture: &Capture, runs: impl IntoIterator<Item = Self>) -> Self {
+        let findings = capture.faults().iter().map(damage::of_fault).collect();
+        let mut all = Self { findings, ..Self::default() };
+        for run in runs {
+            all.runs += run.runs;
+            all.traces += run.traces;
+            all.waves_by_status += run.waves_by_status;
+            all.instructions += run.instructions;
+            all.unplaced_instructions += run.unplaced_instructions;
+            all.findings.extend(run.findings);
+        }
+        // The runs of a process share their code objects, and so the remarks on them.
+        let mut seen = HashSet::new();
+        all.findings.retain(|finding| seen.insert(finding.clone()));
+        all.conclude()
+    }
+
+    fn conclude(mut self) -> Self {
+        self.findings.sort_by_key(|finding| finding.severity);
+        self.sound = self.findings.iter().all(|finding| finding.severity == Severity::Note);
+        self
+    }
+}
+
+impl Evidence {
+    /// The verdict on `run`, which ended as `traces` say; `None` if it ran no selected kernel.
+    pub fn judge(
+        &self,
+        run: &Run,
+        traces: &[TraceOutcome],
+        selection: &Selection,
+    ) -> Option<Health> {
+        let selected = |entry| selection.includes_kernel(entry, run.code());
+        let any_selected = selection.kernel.is_none() || self.entries.iter().copied().any(selected);
+        let has_dispatch =
+            selection.ordinal().is_none_or(|ordinal| ordinal < self.launches().max(1));
+        if !any_selected || !has_dispatch {
+            return None;
+        }
+        let mut health = Health { runs: 1, ..Health::default() };
+        for (index, outcome) in traces.iter().enumerate() {
+            let seen = self.trace(index);
+            health.traces += u64::from(outcome.generation.is_some());
+            health.waves_by_status += seen.waves;
+            health.waves_by_status.unread += outcome.unread_waves.len() as u64;
+            health.instructions += seen.instructions;
+            health.unplaced_instructions += seen.unplaced_instructions;
+            health.findings.extend(damage::of_trace(run, outcome, seen));
+        }
+        health.findings.extend(damage::of_unread_waves(run, &health.waves_by_status));
+        if health.waves_by_status.with_instructions() == 0 {
+            health.findings.extend(empty::explain(run, traces, self));
+        }
+        health.findings.extend(code::findings(run, traces, self));
+        Some(health.conclude())
+    }
+}

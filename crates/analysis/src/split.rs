@@ -1,0 +1,163 @@
+//! The parts of a wave's life. Each cycle belongs to exactly one.
+
+use std::ops::AddAssign;
+
+use serde::Serialize;
+use wavesight_sqtt::{Category, Cycle, Wave};
+
+/// Cycles of wave life, by what the wave was doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Split {
+    /// From an instruction's issue to its end.
+    pub issuing: ByUnit,
+    /// From an instruction's first attempt to its issue: the unit did not accept it.
+    pub stalled: ByUnit,
+    /// In an instruction whose purpose is to let time pass.
+    pub waiting: Waits,
+    /// Between instructions, as when the next one is being fetched.
+    pub idle: u64,
+}
+
+/// Cycles by the unit that an instruction goes to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ByUnit {
+    /// MFMA, SMFMAC and WMMA.
+    pub matrix: u64,
+    /// Other vector arithmetic.
+    pub valu: u64,
+    /// Vector and flat memory, and ray tracing.
+    pub vmem: u64,
+    /// Local data share.
+    pub lds: u64,
+    /// Scalar arithmetic.
+    pub salu: u64,
+    /// Scalar memory.
+    pub smem: u64,
+    /// Branches, taken or not.
+    pub branch: u64,
+    /// Messages, the end of the program included.
+    pub message: u64,
+}
+
+/// Cycles of waiting, by what for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Waits {
+    /// Waits that release a vector-memory instruction, whatever else they release.
+    pub vmem: u64,
+    /// Other waits whose youngest released instruction is LDS.
+    pub lds: u64,
+    /// Other waits that release something: scalar memory or a message.
+    pub smem: u64,
+    /// Barriers, from arrival to release.
+    pub barrier: u64,
+    /// No-ops, sleeps, traps, and waits that release nothing.
+    pub other: u64,
+}
+
+impl Split {
+    /// The sum of the parts, which is the waves' life.
+    pub fn total(&self) -> u64 {
+        self.issuing.total() + self.stalled.total() + self.waiting.total() + self.idle
+    }
+}
+
+/// Gives a struct of counts its sum, its named parts and its addition.
+macro_rules! parts {
+    ($type:ty { $($field:ident: $name:literal),* }) => {
+        impl $type {
+            /// Each part with its name for people.
+            pub fn parts(&self) -> Vec<(&'static str, u64)> {
+                vec![$(($name, self.$field)),*]
+            }
+
+            /// The sum of the parts.
+            pub fn total(&self) -> u64 {
+                0 $(+ self.$field)*
+            }
+        }
+
+        impl AddAssign for $type {
+            fn add_assign(&mut self, other: Self) {
+                $(self.$field += other.$field;)*
+            }
+        }
+    };
+}
+
+parts!(ByUnit {
+    matrix: "matrix",
+    valu: "VALU",
+    vmem: "vector memory",
+    lds: "LDS",
+    salu: "SALU",
+    smem: "scalar memory",
+    branch: "branch",
+    message: "message"
+});
+parts!(Waits {
+    vmem: "vector memory",
+    lds: "LDS",
+    smem: "scalar memory",
+    barrier: "barrier",
+    other: "other"
+});
+
+impl AddAssign for Split {
+    fn add_assign(&mut self, other: Self) {
+        self.issuing += other.issuing;
+        self.stalled += other.stalled;
+        self.waiting += other.waiting;
+        self.idle += other.idle;
+    }
+}
+
+impl ByUnit {
+    /// The count for an instruction of `category`, if it uses a unit.
+    #[inline]
+    pub(crate) fn of(&mut self, category: Category, is_matrix: bool) -> Option<&mut u64> {
+        Some(match category {
+            Category::Valu if is_matrix => &mut self.matrix,
+            Category::Valu => &mut self.valu,
+            Category::Vmem | Category::Flat | Category::Bvh => &mut self.vmem,
+            Category::Lds => &mut self.lds,
+            Category::Salu => &mut self.salu,
+            Category::Smem => &mut self.smem,
+            Category::Jump | Category::Next => &mut self.branch,
+            Category::Message => &mut self.message,
+            _ => return None,
+        })
+    }
+}
+
+/// About ten minutes. Only a damaged trace has longer waves, whose sums must not overflow.
+const MAX_LIFE_CYCLES: Cycle = 1 << 40;
+
+/// The cycles from `begin` to `end`.
+pub(crate) fn life(begin: Cycle, end: Cycle) -> u64 {
+    end.saturating_sub(begin).clamp(0, MAX_LIFE_CYCLES) as u64
+}
+
+/// The cycles that one instruction owns.
+#[derive(Clone, Copy)]
+pub(crate) struct Owned {
+    pub cycles: u64,
+    /// Those before its issue.
+    pub stalled: u64,
+}
+
+/// What each instruction of `wave` owns: until its end or the next one's attempt, whichever is
+/// first. No cycle is owned twice or lies outside the wave's life.
+pub(crate) fn ownership(wave: &Wave) -> impl Iterator<Item = Owned> {
+    let last = wave.begin + life(wave.begin, wave.end) as Cycle;
+    let mut free = wave.begin;
+    wave.instructions.iter().enumerate().map(move |(index, instruction)| {
+        let next = wave.instructions.get(index + 1).map_or(last, |next| next.time.min(last));
+        let start = instruction.time.max(free).min(last);
+        let issue = instruction.time.saturating_add(instruction.stall().into());
+        free = instruction.end().min(next).max(start);
+        Owned { cycles: (free - start) as u64, stalled: (issue.clamp(start, free) - start) as u64 }
+    })
+}

@@ -1,0 +1,60 @@
+//! Opens whatever the user has.
+
+use std::path::PathBuf;
+
+use wavesight_isa::external::External;
+use wavesight_sqtt::CodeObjectId;
+
+use crate::{Error, Run, find};
+
+/// The runs under some paths. Opening reads names and indexes, but decodes nothing yet.
+pub struct Capture {
+    pub(crate) runs: Vec<Run>,
+    pub(crate) faults: Vec<Error>,
+}
+
+/// How to open a capture.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Code objects that the capture lacks or should not use its own copy of.
+    pub code_objects: Vec<CodeObjectChoice>,
+    /// LLVM or comgr, to read machine code in place of the built-in tables.
+    pub library: Option<External>,
+}
+
+/// A code object that the user supplies.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CodeObjectChoice {
+    /// To be paired with whichever waves lack code and fit it.
+    Loose(PathBuf),
+    /// The one that the trace knows by this id.
+    WithId(CodeObjectId, PathBuf),
+    /// The one whose ELF address 0 was at this GPU address.
+    AtAddress(u64, PathBuf),
+}
+
+impl Capture {
+    /// Finds the runs in and below `paths`.
+    ///
+    /// It fails if a path does not exist or none leads to a trace. A file that cannot be used
+    /// costs only itself, and is listed in [`faults`](Self::faults).
+    pub fn open(paths: &[PathBuf], options: &Options) -> Result<Self, Error> {
+        let capture = find::capture(paths, options)?;
+        if capture.runs.is_empty() && capture.faults.is_empty() {
+            return Err(Error::NoTrace { path: paths.first().cloned().unwrap_or_default() });
+        }
+        Ok(capture)
+    }
+
+    /// The runs, by process and then dispatch number.
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    /// The files and folders that could not be used, or only in part.
+    pub fn faults(&self) -> &[Error] {
+        &self.faults
+    }
+}

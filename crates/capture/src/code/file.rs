@@ -1,0 +1,66 @@
+//! A code object's file, opened when it is first needed.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use wavesight_codeobj::{CodeObject, Container, Error};
+use wavesight_isa::external::External;
+use wavesight_sqtt::Generation;
+
+pub(crate) struct CodeFile {
+    pub path: PathBuf,
+    library: Option<External>,
+    /// Several, if the file is a bundle.
+    objects: OnceLock<Result<Vec<Arc<CodeObject>>, Error>>,
+}
+
+impl CodeFile {
+    pub fn new(path: &Path, library: Option<&External>) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), library: library.cloned(), objects: OnceLock::new() })
+    }
+
+    /// A file that is part of the one at `path`.
+    pub fn embedded(path: &Path, object: CodeObject) -> Arc<Self> {
+        Arc::new(Self {
+            path: path.into(),
+            library: None,
+            objects: Ok(vec![Arc::new(object)]).into(),
+        })
+    }
+
+    pub fn objects(&self) -> Result<&[Arc<CodeObject>], &Error> {
+        let adopt = |object: CodeObject| Arc::new(object.with_library(self.library.as_ref()));
+        let read = || Container::open(&self.path)?.objects().map(|one| one.map(adopt)).collect();
+        self.objects.get_or_init(read).as_deref()
+    }
+
+    /// Why its instructions cannot be read, if they cannot.
+    pub fn fault(&self) -> Option<Error> {
+        match self.objects() {
+            Ok(objects) => objects.first()?.check_gpu().err(),
+            Err(error) => Some(error.clone()),
+        }
+    }
+
+    /// The object for GPUs of `generation`, or else the first, so that the mismatch can be named.
+    pub fn object(&self, generation: Generation) -> Option<&CodeObject> {
+        let objects = self.objects().ok()?;
+        let suitable = objects.iter().find(|object| is_for(object, generation));
+        suitable.or(objects.first()).map(Arc::as_ref)
+    }
+}
+
+/// A GPU that only a library knows could be of any generation.
+pub(crate) fn is_for(object: &CodeObject, generation: Generation) -> bool {
+    match object.target() {
+        Ok(target) => target.generation() == generation,
+        Err(_) => object.check_gpu().is_ok(),
+    }
+}
+
+/// The ELF address of the GPU address `address`, if `object` at `base` has code there.
+pub(crate) fn offset_in(object: &CodeObject, base: u64, address: u64) -> Option<u64> {
+    // The trace keeps only the 48 bits that the GPU decodes.
+    let offset = address.wrapping_sub(base) & ((1 << 48) - 1);
+    object.code_at(offset).map(|_| offset)
+}

@@ -1,0 +1,229 @@
+//! The program behind a run's PCs, wherever it is kept.
+
+mod file;
+mod pairing;
+mod sources;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use wavesight_codeobj::CodeObject;
+use wavesight_sqtt::{CodeObjectId, Generation, Line, Pc, Program};
+
+pub(crate) use self::file::CodeFile;
+pub(crate) use self::pairing::Candidate;
+use self::pairing::Pairings;
+pub use self::sources::{SourceFrame, Sources};
+use crate::Trace;
+use crate::ui::{Listing, UiFolder};
+
+/// The instructions, functions and source lines of a run.
+///
+/// A PC is looked up in the code object with its id or load address, then in a loose code object
+/// that fits the trace, then in the listing of a `ui_output` folder. Files open on first use.
+/// A lookup searches and may disassemble, so keep its answer in a table.
+#[derive(Default)]
+pub struct Code {
+    pub(crate) by_id: Arc<BTreeMap<CodeObjectId, Arc<CodeFile>>>,
+    /// Of two that hold an address, the earlier wins.
+    pub(crate) loads: Vec<Load>,
+    /// Files that may hold what the others lack, in groups of falling preference.
+    pub(crate) candidates: Arc<[Vec<Candidate>]>,
+    pub(crate) ui: Option<Arc<UiFolder>>,
+    pub(crate) traces: Arc<[Trace]>,
+    pub(crate) generation: OnceLock<Generation>,
+    pub(crate) pairings: OnceLock<Pairings>,
+}
+
+/// A code object at a known GPU address.
+#[derive(Clone)]
+pub(crate) struct Load {
+    pub base: u64,
+    pub file: Arc<CodeFile>,
+    /// The container did not say which object it loaded; their order did.
+    pub guessed: bool,
+}
+
+/// A kernel or device function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Function {
+    /// Its name as the linker sees it.
+    pub symbol: String,
+    /// Its first instruction.
+    pub start: Pc,
+    /// Its length in bytes.
+    pub size: u64,
+}
+
+/// The file that supplies some code.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Origin<'a> {
+    /// A code object, an `.rgp` file or a `code.json`.
+    pub path: &'a Path,
+    /// Whether it was chosen among loose files, with no id or address to vouch for it.
+    pub inferred: bool,
+}
+
+/// Why there is no code for a PC.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Lack {
+    /// No file is on offer.
+    NoFile,
+    /// The file with the PC's id cannot be used.
+    Unusable(wavesight_codeobj::Error),
+    /// These files were tried, and none fits the trace.
+    NoneFits(Vec<PathBuf>),
+    /// Each of these fits, with the load address that a raw PC would need.
+    Ambiguous(Vec<(PathBuf, Option<u64>)>),
+}
+
+#[derive(Clone, Copy)]
+enum Located<'a> {
+    Object(&'a CodeObject, u64),
+    Listed(&'a Listing),
+}
+
+impl Code {
+    /// The size, class and branch target of the instruction at `pc`.
+    pub fn line(&self, pc: Pc) -> Option<Line> {
+        match self.locate(pc)?.0 {
+            Located::Object(object, address) => object.line_at(address, self.generation()),
+            Located::Listed(listing) => listing.line(pc, self.generation()),
+        }
+    }
+
+    /// The instruction at `pc` as a disassembler prints it.
+    pub fn text(&self, pc: Pc) -> Option<String> {
+        match self.locate(pc)?.0 {
+            Located::Object(object, address) => object.text_at(address),
+            Located::Listed(listing) => Some(listing.row(pc)?.text.clone()),
+        }
+    }
+
+    /// The code object that holds `pc`, and the ELF address there. A listing has none.
+    pub fn object(&self, pc: Pc) -> Option<(&CodeObject, u64)> {
+        match self.locate(pc)?.0 {
+            Located::Object(object, address) => Some((object, address)),
+            Located::Listed(_) => None,
+        }
+    }
+
+    /// The function that contains `pc`.
+    pub fn function(&self, pc: Pc) -> Option<Function> {
+        match self.locate(pc)?.0 {
+            Located::Object(object, address) => {
+                object.function_at(address).map(|symbol| Function {
+                    symbol: symbol.name.clone(),
+                    start: Pc { address: pc.address.wrapping_sub(address - symbol.address), ..pc },
+                    size: symbol.size,
+                })
+            }
+            Located::Listed(listing) => listing.function(pc).cloned(),
+        }
+    }
+
+    /// The PC of every instruction of `function`, executed or not.
+    pub fn instructions(&self, function: &Function) -> impl Iterator<Item = Pc> {
+        let Function { start, size, .. } = *function;
+        let mut offset = 0;
+        std::iter::from_fn(move || {
+            let pc = Pc { address: start.address.checked_add(offset)?, ..start };
+            let line = (offset < size).then(|| self.line(pc))??;
+            offset += u64::from(line.size);
+            Some(pc)
+        })
+    }
+
+    /// The demangled name of the kernel whose waves start at `entry`, or else that address.
+    pub fn kernel_name(&self, entry: Pc) -> String {
+        let Some(function) = self.function(entry) else {
+            return if entry.is_null() { "(unknown)".into() } else { format!("(at {entry})") };
+        };
+        let name = wavesight_codeobj::demangle(&function.symbol);
+        // All compute pipelines of a graphics driver share one name.
+        match self.object(entry).and_then(|(object, _)| object.pipeline_hash()) {
+            Some([hash, _]) => format!("{name} [{hash:016x}]"),
+            None => name.into(),
+        }
+    }
+
+    /// Whether the compiler recorded source lines for the file that holds `pc`.
+    pub fn has_line_table(&self, pc: Pc) -> bool {
+        self.locate(pc).is_some_and(|(located, _)| match located {
+            Located::Object(object, _) => object.has_line_table(),
+            Located::Listed(listing) => listing.has_sources(pc.code_object),
+        })
+    }
+
+    /// The file that supplies the code at `pc`, or why none does.
+    pub fn origin(&self, pc: Pc) -> Result<Origin<'_>, Lack> {
+        if let Some((_, origin)) = self.locate(pc) {
+            return Ok(origin);
+        }
+        let loaded = self.loads.iter().filter(|_| pc.code_object == CodeObjectId::NONE);
+        let mut files =
+            self.by_id.get(&pc.code_object).into_iter().chain(loaded.map(|load| &load.file));
+        let fault = files.find_map(|file| file.fault());
+        let unpaired = || self.pairings.get()?.lack(pc);
+        Err(fault.map(Lack::Unusable).or_else(unpaired).unwrap_or(Lack::NoFile))
+    }
+
+    fn generation(&self) -> Generation {
+        *self.generation.get_or_init(|| {
+            let header = self.traces.iter().find_map(|trace| trace.header().ok());
+            header.map_or(Generation::Gfx9, |header| header.generation)
+        })
+    }
+
+    fn locate(&self, pc: Pc) -> Option<(Located<'_>, Origin<'_>)> {
+        if pc.is_null() {
+            return None;
+        }
+        self.declared(pc).or_else(|| self.paired(pc)).or_else(|| {
+            let listing = self.ui.as_ref()?.listing().ok().filter(|listing| listing.covers(pc))?;
+            Some((Located::Listed(listing), Origin { path: &listing.path, inferred: false }))
+        })
+    }
+
+    fn declared(&self, pc: Pc) -> Option<(Located<'_>, Origin<'_>)> {
+        if pc.code_object != CodeObjectId::NONE {
+            let file = self.by_id.get(&pc.code_object)?;
+            let object = file.object(self.generation()).filter(|one| one.check_gpu().is_ok())?;
+            let origin = Origin { path: &file.path, inferred: false };
+            return Some((Located::Object(object, pc.address), origin));
+        }
+        self.loads.iter().find_map(|load| {
+            let object =
+                load.file.object(self.generation()).filter(|one| one.check_gpu().is_ok())?;
+            let located = Located::Object(object, file::offset_in(object, load.base, pc.address)?);
+            Some((located, Origin { path: &load.file.path, inferred: load.guessed }))
+        })
+    }
+
+    fn paired(&self, pc: Pc) -> Option<(Located<'_>, Origin<'_>)> {
+        let (pairing, address) = self.pairings_for(pc)?.find(pc)?;
+        let origin = Origin { path: &pairing.path, inferred: pairing.inferred };
+        Some((Located::Object(&pairing.object, address), origin))
+    }
+
+    /// Pairing reads the whole run, so it waits for a PC that some candidate could hold.
+    fn pairings_for(&self, pc: Pc) -> Option<&Pairings> {
+        let mut candidates = self.candidates.iter().flatten();
+        let worthwhile = candidates.any(|candidate| candidate.may_hold(pc.code_object));
+        worthwhile.then(|| self.pairings.get_or_init(|| Pairings::search(self)))
+    }
+}
+
+impl Program for &Code {
+    fn line(&mut self, pc: Pc) -> Option<Line> {
+        Code::line(self, pc)
+    }
+
+    fn lds_unit(&mut self, entry: Pc) -> Option<u32> {
+        (self.object(entry)?.0.target_name() == "gfx950").then_some(1280)
+    }
+}

@@ -1,0 +1,214 @@
+//! Finds the code object for waves whose PCs name none that we have.
+//!
+//! A first pass keeps one wave for each entry point. A file is paired with it if it has a kernel
+//! that could start there, the wave's instructions follow that kernel, and no other file does.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use wavesight_codeobj::CodeObject;
+use wavesight_sqtt::{CodeObjectId, Generation, Pc, Record, Wave};
+
+use super::{Code, CodeFile, Lack, file};
+use crate::decode;
+use crate::find::names;
+
+/// Enough of a wave to tell two builds of a kernel apart.
+const SAMPLE_INSTRUCTIONS: usize = 16_384;
+const MAX_ENTRIES: usize = 4096;
+/// Loaders put a code object at the start of a page.
+const PAGE_BYTES: u64 = 4096;
+/// The stub that a kernel with preloaded arguments skips.
+const PRELOAD_STUB_BYTES: u64 = 256;
+/// A jump further than this is taken to leave the code object.
+const NEAR_BYTES: u64 = 1 << 20;
+
+#[derive(Clone)]
+pub(crate) struct Candidate {
+    pub file: Arc<CodeFile>,
+    /// The id in its name, if `rocprofv3` named it.
+    pub id: Option<CodeObjectId>,
+    /// Whether its name makes it part of the run's process, which needs no remark to the user.
+    pub own: bool,
+}
+
+impl Candidate {
+    pub(super) fn may_hold(&self, id: CodeObjectId) -> bool {
+        id == CodeObjectId::NONE || (!self.own && self.id.is_none_or(|own| own == id))
+    }
+}
+
+pub(super) struct Pairing {
+    pub path: PathBuf,
+    pub object: Arc<CodeObject>,
+    pub inferred: bool,
+    id: CodeObjectId,
+    base: u64,
+}
+
+impl Pairing {
+    fn address_of(&self, pc: Pc) -> Option<u64> {
+        match pc.code_object {
+            id if id != self.id => None,
+            CodeObjectId::NONE => file::offset_in(&self.object, self.base, pc.address),
+            _ => Some(pc.address),
+        }
+    }
+
+    fn fits(&self, sample: &Wave, generation: Generation) -> bool {
+        let mut program = |pc| self.object.line_at(self.address_of(pc)?, generation);
+        sample.fits(generation, &mut program)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Pairings {
+    found: Vec<Pairing>,
+    failed: BTreeMap<Pc, Lack>,
+}
+
+impl Pairings {
+    pub(super) fn find(&self, pc: Pc) -> Option<(&Pairing, u64)> {
+        self.found.iter().find_map(|pairing| Some((pairing, pairing.address_of(pc)?)))
+    }
+
+    pub(super) fn lack(&self, pc: Pc) -> Option<Lack> {
+        let same_object = |(entry, _): &(&Pc, _)| entry.code_object == pc.code_object;
+        let mut earlier = self.failed.range(..=pc).rev();
+        earlier.find(same_object).map(|(_, lack)| lack.clone())
+    }
+
+    pub(super) fn search(code: &Code) -> Self {
+        let mut entries: Vec<_> = survey(code).into_iter().collect();
+        // A pairing that instructions vouch for goes before one that only an address suggests.
+        entries.sort_by_key(|(_, sample)| sample.is_none());
+        let mut pairings = Self::default();
+        for (entry, sample) in entries {
+            if pairings.find(entry).is_some() || code.declared(entry).is_some() {
+                continue;
+            }
+            match pair(code, entry, sample.as_ref()) {
+                Ok(pairing) => pairings.found.push(pairing),
+                Err(lack) => drop(pairings.failed.insert(entry, lack)),
+            }
+        }
+        pairings
+    }
+}
+
+/// Every entry point of the run, with the start of one wave if any has instructions.
+fn survey(code: &Code) -> BTreeMap<Pc, Option<Wave>> {
+    let mut entries = BTreeMap::<Pc, Option<Wave>>::new();
+    let mut note = |entry: Pc, wave: Option<&Wave>| {
+        if !entry.is_null() && (entries.len() < MAX_ENTRIES || entries.contains_key(&entry)) {
+            let sample = entries.entry(entry).or_default();
+            if sample.is_none() {
+                *sample = wave.map(sample_of);
+            }
+        }
+    };
+    for trace in code.traces.iter() {
+        // The pass that the caller is waiting in reports any damage.
+        decode::decode(trace, &mut |_| None, &mut |record: Record<'_>| {
+            match record {
+                Record::Wave(wave) if !wave.instructions.is_empty() && !wave.lost_data => {
+                    note(wave.entry, Some(wave));
+                }
+                Record::Occupancy(batch) => batch.iter().for_each(|one| note(one.pc, None)),
+                _ => {}
+            }
+            ControlFlow::Continue(())
+        });
+    }
+    entries
+}
+
+/// The start of `wave`, up to where it leaves its code object.
+fn sample_of(wave: &Wave) -> Wave {
+    let near = |pc: Pc| {
+        pc.code_object == wave.entry.code_object
+            && pc.address.abs_diff(wave.entry.address) < NEAR_BYTES
+    };
+    let departure = wave.anchors.iter().find(|anchor| !near(anchor.pc));
+    let length = departure.map_or(usize::MAX, |anchor| anchor.index).min(SAMPLE_INSTRUCTIONS);
+    let mut sample = Wave::default();
+    sample.entry = wave.entry;
+    sample.instructions = wave.instructions.iter().take(length).copied().collect();
+    sample.anchors = wave.anchors.iter().filter(|anchor| anchor.index < length).copied().collect();
+    sample
+}
+
+fn pair(code: &Code, entry: Pc, sample: Option<&Wave>) -> Result<Pairing, Lack> {
+    let generation = code.generation();
+    let mut tried = Vec::new();
+    let mut unusable = None;
+    for group in code.candidates.iter() {
+        let group = group.iter().filter(|candidate| candidate.may_hold(entry.code_object));
+        let mut fitting = Vec::new();
+        for candidate in group {
+            if candidate.own {
+                unusable = unusable.or_else(|| candidate.file.fault());
+            }
+            let Ok(objects) = candidate.file.objects() else { continue };
+            tried.push(candidate.file.path.clone());
+            let objects = objects.iter().filter(|object| file::is_for(object, generation));
+            let placements = objects.flat_map(|object| placements(candidate, object, entry));
+            fitting.extend(placements.filter(|pairing| match sample {
+                Some(sample) => pairing.fits(sample, generation),
+                None => pairing.base % PAGE_BYTES == 0,
+            }));
+        }
+        prefer(&mut fitting, |pairing| pairing.base % PAGE_BYTES == 0);
+        prefer(&mut fitting, |pairing| names::trailing_number(&pairing.path) == Some(pairing.id.0));
+        let same = |one: &Pairing, other: &Pairing| {
+            one.base == other.base && one.object.bytes() == other.object.bytes()
+        };
+        if fitting.iter().any(|other| !same(&fitting[0], other)) {
+            let raw = entry.code_object == CodeObjectId::NONE;
+            let choices = fitting.into_iter().map(|one| (one.path, raw.then_some(one.base)));
+            return Err(Lack::Ambiguous(choices.collect()));
+        }
+        if let Some(pairing) = fitting.into_iter().next() {
+            return Ok(pairing);
+        }
+    }
+    Err(match unusable {
+        Some(error) => Lack::Unusable(error),
+        None if tried.is_empty() => Lack::NoFile,
+        None => Lack::NoneFits(tried),
+    })
+}
+
+/// The ways to load `object` so that one of its kernels starts at `entry`.
+fn placements(candidate: &Candidate, object: &Arc<CodeObject>, entry: Pc) -> Vec<Pairing> {
+    let mut starts: Vec<_> = object.kernels().iter().map(|kernel| kernel.entry).collect();
+    starts.extend(object.kernels().iter().map(|kernel| kernel.address));
+    if starts.is_empty() {
+        // Hand-written code may have no kernel descriptor, or no symbols at all.
+        let functions = object.functions().iter().map(|function| function.address);
+        let firsts = functions.chain(object.code_sections().map(|section| section.address));
+        starts.extend(firsts.flat_map(|first| [first, first.wrapping_add(PRELOAD_STUB_BYTES)]));
+    }
+    starts.sort_unstable();
+    starts.dedup();
+    let bases = starts.into_iter().filter_map(|start| entry.address.checked_sub(start));
+    bases
+        .filter(|&base| base == 0 || entry.code_object == CodeObjectId::NONE)
+        .map(|base| Pairing {
+            path: candidate.file.path.clone(),
+            object: Arc::clone(object),
+            inferred: !candidate.own,
+            id: entry.code_object,
+            base,
+        })
+        .collect()
+}
+
+/// Keeps only the preferred pairings, if there are any.
+fn prefer(pairings: &mut Vec<Pairing>, preferred: impl Fn(&Pairing) -> bool) {
+    if pairings.iter().any(&preferred) {
+        pairings.retain(preferred);
+    }
+}

@@ -1,0 +1,94 @@
+//! Source lines, from DWARF or from a listing's Source column.
+
+use wavesight_codeobj::{CodeObject, Symbolizer};
+use wavesight_sqtt::Pc;
+
+use super::{Code, Located};
+
+/// One level of an inline stack.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[non_exhaustive]
+pub struct SourceFrame {
+    /// The path on the machine that compiled the code.
+    pub file: String,
+    /// Counts from 1; 0 if the code belongs to no one line.
+    pub line: u32,
+    /// The function, demangled. A listing does not say.
+    pub function: Option<String>,
+}
+
+/// Finds the source of PCs. It remembers the DWARF it has read, so keep one for many PCs and runs.
+#[derive(Default)]
+pub struct Sources<'a> {
+    symbolizers: Vec<(&'a CodeObject, Symbolizer<'a>)>,
+}
+
+impl<'a> Sources<'a> {
+    /// The inline stack at `pc`, innermost first; empty without a line table.
+    pub fn frames(&mut self, code: &'a Code, pc: Pc) -> Vec<SourceFrame> {
+        let Some((object, address)) = code.object(pc) else {
+            return self.column(code, pc).split(" -> ").filter_map(listed_frame).collect();
+        };
+        let frames = self.symbolizer(object).frames(address).into_iter();
+        frames
+            .filter_map(|frame| {
+                let location = frame.location?;
+                Some(SourceFrame {
+                    file: location.file,
+                    line: location.line,
+                    function: frame.function,
+                })
+            })
+            .collect()
+    }
+
+    /// The Source column of AMD's files, such as `k.hip:6 -> k.hip:17`.
+    pub fn column(&mut self, code: &'a Code, pc: Pc) -> String {
+        match code.locate(pc) {
+            Some((Located::Object(object, address), _)) => {
+                self.symbolizer(object).source_column(address)
+            }
+            Some((Located::Listed(listing), _)) => {
+                listing.row(pc).map(|row| row.source.clone()).unwrap_or_default()
+            }
+            None => String::new(),
+        }
+    }
+
+    fn symbolizer(&mut self, object: &'a CodeObject) -> &Symbolizer<'a> {
+        let known = self.symbolizers.iter().position(|(one, _)| std::ptr::eq(*one, object));
+        let index = known.unwrap_or_else(|| {
+            self.symbolizers.push((object, object.symbolizer()));
+            self.symbolizers.len() - 1
+        });
+        &self.symbolizers[index].1
+    }
+}
+
+/// `path:line`, where the path may hold colons and the line may be `?`.
+fn listed_frame(text: &str) -> Option<SourceFrame> {
+    let (file, line) = text.rsplit_once(':')?;
+    // ROCm 7.0 joined all the rows at one address with spaces, and the last one counts.
+    let earlier_row = |(at, _): &(usize, &str)| {
+        file[..*at].rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok())
+    };
+    let file = file.rmatch_indices(' ').find(earlier_row).map_or(file, |(at, _)| &file[at + 1..]);
+    Some(SourceFrame { file: file.into(), line: line.parse().unwrap_or(0), function: None })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::listed_frame;
+
+    #[test]
+    fn listed_sources_of_every_release_give_a_file_and_line() {
+        for (text, file, line) in [
+            ("/a:b/my k.hip:17", "/a:b/my k.hip", 17),
+            ("k.hip:?", "k.hip", 0),
+            ("/src/k.hip:3 /src/my k.hip:9", "/src/my k.hip", 9),
+        ] {
+            let frame = listed_frame(text).unwrap();
+            assert_eq!((frame.file.as_str(), frame.line), (file, line));
+        }
+    }
+}

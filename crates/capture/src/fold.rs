@@ -1,0 +1,85 @@
+//! The shape of every analysis: a value that takes in waves and merges with its like.
+
+use wavesight_sqtt::{Generation, Record, Wave};
+
+use crate::Code;
+
+/// Accumulates the waves and other records of a run.
+///
+/// A run is spread over several folds, which are then merged. Any wave may go to any fold, in any
+/// order, and the merged result must not depend on that. The other records of one trace all go to
+/// one fold, in the decoder's order, and a fold sees only one trace before it is merged.
+pub trait Fold: Send + Sized {
+    /// Takes one wave, whose instructions have their PCs.
+    fn wave(&mut self, wave: &Wave, context: &Context<'_>);
+
+    /// Takes a record that is not a wave.
+    fn record(&mut self, _record: Record<'_>, _context: &Context<'_>) {}
+
+    /// Takes over what `other` has accumulated.
+    fn merge(&mut self, other: Self);
+}
+
+/// Where a record comes from.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Context<'a> {
+    /// The trace's index in [`Folded::traces`](crate::Folded::traces).
+    pub trace: usize,
+    /// Its shader engine. Each engine has its own clock.
+    pub engine: u32,
+    /// Its format.
+    pub generation: Generation,
+    /// The instructions, functions and source lines behind its PCs.
+    pub code: &'a Code,
+}
+
+impl Context<'_> {
+    pub(crate) fn deliver(&self, record: Record<'_>, fold: &mut impl Fold) {
+        match record {
+            Record::Wave(wave) => fold.wave(wave, self),
+            other => fold.record(other, self),
+        }
+    }
+}
+
+/// Two analyses in one pass.
+impl<A: Fold, B: Fold> Fold for (A, B) {
+    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
+        self.0.wave(wave, context);
+        self.1.wave(wave, context);
+    }
+
+    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
+        self.0.record(record, context);
+        self.1.record(record, context);
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.0.merge(other.0);
+        self.1.merge(other.1);
+    }
+}
+
+/// An analysis that may be turned off.
+impl<F: Fold> Fold for Option<F> {
+    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
+        if let Some(fold) = self {
+            fold.wave(wave, context);
+        }
+    }
+
+    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
+        if let Some(fold) = self {
+            fold.record(record, context);
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        match (self, other) {
+            (Some(fold), Some(other)) => fold.merge(other),
+            (this @ None, other) => *this = other,
+            (Some(_), None) => {}
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The traces that were recorded together.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rayon::prelude::*;
+use wavesight_sqtt::Pc;
+
+use crate::find::names::Launch;
+use crate::{Code, Fold, Totals, Trace, TraceOutcome, decode};
+
+/// One recording: a trace for each shader engine, holding one dispatch or several.
+pub struct Run {
+    pub(crate) format: Format,
+    /// The folder of `.att` files, the `.rgp` file or the `ui_output` folder.
+    pub(crate) path: PathBuf,
+    /// What its process's files start with, or the name of a file that stands alone.
+    pub(crate) prefix: String,
+    pub(crate) launch: Option<Launch>,
+    pub(crate) number: u64,
+    pub(crate) code: Code,
+    pub(crate) realtime_frequency: Option<u64>,
+    pub(crate) decoded_bytes: AtomicU64,
+}
+
+/// How a run is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Raw `.att` files.
+    Att,
+    /// A Radeon GPU Profiler file.
+    Rgp,
+    /// The JSON that AMD's tools decoded, without the raw files.
+    UiOutput,
+}
+
+/// What [`Run::fold`] gives.
+#[non_exhaustive]
+pub struct Folded<F> {
+    /// The merged analysis.
+    pub fold: F,
+    /// How each trace ended.
+    pub traces: Vec<TraceOutcome>,
+}
+
+/// The totals that AMD's tools left in a `code.json`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RecordedTotals {
+    /// Every executed instruction, by PC.
+    pub rows: Vec<(Pc, Totals)>,
+    /// False for the earliest files, whose stall and idle totals read as 0.
+    pub has_stall_and_idle: bool,
+}
+
+impl Run {
+    pub(crate) fn new(format: Format, path: &Path, prefix: String, code: Code) -> Self {
+        Self {
+            format,
+            path: path.into(),
+            prefix,
+            launch: None,
+            number: 0,
+            code,
+            realtime_frequency: None,
+            decoded_bytes: AtomicU64::new(0),
+        }
+    }
+
+    /// Decodes the run on rayon's threads, into folds from `make`, and merges those.
+    ///
+    /// Damage costs only what lies behind it in the same trace; see [`TraceOutcome::faults`].
+    pub fn fold<F: Fold>(&self, make: impl Fn() -> F + Sync) -> Folded<F> {
+        let parts = match (self.format, &self.code.ui) {
+            (Format::UiOutput, Some(folder)) => folder.fold(&self.code, &make),
+            _ => (0..self.traces().len())
+                .into_par_iter()
+                .map(|index| decode::fold_trace(self, index, &make))
+                .collect(),
+        };
+        let (folds, traces): (Vec<F>, _) = parts.into_iter().unzip();
+        let merged = folds.into_iter().reduce(|mut all, one| {
+            all.merge(one);
+            all
+        });
+        Folded { fold: merged.unwrap_or_else(make), traces }
+    }
+
+    /// How it is stored.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The folder of its `.att` files, its `.rgp` file or its `ui_output` folder.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// What the files of its process start with: by default the process id.
+    pub fn prefix(&self) -> &str {
+        &self.prefix
+    }
+
+    /// AMD's name for its output, such as `ui_output_agent_26423_dispatch_6`, or its file's name.
+    ///
+    /// Runs of two processes can have the same name.
+    pub fn name(&self) -> String {
+        match self.launch {
+            Some(Launch { agent, dispatch }) => {
+                format!("ui_output_agent_{agent}_dispatch_{dispatch}")
+            }
+            None => self.prefix.clone(),
+        }
+    }
+
+    /// The dispatch number in its file names. Runs without one count from 1.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The GPU's handle in its file names.
+    pub fn agent(&self) -> Option<u64> {
+        self.launch.map(|launch| launch.agent)
+    }
+
+    /// The program that it ran.
+    pub fn code(&self) -> &Code {
+        &self.code
+    }
+
+    /// Its raw traces, by engine; none for [`Format::UiOutput`].
+    pub fn traces(&self) -> &[Trace] {
+        &self.code.traces
+    }
+
+    /// How many bytes of its traces the folds so far have got through, for a progress bar.
+    pub fn decoded_bytes(&self) -> u64 {
+        self.decoded_bytes.load(Ordering::Relaxed)
+    }
+
+    /// The names of the streamed counters, which only a `ui_output` folder knows.
+    pub fn counter_names(&self) -> &[String] {
+        let index = self.code.ui.as_ref().and_then(|folder| folder.index().ok());
+        index.and_then(|index| index.counter_names.as_deref()).unwrap_or_default()
+    }
+
+    /// For [`Format::UiOutput`], its totals. They include the waves whose files are missing.
+    pub fn recorded_totals(&self) -> Option<RecordedTotals> {
+        let folder = self.code.ui.as_ref().filter(|_| self.format == Format::UiOutput)?;
+        let listing = folder.listing().ok()?;
+        let rows = listing.rows.iter().map(|(&pc, row)| (pc, row.totals));
+        Some(RecordedTotals {
+            rows: rows.filter(|(_, totals)| totals.hits > 0).collect(),
+            has_stall_and_idle: !listing.early,
+        })
+    }
+}

@@ -1,0 +1,45 @@
+//! Reads AMD's JSON, whose rows gain columns from release to release.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::path::Path;
+
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{DeserializeOwned, IgnoredAny, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use crate::{Error, trace};
+
+pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    serde_json::from_slice(&trace::map(path)?).map_err(|cause| Error::damaged(path, cause))
+}
+
+/// Like [`read`], for a file that exists only if it has data.
+pub(super) fn read_optional<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
+    path.exists().then(|| read(path)).transpose()
+}
+
+/// An array whose first elements are the fields of `T`. Any further ones are skipped.
+pub(super) struct Columns<T>(pub T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Columns<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(ColumnsVisitor(PhantomData))
+    }
+}
+
+struct ColumnsVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ColumnsVisitor<T> {
+    type Value = Columns<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a row")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut row: A) -> Result<Columns<T>, A::Error> {
+        let known = T::deserialize(SeqAccessDeserializer::new(&mut row))?;
+        while row.next_element::<IgnoredAny>()?.is_some() {}
+        Ok(Columns(known))
+    }
+}

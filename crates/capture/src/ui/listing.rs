@@ -1,0 +1,163 @@
+//! `code.json`: the instructions of a `ui_output` folder, with their totals.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use wavesight_isa::MAX_INSTRUCTION_BYTES;
+use wavesight_sqtt::{Class, CodeObjectId, Generation, Line, Pc};
+
+use super::json::{self, Columns};
+use crate::{Error, Function};
+
+/// What AMD's tools add up for one instruction, over all the waves of a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Totals {
+    /// Trace entries. A gfx9 barrier has two for each execution.
+    pub hits: u64,
+    /// Cycles from the first attempt to the end, the stall included.
+    pub latency: u64,
+    /// Cycles from the first attempt to the issue.
+    pub stall: u64,
+    /// Cycles between the end of the wave's earlier instructions and the first attempt.
+    pub idle: u64,
+}
+
+pub(crate) struct Row {
+    pub text: String,
+    pub source: String,
+    pub totals: Totals,
+}
+
+pub(crate) struct Listing {
+    pub path: PathBuf,
+    /// Whether it is the early form, whose totals lack stall and idle.
+    pub early: bool,
+    pub rows: BTreeMap<Pc, Row>,
+    by_number: HashMap<u64, Pc>,
+    functions: BTreeMap<Pc, Function>,
+    labels: HashMap<String, u64>,
+    with_sources: BTreeSet<CodeObjectId>,
+}
+
+#[derive(Deserialize)]
+struct CodeJson {
+    code: Option<Vec<Columns<RowJson>>>,
+}
+
+#[derive(Deserialize)]
+struct RowJson {
+    text: String,
+    _unused: serde::de::IgnoredAny,
+    number: u64,
+    source: Option<String>,
+    code_object: u64,
+    address: u64,
+    hits: u64,
+    latency: u64,
+    #[serde(default)]
+    stall: Option<u64>,
+    #[serde(default)]
+    idle: u64,
+}
+
+impl Listing {
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let mut listing = Self {
+            path: path.into(),
+            early: false,
+            rows: BTreeMap::new(),
+            by_number: HashMap::new(),
+            functions: BTreeMap::new(),
+            labels: HashMap::new(),
+            with_sources: BTreeSet::new(),
+        };
+        for Columns(row) in json::read::<CodeJson>(path)?.code.unwrap_or_default() {
+            listing.add(row);
+        }
+        listing.measure_functions();
+        Ok(listing)
+    }
+
+    fn add(&mut self, row: RowJson) {
+        let pc = Pc::new(CodeObjectId(row.code_object), row.address);
+        let name = row.text.trim_start_matches("; ").trim_end_matches(':');
+        if name.starts_with("label") {
+            self.labels.insert(name.into(), row.address);
+        } else if row.text.starts_with(';') {
+            self.functions.insert(pc, Function { symbol: name.into(), start: pc, size: 0 });
+        } else {
+            let source = row.source.unwrap_or_default();
+            if !source.is_empty() {
+                self.with_sources.insert(pc.code_object);
+            }
+            self.early |= row.stall.is_none();
+            let RowJson { hits, latency, idle, .. } = row;
+            let totals = Totals { hits, latency, stall: row.stall.unwrap_or(0), idle };
+            self.by_number.insert(row.number, pc);
+            self.rows.insert(pc, Row { text: row.text, source, totals });
+        }
+    }
+
+    /// A function reaches as far as its rows follow one another.
+    fn measure_functions(&mut self) {
+        let mut functions = std::mem::take(&mut self.functions);
+        let starts: BTreeSet<Pc> = functions.keys().copied().collect();
+        for function in functions.values_mut() {
+            let mut pc = function.start;
+            while self.rows.contains_key(&pc) && (function.size == 0 || !starts.contains(&pc)) {
+                function.size += u64::from(self.size(pc));
+                pc.address = function.start.address.wrapping_add(function.size);
+            }
+        }
+        self.functions = functions;
+    }
+
+    /// The listing gives no sizes, but the next row does. A last instruction needs none.
+    fn size(&self, pc: Pc) -> u32 {
+        let next = self.rows.range(pc..).nth(1).map(|(next, _)| next);
+        next.filter(|next| next.code_object == pc.code_object)
+            .map(|next| next.address - pc.address)
+            .filter(|&gap| gap <= MAX_INSTRUCTION_BYTES as u64)
+            .map_or(4, |gap| gap as u32)
+    }
+
+    pub fn covers(&self, pc: Pc) -> bool {
+        self.rows.contains_key(&pc) || self.function(pc).is_some()
+    }
+
+    pub fn row(&self, pc: Pc) -> Option<&Row> {
+        self.rows.get(&pc)
+    }
+
+    pub fn line(&self, pc: Pc, generation: Generation) -> Option<Line> {
+        let text = &self.row(pc)?.text;
+        let mut line = Line::from_text(text, self.size(pc), generation);
+        if line.class == Class::Branch && line.displacement.is_none() {
+            let target = text.split_whitespace().nth(1).and_then(|label| self.labels.get(label));
+            line.displacement = target.map(|target| target.wrapping_sub(pc.address) as i32);
+        }
+        Some(line)
+    }
+
+    pub fn function(&self, pc: Pc) -> Option<&Function> {
+        let (start, function) = self.functions.range(..=pc).next_back()?;
+        (start.code_object == pc.code_object && pc.address - start.address < function.size)
+            .then_some(function)
+    }
+
+    pub fn function_named(&self, symbol: &str) -> Option<&Function> {
+        // AMD's Python tool puts an underscore before a name that has none.
+        let named =
+            |one: &&Function| one.symbol == symbol || one.symbol.strip_prefix('_') == Some(symbol);
+        self.functions.values().find(named)
+    }
+
+    pub fn pc_of_line(&self, number: u64) -> Option<Pc> {
+        self.by_number.get(&number).copied()
+    }
+
+    pub fn has_sources(&self, id: CodeObjectId) -> bool {
+        self.with_sources.contains(&id)
+    }
+}

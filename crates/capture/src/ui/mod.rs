@@ -1,0 +1,158 @@
+//! Reads a `ui_output` folder, which AMD's tools decoded, back into waves and other records.
+
+mod json;
+mod listing;
+mod occupancy;
+mod series;
+mod wave;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use serde::Deserialize;
+use wavesight_sqtt::{Cycle, Generation};
+
+pub(crate) use self::listing::Listing;
+pub use self::listing::Totals;
+use self::occupancy::OccupancyFile;
+use crate::{Code, Context, Error, Fold, TraceOutcome};
+
+pub(crate) struct UiFolder {
+    pub path: PathBuf,
+    index: OnceLock<Result<Index, Error>>,
+    listing: OnceLock<Result<Listing, Error>>,
+}
+
+/// AMD writes an empty map as `null`.
+type Map<K, V> = Option<BTreeMap<K, V>>;
+
+/// By SIMD, slot and sequence number.
+type EngineWaves = Map<u8, Map<u8, Map<u64, Entry>>>;
+
+/// `filenames.json`.
+#[derive(Default, Deserialize)]
+pub(crate) struct Index {
+    gfxip: Option<u32>,
+    gfxv: Option<String>,
+    pub counter_names: Option<Vec<String>>,
+    wave_filenames: Map<u32, EngineWaves>,
+    shaderdata_filenames: Map<u32, Option<Vec<Entry>>>,
+    thread_trace: Option<bool>,
+}
+
+/// A file's name and the times that it covers.
+#[derive(Deserialize)]
+struct Entry(String, Cycle, Cycle);
+
+impl Index {
+    pub fn generation(&self) -> Option<Generation> {
+        match (self.gfxip, self.gfxv.as_deref()) {
+            (Some(9), _) | (None, Some("vega") | None) => Some(Generation::Gfx9),
+            (Some(10), _) | (None, _) => Some(Generation::Gfx10),
+            (Some(11), _) => Some(Generation::Gfx11),
+            (Some(12), _) => Some(Generation::Gfx12),
+            _ => None,
+        }
+    }
+
+    fn waves(&self, engine: u32) -> impl Iterator<Item = &Entry> {
+        let simds = self.wave_filenames.iter().filter_map(move |all| all.get(&engine)).flatten();
+        let slots = simds.flat_map(|simds| simds.values().flatten());
+        slots.flat_map(|slots| slots.values().flatten()).flat_map(BTreeMap::values)
+    }
+
+    /// Whether a wave of `engine` began at `time`, which ties the folder to a raw trace.
+    pub fn has_wave(&self, engine: u32, time: Cycle) -> bool {
+        self.waves(engine).any(|entry| entry.1 == time)
+    }
+}
+
+impl UiFolder {
+    pub fn new(path: &Path) -> Self {
+        Self { path: path.into(), index: OnceLock::new(), listing: OnceLock::new() }
+    }
+
+    pub fn index(&self) -> Result<&Index, &Error> {
+        let path = self.path.join("filenames.json");
+        let read = || match json::read::<Index>(&path)? {
+            Index { thread_trace: Some(false), .. } => {
+                Err(Error::unsupported(&path, "made by PC sampling, not by a thread trace"))
+            }
+            index if index.generation().is_none() => {
+                let gfxip = index.gfxip.unwrap_or_default();
+                Err(Error::unsupported(&path, format!("gfxip {gfxip} is not one of 9 to 12")))
+            }
+            index => Ok(index),
+        };
+        self.index.get_or_init(read).as_ref()
+    }
+
+    pub fn listing(&self) -> Result<&Listing, &Error> {
+        self.listing.get_or_init(|| Listing::read(&self.path.join("code.json"))).as_ref()
+    }
+
+    /// One fold for each shader engine.
+    pub fn fold<F: Fold>(
+        &self,
+        code: &Code,
+        make: &(impl Fn() -> F + Sync),
+    ) -> Vec<(F, TraceOutcome)> {
+        let Ok(index) = self.index() else { return Vec::new() };
+        let listing = self.listing().ok();
+        let mut faults = Vec::from_iter(self.listing().err().cloned());
+        let occupancy = OccupancyFile::read(&self.path, listing).unwrap_or_else(|fault| {
+            faults.push(fault);
+            OccupancyFile::default()
+        });
+        let with_waves = index.wave_filenames.iter().flat_map(BTreeMap::keys).copied();
+        let mut engines: BTreeSet<u32> = with_waves.chain(occupancy.engines()).collect();
+        if engines.is_empty() {
+            engines.insert(0);
+        }
+        let generation = index.generation().unwrap_or(Generation::Gfx9);
+        let engines = Vec::from_iter(engines).into_par_iter().enumerate();
+        let mut results: Vec<_> = engines
+            .map(|(trace, engine)| {
+                let context = Context { trace, engine, generation, code };
+                let mut fold = make();
+                let outcome = self.fold_engine(index, &occupancy, &context, &mut fold);
+                (fold, outcome)
+            })
+            .collect();
+        results[0].1.faults.extend(faults);
+        results
+    }
+
+    fn fold_engine(
+        &self,
+        index: &Index,
+        occupancy: &OccupancyFile,
+        context: &Context<'_>,
+        fold: &mut impl Fold,
+    ) -> TraceOutcome {
+        let mut outcome = TraceOutcome::new(&self.path, context.engine);
+        outcome.generation = Some(context.generation);
+        let starts = occupancy.deliver(context, fold);
+        outcome.faults.extend(series::deliver(self, index, context, fold));
+        for Entry(name, begin, end) in index.waves(context.engine) {
+            let path = self.file(name);
+            let read = wave::read(&path, self.listing().ok(), &starts);
+            match read {
+                Ok(wave) => fold.wave(&wave, context),
+                Err(fault) => {
+                    outcome.unread_waves.push(*begin..*end);
+                    // People share a few wave files of hundreds, so that is no fault.
+                    outcome.faults.extend(path.exists().then_some(fault));
+                }
+            }
+        }
+        outcome
+    }
+
+    /// A file that the index names. It cannot lead out of the folder.
+    fn file(&self, name: &str) -> PathBuf {
+        self.path.join(Path::new(name).file_name().unwrap_or_default())
+    }
+}

@@ -1,0 +1,199 @@
+//! `occupancy.json`: the starts and ends of all waves, and from format 3.1 the dispatches.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::path::Path;
+
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use wavesight_sqtt::{CodeObjectId, Cycle, Dispatch, Occupancy, Pc, Place, Record};
+
+use super::{Listing, json};
+use crate::dispatch::Launches;
+use crate::{Context, Error, Fold};
+
+const PACKET_LOSS_EVENT: u32 = 6;
+/// The early form keeps times in units of this many cycles.
+const EARLY_TIME_UNIT: Cycle = 8;
+
+#[derive(Default)]
+pub(super) struct OccupancyFile {
+    rows: BTreeMap<u32, Vec<Row>>,
+    events: BTreeMap<u32, Option<Vec<Event>>>,
+    names: HashMap<u64, String>,
+    entries: HashMap<u64, Pc>,
+}
+
+/// Time, CU, SIMD, slot, start, kernel; from 3.1 also ME, pipe, has-workgroup, workgroup, cluster.
+#[derive(Deserialize)]
+#[serde(try_from = "RowJson")]
+struct Row(Occupancy, u64);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "an occupancy row")]
+enum RowJson {
+    Columns(Vec<i64>),
+    Early(u64),
+}
+
+impl TryFrom<RowJson> for Row {
+    type Error = &'static str;
+
+    fn try_from(json: RowJson) -> Result<Self, Self::Error> {
+        let mut columns = match json {
+            RowJson::Columns(columns) if columns.len() < 6 => return Err("a row has 6 columns"),
+            RowJson::Columns(columns) => columns,
+            RowJson::Early(word) => {
+                let bits = |low: u32, width: u32| (word >> low & ((1 << width) - 1)) as i64;
+                let time = bits(23, 41) * EARLY_TIME_UNIT;
+                vec![time, bits(19, 4), bits(12, 2), bits(14, 4), bits(18, 1), bits(0, 12)]
+            }
+        };
+        columns.resize(11, 0);
+        let byte = |index: usize| u8::try_from(columns[index]).map_err(|_| "a column is too large");
+        let mut record = Occupancy::default();
+        record.time = columns[0];
+        record.place = Place { cu: byte(1)?, simd: byte(2)?, slot: byte(3)? };
+        record.start = columns[4] != 0;
+        (record.me, record.pipe, record.cluster) = (byte(6)?, byte(7)?, byte(10)?);
+        record.workgroup = (columns[8] != 0).then_some(byte(9)?);
+        Ok(Self(record, columns[5] as u64))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Event {
+    kind: String,
+    r#type: u32,
+    time: Cycle,
+    me_id: u8,
+    pipe_id: u8,
+    kernel_id: u64,
+    user_sgprs: u16,
+    vgprs: u32,
+    sgprs: u32,
+    lds_size: u32,
+    thread_dim_x: u32,
+    thread_dim_y: u32,
+    thread_dim_z: u32,
+}
+
+/// What the occupancy rows know about a wave and its own file does not.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    pub record: Occupancy,
+    pub dispatch: Option<u32>,
+    pub ended: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Starts {
+    by_place: BTreeMap<(Place, Cycle), Start>,
+    pub losses: Vec<Cycle>,
+}
+
+impl Starts {
+    pub fn of(&self, place: Place, begin: Cycle) -> Option<&Start> {
+        let times = (place, begin.saturating_sub(EARLY_TIME_UNIT))..=(place, begin);
+        self.by_place.range(times).next_back().map(|(_, start)| start)
+    }
+}
+
+impl OccupancyFile {
+    pub fn read(folder: &Path, listing: Option<&Listing>) -> Result<Self, Error> {
+        let mut file: Self =
+            json::read_optional(&folder.join("occupancy.json"))?.unwrap_or_default();
+        let entry = |name: &str| match name.split_once(" / 0x") {
+            Some((id, address)) => Some(Pc::new(
+                CodeObjectId(id.parse().ok()?),
+                u64::from_str_radix(address, 16).ok()?,
+            )),
+            None => Some(listing?.function_named(name)?.start),
+        };
+        file.entries =
+            file.names.iter().filter_map(|(&id, name)| Some((id, entry(name)?))).collect();
+        Ok(file)
+    }
+
+    pub fn engines(&self) -> impl Iterator<Item = u32> {
+        self.rows.keys().copied()
+    }
+
+    /// Gives `fold` the engine's dispatches, losses and occupancy.
+    pub fn deliver(&self, context: &Context<'_>, fold: &mut impl Fold) -> Starts {
+        let mut starts = Starts::default();
+        let mut launches = Launches::default();
+        for event in self.events.get(&context.engine).into_iter().flatten().flatten() {
+            if event.kind == "dispatch" {
+                let launch = self.dispatch(event);
+                launches.push(&launch);
+                fold.record(Record::Dispatch(&launch), context);
+            } else if event.r#type == PACKET_LOSS_EVENT {
+                starts.losses.push(event.time);
+            }
+        }
+        let mut running = HashMap::new();
+        for &Row(mut record, kernel) in self.rows.get(&context.engine).into_iter().flatten() {
+            record.pc = self.entry(kernel);
+            let (dispatch, _) = launches.origin_of(&record);
+            let key = (record.place, record.time);
+            if record.start {
+                starts.by_place.insert(key, Start { record, dispatch, ended: false });
+                running.insert(record.place, key);
+            } else if let Some(key) = running.remove(&record.place) {
+                starts.by_place.entry(key).and_modify(|start| start.ended = true);
+            }
+            fold.record(Record::Occupancy(&[record]), context);
+        }
+        if !starts.losses.is_empty() {
+            fold.record(Record::DataLost, context);
+        }
+        starts
+    }
+
+    fn entry(&self, kernel: u64) -> Pc {
+        self.entries.get(&kernel).copied().unwrap_or(Pc::NULL)
+    }
+
+    fn dispatch(&self, event: &Event) -> Dispatch {
+        let mut launch = Dispatch::default();
+        (launch.time, launch.me, launch.pipe) = (event.time, event.me_id, event.pipe_id);
+        launch.entry = self.entry(event.kernel_id);
+        launch.workgroup_size = [event.thread_dim_x, event.thread_dim_y, event.thread_dim_z];
+        (launch.user_sgprs, launch.lds_bytes) = (event.user_sgprs, event.lds_size);
+        (launch.vgprs, launch.sgprs) = (event.vgprs, event.sgprs);
+        launch
+    }
+}
+
+/// The engines' numbers are keys beside the fixed ones.
+impl<'de> Deserialize<'de> for OccupancyFile {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for OccupancyFile {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map of occupancy rows")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            match (key.as_str(), key.parse()) {
+                (_, Ok(engine)) => {
+                    self.rows.insert(engine, map.next_value::<Option<_>>()?.unwrap_or_default());
+                }
+                ("dispatches", _) => {
+                    self.names = map.next_value::<Option<_>>()?.unwrap_or_default()
+                }
+                ("events", _) => self.events = map.next_value::<Option<_>>()?.unwrap_or_default(),
+                _ => drop(map.next_value::<IgnoredAny>()?),
+            }
+        }
+        Ok(self)
+    }
+}

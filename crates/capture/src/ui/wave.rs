@@ -1,0 +1,81 @@
+//! The file of one wave.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use wavesight_sqtt::{
+    Category, Cycle, Instruction, Misfit, MisfitCause, Pc, Place, Span, State, Wave,
+};
+
+use super::occupancy::Starts;
+use super::{Listing, json};
+use crate::Error;
+
+#[derive(Deserialize)]
+struct WaveFile {
+    wave: WaveJson,
+}
+
+#[derive(Deserialize)]
+struct WaveJson {
+    begin: Cycle,
+    end: Cycle,
+    #[serde(default)]
+    cu: u8,
+    #[serde(default)]
+    simd: u8,
+    #[serde(default)]
+    slot: u8,
+    instructions: Option<Vec<json::Columns<Step>>>,
+    timeline: Option<Vec<(u8, i32)>>,
+}
+
+#[derive(Deserialize)]
+struct Step {
+    time: Cycle,
+    category: u8,
+    stall: u32,
+    duration: i32,
+    line: u64,
+}
+
+pub(super) fn read(path: &Path, listing: Option<&Listing>, starts: &Starts) -> Result<Wave, Error> {
+    let json = json::read::<WaveFile>(path)?.wave;
+    let mut wave = Wave::default();
+    wave.place = Place { cu: json.cu, simd: json.simd, slot: json.slot };
+    (wave.begin, wave.end) = (json.begin, json.end);
+    wave.lost_data = starts.losses.iter().any(|time| (json.begin..=json.end).contains(time));
+    for (index, json::Columns(step)) in json.instructions.into_iter().flatten().enumerate() {
+        let category = Category::from_number(step.category).unwrap_or(Category::Unfinished);
+        // Line 0 means "unmatched", but without function headers it is the first instruction too.
+        let matched = step.line != 0 || index == 0;
+        let pc = listing.filter(|_| matched).and_then(|listing| listing.pc_of_line(step.line));
+        if pc.is_none() && wave.misfit.is_none() && category != Category::Context {
+            wave.misfit = Some(Misfit::new(index, Pc::NULL, 0, MisfitCause::NoCode));
+        }
+        let pc = pc.unwrap_or(Pc::NULL);
+        wave.instructions.push(Instruction::new(
+            step.time,
+            category,
+            step.stall,
+            step.duration,
+            pc,
+        ));
+    }
+    let span = |(state, duration)| {
+        let states = [State::Empty, State::Idle, State::Exec, State::Wait, State::Stall];
+        Span { state: states.get(usize::from(state)).copied().unwrap_or(State::Empty), duration }
+    };
+    wave.timeline = json.timeline.into_iter().flatten().map(span).collect();
+    wave.ended = true;
+    if let Some(start) = starts.of(wave.place, wave.begin) {
+        (wave.entry, wave.dispatch, wave.ended) = (start.record.pc, start.dispatch, start.ended);
+        (wave.me, wave.pipe, wave.cluster) =
+            (start.record.me, start.record.pipe, start.record.cluster);
+        wave.workgroup = start.record.workgroup.unwrap_or(0);
+    }
+    if wave.entry.is_null() {
+        wave.entry = wave.instructions.first().map_or(Pc::NULL, |first| first.pc);
+    }
+    Ok(wave)
+}

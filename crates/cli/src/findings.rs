@@ -1,0 +1,89 @@
+//! Prints what checking a capture found, for `check` and at the head of other commands.
+
+use std::io::{self, Write};
+
+use wavesight_analysis::WaveCounts;
+use wavesight_analysis::check::{Finding, Health, Severity};
+
+use crate::layout::{self, count, number};
+use crate::output::{self, BAD, FAINT, GOOD, WARNING};
+
+/// How many findings head the output of a command other than `check`.
+pub const BRIEF: usize = 4;
+
+/// Writes the verdict, then the first `limit` findings with their remedies.
+pub fn write(out: &mut impl Write, health: &Health, limit: usize) -> io::Result<()> {
+    let (style, verdict) = match (health.sound, health.waves_by_status.with_instructions()) {
+        (true, _) => (GOOD, "The capture is sound"),
+        (false, 0) => (BAD, "The capture has no instructions"),
+        (false, _) => (BAD, "The capture has problems"),
+    };
+    writeln!(
+        out,
+        "{style}{verdict}{style:#}: {}",
+        layout::wrap(&summary(health), verdict.len() + 2, "  ")
+    )?;
+    for finding in health.findings.iter().take(limit) {
+        write_finding(out, finding)?;
+    }
+    match health.findings.len().saturating_sub(limit) {
+        0 => Ok(()),
+        more => writeln!(out, "{FAINT}{}{FAINT:#}", omitted(more, health)),
+    }
+}
+
+/// Prints the problems as warnings, for a command whose result is a file.
+pub fn warn(health: &Health) {
+    let problems: Vec<_> =
+        health.findings.iter().filter(|one| one.severity == Severity::Problem).collect();
+    for Finding { file, message, remedy, .. } in problems.iter().take(BRIEF) {
+        output::warning(format_args!("{file}: {message}\n{remedy}"));
+    }
+    if problems.len() > BRIEF {
+        output::warning(omitted(problems.len() - BRIEF, health));
+    }
+}
+
+fn omitted(more: usize, health: &Health) -> String {
+    let all = health.findings.len();
+    format!("{}; `wavesight check --top {all}` lists all", count(more as u64, "more finding"))
+}
+
+fn summary(health: &Health) -> String {
+    let waves = &health.waves_by_status;
+    let mut parts = vec![count(health.traces, "trace"), count(waves.complete, "complete wave")];
+    parts.extend(left_out(waves));
+    if waves.no_instructions > 0 {
+        parts.push(format!("{} without instructions", count(waves.no_instructions, "wave")));
+    }
+    parts.push(match (health.instructions, health.unplaced_instructions) {
+        (0, _) => return parts.join(", "),
+        (_, 0) => "every instruction placed".into(),
+        (all, unplaced) => {
+            format!("{} of {} not placed", number(unplaced), count(all, "instruction"))
+        }
+    });
+    parts.join(", ")
+}
+
+/// The waves that have instructions but are not complete, by cause.
+pub fn left_out(waves: &WaveCounts) -> Vec<String> {
+    let causes = [
+        (waves.cut, "cut short"),
+        (waves.lost_data, "with lost data"),
+        (waves.unplaced, "not matched to code"),
+        (waves.unread, "without a file"),
+    ];
+    let present = causes.into_iter().filter(|&(waves, _)| waves > 0);
+    present.map(|(waves, cause)| format!("{} {cause}", number(waves))).collect()
+}
+
+fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
+    let (style, label) = match finding.severity {
+        Severity::Problem => (BAD, "problem:"),
+        Severity::Note => (WARNING, "note:"),
+    };
+    writeln!(out, "{style}{label}{style:#} {}", output::Escaped(&finding.file))?;
+    writeln!(out, "  {}", layout::wrap(&finding.message, 2, "  "))?;
+    writeln!(out, "  {FAINT}→{FAINT:#} {}", layout::wrap(&finding.remedy, 4, "    "))
+}

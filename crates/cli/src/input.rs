@@ -1,0 +1,120 @@
+//! The arguments that name a capture and choose within it, which most commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, anyhow};
+use wavesight_analysis::Report;
+use wavesight_analysis::check::Health;
+use wavesight_capture::{Capture, CodeObjectChoice, DispatchNumber, Options, Selection};
+use wavesight_sqtt::CodeObjectId;
+
+use crate::disassembler::DisassemblerArgs;
+use crate::layout;
+
+const CHOICES_LISTED: usize = 10;
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// A rocprofv3 output folder or one inside it, .att files, an .rgp file or a ui_output folder
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub choices: Choices,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading the capture")]
+pub struct Choices {
+    /// Only kernels whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    kernel: Option<String>,
+    /// Only this dispatch: 20, or 20.3 for the third in a trace that holds several
+    #[arg(long, value_name = "N")]
+    dispatch: Option<DispatchNumber>,
+    /// Code that the capture lacks: FILE, ID=FILE or 0xLOAD_ADDRESS=FILE; may be repeated
+    #[arg(long, value_name = "[WHERE=]FILE", value_parser = code_object)]
+    code_object: Vec<CodeObjectChoice>,
+    /// How many threads decode [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+    #[command(flatten)]
+    disassembler: DisassemblerArgs,
+}
+
+impl Input {
+    pub fn open(&self) -> anyhow::Result<Capture> {
+        self.choices.start_threads()?;
+        self.choices.open(&self.paths)
+    }
+
+    pub fn selection(&self) -> Selection {
+        self.choices.selection()
+    }
+}
+
+impl Choices {
+    /// Call it once, before any decoding.
+    pub fn start_threads(&self) -> anyhow::Result<()> {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or_else(cores, usize::from));
+        pool.use_current_thread().build_global().context("cannot start threads; try --jobs 1")
+    }
+
+    pub fn open(&self, paths: &[PathBuf]) -> anyhow::Result<Capture> {
+        let mut options = Options::default();
+        options.code_objects = self.code_object.clone();
+        options.library = self.disassembler.start()?;
+        Ok(Capture::open(paths, &options)?)
+    }
+
+    pub fn selection(&self) -> Selection {
+        let mut selection = Selection::default();
+        selection.kernel = self.kernel.clone();
+        selection.dispatch = self.dispatch;
+        selection
+    }
+
+    /// Fails, and lists what there is, if `--kernel` and `--dispatch` left nothing of `capture`.
+    pub fn require_match(&self, capture: &Capture, health: &Health) -> anyhow::Result<()> {
+        if health.runs > 0 || capture.runs().is_empty() {
+            return Ok(());
+        }
+        let all = Report::of(capture, &Selection::default(), 0);
+        require_trace(&all.check)?;
+        let kernel = self.kernel.iter().map(|kernel| format!(" --kernel {kernel}"));
+        let asked: String =
+            kernel.chain(self.dispatch.map(|n| format!(" --dispatch {n}"))).collect();
+        let mut message = format!("no dispatch matches{asked}; the capture has:");
+        for one in all.dispatches.iter().take(CHOICES_LISTED) {
+            message += &format!("\n{:>6}  {}", one.dispatch, layout::kernel_name(&one.kernel, 80));
+        }
+        match all.dispatches.len() {
+            0 => message += " no waves at all",
+            1..=CHOICES_LISTED => {}
+            total => message += &format!("\nand {} more", total - CHOICES_LISTED),
+        }
+        Err(anyhow!(message))
+    }
+}
+
+/// Fails with the reasons if not one trace could be read.
+pub fn require_trace(health: &Health) -> anyhow::Result<()> {
+    let Some(first) = health.findings.first().filter(|_| health.traces == 0) else { return Ok(()) };
+    let causes = health.findings.iter().map(|one| format!("{}: {}\n", one.file, one.message));
+    Err(anyhow!("{}{}", causes.take(CHOICES_LISTED).collect::<String>(), first.remedy))
+}
+
+fn code_object(text: &str) -> Result<CodeObjectChoice, String> {
+    let Some((place, file)) = text.split_once('=') else {
+        return Ok(CodeObjectChoice::Loose(text.into()));
+    };
+    match (place.strip_prefix("0x").map(|hex| u64::from_str_radix(hex, 16)), place.parse()) {
+        (Some(Ok(address)), _) => Ok(CodeObjectChoice::AtAddress(address, file.into())),
+        (Some(Err(_)), _) => Err(format!("{place} is not a hexadecimal address")),
+        (None, Ok(0)) => Err("ids count from 1; give a raw trace's load address as 0x…".into()),
+        (None, Ok(id)) => Ok(CodeObjectChoice::WithId(CodeObjectId(id), file.into())),
+        (None, Err(_)) => Ok(CodeObjectChoice::Loose(text.into())),
+    }
+}

@@ -1,0 +1,108 @@
+//! Fits numbers, names and sentences to a terminal of 100 columns.
+
+use std::path::Path;
+
+use textwrap::{Options, WordSplitter};
+
+use crate::output::Escaped;
+
+pub const WIDTH: usize = 100;
+
+/// `1,234,567`.
+pub fn number(value: u64) -> String {
+    indicatif::HumanCount(value).to_string()
+}
+
+/// `1 wave` or `1,024 waves`.
+pub fn count(value: u64, noun: &str) -> String {
+    format!("{} {noun}{}", number(value), if value == 1 { "" } else { "s" })
+}
+
+/// `part` of `whole`, as `12.3%`.
+pub fn percent(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+/// A bar that is `columns` wide for a `fraction` of 1.
+pub fn bar(fraction: f64, columns: usize) -> String {
+    "█".repeat((fraction.clamp(0.0, 1.0) * columns as f64).round() as usize)
+}
+
+/// `text` made safe to print, with its end cut off to fit.
+pub fn clip(text: &str, columns: usize) -> String {
+    let text = Escaped(text).to_string();
+    if text.chars().count() <= columns {
+        return text;
+    }
+    text.chars().take(columns.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// `file:line` without the file's folder, with its start cut off to fit.
+pub fn source_line(file: &str, line: u32, columns: usize) -> String {
+    let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+    let text = Escaped(format_args!("{name}:{line}")).to_string();
+    match text.chars().count().saturating_sub(columns) {
+        0 => text,
+        excess => ['…'].into_iter().chain(text.chars().skip(excess + 1)).collect(),
+    }
+}
+
+/// A demangled name that fits: it loses its most deeply nested arguments first.
+pub fn kernel_name(name: &str, columns: usize) -> String {
+    let mut shorter = [usize::MAX, 2, 1, 0].into_iter().map(|depth| nested_at_most(name, depth));
+    let fitting = shorter.find(|name| name.chars().count() <= columns);
+    clip(&fitting.unwrap_or_else(|| nested_at_most(name, 0)), columns)
+}
+
+fn nested_at_most(name: &str, limit: usize) -> String {
+    let mut short = String::new();
+    let mut depth = 0_usize;
+    for character in name.chars() {
+        depth = depth.saturating_sub(matches!(character, '>' | ')').into());
+        if depth <= limit {
+            short.push(character);
+        }
+        if matches!(character, '<' | '(') {
+            short.extend((depth == limit).then_some('…'));
+            depth += 1;
+        }
+    }
+    short
+}
+
+/// `text` made safe to print and broken into lines, for a first line with `used` columns taken.
+///
+/// Paths stay whole and flags stay with their values, so that both can be copied.
+pub fn wrap(text: &str, used: usize, indent: &str) -> String {
+    const GLUE: &str = "\u{a0}";
+    let mut glued = String::new();
+    for word in Escaped(text).to_string().split(' ') {
+        glued.extend([word, if word.starts_with("--") { GLUE } else { " " }]);
+    }
+    let taken = " ".repeat(used);
+    let options = Options::new(WIDTH)
+        .initial_indent(&taken)
+        .subsequent_indent(indent)
+        .break_words(false)
+        .word_splitter(WordSplitter::NoHyphenation);
+    textwrap::fill(glued.trim_end(), options).trim_start().replace(GLUE, " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_names_lose_their_inner_arguments_first() {
+        let name = "ck::gemm<Tile<256, 128, 64>, half>(Args<float>)";
+        assert_eq!(kernel_name(name, 60), name);
+        assert_eq!(kernel_name(name, 40), "ck::gemm<Tile<…>, half>(Args<…>)");
+        assert_eq!(kernel_name(name, 20), "ck::gemm<…>(…)");
+    }
+
+    #[test]
+    fn a_flag_keeps_its_value() {
+        let wrapped = wrap(&format!("{} --att-target-cu 12", "x".repeat(83)), 0, "  ");
+        assert!(wrapped.ends_with("x\n  --att-target-cu 12"), "{wrapped}");
+    }
+}

@@ -1,0 +1,80 @@
+//! A progress bar for long work, and what Ctrl-C does meanwhile.
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, Once, Weak};
+use std::time::Duration;
+use std::{process, thread};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use wavesight_capture::{Capture, Run, Selection, Trace};
+use wavesight_export::Outputs;
+
+/// Work that ends sooner shows no bar.
+const PATIENCE: Duration = Duration::from_millis(300);
+const TICK: Duration = Duration::from_millis(100);
+const TEMPLATE: &str = "decoding [{bar:40}] {bytes} of {total_bytes}, {eta} left";
+/// What a shell reports for a program that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
+
+static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
+static OUTPUTS: Mutex<Weak<Outputs>> = Mutex::new(Weak::new());
+
+/// Runs `work`, which decodes the selected runs of `capture`, with a bar if this is a terminal.
+pub fn show<T>(capture: &Capture, selection: &Selection, work: impl FnOnce() -> T) -> T {
+    if !io::stderr().is_terminal() {
+        return work();
+    }
+    let runs: Vec<_> = capture.runs().iter().filter(|run| selection.may_include(run)).collect();
+    let (working, done) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            draw(&runs, |time| done.recv_timeout(time) == Err(RecvTimeoutError::Timeout))
+        });
+        let _working = working;
+        work()
+    })
+}
+
+fn draw(runs: &[&Run], still_working_after: impl Fn(Duration) -> bool) {
+    if !still_working_after(PATIENCE) {
+        return;
+    }
+    let total = runs.iter().flat_map(|run| run.traces()).map(Trace::size).sum();
+    let style = ProgressStyle::with_template(TEMPLATE).expect("the template is valid");
+    let bar = ProgressBar::new(total).with_style(style.progress_chars("=> "));
+    if let Ok(mut shown) = BAR.lock() {
+        *shown = Some(bar.clone());
+    }
+    handle_interrupts();
+    while total > 0 && still_working_after(TICK) {
+        bar.set_position(runs.iter().map(|run| run.decoded_bytes()).sum());
+    }
+    bar.finish_and_clear();
+}
+
+/// Makes Ctrl-C and a request to terminate remove whatever `outputs` has not committed.
+pub fn guard(outputs: Outputs) -> Arc<Outputs> {
+    let outputs = Arc::new(outputs);
+    if let Ok(mut guarded) = OUTPUTS.lock() {
+        *guarded = Arc::downgrade(&outputs);
+    }
+    handle_interrupts();
+    outputs
+}
+
+fn handle_interrupts() {
+    static INSTALL: Once = Once::new();
+    INSTALL.call_once(|| {
+        // It fails where the signals are ignored, as under `nohup`, which is then the user's wish.
+        let _ = ctrlc::try_set_handler(|| {
+            if let Some(outputs) = OUTPUTS.lock().ok().and_then(|outputs| outputs.upgrade()) {
+                outputs.abandon();
+            }
+            if let Some(bar) = BAR.lock().ok().and_then(|mut bar| bar.take()) {
+                bar.finish_and_clear();
+            }
+            process::exit(INTERRUPTED);
+        });
+    });
+}

@@ -1,0 +1,167 @@
+//! The totals per instruction that `rocprofv3` writes as `stats_ui_output_….csv`.
+//!
+//! It lists every instruction of each function that a wave entered, under a row with the
+//! function's name. Instructions at raw GPU addresses are listed only if they were executed.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::{self, Write};
+
+use wavesight_analysis::PcTable;
+use wavesight_analysis::check::{Evidence, Health};
+use wavesight_capture::{ByDispatch, Context, Fold, Function, Run, Selection, Sources, Totals};
+use wavesight_sqtt::{CodeObjectId, Pc, Wave};
+
+const TITLES: &str =
+    r#""CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source""#;
+
+/// The name that `rocprofv3` gives the file of `run`.
+pub fn file_name(run: &Run) -> String {
+    format!("stats_{}.csv", run.name())
+}
+
+/// The totals of one run.
+pub struct Stats<'a> {
+    run: &'a Run,
+    executed: BTreeMap<Pc, Totals>,
+    lacks_stall_and_idle: bool,
+}
+
+impl<'a> Stats<'a> {
+    /// Decodes `run` and checks it on the way; `None` if it ran no selected dispatch.
+    pub fn of(run: &'a Run, selection: &Selection) -> Option<(Self, Health)> {
+        let make = || (Evidence::default(), ByDispatch::new(selection, &Sums::default).pooled());
+        let folded = run.fold(make);
+        let (evidence, kernels) = folded.fold;
+        let health = evidence.judge(run, &folded.traces, selection)?;
+        let mut sums = Sums::default();
+        kernels.into_folds().into_values().for_each(|kernel| sums.merge(kernel));
+        let executed = sums.0.iter().filter(|(_, totals)| totals.hits > 0);
+        let executed = executed.map(|(pc, totals)| (pc, *totals)).collect();
+        let mut stats = Self { run, executed, lacks_stall_and_idle: false };
+
+        // Where a `ui_output` folder lacks wave files, its listing has the totals of all waves.
+        let whole = !evidence.has_several_dispatches()
+            || (selection.kernel.is_none() && selection.ordinal().is_none());
+        if whole
+            && health.waves_by_status.unread > 0
+            && let Some(recorded) = run.recorded_totals()
+        {
+            stats.executed = recorded.rows.into_iter().collect();
+            stats.lacks_stall_and_idle = !recorded.has_stall_and_idle;
+        }
+        Some((stats, health))
+    }
+
+    /// Whether no instruction has a row.
+    pub fn is_empty(&self) -> bool {
+        self.executed.is_empty()
+    }
+
+    /// Whether the Stall and Idle columns are 0 for want of data.
+    pub fn lacks_stall_and_idle(&self) -> bool {
+        self.lacks_stall_and_idle
+    }
+
+    /// Writes the file.
+    pub fn write(&self, sources: &mut Sources<'a>, out: &mut dyn Write) -> io::Result<()> {
+        let code = self.run.code();
+        let functions = self.functions();
+        let listed = functions.values().flat_map(|function| code.instructions(function));
+        let mut rows: BTreeMap<_, _> = listed.map(|pc| (pc, Totals::default())).collect();
+        rows.extend(&self.executed);
+        writeln!(out, "{TITLES}")?;
+        for (pc, totals) in rows {
+            if let Some(Function { symbol, .. }) = functions.get(&pc) {
+                let demangled = wavesight_codeobj::demangle(symbol);
+                let source = if demangled == *symbol { "" } else { &demangled };
+                write_row(out, pc, &format!("; {symbol}"), Totals::default(), source)?;
+            }
+            let text = code.text(pc).unwrap_or_default();
+            write_row(out, pc, &text, totals, &sources.column(code, pc))?;
+        }
+        Ok(())
+    }
+
+    fn functions(&self) -> BTreeMap<Pc, Function> {
+        let mut functions = BTreeMap::new();
+        let mut listed_to = Pc::NULL;
+        for &pc in self.executed.keys().filter(|pc| pc.code_object != CodeObjectId::NONE) {
+            if pc >= listed_to
+                && let Some(function) = self.run.code().function(pc)
+            {
+                listed_to =
+                    Pc { address: function.start.address.saturating_add(function.size), ..pc };
+                functions.insert(function.start, function);
+            }
+        }
+        functions
+    }
+}
+
+fn write_row(
+    out: &mut dyn Write,
+    pc: Pc,
+    text: &str,
+    totals: Totals,
+    source: &str,
+) -> io::Result<()> {
+    let Totals { hits, latency, stall, idle } = totals;
+    let (id, address, text, source) = (pc.code_object, pc.address, Cell(text), Cell(source));
+    writeln!(out, "{id},{address},{text},{hits},{latency},{stall},{idle},{source}")
+}
+
+/// Quoted text that a spreadsheet will not run as a formula.
+struct Cell<'a>(&'a str);
+
+impl fmt::Display for Cell<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let guard = if self.0.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        write!(f, "\"{guard}{}\"", self.0.replace('"', "\"\""))
+    }
+}
+
+#[derive(Default)]
+struct Sums(PcTable<Totals>);
+
+impl Fold for Sums {
+    fn wave(&mut self, wave: &Wave, _: &Context<'_>) {
+        let mut free = wave.begin;
+        // As in AMD's files, the cycles of an unplaced instruction are the next one's idle time.
+        for instruction in wave.instructions.iter().filter(|one| !one.pc.is_null()) {
+            let execution = Totals {
+                hits: 1,
+                latency: instruction.duration.max(0) as u64,
+                stall: instruction.stall().into(),
+                idle: instruction.time.wrapping_sub(free).max(0) as u64,
+            };
+            add(self.0.at(instruction.pc), &execution);
+            free = free.max(instruction.end());
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.0.merge(&other.0, add);
+    }
+}
+
+/// Only the times of a damaged trace can make the sums wrap.
+#[inline]
+fn add(sum: &mut Totals, more: &Totals) {
+    sum.hits += more.hits;
+    sum.latency = sum.latency.wrapping_add(more.latency);
+    sum.stall += more.stall;
+    sum.idle = sum.idle.wrapping_add(more.idle);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Cell;
+
+    #[test]
+    fn cells_stay_text() {
+        assert_eq!(Cell(r#"a "b", c"#).to_string(), r#""a ""b"", c""#);
+        assert_eq!(Cell(" =1+1").to_string(), r#""' =1+1""#);
+        assert_eq!(Cell("@SUM(A1)").to_string(), r#""'@SUM(A1)""#);
+    }
+}
