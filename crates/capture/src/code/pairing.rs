@@ -1,7 +1,7 @@
 //! Finds the code object for waves whose PCs name none that we have.
 //!
-//! A first pass keeps one wave for each entry point. A file is paired with it if it has a kernel
-//! that could start there, the wave's instructions follow that kernel, and no other file does.
+//! A first pass keeps a few waves for each entry point. A file is paired with it if it has a kernel
+//! that could start there, their instructions follow that kernel, and no other file does as well.
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -15,6 +15,8 @@ use super::{Code, CodeFile, Lack, file};
 use crate::decode;
 use crate::find::names;
 
+/// More than one, so that one damaged wave does not decide.
+const SAMPLES: usize = 3;
 /// Enough of a wave to tell two builds of a kernel apart.
 const SAMPLE_INSTRUCTIONS: usize = 16_384;
 const MAX_ENTRIES: usize = 4096;
@@ -82,31 +84,33 @@ impl Pairings {
 
     pub(super) fn search(code: &Code) -> Self {
         let mut entries: Vec<_> = survey(code).into_iter().collect();
+        entries.retain(|&(entry, _)| code.declared(entry).is_none());
         // A pairing that instructions vouch for goes before one that only an address suggests.
-        entries.sort_by_key(|(_, sample)| sample.is_none());
+        entries.sort_by_key(|(_, samples)| samples.is_empty());
         let mut pairings = Self::default();
-        for (entry, sample) in entries {
-            if pairings.find(entry).is_some() || code.declared(entry).is_some() {
-                continue;
+        for (entry, samples) in &entries {
+            if pairings.find(*entry).is_none() {
+                match pair(code, *entry, samples) {
+                    Ok(pairing) => pairings.found.push(pairing),
+                    Err(lack) => drop(pairings.failed.insert(*entry, lack)),
+                }
             }
-            match pair(code, entry, sample.as_ref()) {
-                Ok(pairing) => pairings.found.push(pairing),
-                Err(lack) => drop(pairings.failed.insert(entry, lack)),
-            }
+        }
+        // One kernel ran and the process saved one: that they differ is then the thing to report.
+        if let [(entry, _)] = entries[..] && pairings.found.is_empty() {
+            pairings.found.extend(only_own_kernel(code, entry));
         }
         pairings
     }
 }
 
-/// Every entry point of the run, with the start of one wave if any has instructions.
-fn survey(code: &Code) -> BTreeMap<Pc, Option<Wave>> {
-    let mut entries = BTreeMap::<Pc, Option<Wave>>::new();
+/// Every entry point of the run, with the starts of a few waves that have instructions.
+fn survey(code: &Code) -> BTreeMap<Pc, Vec<Wave>> {
+    let mut entries = BTreeMap::<Pc, Vec<Wave>>::new();
     let mut note = |entry: Pc, wave: Option<&Wave>| {
         if !entry.is_null() && (entries.len() < MAX_ENTRIES || entries.contains_key(&entry)) {
-            let sample = entries.entry(entry).or_default();
-            if sample.is_none() {
-                *sample = wave.map(sample_of);
-            }
+            let samples = entries.entry(entry).or_default();
+            samples.extend(wave.filter(|_| samples.len() < SAMPLES).map(sample_of));
         }
     };
     for trace in code.traces.iter() {
@@ -140,13 +144,13 @@ fn sample_of(wave: &Wave) -> Wave {
     sample
 }
 
-fn pair(code: &Code, entry: Pc, sample: Option<&Wave>) -> Result<Pairing, Lack> {
+fn pair(code: &Code, entry: Pc, samples: &[Wave]) -> Result<Pairing, Lack> {
     let generation = code.generation();
     let mut tried = Vec::new();
     let mut unusable = None;
     for group in code.candidates.iter() {
         let group = group.iter().filter(|candidate| candidate.may_hold(entry.code_object));
-        let mut fitting = Vec::new();
+        let (mut best, mut fitting) = (1, Vec::new());
         for candidate in group {
             if candidate.own {
                 unusable = unusable.or_else(|| candidate.file.fault());
@@ -155,10 +159,16 @@ fn pair(code: &Code, entry: Pc, sample: Option<&Wave>) -> Result<Pairing, Lack> 
             tried.push(candidate.file.path.clone());
             let objects = objects.iter().filter(|object| file::is_for(object, generation));
             let placements = objects.flat_map(|object| placements(candidate, object, entry));
-            fitting.extend(placements.filter(|pairing| match sample {
-                Some(sample) => pairing.fits(sample, generation),
-                None => pairing.base % PAGE_BYTES == 0,
-            }));
+            for pairing in placements {
+                let score = match samples {
+                    [] => usize::from(pairing.base % PAGE_BYTES == 0),
+                    _ => samples.iter().filter(|sample| pairing.fits(sample, generation)).count(),
+                };
+                if score > best {
+                    (best, fitting) = (score, Vec::new());
+                }
+                fitting.extend((score == best).then_some(pairing));
+            }
         }
         prefer(&mut fitting, |pairing| pairing.base % PAGE_BYTES == 0);
         prefer(&mut fitting, |pairing| names::trailing_number(&pairing.path) == Some(pairing.id.0));
@@ -179,6 +189,15 @@ fn pair(code: &Code, entry: Pc, sample: Option<&Wave>) -> Result<Pairing, Lack> 
         None if tried.is_empty() => Lack::NoFile,
         None => Lack::NoneFits(tried),
     })
+}
+
+fn only_own_kernel(code: &Code, entry: Pc) -> Option<Pairing> {
+    let mut own = code.candidates.iter().flatten().filter(|candidate| candidate.own);
+    let only = own.next().filter(|only| own.next().is_none() && only.may_hold(entry.code_object))?;
+    let [object] = only.file.objects().ok()? else { return None };
+    let ([function], Ok(())) = (object.functions(), object.check_gpu()) else { return None };
+    let start = object.kernels().first().map_or(function.address, |kernel| kernel.entry);
+    placements(only, object, entry).into_iter().find(|one| one.base.wrapping_add(start) == entry.address)
 }
 
 /// The ways to load `object` so that one of its kernels starts at `entry`.
