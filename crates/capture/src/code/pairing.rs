@@ -97,7 +97,9 @@ impl Pairings {
             }
         }
         // One kernel ran and the process saved one: that they differ is then the thing to report.
-        if let [(entry, _)] = entries[..] && pairings.found.is_empty() {
+        if let [(entry, _)] = entries[..]
+            && pairings.found.is_empty()
+        {
             pairings.found.extend(only_own_kernel(code, entry));
         }
         pairings
@@ -193,11 +195,14 @@ fn pair(code: &Code, entry: Pc, samples: &[Wave]) -> Result<Pairing, Lack> {
 
 fn only_own_kernel(code: &Code, entry: Pc) -> Option<Pairing> {
     let mut own = code.candidates.iter().flatten().filter(|candidate| candidate.own);
-    let only = own.next().filter(|only| own.next().is_none() && only.may_hold(entry.code_object))?;
+    let only =
+        own.next().filter(|only| own.next().is_none() && only.may_hold(entry.code_object))?;
     let [object] = only.file.objects().ok()? else { return None };
     let ([function], Ok(())) = (object.functions(), object.check_gpu()) else { return None };
     let start = object.kernels().first().map_or(function.address, |kernel| kernel.entry);
-    placements(only, object, entry).into_iter().find(|one| one.base.wrapping_add(start) == entry.address)
+    placements(only, object, entry)
+        .into_iter()
+        .find(|one| one.base.wrapping_add(start) == entry.address)
 }
 
 /// The ways to load `object` so that one of its kernels starts at `entry`.
