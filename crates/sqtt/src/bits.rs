@@ -1,5 +1,7 @@
 //! Bit fields and zero-padded loads.
 
+use std::num::NonZero;
+
 /// Bits `high` down to `low` of `word`, inclusive.
 #[inline(always)]
 pub(crate) const fn bits(word: u64, high: u32, low: u32) -> u64 {
@@ -21,9 +23,9 @@ pub(crate) fn load(bytes: &[u8], offset: usize) -> u128 {
 #[inline(always)]
 pub(crate) fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
-        let position = (mask != 0).then(|| mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        position
+        let position = NonZero::new(mask)?.trailing_zeros() as usize;
+        mask &= mask - 1;
+        Some(position)
     })
 }
 

@@ -12,6 +12,8 @@ use crate::{Cycle, OtherSimd, Program, Record, ShaderData, Sink, Wave};
 pub(crate) struct Scratch {
     pub batches: Batches,
     pub stitcher: Stitcher,
+    #[cfg(target_arch = "x86_64")]
+    pub list: Option<crate::rdna::skim::List>,
     spare_waves: Vec<Wave>,
 }
 
@@ -109,12 +111,17 @@ impl Output<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_other_simd(&mut self, record: OtherSimd) {
         self.scratch.batches.other_simd.push(record);
         if self.scratch.batches.other_simd.len() >= BATCH {
-            flush!(self, other_simd, OtherSimd);
+            self.flush_other_simd();
         }
+    }
+
+    #[cold]
+    fn flush_other_simd(&mut self) {
+        flush!(self, other_simd, OtherSimd);
     }
 
     pub fn flush_full_occupancy(&mut self, double_buffered: bool, objects: &LoadedObjects) {
@@ -149,7 +156,7 @@ impl Output<'_> {
         self.flush_occupancy(objects);
         flush!(self, realtime, Realtime);
         flush!(self, shader_data, ShaderData);
-        flush!(self, other_simd, OtherSimd);
+        self.flush_other_simd();
     }
 
     /// Delivers the records that follow the last waves.

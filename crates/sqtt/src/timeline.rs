@@ -16,12 +16,14 @@ pub(crate) struct Timeline<const SATURATE: bool> {
     pub since: Cycle,
     /// The time up to which `spans` are written.
     written: Cycle,
+    /// The state of the last of `spans`.
+    last_written: Option<State>,
     spans: Vec<Span>,
 }
 
 impl<const SATURATE: bool> Timeline<SATURATE> {
     pub fn new(begin: Cycle, spans: Vec<Span>) -> Self {
-        Self { state: State::Idle, since: begin, written: begin, spans }
+        Self { state: State::Idle, since: begin, written: begin, last_written: None, spans }
     }
 
     /// Stays in the present state until `time`, if that is later, and then changes to `state`.
@@ -38,21 +40,35 @@ impl<const SATURATE: bool> Timeline<SATURATE> {
     fn write(&mut self) {
         let cycles = self.since - self.written;
         self.written = self.since;
+        if self.last_written != Some(self.state) && (1..=i32::MAX.into()).contains(&cycles) {
+            self.push(self.state, cycles as i32);
+        } else if cycles > 0 {
+            self.lengthen(cycles);
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, state: State, duration: i32) {
+        self.spans.push(Span { state, duration });
+        self.last_written = Some(state);
+    }
+
+    #[inline(never)]
+    fn lengthen(&mut self, cycles: Cycle) {
         match self.spans.last_mut() {
-            _ if cycles <= 0 => {}
             Some(last) if last.state == self.state => {
                 last.duration = narrow::<SATURATE>(Cycle::from(last.duration) + cycles);
             }
-            _ => self.spans.push(Span { state: self.state, duration: narrow::<SATURATE>(cycles) }),
+            _ => self.push(self.state, narrow::<SATURATE>(cycles)),
         }
     }
 
     /// Adds a span of its own from `start` to `end`, even if the one before has the same state.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, state: State, start: Cycle, end: Cycle) {
         self.since = self.since.max(start);
         self.write();
-        self.spans.push(Span { state, duration: narrow::<SATURATE>(end - start) });
+        self.push(state, narrow::<SATURATE>(end - start));
         (self.since, self.written) = (end, end);
     }
 
@@ -69,6 +85,7 @@ impl<const SATURATE: bool> Timeline<SATURATE> {
             self.spans.pop();
         }
         self.written = self.since;
+        self.last_written = self.spans.last().map(|last| last.state);
     }
 
     /// Changes the state of the time from `since` on, without writing a span.

@@ -26,7 +26,7 @@ use crate::registers::{Registers, ResourceUnits};
 use crate::{Cycle, Error, Header};
 
 /// Slots are indexed by 16 × SIMD + slot, which is how an `INST` token lays them out.
-const SLOT_INDICES: usize = 64;
+type Slots = [Slot; 64];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Machine {
@@ -34,10 +34,10 @@ pub(crate) struct Machine {
     units: ResourceUnits,
     pub reader: Reader,
     registers: Registers,
-    slots: Box<[Slot; SLOT_INDICES]>,
+    slots: Box<Slots>,
     residents: Residents,
     /// See [`Slot::complete`]. It is all that one wave's timing takes from the others.
-    phase: u8,
+    phase: u32,
     data_lost: bool,
 }
 
@@ -83,8 +83,12 @@ impl Machine {
             let Some(token) = self.reader.next(trace)? else { return Ok(false) };
             match token.kind() {
                 token::ISSUE if out.is_survey() => {}
-                token::ISSUE => self.issue(token, self.reader.clock, offset),
-                token::INST => self.inst(token, self.reader.clock, offset, out),
+                token::ISSUE => issue(&mut self.slots, token, self.reader.clock, offset),
+                token::INST => {
+                    if !inst(&mut self.slots, &mut self.phase, token, self.reader.clock) {
+                        self.inst_of_stopped_wave(token, self.reader.clock, offset, out);
+                    }
+                }
                 _ => self.engine_token(token, self.reader.clock, offset, out),
             }
         }
@@ -102,16 +106,16 @@ impl Machine {
             }
             let Reader { offset, clock, .. } = self.reader;
             let block = block::frame(window);
-            for unit in crate::bits::ones(block.insts | block.issues & issues_wanted) {
+            let mut tokens = block.insts | block.issues & issues_wanted;
+            let token_at = |unit: usize| {
                 let bytes = window[2 * unit..].first_chunk().copied().unwrap_or_default();
-                let token = Token(u32::from_le_bytes(bytes).into());
                 let time = clock + token::CYCLES_PER_TICK * Cycle::from(block.ticks[unit]);
-                let offset = (offset + 2 * unit) as u64;
-                if block.issues >> unit & 1 == 1 {
-                    self.issue(token, time, offset);
-                } else {
-                    self.inst(token, time, offset, out);
-                }
+                (Token(u32::from_le_bytes(bytes).into()), time, (offset + 2 * unit) as u64)
+            };
+            while let Some(unit) = apply(&mut self.slots, &mut self.phase, tokens, token_at) {
+                let (token, time, offset) = token_at(unit);
+                self.inst_of_stopped_wave(token, time, offset, out);
+                tokens &= !1 << unit;
             }
             self.reader.offset += 2 * block.units;
             self.reader.clock += token::CYCLES_PER_TICK * Cycle::from(block.total_ticks());
@@ -119,35 +123,6 @@ impl Machine {
                 return;
             }
         }
-    }
-
-    #[inline(always)]
-    fn issue(&mut self, token: Token, time: Cycle, offset: u64) {
-        let simd = token.get(token::ISSUE_SIMD) as usize;
-        let mut statuses = token.get(token::ISSUE_STATUSES) as u32;
-        while statuses != 0 {
-            let shift = statuses.trailing_zeros() & !1;
-            let status = statuses >> shift & 3;
-            statuses &= !(3 << shift);
-            let slot = &mut self.slots[16 * simd + shift as usize / 2];
-            match status {
-                _ if slot.mode != Mode::Running => {}
-                2 => slot.issue(time, offset),
-                1 => slot.stall(time),
-                _ => slot.immediate(time, offset),
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn inst(&mut self, token: Token, time: Cycle, offset: u64, out: &mut Output<'_>) {
-        let simd = token.byte(token::INST_SIMD);
-        let slot = &mut self.slots[usize::from(16 * simd + token.byte(token::INST_SLOT))];
-        if slot.mode != Mode::Running {
-            return self.inst_of_stopped_wave(token, time, offset, out);
-        }
-        let moved = slot.complete(token.byte(token::INST_TYPE), time, self.phase + simd);
-        self.phase = (self.phase + u8::from(moved)) % 4;
     }
 
     pub fn residents(&self) -> impl Iterator<Item = Resident> {
@@ -161,4 +136,55 @@ impl Machine {
         }
         out.close(self.data_lost, self.registers.realtime_frequency());
     }
+}
+
+/// Applies the instruction tokens at the given units, until one finds its wave not running.
+#[inline(always)]
+fn apply(
+    slots: &mut Slots,
+    phase: &mut u32,
+    units: u64,
+    token_at: impl Fn(usize) -> (Token, Cycle, u64),
+) -> Option<usize> {
+    for unit in crate::bits::ones(units) {
+        let (token, time, offset) = token_at(unit);
+        if token.kind() % 2 == token::ISSUE % 2 {
+            issue(slots, token, time, offset);
+        } else if !inst(slots, phase, token, time) {
+            return Some(unit);
+        }
+    }
+    None
+}
+
+#[inline(always)]
+fn issue(slots: &mut Slots, token: Token, time: Cycle, offset: u64) {
+    const STALLED: u32 = 1;
+    const ISSUED: u32 = 2;
+    let simd = token.get(token::ISSUE_SIMD) as usize;
+    let mut statuses = token.get(token::ISSUE_STATUSES) as u32;
+    while statuses != 0 {
+        let shift = statuses.trailing_zeros() & !1;
+        let status = statuses >> shift & 3;
+        statuses ^= status << shift;
+        let slot = &mut slots[16 * simd + shift as usize / 2];
+        match status {
+            _ if slot.mode != Mode::Running => {}
+            ISSUED => slot.issue(time, offset),
+            STALLED => slot.stall(time),
+            _ => slot.immediate(time, offset),
+        }
+    }
+}
+
+/// Returns whether the token's wave is running.
+#[inline(always)]
+fn inst(slots: &mut Slots, phase: &mut u32, token: Token, time: Cycle) -> bool {
+    let slot = &mut slots[token.get(token::INST_WAVE) as usize];
+    let is_running = slot.mode == Mode::Running;
+    if is_running {
+        let inst = &types::INST_TYPES[token.get(token::INST_TYPE) as usize];
+        slot.complete(inst, time, token.get(token::INST_SIMD) as u32, phase);
+    }
+    is_running
 }

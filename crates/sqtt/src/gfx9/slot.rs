@@ -1,11 +1,11 @@
 //! One gfx9 wave while it runs.
 //!
 //! An instruction reaches the trace in two steps: an `ISSUE` token says when it issued, and a later
-//! `INST` token says what it was. Entries wait in a queue between the two.
+//! `INST` token says what it was. Between the two its entry is unfinished.
 
 use std::collections::VecDeque;
 
-use super::types::{INST_TYPES, PC_WRITE, Special};
+use super::types::{InstType, PC_WRITE, Special};
 use crate::anchors::Anchors;
 use crate::output::Finished;
 use crate::stitch::Quirks;
@@ -15,6 +15,10 @@ use crate::{Category, Cycle, Instruction, Pc, State, Wave};
 /// The cycles that one issue takes.
 const ISSUE: Cycle = 4;
 const NO_STALL: Cycle = Cycle::MAX;
+const NO_ACCESS: usize = usize::MAX - 1;
+/// An entry is not dropped from under more than this many. Hardware has two instructions in flight;
+/// the bound keeps damaged input linear.
+const MAX_IN_FLIGHT: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -26,20 +30,21 @@ pub(crate) enum Mode {
 }
 
 #[derive(Clone, Debug)]
+// A size that is a power of two makes finding a slot a shift.
+#[repr(align(512))]
 pub(crate) struct Slot {
     pub mode: Mode,
-    /// `wave.instructions` holds the entries before the oldest unfinished one.
     pub wave: Wave,
-    /// The oldest unfinished entry and all after it.
-    queue: VecDeque<Instruction>,
-    /// How many entries of the queue need no `INST` token.
-    complete_in_queue: usize,
+    /// The index of the oldest unfinished entry, or the number of entries if there is none.
+    oldest: usize,
+    /// How many entries after that one need no `INST` token.
+    complete_ahead: usize,
     timeline: Timeline<false>,
     /// The oldest stall that no instruction has claimed; there is rarely another.
     first_stall: Cycle,
     later_stalls: VecDeque<Cycle>,
     /// The index of the latest access of each kind that can be replayed.
-    latest_access: [Option<usize>; 8],
+    latest_access: [usize; 8],
     anchors: Anchors,
     pub losses: Vec<Cycle>,
 }
@@ -53,6 +58,29 @@ fn trim(entry: &mut Instruction, time: Cycle) {
     }
 }
 
+/// Fills in an unfinished entry. It takes in a stall that precedes its issue, and returns whether.
+#[inline(always)]
+fn finish(
+    entry: &mut Instruction,
+    inst: &InstType,
+    time: Cycle,
+    phase: u32,
+    stall: Cycle,
+    previous_end: Cycle,
+) -> bool {
+    let issue = entry.time;
+    let lag = (phase % 4 + u32::from(inst.bias)) / 4;
+    entry.category = inst.category;
+    entry.duration = (ISSUE + (time - issue - 4 * Cycle::from(lag)).max(0)) as i32;
+    if stall < issue {
+        let (start, end) = (stall.max(previous_end), entry.end());
+        entry.time = start;
+        entry.set_stall((issue - start).max(0) as u32);
+        entry.duration = (end - start).max(ISSUE) as i32;
+    }
+    stall < issue
+}
+
 impl Slot {
     pub fn empty() -> Self {
         Self { mode: Mode::Empty, ..Self::begin(Wave::default()) }
@@ -61,12 +89,12 @@ impl Slot {
     pub fn begin(mut wave: Wave) -> Self {
         Self {
             mode: Mode::Running,
-            queue: VecDeque::new(),
-            complete_in_queue: 0,
+            oldest: 0,
+            complete_ahead: 0,
             timeline: Timeline::new(wave.begin, std::mem::take(&mut wave.timeline)),
             first_stall: NO_STALL,
             later_stalls: VecDeque::new(),
-            latest_access: [None; 8],
+            latest_access: [NO_ACCESS; 8],
             anchors: Anchors::new(wave.entry, std::mem::take(&mut wave.anchors)),
             losses: Vec::new(),
             wave,
@@ -74,22 +102,17 @@ impl Slot {
     }
 
     fn len(&self) -> usize {
-        self.wave.instructions.len() + self.queue.len()
-    }
-
-    #[inline(always)]
-    fn last_mut(&mut self) -> Option<&mut Instruction> {
-        self.queue.back_mut().or(self.wave.instructions.last_mut())
+        self.wave.instructions.len()
     }
 
     #[inline(always)]
     fn push_complete(&mut self, entry: Instruction) {
-        if self.queue.is_empty() {
-            self.wave.instructions.push(entry);
+        if self.oldest == self.len() {
+            self.oldest += 1;
         } else {
-            self.queue.push_back(entry);
-            self.complete_in_queue += 1;
+            self.complete_ahead += 1;
         }
+        self.wave.instructions.push(entry);
     }
 
     #[inline(always)]
@@ -105,13 +128,13 @@ impl Slot {
     #[inline(always)]
     pub fn issue(&mut self, time: Cycle, offset: u64) {
         self.timeline.enter(State::Exec, time);
-        self.queue.push_back(Instruction::traced(time, Category::Unfinished, 0, 0, offset));
+        self.wave.instructions.push(Instruction::traced(time, Category::Unfinished, 0, 0, offset));
     }
 
     /// A wait or no-op is reported only as it completes, so it began when the last entry ended.
-    #[inline(always)]
+    #[inline(never)]
     pub fn immediate(&mut self, time: Cycle, offset: u64) {
-        let start = match self.last_mut() {
+        let start = match self.wave.instructions.last_mut() {
             Some(last) if last.category != Category::Unfinished => {
                 trim(last, time);
                 last.end().min(time)
@@ -131,94 +154,95 @@ impl Slot {
         self.timeline.state = State::Exec;
     }
 
-    /// Completes the oldest unfinished entry, and returns whether `phase` moves on.
+    /// Completes the oldest unfinished entry.
     ///
     /// An `INST` token lags its issue by up to two ticks, depending on the instruction, the SIMD
-    /// and a phase that the trace does not state. Like AMD's decoder, this tries the next phase
-    /// whenever entries overlap.
+    /// and a phase that the trace does not state. Like AMD's decoder, this moves on to the next
+    /// phase whenever entries overlap.
     #[inline(always)]
-    pub fn complete(&mut self, kind: u8, time: Cycle, phase: u8) -> bool {
-        let Some(mut entry) = self.queue.pop_front() else { return false };
-        let issue = entry.time;
-        let mut previous_end = 0;
-        let mut overlaps = false;
-        if let Some(previous) = self.wave.instructions.last_mut() {
-            overlaps = (issue < previous.end()) & self.queue.is_empty();
-            trim(previous, issue);
-            previous_end = previous.end();
-        }
-        if self.queue.len() >= 2 {
-            overlaps = issue < self.queue[self.queue.len() - 2].end();
-        }
-
-        let inst = INST_TYPES[usize::from(kind & 31)];
-        if let Some(category) = inst.category {
-            let lag = ((phase + u8::from(overlaps)) % 4 + inst.bias) / 4;
-            let duration = ISSUE + (time - issue - 4 * Cycle::from(lag)).max(0);
-            let end = issue + Cycle::from(duration as i32);
-            let stall = self.claim_stall(issue);
-            let stalled = stall < issue;
-            let start = if stalled { stall.max(previous_end) } else { issue };
-            entry.category = category;
-            entry.time = start;
-            entry.set_stall((issue - start).max(0) as u32);
-            entry.duration = if stalled { (end - start).max(ISSUE) } else { duration } as i32;
-            self.latest_access[usize::from(inst.access & 7)] = Some(self.wave.instructions.len());
-            self.wave.instructions.push(entry);
-        }
-        if inst.special != Special::None || self.complete_in_queue != 0 {
-            self.after_completion(inst.special, time);
-        }
-        overlaps
-    }
-
-    /// Removes the stalls before `issue` and returns the last; without any, a later time.
-    #[inline(always)]
-    fn claim_stall(&mut self, issue: Cycle) -> Cycle {
-        let mut claimed = self.first_stall;
-        if self.later_stalls.is_empty() {
-            self.first_stall = std::hint::select_unpredictable(claimed < issue, NO_STALL, claimed);
-            return claimed;
-        }
-        while self.first_stall < issue {
-            claimed = self.first_stall;
-            self.first_stall = self.later_stalls.pop_front().unwrap_or(NO_STALL);
-        }
-        claimed
-    }
-
-    #[cold]
-    fn after_completion(&mut self, special: Special, time: Cycle) {
-        let done = self.wave.instructions.len();
-        match special {
-            Special::None => {}
-            Special::PcWrite => self.anchors.announce(done),
-            Special::Trap => {
-                self.mode = Mode::AwaitingPc;
-                self.wave.trapped = true;
-                let last = self.len() - 1;
-                self.anchors.recent_indices().filter(|index| **index == last).for_each(|i| *i += 1);
+    pub fn complete(&mut self, inst: &InstType, time: Cycle, simd: u32, phase: &mut u32) {
+        let index = self.oldest;
+        match self.wave.instructions.get_mut(index.wrapping_sub(1)..) {
+            Some([previous, entry, later @ ..])
+                if later.len() < 2
+                    && entry.time >= previous.end()
+                    && inst.special == Special::None
+                    && self.complete_ahead | self.later_stalls.len() == 0 =>
+            {
+                let stall = self.first_stall;
+                if finish(entry, inst, time, *phase + simd, stall, previous.end()) {
+                    self.first_stall = NO_STALL;
+                }
+                self.latest_access[usize::from(inst.access % 8)] = index;
+                self.oldest += 1;
             }
+            _ => self.complete_in_general(inst, time, simd, phase),
+        }
+    }
+
+    #[inline(never)]
+    fn complete_in_general(&mut self, inst: &InstType, time: Cycle, simd: u32, phase: &mut u32) {
+        let (index, entries) = (self.oldest, &mut self.wave.instructions);
+        let Some(issue) = entries.get(index).map(|entry| entry.time) else { return };
+        if let [.., last_but_one, _] = entries[..]
+            && issue < last_but_one.end()
+        {
+            *phase = (*phase + 1) % 4;
+        }
+        let previous_end = entries[..index].last_mut().map_or(0, |previous| {
+            trim(previous, issue);
+            previous.end()
+        });
+        self.oldest += 1;
+        match inst.special {
             Special::Replay(access) => {
-                let replayed = self.latest_access[usize::from(access)].take();
-                if let Some(index) = replayed.filter(|index| index + 1 < done) {
-                    let entry = &mut self.wave.instructions[index];
+                let replayed =
+                    std::mem::replace(&mut self.latest_access[usize::from(access)], NO_ACCESS);
+                if replayed + 1 < index {
+                    let entry = &mut entries[replayed];
                     let growth = (time + ISSUE - entry.end()).max(0);
                     entry.duration = entry.duration.wrapping_add(growth as i32);
                     entry.set_stall(entry.stall().wrapping_add(growth as u32));
                 }
-                self.close_gap(done);
+                self.drop_entry(index);
             }
-            Special::Dropped => self.close_gap(done),
+            Special::Dropped => self.drop_entry(index),
+            special => {
+                let mut stall = NO_STALL;
+                while self.first_stall < issue {
+                    stall = self.first_stall;
+                    self.first_stall = self.later_stalls.pop_front().unwrap_or(NO_STALL);
+                }
+                finish(&mut entries[index], inst, time, *phase + simd, stall, previous_end);
+                self.latest_access[usize::from(inst.access)] = index;
+                if special == Special::PcWrite {
+                    self.anchors.announce(index + 1);
+                } else if special == Special::Trap {
+                    self.trap();
+                }
+            }
         }
-        while let Some(entry) = self.queue.pop_front_if(|e| e.category != Category::Unfinished) {
-            self.wave.instructions.push(entry);
-            self.complete_in_queue -= 1;
+        while self.complete_ahead > 0
+            && self.wave.instructions[self.oldest].category != Category::Unfinished
+        {
+            self.oldest += 1;
+            self.complete_ahead -= 1;
         }
     }
 
-    fn close_gap(&mut self, dropped: usize) {
-        self.anchors.recent_indices().filter(|index| **index > dropped).for_each(|i| *i -= 1);
+    fn trap(&mut self) {
+        self.mode = Mode::AwaitingPc;
+        self.wave.trapped = true;
+        let last = self.len() - 1;
+        self.anchors.recent_indices().filter(|index| **index == last).for_each(|index| *index += 1);
+    }
+
+    fn drop_entry(&mut self, dropped: usize) {
+        if self.len() - dropped <= MAX_IN_FLIGHT {
+            self.wave.instructions.remove(dropped);
+            self.oldest = dropped;
+            self.anchors.recent_indices().filter(|index| **index > dropped).for_each(|i| *i -= 1);
+        }
     }
 
     /// An `INST` token for a wave that is not running: the handler's write to the PC resumes it.
@@ -226,7 +250,9 @@ impl Slot {
         if self.mode == Mode::AwaitingPc && kind == PC_WRITE {
             self.mode = Mode::Running;
             self.anchors.announce(self.len());
-            if let Some(last) = self.last_mut().filter(|last| last.category == Category::Context) {
+            if let Some(last) =
+                self.wave.instructions.last_mut().filter(|last| last.category == Category::Context)
+            {
                 last.duration = (time + ISSUE - last.time) as i32;
             }
         }
@@ -264,7 +290,6 @@ impl Slot {
     /// Empties the slot.
     pub fn take(&mut self) -> Finished {
         let mut slot = std::mem::replace(self, Self::empty());
-        slot.wave.instructions.extend(slot.queue);
         slot.wave.timeline = slot.timeline.finish();
         slot.wave.anchors = slot.anchors.finish();
         Finished { wave: slot.wave, quirks: Quirks::GFX9, losses: slot.losses }

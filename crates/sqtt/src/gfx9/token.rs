@@ -52,6 +52,8 @@ const COMPUTE_ADDRESS: Field = field(15, 9);
 pub(crate) const VALUE: Field = field(47, 16);
 pub(crate) const INST_SLOT: Field = field(8, 5);
 pub(crate) const INST_SIMD: Field = field(10, 9);
+/// Both of the above: 16 × SIMD + slot.
+pub(crate) const INST_WAVE: Field = field(10, 5);
 pub(crate) const INST_TYPE: Field = field(15, 11);
 pub(crate) const PC_WORDS: Field = field(63, 16);
 pub(crate) const ISSUE_SIMD: Field = field(6, 5);

@@ -6,6 +6,7 @@ pub(crate) const PC_WRITE: u8 = 7;
 pub(crate) const TRAP: u8 = 29;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(crate) enum Special {
     None,
     /// An indirect jump or call; a PC token follows.
@@ -18,9 +19,9 @@ pub(crate) enum Special {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
 pub(crate) struct InstType {
-    /// `None` if the token leaves no entry.
-    pub category: Option<Category>,
+    pub category: Category,
     /// Cycles by which the token lags the issue.
     pub bias: u8,
     /// The kind of access that a replay refers to; 0 for none.
@@ -36,15 +37,14 @@ const FLAT_WRITE: u8 = 5;
 const FLAT_READ: u8 = 6;
 
 const fn plain(category: Category, bias: u8) -> InstType {
-    InstType { category: Some(category), bias, access: 0, special: Special::None }
+    InstType { category, bias, access: 0, special: Special::None }
 }
 
 const fn memory(category: Category, bias: u8, access: u8) -> InstType {
     InstType { access, ..plain(category, bias) }
 }
 
-const DROPPED: InstType =
-    InstType { category: None, bias: 0, access: 0, special: Special::Dropped };
+const DROPPED: InstType = InstType { special: Special::Dropped, ..plain(Unfinished, 0) };
 
 const fn replay(access: u8) -> InstType {
     InstType { special: Special::Replay(access), ..DROPPED }

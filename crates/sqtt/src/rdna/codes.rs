@@ -31,6 +31,7 @@ pub(crate) enum Action {
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(align(8))]
 pub(crate) struct Code {
     pub action: Action,
     pub category: Category,

@@ -35,7 +35,7 @@ pub(crate) fn launching_queue(format: &Format, word: u128) -> Option<Queue> {
 }
 
 /// Applies a `REG` token, and returns the load or unload that it completes.
-#[inline]
+#[inline(always)]
 pub(crate) fn write_register(
     format: &Format,
     word: u64,
@@ -58,8 +58,37 @@ pub(crate) fn write_register(
 }
 
 impl Machine {
+    /// The frequent tokens are handled here, where a constant `format` can be folded in.
+    #[inline(always)]
+    pub(super) fn engine_token(
+        &mut self,
+        format: &Format,
+        kind: Kind,
+        word: u128,
+        at: At,
+        out: &mut Output<'_>,
+    ) {
+        let At { time, offset } = at;
+        match kind {
+            Kind::Reg => {
+                if let Some((kind, queue)) =
+                    write_register(format, word as u64, &mut self.registers)
+                {
+                    let (me, pipe) = (queue.me & 1, queue.pipe);
+                    out.emit(Record::Event(&Event { me, pipe, ..Event::new(kind, time, offset) }));
+                }
+            }
+            Kind::Misc => self.misc(format, word as u32, at, out),
+            // Only skimming passes these on, and only the real-time ones.
+            Kind::Timestamp => {
+                self.sample_realtime(time, format.fields.timestamp.value.of(word), out)
+            }
+            _ => self.rare_token(kind, word, at, out),
+        }
+    }
+
     #[inline(never)]
-    pub(super) fn engine_token(&mut self, kind: Kind, word: u128, at: At, out: &mut Output<'_>) {
+    fn rare_token(&mut self, kind: Kind, word: u128, at: At, out: &mut Output<'_>) {
         let (format, At { time, offset }) = (self.format, at);
         match kind {
             Kind::Header => self.settings = Settings::read(format, word),
@@ -69,14 +98,6 @@ impl Machine {
                 let fields = &format.fields.new_pc;
                 let pc = self.registers.objects.translate(4 * fields.dwords.of(word));
                 self.slots[fields.slot.of(word) as usize % SLOTS].new_pc(pc, time);
-            }
-            Kind::Reg => {
-                if let Some((kind, queue)) =
-                    write_register(format, word as u64, &mut self.registers)
-                {
-                    let (me, pipe) = (queue.me & 1, queue.pipe);
-                    out.emit(Record::Event(&Event { me, pipe, ..Event::new(kind, time, offset) }));
-                }
             }
             Kind::Initiator => {
                 if let Some(queue) = launching_queue(format, word) {
@@ -90,7 +111,6 @@ impl Machine {
                     out.emit(Record::Event(&event));
                 }
             }
-            Kind::Misc => self.misc(word, at, out),
             Kind::Data | Kind::DataShort => {
                 let immediate = kind == Kind::DataShort;
                 let fields =
@@ -105,16 +125,13 @@ impl Machine {
                     });
                 }
             }
-            // Only skimming passes these on, and only the real-time ones.
-            Kind::Timestamp => {
-                self.sample_realtime(time, format.fields.timestamp.value.of(word), out)
-            }
             _ => self.inert(at, out),
         }
     }
 
-    fn misc(&mut self, word: u128, At { time, offset }: At, out: &mut Output<'_>) {
-        let (fields, word) = (&self.format.fields.misc, word as u32);
+    #[inline(always)]
+    fn misc(&mut self, format: &Format, word: u32, At { time, offset }: At, out: &mut Output<'_>) {
+        let fields = &format.fields.misc;
         let is_set = |field: crate::bits::Field| field.of_head(word) != 0;
         if is_set(fields.cluster_first) || is_set(fields.cluster_last) {
             self.cluster = fields.cluster.of_head(word) as u8;
@@ -155,6 +172,7 @@ impl Machine {
         }
     }
 
+    #[inline(always)]
     pub(super) fn sample_realtime(&self, time: Cycle, realtime_clock: u64, out: &mut Output<'_>) {
         let merges = self.format.quirks.merges_realtime[usize::from(self.reader.in_tail)];
         match out.scratch.batches.realtime.last_mut() {

@@ -1,8 +1,8 @@
 //! The decoder for gfx10, gfx11, gfx12 and MI400.
 //!
 //! Generations differ only by their table in [`formats`]. [`reader`] frames one token at a time,
-//! and [`skim`] many at once. This module puts tokens in time order and routes them to the waves in
-//! [`slot`], to [`launch`] for starts and ends, and to [`engine`] for the rest.
+//! and [`skim`] many at once. This module puts tokens in time order and hands them on: through
+//! [`route`] to the waves in [`slot`], to [`launch`] for starts and ends, to [`engine`] for the rest.
 
 mod codes;
 pub(crate) mod engine;
@@ -12,6 +12,7 @@ mod formats;
 mod launch;
 pub(crate) mod reader;
 mod recent;
+mod route;
 mod settings;
 mod shuffles;
 #[cfg(target_arch = "x86_64")]
@@ -20,32 +21,27 @@ mod slot;
 #[cfg(target_arch = "x86_64")]
 mod window;
 
-use codes::Action;
 use format::{Format, Kind};
 pub(crate) use formats::format_of;
-use reader::{Reader, Stamp, word_at};
+use reader::{Reader, Stamp};
 use recent::RecentSlots;
+use route::Waves;
 pub(crate) use settings::Settings;
 use slot::{At, Slot};
 
+use crate::Cycle;
 use crate::batches::Residents;
-use crate::bits::ones;
 use crate::machine::Resident;
 use crate::output::Output;
 use crate::registers::Registers;
-use crate::{Cycle, OtherSimd};
 
 const SLOTS: usize = 32;
 
-/// A token with its time.
+/// A token that waits for its turn.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Timed {
-    pub time: Cycle,
-    /// The nibble at which it starts.
-    pub position: usize,
-    /// Its first 32 bits, which is all of an instruction token.
-    pub head: u32,
-    pub kind: Kind,
+struct Timed {
+    time: Cycle,
+    token: reader::Token,
 }
 
 #[derive(Clone, Debug)]
@@ -99,8 +95,8 @@ impl Machine {
         while self.reader.position / 2 < limit {
             #[cfg(target_arch = "x86_64")]
             if self.reader.position >= plain_until && self.can_skim(trace, limit, out) {
-                // SAFETY: `vectors` is set only if the processor has these features.
-                plain_until = unsafe { self.run_skimmed(trace, limit, out) };
+                // SAFETY: `vectors` is set only if the processor has the features that it uses.
+                plain_until = unsafe { skim::skimmer(self.format)(self, trace, limit, out) };
                 continue;
             }
             if !self.step(trace, limit, out) {
@@ -114,10 +110,10 @@ impl Machine {
         let was_in_tail = self.reader.in_tail;
         let Some(token) = self.reader.next(trace) else { return false };
         if self.reader.in_tail && !was_in_tail {
-            self.release_held(trace, out);
+            self.release_held(out);
         }
         let (kind, time) = (token.row.kind, self.reader.clock);
-        let mut timed = Timed { time, position: token.position, head: token.word as u32, kind };
+        let mut timed = Timed { time, token };
         match kind {
             Kind::Nop => self.reader.skip_padding(trace, limit),
             Kind::Time => {}
@@ -131,86 +127,48 @@ impl Machine {
             },
             _ if self.format.quirks.ready_is_late => {
                 timed.time -= Cycle::from(kind == Kind::Ready);
-                self.hold(timed, trace, out);
+                self.hold(timed, out);
             }
-            _ => self.dispatch(timed, trace, out),
+            _ => self.dispatch(timed, out),
         }
         true
     }
 
     /// Sorts by time, stably: only a `READY` is ever earlier than the token before it.
-    fn hold(&mut self, token: Timed, trace: &[u8], out: &mut Output<'_>) {
+    fn hold(&mut self, token: Timed, out: &mut Output<'_>) {
         match self.held.last() {
-            Some(last) if token.time < last.time => self.dispatch(token, trace, out),
+            Some(last) if token.time < last.time => self.dispatch(token, out),
             Some(last) if token.time > last.time => {
-                self.release_held(trace, out);
+                self.release_held(out);
                 self.held.push(token);
             }
             // The second of two inert tokens has nothing left to report.
-            Some(last) if last.kind == Kind::Inert && token.kind == Kind::Inert => return,
+            Some(last) if [last, &token].iter().all(|t| t.token.row.kind == Kind::Inert) => return,
             _ => return self.held.push(token),
         }
         if self.reader.in_tail {
-            self.release_held(trace, out);
+            self.release_held(out);
         }
     }
 
-    fn release_held(&mut self, trace: &[u8], out: &mut Output<'_>) {
+    fn release_held(&mut self, out: &mut Output<'_>) {
         for index in 0..self.held.len() {
-            self.dispatch(self.held[index], trace, out);
+            self.dispatch(self.held[index], out);
         }
         self.held.clear();
     }
 
     #[inline(never)]
-    fn dispatch(&mut self, token: Timed, trace: &[u8], out: &mut Output<'_>) {
-        if out.is_survey() {
-            self.route::<false>(token, trace, out);
-        } else {
-            self.route::<true>(token, trace, out);
-        }
-    }
-
-    /// Without `WAVES`, instruction tokens do only what outlasts their wave.
-    #[inline(always)]
-    fn route<const WAVES: bool>(&mut self, token: Timed, trace: &[u8], out: &mut Output<'_>) {
-        let Format { fields, codes, quirks, .. } = self.format;
-        let at = At { time: token.time, offset: token.position as u64 / 2 };
-        let head = token.head;
-        if token.kind == Kind::Valu {
-            let slot = match quirks.recent_slots {
-                false => fields.valu.slot.of_head(head),
-                true => self.recent.select(fields.valu.selector.of_head(head) as u8).into(),
-            };
-            if WAVES {
-                self.slots[slot % SLOTS].valu(at);
-            }
-        } else if token.kind == Kind::Inst {
-            let (slot, number) = (fields.inst.slot.of_head(head), fields.inst.code.of_head(head));
-            if quirks.recent_slots {
-                self.recent.observe(slot as u8, number as u16);
-            }
-            let code = codes[number % codes.len()];
-            if code.action == Action::OtherSimd {
-                let (cycles, category, cu) = (code.cycles, code.category, self.settings.cu);
-                out.push_other_simd(OtherSimd { time: at.time, cycles, cu, category });
-            } else if WAVES {
-                let cycles = self.settings.cycles(code);
-                self.slots[slot % SLOTS].inst(code, cycles, at, quirks.barrier_lasts);
-            }
-        } else {
-            let masked = ones(fields.mask.slots.of_head(head) as u64);
-            match token.kind {
-                Kind::Ready | Kind::Immediate | Kind::ImmediateMask if !WAVES => {}
-                Kind::Ready => masked.for_each(|slot| self.slots[slot % SLOTS].ready(at.time)),
-                Kind::Immediate => {
-                    self.slots[fields.immediate.slot.of_head(head) % SLOTS].immediate(at);
-                }
-                Kind::ImmediateMask => {
-                    masked.for_each(|slot| self.slots[slot % SLOTS].immediate(at))
-                }
-                kind => self.engine_token(kind, word_at(trace, token.position), at, out),
-            }
+    fn dispatch(&mut self, Timed { time, token }: Timed, out: &mut Output<'_>) {
+        let (kind, at) = (token.row.kind, At { time, offset: token.position as u64 / 2 });
+        let mut waves =
+            Waves { slots: &mut self.slots, recent: &mut self.recent, settings: &self.settings };
+        let is_instruction = match out.is_survey() {
+            true => waves.route::<false>(self.format, kind, token.word as u32, at, out),
+            false => waves.route::<true>(self.format, kind, token.word as u32, at, out),
+        };
+        if !is_instruction {
+            self.engine_token(self.format, kind, token.word, at, out);
         }
     }
 
@@ -222,7 +180,7 @@ impl Machine {
     pub fn finish(&mut self, trace: &[u8], out: &mut Output<'_>) {
         let gave_up = self.format.quirks.ready_is_late && self.reader.stopped_before_tail();
         let end_is_reported = self.held.is_empty() && !gave_up;
-        self.release_held(trace, out);
+        self.release_held(out);
         if end_is_reported {
             self.inert(At { time: 0, offset: trace.len() as u64 }, out);
         }

@@ -30,7 +30,7 @@ impl Settings {
     }
 
     #[inline(always)]
-    pub fn cycles(&self, code: Code) -> u32 {
+    pub fn cycles(&self, code: &Code) -> u32 {
         u32::from(code.cycles) * self.rates[code.rate as usize]
     }
 }

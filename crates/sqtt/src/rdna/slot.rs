@@ -28,6 +28,8 @@ pub(crate) struct At {
 }
 
 #[derive(Clone, Debug)]
+// A size that is a power of two makes finding a slot a shift.
+#[repr(align(512))]
 pub(crate) struct Slot {
     unusual: u8,
     /// The end of the last instruction, even if its stored duration saturated; `MAX` without one.
@@ -78,19 +80,30 @@ impl Slot {
 
     #[inline(always)]
     fn push(&mut self, start: Cycle, category: Category, stall: Cycle, end: Cycle, offset: u64) {
-        let stall = stall.min(Instruction::MAX_STALL.into()) as u32;
-        let duration = (end - start).min(i32::MAX.into()) as i32;
-        self.wave.instructions.push(Instruction::traced(start, category, stall, duration, offset));
+        let (mut stall, mut duration) = (stall, end - start);
+        if duration > Instruction::MAX_STALL.into() {
+            std::hint::cold_path();
+            stall = stall.min(Instruction::MAX_STALL.into());
+            duration = duration.min(i32::MAX.into());
+        }
+        let entry = Instruction::traced(start, category, stall as u32, duration as i32, offset);
+        self.wave.instructions.push(entry);
         self.finish = end;
     }
 
     /// Returns whether the instruction had stalled.
     #[inline(always)]
     fn issue(&mut self, category: Category, cycles: u32, At { time, offset }: At) -> bool {
+        let end = time + Cycle::from(cycles);
+        if self.timeline.state == State::Exec {
+            self.timeline.enter(State::Exec, time);
+            self.push(time, category, 0, end, offset);
+            return false;
+        }
         let stalled = self.timeline.state == State::Stall;
         let start = if stalled { self.timeline.since.min(time) } else { time };
-        self.push(start, category, time - start, time + Cycle::from(cycles), offset);
         self.timeline.enter(State::Exec, time);
+        self.push(start, category, time - start, end, offset);
         start < time
     }
 
@@ -133,7 +146,7 @@ impl Slot {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn immediate(&mut self, at: At) {
         if self.proceeds(at.time) {
             self.push_immediate(at);
@@ -157,7 +170,7 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn inst(&mut self, code: Code, cycles: u32, at: At, barrier_lasts: bool) {
+    pub fn inst(&mut self, code: &Code, cycles: u32, at: At, barrier_lasts: bool) {
         if self.unusual != 0 || code.action != Action::Issue {
             return self.unusual_inst(code, cycles, at, barrier_lasts);
         }
@@ -166,7 +179,7 @@ impl Slot {
     }
 
     #[inline(never)]
-    fn unusual_inst(&mut self, code: Code, mut cycles: u32, mut at: At, barrier_lasts: bool) {
+    fn unusual_inst(&mut self, code: &Code, mut cycles: u32, mut at: At, barrier_lasts: bool) {
         match code.action {
             _ if self.is_empty() => return,
             Action::Replay => return self.replay(),

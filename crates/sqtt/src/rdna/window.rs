@@ -7,12 +7,12 @@
 
 use std::arch::x86_64::*;
 
-use super::shuffles::Shuffles;
+use super::formats::FORMATS;
 
 pub(crate) const NIBBLES: usize = 64;
 pub(crate) const LANE: usize = 16;
 /// The bytes that must be readable: its own, and a token that starts in its last nibble.
-pub(crate) const WINDOW: usize = NIBBLES / 2 + 8;
+pub(crate) const WINDOW: usize = NIBBLES / 2 + 16;
 
 /// For each nibble, what lies between a token that starts there and the end of its lane.
 pub(crate) struct Paths {
@@ -39,7 +39,8 @@ fn both_lanes(table: &[u8; 16]) -> __m256i {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub(crate) fn paths(window: &[u8; WINDOW], shuffles: &Shuffles) -> Paths {
+pub(crate) fn paths<const FORMAT: usize>(window: &[u8; WINDOW]) -> Paths {
+    let shuffles = &FORMATS[FORMAT].shuffles;
     // With 0x70 added, a position beyond the lane has its top bit set and shuffles to zero.
     const POSITIONS: [u8; 16] = *b"pqrstuvwxyz{|}~\x7F";
     const BITS: [u8; 16] = 0x8040_2010_0804_0201_u128.to_le_bytes();

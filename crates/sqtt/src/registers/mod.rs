@@ -77,7 +77,7 @@ fn set_half(pair: &mut u64, high: bool, value: u32) {
 }
 
 impl Registers {
-    #[inline]
+    #[inline(always)]
     pub fn write_compute(&mut self, Write { queue, address, value }: Write) {
         let queue = &mut self.queues[queue.index()];
         match address {
@@ -95,7 +95,7 @@ impl Registers {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_userdata(&mut self, write: Write, gfx9: bool) -> Option<Effect> {
         self.userdata.write(write, gfx9, &mut self.objects)
     }

@@ -42,6 +42,7 @@ pub(crate) struct Userdata {
 }
 
 impl Userdata {
+    #[inline(always)]
     pub fn write(
         &mut self,
         write: Write,

@@ -144,21 +144,24 @@ impl Walker<'_> {
         start: usize,
         line: LineId,
     ) -> usize {
-        let mut index = start;
-        for (entry, step) in
-            entries[start..].iter_mut().zip(&self.code.lines.steps[line as usize..])
-        {
-            if step.falls_through & bit(entry.category) == 0 {
-                break;
+        let steps = &mut self.code.lines.steps[line as usize..];
+        let count = steps.len().min(entries.len() - start);
+        let (steps, entries) = (&mut steps[..count], &mut entries[start..start + count]);
+        for index in 0..count {
+            let (entry, step) = (&mut entries[index], &mut steps[index]);
+            if step.usual != Some(entry.category) {
+                if step.falls_through & bit(entry.category) == 0 {
+                    return index;
+                } else if step.is_adjusted {
+                    self.notes.adjusted.push(start + index);
+                } else {
+                    step.usual = Some(entry.category);
+                }
             }
             if PLACE {
                 entry.pc = step.pc;
             }
-            if step.is_adjusted {
-                self.notes.adjusted.push(index);
-            }
-            index += 1;
         }
-        index - start
+        count
     }
 }

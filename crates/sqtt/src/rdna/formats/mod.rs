@@ -1,7 +1,7 @@
 //! One table for each generation from gfx10 on, each stated as changes to the one before.
 //!
 //! To add a generation: add its file here, a variant to [`Generation`], its header version to
-//! [`Generation::detect`], and a line to [`format_of`].
+//! [`Generation::detect`], and an element to the two lists below.
 
 mod gfx10;
 mod gfx11;
@@ -25,13 +25,17 @@ mod vocabulary {
     pub(super) const NO_DELTA: Field = Field::ABSENT;
 }
 
+pub(super) const FORMATS: [&Format; 4] =
+    [&gfx10::GFX10, &gfx11::GFX11, &gfx12::GFX12, &mi400::MI400];
+
+/// The fast path, compiled for each of [`FORMATS`] so that its shifts and masks are constants.
+#[cfg(target_arch = "x86_64")]
+pub(super) const SKIMMERS: [super::skim::Skimmer; FORMATS.len()] = {
+    use super::Machine;
+    [Machine::skim::<0>, Machine::skim::<1>, Machine::skim::<2>, Machine::skim::<3>]
+};
+
 /// The table of `generation`; `None` for gfx9, whose format is of another family.
 pub(crate) fn format_of(generation: Generation) -> Option<&'static Format> {
-    match generation {
-        Generation::Gfx9 => None,
-        Generation::Gfx10 => Some(&gfx10::GFX10),
-        Generation::Gfx11 => Some(&gfx11::GFX11),
-        Generation::Gfx12 => Some(&gfx12::GFX12),
-        Generation::Mi400 => Some(&mi400::MI400),
-    }
+    FORMATS.into_iter().find(|format| format.generation == generation)
 }
