@@ -6,6 +6,7 @@
 //! |---|---|
 //! | get waves, occupancy, counters, events and dispatches | [`Decoder`], with a [`Sink`] for each [`Record`] |
 //! | give instructions their PCs | a [`Program`], which answers with a [`Line`] |
+//! | decode one trace on several threads | [`Survey`] |
 //! | see the tokens | [`Tokens`] |
 //! | know what wrote a trace | [`Header`] |
 //!
@@ -27,8 +28,6 @@
 //! # Ok::<(), wavesight_sqtt::Error>(())
 //! ```
 
-#![allow(dead_code)]
-
 mod anchors;
 mod batches;
 mod bits;
@@ -40,6 +39,7 @@ mod header;
 mod instruction;
 mod machine;
 mod output;
+mod parts;
 mod pc;
 mod program;
 mod rdna;
@@ -56,6 +56,7 @@ pub use error::Error;
 pub use generation::Generation;
 pub use header::Header;
 pub use instruction::{Category, Cycle, Instruction, Span, State};
+pub use parts::{Part, Seam, Survey};
 pub use pc::{CodeObjectId, Pc};
 pub use program::{Class, Line, Program};
 pub use record::{

@@ -75,6 +75,21 @@ impl<'t> Machine<'t> {
         }
     }
 
+    pub fn generation(&self) -> Generation {
+        self.header.generation
+    }
+
+    pub fn start_phase_log(&mut self) {
+        if let Family::Gfx9(machine) = &mut self.family {
+            machine.phase.start_log();
+        }
+    }
+
+    pub fn take_phase_log(&mut self) -> Option<gfx9::PhaseLog> {
+        let Family::Gfx9(machine) = &mut self.family else { return None };
+        machine.phase.log.take()
+    }
+
     pub fn residents(&self) -> Vec<Resident> {
         match &self.family {
             Family::Gfx9(machine) => machine.residents().collect(),
@@ -101,7 +116,8 @@ impl<'t> Machine<'t> {
             };
             if out.prompt {
                 let begins = self.residents().into_iter().map(|wave| wave.begin);
-                let horizon = begins.fold(self.clock().min(window.end), Cycle::min);
+                let horizon =
+                    begins.fold(self.clock().min(window.end), Cycle::min).max(window.start);
                 let bytes = start as u64..self.offset() as u64;
                 out.send(Record::Progress(&Progress { bytes, settled: window.start..horizon }));
             }

@@ -48,6 +48,8 @@ pub enum MisfitCause {
     WrongKind,
     /// The trace does not say what kind of instruction it was, usually because it ends there.
     Unfinished,
+    /// Trace data was lost before it, and what follows could be anywhere in the program.
+    DataLost,
 }
 
 /// A wave of the traced compute unit, with everything it executed.

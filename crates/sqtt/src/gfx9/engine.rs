@@ -31,8 +31,10 @@ impl Signal {
     }
 }
 
+/// An event of one queue. Only those of code objects are flagged as such.
 pub(crate) fn queue_event(kind: EventKind, queue: Queue, time: Cycle, offset: u64) -> Event {
-    Event { me: queue.me, pipe: queue.pipe, per_pipe: true, ..Event::new(kind, time, offset) }
+    let per_pipe = kind != EventKind::PartialFlush;
+    Event { me: queue.me, pipe: queue.pipe, per_pipe, ..Event::new(kind, time, offset) }
 }
 
 fn slot_index(simd: u8, slot: u8) -> usize {

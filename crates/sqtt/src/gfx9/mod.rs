@@ -8,18 +8,21 @@
 pub(crate) mod block;
 mod counters;
 mod engine;
+mod phase;
 pub(crate) mod reader;
 mod slot;
 pub(crate) mod token;
 mod types;
 
 pub(crate) use counters::Counters;
+use phase::Phase;
+pub(crate) use phase::PhaseLog;
 use reader::Reader;
 use slot::{Mode, Slot};
 use token::Token;
 
 use crate::batches::Residents;
-use crate::bits::bits;
+use crate::bits::{bits, ones};
 use crate::machine::Resident;
 use crate::output::Output;
 use crate::registers::{Registers, ResourceUnits};
@@ -36,8 +39,7 @@ pub(crate) struct Machine {
     registers: Registers,
     slots: Box<Slots>,
     residents: Residents,
-    /// See [`Slot::complete`]. It is all that one wave's timing takes from the others.
-    phase: u32,
+    pub phase: Phase,
     data_lost: bool,
 }
 
@@ -57,7 +59,7 @@ impl Machine {
             registers: Registers::default(),
             slots: Box::new(std::array::from_fn(|_| Slot::empty())),
             residents: Residents::default(),
-            phase: 3,
+            phase: Phase::INITIAL,
             data_lost: false,
         }
     }
@@ -83,6 +85,8 @@ impl Machine {
             let Some(token) = self.reader.next(trace)? else { return Ok(false) };
             match token.kind() {
                 token::ISSUE if out.is_survey() => {}
+                // Whether a trap stops its wave depends on the `ISSUE` tokens, which a survey skips.
+                token::INST if out.is_survey() && is_trap(token) => return Err(Error::Indivisible),
                 token::ISSUE => issue(&mut self.slots, token, self.reader.clock, offset),
                 token::INST => {
                     if !inst(&mut self.slots, &mut self.phase, token, self.reader.clock) {
@@ -95,27 +99,34 @@ impl Machine {
         Ok(true)
     }
 
-    /// Processes instruction and time tokens up to the next token of another kind.
+    /// Processes instruction and time tokens up to the next that needs the plain path.
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2,bmi1,bmi2")]
     fn run_blocks(&mut self, trace: &[u8], out: &mut Output<'_>) {
-        let issues_wanted = if out.is_survey() { 0 } else { u64::MAX };
         while let Some(window) = trace[self.reader.offset..].first_chunk::<{ block::WINDOW }>() {
             if !matches!(window[0] & 15, token::MISC | token::INST | token::ISSUE) {
                 return;
             }
             let Reader { offset, clock, .. } = self.reader;
             let block = block::frame(window);
-            let mut tokens = block.insts | block.issues & issues_wanted;
             let token_at = |unit: usize| {
                 let bytes = window[2 * unit..].first_chunk().copied().unwrap_or_default();
                 let time = clock + token::CYCLES_PER_TICK * Cycle::from(block.ticks[unit]);
                 (Token(u32::from_le_bytes(bytes).into()), time, (offset + 2 * unit) as u64)
             };
-            while let Some(unit) = apply(&mut self.slots, &mut self.phase, tokens, token_at) {
+            let unusual = if out.is_survey() {
+                ones(block.insts).find(|&unit| {
+                    let token = token_at(unit).0;
+                    is_trap(token) | (slot_of(&mut self.slots, token).mode != Mode::Running)
+                })
+            } else {
+                apply(&mut self.slots, &mut self.phase, block.insts | block.issues, token_at)
+            };
+            if let Some(unit) = unusual {
                 let (token, time, offset) = token_at(unit);
-                self.inst_of_stopped_wave(token, time, offset, out);
-                tokens &= !1 << unit;
+                self.reader.offset = offset as usize;
+                self.reader.clock = time - token::CYCLES_PER_TICK * Cycle::from(token.ticks());
+                return;
             }
             self.reader.offset += 2 * block.units;
             self.reader.clock += token::CYCLES_PER_TICK * Cycle::from(block.total_ticks());
@@ -142,11 +153,11 @@ impl Machine {
 #[inline(always)]
 fn apply(
     slots: &mut Slots,
-    phase: &mut u32,
+    phase: &mut Phase,
     units: u64,
     token_at: impl Fn(usize) -> (Token, Cycle, u64),
 ) -> Option<usize> {
-    for unit in crate::bits::ones(units) {
+    for unit in ones(units) {
         let (token, time, offset) = token_at(unit);
         if token.kind() % 2 == token::ISSUE % 2 {
             issue(slots, token, time, offset);
@@ -179,12 +190,22 @@ fn issue(slots: &mut Slots, token: Token, time: Cycle, offset: u64) {
 
 /// Returns whether the token's wave is running.
 #[inline(always)]
-fn inst(slots: &mut Slots, phase: &mut u32, token: Token, time: Cycle) -> bool {
-    let slot = &mut slots[token.get(token::INST_WAVE) as usize];
+fn inst(slots: &mut Slots, phase: &mut Phase, token: Token, time: Cycle) -> bool {
+    let slot = slot_of(slots, token);
     let is_running = slot.mode == Mode::Running;
     if is_running {
         let inst = &types::INST_TYPES[token.get(token::INST_TYPE) as usize];
         slot.complete(inst, time, token.get(token::INST_SIMD) as u32, phase);
     }
     is_running
+}
+
+#[inline(always)]
+fn slot_of(slots: &mut Slots, inst: Token) -> &mut Slot {
+    &mut slots[inst.get(token::INST_WAVE) as usize]
+}
+
+#[inline(always)]
+fn is_trap(inst: Token) -> bool {
+    inst.byte(token::INST_TYPE) == types::TRAP
 }

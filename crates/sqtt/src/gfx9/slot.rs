@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 
+use super::phase::Phase;
 use super::types::{InstType, PC_WRITE, Special};
 use crate::anchors::Anchors;
 use crate::output::Finished;
@@ -64,12 +65,11 @@ fn finish(
     entry: &mut Instruction,
     inst: &InstType,
     time: Cycle,
-    phase: u32,
+    lag: u32,
     stall: Cycle,
     previous_end: Cycle,
 ) -> bool {
     let issue = entry.time;
-    let lag = (phase % 4 + u32::from(inst.bias)) / 4;
     entry.category = inst.category;
     entry.duration = (ISSUE + (time - issue - 4 * Cycle::from(lag)).max(0)) as i32;
     if stall < issue {
@@ -155,12 +155,8 @@ impl Slot {
     }
 
     /// Completes the oldest unfinished entry.
-    ///
-    /// An `INST` token lags its issue by up to two ticks, depending on the instruction, the SIMD
-    /// and a phase that the trace does not state. Like AMD's decoder, this moves on to the next
-    /// phase whenever entries overlap.
     #[inline(always)]
-    pub fn complete(&mut self, inst: &InstType, time: Cycle, simd: u32, phase: &mut u32) {
+    pub fn complete(&mut self, inst: &InstType, time: Cycle, simd: u32, phase: &mut Phase) {
         let index = self.oldest;
         match self.wave.instructions.get_mut(index.wrapping_sub(1)..) {
             Some([previous, entry, later @ ..])
@@ -170,7 +166,7 @@ impl Slot {
                     && self.complete_ahead | self.later_stalls.len() == 0 =>
             {
                 let stall = self.first_stall;
-                if finish(entry, inst, time, *phase + simd, stall, previous.end()) {
+                if finish(entry, inst, time, phase.lag(simd, inst.bias), stall, previous.end()) {
                     self.first_stall = NO_STALL;
                 }
                 self.latest_access[usize::from(inst.access % 8)] = index;
@@ -181,13 +177,13 @@ impl Slot {
     }
 
     #[inline(never)]
-    fn complete_in_general(&mut self, inst: &InstType, time: Cycle, simd: u32, phase: &mut u32) {
+    fn complete_in_general(&mut self, inst: &InstType, time: Cycle, simd: u32, phase: &mut Phase) {
         let (index, entries) = (self.oldest, &mut self.wave.instructions);
         let Some(issue) = entries.get(index).map(|entry| entry.time) else { return };
         if let [.., last_but_one, _] = entries[..]
             && issue < last_but_one.end()
         {
-            *phase = (*phase + 1) % 4;
+            phase.step(self.wave.offset, issue, time);
         }
         let previous_end = entries[..index].last_mut().map_or(0, |previous| {
             trim(previous, issue);
@@ -213,7 +209,14 @@ impl Slot {
                     stall = self.first_stall;
                     self.first_stall = self.later_stalls.pop_front().unwrap_or(NO_STALL);
                 }
-                finish(&mut entries[index], inst, time, *phase + simd, stall, previous_end);
+                finish(
+                    &mut entries[index],
+                    inst,
+                    time,
+                    phase.lag(simd, inst.bias),
+                    stall,
+                    previous_end,
+                );
                 self.latest_access[usize::from(inst.access)] = index;
                 if special == Special::PcWrite {
                     self.anchors.announce(index + 1);

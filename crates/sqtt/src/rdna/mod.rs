@@ -63,6 +63,8 @@ pub(crate) struct Machine {
     cluster_is_closing: bool,
     /// Tokens of one time, which a `READY` token may still overtake.
     held: Vec<Timed>,
+    /// The time of a loss that came after those tokens.
+    held_loss: Option<Cycle>,
     /// Data was lost, and the next inert token will report it.
     loss_unreported: bool,
     data_lost: bool,
@@ -84,6 +86,7 @@ impl Machine {
             cluster: 0,
             cluster_is_closing: false,
             held: Vec::new(),
+            held_loss: None,
             loss_unreported: false,
             data_lost: false,
         }
@@ -120,7 +123,10 @@ impl Machine {
             Kind::Timestamp => match Stamp::read(self.format, token.word) {
                 Stamp::Time { data_lost: true, .. } => {
                     self.loss_unreported = true;
-                    self.lose_data(time);
+                    self.held_loss.get_or_insert(time);
+                    if self.held.is_empty() {
+                        self.release_held(out);
+                    }
                 }
                 Stamp::Realtime(value) => self.sample_realtime(time, value, out),
                 _ => {}
@@ -156,6 +162,9 @@ impl Machine {
             self.dispatch(self.held[index], out);
         }
         self.held.clear();
+        if let Some(time) = self.held_loss.take() {
+            self.lose_data(time);
+        }
     }
 
     #[inline(never)]
@@ -174,7 +183,12 @@ impl Machine {
 
     pub fn residents(&self) -> impl Iterator<Item = Resident> {
         let waves = self.slots.iter().chain(self.displaced.iter().flatten());
-        waves.filter(|slot| !slot.is_empty()).map(|slot| (&slot.wave).into())
+        // A token that is held may yet begin a wave.
+        let held = self
+            .held
+            .iter()
+            .map(|held| Resident { offset: held.token.position as u64 / 2, begin: held.time });
+        waves.filter(|slot| !slot.is_empty()).map(|slot| (&slot.wave).into()).chain(held.take(1))
     }
 
     pub fn finish(&mut self, trace: &[u8], out: &mut Output<'_>) {

@@ -66,7 +66,7 @@ impl Stitcher {
         let mut walker = Walker { code, notes: &mut self.notes, mute: false };
         let (entries, stretches) = (&mut wave.instructions[..], &self.stretches[..]);
 
-        let fits = walker.walk_all::<true>(entries, stretches);
+        let fits = losses.is_empty() && walker.walk_all::<true>(entries, stretches);
         let in_doubt = quirks.waits_may_be_mute && !(fits && walker.reached_the_end());
         if !fits || in_doubt && walker.notes.met_barrier_wait {
             if in_doubt {
@@ -103,6 +103,20 @@ fn divide(count: usize, anchors: &[Anchor], stretches: &mut Vec<Stretch>) {
     if open.index < count {
         stretches.push(Stretch { entries: open.index..count, start: open.pc });
     }
+}
+
+/// The first entry of `range` that follows a loss of data within it.
+fn first_after_loss(
+    entries: &[Instruction],
+    range: Range<usize>,
+    losses: &[Cycle],
+) -> Option<usize> {
+    // The first anchor is the wave's start, which precedes its first entry.
+    let anchored = if range.start == 0 { Cycle::MIN } else { entries[range.start].time };
+    let loss = *losses.get(losses.partition_point(|&loss| loss < anchored))?;
+    range
+        .into_iter()
+        .find(|&index| entries[index].time + Cycle::from(entries[index].stall()) >= loss)
 }
 
 impl Walker<'_> {
@@ -143,6 +157,11 @@ impl Walker<'_> {
         self.notes.last_line.is_some_and(|line| self.code.class(line) == Class::EndProgram)
     }
 
+    fn withhold(&mut self, entries: &mut [Instruction], range: Range<usize>) {
+        self.notes.truncate(range.start);
+        entries[range].iter_mut().for_each(|entry| entry.pc = Pc::NULL);
+    }
+
     /// Takes the reading of `s_barrier_wait` under which the wave fits for longer.
     fn choose_reading(&mut self, entries: &mut [Instruction], stretches: &[Stretch]) {
         let [traced, mute] = [false, true].map(|mute| {
@@ -168,11 +187,25 @@ impl Walker<'_> {
         self.notes.clear();
         let mut misfit = None;
         for stretch in stretches {
-            if let Err(stop) = self.walk_stretch::<true>(entries, stretch) {
-                // No reading that was tried got further, so the entry still holds its offset.
-                let offset = entries[stop.index].token_offset();
-                misfit.get_or_insert(Misfit::new(stop.index, stop.pc, offset, stop.cause));
-                self.repair(entries, stretch.entries.clone(), stop, losses);
+            let range = stretch.entries.clone();
+            let after_loss = first_after_loss(entries, range.clone(), losses).map(|index| {
+                Misfit::new(index, Pc::NULL, entries[index].token_offset(), MisfitCause::DataLost)
+            });
+            match (self.walk_stretch::<true>(entries, stretch).err(), after_loss) {
+                (Some(stop), _) if after_loss.is_none_or(|lost| stop.index < lost.index) => {
+                    // No reading that was tried got further, so the entry still holds its offset.
+                    let offset = entries[stop.index].token_offset();
+                    misfit.get_or_insert(Misfit::new(stop.index, stop.pc, offset, stop.cause));
+                    if after_loss.is_some() || !self.repair(entries, range.clone(), stop) {
+                        self.withhold(entries, stop.index..range.end);
+                    }
+                }
+                // With entries missing, the rest may fit by chance; not so all the way to the end.
+                (stop, Some(lost)) if stop.is_some() || !self.reached_the_end() => {
+                    misfit.get_or_insert(lost);
+                    self.withhold(entries, lost.index..range.end);
+                }
+                _ => {}
             }
         }
         misfit

@@ -8,37 +8,20 @@ use std::ops::Range;
 
 use super::lines::{LineId, MAX_SKIPPED};
 use super::walk::{Cursor, Stop, Walker};
-use crate::{Category, Class, Cycle, Generation, Instruction, MisfitCause, Pc};
+use crate::{Category, Class, Generation, Instruction, MisfitCause, Pc};
 
 /// A stretch may need one repair, and one more for every so many entries. Code that needs more is
 /// not the code that ran.
 const ENTRIES_PER_REPAIR: usize = 8;
 
 impl Walker<'_> {
-    /// Places what it can of `stretch`, whose strict walk ended at `first`.
+    /// Places the rest of `stretch`, whose strict walk ended at `first`, and returns whether it could.
     pub fn repair(
         &mut self,
         entries: &mut [Instruction],
         stretch: Range<usize>,
         first: Stop,
-        losses: &[Cycle],
-    ) {
-        let start = entries[stretch.start].time;
-        let loss = losses.get(losses.partition_point(|&loss| loss < start));
-        let trusted = match loss.filter(|&&loss| loss <= entries[first.index].end()) {
-            // Entries are missing, so those since the loss fitted only by chance.
-            Some(&loss) => {
-                let placed = &entries[stretch.start..first.index];
-                stretch.start + placed.iter().take_while(|entry| entry.time <= loss).count()
-            }
-            None if self.mend(entries, stretch.clone(), first) => return,
-            None => first.index,
-        };
-        self.notes.truncate(trusted);
-        entries[trusted..stretch.end].iter_mut().for_each(|entry| entry.pc = Pc::NULL);
-    }
-
-    fn mend(&mut self, entries: &mut [Instruction], stretch: Range<usize>, first: Stop) -> bool {
+    ) -> bool {
         let mut skips_left = MAX_SKIPPED + stretch.len();
         let (mut swaps, mut doubtful) = (Vec::new(), Vec::new());
         let (mut stop, mut resumed_at) = (first, stretch.start);
