@@ -1,11 +1,14 @@
 //! Streaming, capture folders and the committed example.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 use std::path::Path;
 
-use wavesight_sqtt::Generation;
+use wavesight_codeobj::CodeObject;
+use wavesight_isa::Disassembler;
+use wavesight_sqtt::{Decoder, Generation, Pc, Record};
 use wavesight_synth::{CaptureFolder, Error, Kernel, Listing, Simulation, TiledLoop, example};
 
 fn files(directory: &Path) -> BTreeMap<String, Vec<u8>> {
@@ -78,6 +81,35 @@ fn a_folder_that_cannot_be_made_is_named() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let error = TiledLoop::default().write_capture(file.path()).unwrap_err();
     assert!(matches!(error, Error::File { path, .. } if path == file.path()));
+}
+
+#[test]
+fn the_example_fits_its_code_object_which_names_its_source_and_inlined_helpers() {
+    let mut files = files(&example::directory());
+    let elf = files.remove("simulated_gfx942_code_object_id_1.out").unwrap();
+    let object = CodeObject::from_bytes("gemm", elf).unwrap();
+    let disassembler = Disassembler::new(object.target().unwrap());
+    let mut program = |pc: Pc| disassembler.line(object.code_at(pc.address)?);
+    let (mut waves, mut addresses) = (0, BTreeSet::new());
+    let mut sink = |record: Record<'_>| {
+        if let Record::Wave(wave) = record {
+            assert_eq!((wave.ended, wave.misfit), (true, None));
+            addresses.extend(wave.instructions.iter().map(|it| it.pc.address));
+            waves += 1;
+        }
+        ControlFlow::Continue(())
+    };
+    let trace = &files["simulated_4000_shader_engine_0_1.att"];
+    Decoder::new().decode(trace, &mut program, &mut sink).unwrap();
+    assert_eq!(waves, 8);
+
+    let symbolizer = object.symbolizer();
+    let frames = addresses.into_iter().flat_map(|address| symbolizer.frames(address));
+    let frames: String = frames.map(|frame| format!("{frame}\n")).collect();
+    for name in ["load_global", "store_lds", "load_fragment", "multiply", "store_result"] {
+        assert!(frames.contains(name), "{name} is not in\n{frames}");
+    }
+    assert!(frames.contains("gemm.hip:") && !frames.contains(" /"), "{frames}");
 }
 
 #[test]

@@ -1,0 +1,14 @@
+//! The decoder through its public interface.
+//!
+//! Traces given in hexadecimal pin the bit layouts. The others come from `wavesight-synth`.
+
+mod batches;
+mod detection;
+mod gfx9;
+mod interruptions;
+mod markers;
+mod properties;
+mod rdna;
+mod registers;
+mod stitching;
+mod support;
