@@ -10,6 +10,8 @@ const USUAL_DEPTH: u32 = 64;
 /// Template libraries nest deeper, so their names get a stack of their own.
 const MAX_DEPTH: u32 = 512;
 const MAX_DEPTH_STACK_BYTES: usize = 32 << 20;
+/// The demangler parses each ambiguous part twice, so nested ones take exponential time.
+const MAX_AMBIGUITIES: usize = 10;
 /// A name can refer to its own parts, so a short one can stand for gigabytes of text.
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
@@ -48,13 +50,20 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
 
 fn gnu_spelling(name: &str) -> Option<String> {
     // Without the prefix, a kernel called `f` would be read as the type `float`.
-    name.strip_prefix("_Z")?;
+    name.strip_prefix("_Z").filter(|name| ambiguities(name) <= MAX_AMBIGUITIES)?;
     to_depth(name, USUAL_DEPTH).or_else(|| {
         thread::scope(|scope| {
             let roomy = thread::Builder::new().stack_size(MAX_DEPTH_STACK_BYTES);
             roomy.spawn_scoped(scope, || to_depth(name, MAX_DEPTH)).ok()?.join().ok()?
         })
     })
+}
+
+/// Counts the template parameters with arguments (`T_I`, `T0_I`) after a conversion (`cv`).
+fn ambiguities(name: &str) -> usize {
+    let conversion = name.split_once("cv").map_or("", |(_, after)| after);
+    let before_arguments = conversion.match_indices("_I").map(|(at, _)| &conversion[..at]);
+    before_arguments.filter(|it| it.trim_end_matches(char::is_numeric).ends_with('T')).count()
 }
 
 fn to_depth(name: &str, depth: u32) -> Option<String> {

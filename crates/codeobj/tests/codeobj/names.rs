@@ -38,7 +38,8 @@ fn names_too_deep_or_too_long_to_print_are_left_alone() {
     // Each parameter is a pair of the one before.
     let pair = |index: u32| format!("S_IS{0}_S{0}_E", char::from_digit(index, 36).unwrap());
     let doubling = format!("_Z1k1AIiiE{}", (0..35).map(pair).collect::<String>().to_uppercase());
-    for name in [deep, doubling] {
+    let ambiguous = format!("_Z{}", "cvT_I".repeat(60));
+    for name in [deep, doubling, ambiguous] {
         assert_eq!(demangle(&name), name);
     }
 }

@@ -3,7 +3,9 @@
 use std::process::Command;
 
 use super::toolchain::{compile, link};
-use super::{EXAMPLE, Folder, MACHINE_ID, Run, code_object, fixtures, sizes_and_texts, wavesight};
+use super::{
+    EXAMPLE, Folder, MACHINE_ID, Run, code_object, fixtures, sizes_and_texts, wavesight, workspace,
+};
 
 const END: u32 = 0xbf81_0000;
 
@@ -132,4 +134,51 @@ fn the_words_that_crash_llvm_are_read_by_the_built_in_tables() {
         assert_eq!(out, tsv(&file, "builtin").arg("--kernel=k").text());
         assert!(warning.contains("rejected 1 word;"), "{warning}");
     }
+}
+
+/// The example capture, as if from a GPU that the metadata names and the tables do not know.
+fn capture_of_new_gpu(folder: &Folder) -> String {
+    let example = workspace().join(EXAMPLE);
+    for entry in std::fs::read_dir(example.parent().unwrap()).unwrap().map(Result::unwrap) {
+        let mut contents = std::fs::read(entry.path()).unwrap_or_default();
+        if contents.starts_with(b"\x7fELF") {
+            contents[MACHINE_ID] = 0xee;
+        }
+        folder.write(entry.file_name().to_str().unwrap(), contents);
+    }
+    folder.path("")
+}
+
+#[test]
+fn a_report_says_when_the_library_does_not_know_the_gpu() {
+    let folder = Folder::new();
+    let mut report = wavesight(&["check", "examples/gemm", "--disassembler=llvm"]);
+    let (out, _) = report.env("WAVESIGHT_LLVM", fake_llvm(&folder)).ends_with(3);
+    assert!(out.contains("does not know gfx942"), "{out}");
+}
+
+#[test]
+#[ignore = "needs LLVM 22 and comgr"]
+fn a_capture_of_a_gpu_that_only_the_library_knows_is_placed_in_full() {
+    let folder = Folder::new();
+    let capture = capture_of_new_gpu(&folder);
+    assert!(wavesight(&["check", &capture]).ends_with(3).0.contains("machine id 0xee"));
+    let csv = |capture: &str, library: &str| {
+        let (output, file) = (Folder::new(), "stats.csv");
+        let mut export =
+            wavesight(&["export", capture, "--format=stats-csv", "--disassembler", library]);
+        export.args(["-o", &output.path(file)]).env("WAVESIGHT_COMGR", comgr()).ends_with(0);
+        std::fs::read_to_string(output.path(file)).unwrap()
+    };
+    let figures = |csv: &str| -> Vec<String> {
+        csv.lines().map(|row| row.rsplitn(6, ',').take(5).collect()).collect()
+    };
+    let expected = csv("examples/gemm", "builtin");
+    assert!(expected.contains("v_mfma_f32_16x16x16"), "{expected}");
+    assert_eq!(csv(&capture, "llvm"), expected);
+    assert_eq!(figures(&csv(&capture, "comgr")), figures(&expected));
+
+    let report = wavesight(&["report", &capture, "--json", "--disassembler=llvm"]).json();
+    let dispatch = &report["dispatches"][0];
+    assert!(dispatch["instructions"].as_u64() > Some(0) && dispatch["unplaced_instructions"] == 0);
 }
