@@ -13,6 +13,7 @@ use crate::symbols::DESCRIPTOR_SUFFIX;
 use crate::{CodeObject, Symbol, demangle};
 
 /// With preloaded arguments, waves skip a prologue of this size that is there for old firmware.
+/// Kernels for gfx1250 preload arguments too, but have no prologue.
 const PRELOAD_PROLOGUE_BYTES: u64 = 256;
 
 /// A function that the GPU can launch: a compute kernel or a graphics shader.
@@ -25,7 +26,7 @@ pub struct Kernel {
     pub address: u64,
     /// The length of the function in bytes.
     pub size: u64,
-    /// Where waves start: `address`, or 256 bytes later if arguments are preloaded.
+    /// Where waves start: `address`, or on gfx9 256 bytes later if arguments are preloaded.
     pub entry: u64,
     /// What it needs to run.
     pub resources: Resources,
@@ -95,23 +96,26 @@ pub(crate) fn read_all(object: &CodeObject) -> Vec<Kernel> {
         }
         let resources = descriptor.map(|found| found.resources(family)).unwrap_or_default();
         let resources = resources.with(metadata.kernels.get(name));
-        kernels.extend(function.map(|function| kernel(name, function, resources)));
+        kernels.extend(function.map(|function| kernel(name, function, family, resources)));
     }
     for (name, note) in &metadata.shaders {
         let resources = Resources::default().with(Some(note));
-        kernels.extend(functions.get(&**name).map(|function| kernel(name, function, resources)));
+        kernels.extend(
+            functions.get(&**name).map(|function| kernel(name, function, family, resources)),
+        );
     }
     kernels.sort_by_key(|kernel| kernel.address);
     kernels
 }
 
-fn kernel(name: &str, function: &Symbol, resources: Resources) -> Kernel {
+fn kernel(name: &str, function: &Symbol, family: Family, resources: Resources) -> Kernel {
     let preloads = resources.preloaded_argument_dwords.is_some_and(|dwords| dwords > 0);
+    let has_prologue = preloads && family == Family::Gfx90a;
     Kernel {
         name: name.to_owned(),
         address: function.address,
         size: function.size,
-        entry: function.address + if preloads { PRELOAD_PROLOGUE_BYTES } else { 0 },
+        entry: function.address + if has_prologue { PRELOAD_PROLOGUE_BYTES } else { 0 },
         resources,
     }
 }
@@ -152,13 +156,13 @@ enum Family {
 
 impl Family {
     fn of(object: &CodeObject) -> Self {
-        let Ok(target) = object.target() else { return Self::Unknown };
-        let is = |prefixes: &[&str]| prefixes.iter().any(|start| target.name().starts_with(start));
+        let name = object.target_name();
+        let is = |prefixes: &[&str]| prefixes.iter().any(|start| name.starts_with(start));
         match () {
             () if is(&["gfx90a", "gfx94", "gfx95", "gfx9-4"]) => Self::Gfx90a,
             () if is(&["gfx9"]) => Self::Gfx9,
             () if is(&["gfx125", "gfx12-5"]) => Self::Gfx1250,
-            () if is(&["gfx10", "gfx11", "gfx12"]) => Self::Rdna,
+            () if is(&["gfx10", "gfx11", "gfx120", "gfx12-generic"]) => Self::Rdna,
             () => Self::Unknown,
         }
     }

@@ -51,6 +51,11 @@ fn waves_skip_the_prologue_if_arguments_are_preloaded() {
 }
 
 #[test]
+fn gfx1250_preloads_arguments_without_a_prologue() {
+    assert_eq!(open(elf(GFX1250, &[(56, 14 << 16)])).kernels()[0].entry, 256);
+}
+
+#[test]
 fn registers_are_counted_in_each_familys_units() {
     let allocated = |machine, properties| {
         let found = resources(machine, &[(44, 5), (48, 1 << 29 | 2 << 6 | 9), (56, properties)]);

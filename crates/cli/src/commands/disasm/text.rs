@@ -115,7 +115,7 @@ fn labels(object: &CodeObject, piece: &Piece<'_>, rows: &[Row<'_>]) -> BTreeMap<
 
 /// Takes off the filler that follows a function, and gives its size.
 fn split_padding<'r, 'a>(piece: &Piece<'_>, rows: &'r [Row<'a>]) -> (&'r [Row<'a>], usize) {
-    let function_end = piece.function.map_or(u64::MAX, |it| it.address + it.size);
+    let function_end = piece.function.map_or(piece.address, |it| it.address + it.size);
     let is_filler = |row: &&Row<'_>| {
         row.address >= function_end && FILLERS.iter().any(|word| row.bytes == word.to_le_bytes())
     };

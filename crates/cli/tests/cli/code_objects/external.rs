@@ -139,22 +139,25 @@ fn the_words_that_crash_llvm_are_read_by_the_built_in_tables() {
 /// The example capture, as if from a GPU that the metadata names and the tables do not know.
 fn capture_of_new_gpu(folder: &Folder) -> String {
     let example = workspace().join(EXAMPLE);
+    // Code objects are also sought in a capture's parent, which must not be the shared folder.
+    std::fs::create_dir(folder.path("capture")).unwrap();
     for entry in std::fs::read_dir(example.parent().unwrap()).unwrap().map(Result::unwrap) {
         let mut contents = std::fs::read(entry.path()).unwrap_or_default();
         if contents.starts_with(b"\x7fELF") {
             contents[MACHINE_ID] = 0xee;
         }
-        folder.write(entry.file_name().to_str().unwrap(), contents);
+        folder.write(&format!("capture/{}", entry.file_name().display()), contents);
     }
-    folder.path("")
+    folder.path("capture")
 }
 
 #[test]
-fn a_report_says_when_the_library_does_not_know_the_gpu() {
+fn check_says_when_the_library_does_not_know_the_gpu() {
     let folder = Folder::new();
-    let mut report = wavesight(&["check", "examples/gemm", "--disassembler=llvm"]);
-    let (out, _) = report.env("WAVESIGHT_LLVM", fake_llvm(&folder)).ends_with(3);
-    assert!(out.contains("does not know gfx942"), "{out}");
+    let mut check = wavesight(&["check", "examples/gemm", "--disassembler=llvm"]);
+    let (out, _) = check.env("WAVESIGHT_LLVM", fake_llvm(&folder)).ends_with(3);
+    let unwrapped = out.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(unwrapped.contains("does not know gfx942"), "{out}");
 }
 
 #[test]
