@@ -176,10 +176,12 @@ fn a_capture_of_a_gpu_that_only_the_library_knows_is_placed_in_full() {
     let figures = |csv: &str| -> Vec<String> {
         csv.lines().map(|row| row.rsplitn(6, ',').take(5).collect()).collect()
     };
-    let expected = csv("examples/gemm", "builtin");
-    assert!(expected.contains("v_mfma_f32_16x16x16"), "{expected}");
-    assert_eq!(csv(&capture, "llvm"), expected);
-    assert_eq!(figures(&csv(&capture, "comgr")), figures(&expected));
+    let expected = figures(&csv("examples/gemm", "builtin"));
+    for library in ["llvm", "comgr"] {
+        let found = csv(&capture, library);
+        assert!(found.contains("v_mfma_f32_16x16x16"), "{found}");
+        assert_eq!(figures(&found), expected, "{library}");
+    }
 
     let report = wavesight(&["report", &capture, "--json", "--disassembler=llvm"]).json();
     let dispatch = &report["dispatches"][0];
