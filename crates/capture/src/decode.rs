@@ -1,39 +1,81 @@
 //! Maps a trace and runs the decoder on it.
 
-use std::ops::ControlFlow;
-use std::sync::atomic::Ordering;
+use std::ops::{ControlFlow, Range};
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use wavesight_sqtt::{self as sqtt, Decoder, Generation, Program, Record, Sink};
+use wavesight_sqtt::{self as sqtt, Decoder, Generation, Program, Record, Sink, Summary};
 
-use crate::{Context, Error, Fold, Run, Trace, TraceOutcome, trace};
+use crate::bytes::{Pages, TraceBytes};
+use crate::{Context, Error, Fold, Run, Trace, TraceOutcome, parallel, trace};
 
-/// Feeds the run's trace number `index` to a new fold.
+/// One trace of a run, on its way into folds.
+pub(crate) struct Job<'a> {
+    pub bytes: &'a TraceBytes,
+    pub context: Context<'a>,
+    run: &'a Run,
+    /// How much of the run's progress this trace has accounted for.
+    counted: &'a AtomicU64,
+}
+
+impl Job<'_> {
+    /// A sink that feeds `fold`, and counts the reading of the bytes `own` as progress.
+    pub fn sink<'s>(&'s self, fold: &'s mut impl Fold, own: Range<u64>) -> impl Sink + 's {
+        let mut pages = Pages::new(self.bytes, 0);
+        move |record: Record<'_>| {
+            if let Record::Progress(progress) = record {
+                let read = &progress.bytes;
+                self.count(read.end.min(own.end).saturating_sub(read.start.max(own.start)));
+                pages.read(read.clone());
+            }
+            self.context.deliver(record, fold);
+            ControlFlow::Continue(())
+        }
+    }
+
+    /// A new fold for the records that are not waves.
+    pub fn first_fold<F: Fold>(&self, make: impl Fn() -> F) -> F {
+        let mut fold = make();
+        if let Some(hertz) = self.run.realtime_frequency {
+            fold.record(Record::RealtimeFrequency(hertz), &self.context);
+        }
+        fold
+    }
+
+    /// Bytes that are decoded a second time do not take the total past the trace's size.
+    fn count(&self, bytes: u64) {
+        let before = self.counted.fetch_add(bytes, Ordering::Relaxed);
+        let left = (self.bytes.len() as u64).saturating_sub(before);
+        self.run.decoded_bytes.fetch_add(bytes.min(left), Ordering::Relaxed);
+    }
+
+    fn fold_whole<F: Fold>(&self, make: impl Fn() -> F) -> (F, Result<Summary, sqtt::Error>) {
+        let mut fold = self.first_fold(make);
+        let mut code = self.context.code;
+        let ending =
+            Decoder::new().decode(self.bytes, &mut code, &mut self.sink(&mut fold, 0..u64::MAX));
+        (fold, ending)
+    }
+}
+
+/// Feeds the run's trace number `index` to a new fold; `in_parts`, to several that it merges.
 pub(crate) fn fold_trace<F: Fold>(
     run: &Run,
     index: usize,
+    in_parts: bool,
     make: &(impl Fn() -> F + Sync),
 ) -> (F, TraceOutcome) {
     let trace = &run.traces()[index];
-    let generation = trace.header().map_or(Generation::Gfx9, |header| header.generation);
-    let context = Context { trace: index, engine: trace.engine, generation, code: &run.code };
-    let mut fold = make();
-    if let Some(hertz) = run.realtime_frequency {
-        fold.record(Record::RealtimeFrequency(hertz), &context);
-    }
-    let mut reached = 0;
-    let mut advance = |offset: u64| {
-        run.decoded_bytes.fetch_add(offset.saturating_sub(reached), Ordering::Relaxed);
-        reached = offset.max(reached);
-    };
-    let outcome = decode(trace, &mut &run.code, &mut |record: Record<'_>| {
-        if let Record::Progress(progress) = record {
-            advance(progress.bytes.end);
-        }
-        context.deliver(record, &mut fold);
-        ControlFlow::Continue(())
+    let mut fold = None;
+    let outcome = examine(trace, |bytes, generation| {
+        let context = Context { trace: index, engine: trace.engine, generation, code: &run.code };
+        let job = Job { bytes, context, run, counted: &AtomicU64::new(0) };
+        let divided = in_parts.then(|| parallel::fold_parts(&job, make)).flatten();
+        let (folded, ending) = divided.unwrap_or_else(|| job.fold_whole(make));
+        job.count(bytes.len() as u64);
+        fold = Some(folded);
+        ending
     });
-    advance(outcome.size);
-    (fold, outcome)
+    (fold.unwrap_or_else(make), outcome)
 }
 
 pub(crate) fn decode(
@@ -41,20 +83,36 @@ pub(crate) fn decode(
     program: &mut dyn Program,
     sink: &mut dyn Sink,
 ) -> TraceOutcome {
+    examine(trace, |bytes, _| {
+        let mut pages = Pages::new(bytes, 0);
+        Decoder::new().decode(bytes, program, &mut |record: Record<'_>| {
+            if let Record::Progress(progress) = record {
+                pages.read(progress.bytes.clone());
+            }
+            sink.record(record)
+        })
+    })
+}
+
+/// Calls `decode` if the trace can be read and has a header, and says how all of that went.
+fn examine(
+    trace: &Trace,
+    decode: impl FnOnce(&TraceBytes, Generation) -> Result<Summary, sqtt::Error>,
+) -> TraceOutcome {
     let mut outcome = TraceOutcome::new(&trace.path, trace.engine);
     let bytes = match trace.bytes() {
         Ok(bytes) => bytes,
         Err(fault) => return TraceOutcome { faults: vec![fault], ..outcome },
     };
     outcome.size = bytes.len() as u64;
-    outcome.trailing_zeros = bytes.iter().rev().take_while(|&&byte| byte == 0).count() as u64;
+    outcome.trailing_zeros = bytes.trailing_zeros();
     let header = match trace::header(&trace.path, &bytes) {
         Ok(header) => header,
         Err(fault) => return TraceOutcome { faults: vec![fault], ..outcome },
     };
     outcome.generation = Some(header.generation);
     (outcome.traced_unit, outcome.traced_simd) = (Some(header.cu), header.simd);
-    match Decoder::new().decode(&bytes, program, sink) {
+    match decode(&bytes, header.generation) {
         Ok(summary) => outcome.cut_token = summary.cut_token,
         Err(sqtt::Error::Stopped) => {}
         Err(cause) => outcome.faults.push(Error::Trace { path: trace.path.clone(), cause }),

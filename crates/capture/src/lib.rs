@@ -34,6 +34,7 @@
 //! # Ok::<(), wavesight_capture::Error>(())
 //! ```
 
+mod bytes;
 mod capture;
 mod code;
 mod decode;
@@ -41,11 +42,13 @@ mod dispatch;
 mod error;
 mod find;
 mod fold;
+mod parallel;
 mod rgp;
 mod run;
 mod trace;
 mod ui;
 
+pub use bytes::TraceBytes;
 pub use capture::{Capture, CodeObjectChoice, Options};
 pub use code::{Code, Function, Lack, Origin, SourceFrame, Sources};
 pub use dispatch::{
@@ -54,5 +57,5 @@ pub use dispatch::{
 pub use error::Error;
 pub use fold::{Context, Fold};
 pub use run::{Folded, Format, RecordedTotals, Run};
-pub use trace::{Trace, TraceBytes, TraceOutcome};
+pub use trace::{Trace, TraceOutcome};
 pub use ui::Totals;

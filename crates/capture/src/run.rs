@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use wavesight_sqtt::Pc;
 
 use crate::find::names::Launch;
-use crate::{Code, Fold, Totals, Trace, TraceOutcome, decode};
+use crate::{Code, Fold, Totals, Trace, TraceOutcome, decode, parallel};
 
 /// One recording: a trace for each shader engine, holding one dispatch or several.
 pub struct Run {
@@ -72,11 +72,28 @@ impl Run {
     ///
     /// Damage costs only what lies behind it in the same trace; see [`TraceOutcome::faults`].
     pub fn fold<F: Fold>(&self, make: impl Fn() -> F + Sync) -> Folded<F> {
+        let total = self.traces().iter().map(Trace::size).sum();
+        self.fold_traces(|trace| parallel::pays(trace.size(), total), make)
+    }
+
+    /// Like [`Run::fold`], but one fold gets all of a trace, so threads help only across traces.
+    pub fn fold_in_order<F: Fold>(&self, make: impl Fn() -> F + Sync) -> Folded<F> {
+        self.fold_traces(|_| false, make)
+    }
+
+    fn fold_traces<F: Fold>(
+        &self,
+        in_parts: impl Fn(&Trace) -> bool + Sync,
+        make: impl Fn() -> F + Sync,
+    ) -> Folded<F> {
         let parts = match (self.format, &self.code.ui) {
             (Format::UiOutput, Some(folder)) => folder.fold(&self.code, &make),
             _ => (0..self.traces().len())
                 .into_par_iter()
-                .map(|index| decode::fold_trace(self, index, &make))
+                .with_max_len(1)
+                .map(|index| {
+                    decode::fold_trace(self, index, in_parts(&self.traces()[index]), &make)
+                })
                 .collect(),
         };
         let (folds, traces): (Vec<F>, _) = parts.into_iter().unzip();

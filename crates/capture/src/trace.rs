@@ -1,14 +1,13 @@
 //! One shader engine's trace, and how its decoding ended.
 
-use std::fs::{self, File};
-use std::ops::{Deref, Range};
+use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use memmap2::Mmap;
 use wavesight_sqtt::{Cycle, Generation, Header};
 
 use crate::Error;
+use crate::bytes::{TraceBytes, map};
 
 /// The raw trace of one shader engine.
 #[derive(Clone)]
@@ -17,60 +16,6 @@ pub struct Trace {
     pub(crate) engine: u32,
     /// The trace itself, if it is only a part of its file.
     pub(crate) embedded: Option<TraceBytes>,
-}
-
-/// The bytes of a trace, usually mapped from its file.
-#[derive(Clone)]
-pub struct TraceBytes {
-    pub(crate) storage: Arc<Storage>,
-    pub(crate) range: Range<usize>,
-}
-
-pub(crate) enum Storage {
-    Mapped(Mmap),
-    Owned(Vec<u8>),
-}
-
-impl TraceBytes {
-    pub(crate) fn owned(bytes: Vec<u8>) -> Self {
-        Self { range: 0..bytes.len(), storage: Arc::new(Storage::Owned(bytes)) }
-    }
-
-    /// Up to `size` bytes from `offset`: as many as there are.
-    pub(crate) fn part(&self, offset: usize, size: usize) -> Self {
-        let start = self.range.start.saturating_add(offset).min(self.range.end);
-        let end = start.saturating_add(size).min(self.range.end);
-        Self { storage: Arc::clone(&self.storage), range: start..end }
-    }
-}
-
-impl Deref for TraceBytes {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        match &*self.storage {
-            Storage::Mapped(map) => &map[self.range.clone()],
-            Storage::Owned(bytes) => &bytes[self.range.clone()],
-        }
-    }
-}
-
-impl AsRef<[u8]> for TraceBytes {
-    fn as_ref(&self) -> &[u8] {
-        self
-    }
-}
-
-pub(crate) fn map(path: &Path) -> Result<TraceBytes, Error> {
-    // Opening a named pipe would wait for ever.
-    if !fs::metadata(path).map_err(Error::unreadable(path))?.is_file() {
-        return Err(Error::unsupported(path, "not a regular file"));
-    }
-    let file = File::open(path).map_err(Error::unreadable(path))?;
-    // SAFETY: the map is only read, as bytes of no assumed value. Like every tool that maps its
-    // input, we rely on no one shrinking a finished capture while we read it.
-    let map = unsafe { Mmap::map(&file) }.map_err(Error::unreadable(path))?;
-    Ok(TraceBytes { range: 0..map.len(), storage: Arc::new(Storage::Mapped(map)) })
 }
 
 impl Trace {

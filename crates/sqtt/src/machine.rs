@@ -115,6 +115,7 @@ impl<'t> Machine<'t> {
                 Family::Rdna(machine) => machine.run(self.trace, pause, self.vectors, out),
             };
             if out.prompt {
+                out.flush_other_simd();
                 let begins = self.residents().into_iter().map(|wave| wave.begin);
                 let horizon =
                     begins.fold(self.clock().min(window.end), Cycle::min).max(window.start);

@@ -104,9 +104,13 @@ impl Output<'_> {
         self.scratch.spare_waves.push(Wave { instructions, timeline, anchors, ..Wave::default() });
     }
 
-    pub fn push_shader_data(&mut self, record: ShaderData) {
+    pub fn push_shader_data(&mut self, record: ShaderData, objects: &LoadedObjects) {
         self.scratch.batches.shader_data.push(record);
         if self.scratch.batches.shader_data.len() >= BATCH {
+            // A marker means nothing without the start of the wave that wrote it.
+            if self.prompt {
+                self.flush_occupancy(objects);
+            }
             flush!(self, shader_data, ShaderData);
         }
     }
@@ -120,7 +124,7 @@ impl Output<'_> {
     }
 
     #[cold]
-    fn flush_other_simd(&mut self) {
+    pub fn flush_other_simd(&mut self) {
         flush!(self, other_simd, OtherSimd);
     }
 

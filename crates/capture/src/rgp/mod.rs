@@ -13,7 +13,7 @@ use wavesight_sqtt::Generation;
 use self::chunks::{Contents, Description, Hash, LoadEvent};
 use crate::code::{Candidate, CodeFile, Load};
 use crate::find::names;
-use crate::{Code, Error, Format, Options, Run, Trace, TraceBytes, trace};
+use crate::{Code, Error, Format, Options, Run, Trace, TraceBytes, bytes};
 
 const CLASSIC_MAGIC: &[u8] = b"B00P";
 const RDF_MAGICS: [&[u8]; 2] = [b"AMD_RDF ", b"RTA_DATA"];
@@ -70,7 +70,7 @@ pub(crate) fn open(path: &Path, options: &Options, faults: &mut Vec<Error>) -> O
 }
 
 fn read(path: &Path) -> Result<Contents, Error> {
-    let file = trace::map(path)?;
+    let file = bytes::map(path)?;
     if is_rdf(&file) {
         let cause = "an .rgp file in the RDF container, which newer drivers write; \
                      only the classic container (B00P) can be read";

@@ -8,10 +8,10 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{DeserializeOwned, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use crate::{Error, trace};
+use crate::{Error, bytes};
 
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    serde_json::from_slice(&trace::map(path)?).map_err(|cause| Error::damaged(path, cause))
+    serde_json::from_slice(&bytes::map(path)?).map_err(|cause| Error::damaged(path, cause))
 }
 
 /// Like [`read`], for a file that exists only if it has data.

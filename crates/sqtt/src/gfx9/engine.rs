@@ -62,12 +62,15 @@ impl Machine {
                 let (simd, slot) = (token.byte(token::INST_SIMD), token.byte(token::INST_SLOT));
                 self.slots[slot_index(simd, slot)].new_pc(pc);
             }
-            token::SHADERDATA => out.push_shader_data(ShaderData {
-                time,
-                value: token.get(token::VALUE) as u32,
-                place: token.place(),
-                ..ShaderData::default()
-            }),
+            token::SHADERDATA => out.push_shader_data(
+                ShaderData {
+                    time,
+                    value: token.get(token::VALUE) as u32,
+                    place: token.place(),
+                    ..ShaderData::default()
+                },
+                &self.registers.objects,
+            ),
             token::PERF if token.get(token::ARRAY) == 0 => {
                 // The compute units report one after another, a tick apart.
                 let cu = token.byte(token::CU);

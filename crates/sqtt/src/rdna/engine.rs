@@ -116,13 +116,16 @@ impl Machine {
                 let fields =
                     if immediate { &format.fields.data_short } else { &format.fields.data };
                 if !fields.not_data.is_set(word) {
-                    out.push_shader_data(ShaderData {
-                        time,
-                        value: fields.value.of(word) as u32,
-                        place: format.fields.data_place.of(word),
-                        immediate,
-                        privileged: fields.origin.is_set(word),
-                    });
+                    out.push_shader_data(
+                        ShaderData {
+                            time,
+                            value: fields.value.of(word) as u32,
+                            place: format.fields.data_place.of(word),
+                            immediate,
+                            privileged: fields.origin.is_set(word),
+                        },
+                        &self.registers.objects,
+                    );
                 }
             }
             _ => self.inert(at, out),

@@ -1,0 +1,103 @@
+//! Decodes one large trace on several threads.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::{Mutex, PoisonError};
+
+use rayon::iter::{ParallelBridge, ParallelIterator};
+use wavesight_sqtt::{self as sqtt, Decoder, Part, Record, Seam, Summary, Survey};
+
+use crate::Fold;
+use crate::bytes::Pages;
+use crate::decode::Job;
+
+/// Long enough that reading on to the end of a part's last waves costs little.
+const PART_BYTES: usize = 8 << 20;
+/// How far behind the survey pages stay mapped, for the parts that are about to read them again.
+const SURVEY_LEAD: u64 = 4 * PART_BYTES as u64;
+
+/// Whether dividing a trace of `size` bytes pays, among `total` bytes that are being decoded.
+///
+/// The survey adds an eighth to the work, so traces that keep all threads busy stay whole.
+pub(crate) fn pays(size: u64, total: u64) -> bool {
+    let threads = rayon::current_num_threads() as u64;
+    size >= 2 * PART_BYTES as u64 && 4 * size * threads > 5 * total
+}
+
+struct Decoded<'t, F> {
+    part: Part<'t>,
+    seam: Option<Seam<'t>>,
+    fold: F,
+}
+
+fn decode<'t, F: Fold>(job: &Job<'_>, part: Part<'t>, make: &impl Fn() -> F) -> Decoded<'t, F> {
+    let (mut fold, mut code) = (make(), job.context.code);
+    let seam =
+        Decoder::new().decode_part(&part, &mut code, &mut job.sink(&mut fold, part.bytes())).ok();
+    Decoded { part, seam, fold }
+}
+
+/// The parts that are confirmed and merged.
+struct Merged<'t, F> {
+    count: usize,
+    fold: Option<F>,
+    seam: Option<Seam<'t>>,
+}
+
+impl<'t, F: Fold> Merged<'t, F> {
+    fn add(&mut self, mut next: Decoded<'t, F>, job: &Job<'_>, make: &impl Fn() -> F) {
+        if let (Some(before), Some(seam)) = (self.seam.take(), &next.seam)
+            && !next.part.confirm(seam, before)
+        {
+            next = decode(job, next.part, make);
+        }
+        match &mut self.fold {
+            Some(fold) => fold.merge(next.fold),
+            None => self.fold = Some(next.fold),
+        }
+        self.seam = next.seam;
+        self.count += 1;
+    }
+}
+
+/// `None` if the trace cannot be divided.
+pub(crate) fn fold_parts<F: Fold>(
+    job: &Job<'_>,
+    make: &(impl Fn() -> F + Sync),
+) -> Option<(F, Result<Summary, sqtt::Error>)> {
+    let mut survey = Survey::new(job.bytes, PART_BYTES).ok()?;
+    let (mut fold, mut code) = (job.first_fold(make), job.context.code);
+    let mut pages = Pages::new(job.bytes, SURVEY_LEAD);
+    let mut sink = |record: Record<'_>| {
+        match record {
+            Record::Progress(progress) => pages.read(progress.bytes.clone()),
+            record => fold.record(record, &job.context),
+        }
+        ControlFlow::Continue(())
+    };
+
+    // Parts are merged in order. A thread that finishes early leaves its part for whoever is next.
+    let state = Mutex::new((Some(Merged { count: 0, fold: None, seam: None }), BTreeMap::new()));
+    let lock = || state.lock().unwrap_or_else(PoisonError::into_inner);
+    let parts = std::iter::from_fn(|| survey.next_part(&mut code, &mut sink));
+    parts.enumerate().par_bridge().for_each(|(index, part)| {
+        let decoded = decode(job, part, make);
+        let mut guard = lock();
+        guard.1.insert(index, decoded);
+        let Some(mut merged) = guard.0.take() else { return };
+        while let Some(next) = guard.1.remove(&merged.count) {
+            drop(guard);
+            merged.add(next, job, make);
+            guard = lock();
+        }
+        guard.0 = Some(merged);
+    });
+
+    let waves = lock().0.take().and_then(|merged| merged.fold);
+    let ending = survey.finish();
+    if ending == Err(sqtt::Error::Indivisible) {
+        return None;
+    }
+    waves.into_iter().for_each(|waves| fold.merge(waves));
+    Some((fold, ending))
+}
