@@ -64,7 +64,7 @@ fn branches_follow_their_rules() {
 
 #[test]
 fn programs_that_cannot_run_are_errors() {
-    let error = |source, change: fn(&mut Simulation)| {
+    let error = |source: &str, change: fn(&mut Simulation)| {
         let mut simulation = alone(Generation::Gfx12, source);
         change(&mut simulation);
         simulation.run(0).unwrap_err().to_string()
@@ -78,6 +78,15 @@ fn programs_that_cannot_run_are_errors() {
     assert_eq!(
         error("s_endpgm", |it| it.kernels[0].resources.lds_bytes = 1 << 20),
         "a workgroup of the kernel at 0x1000 does not fit on a compute unit"
+    );
+    let one_sided = "s_cbranch_scc1 out; s_barrier_signal; s_barrier_signal; s_barrier_wait; out:";
+    let two_waves = |it: &mut Simulation| {
+        it.kernels[0].resources.workgroup_size[0] = 128;
+        it.kernels[0].branches.insert(Listing::START, Branch::UnlessWave(0));
+    };
+    assert_eq!(
+        error(&format!("{one_sided}; s_endpgm"), two_waves),
+        "a wave waits for ever at the barrier at 0x100c"
     );
     let typo = Listing::parse(Generation::Gfx9, "top:\ns_branch tpo");
     assert!(matches!(typo, Err(Error::Syntax(text)) if text == "s_branch tpo"));
