@@ -3,10 +3,18 @@
 use wavesight_sqtt::{Class, Line};
 
 use crate::Target;
+use crate::encoding::Encoding;
 use crate::format::Format;
+use crate::print::{Printer, null_register};
+use crate::table::{Opcode, Table};
+use crate::template::Form;
+use crate::word::{Field, Word};
 
 /// No instruction of any target is longer.
 pub const MAX_INSTRUCTION_BYTES: usize = 20;
+
+const BRANCH_WORDS: Field = Field::new(0, 16);
+const WAIT_REGISTER: Field = Field::new(16, 7);
 
 /// Reads the machine code of one [`Target`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,27 +46,61 @@ impl Disassembler {
     ///
     /// An unknown opcode gets those of its format. `None` means that `code` ends too soon.
     pub fn line(&self, code: &[u8]) -> Option<Line> {
-        let (mnemonic, size) = self.decode(code)?;
-        Some(match Class::of_mnemonic(mnemonic, self.target.generation()) {
-            Class::Branch => Line::branch(i16::from_le_bytes(*code.first_chunk()?)),
-            class => Line::new(size, class),
+        let word = Word::new(code, self.wave64);
+        let Decoded { encoding, size, known } = self.decode(&word, code.len())?;
+        let class = match (known, encoding.format) {
+            (Some((opcode, _)), _) => opcode.class,
+            // Nearly all of this format's opcodes use no unit, but their mnemonics share no prefix.
+            (None, Format::Sopp) => Class::Immediate,
+            (None, format) => Class::of_mnemonic(
+                format.unknown_mnemonic(encoding.generation),
+                encoding.generation,
+            ),
+        };
+        Some(match (class, encoding.format) {
+            (Class::Branch, Format::Sopp | Format::Sopk) => {
+                Line::branch(word.get(BRANCH_WORDS) as i16)
+            }
+            (Class::RegisterWait, _)
+                if word.get(WAIT_REGISTER) == u64::from(null_register(encoding.generation)) =>
+            {
+                Line::new(size, Class::Immediate)
+            }
+            _ => Line::new(size, class),
         })
     }
 
     /// Appends the text of the instruction that starts `code`, and returns its size.
     ///
+    /// An unknown opcode prints as `v_unknown`, `ds_unknown` or the like, followed by its dwords.
     /// `None` means that `code` ends too soon; nothing is appended then.
     pub fn write_text(&self, code: &[u8], out: &mut String) -> Option<u32> {
-        let (mnemonic, size) = self.decode(code)?;
-        out.push_str(mnemonic);
+        let word = Word::new(code, self.wave64);
+        let Decoded { encoding, size, known } = self.decode(&word, code.len())?;
+        let printer = Printer::new(&Table::of(self.target).pieces, &word, &encoding, size, out);
+        match known {
+            Some((opcode, form)) => printer.instruction(opcode.stem, form),
+            None => printer.unknown(encoding.format.unknown_mnemonic(encoding.generation)),
+        }
         Some(size)
     }
 
-    fn decode(&self, code: &[u8]) -> Option<(&'static str, u32)> {
-        let word = |at: usize| Some(u32::from_le_bytes(*code.get(at..)?.first_chunk()?));
-        let (first, generation) = (word(0)?, self.target.generation());
-        let format = Format::of(first, generation);
-        let size = format.size([first, word(4).unwrap_or(0)], generation);
-        (size as usize <= code.len()).then(|| (format.mnemonic(first, generation), size))
+    #[inline]
+    fn decode(&self, word: &Word, available: usize) -> Option<Decoded> {
+        let encoding = Encoding::of(word, self.target.generation());
+        let known = Table::of(self.target).find(&encoding, word);
+        let size = match known {
+            Some((_, form)) => {
+                encoding.size_with_literal(word, &form.literal_sources).unwrap_or(0).max(form.size)
+            }
+            None => encoding.guess_size(word),
+        };
+        (size as usize <= available).then_some(Decoded { encoding, size, known })
     }
+}
+
+struct Decoded {
+    encoding: Encoding,
+    size: u32,
+    known: Option<(&'static Opcode, &'static Form)>,
 }

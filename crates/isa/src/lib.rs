@@ -11,15 +11,46 @@
 //! use wavesight_isa::{Disassembler, Target};
 //!
 //! let disassembler = Disassembler::new(Target::from_name("gfx942")?);
-//! let code = 0xbf82_fffe_u32.to_le_bytes();
-//! assert_eq!(disassembler.line(&code).unwrap().displacement, Some(-4));
+//! let program = [0x0200_02f2_u32, 0xbf82_fffe].map(u32::to_le_bytes);
+//! let code = program.as_flattened();
+//!
+//! let mut text = String::new();
+//! let size = disassembler.write_text(code, &mut text).unwrap();
+//! assert_eq!(text, "v_add_f32_e32 v0, 1.0, v1");
+//!
+//! let branch = disassembler.line(&code[size as usize..]).unwrap();
+//! assert_eq!(branch.displacement, Some(-4));
 //! # Ok::<(), wavesight_isa::TargetError>(())
 //! ```
+//!
+//! Inside, `format` and `encoding` find the opcode, `table` maps it to a generated `template`, and
+//! `print` fills the template in.
 
 mod disassembler;
+#[allow(missing_docs)]
+mod encoding;
 pub mod external;
+#[allow(missing_docs)]
 mod format;
+#[allow(missing_docs)]
+mod print;
+mod table;
 mod target;
+#[allow(missing_docs)]
+mod template;
+#[allow(missing_docs)]
+mod word;
 
 pub use disassembler::{Disassembler, MAX_INSTRUCTION_BYTES};
 pub use target::{Target, TargetError};
+
+/// What the table generator shares with this crate. It may change in any release.
+#[cfg(feature = "generator-support")]
+#[doc(hidden)]
+pub mod generator_support {
+    pub use crate::encoding::{Encoding, Extension, LITERAL, WIDE_LITERAL};
+    pub use crate::format::Format;
+    pub use crate::print::Printer;
+    pub use crate::template::*;
+    pub use crate::word::{Field, Word};
+}

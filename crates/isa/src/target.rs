@@ -81,9 +81,11 @@ pub enum TargetError {
 }
 
 impl Target {
+    pub(crate) const COUNT: usize = MACHINES.len();
+
     /// Every target, by generation.
     pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
-        (0..MACHINES.len() as u8).map(Self)
+        (0..Self::COUNT as u8).map(Self)
     }
 
     /// The target of a code object whose ELF header holds `e_flags`.

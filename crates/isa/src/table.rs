@@ -1,0 +1,93 @@
+//! The generated instruction tables. A target's table is read the first time that it is used.
+
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+use wavesight_sqtt::{Class, Generation};
+
+use crate::Target;
+use crate::encoding::Encoding;
+use crate::format::Format;
+use crate::template::{Form, Piece, Shape, ShapeId};
+use crate::word::Word;
+
+/// One file of `tables/`, which serves all targets of a generation.
+#[derive(Deserialize)]
+struct File<'a> {
+    #[serde(borrow)]
+    targets: Vec<&'a str>,
+    pieces: Vec<Piece>,
+    shapes: Vec<Shape>,
+    opcodes: Vec<(Format, Vec<Row<'a>>)>,
+}
+
+#[derive(Deserialize)]
+struct Row<'a> {
+    opcode: usize,
+    /// Bit `n` is set if the row holds for the file's target `n`.
+    targets: u32,
+    stem: &'a str,
+    shapes: Vec<Option<ShapeId>>,
+}
+
+pub(crate) struct Opcode {
+    /// The mnemonic without a suffix such as `_e32`.
+    pub stem: &'static str,
+    pub class: Class,
+    /// By `Extension`.
+    shapes: Vec<Option<ShapeId>>,
+}
+
+pub(crate) struct Table {
+    pub pieces: Vec<Piece>,
+    shapes: Vec<Shape>,
+    /// By format, then by opcode.
+    opcodes: [Vec<Option<Opcode>>; Format::COUNT],
+}
+
+impl Table {
+    #[inline]
+    pub fn of(target: Target) -> &'static Self {
+        static TABLES: [OnceLock<Box<Table>>; Target::COUNT] = [const { OnceLock::new() }; _];
+        TABLES[target.index()].get_or_init(|| Box::new(Self::read(target)))
+    }
+
+    fn read(target: Target) -> Self {
+        let generation = target.generation();
+        let text = match generation {
+            Generation::Gfx9 => include_str!("../tables/gfx9.json"),
+            Generation::Gfx10 => include_str!("../tables/gfx10.json"),
+            Generation::Gfx11 => include_str!("../tables/gfx11.json"),
+            Generation::Gfx12 => include_str!("../tables/gfx12.json"),
+            _ => include_str!("../tables/mi400.json"),
+        };
+        let file: File = serde_json::from_str(text).expect("the built-in tables are well formed");
+        let column = file.targets.iter().position(|&cpu| cpu == target.llvm_cpu());
+        let column = column.expect("the built-in tables cover every target");
+
+        let mut opcodes = [const { Vec::new() }; Format::COUNT];
+        for (format, rows) in file.opcodes {
+            let opcodes = &mut opcodes[format as usize];
+            // Rows are in order of opcode.
+            for row in rows.into_iter().filter(|row| row.targets >> column & 1 == 1) {
+                let class = Class::of_mnemonic(row.stem, generation);
+                opcodes.resize_with(row.opcode, || None);
+                opcodes.push(Some(Opcode { stem: row.stem, class, shapes: row.shapes }));
+            }
+        }
+        Self { pieces: file.pieces, shapes: file.shapes, opcodes }
+    }
+
+    #[inline]
+    pub fn find(&self, encoding: &Encoding, word: &Word) -> Option<(&Opcode, &Form)> {
+        let opcode = self.opcodes[encoding.format as usize].get(encoding.opcode)?.as_ref()?;
+        let mut shape = *opcode.shapes.get(encoding.extension as usize)?;
+        loop {
+            shape = match self.shapes[usize::from(shape?.0)] {
+                Shape::Form(ref form) => return Some((opcode, form)),
+                Shape::If { field, equals, then, .. } if word.get(field) == equals => then,
+                Shape::If { otherwise, .. } => otherwise,
+            };
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Times the built-in disassembler and LLVM on the same instructions, in turns.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+use wavesight_isa::generator_support::Word;
+use wavesight_isa::{Disassembler, Target};
+
+use crate::corpus::boundaries;
+use crate::llvm::PADDED_BYTES;
+use crate::probe::Oracle;
+use crate::worker::Worker;
+
+/// The fastest round counts, since other work on the machine only ever adds time.
+const ROUNDS: usize = 9;
+
+#[derive(Serialize, Deserialize)]
+pub struct Timing {
+    pub target: String,
+    pub instructions: usize,
+    pub llvm: Duration,
+    pub text: Duration,
+    pub line: Duration,
+    /// Reading the target's table, which the first instruction pays for.
+    pub first_use: Duration,
+}
+
+pub fn measure(worker: &Worker, target: Target, sections: &[Vec<u8>]) -> Result<Timing> {
+    let ours = Disassembler::new(target);
+    let first_use = time(|| _ = black_box(ours.line(&[0; 4])));
+
+    // Only words that LLVM accepts, so that both make the same text.
+    let oracle = Oracle::new(worker, target)?;
+    let words = sections
+        .iter()
+        .flat_map(|code| boundaries(ours, code).map(|offset| Word::new(&code[offset..], false)));
+    let accepted = words.filter(|&word| oracle.read_verbatim(word).is_some());
+    let code: Vec<[u8; PADDED_BYTES]> =
+        accepted.map(|word| std::array::from_fn(|index| word.0[index])).collect();
+    ensure!(!code.is_empty(), "there is no {target} instruction to time");
+
+    let (mut theirs, mut out) = (worker.llvm.disassembler(target, false)?, String::new());
+    let [mut llvm, mut text, mut line] = [Duration::MAX; 3];
+    for _ in 0..ROUNDS {
+        llvm =
+            llvm.min(time(|| code.iter().for_each(|code| _ = black_box(theirs.disassemble(code)))));
+        text = text.min(time(|| {
+            for code in &code {
+                out.clear();
+                black_box((ours.write_text(code, &mut out), &out));
+            }
+        }));
+        line = line.min(time(|| code.iter().for_each(|code| _ = black_box(ours.line(code)))));
+    }
+    Ok(Timing { target: target.to_string(), instructions: code.len(), llvm, text, line, first_use })
+}
+
+fn time(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
