@@ -21,13 +21,28 @@
 
 pub mod check;
 mod counters;
+#[allow(dead_code, unused_imports)]
+mod occupancy;
 mod profile;
 mod report;
+#[allow(dead_code, unused_imports)]
+mod series;
+#[allow(dead_code, unused_imports)]
+mod source;
 mod split;
 mod status;
 mod table;
+#[allow(dead_code, unused_imports)]
+mod units;
 
+pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources};
 pub use report::{Address, DispatchReport, Hotspot, Report};
+pub use series::{
+    Clock, Counter, Counters, EngineClock, Markers, MemoryLatency, Recording, Region, Throughput,
+    UnitUtilisation,
+};
+pub use source::{Attributed, BlockCost, FunctionCost, LineCost, SourceCosts};
 pub use split::{ByUnit, Split, Waits};
 pub use status::{Status, WaveCounts};
 pub use table::PcTable;
+pub use units::{Exposure, Stretches, UnitCycles, Units};

@@ -83,7 +83,7 @@ pub struct Hotspot {
 }
 
 /// A PC as a disassembler would give it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Address {
     /// The code object's id; 0 if the trace gives raw GPU addresses.

@@ -62,6 +62,21 @@ impl Selection {
         self.dispatch?.ordinal
     }
 
+    /// The dispatch under which [`ByDispatch`] puts `wave`, unless another number is wanted.
+    pub fn key_of(&self, wave: &Wave) -> Option<DispatchKey> {
+        let position = self.position(wave.dispatch, MAX_SEPARATE_DISPATCHES)?;
+        Some(DispatchKey { position, entry: wave.entry })
+    }
+
+    fn position(&self, ordinal: Option<u32>, separate: u32) -> Option<Position> {
+        Some(match (ordinal, self.ordinal()) {
+            (ordinal, Some(wanted)) if ordinal.unwrap_or(0) != wanted => return None,
+            (None, _) => Position::Unknown,
+            (Some(ordinal), None) if ordinal >= separate => Position::Pooled,
+            (Some(ordinal), _) => Position::At(ordinal),
+        })
+    }
+
     /// Whether the kernel that starts at `entry` is wanted.
     pub fn includes_kernel(&self, entry: Pc, code: &Code) -> bool {
         self.kernel.as_deref().is_none_or(|wanted| {
@@ -143,12 +158,7 @@ impl<'a, F: Fold> ByDispatch<'a, F> {
     }
 
     fn fold_for(&mut self, ordinal: Option<u32>, entry: Pc, code: &Code) -> Option<&mut F> {
-        let position = match (ordinal, self.selection.ordinal()) {
-            (ordinal, Some(wanted)) if ordinal.unwrap_or(0) != wanted => return None,
-            (None, _) => Position::Unknown,
-            (Some(ordinal), None) if ordinal >= self.separate => Position::Pooled,
-            (Some(ordinal), _) => Position::At(ordinal),
-        };
+        let position = self.selection.position(ordinal, self.separate)?;
         let includes = || self.selection.includes_kernel(entry, code);
         let wanted = *self.wanted_kernels.entry(entry).or_insert_with(includes);
         wanted.then(|| self.folds.entry(DispatchKey { position, entry }).or_insert_with(self.make))

@@ -45,6 +45,7 @@ mod fold;
 mod parallel;
 mod rgp;
 mod run;
+mod source_files;
 mod trace;
 mod ui;
 

@@ -159,6 +159,16 @@ impl Code {
         })
     }
 
+    /// The text of the `.sqtt_funcmap` section, which names the markers of the code at `pc`.
+    pub fn marker_table(&self, pc: Pc) -> Option<String> {
+        match self.locate(pc)?.0 {
+            Located::Object(object, _) => {
+                Some(String::from_utf8_lossy(object.section(".sqtt_funcmap")?).into())
+            }
+            Located::Listed(listing) => listing.marker_tables.get(&pc.code_object).cloned(),
+        }
+    }
+
     /// The file that supplies the code at `pc`, or why none does.
     pub fn origin(&self, pc: Pc) -> Result<Origin<'_>, Lack> {
         if let Some((_, origin)) = self.locate(pc) {

@@ -34,6 +34,8 @@ pub(crate) struct Listing {
     /// Whether it is the early form, whose totals lack stall and idle.
     pub early: bool,
     pub rows: BTreeMap<Pc, Row>,
+    /// In the form of the `.sqtt_funcmap` sections that they were read from.
+    pub marker_tables: BTreeMap<CodeObjectId, String>,
     by_number: HashMap<u64, Pc>,
     functions: BTreeMap<Pc, Function>,
     labels: HashMap<String, u64>,
@@ -43,6 +45,34 @@ pub(crate) struct Listing {
 #[derive(Deserialize)]
 struct CodeJson {
     code: Option<Vec<Columns<RowJson>>>,
+    sqtt_funcmap: Option<Vec<Columns<MarkerJson>>>,
+    sqtt_funcmap_layout: Option<Vec<(u64, u32, u32)>>,
+    sqtt_funcmap_payloads: Option<Vec<(u64, u32, u32)>>,
+}
+
+/// Code object, id, kind, name and source.
+#[derive(Deserialize)]
+struct MarkerJson(u64, u32, String, String, Option<String>);
+
+impl CodeJson {
+    fn marker_tables(&self) -> BTreeMap<CodeObjectId, String> {
+        let mut tables = BTreeMap::<_, String>::new();
+        let mut add = |object: &u64, row: String| {
+            tables.entry(CodeObjectId(*object)).or_default().extend([&row, "\n"]);
+        };
+        for Columns(MarkerJson(object, id, kind, name, source)) in
+            self.sqtt_funcmap.iter().flatten()
+        {
+            add(object, format!("{kind}:{id}:{name}@{}", source.as_deref().unwrap_or_default()));
+        }
+        for (object, bits, shift) in self.sqtt_funcmap_layout.iter().flatten() {
+            add(object, format!("M:shader_clock_bits={bits};shader_clock_shift={shift}"));
+        }
+        for (object, id, count) in self.sqtt_funcmap_payloads.iter().flatten() {
+            add(object, format!("R:{id}:extra_payload_count={count}"));
+        }
+        tables
+    }
 }
 
 #[derive(Deserialize)]
@@ -63,7 +93,9 @@ struct RowJson {
 
 impl Listing {
     pub fn read(path: &Path) -> Result<Self, Error> {
+        let file = json::read::<CodeJson>(path)?;
         let mut listing = Self {
+            marker_tables: file.marker_tables(),
             path: path.into(),
             early: false,
             rows: BTreeMap::new(),
@@ -72,7 +104,7 @@ impl Listing {
             labels: HashMap::new(),
             with_sources: BTreeSet::new(),
         };
-        for Columns(row) in json::read::<CodeJson>(path)?.code.unwrap_or_default() {
+        for Columns(row) in file.code.unwrap_or_default() {
             listing.add(row);
         }
         listing.measure_functions();

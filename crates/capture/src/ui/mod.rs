@@ -151,6 +151,16 @@ impl UiFolder {
         outcome
     }
 
+    /// The folder's copy of the source file that the compiler called `original`.
+    pub fn source_copy(&self, original: &str) -> Option<PathBuf> {
+        let tree: serde_json::Value = json::read_optional(&self.file("snapshots.json")).ok()??;
+        let root = original.starts_with('/').then_some("/");
+        let mut names = root.into_iter().chain(original.split('/').filter(|name| !name.is_empty()));
+        let copy =
+            names.try_fold(&tree, |node, name| node.get(name).or((name == ".").then_some(node)))?;
+        Some(self.file(copy.as_str()?))
+    }
+
     /// A file that the index names. It cannot lead out of the folder.
     fn file(&self, name: &str) -> PathBuf {
         self.path.join(Path::new(name).file_name().unwrap_or_default())

@@ -1,0 +1,118 @@
+//! How many waves ran at once, how many could have, and what kept out the rest.
+
+mod limits;
+mod residency;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use wavesight_capture::Code;
+use wavesight_sqtt::{Dispatch, Pc};
+
+pub use self::limits::{Limit, Limits, Resource};
+pub(crate) use self::residency::Residency;
+
+/// The waves of one dispatch on every compute unit of the traced engines.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Occupancy {
+    /// Waves on a SIMD, averaged over the cycles in which it holds any.
+    pub mean_waves_per_simd: f64,
+    /// The most waves that one SIMD held at once.
+    pub peak_waves_per_simd: u32,
+    /// Compute units (from gfx10 on, WGPs) that ran a wave.
+    pub compute_units: u64,
+    /// The cycles for which the slowest engine held a wave.
+    pub span_cycles: u64,
+    /// The share of compute-unit time that lies after a unit's last wave, while others of its
+    /// engine still run. Null if the trace ends before the dispatch does.
+    pub tail_share: Option<f64>,
+    /// Waves per SIMD in successive steps, from each engine's first wave.
+    pub timeline: Vec<f64>,
+    /// The length of a step of `timeline`.
+    pub timeline_step_cycles: u64,
+    /// What the kernel needs.
+    pub resources: Resources,
+    /// What those needs allow. Null if the GPU or the kernel's registers are unknown.
+    pub limits: Option<Limits>,
+}
+
+/// What a dispatch needs, from its code object and its launch. Null where neither says.
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Resources {
+    /// Threads per wave.
+    pub wave_size: Option<u32>,
+    /// Threads per workgroup.
+    pub workgroup_size: Option<u32>,
+    /// Vector registers allocated per thread, accumulation registers included.
+    pub vgprs: Option<u32>,
+    /// Scalar registers per wave.
+    pub sgprs: Option<u32>,
+    /// LDS per workgroup, static and dynamic.
+    pub lds_bytes: Option<u32>,
+    /// Vector registers spilled to scratch memory.
+    pub vgpr_spills: Option<u32>,
+    /// Scalar registers spilled.
+    pub sgpr_spills: Option<u32>,
+    /// Scratch memory per thread.
+    pub scratch_bytes: Option<u32>,
+}
+
+impl Occupancy {
+    /// `uses_lds` says whether a traced wave executed an LDS instruction.
+    pub(crate) fn of(residency: Residency, entry: Pc, code: &Code, uses_lds: bool) -> Option<Self> {
+        let launch = residency.launch;
+        let totals = residency.finish();
+        if totals.occupied_cycles == 0 {
+            return None;
+        }
+        let object = code.object(entry);
+        let kernel = object.and_then(|(object, address)| object.kernel_at(address));
+        let mut declared = kernel.map(|kernel| kernel.resources.clone()).unwrap_or_default();
+        let wave_size = || object.and_then(|(object, address)| object.wave_size_at(address));
+        declared.wave_size = declared.wave_size.or_else(wave_size);
+        let target = object.map(|(object, _)| object.target_name());
+        let is_gfx9 = target.as_ref().is_some_and(|name| name.starts_with("gfx9"));
+        let resources = Resources::of(&declared, launch, is_gfx9, uses_lds);
+        let (timeline, timeline_step_cycles) = totals.timeline();
+        Some(Self {
+            mean_waves_per_simd: totals.wave_cycles as f64 / totals.occupied_cycles as f64,
+            peak_waves_per_simd: totals.peak,
+            compute_units: totals.units,
+            span_cycles: totals.span,
+            tail_share: totals.tail_share(),
+            timeline,
+            timeline_step_cycles,
+            resources,
+            limits: target.and_then(|name| Limits::of(&name, &resources, declared.wgp_mode)),
+        })
+    }
+}
+
+impl Resources {
+    fn of(
+        declared: &wavesight_codeobj::Resources,
+        launch: Option<Dispatch>,
+        is_gfx9: bool,
+        uses_lds: bool,
+    ) -> Self {
+        // A launch whose registers were set before the trace began reads as zeros.
+        let launch = launch.filter(|launch| !launch.workgroup_size.contains(&0));
+        let threads = |one: Dispatch| one.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+        // A launch counts registers in wave32's unit, which is twice that of wave64.
+        let halved = !is_gfx9 && declared.wave_size == Some(64);
+        let launched_vgprs = launch.map(|launch| launch.vgprs >> u32::from(halved));
+        // Triton's LDS is dynamic, so its code objects declare none.
+        let static_lds = declared.lds_bytes.filter(|&bytes| bytes > 0 || !uses_lds);
+        Self {
+            wave_size: declared.wave_size,
+            workgroup_size: launch.map(threads).or(declared.max_workgroup_size),
+            vgprs: declared.allocated_vgprs.or(declared.vgprs).or(launched_vgprs),
+            sgprs: declared.sgprs.or(declared.allocated_sgprs),
+            lds_bytes: launch.map(|launch| launch.lds_bytes).or(static_lds),
+            vgpr_spills: declared.vgpr_spills,
+            sgpr_spills: declared.sgpr_spills,
+            scratch_bytes: declared.scratch_bytes,
+        }
+    }
+}

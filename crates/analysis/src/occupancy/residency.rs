@@ -1,0 +1,214 @@
+//! Counts the waves on each SIMD as they start and end.
+
+use std::collections::BTreeMap;
+
+use wavesight_capture::{Context, Fold};
+use wavesight_sqtt::{Cycle, Dispatch, Occupancy, Record, Wave};
+
+use super::limits::SIMDS;
+use crate::split;
+
+const STEPS: usize = 64;
+
+/// The fold behind [`super::Occupancy`]. It takes the records of one dispatch.
+#[derive(Default)]
+pub(crate) struct Residency {
+    pub(super) launch: Option<Dispatch>,
+    engine: Engine,
+    totals: Totals,
+}
+
+/// The engine whose records are arriving.
+#[derive(Default)]
+struct Engine {
+    last_time: Cycle,
+    /// Runs only while the engine holds a wave, so pooled dispatches follow one another.
+    clock: u64,
+    waves: u64,
+    occupied_simds: u64,
+    units: BTreeMap<u8, Unit>,
+}
+
+#[derive(Default)]
+struct Unit {
+    /// A bit for each slot that holds a wave.
+    simds: [u64; SIMDS as usize],
+    last_end: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Totals {
+    pub wave_cycles: u128,
+    /// Cycles in which a SIMD held a wave, summed over SIMDs.
+    pub occupied_cycles: u128,
+    pub peak: u32,
+    pub units: u64,
+    pub span: u64,
+    unit_cycles: u128,
+    tail_cycles: u128,
+    unfinished: bool,
+    timeline: Timeline,
+}
+
+/// Wave cycles in at most [`STEPS`] steps, which double in length as the trace goes on.
+#[derive(Default)]
+struct Timeline {
+    shift: u32,
+    steps: Vec<u128>,
+}
+
+impl Timeline {
+    fn coarsen(&mut self) {
+        self.shift += 1;
+        self.steps = self.steps.chunks(2).map(|pair| pair.iter().sum()).collect();
+    }
+
+    fn add(&mut self, mut from: u64, to: u64, waves: u64) {
+        while (to - 1) >> self.shift >= STEPS as u64 {
+            self.coarsen();
+        }
+        while from < to {
+            let step = from >> self.shift;
+            let next = to.min((step + 1) << self.shift);
+            self.steps.resize(self.steps.len().max(step as usize + 1), 0);
+            self.steps[step as usize] += u128::from(next - from) * u128::from(waves);
+            from = next;
+        }
+    }
+
+    fn merge(&mut self, mut other: Self) {
+        (self.shift..other.shift).for_each(|_| self.coarsen());
+        (other.shift..self.shift).for_each(|_| other.coarsen());
+        self.steps.resize(self.steps.len().max(other.steps.len()), 0);
+        self.steps.iter_mut().zip(other.steps).for_each(|(ours, theirs)| *ours += theirs);
+    }
+}
+
+impl Totals {
+    pub fn tail_share(&self) -> Option<f64> {
+        (!self.unfinished).then(|| self.tail_cycles as f64 / self.unit_cycles.max(1) as f64)
+    }
+
+    /// Waves per SIMD in each step, and the cycles of a step.
+    pub fn timeline(&self) -> (Vec<f64>, u64) {
+        let step = 1 << self.timeline.shift;
+        let simds = (self.units * u64::from(SIMDS)) as f64;
+        let means = self.timeline.steps.iter().zip(0..).map(|(&wave_cycles, index)| {
+            wave_cycles as f64 / simds / (self.span - index * step).min(step) as f64
+        });
+        (means.collect(), step)
+    }
+}
+
+impl Residency {
+    fn change(&mut self, record: &Occupancy) {
+        let Self { engine, totals, .. } = self;
+        // The clock stops short of overflow, which only a damaged trace can reach.
+        let passed = split::life(engine.last_time, record.time).min((1 << 62) - engine.clock);
+        if engine.waves > 0 && passed > 0 {
+            totals.timeline.add(engine.clock, engine.clock + passed, engine.waves);
+            totals.wave_cycles += u128::from(passed) * u128::from(engine.waves);
+            totals.occupied_cycles += u128::from(passed) * u128::from(engine.occupied_simds);
+            engine.clock += passed;
+        }
+        engine.last_time = engine.last_time.max(record.time);
+
+        let unit = engine.units.entry(record.place.cu).or_default();
+        let slots = &mut unit.simds[usize::from(record.place.simd) % SIMDS as usize];
+        let (before, slot) = (*slots, 1 << (record.place.slot % 64));
+        *slots = if record.start { before | slot } else { before & !slot };
+        engine.waves += u64::from(slots.count_ones());
+        engine.waves -= u64::from(before.count_ones());
+        engine.occupied_simds += u64::from(*slots != 0);
+        engine.occupied_simds -= u64::from(before != 0);
+        totals.peak = totals.peak.max(slots.count_ones());
+        unit.last_end = engine.clock;
+    }
+
+    fn close_engine(&mut self) {
+        let (engine, totals) = (std::mem::take(&mut self.engine), &mut self.totals);
+        totals.units += engine.units.len() as u64;
+        totals.span = totals.span.max(engine.clock);
+        totals.unfinished |= engine.waves > 0;
+        for unit in engine.units.values() {
+            totals.unit_cycles += u128::from(engine.clock);
+            totals.tail_cycles += u128::from(engine.clock - unit.last_end);
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Totals {
+        self.close_engine();
+        self.totals
+    }
+}
+
+impl Fold for Residency {
+    fn wave(&mut self, _: &Wave, _: &Context<'_>) {}
+
+    fn record(&mut self, record: Record<'_>, _: &Context<'_>) {
+        match record {
+            Record::Dispatch(launch) => self.launch = self.launch.or(Some(*launch)),
+            Record::Occupancy(batch) => batch.iter().for_each(|one| self.change(one)),
+            _ => {}
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.launch = self.launch.or(other.launch);
+        let (ours, theirs) = (&mut self.totals, other.finish());
+        ours.wave_cycles += theirs.wave_cycles;
+        ours.occupied_cycles += theirs.occupied_cycles;
+        ours.peak = ours.peak.max(theirs.peak);
+        ours.units += theirs.units;
+        ours.span = ours.span.max(theirs.span);
+        ours.unit_cycles += theirs.unit_cycles;
+        ours.tail_cycles += theirs.tail_cycles;
+        ours.unfinished |= theirs.unfinished;
+        ours.timeline.merge(theirs.timeline);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wavesight_sqtt::Place;
+
+    use super::*;
+
+    /// Each wave is (compute unit, slot, begin, end), on SIMD 0.
+    fn engine(waves: &[(u8, u8, Cycle, Cycle)]) -> Residency {
+        let mut records = Vec::new();
+        for &(cu, slot, begin, end) in waves {
+            for (time, start) in [(begin, true), (end, false)] {
+                let mut record = Occupancy::default();
+                (record.time, record.start) = (time, start);
+                record.place = Place { cu, simd: 0, slot };
+                records.push(record);
+            }
+        }
+        records.sort_by_key(|record| record.time);
+        let mut residency = Residency::default();
+        records.iter().for_each(|record| residency.change(record));
+        residency
+    }
+
+    #[test]
+    fn a_unit_that_ends_early_is_the_tail() {
+        let totals = engine(&[(0, 0, 1000, 1128), (0, 1, 1000, 1064), (1, 0, 1000, 1032)]).finish();
+        assert_eq!((totals.wave_cycles, totals.occupied_cycles, totals.peak), (224, 160, 2));
+        assert_eq!(totals.tail_share(), Some(96.0 / 256.0));
+        let (steps, cycles) = totals.timeline();
+        assert_eq!((steps.len(), cycles, steps[0], steps[63]), (64, 2, 3.0 / 8.0, 1.0 / 8.0));
+    }
+
+    #[test]
+    fn engines_of_any_length_merge_in_either_order() {
+        let (short, endless) = (&[(0, 0, 5, 50)], &[(0, 0, 0, 1 << 60)]);
+        let merged = |first, second| {
+            let mut all = engine(first);
+            all.merge(engine(second));
+            all.finish().timeline()
+        };
+        assert_eq!(merged(short, endless), merged(endless, short));
+        assert_eq!(merged(short, endless).0.len(), STEPS);
+    }
+}

@@ -1,0 +1,132 @@
+//! A code object's `.sqtt_funcmap` section, which says what its markers mean.
+
+use std::collections::HashMap;
+
+use wavesight_sqtt::ShaderData;
+
+const LEAVES: u32 = 1;
+const ENTERS: u32 = 2;
+const ID_SHIFT: u32 = 2;
+const MAX_CLOCK_BITS: u32 = 29;
+
+#[derive(Debug, Default)]
+pub(super) struct Table {
+    pub names: HashMap<u32, Name>,
+    payloads: HashMap<u32, u32>,
+    packing: Option<Packing>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Name {
+    pub text: String,
+    pub source: Option<String>,
+}
+
+/// The top `bits` of a marker hold the shader clock from bit `shift` up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Packing {
+    pub bits: u32,
+    pub shift: u32,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) struct Marker {
+    pub id: u32,
+    pub leaves: bool,
+    pub enters: bool,
+    /// How many records of data follow it.
+    pub payload: u32,
+    /// The part of the shader clock that it carries, in cycles.
+    pub clock: Option<(Packing, u32)>,
+}
+
+impl Table {
+    /// Reads the section, and skips the rows that it does not understand.
+    pub fn parse(text: &str) -> Self {
+        let mut table = Self::default();
+        for row in text.split(['\n', '\0']) {
+            table.add_row(row.trim_end_matches(['\r', ' ', '\t']));
+        }
+        table
+    }
+
+    fn add_row(&mut self, row: &str) -> Option<()> {
+        let (kind, rest) = row.split_once(':')?;
+        let setting = |text: &str, key: &str| -> Option<u32> {
+            text.split(';').find_map(|one| one.strip_prefix(key)?.strip_prefix('=')?.parse().ok())
+        };
+        if kind == "M" {
+            let bits = setting(rest, "shader_clock_bits")?;
+            let shift = setting(rest, "shader_clock_shift")?;
+            if bits <= MAX_CLOCK_BITS && shift <= u32::BITS - bits {
+                self.packing = (bits > 0).then_some(Packing { bits, shift });
+            }
+            return Some(());
+        }
+        let (id, rest) = rest.split_once(':')?;
+        let id = id.parse().ok()?;
+        let (name, source) = rest.split_once('@').unwrap_or((rest, ""));
+        let source = (!source.is_empty()).then(|| source.into());
+        let text = match kind {
+            "R" => {
+                return self.payloads.insert(id, setting(rest, "extra_payload_count")?).map(drop);
+            }
+            _ if name.is_empty() => return None,
+            "F" => wavesight_codeobj::demangle(name).into(),
+            "U" | "P" => name.into(),
+            _ => return None,
+        };
+        self.names.insert(id, Name { text, source }).map(drop)
+    }
+
+    pub fn read(&self, record: &ShaderData) -> Marker {
+        let packed = self.packing.filter(|_| !record.immediate).and_then(|packing| {
+            let plain = record.value & (u32::MAX >> packing.bits);
+            let clock = record.value >> (u32::BITS - packing.bits) << packing.shift;
+            let known = plain == LEAVES || self.names.contains_key(&(plain >> ID_SHIFT));
+            known.then_some((plain, (packing, clock)))
+        });
+        let value = packed.map_or(record.value, |(plain, _)| plain);
+        let id = value >> ID_SHIFT;
+        Marker {
+            id,
+            leaves: value & LEAVES != 0,
+            enters: value & ENTERS != 0,
+            payload: self.payloads.get(&id).filter(|_| packed.is_none()).copied().unwrap_or(0),
+            clock: packed.map(|(_, clock)| clock),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_may_be_untidy_and_later_ones_win() {
+        let table =
+            Table::parse("F:1:_Z4loadv@a.hip:3 \r\nU:2:old\0U:2:a::b\nU:3:\nP:x:y\nK:k\nQ:4:z");
+        let name = |text: &str, source: Option<&str>| Name {
+            text: text.into(),
+            source: source.map(Into::into),
+        };
+        assert_eq!(
+            table.names,
+            [(1, name("load()", Some("a.hip:3"))), (2, name("a::b", None))].into()
+        );
+    }
+
+    #[test]
+    fn only_a_known_id_or_a_plain_exit_carries_a_clock() {
+        let table = Table::parse("U:1:a\nM:shader_clock_bits=12;shader_clock_shift=4");
+        let read = |value| {
+            let mut record = ShaderData::default();
+            record.value = value;
+            let marker = table.read(&record);
+            (marker.id, marker.clock.map(|(_, clock)| clock))
+        };
+        assert_eq!(read(0xabc0_0006), (1, Some(0xabc0)));
+        assert_eq!(read(0xabc0_0001), (0, Some(0xabc0)));
+        assert_eq!(read(0x0010_000a), (0x4_0002, None));
+    }
+}

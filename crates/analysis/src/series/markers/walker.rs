@@ -1,0 +1,225 @@
+//! Follows the scopes of each wave through its markers.
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::Arc;
+
+use wavesight_capture::{Context, Fold};
+use wavesight_sqtt::{Cycle, Occupancy, Pc, Place, Record, ShaderData, Wave};
+
+use super::delays::Delays;
+use super::table::{Name, Table};
+use crate::split;
+
+/// These bound the memory for markers that are never left, or are really other data.
+const MAX_DEPTH: usize = 64;
+const MAX_SCOPES: usize = 4096;
+
+/// The names from the outermost scope inwards, each with whether it is a point.
+pub(super) type Path = Vec<(Name, bool)>;
+
+#[derive(Default)]
+pub(super) struct Totals {
+    /// By the kernel's entry point.
+    pub scopes: BTreeMap<(Pc, Path), Sums>,
+    pub lives: BTreeMap<Pc, u64>,
+    pub unmatched_exits: u64,
+    pub unknown_ids: u64,
+    pub ignored: u64,
+    pub delays: Delays,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sums {
+    pub hits: u64,
+    pub left_open: u64,
+    pub cycles: u64,
+    pub inner_cycles: u64,
+}
+
+/// The fold behind [`super::Markers`]. A wave's start must come before its markers.
+#[derive(Default)]
+pub(in crate::series) struct Walker {
+    corrections: Delays,
+    tables: HashMap<Pc, Option<Arc<Table>>>,
+    slots: HashMap<Place, Slot>,
+    tree: Tree,
+}
+
+/// The waves of a slot whose markers may still come, and the state of the first.
+#[derive(Default)]
+struct Slot {
+    waves: VecDeque<Tenant>,
+    /// Each open scope, with when it was entered.
+    stack: Vec<(usize, Cycle)>,
+    /// Open scopes that are beyond the bounds.
+    unfollowed: u64,
+    payload: u32,
+    last_marker: Cycle,
+}
+
+struct Tenant {
+    entry: Pc,
+    table: Option<Arc<Table>>,
+    begin: Cycle,
+    end: Option<Cycle>,
+}
+
+#[derive(Default)]
+struct Tree {
+    /// By kernel, enclosing scope, id and whether it is a point.
+    indexes: HashMap<(Pc, Option<usize>, u32, bool), usize>,
+    scopes: Vec<((Pc, Path), Sums)>,
+    totals: Totals,
+}
+
+impl Tree {
+    fn enter(&mut self, slot: &Slot, id: u32, is_point: bool) -> Option<usize> {
+        let Tenant { entry, table: Some(table), .. } = slot.waves.front()? else { return None };
+        let parent = slot.stack.last().map(|open| open.0);
+        let (key, name) = ((*entry, parent, id, is_point), table.names.get(&id));
+        self.totals.unknown_ids += u64::from(name.is_none());
+        let is_full = self.scopes.len() >= MAX_SCOPES && !self.indexes.contains_key(&key);
+        if is_full || slot.unfollowed > 0 || slot.stack.len() >= MAX_DEPTH {
+            self.totals.ignored += 1;
+            return None;
+        }
+        let index = *self.indexes.entry(key).or_insert_with(|| {
+            let mut path = parent.map_or(Vec::new(), |parent| self.scopes[parent].0.1.clone());
+            let unknown = || Name { text: format!("(id {id})"), source: None };
+            path.push((name.cloned().unwrap_or_else(unknown), is_point));
+            self.scopes.push(((*entry, path), Sums::default()));
+            self.scopes.len() - 1
+        });
+        self.scopes[index].1.hits += 1;
+        Some(index)
+    }
+
+    fn leave(&mut self, slot: &mut Slot, time: Cycle) -> Option<&mut Sums> {
+        let (index, entered) = slot.stack.pop()?;
+        let cycles = split::life(entered, time);
+        if let Some(&(parent, _)) = slot.stack.last() {
+            let inner = &mut self.scopes[parent].1.inner_cycles;
+            *inner = inner.saturating_add(cycles);
+        }
+        let sums = &mut self.scopes[index].1;
+        sums.cycles = sums.cycles.saturating_add(cycles);
+        Some(sums)
+    }
+
+    /// Ends the slot's first wave, and the scopes that it left open.
+    fn retire(&mut self, slot: &mut Slot) {
+        let Some(wave) = slot.waves.pop_front() else { return };
+        let end = wave.end.unwrap_or(wave.begin).max(slot.last_marker);
+        while let Some(sums) = self.leave(slot, end) {
+            sums.left_open += 1;
+        }
+        (slot.unfollowed, slot.payload) = (0, 0);
+        let life = self.totals.lives.entry(wave.entry).or_default();
+        *life = life.saturating_add(split::life(wave.begin, end));
+    }
+}
+
+impl Walker {
+    pub(super) fn correcting(corrections: Delays) -> Self {
+        Self { corrections, ..Self::default() }
+    }
+
+    fn occupancy(&mut self, record: &Occupancy, context: &Context<'_>) {
+        let previous = self.slots.get_mut(&record.place).and_then(|slot| slot.waves.back_mut());
+        if !record.start {
+            previous.into_iter().for_each(|wave| wave.end = wave.end.or(Some(record.time)));
+            return;
+        }
+        let table = self.tables.entry(record.pc).or_insert_with(|| {
+            let table = Table::parse(&context.code.marker_table(record.pc)?);
+            (!table.names.is_empty()).then(|| Arc::new(table))
+        });
+        // A wave without a table matters only in that it ends the turn of one that has.
+        if table.is_some() || previous.is_some_and(|wave| wave.table.is_some()) {
+            let wave =
+                Tenant { entry: record.pc, table: table.clone(), begin: record.time, end: None };
+            self.slots.entry(record.place).or_default().waves.push_back(wave);
+        }
+    }
+
+    fn marker(&mut self, record: &ShaderData, trace: usize) {
+        let Some(slot) = self.slots.get_mut(&record.place) else { return };
+        while slot.waves.get(1).is_some_and(|next| next.begin <= record.time) {
+            self.tree.retire(slot);
+        }
+        let wave = slot.waves.front().filter(|wave| wave.begin <= record.time);
+        let Some(table) = wave.and_then(|wave| wave.table.as_ref()) else { return };
+        if slot.payload > 0 {
+            slot.payload -= 1;
+            return;
+        }
+        let marker = table.read(record);
+        let time = marker.clock.map_or(record.time, |clock| {
+            self.tree.totals.delays.observe(trace, record, clock);
+            self.corrections.corrected(trace, record, clock)
+        });
+        (slot.payload, slot.last_marker) = (marker.payload, time.max(slot.last_marker));
+        let time = slot.last_marker;
+        if marker.leaves && slot.unfollowed > 0 {
+            slot.unfollowed -= 1;
+        } else if marker.leaves && self.tree.leave(slot, time).is_none() {
+            self.tree.totals.unmatched_exits += 1;
+        }
+        if marker.enters {
+            match self.tree.enter(slot, marker.id, false) {
+                Some(scope) => slot.stack.push((scope, time)),
+                None => slot.unfollowed += 1,
+            }
+        } else if !marker.leaves && marker.id != 0 {
+            self.tree.enter(slot, marker.id, true);
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Totals {
+        for slot in self.slots.values_mut() {
+            (0..slot.waves.len()).for_each(|_| self.tree.retire(slot));
+        }
+        self.tree.totals.absorb(self.tree.scopes);
+        self.tree.totals
+    }
+}
+
+impl Totals {
+    fn absorb(&mut self, scopes: impl IntoIterator<Item = ((Pc, Path), Sums)>) {
+        for (key, theirs) in scopes {
+            let ours = self.scopes.entry(key).or_default();
+            ours.hits += theirs.hits;
+            ours.left_open += theirs.left_open;
+            ours.cycles = ours.cycles.saturating_add(theirs.cycles);
+            ours.inner_cycles = ours.inner_cycles.saturating_add(theirs.inner_cycles);
+        }
+    }
+}
+
+impl Fold for Walker {
+    fn wave(&mut self, _: &Wave, _: &Context<'_>) {}
+
+    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
+        match record {
+            Record::Occupancy(batch) => batch.iter().for_each(|one| self.occupancy(one, context)),
+            Record::ShaderData(batch) => {
+                let of_kernels = batch.iter().filter(|one| !one.privileged);
+                of_kernels.for_each(|one| self.marker(one, context.trace));
+            }
+            _ => {}
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        let (ours, theirs) = (&mut self.tree.totals, other.finish());
+        ours.absorb(theirs.scopes);
+        for (entry, cycles) in theirs.lives {
+            let life = ours.lives.entry(entry).or_default();
+            *life = life.saturating_add(cycles);
+        }
+        ours.unmatched_exits += theirs.unmatched_exits;
+        ours.unknown_ids += theirs.unknown_ids;
+        ours.ignored += theirs.ignored;
+        ours.delays.merge(theirs.delays);
+    }
+}

@@ -1,0 +1,174 @@
+//! Cycles by source line, by inlined function and by basic block.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use wavesight_capture::{Code, SourceFrame};
+use wavesight_sqtt::{Class, Pc};
+
+use crate::Address;
+
+/// Where in the source a dispatch spends its cycles. Each list has its costliest first.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SourceCosts {
+    /// Whether any executed instruction has a source line.
+    pub has_line_table: bool,
+    /// Whether one line holds most of the executed instructions, so that `blocks` says more.
+    pub one_line_dominates: bool,
+    /// Lines, by their own cycles.
+    pub lines: Vec<LineCost>,
+    /// Functions, inlined or not, by their own cycles.
+    pub functions: Vec<FunctionCost>,
+    /// Basic blocks.
+    pub blocks: Vec<BlockCost>,
+    /// Whether any of the lists is cut short.
+    pub truncated: bool,
+}
+
+/// The cycles of a line or function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Attributed {
+    /// Those of its own instructions.
+    pub self_cycles: u64,
+    /// Those, and the cycles of all that is inlined into it.
+    pub inclusive_cycles: u64,
+    /// Its own instructions that were executed.
+    pub instructions: u64,
+}
+
+/// One line of source.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct LineCost {
+    /// The path on the machine that compiled the code.
+    pub file: String,
+    /// Counts from 1; 0 is code that the compiler gave to no one line.
+    pub line: u32,
+    /// The function that holds it, if that is recorded.
+    pub function: Option<String>,
+    /// What it cost.
+    #[serde(flatten)]
+    pub cost: Attributed,
+}
+
+/// One function, over all the places where it is inlined.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FunctionCost {
+    /// Its demangled name.
+    pub function: String,
+    /// The file that holds it.
+    pub file: String,
+    /// What it cost.
+    #[serde(flatten)]
+    pub cost: Attributed,
+}
+
+/// Instructions that always run one after another.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct BlockCost {
+    /// Its first instruction.
+    #[serde(flatten)]
+    pub place: Address,
+    /// The address of its last.
+    pub last_address: u64,
+    /// How many it has.
+    pub instructions: u64,
+    /// How often it ran.
+    pub hits: u64,
+    /// The cycles that they own.
+    pub cycles: u64,
+}
+
+/// An executed instruction.
+pub(crate) struct Executed {
+    pub pc: Pc,
+    pub hits: u64,
+    pub cycles: u64,
+    /// Innermost first.
+    pub frames: Vec<SourceFrame>,
+}
+
+impl SourceCosts {
+    /// `rows` are in the order of their PCs.
+    pub(crate) fn of(rows: &[Executed], code: &Code, top: usize) -> Self {
+        let mut lines = attribute(rows, |frame| Some((&frame.file, frame.line)));
+        let functions = attribute(rows, |frame| Some((&frame.file, frame.function.as_ref()?)));
+        let mut blocks = blocks(rows, code);
+        blocks.sort_by_key(|block| Reverse(block.cycles));
+        let truncated = [lines.len(), functions.len(), blocks.len()].iter().any(|&all| all > top);
+        let has_line_table = !lines.is_empty();
+        let one_line_dominates =
+            lines.iter().any(|(_, cost)| cost.instructions * 2 > rows.len() as u64);
+        lines.truncate(top);
+        blocks.truncate(top);
+        let lines = lines.into_iter().map(|(frame, cost)| {
+            let SourceFrame { file, line, function, .. } = frame.clone();
+            LineCost { file, line, function, cost }
+        });
+        let functions = functions.into_iter().take(top).map(|(frame, cost)| FunctionCost {
+            function: frame.function.clone().unwrap_or_default(),
+            file: frame.file.clone(),
+            cost,
+        });
+        let (lines, functions) = (lines.collect(), functions.collect());
+        Self { has_line_table, one_line_dominates, lines, functions, blocks, truncated }
+    }
+}
+
+/// The cost of each distinct `key` in the inline stacks, with one of its frames; costliest first.
+fn attribute<'a, K: Ord>(
+    rows: &'a [Executed],
+    key: impl Fn(&'a SourceFrame) -> Option<K>,
+) -> Vec<(&'a SourceFrame, Attributed)> {
+    let mut costs = BTreeMap::new();
+    for (index, row) in rows.iter().enumerate() {
+        for (depth, frame) in row.frames.iter().enumerate() {
+            let Some(key) = key(frame) else { continue };
+            let (_, cost, last_row) =
+                costs.entry(key).or_insert((frame, Attributed::default(), usize::MAX));
+            if depth == 0 {
+                cost.self_cycles = cost.self_cycles.saturating_add(row.cycles);
+                cost.instructions += 1;
+            }
+            // A recursive template has one line at several depths of a stack.
+            if std::mem::replace(last_row, index) != index {
+                cost.inclusive_cycles = cost.inclusive_cycles.saturating_add(row.cycles);
+            }
+        }
+    }
+    let mut costs = Vec::from_iter(costs.into_values().map(|(frame, cost, _)| (frame, cost)));
+    costs.sort_by_key(|(_, cost)| Reverse((cost.self_cycles, cost.inclusive_cycles)));
+    costs
+}
+
+fn blocks(rows: &[Executed], code: &Code) -> Vec<BlockCost> {
+    let mut leaders = BTreeSet::new();
+    for &Executed { pc, .. } in rows {
+        let Some(line) = code.line(pc) else { continue };
+        if matches!(line.class, Class::Branch | Class::EndProgram) {
+            let distances = line.displacement.map(i64::from).into_iter().chain([line.size.into()]);
+            let addresses = distances.map(|distance| pc.address.wrapping_add_signed(distance));
+            leaders.extend(addresses.map(|address| Pc { address, ..pc }));
+        }
+    }
+    // A leader may leave no entry in the trace, and a call ends a block by changing the count.
+    let follows = |one: &Executed, next: &Executed| {
+        one.pc.code_object == next.pc.code_object
+            && one.hits == next.hits
+            && leaders.range(..=next.pc).next_back().is_none_or(|leader| *leader <= one.pc)
+    };
+    let blocks = rows.chunk_by(follows).map(|block| BlockCost {
+        place: Address::of(block[0].pc, code),
+        last_address: Address::of(block[block.len() - 1].pc, code).address,
+        instructions: block.len() as u64,
+        hits: block[0].hits,
+        cycles: block.iter().map(|row| row.cycles).fold(0, u64::saturating_add),
+    });
+    blocks.collect()
+}
