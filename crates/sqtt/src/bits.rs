@@ -9,14 +9,17 @@ pub(crate) const fn bits(word: u64, high: u32, low: u32) -> u64 {
 }
 
 /// The 16 bytes at `offset`, little-endian; bytes past the end read as 0.
-#[inline]
+#[inline(always)]
 pub(crate) fn load(bytes: &[u8], offset: usize) -> u128 {
-    let rest = bytes.get(offset..).unwrap_or_default();
-    u128::from_le_bytes(rest.first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [0; 16];
-        padded[..rest.len()].copy_from_slice(rest);
-        padded
-    }))
+    match bytes.get(offset..offset + 16).and_then(|bytes| bytes.try_into().ok()) {
+        Some(bytes) => u128::from_le_bytes(bytes),
+        None => load_padded(bytes.get(offset..).unwrap_or_default()),
+    }
+}
+
+#[cold]
+fn load_padded(bytes: &[u8]) -> u128 {
+    bytes.iter().rev().fold(0, |word, &byte| word << 8 | u128::from(byte))
 }
 
 /// The positions of the set bits, lowest first.

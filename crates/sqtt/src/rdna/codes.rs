@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use crate::Category;
 
 /// The header setting by which an instruction's cycles are multiplied.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Rate {
     One,
     DoublePrecision,

@@ -79,10 +79,6 @@ impl Machine {
                 }
             }
             Kind::Misc => self.misc(format, word as u32, at, out),
-            // Only skimming passes these on, and only the real-time ones.
-            Kind::Timestamp => {
-                self.sample_realtime(time, format.fields.timestamp.value.of(word), out)
-            }
             _ => self.rare_token(kind, word, at, out),
         }
     }
@@ -176,8 +172,14 @@ impl Machine {
     }
 
     #[inline(always)]
-    pub(super) fn sample_realtime(&self, time: Cycle, realtime_clock: u64, out: &mut Output<'_>) {
-        let merges = self.format.quirks.merges_realtime[usize::from(self.reader.in_tail)];
+    pub(super) fn sample_realtime(
+        &self,
+        format: &Format,
+        time: Cycle,
+        realtime_clock: u64,
+        out: &mut Output<'_>,
+    ) {
+        let merges = format.quirks.merges_realtime[usize::from(self.reader.in_tail)];
         match out.scratch.batches.realtime.last_mut() {
             Some(last)
                 if merges

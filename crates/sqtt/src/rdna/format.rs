@@ -22,6 +22,14 @@ pub(crate) struct Format {
     pub quirks: Quirks,
 }
 
+impl Format {
+    /// The row of the token that starts with `head`.
+    #[inline(always)]
+    pub fn row(&self, head: u32) -> &Row {
+        &self.rows[usize::from(head as u8)]
+    }
+}
+
 /// Behaviour that only some generations have.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Quirks {
@@ -67,14 +75,6 @@ pub(crate) enum Kind {
     Timestamp,
     NewPc,
     WaveStartLong,
-}
-
-impl Kind {
-    /// Whether framing or timing it takes more than its row: a `NEW_PC` can be longer than a lane.
-    #[inline(always)]
-    pub fn needs_care(self) -> bool {
-        matches!(self, Self::Timestamp | Self::NewPc | Self::WaveStartLong)
-    }
 }
 
 /// How to frame and time one token.

@@ -10,13 +10,15 @@ mod fields;
 pub(crate) mod format;
 mod formats;
 mod launch;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod list;
 pub(crate) mod reader;
 mod recent;
 mod route;
 mod settings;
 mod shuffles;
 #[cfg(target_arch = "x86_64")]
-pub(crate) mod skim;
+mod skim;
 mod slot;
 #[cfg(target_arch = "x86_64")]
 mod window;
@@ -25,7 +27,6 @@ use format::{Format, Kind};
 pub(crate) use formats::format_of;
 use reader::{Reader, Stamp};
 use recent::RecentSlots;
-use route::Waves;
 pub(crate) use settings::Settings;
 use slot::{At, Slot};
 
@@ -51,7 +52,7 @@ pub(crate) struct Machine {
     settings: Settings,
     registers: Registers,
     /// The latest wave of each slot. Tokens act on it even after it has ended.
-    slots: Box<[Slot; SLOTS]>,
+    slots: [Slot; SLOTS],
     /// Undelivered waves whose slot another has taken, oldest first.
     displaced: [Vec<Slot>; SLOTS],
     /// When to look next for ended waves to deliver.
@@ -77,7 +78,7 @@ impl Machine {
             reader: Reader::new(format),
             settings: Settings::read(format, 0),
             registers: Registers::default(),
-            slots: Box::new(std::array::from_fn(|_| Slot::empty())),
+            slots: std::array::from_fn(|_| Slot::empty()),
             displaced: Default::default(),
             next_sweep: 0,
             recent: RecentSlots::NEW,
@@ -97,9 +98,11 @@ impl Machine {
         let mut plain_until = if vectors { 0 } else { usize::MAX };
         while self.reader.position / 2 < limit {
             #[cfg(target_arch = "x86_64")]
-            if self.reader.position >= plain_until && self.can_skim(trace, limit, out) {
+            if self.reader.position >= plain_until
+                && let Some(stretch) = self.next_stretch(trace, limit, out)
+            {
                 // SAFETY: `vectors` is set only if the processor has the features that it uses.
-                plain_until = unsafe { skim::skimmer(self.format)(self, trace, limit, out) };
+                plain_until = unsafe { skim::skimmer(self.format)(self, stretch, out) };
                 continue;
             }
             if !self.step(trace, limit, out) {
@@ -128,7 +131,7 @@ impl Machine {
                         self.release_held(out);
                     }
                 }
-                Stamp::Realtime(value) => self.sample_realtime(time, value, out),
+                Stamp::Realtime(value) => self.sample_realtime(self.format, time, value, out),
                 _ => {}
             },
             _ if self.format.quirks.ready_is_late => {
@@ -170,11 +173,9 @@ impl Machine {
     #[inline(never)]
     fn dispatch(&mut self, Timed { time, token }: Timed, out: &mut Output<'_>) {
         let (kind, at) = (token.row.kind, At { time, offset: token.position as u64 / 2 });
-        let mut waves =
-            Waves { slots: &mut self.slots, recent: &mut self.recent, settings: &self.settings };
         let is_instruction = match out.is_survey() {
-            true => waves.route::<false>(self.format, kind, token.word as u32, at, out),
-            false => waves.route::<true>(self.format, kind, token.word as u32, at, out),
+            true => self.route::<false>(self.format, kind, token.word as u32, at, out),
+            false => self.route::<true>(self.format, kind, token.word as u32, at, out),
         };
         if !is_instruction {
             self.engine_token(self.format, kind, token.word, at, out);

@@ -26,7 +26,11 @@ pub(crate) enum Stamp {
 }
 
 impl Stamp {
-    #[inline]
+    pub fn is_ordinary(&self) -> bool {
+        !matches!(self, Self::Time { data_lost: true, .. })
+    }
+
+    #[inline(always)]
     pub fn read(format: &Format, word: u128) -> Self {
         let fields = &format.fields.timestamp;
         let (realtime, data_lost) = match format.quirks.timestamp_has_kind {
@@ -48,7 +52,7 @@ pub(crate) fn advanced(clock: Cycle, cycles: u64) -> Cycle {
 }
 
 /// At least 124 bits from a nibble on; bits past the end read as 0.
-#[inline]
+#[inline(always)]
 pub(crate) fn word_at(trace: &[u8], position: usize) -> u128 {
     load(trace, position / 2) >> (4 * (position % 2))
 }
@@ -123,10 +127,13 @@ impl Reader {
 
     /// Passes over zero bytes, which are padding, as far as the body of the trace and `limit` go.
     pub fn skip_padding(&mut self, trace: &[u8], limit: usize) {
-        while self.position + 2 * TAIL < 2 * trace.len().min(limit)
-            && word_at(trace, self.position) as u64 == 0
-        {
-            self.position += 16;
+        let step = usize::from(self.format.row(0).nibbles);
+        while self.position + 2 * TAIL < 2 * trace.len().min(limit) {
+            let zeros = (word_at(trace, self.position) as u64).trailing_zeros() as usize / 4;
+            if zeros < step {
+                break;
+            }
+            self.position += zeros - zeros % step;
         }
     }
 }

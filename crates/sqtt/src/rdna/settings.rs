@@ -10,6 +10,7 @@ pub(crate) struct Settings {
     pub simd: u8,
     pub double_buffered: bool,
     pub no_barrier_wait: bool,
+    pub barrier_lasts: bool,
     /// Indexed by [`Rate`](super::codes::Rate).
     rates: [u32; 4],
 }
@@ -25,6 +26,7 @@ impl Settings {
             simd: header.simd.byte(word),
             double_buffered: header.double_buffered.is_set(word),
             no_barrier_wait: header.no_barrier_wait.is_set(word),
+            barrier_lasts: format.quirks.barrier_lasts,
             rates: [1, double_precision, derated, transcendental],
         }
     }

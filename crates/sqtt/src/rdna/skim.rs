@@ -1,233 +1,130 @@
-//! The fast path from gfx10 on: lists the tokens of a stretch that do more than pass time, then
-//! applies them. Whatever is rare or depends on single tokens is left to the plain path.
+//! The fast path from gfx10 on: applies the tokens that [`list`](super::list) finds. Whatever is rare
+//! or depends on single tokens is left to the plain path.
 
 use super::Machine;
 use super::format::{Format, Kind};
 use super::formats::{FORMATS, SKIMMERS};
+use super::list::{Listed, STRETCH_BYTES, opens_cycle};
 use super::reader::{Reader, Stamp, TAIL, advanced, word_at};
-use super::route::Waves;
 use super::slot::At;
-use super::window::{LANE, NIBBLES, WINDOW, paths};
+use super::window::WINDOW;
 use crate::Cycle;
 use crate::batches::BATCH;
-use crate::bits::ones;
 use crate::output::Output;
 
-/// The length of a stretch. It holds no more tokens than bytes, NOPs aside.
-const STRETCH_BYTES: usize = 1024;
-/// The bytes that are read of a stretch: its last token may reach further.
-const STRETCH_READ: usize = STRETCH_BYTES + WINDOW - NIBBLES / 2;
-const STRETCHES_PER_CALL: usize = 16;
+/// No `TIMESTAMP` token is shorter.
+const TIMESTAMP_BYTES: usize = 6;
 
-pub(super) type Skimmer = unsafe fn(&mut Machine, &[u8], usize, &mut Output<'_>) -> usize;
+pub(super) type Skimmer = unsafe fn(&mut Machine, &[u8], &mut Output<'_>) -> usize;
 
 pub(super) fn skimmer(format: &Format) -> Skimmer {
     let index = FORMATS.iter().position(|other| other.generation == format.generation);
     SKIMMERS[index.unwrap_or_default()]
 }
 
-#[derive(Clone, Copy, Debug)]
-struct Listed {
-    time: Cycle,
-    /// The token's first 32 bits, which is all of an instruction token.
-    head: u32,
-    /// The nibble of the stretch at which it starts.
-    position: u16,
-    kind: Kind,
-}
-
-#[derive(Debug)]
-pub(crate) struct List(Box<[Listed; STRETCH_BYTES]>);
-
-impl Default for List {
-    fn default() -> Self {
-        Self(Box::new([Listed { time: 0, head: 0, position: 0, kind: Kind::Nop }; STRETCH_BYTES]))
-    }
-}
-
-/// Where the listing of a stretch ended.
-struct End {
-    tokens: usize,
-    position: usize,
-    clock: Cycle,
-    /// Whether the next token needs the plain path.
-    stopped: bool,
-}
-
-/// Lists the tokens of `stretch`, from its nibble `entry` on, in time order.
-#[inline(never)]
-#[target_feature(enable = "avx2,bmi1,bmi2")]
-fn list<const FORMAT: usize>(
-    stretch: &[u8],
-    mut entry: usize,
-    mut clock: Cycle,
-    tokens: &mut [Listed; STRETCH_BYTES],
-) -> End {
-    let format = FORMATS[FORMAT];
-    let (mut start, mut count) = (0, 0);
-    while let Some(window) = stretch[start / 2..].first_chunk::<WINDOW>() {
-        let paths = paths::<FORMAT>(window);
-        // Tokens that only pass time add `lane_ends[lane]` by the end of each lane.
-        let (mut acting, mut passed, mut lane_ends) = (0, 0, [0; NIBBLES / LANE]);
-        for (lane, lane_end) in lane_ends.iter_mut().enumerate() {
-            let at = LANE * lane + entry % LANE;
-            let bits = u16::from_le_bytes([paths.acting[0][at], paths.acting[1][at]]);
-            acting |= u64::from(bits) << (LANE * lane);
-            passed += Cycle::from(paths.cycles[at]);
-            *lane_end = passed;
-            entry = paths.exits[at].into();
-        }
-        for at in ones(acting) {
-            let bytes = window[at / 2..].first_chunk().copied().unwrap_or_default();
-            let word = u64::from_le_bytes(bytes) >> (4 * (at % 2));
-            let (head, row) = (word as u32, &format.rows[usize::from(word as u8)]);
-            let passed = lane_ends[at / LANE] - Cycle::from(paths.cycles[at]);
-            let (position, kind) = (start + at, row.kind);
-            clock += Cycle::from(row.delta(head));
-            let token = Listed { time: clock + passed, head, position: position as u16, kind };
-            tokens[count % STRETCH_BYTES] = token;
-            count += 1;
-            if format.quirks.ready_is_late && kind == Kind::Ready {
-                overtake(&mut tokens[..count]);
-            } else if kind.needs_care() {
-                let bytes = window[at / 2..].first_chunk().copied().unwrap_or_default();
-                match Stamp::read(format, u128::from_le_bytes(bytes) >> (4 * (at % 2))) {
-                    Stamp::Realtime(_) if kind == Kind::Timestamp => {}
-                    Stamp::Time { cycles, data_lost: false } if kind == Kind::Timestamp => {
-                        clock = advanced(token.time, cycles) - passed;
-                        count -= 1;
-                    }
-                    _ => {
-                        let clock = token.time - Cycle::from(row.delta(head));
-                        return End { tokens: count - 1, position, clock, stopped: true };
-                    }
-                }
-            }
-        }
-        clock += passed;
-        start += NIBBLES;
-    }
-    End { tokens: count, position: start + entry % LANE, clock, stopped: false }
-}
-
-/// Moves the `READY` token at the end back by a cycle, ahead of the tokens of its own.
-#[inline(always)]
-fn overtake(tokens: &mut [Listed]) {
-    let mut index = tokens.len() - 1;
-    let ready = Listed { time: tokens[index].time - 1, ..tokens[index] };
-    while index > 0 && tokens[index - 1].time > ready.time {
-        tokens[index] = tokens[index - 1];
-        index -= 1;
-    }
-    tokens[index] = ready;
-}
-
-/// The delta of the token that starts with `head`, if that makes it later than all before it.
-fn opens_cycle(format: &Format, head: u32) -> Option<Cycle> {
-    let row = &format.rows[usize::from(head as u8)];
-    let delta = row.delta(head);
-    (delta > 0 && !matches!(row.kind, Kind::Ready | Kind::Time)).then_some(delta.into())
-}
-
-/// Applies instruction tokens up to the first of another kind, and returns the rest.
-#[inline(always)]
-fn route<'a, const FORMAT: usize, const WAVES: bool>(
-    mut waves: Waves<'_>,
-    mut tokens: &'a [Listed],
-    base: usize,
-    out: &mut Output<'_>,
-) -> &'a [Listed] {
-    while let [token, rest @ ..] = tokens {
-        let at = At { time: token.time, offset: (base + usize::from(token.position) / 2) as u64 };
-        if !waves.route::<WAVES>(FORMATS[FORMAT], token.kind, token.head, at, out) {
-            break;
-        }
-        tokens = rest;
-    }
-    tokens
-}
-
-fn skim_end(trace: &[u8], limit: usize) -> usize {
-    limit.min(trace.len().saturating_sub(TAIL))
-}
-
 impl Machine {
-    /// Skimming drops inert tokens and knows no held ones, so neither may matter.
-    pub(super) fn can_skim(&self, trace: &[u8], limit: usize, out: &Output<'_>) -> bool {
+    /// The bytes that can be skimmed next. Skimming drops inert tokens and knows no held ones, so
+    /// neither may matter.
+    #[inline]
+    pub(super) fn next_stretch<'t>(
+        &self,
+        trace: &'t [u8],
+        limit: usize,
+        out: &Output<'_>,
+    ) -> Option<&'t [u8]> {
         let Reader { position, after_long_start, .. } = self.reader;
-        position / 2 + WINDOW <= skim_end(trace, limit)
-            && !after_long_start
-            && !self.loss_unreported
-            && (out.prompt || out.scratch.batches.realtime.len() + STRETCH_BYTES / 4 < BATCH)
-            && (self.held.is_empty()
-                || opens_cycle(self.format, word_at(trace, position) as u32).is_some())
+        let samples = if out.prompt { 0 } else { out.scratch.batches.realtime.len() };
+        let length = STRETCH_BYTES.min(TIMESTAMP_BYTES * (BATCH - 1).saturating_sub(samples));
+        let end = limit.min(trace.len().saturating_sub(TAIL)).min(position / 2 + length);
+        let stretch = trace.get(position / 2..end).filter(|stretch| stretch.len() >= WINDOW)?;
+        let head = word_at(stretch, position % 2) as u32;
+        let may_release = self.held.is_empty() || opens_cycle(self.format, head).is_some();
+        (may_release && !after_long_start && !self.loss_unreported).then_some(stretch)
     }
 
-    /// Processes some stretches, and returns the nibble up to which the plain path must go on.
-    #[target_feature(enable = "avx2,bmi1,bmi2")]
+    /// Processes a stretch, and returns the nibble up to which the plain path must go on.
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     pub(super) fn skim<const FORMAT: usize>(
         &mut self,
-        trace: &[u8],
-        limit: usize,
+        stretch: &[u8],
         out: &mut Output<'_>,
     ) -> usize {
         self.release_held(out);
+        let (format, start) = (FORMATS[FORMAT], self.reader.position);
         let mut list = out.scratch.list.take().unwrap_or_default();
-        let mut plain_until = 0;
-        for _ in 0..STRETCHES_PER_CALL {
-            plain_until = self.skim_stretch::<FORMAT>(trace, limit, &mut list, out);
-            if plain_until != 0 || !self.can_skim(trace, limit, out) {
-                break;
-            }
+        let listing = list.fill::<FORMAT>(stretch, start % 2);
+        let (mut tokens, mut end) = (listing.tokens, listing.end);
+
+        // The last cycle's tokens may yet be overtaken, so they are left for the next stretch.
+        if format.quirks.ready_is_late {
+            let opens = |token: &&Listed| opens_cycle(format, token.head).is_some();
+            let beginning = Listed { position: start as u16 % 2, ..Listed::default() };
+            end = tokens.iter().rfind(opens).copied().unwrap_or(beginning);
+            tokens = &tokens[..tokens.partition_point(|token| token.position < end.position)];
         }
+
+        let clock = match out.is_survey() {
+            true => self.apply::<FORMAT, false>(stretch, tokens, out),
+            false => self.apply::<FORMAT, true>(stretch, tokens, out),
+        };
+        let base = start & !1;
+        self.reader.clock = clock + Cycle::from(end.cycles);
+        self.reader.position = base + usize::from(end.position);
+        let is_stuck = listing.stopped || self.reader.position == start;
+        let plain_until = if is_stuck { base + usize::from(listing.end.position) + 1 } else { 0 };
         out.scratch.list = Some(list);
         plain_until
     }
 
-    #[inline]
-    #[target_feature(enable = "avx2,bmi1,bmi2")]
-    fn skim_stretch<const FORMAT: usize>(
+    /// Returns the clock with the deltas of `tokens` added.
+    #[inline(never)]
+    fn apply<const FORMAT: usize, const WAVES: bool>(
         &mut self,
-        trace: &[u8],
-        limit: usize,
-        List(tokens): &mut List,
+        stretch: &[u8],
+        tokens: &[Listed],
         out: &mut Output<'_>,
-    ) -> usize {
+    ) -> Cycle {
         let format = FORMATS[FORMAT];
-        let Reader { position: start, clock, .. } = self.reader;
-        let base = start / 2;
-        let stretch = &trace[base..skim_end(trace, limit).min(base + STRETCH_READ)];
-        let end = list::<FORMAT>(stretch, start % 2, clock, tokens);
-        let mut tokens = &tokens[..end.tokens];
-        let (mut position, mut time) = (end.position, end.clock);
-
-        // The last cycle's tokens may yet be overtaken, so they are left for the next stretch.
-        if format.quirks.ready_is_late {
-            let opening = tokens.iter().rev().find_map(|token| {
-                Some((token.position.into(), token.time - opens_cycle(format, token.head)?))
-            });
-            (position, time) = opening.unwrap_or((start % 2, clock));
-            let last = tokens.iter().rposition(|token| usize::from(token.position) < position);
-            tokens = &tokens[..last.map_or(0, |index| index + 1)];
+        let (mut clock, base) = (self.reader.clock, self.reader.position as u64 / 2);
+        for &Listed { head, position, cycles } in tokens {
+            let (kind, delta) = format.shuffles.first_bytes[usize::from(head as u8)];
+            clock += Cycle::from(delta);
+            let at =
+                At { time: clock + Cycle::from(cycles), offset: base + u64::from(position / 2) };
+            if !self.route::<WAVES>(format, kind, head, at, out) {
+                clock +=
+                    self.apply_other::<FORMAT, WAVES>(word_at(stretch, position.into()), at, out);
+            }
         }
-        (self.reader.position, self.reader.clock) = (2 * base + position, time);
+        clock
+    }
 
-        loop {
-            let waves = Waves {
-                slots: &mut self.slots,
-                recent: &mut self.recent,
-                settings: &self.settings,
-            };
-            tokens = match out.is_survey() {
-                true => route::<FORMAT, false>(waves, tokens, base, out),
-                false => route::<FORMAT, true>(waves, tokens, base, out),
-            };
-            let Some((token, rest)) = tokens.split_first() else { break };
-            let position = usize::from(token.position);
-            let at = At { time: token.time, offset: (base + position / 2) as u64 };
-            self.engine_token(format, token.kind, word_at(stretch, position), at, out);
-            tokens = rest;
+    /// Applies any token, and returns the time that it adds beyond the delta in its first byte.
+    #[inline(never)]
+    fn apply_other<const FORMAT: usize, const WAVES: bool>(
+        &mut self,
+        word: u128,
+        mut at: At,
+        out: &mut Output<'_>,
+    ) -> Cycle {
+        let (format, head) = (FORMATS[FORMAT], word as u32);
+        let row = format.row(head);
+        if row.kind == Kind::Timestamp {
+            match Stamp::read(format, word) {
+                Stamp::Time { cycles, .. } => return advanced(at.time, cycles) - at.time,
+                Stamp::Realtime(value) => self.sample_realtime(format, at.time, value, out),
+                Stamp::Nothing => {}
+            }
+            return 0;
         }
-        if end.stopped || self.reader.position == start { 2 * base + end.position + 1 } else { 0 }
+        let added = Cycle::from(
+            row.delta(head) - u32::from(format.shuffles.first_bytes[usize::from(head as u8)].1),
+        );
+        at.time += added;
+        match row.kind {
+            Kind::Immediate => _ = self.route::<WAVES>(format, row.kind, head, at, out),
+            kind => self.engine_token(format, kind, word, at, out),
+        }
+        added
     }
 }

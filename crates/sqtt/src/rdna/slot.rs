@@ -1,6 +1,7 @@
 //! One wave while it runs, from gfx10 on.
 
-use super::codes::{Action, Code};
+use super::Settings;
+use super::codes::{Action, Code, Rate};
 use crate::anchors::Anchors;
 use crate::output::Finished;
 use crate::stitch::Quirks;
@@ -94,16 +95,10 @@ impl Slot {
     /// Returns whether the instruction had stalled.
     #[inline(always)]
     fn issue(&mut self, category: Category, cycles: u32, At { time, offset }: At) -> bool {
-        let end = time + Cycle::from(cycles);
-        if self.timeline.state == State::Exec {
-            self.timeline.enter(State::Exec, time);
-            self.push(time, category, 0, end, offset);
-            return false;
-        }
         let stalled = self.timeline.state == State::Stall;
         let start = if stalled { self.timeline.since.min(time) } else { time };
         self.timeline.enter(State::Exec, time);
-        self.push(start, category, time - start, end, offset);
+        self.push(start, category, time - start, time + Cycle::from(cycles), offset);
         start < time
     }
 
@@ -139,8 +134,31 @@ impl Slot {
         }
     }
 
+    /// Issues an instruction of a wave that is simply executing; otherwise returns false.
+    #[inline(always)]
+    fn go_on(&mut self, category: Category, cycles: u16, At { time, offset }: At) -> bool {
+        let entries = &mut self.wave.instructions;
+        // Leaving growth to the general path keeps calls out of this one.
+        let is_simple = self.unusual == 0
+            && self.timeline.state == State::Exec
+            && entries.len() != entries.capacity();
+        if is_simple {
+            entries.push(Instruction::traced(time, category, 0, cycles.into(), offset));
+            self.timeline.since = self.timeline.since.max(time);
+            self.finish = time + Cycle::from(cycles);
+        }
+        is_simple
+    }
+
     #[inline(always)]
     pub fn valu(&mut self, at: At) {
+        if !self.go_on(Category::Valu, 1, at) {
+            self.valu_in_general(at);
+        }
+    }
+
+    #[inline(never)]
+    fn valu_in_general(&mut self, at: At) {
         if self.proceeds(at.time) {
             self.issue(Category::Valu, 1, at);
         }
@@ -170,16 +188,20 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn inst(&mut self, code: &Code, cycles: u32, at: At, barrier_lasts: bool) {
-        if self.unusual != 0 || code.action != Action::Issue {
-            return self.unusual_inst(code, cycles, at, barrier_lasts);
+    pub fn inst(&mut self, code: &Code, at: At, settings: &Settings) {
+        if code.action == Action::Issue
+            && code.rate == Rate::One
+            && self.go_on(code.category, code.cycles, at)
+        {
+            self.wave.end = at.time;
+        } else {
+            self.inst_in_general(code, at, settings);
         }
-        self.wave.end = at.time;
-        self.issue(code.category, cycles, at);
     }
 
     #[inline(never)]
-    fn unusual_inst(&mut self, code: &Code, mut cycles: u32, mut at: At, barrier_lasts: bool) {
+    fn inst_in_general(&mut self, code: &Code, mut at: At, settings: &Settings) {
+        let mut cycles = settings.cycles(code);
         match code.action {
             _ if self.is_empty() => return,
             Action::Replay => return self.replay(),
@@ -202,7 +224,7 @@ impl Slot {
             Action::Unlisted => {}
             Action::Barrier => {
                 self.push_immediate(at);
-                self.unusual |= if barrier_lasts { IN_BARRIER } else { 0 };
+                self.unusual |= if settings.barrier_lasts { IN_BARRIER } else { 0 };
             }
             action => {
                 if self.issue(code.category, cycles, at) && self.clear(REPLAYING) {

@@ -8,6 +8,7 @@
 use std::arch::x86_64::*;
 
 use super::formats::FORMATS;
+use super::shuffles::{NEEDS_CARE, UNUSED};
 
 pub(crate) const NIBBLES: usize = 64;
 pub(crate) const LANE: usize = 16;
@@ -22,6 +23,8 @@ pub(crate) struct Paths {
     pub acting: [[u8; NIBBLES]; 2],
     /// The cycles that the other tokens add.
     pub cycles: [u8; NIBBLES],
+    /// A bit for each nibble at which a token would [need care](NEEDS_CARE).
+    pub needs_care: u64,
 }
 
 #[inline]
@@ -55,12 +58,16 @@ pub(crate) fn paths<const FORMAT: usize>(window: &[u8; WINDOW]) -> Paths {
         let second = nibbles(_mm256_srli_epi16::<4>(bytes), _mm256_slli_epi16::<8>(next_bytes));
         let by_first = |table| _mm256_shuffle_epi8(both_lanes(table), first);
 
-        let mut exits = _mm256_add_epi8(by_first(&shuffles.lengths), both_lanes(&POSITIONS));
-        for (nibble, lengths) in &shuffles.open {
-            let applies = _mm256_cmpeq_epi8(first, _mm256_set1_epi8(*nibble as i8));
-            let length = _mm256_shuffle_epi8(both_lanes(lengths), second);
-            exits = _mm256_add_epi8(exits, _mm256_and_si256(length, applies));
+        let mut lengths = by_first(&shuffles.lengths);
+        for (nibble, table) in &shuffles.open {
+            if *nibble != UNUSED {
+                let applies = _mm256_cmpeq_epi8(first, _mm256_set1_epi8(*nibble as i8));
+                let length = _mm256_shuffle_epi8(both_lanes(table), second);
+                lengths = _mm256_or_si256(lengths, _mm256_and_si256(length, applies));
+            }
         }
+        let length = _mm256_andnot_si256(_mm256_set1_epi8(NEEDS_CARE as i8), lengths);
+        let mut exits = _mm256_add_epi8(length, both_lanes(&POSITIONS));
         let acts = by_first(&shuffles.acts);
         let mut low = _mm256_and_si256(acts, both_lanes(&BITS));
         let mut high = _mm256_and_si256(acts, both_lanes(&HIGH_BITS));
@@ -72,11 +79,13 @@ pub(crate) fn paths<const FORMAT: usize>(window: &[u8; WINDOW]) -> Paths {
             cycles = _mm256_add_epi8(cycles, _mm256_shuffle_epi8(cycles, exits));
             exits = _mm256_max_epu8(exits, _mm256_shuffle_epi8(exits, exits));
         }
-        [exits, low, high, cycles]
+        [exits, low, high, cycles, lengths]
     };
     let (front, back) = (half(0), half(16));
     // SAFETY: both types are 64 bytes of plain integers.
     let join =
         |i: usize| unsafe { std::mem::transmute::<[__m256i; 2], [u8; 64]>([front[i], back[i]]) };
-    Paths { exits: join(0), acting: [join(1), join(2)], cycles: join(3) }
+    let top_bits = |lengths| u64::from(_mm256_movemask_epi8(lengths) as u32);
+    let needs_care = top_bits(front[4]) | top_bits(back[4]) << 32;
+    Paths { exits: join(0), acting: [join(1), join(2)], cycles: join(3), needs_care }
 }

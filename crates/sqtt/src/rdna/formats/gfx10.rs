@@ -5,20 +5,22 @@ use super::vocabulary::*;
 pub(super) static GFX10: Format = Format {
     generation: Generation::Gfx10,
     rows: ROWS,
-    shuffles: Shuffles::new(&ROWS),
+    shuffles: Shuffles::new(&ROWS, &QUIRKS),
     fields: FIELDS,
     codes: with_codes([Code::UNLISTED; 512], CODES),
     units: ResourceUnits { vgprs: 8, sgprs: None, lds_bytes: 512 },
-    quirks: Quirks {
-        ready_is_late: true,
-        barrier_lasts: true,
-        timestamp_has_kind: true,
-        merges_realtime: [false, true],
-        compute_is_userdata: true,
-        long_start_has_extras: false,
-        recent_slots: false,
-        new_pc_tail_shift: 0,
-    },
+    quirks: QUIRKS,
+};
+
+const QUIRKS: Quirks = Quirks {
+    ready_is_late: true,
+    barrier_lasts: true,
+    timestamp_has_kind: true,
+    merges_realtime: [false, true],
+    compute_is_userdata: true,
+    long_start_has_extras: false,
+    recent_slots: false,
+    new_pc_tail_shift: 0,
 };
 
 const ROWS: [Row; 256] = with_tokens(UNDEFINED_TOKENS, TOKENS);

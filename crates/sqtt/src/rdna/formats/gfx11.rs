@@ -6,12 +6,15 @@ use super::vocabulary::*;
 pub(super) static GFX11: Format = Format {
     generation: Generation::Gfx11,
     rows: ROWS,
-    shuffles: Shuffles::new(&ROWS),
+    shuffles: Shuffles::new(&ROWS, &QUIRKS),
     fields: FIELDS,
     codes: with_codes(GFX10.codes, CODES),
     units: GFX10.units,
-    quirks: Quirks { timestamp_has_kind: false, compute_is_userdata: false, ..GFX10.quirks },
+    quirks: QUIRKS,
 };
+
+const QUIRKS: Quirks =
+    Quirks { timestamp_has_kind: false, compute_is_userdata: false, ..GFX10.quirks };
 
 const ROWS: [Row; 256] = with_tokens(GFX10.rows, TOKENS);
 

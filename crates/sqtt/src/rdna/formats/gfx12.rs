@@ -6,18 +6,20 @@ use super::vocabulary::*;
 pub(super) static GFX12: Format = Format {
     generation: Generation::Gfx12,
     rows: ROWS,
-    shuffles: Shuffles::new(&ROWS),
+    shuffles: Shuffles::new(&ROWS, &QUIRKS),
     fields: FIELDS,
     codes: with_codes(GFX11.codes, CODES),
     units: GFX11.units,
-    quirks: Quirks {
-        ready_is_late: false,
-        barrier_lasts: false,
-        merges_realtime: [true, false],
-        long_start_has_extras: true,
-        new_pc_tail_shift: 2,
-        ..GFX11.quirks
-    },
+    quirks: QUIRKS,
+};
+
+const QUIRKS: Quirks = Quirks {
+    ready_is_late: false,
+    barrier_lasts: false,
+    merges_realtime: [true, false],
+    long_start_has_extras: true,
+    new_pc_tail_shift: 2,
+    ..GFX11.quirks
 };
 
 const ROWS: [Row; 256] = with_tokens(GFX11.rows, TOKENS);

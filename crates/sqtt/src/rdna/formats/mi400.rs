@@ -6,16 +6,18 @@ use super::vocabulary::*;
 pub(super) static MI400: Format = Format {
     generation: Generation::Mi400,
     rows: ROWS,
-    shuffles: Shuffles::new(&ROWS),
+    shuffles: Shuffles::new(&ROWS, &QUIRKS),
     fields: FIELDS,
     codes: with_codes(GFX12.codes, CODES),
     units: ResourceUnits { vgprs: 16, sgprs: None, lds_bytes: 1024 },
-    quirks: Quirks {
-        merges_realtime: [true, true],
-        recent_slots: true,
-        new_pc_tail_shift: 0,
-        ..GFX12.quirks
-    },
+    quirks: QUIRKS,
+};
+
+const QUIRKS: Quirks = Quirks {
+    merges_realtime: [true, true],
+    recent_slots: true,
+    new_pc_tail_shift: 0,
+    ..GFX12.quirks
 };
 
 const ROWS: [Row; 256] = with_tokens(GFX12.rows, TOKENS);
