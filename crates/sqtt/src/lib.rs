@@ -7,6 +7,7 @@
 //! | get waves, occupancy, counters, events and dispatches | [`Decoder`], with a [`Sink`] for each [`Record`] |
 //! | give instructions their PCs | a [`Program`], which answers with a [`Line`] |
 //! | decode one trace on several threads | [`Survey`] |
+//! | list dispatches quickly, or cut one out | [`Scanner`] |
 //! | see the tokens | [`Tokens`] |
 //! | know what wrote a trace | [`Header`] |
 //!
@@ -45,6 +46,7 @@ mod program;
 mod rdna;
 mod record;
 mod registers;
+mod scan;
 mod stitch;
 mod text;
 mod timeline;
@@ -63,5 +65,6 @@ pub use record::{
     CounterSample, Dispatch, Event, EventKind, Occupancy, OtherSimd, Progress, Realtime, Record,
     ShaderData, Sink,
 };
+pub use scan::{Cut, Scanner};
 pub use tokens::{Token, Tokens};
 pub use wave::{Anchor, Misfit, MisfitCause, Place, Wave};

@@ -7,7 +7,7 @@
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod block;
 mod counters;
-mod engine;
+pub(crate) mod engine;
 mod phase;
 pub(crate) mod reader;
 mod slot;

@@ -13,7 +13,7 @@ mod launch;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod list;
 pub(crate) mod reader;
-mod recent;
+pub(crate) mod recent;
 mod route;
 mod settings;
 mod shuffles;

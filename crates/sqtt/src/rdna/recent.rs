@@ -1,10 +1,10 @@
 //! The five slots that last issued a vector instruction, which an MI400 `VALU` token chooses among.
 
 /// Stands for slot 31, but is not the same entry as one that names it.
-const UNSET: u8 = 32 + 31;
+pub(crate) const UNSET: u8 = 32 + 31;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct RecentSlots([u8; 5]);
+pub(crate) struct RecentSlots(pub [u8; 5]);
 
 impl RecentSlots {
     pub const NEW: Self = Self([UNSET; 5]);

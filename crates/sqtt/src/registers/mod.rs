@@ -3,9 +3,11 @@
 
 mod map;
 mod objects;
+mod replay;
 mod userdata;
 
 pub(crate) use objects::LoadedObjects;
+pub(crate) use replay::Replayed;
 pub(crate) use userdata::Effect;
 use userdata::Userdata;
 

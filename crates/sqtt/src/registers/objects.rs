@@ -16,7 +16,7 @@ pub(crate) struct Marker {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LoadedObjects {
     /// Each object with the number of loads before it.
-    by_id: HashMap<u64, (u64, Marker)>,
+    pub(super) by_id: HashMap<u64, (u64, Marker)>,
     loads: u64,
     current: AddressMap,
     /// Objects loaded before the trace began. Their markers can come after waves that run them.

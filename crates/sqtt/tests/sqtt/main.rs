@@ -10,5 +10,6 @@ mod markers;
 mod properties;
 mod rdna;
 mod registers;
+mod scan;
 mod stitching;
 mod support;
