@@ -16,6 +16,8 @@ pub struct Deliverer {
     sent: Sent,
     /// The callback's first result other than success, which ends the call.
     status: Status,
+    /// Only the quick scan says where a token is.
+    byte_offsets: bool,
 }
 
 #[derive(Default)]
@@ -51,7 +53,16 @@ impl Deliverer {
             generation: Generation::Gfx9,
             sent: Sent::default(),
             status: Status::SUCCESS,
+            byte_offsets: false,
         }
+    }
+
+    pub fn with_byte_offsets(self) -> Self {
+        Self { byte_offsets: true, ..self }
+    }
+
+    fn byte_offset(&self, offset: u64) -> u64 {
+        if self.byte_offsets { offset } else { 0 }
     }
 
     pub fn status(&self) -> Status {
@@ -107,10 +118,13 @@ impl Sink for Deliverer {
             }
             Record::Realtime(batch) => self.send_as::<types::Realtime, _>(Type::Realtime, batch),
             Record::OtherSimd(batch) => self.send_as::<types::OtherSimd, _>(Type::OtherSimd, batch),
-            Record::Event(event) => self.send(Type::Event, &[types::Event::new(event, 0)]),
-            Record::Dispatch(launch) => {
-                self.send(Type::Dispatch, &[types::Dispatch::new(launch, 0)])
+            Record::Event(event) => {
+                self.send(Type::Event, &[types::Event::new(event, self.byte_offset(event.offset))])
             }
+            Record::Dispatch(launch) => self.send(
+                Type::Dispatch,
+                &[types::Dispatch::new(launch, self.byte_offset(launch.offset))],
+            ),
             Record::DataLost => self.send(Type::Info, &[Info::DATA_LOST]),
             Record::RealtimeFrequency(hertz) if first_time(&mut self.sent.frequency) => {
                 self.send(Type::RealtimeFrequency, &[hertz]);

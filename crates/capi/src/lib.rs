@@ -1,68 +1,55 @@
-//! A drop-in replacement for AMD's `librocprof-trace-decoder`.
+//! A drop-in replacement for AMD's `librocprof-trace-decoder`. The headers in `include/` state the
+//! interface, and `install.sh` lays it out under AMD's names.
 //!
-//! [`types`] has the C layouts, [`deliver`] turns records into calls of the record callback, and
-//! [`isa`] turns the ISA callback into a program. No panic crosses into C.
+//! | Module | Job |
+//! |---|---|
+//! | `types` | The C layouts |
+//! | `parse` | The two decode calls |
+//! | `deliver` | Records, as calls of the record callback |
+//! | `isa`, `objects` | The program: from the ISA callback, or from loaded code objects |
+//! | `handle` | Handles and their settings |
+//! | `chunks` | The quick scan and the standalone cut |
+//! | `strings` | Names and the version |
+//!
+//! `rocprofv3` decodes while its process exits, and then unloads the library. So nothing here starts
+//! a thread, or has a static or thread-local value with a destructor. No panic crosses into C.
 
+mod chunks;
 mod deliver;
+mod handle;
 mod isa;
+mod objects;
+mod parse;
 mod strings;
 mod types;
 
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use deliver::Deliverer;
-use isa::CallbackProgram;
-use types::{DataCallback, IsaCallback, RecordCallback, Status};
-use wavesight_sqtt::{Decoder, Delivery, Generation};
+use types::Status;
 
 /// Runs `call`, turning a panic into a status.
-fn guarded(call: impl FnOnce() -> Status) -> Status {
-    catch_unwind(AssertUnwindSafe(call)).unwrap_or(Status::ERROR)
+fn guarded(call: impl FnOnce() -> Result<(), Status>) -> Status {
+    let result = catch_unwind(AssertUnwindSafe(call)).unwrap_or(Err(Status::ERROR));
+    result.err().unwrap_or(Status::SUCCESS)
 }
 
-/// Decodes every buffer that `data` lends.
+/// A panic in one call must not fail all later ones.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The caller's bytes; none if `data` is null.
 ///
 /// # Safety
 ///
-/// The callbacks must follow the protocol of `rocprof_trace_decoder.h`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocprof_trace_decoder_parse_data(
-    data: Option<DataCallback>,
-    records: Option<RecordCallback>,
-    isa: Option<IsaCallback>,
-    userdata: *mut c_void,
-) -> Status {
-    let (Some(data), Some(records), Some(isa)) = (data, records, isa) else {
-        return Status::INVALID_ARGUMENT;
-    };
-    guarded(|| {
-        let mut decoder = Decoder::new().with_delivery(Delivery::Compatible);
-        // SAFETY: the caller vouches for both callbacks and their user data.
-        let (mut program, mut sink) =
-            unsafe { (CallbackProgram::new(isa, userdata), Deliverer::new(records, userdata)) };
-        let (mut address, mut length) = (std::ptr::null_mut(), 0);
-        // SAFETY: the callback gets two valid variables to fill in.
-        while unsafe { data(&mut address, &mut length, userdata) } != 0
-            && length != 0
-            && !address.is_null()
-        {
-            // SAFETY: the callback lends these bytes until it is called again.
-            let trace = unsafe { std::slice::from_raw_parts(address, length as usize) };
-            // A gfx9 header without tokens delivers nothing, not even its generation.
-            let generation = match Generation::detect(trace) {
-                Ok(generation) if generation != Generation::Gfx9 || trace.len() > 8 => generation,
-                _ => return Status::INVALID_SHADER_DATA,
-            };
-            program.begin_buffer(generation);
-            sink.begin_buffer(generation);
-            let result = decoder.decode(trace, &mut program, &mut sink);
-            if sink.status() != Status::SUCCESS {
-                return sink.status();
-            } else if result.is_err() {
-                return Status::INVALID_SHADER_DATA;
-            }
-        }
-        Status::SUCCESS
-    })
+/// Unless null, `data` must point to `size` bytes that stay unchanged for `'a`.
+unsafe fn bytes<'a>(data: *const c_void, size: u64) -> Result<&'a [u8], Status> {
+    if data.is_null() {
+        return Ok(&[]);
+    }
+    let size = isize::try_from(size).map_err(|_| Status::INVALID_ARGUMENT)?;
+    // SAFETY: the caller vouches for the bytes.
+    Ok(unsafe { std::slice::from_raw_parts(data.cast(), size as usize) })
 }

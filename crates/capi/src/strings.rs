@@ -1,8 +1,8 @@
-//! The two functions that name an enumeration's values.
+//! The functions that only answer: the names of values, and the version.
 
 use std::ffi::c_char;
 
-use crate::types::{Info, Status};
+use crate::types::{Info, Status, Version};
 
 /// The name of `status` in the C header. Never null.
 #[unsafe(no_mangle)]
@@ -34,4 +34,19 @@ pub extern "C" fn rocprof_trace_decoder_get_info_string(info: Info) -> *const c_
         _ => c"Unknown info",
     }
     .as_ptr()
+}
+
+/// Gives the version of the interface.
+///
+/// # Safety
+///
+/// `version` must be null or writable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocprof_trace_decoder_get_version(version: *mut Version) -> Status {
+    if version.is_null() {
+        return Status::INVALID_ARGUMENT;
+    }
+    // SAFETY: the caller vouches for the pointer.
+    unsafe { version.write(Version::INTERFACE) };
+    Status::SUCCESS
 }

@@ -1,5 +1,8 @@
 //! The layouts of the C interface. Padding is spelled out, so that it is always zero.
 
+#[cfg(test)]
+mod layout;
+
 use std::ffi::{c_char, c_void};
 
 use wavesight_sqtt::{self as sqtt, EventKind, Generation, Instruction, Pc, Span};
@@ -15,6 +18,30 @@ impl Status {
     pub const OUT_OF_RESOURCES: Self = Self(2);
     pub const INVALID_ARGUMENT: Self = Self(3);
     pub const INVALID_SHADER_DATA: Self = Self(4);
+    pub const NOT_IMPLEMENTED: Self = Self(5);
+
+    pub fn result(self) -> Result<(), Self> {
+        if self == Self::SUCCESS { Ok(()) } else { Err(self) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(C)]
+pub struct HandleId(pub u64);
+
+#[repr(C)]
+pub struct Version {
+    size: u64,
+    major: u32,
+    minor: u32,
+    patch: u32,
+    padding: u32,
+}
+
+impl Version {
+    /// The version of AMD's library whose interface this is.
+    pub const INTERFACE: Self =
+        Self { size: size_of::<Self>() as u64, major: 0, minor: 2, patch: 2, padding: 0 };
 }
 
 /// A notice about the trace.
@@ -200,8 +227,8 @@ pub struct Event {
 }
 
 impl Event {
-    pub fn new(event: &sqtt::Event, byte_offset: u64) -> Self {
-        let (kind, payload) = match event.kind {
+    fn type_and_payload(kind: EventKind) -> (i32, u64) {
+        match kind {
             EventKind::PartialFlush => (1, 0),
             EventKind::BottomOfPipeTimestamp => (2, 0),
             EventKind::SaveContext => (3, 0),
@@ -217,7 +244,11 @@ impl Event {
             EventKind::CacheRinse => (16, 0),
             EventKind::MonitorSample => (17, 0),
             _ => (0, 0),
-        };
+        }
+    }
+
+    pub fn new(event: &sqtt::Event, byte_offset: u64) -> Self {
+        let (kind, payload) = Self::type_and_payload(event.kind);
         Self {
             size: size_of::<Self>() as u64,
             time: event.time,
