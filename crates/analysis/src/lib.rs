@@ -3,6 +3,7 @@
 //! | Item | Job |
 //! |---|---|
 //! | [`Report`] | Where each dispatch spends its cycles |
+//! | [`Costs`] | Its core: [`Loop`]s, the matrix [`Pipe`] and its [`Ledger`], [`WaitLink`]s, [`Barrier`]s |
 //! | [`check`] | Whether a capture is sound; if not, where, why and what to change |
 //! | [`Status`] | Whether a wave can be trusted |
 //! | [`Split`] | The parts of a wave's life |
@@ -14,29 +15,37 @@
 //!
 //! let capture = Capture::open(&["../../examples/gemm".into()], &Options::default())?;
 //! let report = Report::of(&capture, &Selection::default(), 5);
-//! let gemm = &report.dispatches[0];
+//! let gemm = &report.dispatches[0].costs;
 //! assert_eq!(gemm.split_cycles.total(), gemm.wave_cycles);
 //! # Ok::<(), wavesight_capture::Error>(())
 //! ```
 
+mod barriers;
 pub mod check;
-mod counters;
-#[allow(dead_code, unused_imports)]
+mod costs;
+mod histogram;
+mod loops;
 mod occupancy;
+mod pipe;
 mod profile;
 mod report;
 #[allow(dead_code, unused_imports)]
 mod series;
-#[allow(dead_code, unused_imports)]
 mod source;
 mod split;
 mod status;
 mod table;
 #[allow(dead_code, unused_imports)]
 mod units;
+mod waits;
+mod workgroups;
 
+pub use barriers::Barrier;
+pub use costs::{Address, Costs, InstructionCost, Spot};
+pub use loops::{Iteration, Loop, Periods, Phases};
 pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources};
-pub use report::{Address, DispatchReport, Hotspot, Report};
+pub use pipe::{Coincidence, Entry, Ledger, Pipe};
+pub use report::{DispatchReport, Report};
 pub use series::{
     Clock, Counter, Counters, EngineClock, Markers, MemoryLatency, Recording, Region, Throughput,
     UnitUtilisation,
@@ -46,3 +55,10 @@ pub use split::{ByUnit, Split, Waits};
 pub use status::{Status, WaveCounts};
 pub use table::PcTable;
 pub use units::{Exposure, Stretches, UnitCycles, Units};
+pub use waits::{BackPressure, Memory, Stalls, WaitLink, released_by_waits};
+pub use workgroups::{PeriodSum, Workgroup};
+
+/// `part` of `whole`, or 0 of nothing.
+fn fraction(part: u64, whole: u64) -> f64 {
+    part as f64 / whole.max(1) as f64
+}

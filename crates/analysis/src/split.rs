@@ -2,11 +2,12 @@
 
 use std::ops::AddAssign;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_sqtt::{Category, Cycle, Wave};
 
 /// Cycles of wave life, by what the wave was doing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Split {
     /// From an instruction's issue to its end.
@@ -20,7 +21,7 @@ pub struct Split {
 }
 
 /// Cycles by the unit that an instruction goes to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ByUnit {
     /// MFMA, SMFMAC and WMMA.
@@ -42,7 +43,7 @@ pub struct ByUnit {
 }
 
 /// Cycles of waiting, by what for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Waits {
     /// Waits that release a vector-memory instruction, whatever else they release.
@@ -132,8 +133,8 @@ impl ByUnit {
     }
 }
 
-/// About ten minutes. Only a damaged trace has longer waves, whose sums must not overflow.
-const MAX_LIFE_CYCLES: Cycle = 1 << 40;
+/// About five minutes. Only a damaged trace has longer waves, whose sums must not overflow.
+const MAX_LIFE_CYCLES: Cycle = 1 << 39;
 
 /// The cycles from `begin` to `end`.
 pub(crate) fn life(begin: Cycle, end: Cycle) -> u64 {
@@ -143,6 +144,8 @@ pub(crate) fn life(begin: Cycle, end: Cycle) -> u64 {
 /// The cycles that one instruction owns.
 #[derive(Clone, Copy)]
 pub(crate) struct Owned {
+    /// The first of them, counted from the wave's begin.
+    pub start: u64,
     pub cycles: u64,
     /// Those before its issue.
     pub stalled: u64,
@@ -150,14 +153,19 @@ pub(crate) struct Owned {
 
 /// What each instruction of `wave` owns: until its end or the next one's attempt, whichever is
 /// first. No cycle is owned twice or lies outside the wave's life.
+#[inline(always)]
 pub(crate) fn ownership(wave: &Wave) -> impl Iterator<Item = Owned> {
     let last = wave.begin + life(wave.begin, wave.end) as Cycle;
     let mut free = wave.begin;
     wave.instructions.iter().enumerate().map(move |(index, instruction)| {
         let next = wave.instructions.get(index + 1).map_or(last, |next| next.time.min(last));
         let start = instruction.time.max(free).min(last);
-        let issue = instruction.time.saturating_add(instruction.stall().into());
+        let issue = instruction.time.wrapping_add(instruction.stall().into());
         free = instruction.end().min(next).max(start);
-        Owned { cycles: (free - start) as u64, stalled: (issue.clamp(start, free) - start) as u64 }
+        Owned {
+            start: (start - wave.begin) as u64,
+            cycles: (free - start) as u64,
+            stalled: (issue.max(start).min(free) - start) as u64,
+        }
     })
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use wavesight_sqtt::{Category, Wave};
 
 /// The worst that can be said of a wave.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -53,7 +53,7 @@ impl fmt::Display for Status {
 }
 
 /// Waves of the traced compute units, by [`Status`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct WaveCounts {
     /// See [`Status::Complete`].

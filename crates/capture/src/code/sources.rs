@@ -6,7 +6,9 @@ use wavesight_sqtt::Pc;
 use super::{Code, Located};
 
 /// One level of an inline stack.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema,
+)]
 #[non_exhaustive]
 pub struct SourceFrame {
     /// The path on the machine that compiled the code.

@@ -17,14 +17,14 @@ const SOURCE_COLUMNS: usize = 22;
 /// A table of `dispatches` if there are several, then the costliest one in full.
 pub fn write(out: &mut impl Write, dispatches: &[DispatchReport], top: usize) -> io::Result<()> {
     let mut ranked: Vec<_> = dispatches.iter().collect();
-    ranked.sort_by_key(|one| Reverse((one.wave_cycles, one.waves)));
+    ranked.sort_by_key(|one| Reverse((one.costs.wave_cycles, one.waves)));
     let Some(costliest) = ranked.first() else { return Ok(()) };
     if ranked.len() > 1 {
         write_table(out, &ranked, top)?;
     }
     write_title(out, costliest)?;
-    if costliest.measured_waves > 0 {
-        write_split(out, &costliest.split_cycles)?;
+    if costliest.costs.measured_waves > 0 {
+        write_split(out, &costliest.costs.split_cycles)?;
     }
     write_hotspots(out, costliest)
 }
@@ -50,7 +50,7 @@ fn write_table(out: &mut impl Write, ranked: &[&DispatchReport], top: usize) -> 
             one.dispatch,
             number(one.waves),
             number(one.instructions),
-            one.wave_cycles.checked_div(one.measured_waves).map_or("-".into(), number),
+            one.costs.wave_cycles.checked_div(one.costs.measured_waves).map_or("-".into(), number),
             layout::kernel_name(&one.kernel, kernel_columns),
             if several_processes { layout::clip(&one.process, 20) } else { String::new() },
         );
@@ -71,12 +71,12 @@ fn write_title(out: &mut impl Write, one: &DispatchReport) -> io::Result<()> {
         return writeln!(out, "{} seen, none with instructions", count(one.launched_waves, "wave"));
     }
     write!(out, "{}, {}", count(one.waves, "traced wave"), count(one.instructions, "instruction"))?;
-    match one.wave_cycles.checked_div(one.measured_waves) {
+    match one.costs.wave_cycles.checked_div(one.costs.measured_waves) {
         Some(life) => writeln!(out, ", mean wave life {}", count(life, "cycle"))?,
         None => return writeln!(out),
     }
     let causes = findings::left_out(&one.waves_by_status).join(", ");
-    let caveat = match (one.waves_by_status.complete, one.waves - one.measured_waves) {
+    let caveat = match (one.waves_by_status.complete, one.waves - one.costs.measured_waves) {
         (0, _) => {
             format!("No wave is complete ({causes}), so the figures cover what there is of them.")
         }
@@ -120,7 +120,7 @@ fn write_split(out: &mut impl Write, split: &Split) -> io::Result<()> {
 }
 
 fn write_hotspots(out: &mut impl Write, one: &DispatchReport) -> io::Result<()> {
-    if one.hotspots.is_empty() {
+    if one.costs.hotspots.is_empty() {
         return Ok(());
     }
     let basis = if one.hotspots_from_listing {
@@ -132,21 +132,21 @@ fn write_hotspots(out: &mut impl Write, one: &DispatchReport) -> io::Result<()> 
     let mut rows = vec![
         ["share", "hits", "cycles", "stall", "address", "instruction", "source"].map(String::from),
     ];
-    rows.extend(one.hotspots.iter().map(|spot| {
-        let frame = spot.source.first();
+    rows.extend(one.costs.hotspots.iter().map(|spot| {
+        let frame = spot.spot.source.first();
         [
             format!("{:.1}%", 100.0 * spot.share),
             number(spot.hits),
             number(spot.cycles),
             number(spot.stall_cycles),
-            format!("{:#x}", spot.place.address),
-            spot.instruction.clone(),
+            format!("{:#x}", spot.spot.place.address),
+            spot.spot.instruction.clone(),
             frame.map_or(String::new(), |frame| {
                 layout::source_line(&frame.file, frame.line, SOURCE_COLUMNS)
             }),
         ]
     }));
-    if one.hotspots.iter().all(|spot| spot.source.is_empty()) {
+    if one.costs.hotspots.iter().all(|spot| spot.spot.source.is_empty()) {
         rows[0][6].clear();
     }
     let mut widths: [usize; 7] = std::array::from_fn(|column| {

@@ -1,0 +1,69 @@
+use std::io::{Seek, Write};
+use std::process::Command;
+
+use super::*;
+
+#[test]
+fn an_eight_bit_operand_doubles_the_cycles() {
+    let cycles = |modifiers| {
+        let text = format!("v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[4:7], 0 {modifiers}");
+        matrix_cycles(&text, Some("gfx950")).unwrap()
+    };
+    let formats = ["cbsz:4 blgp:2", "cbsz:4", "blgp:4", "cbsz:1 blgp:4", ""];
+    assert_eq!(formats.map(cycles), [16, 32, 32, 32, 32]);
+}
+
+#[test]
+fn nothing_is_guessed() {
+    assert_eq!(matrix_cycles("v_mfma_f32_64x64x8_f16 a0", Some("gfx950")), None);
+    assert_eq!(matrix_cycles("v_mfma_f32_16x16x32_f16 a0", Some("gfx942")), None);
+    assert_eq!(matrix_cycles("v_mfma_f32_16x16x32_f16 a0", None), Some(16));
+    assert_eq!(matrix_cycles("v_mfma_f64_16x16x4_f64 a0", None), None);
+}
+
+fn run(command: &str, input: &str) -> String {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(input.as_bytes()).unwrap();
+    file.rewind().unwrap();
+    let mut words = command.split(' ');
+    let output = Command::new(words.next().unwrap()).args(words).stdin(file).output();
+    String::from_utf8(output.expect(command).stdout).unwrap()
+}
+
+/// The matrix instructions that LLVM finds among the 128 opcodes of the format `first_word`.
+fn matrix_instructions(target: &str, first_word: u32, second_word: u32) -> Vec<String> {
+    let encode = |opcode: u32| {
+        let words = u64::from(first_word | opcode << 16) | u64::from(second_word) << 32;
+        format!("{:?}\n", words.to_le_bytes())
+    };
+    let command = format!("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu={target} --disassemble");
+    let text = run(&command, &String::from_iter((0..128).map(encode)));
+    text.lines().map(str::trim).filter(|line| is_matrix(line)).map(String::from).collect()
+}
+
+#[test]
+#[ignore = "needs llvm-mc-22 and llvm-mca-22"]
+fn every_opcode_that_llvm_knows_has_the_cycles_of_its_scheduling_model() {
+    for (target, opcodes) in [("gfx908", 20), ("gfx90a", 27), ("gfx942", 46), ("gfx950", 66)] {
+        let instructions = matrix_instructions(target, 0xd380_0000, 0x0404_0100);
+        let command = format!(
+            "llvm-mca-22 -mtriple=amdgcn-amd-amdhsa -mcpu={target} -all-views=false \
+             -instruction-info -iterations=1"
+        );
+        let table = run(&command, &instructions.join("\n"));
+        let rows =
+            Vec::from_iter(table.lines().filter_map(|row| Some(row.split_at(row.find("v_")?))));
+        assert_eq!(rows.len(), opcodes, "{target}");
+        for (figures, text) in rows {
+            let passes: f64 = figures.split_whitespace().nth(2).unwrap().parse().unwrap();
+            // llvm-mca gives the cycles for four-bit operands, whatever the format.
+            let narrow = format!("{text} cbsz:4 blgp:4");
+            let cycles = matrix_cycles(&narrow, Some(target)).map(f64::from);
+            assert_eq!(cycles, Some(4.0 * passes), "{target}: {text}");
+        }
+    }
+    // LLVM's model has no cycles for these, so only the list is compared.
+    let wmma = matrix_instructions("gfx1100", 0xcc00_0000, 0x1c04_0100);
+    assert_eq!(wmma.iter().filter_map(|text| matrix_cycles(text, Some("gfx1100"))).count(), 6);
+    assert_eq!(wmma.len(), 6);
+}

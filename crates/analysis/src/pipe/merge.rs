@@ -1,0 +1,112 @@
+//! Puts the changes of state of a SIMD's waves in order of time, a cache-sized window at a time.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use wavesight_sqtt::Cycle;
+
+use super::{Step, Track};
+
+const WINDOW_CYCLES: u64 = 1 << 14;
+
+/// 16 bits of time within a window, then the labels of the state left and the state entered.
+///
+/// It names both states so that the order of changes at one time does not matter.
+#[derive(Clone, Copy)]
+pub(super) struct Change(u64);
+
+impl Change {
+    #[inline(always)]
+    fn new(time: u64, left: Step, entered: Step) -> Self {
+        Self((time << Step::LABEL_BITS | left.label()) << Step::LABEL_BITS | entered.label())
+    }
+
+    #[inline(always)]
+    pub fn time(self) -> u64 {
+        self.0 >> (2 * Step::LABEL_BITS)
+    }
+
+    #[inline(always)]
+    pub fn left(self) -> Step {
+        Step::from_label(self.0 >> Step::LABEL_BITS)
+    }
+
+    #[inline(always)]
+    pub fn entered(self) -> Step {
+        Step::from_label(self.0)
+    }
+}
+
+/// A part of one lane of a track, as if the wave were absent outside it.
+pub(super) struct Cursor<'a> {
+    track: &'a Track,
+    /// The state so far.
+    current: Step,
+    /// The state in which the part starts, until it has been entered.
+    opening: Option<Step>,
+    rest: &'a [Step],
+    part: Range<u64>,
+}
+
+impl<'a> Cursor<'a> {
+    /// `None` if the wave is absent from `lane` throughout `part`.
+    pub fn new(track: &'a Track, lane: &'a [Step], part: Range<u64>) -> Option<Self> {
+        let (before, rest) = lane.split_at(lane.partition_point(|it| it.time() <= part.start));
+        let opening = Some(before.last().copied().unwrap_or(Step::BEFORE));
+        let cursor = Self { track, current: Step::BEFORE, opening, rest, part };
+        let rest = &rest[..rest.partition_point(|it| it.time() < cursor.part.end)];
+        (!cursor.rest.is_empty() && !cursor.part.is_empty()).then_some(Self { rest, ..cursor })
+    }
+
+    /// The time of the next change, since the wave's begin.
+    fn next(&self) -> u64 {
+        match self.opening {
+            Some(_) => self.part.start,
+            None => self.rest.first().map_or(self.part.end, |step| step.time()),
+        }
+    }
+
+    /// Appends the changes in the window that starts at `start`. Returns whether any are left.
+    fn advance(&mut self, start: Cycle, changes: &mut Vec<Change>) -> bool {
+        let base = self.next().wrapping_sub(self.track.at(self.next()).abs_diff(start));
+        let limit = base.wrapping_add(WINDOW_CYCLES);
+        if let Some(opening) = self.opening.take() {
+            changes.push(Change::new(self.part.start.wrapping_sub(base), self.current, opening));
+            self.current = opening;
+        }
+        let (due, rest) = self.rest.split_at(self.rest.partition_point(|it| it.time() < limit));
+        if let (Some(&first), Some(&last)) = (due.first(), due.last()) {
+            let change = |left, step: Step| Change::new(step.time().wrapping_sub(base), left, step);
+            changes.push(change(self.current, first));
+            changes.extend(due.iter().zip(&due[1..]).map(|(&left, &step)| change(left, step)));
+            (self.current, self.rest) = (last, rest);
+        }
+        if self.part.end < limit {
+            changes.push(Change::new(self.part.end.wrapping_sub(base), self.current, Step::BEFORE));
+        }
+        self.part.end >= limit
+    }
+}
+
+/// Calls `take` with the start of each window that has changes, and those changes by time.
+pub(super) fn in_windows(cursors: &mut [Cursor<'_>], mut take: impl FnMut(Cycle, &[Change])) {
+    let due = |cursor: &Cursor<'_>, index| Reverse((cursor.track.at(cursor.next()), index));
+    let mut queue = BinaryHeap::from_iter(cursors.iter().zip(0..).map(|(it, at)| due(it, at)));
+    let mut changes = Vec::new();
+    while let Some(&Reverse((start, _))) = queue.peek() {
+        changes.clear();
+        while let Some(&Reverse((time, index))) = queue.peek()
+            && time.abs_diff(start) < WINDOW_CYCLES
+        {
+            queue.pop();
+            let cursor: &mut Cursor<'_> = &mut cursors[index];
+            if cursor.advance(start, &mut changes) {
+                queue.push(due(cursor, index));
+            }
+        }
+        // Each cursor has left a sorted run, which the stable sort only has to merge.
+        changes.sort_by_key(|change| change.time());
+        take(start, &changes);
+    }
+}

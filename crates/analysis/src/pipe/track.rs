@@ -1,0 +1,149 @@
+//! What is kept of a wave until the waves beside it are known: eight bytes for each change of state.
+
+use std::ops::Range;
+
+use wavesight_sqtt::{Cycle, Place, Wave};
+
+use super::{Entry, Unit};
+
+/// How long after its wave's end an instruction can still hold a pipe.
+pub(super) const OVERHANG: u64 = 1024;
+
+/// A change of state: 40 bits of time since the wave's begin, 4 of state and 20 of account.
+///
+/// The state is an [`Entry`], a [`Unit`] that is busy, or [`ABSENT`](Self::ABSENT).
+#[derive(Clone, Copy)]
+pub(crate) struct Step(u64);
+
+impl Step {
+    /// How many accounts steps can tell apart.
+    pub const ACCOUNTS: u32 = 1 << 20;
+    pub(super) const LABEL_BITS: u32 = 24;
+    pub(super) const ABSENT: u8 = 15;
+    /// The state of every lane before its first step.
+    pub(super) const BEFORE: Self = Self::of(0, Self::ABSENT, 0);
+
+    #[inline(always)]
+    pub fn new(time: u64, entry: Entry, account: u32) -> Self {
+        Self::of(time, entry as u8, account)
+    }
+
+    /// The last step of a lane.
+    pub fn end(time: u64) -> Self {
+        Self::of(time, Self::ABSENT, 0)
+    }
+
+    #[inline(always)]
+    const fn of(time: u64, state: u8, account: u32) -> Self {
+        Self(time << Self::LABEL_BITS | (state as u64) << 20 | account as u64)
+    }
+
+    #[inline(always)]
+    pub(super) fn from_label(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    #[inline(always)]
+    pub fn time(self) -> u64 {
+        self.0 >> Self::LABEL_BITS
+    }
+
+    /// The state and the account.
+    #[inline(always)]
+    pub(super) fn label(self) -> u64 {
+        self.0 & ((1 << Self::LABEL_BITS) - 1)
+    }
+
+    #[inline(always)]
+    pub(super) fn state(self) -> usize {
+        (self.0 >> 20) as usize & 15
+    }
+
+    pub fn entry(self) -> Option<Entry> {
+        Entry::ALL.get(self.state()).copied()
+    }
+
+    #[inline(always)]
+    pub fn account(self) -> u32 {
+        self.0 as u32 % Self::ACCOUNTS
+    }
+}
+
+/// One passage of a wave through a barrier, in cycles since its begin.
+#[derive(Clone, Copy)]
+pub(crate) struct Arrival {
+    pub time: u64,
+    pub release: u64,
+    /// That of the instruction in which it waited.
+    pub account: u32,
+}
+
+/// The states of one wave over time.
+pub(crate) struct Track {
+    pub place: Place,
+    pub workgroup: u8,
+    pub begin: Cycle,
+    pub life: u64,
+    /// Its entries, from its begin to its end.
+    pub steps: Vec<Step>,
+    /// When it keeps each unit busy.
+    pub busy: [Vec<Step>; 2],
+    /// Its barriers, until they have been compared with those of the rest of its workgroup.
+    pub arrivals: Vec<Arrival>,
+    /// The cycles since its begin that the ledger has accounted for.
+    pub swept: Range<u64>,
+}
+
+impl Track {
+    pub fn new(wave: &Wave, life: u64) -> Self {
+        Self {
+            place: wave.place,
+            workgroup: wave.workgroup,
+            begin: wave.begin,
+            life,
+            steps: Vec::with_capacity(wave.instructions.len() * 5 / 4 + 2),
+            busy: Default::default(),
+            arrivals: Vec::new(),
+            swept: 0..0,
+        }
+    }
+
+    /// Marks `unit` as busy for `cycles` from `issue`.
+    #[inline(always)]
+    pub fn occupy(&mut self, unit: Unit, issue: u64, cycles: u64) {
+        let end = Step::end((issue + cycles).min(self.life + OVERHANG));
+        let lane = &mut self.busy[unit as usize];
+        match lane.last_mut() {
+            Some(last) if issue <= last.time() => last.0 = last.0.max(end.0),
+            _ => lane.extend_from_slice(&[Step::of(issue, unit.state(), 0), end]),
+        }
+    }
+
+    /// The cycles from its begin until it affects no pipe any more.
+    pub fn extent(&self) -> u64 {
+        self.busy.iter().filter_map(|lane| lane.last()).fold(self.life, |a, b| a.max(b.time()))
+    }
+
+    /// The time on the engine's clock that is `cycles` after its begin.
+    pub fn at(&self, cycles: u64) -> Cycle {
+        self.begin.saturating_add_unsigned(cycles)
+    }
+
+    /// The cycles from its begin to `time`, within its extent.
+    pub fn since_begin(&self, time: Cycle) -> u64 {
+        (time.saturating_sub(self.begin).max(0) as u64).min(self.extent())
+    }
+
+    /// Whether nothing more can be learnt from it.
+    pub fn is_done(&self) -> bool {
+        self.swept == (0..self.extent()) && self.arrivals.is_empty()
+    }
+
+    /// Gives its accounts the numbers that they have in another fold.
+    pub fn renumber(&mut self, new: impl Fn(u32) -> u32) {
+        for step in &mut self.steps {
+            *step = Step::of(step.time(), step.state() as u8, new(step.account()));
+        }
+        self.arrivals.iter_mut().for_each(|arrival| arrival.account = new(arrival.account));
+    }
+}

@@ -1,0 +1,120 @@
+//! Makes the report of one dispatch from its fold.
+
+use std::cmp::Reverse;
+
+use wavesight_capture::{DispatchKey, Run, Sources, TraceOutcome};
+use wavesight_sqtt::Category;
+
+use super::DispatchReport;
+use super::fold::DispatchFold;
+use crate::source::Executed;
+use crate::{InstructionCost, Occupancy, SourceCosts, Spot, fraction, split};
+
+pub(super) struct Builder<'a, 'run> {
+    pub run: &'run Run,
+    pub traces: &'a [TraceOutcome],
+    /// Whether the run holds several dispatches.
+    pub several: bool,
+    pub top: usize,
+    pub sources: &'a mut Sources<'run>,
+}
+
+impl Builder<'_, '_> {
+    pub fn dispatch(&mut self, key: DispatchKey, fold: DispatchFold) -> DispatchReport {
+        let (code, profile) = (self.run.code(), fold.profile);
+        let target = code.object(key.entry).map(|(object, _)| object.target_name().into());
+        let mut report = DispatchReport {
+            dispatch: key.label(self.run, self.several),
+            path: self.run.path().display().to_string(),
+            process: self.run.prefix().into(),
+            kernel: code.kernel_name(key.entry),
+            target: target.or(profile.generation.map(|one| one.to_string())).unwrap_or_default(),
+            waves: profile.waves.with_instructions(),
+            instructions: profile.instructions,
+            unplaced_instructions: profile.unplaced_instructions,
+            waves_by_status: profile.waves,
+            launched_waves: profile.launched_waves,
+            costs: profile.costs(code, self.sources),
+            hotspots_truncated: false,
+            hotspots_from_listing: false,
+            loops_truncated: false,
+            waits_truncated: false,
+            barriers_truncated: false,
+            occupancy: None,
+            source: SourceCosts::default(),
+        };
+        let uses_lds = report.costs.hotspots.iter().any(|row| row.category == Category::Lds);
+        report.occupancy = Occupancy::of(fold.residency, key.entry, code, uses_lds);
+        self.use_recorded_totals(&mut report);
+        report.source = self.source(&report.costs.hotspots);
+        report.truncate(self.top);
+        report
+    }
+
+    fn source(&self, rows: &[InstructionCost]) -> SourceCosts {
+        let mut executed = Vec::from_iter(rows.iter().map(|row| Executed {
+            pc: row.spot.pc,
+            hits: row.hits,
+            cycles: row.cycles,
+            frames: row.spot.source.clone(),
+        }));
+        executed.sort_unstable_by_key(|row| row.pc);
+        SourceCosts::of(&executed, self.run.code(), self.top)
+    }
+
+    /// Where a `ui_output` folder lacks wave files, its listing still has the totals of all waves.
+    fn use_recorded_totals(&mut self, report: &mut DispatchReport) {
+        let unread = Vec::from_iter(self.traces.iter().flat_map(|trace| &trace.unread_waves));
+        let applies = !unread.is_empty() && !self.several;
+        let Some(recorded) = applies.then(|| self.run.recorded_totals()).flatten() else { return };
+        report.waves_by_status.unread = unread.len() as u64;
+        report.waves = report.waves_by_status.with_instructions();
+        report.instructions = (recorded.rows.iter().map(|(_, totals)| totals.hits))
+            .fold(report.unplaced_instructions, u64::saturating_add);
+        report.hotspots_from_listing = true;
+        let unread: u64 = unread.iter().map(|life| split::life(life.start, life.end)).sum();
+        let life = report.costs.wave_cycles + unread;
+        let mut measured = std::mem::take(&mut report.costs.hotspots);
+        measured.sort_by_cached_key(|row| row.spot.pc);
+        let rows = recorded.rows.into_iter().map(|(pc, totals)| {
+            let row = match measured.binary_search_by_key(&pc, |row| row.spot.pc) {
+                Ok(index) => measured[index].clone(),
+                Err(_) => {
+                    let spot = Spot::at(pc, self.run.code(), self.sources);
+                    InstructionCost::new(spot, Category::Unfinished)
+                }
+            };
+            InstructionCost {
+                hits: totals.hits,
+                cycles: totals.latency,
+                stall_cycles: totals.stall,
+                idle_cycles: totals.idle,
+                share: fraction(totals.latency, life),
+                ..row
+            }
+        });
+        report.costs.hotspots = rows.collect();
+        report.costs.hotspots.sort_by_cached_key(|row| Reverse(row.cycles));
+    }
+}
+
+impl DispatchReport {
+    fn truncate(&mut self, top: usize) {
+        let costs = &mut self.costs;
+        self.hotspots_truncated = cut(&mut costs.hotspots, top);
+        self.loops_truncated = cut(&mut costs.loops, top);
+        self.waits_truncated = cut(&mut costs.waits, top);
+        self.barriers_truncated = cut(&mut costs.barriers, top);
+        for pipe in costs.matrix.iter_mut().chain(&mut costs.valu) {
+            pipe.coincidences_truncated = cut(&mut pipe.coincidences, top);
+        }
+    }
+}
+
+/// Keeps the first `top` of `rows`, and says whether there were more.
+fn cut<T>(rows: &mut Vec<T>, top: usize) -> bool {
+    let more = rows.len() > top;
+    rows.truncate(top);
+    rows.shrink_to_fit();
+    more
+}

@@ -1,0 +1,48 @@
+//! Who each wait waits for, and how long loads queue to be issued.
+
+mod blame;
+mod effect;
+mod outstanding;
+mod pressure;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub(crate) use self::blame::{Blame, Wait};
+pub use self::effect::Memory;
+pub(crate) use self::effect::{Effect, is_load};
+pub use self::outstanding::released_by_waits;
+pub(crate) use self::outstanding::{Access, Outstanding};
+pub(crate) use self::pressure::Burst;
+pub use self::pressure::{BackPressure, Stalls};
+use crate::Spot;
+
+/// A wait, and the youngest instruction that it released from one counter.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct WaitLink {
+    /// The wait.
+    pub wait: Spot,
+    /// The instruction that is charged: a load, a store or a message.
+    pub load: Spot,
+    /// What kind of memory that instruction uses.
+    pub memory: Memory,
+    /// The cycles that the wait owned beyond its issue slot.
+    pub cycles: u64,
+    /// `cycles` as a fraction of wave life.
+    pub share: f64,
+    /// The pair's part of the wait's share of the idle ledger.
+    pub ledger_cycles: u64,
+    /// How often the pair occurred.
+    pub hits: u64,
+    /// How many of those waited beyond the issue slot.
+    pub waited_hits: u64,
+    /// How many of those shared their cycles equally with another counter.
+    pub shared_hits: u64,
+    /// The instructions released from the counter, over all hits.
+    pub released: u64,
+    /// From the load's issue to the wait's attempt.
+    pub median_distance_cycles: f64,
+    /// Whether the load mostly belongs to an earlier iteration of a loop that holds both.
+    pub from_earlier_iteration: bool,
+}

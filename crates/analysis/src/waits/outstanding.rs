@@ -1,0 +1,154 @@
+//! The memory instructions of one wave that no wait has released yet.
+
+use wavesight_sqtt::Generation;
+
+use super::effect::{COUNTERS, Counter, Effect, Memory};
+
+/// One execution of an instruction that can be waited for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Access {
+    /// Its index in the wave.
+    pub index: usize,
+    pub memory: Memory,
+}
+
+#[derive(Default)]
+pub(crate) struct Outstanding {
+    queues: [Vec<Access>; COUNTERS],
+    /// While a counter holds something unordered, only a wait for 0 proves anything.
+    unordered: [bool; COUNTERS],
+}
+
+impl Outstanding {
+    pub fn clear(&mut self) {
+        self.queues.iter_mut().for_each(Vec::clear);
+        self.unordered = [false; COUNTERS];
+    }
+
+    /// How many instructions the counter of vector-memory loads holds.
+    #[inline]
+    pub fn loads(&self) -> usize {
+        self.queues[Counter::Load as usize].len()
+    }
+
+    /// Executes the wave's instruction number `index`.
+    ///
+    /// A wait calls `release` for each counter that it frees something from, oldest first.
+    #[inline(always)]
+    pub fn execute(&mut self, index: usize, effect: &Effect, mut release: impl FnMut(&[Access])) {
+        match *effect {
+            Effect::None => {}
+            Effect::InOrder { counter, memory, times } => {
+                (0..times)
+                    .for_each(|_| self.queues[counter as usize].push(Access { index, memory }));
+            }
+            Effect::Unordered(counter) => self.push_unordered(counter, index, Memory::Scalar),
+            Effect::Flat(counter) => {
+                self.push_unordered(counter, index, Memory::Vector);
+                self.push_unordered(Counter::Lds, index, Memory::Vector);
+            }
+            Effect::Wait { mut named, ref limits } => {
+                while named != 0 {
+                    let counter = named.trailing_zeros() as usize;
+                    named &= named - 1;
+                    let (queue, limit) = (&mut self.queues[counter], usize::from(limits[counter]));
+                    self.unordered[counter] &= limit != 0;
+                    if queue.len() > limit && !self.unordered[counter] {
+                        let freed = queue.len() - limit;
+                        release(&queue[..freed]);
+                        queue.drain(..freed);
+                    }
+                }
+            }
+        }
+    }
+
+    fn push_unordered(&mut self, counter: Counter, index: usize, memory: Memory) {
+        self.queues[counter as usize].push(Access { index, memory });
+        self.unordered[counter as usize] = true;
+    }
+}
+
+/// Links each wait of a wave to the instructions that it proves complete.
+///
+/// `executed` is the text of what the wave executed, as LLVM prints it. The result has the index
+/// of each wait that releases anything, with the indexes of what it releases.
+pub fn released_by_waits(
+    executed: impl IntoIterator<Item = impl AsRef<str>>,
+    generation: Generation,
+) -> Vec<(usize, Vec<usize>)> {
+    let mut outstanding = Outstanding::default();
+    let all = executed.into_iter().enumerate().map(|(index, text)| {
+        let mut released = Vec::new();
+        outstanding.execute(index, &Effect::of(text.as_ref(), generation), |freed| {
+            released.extend(freed.iter().map(|access| access.index));
+        });
+        (index, released)
+    });
+    all.filter(|(_, released)| !released.is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn releases(generation: Generation, program: &[&str]) -> Vec<(usize, Vec<usize>)> {
+        released_by_waits(program, generation)
+    }
+
+    #[test]
+    fn a_wait_releases_all_but_the_newest() {
+        let load = "global_load_dword v0, v[2:3], off";
+        let program = [
+            load,
+            load,
+            "ds_read_b32 v1, v0",
+            load,
+            "s_waitcnt vmcnt(1)",
+            "s_waitcnt vmcnt(0) lgkmcnt(0)",
+        ];
+        assert_eq!(releases(Generation::Gfx9, &program), [(4, vec![0, 1]), (5, vec![3, 2])]);
+    }
+
+    #[test]
+    fn scalar_memory_yields_only_to_a_wait_for_zero() {
+        let program = [
+            "ds_read_b32 v1, v0",
+            "s_load_dword s0, s[0:1], 0x0",
+            "s_waitcnt lgkmcnt(1)",
+            "s_waitcnt lgkmcnt(0)",
+        ];
+        assert_eq!(releases(Generation::Gfx9, &program), [(3, vec![0, 1])]);
+    }
+
+    #[test]
+    fn atomics_count_as_loads_only_if_they_return() {
+        let program = [
+            "global_atomic_add_u32 v0, v1, s[0:1]",
+            "global_atomic_add_u32 v2, v0, v1, s[0:1] glc",
+            "s_waitcnt vmcnt(0)",
+            "s_waitcnt_vscnt null, 0x0",
+        ];
+        assert_eq!(releases(Generation::Gfx11, &program), [(2, vec![1]), (3, vec![0])]);
+    }
+
+    #[test]
+    fn a_combined_wait_has_two_counts() {
+        let (load, lds) = ("global_load_b32 v0, v0, s[0:1]", "ds_load_b32 v1, v0");
+        let program =
+            [load, load, lds, lds, lds, "s_wait_alu 0xfffe", "s_wait_loadcnt_dscnt 0x102"];
+        assert_eq!(releases(Generation::Gfx12, &program), [(6, vec![0, 2])]);
+    }
+
+    #[test]
+    fn a_flat_load_is_linked_under_both_counters() {
+        let program = [
+            "flat_load_dword v0, v[2:3]",
+            "global_load_dword v1, v[2:3], off",
+            "s_waitcnt vmcnt(1)",
+            "s_waitcnt lgkmcnt(0)",
+            "s_waitcnt vmcnt(0)",
+        ];
+        assert_eq!(releases(Generation::Gfx9, &program), [(3, vec![0]), (4, vec![0, 1])]);
+    }
+}
