@@ -98,23 +98,23 @@ impl Instruction {
         Self { category, stall: [low, middle, high], duration, time, pc }
     }
 
-    /// An instruction that is yet to be stitched. Until then its PC holds the byte offset of its
-    /// token, which saves the decoder a second array.
+    /// An instruction that is yet to be stitched. Until then its PC holds the place of its token
+    /// in nibbles, which saves the decoder a second array.
     #[inline(always)]
     pub(crate) fn traced(
         time: Cycle,
         category: Category,
         stall: u32,
         duration: i32,
-        offset: u64,
+        nibble: u64,
     ) -> Self {
         let [low, middle, high, _] = stall.to_le_bytes();
-        Self { category, stall: [low, middle, high], duration, time, pc: Pc::raw(offset) }
+        Self { category, stall: [low, middle, high], duration, time, pc: Pc::raw(nibble) }
     }
 
     /// The byte offset of an instruction that is yet to be stitched.
     pub(crate) fn token_offset(&self) -> u64 {
-        self.pc.address
+        self.pc.address / 2
     }
 
     /// Stores the low 24 bits of `stall`.

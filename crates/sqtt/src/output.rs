@@ -13,7 +13,7 @@ pub(crate) struct Scratch {
     pub batches: Batches,
     pub stitcher: Stitcher,
     #[cfg(target_arch = "x86_64")]
-    pub list: Option<crate::rdna::list::List>,
+    pub list: Option<Box<crate::rdna::list::List>>,
     spare_waves: Vec<Wave>,
 }
 

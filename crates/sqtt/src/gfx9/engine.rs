@@ -154,7 +154,7 @@ impl Machine {
         if let Some(index) = self.traced_slot(token) {
             let slot = &mut self.slots[index];
             if threads > WAVE_THREADS {
-                return slot.switch_context(time, offset);
+                return slot.switch_context(time, 2 * offset);
             }
             if slot.mode == Mode::Empty {
                 *slot = Slot::begin(Wave {

@@ -181,9 +181,9 @@ fn issue(slots: &mut Slots, token: Token, time: Cycle, offset: u64) {
         let slot = &mut slots[16 * simd + shift as usize / 2];
         match status {
             _ if slot.mode != Mode::Running => {}
-            ISSUED => slot.issue(time, offset),
+            ISSUED => slot.issue(time, 2 * offset),
             STALLED => slot.stall(time),
-            _ => slot.immediate(time, offset),
+            _ => slot.immediate(time, 2 * offset),
         }
     }
 }

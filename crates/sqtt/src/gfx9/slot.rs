@@ -126,14 +126,14 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn issue(&mut self, time: Cycle, offset: u64) {
+    pub fn issue(&mut self, time: Cycle, nibble: u64) {
         self.timeline.enter(State::Exec, time);
-        self.wave.instructions.push(Instruction::traced(time, Category::Unfinished, 0, 0, offset));
+        self.wave.instructions.push(Instruction::traced(time, Category::Unfinished, 0, 0, nibble));
     }
 
     /// A wait or no-op is reported only as it completes, so it began when the last entry ended.
     #[inline(never)]
-    pub fn immediate(&mut self, time: Cycle, offset: u64) {
+    pub fn immediate(&mut self, time: Cycle, nibble: u64) {
         let start = match self.wave.instructions.last_mut() {
             Some(last) if last.category != Category::Unfinished => {
                 trim(last, time);
@@ -148,7 +148,7 @@ impl Slot {
             category,
             cycles as u32,
             cycles as i32,
-            offset,
+            nibble,
         ));
         self.timeline.append(State::Wait, start, time + ISSUE);
         self.timeline.state = State::Exec;
@@ -268,13 +268,13 @@ impl Slot {
     }
 
     /// A context switch shows as two start tokens: one saves the wave and one restores it.
-    pub fn switch_context(&mut self, time: Cycle, offset: u64) {
+    pub fn switch_context(&mut self, time: Cycle, nibble: u64) {
         match self.mode {
             Mode::SaveRequested => {
                 self.mode = Mode::Saved;
                 self.wave.contexts = self.wave.contexts.saturating_add(1);
                 self.wave.trapped = true;
-                let entry = Instruction::traced(time, Category::Context, 0, ISSUE as i32, offset);
+                let entry = Instruction::traced(time, Category::Context, 0, ISSUE as i32, nibble);
                 self.push_complete(entry);
             }
             Mode::Saved => self.mode = Mode::AwaitingPc,

@@ -58,35 +58,19 @@ pub(crate) fn write_register(
 }
 
 impl Machine {
-    /// The frequent tokens are handled here, where a constant `format` can be folded in.
     #[inline(always)]
-    pub(super) fn engine_token(
-        &mut self,
-        format: &Format,
-        kind: Kind,
-        word: u128,
-        at: At,
-        out: &mut Output<'_>,
-    ) {
-        let At { time, offset } = at;
-        match kind {
-            Kind::Reg => {
-                if let Some((kind, queue)) =
-                    write_register(format, word as u64, &mut self.registers)
-                {
-                    let (me, pipe) = (queue.me & 1, queue.pipe);
-                    out.emit(Record::Event(&Event { me, pipe, ..Event::new(kind, time, offset) }));
-                }
-            }
-            Kind::Misc => self.misc(format, word as u32, at, out),
-            _ => self.rare_token(kind, word, at, out),
+    pub(super) fn register(&mut self, format: &Format, word: u64, at: At, out: &mut Output<'_>) {
+        if let Some((kind, queue)) = write_register(format, word, &mut self.registers) {
+            let (me, pipe) = (queue.me & 1, queue.pipe);
+            out.emit(Record::Event(&Event { me, pipe, ..Event::new(kind, at.time, at.offset()) }));
         }
     }
 
-    #[inline(never)]
-    fn rare_token(&mut self, kind: Kind, word: u128, at: At, out: &mut Output<'_>) {
-        let (format, At { time, offset }) = (self.format, at);
+    pub(super) fn engine_token(&mut self, kind: Kind, word: u128, at: At, out: &mut Output<'_>) {
+        let (format, time, offset) = (self.format, at.time, at.offset());
         match kind {
+            Kind::Reg => self.register(format, word as u64, at, out),
+            Kind::Misc => self.misc(format, word as u32, at, out),
             Kind::Header => self.settings = Settings::read(format, word),
             Kind::WaveStart | Kind::WaveStartLong => self.wave_start(kind, word, at, out),
             Kind::WaveEnd => self.wave_end(word, at, out),
@@ -129,7 +113,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn misc(&mut self, format: &Format, word: u32, At { time, offset }: At, out: &mut Output<'_>) {
+    pub(super) fn misc(&mut self, format: &Format, word: u32, at: At, out: &mut Output<'_>) {
         let fields = &format.fields.misc;
         let is_set = |field: crate::bits::Field| field.of_head(word) != 0;
         if is_set(fields.cluster_first) || is_set(fields.cluster_last) {
@@ -137,14 +121,14 @@ impl Machine {
             self.cluster_is_closing = is_set(fields.cluster_last);
         }
         if is_set(fields.lost) {
-            self.lose_data(time);
+            self.lose_data(at.time);
         }
         if is_set(fields.save_context) {
             self.slots.iter_mut().for_each(|slot| slot.suspend());
         }
         let mut report = |field, kind| {
             if is_set(field) {
-                out.emit(Record::Event(&Event::new(kind, time, offset)));
+                out.emit(Record::Event(&Event::new(kind, at.time, at.offset())));
             }
         };
         report(fields.lost, EventKind::PacketLoss);
@@ -164,10 +148,10 @@ impl Machine {
     }
 
     /// AMD's decoder does its housekeeping at tokens that mean nothing else.
-    pub(super) fn inert(&mut self, At { time, offset }: At, out: &mut Output<'_>) {
+    pub(super) fn inert(&mut self, at: At, out: &mut Output<'_>) {
         out.flush_full_realtime();
         if std::mem::take(&mut self.loss_unreported) {
-            out.emit(Record::Event(&Event::new(EventKind::PacketLoss, time, offset)));
+            out.emit(Record::Event(&Event::new(EventKind::PacketLoss, at.time, at.offset())));
         }
     }
 

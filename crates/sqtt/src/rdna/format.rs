@@ -89,6 +89,11 @@ pub(crate) struct Row {
 }
 
 impl Row {
+    /// The lowest bit and the mask of the delta.
+    pub const fn delta_field(&self) -> (u8, u32) {
+        (self.delta_low, self.delta_mask as u32)
+    }
+
     #[inline(always)]
     pub const fn delta(&self, word: u32) -> u32 {
         (word >> self.delta_low & self.delta_mask as u32) + self.delta_bias as u32

@@ -126,7 +126,7 @@ impl Machine {
             workgroup: record.workgroup.unwrap_or(0),
             entry: record.pc,
             dispatch: self.registers.latest_dispatch(Queue { me, pipe }),
-            offset: at.offset,
+            offset: at.offset(),
             begin: at.time,
             ..out.blank_wave()
         };

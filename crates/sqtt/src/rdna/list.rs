@@ -1,134 +1,226 @@
 //! Lists the tokens of a stretch of trace that do more than pass time, in time order.
 
+use std::ops::ControlFlow;
+
 use super::format::{Format, Kind};
 use super::formats::FORMATS;
 use super::reader::{Stamp, word_at};
-use super::window::{LANE, NIBBLES, WINDOW, paths};
+use super::shuffles::needs_care;
+use super::window::{self, LANE, NIBBLES, PER_LANE, Spot, WINDOW};
 use crate::bits::ones;
 
 /// The longest stretch. It has at most as many listed tokens as bytes.
 pub(super) const STRETCH_BYTES: usize = 8192;
-/// A stretch ends once its unlisted tokens have passed this many cycles, so that 16 bits suffice.
+/// A stretch ends once it has passed this many cycles, so that 16 bits suffice.
 const STRETCH_CYCLES: i16 = 30_000;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Listed {
-    /// The token's first 32 bits, which is all of an instruction token.
-    pub head: u32,
-    /// The nibble of the stretch at which it starts.
-    pub position: u16,
-    /// Its time, less the stretch's start and the deltas of the listed tokens up to itself.
-    pub cycles: i16,
-}
+const ROOM: usize = STRETCH_BYTES + PER_LANE;
 
 /// Room for the tokens of a stretch.
 #[derive(Debug)]
-pub(crate) struct List(Box<[Listed; STRETCH_BYTES]>);
-
-impl Default for List {
-    fn default() -> Self {
-        Self(Box::new([Listed::default(); STRETCH_BYTES]))
-    }
+pub(crate) struct List {
+    /// The first 28 bits of each token, which is all of an instruction token.
+    heads: [u32; ROOM],
+    spots: [Spot; ROOM],
 }
 
 pub(super) struct Listing<'a> {
-    pub tokens: &'a [Listed],
-    /// The place of the first token that is left.
-    pub end: Listed,
+    pub heads: &'a [u32],
+    pub spots: &'a [Spot],
+    /// The first token that is left, with the time before its delta.
+    pub end: Spot,
     /// Whether that token needs the plain path.
     pub stopped: bool,
 }
 
-/// The delta of the token that starts with `head`, if that makes it later than all before it.
-pub(super) fn opens_cycle(format: &Format, head: u32) -> Option<u32> {
+/// Whether the token that starts with `head` is sure to be later than all before it.
+pub(super) fn opens_cycle(format: &Format, head: u32) -> bool {
     let row = format.row(head);
-    let delta = row.delta(head);
-    (delta > 0 && !matches!(row.kind, Kind::Ready | Kind::Time)).then_some(delta)
+    row.delta(head) > 0 && !matches!(row.kind, Kind::Ready | Kind::Time)
+}
+
+/// The spot of a listed token, with the time before its delta.
+pub(super) fn before(format: &Format, head: u32, spot: Spot) -> Spot {
+    Spot {
+        cycles: spot.cycles - i16::from(format.shuffles.deltas[usize::from(head as u8)]),
+        ..spot
+    }
 }
 
 impl List {
+    pub(super) fn new() -> Box<Self> {
+        Box::new(Self { heads: [0; ROOM], spots: [Spot::default(); ROOM] })
+    }
+
     /// Lists `stretch` from its nibble `entry` on, as far as whole windows go.
+    ///
+    /// Short tokens are framed a window at a time. Where long ones follow each other, as in the
+    /// register writes before a dispatch, taking them singly is cheaper.
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     pub(super) fn fill<const FORMAT: usize>(
         &mut self,
         stretch: &[u8],
-        mut entry: usize,
+        entry: usize,
     ) -> Listing<'_> {
-        let (format, tokens) = (FORMATS[FORMAT], &mut *self.0);
-        let (mut start, mut count, mut cycles) = (0u16, 0, 0);
-        while let Some(window) = stretch[usize::from(start / 2)..].first_chunk::<WINDOW>()
-            && cycles < STRETCH_CYCLES
-        {
-            let paths = paths::<FORMAT>(window);
-            let (mut acting, mut lane_ends) = (0, [0; NIBBLES / LANE]);
-            for (lane, lane_end) in lane_ends.iter_mut().enumerate() {
-                let at = LANE * lane + entry % LANE;
-                let bits = u16::from_le_bytes([paths.acting[0][at], paths.acting[1][at]]);
-                acting |= u64::from(bits) << (LANE * lane);
-                cycles += i16::from(paths.cycles[at]);
-                *lane_end = cycles;
-                entry = paths.exits[at].into();
+        let mut lister = Lister::<FORMAT> {
+            list: self,
+            stretch,
+            count: 0,
+            next: Spot { cycles: 0, position: entry as u16 },
+        };
+        let stopped = loop {
+            if let ControlFlow::Break(stopped) = lister.singly() {
+                break stopped;
             }
-            let first = count;
-            for at in ones(acting) {
-                let bytes = window[at / 2..].first_chunk().copied().unwrap_or_default();
-                let head = (u64::from_le_bytes(bytes) >> (4 * (at % 2))) as u32;
-                let cycles = lane_ends[at / LANE] - i16::from(paths.cycles[at]);
-                tokens[count % STRETCH_BYTES] =
-                    Listed { head, position: start + at as u16, cycles };
-                count += 1;
+            if let ControlFlow::Break(stopped) = lister.by_windows() {
+                break stopped;
             }
-            for at in ones(acting & paths.needs_care) {
-                let index = first + (acting & !(u64::MAX << at)).count_ones() as usize;
-                let head = tokens[index % STRETCH_BYTES].head;
-                match format.row(head).kind {
-                    Kind::Ready => overtake(format, stretch, &mut tokens[..=index]),
-                    Kind::Timestamp if Stamp::read(format, head.into()).is_ordinary() => {}
-                    _ => {
-                        return Listing {
-                            tokens: &tokens[..index],
-                            end: tokens[index],
-                            stopped: true,
-                        };
-                    }
-                }
-            }
-            start += NIBBLES as u16;
-        }
-        let end = Listed { head: 0, position: start + (entry % LANE) as u16, cycles };
-        Listing { tokens: &tokens[..count], end, stopped: false }
+        };
+        let Lister { count, next: end, .. } = lister;
+        Listing { heads: &self.heads[..count], spots: &self.spots[..count], end, stopped }
     }
 }
 
-/// Moves the `READY` token at the end back by a cycle, ahead of the tokens of its own.
+struct Lister<'a, const FORMAT: usize> {
+    list: &'a mut List,
+    stretch: &'a [u8],
+    count: usize,
+    /// The next token, with the time before its delta.
+    next: Spot,
+}
+
 #[inline(always)]
-fn overtake(format: &Format, stretch: &[u8], mut tokens: &mut [Listed]) {
-    let Some(&(mut ready)) = tokens.last() else { return };
-    let mut delta = format.row(ready.head).delta(ready.head);
-    while let [.., before, last] = tokens
-        && delta == 0
-        && before.cycles == ready.cycles
-    {
-        let row = format.row(before.head);
-        if row.kind == Kind::Ready
-            || row.kind == Kind::Timestamp && passes_time(format, stretch, *before)
-        {
-            break;
-        }
-        delta = row.delta(before.head);
-        // That delta will not have been added yet when the `READY` is applied.
-        ready.cycles += delta as i16;
-        *last = *before;
-        let shorter = tokens.len() - 1;
-        tokens = &mut tokens[..shorter];
+fn is_long(kind: Kind) -> bool {
+    matches!(kind, Kind::Reg | Kind::Misc | Kind::Timestamp)
+}
+
+/// The window that begins in the byte of nibble `position`, unless the stretch ends first.
+#[inline(always)]
+fn window_at(stretch: &[u8], position: usize, cycles: i16) -> Option<&[u8; WINDOW]> {
+    stretch
+        .get(position / 2..position / 2 + WINDOW)?
+        .first_chunk()
+        .filter(|_| cycles < STRETCH_CYCLES)
+}
+
+/// Both methods break at the end of the listing, with whether a token needs the plain path.
+impl<const FORMAT: usize> Lister<'_, FORMAT> {
+    /// Lists tokens until several in a row are short.
+    #[inline(never)]
+    fn singly(&mut self) -> ControlFlow<bool> {
+        let (format, stretch) = (FORMATS[FORMAT], self.stretch);
+        let (mut position, mut cycles) = (usize::from(self.next.position), self.next.cycles);
+        let (mut count, mut short_tokens) = (self.count, 0);
+        let flow = loop {
+            if short_tokens == 4 {
+                break ControlFlow::Continue(());
+            }
+            let Some(window) = window_at(stretch, position, cycles) else {
+                break ControlFlow::Break(false);
+            };
+            let word = (word_at(window, 0) as u64) >> (4 * (position % 2));
+            let (head, row) = (word as u32, format.row(word as u32));
+            if row.kind == Kind::Nop {
+                let zeros = (word | 1 << 56).trailing_zeros() as usize / 4;
+                position += zeros - zeros % usize::from(format.row(0).nibbles);
+                continue;
+            }
+            cycles += i16::from(format.shuffles.deltas[usize::from(head as u8)]);
+            let index = count % STRETCH_BYTES;
+            self.list.heads[index] = head;
+            self.list.spots[index] = Spot { cycles, position: position as u16 };
+            position += usize::from(row.nibbles);
+            if is_long(row.kind) && row.kind != Kind::Timestamp {
+                (count, short_tokens) = (count + 1, 0);
+                continue;
+            }
+            count += usize::from(format.shuffles.acts[head as usize % 16] != 0);
+            short_tokens += usize::from(row.kind != Kind::Timestamp);
+            if needs_care(row, &format.quirks) {
+                self.take_care(index)?;
+            }
+        };
+        (self.count, self.next) = (count, Spot { cycles, position: position as u16 });
+        flow
     }
-    if let Some(last) = tokens.last_mut() {
-        *last = Listed { cycles: ready.cycles - 1, ..ready };
+
+    /// Lists windows until one begins with a long token.
+    #[inline]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    fn by_windows(&mut self) -> ControlFlow<bool> {
+        let mut origin = Spot { position: self.next.position & !1, ..self.next };
+        let mut entry = usize::from(self.next.position % 2);
+        loop {
+            let Some(window) = window_at(self.stretch, origin.position.into(), origin.cycles)
+            else {
+                return ControlFlow::Break(false);
+            };
+            if is_long(FORMATS[FORMAT].row(word_at(window, entry) as u32).kind) {
+                return ControlFlow::Continue(());
+            }
+            let paths = window::paths::<FORMAT>(window);
+            let (first, mut count, mut acting) = (self.count, self.count, 0);
+            for lane in 0..NIBBLES / LANE {
+                let path = paths.through(lane, entry);
+                origin.cycles += i16::from(path.cycles);
+                let (heads, spots) = paths.gather(window, lane, path.acting, origin);
+                self.list.heads[count % STRETCH_BYTES..][..PER_LANE].copy_from_slice(&heads);
+                self.list.spots[count % STRETCH_BYTES..][..PER_LANE].copy_from_slice(&spots);
+                count += path.acting.count_ones() as usize;
+                acting |= u64::from(path.acting) << (LANE * lane);
+                origin.position += LANE as u16;
+                entry = path.exit;
+            }
+            self.count = count;
+            self.next = Spot { position: origin.position + entry as u16, ..origin };
+            for at in ones(acting & paths.needs_care) {
+                let earlier = (acting & !(u64::MAX << at)).count_ones() as usize;
+                self.take_care((first + earlier) % STRETCH_BYTES)?;
+            }
+        }
+    }
+
+    /// Puts a listed token in order, or ends the listing before it.
+    #[inline(always)]
+    fn take_care(&mut self, index: usize) -> ControlFlow<bool> {
+        let (format, head) = (FORMATS[FORMAT], self.list.heads[index]);
+        match format.row(head).kind {
+            Kind::Ready => overtake(format, self.stretch, self.list, index),
+            Kind::Timestamp if Stamp::read(format, head.into()).is_ordinary() => {}
+            _ => {
+                (self.count, self.next) = (index, before(format, head, self.list.spots[index]));
+                return ControlFlow::Break(true);
+            }
+        }
+        ControlFlow::Continue(())
     }
 }
 
-#[cold]
-fn passes_time(format: &Format, stretch: &[u8], timestamp: Listed) -> bool {
-    let word = word_at(stretch, timestamp.position.into());
-    matches!(Stamp::read(format, word), Stamp::Time { cycles: 1.., .. })
+/// Moves a `READY` token back by a cycle, ahead of the tokens of its own.
+#[inline(always)]
+fn overtake(format: &Format, stretch: &[u8], List { heads, spots }: &mut List, mut index: usize) {
+    let (head, spot) = (heads[index], spots[index]);
+    while index > 0
+        && spots[index - 1].cycles == spot.cycles
+        && !adds_unlisted_time(format, stretch, heads[index - 1], spots[index - 1])
+    {
+        (heads[index], spots[index]) = (heads[index - 1], spots[index - 1]);
+        index -= 1;
+    }
+    (heads[index], spots[index]) = (head, Spot { cycles: spot.cycles - 1, ..spot });
+}
+
+/// Whether a token's time is later than its spot says. No such token touches a wave, so a `READY`
+/// that should overtake it may as well follow it.
+#[inline(always)]
+fn adds_unlisted_time(format: &Format, stretch: &[u8], head: u32, spot: Spot) -> bool {
+    match format.shuffles.timed_kinds[usize::from(head as u8)] {
+        Kind::Inert => {
+            format.row(head).delta(head) != format.shuffles.deltas[usize::from(head as u8)].into()
+        }
+        Kind::Timestamp => {
+            let word = word_at(stretch, spot.position.into());
+            matches!(Stamp::read(format, word), Stamp::Time { cycles: 1.., .. })
+        }
+        _ => false,
+    }
 }

@@ -170,16 +170,8 @@ impl Machine {
         }
     }
 
-    #[inline(never)]
     fn dispatch(&mut self, Timed { time, token }: Timed, out: &mut Output<'_>) {
-        let (kind, at) = (token.row.kind, At { time, offset: token.position as u64 / 2 });
-        let is_instruction = match out.is_survey() {
-            true => self.route::<false>(self.format, kind, token.word as u32, at, out),
-            false => self.route::<true>(self.format, kind, token.word as u32, at, out),
-        };
-        if !is_instruction {
-            self.engine_token(self.format, kind, token.word, at, out);
-        }
+        self.route(token.row.kind, token.word, At { time, nibble: token.position as u64 }, out);
     }
 
     pub fn residents(&self) -> impl Iterator<Item = Resident> {
@@ -197,7 +189,7 @@ impl Machine {
         let end_is_reported = self.held.is_empty() && !gave_up;
         self.release_held(out);
         if end_is_reported {
-            self.inert(At { time: 0, offset: trace.len() as u64 }, out);
+            self.inert(At { time: 0, nibble: 2 * trace.len() as u64 }, out);
         }
         out.flush_batches(&self.registers.objects);
         for index in 0..SLOTS {

@@ -17,11 +17,14 @@ pub(crate) struct Shuffles {
     pub open: [(u8, [u8; 16]); OPEN_NIBBLES],
     /// By first nibble: 0xFF unless the token only passes time.
     pub acts: [u8; 16],
-    /// A token that only passes time adds its second nibble, masked, and a bias.
-    pub delta_masks: [u8; 16],
+    /// By first nibble: the bits of the second that count double, once and half in the delta.
+    pub delta_masks: [[u8; 16]; 3],
+    /// By first nibble: the rest of the delta.
     pub delta_biases: [u8; 16],
-    /// By first byte: the token's kind and delta. If the delta reaches further: inert, and 0.
-    pub first_bytes: [(Kind, u8); 256],
+    /// By first byte: the delta that those tables give.
+    pub deltas: [u8; 256],
+    /// By first byte: the token's kind if that delta is right; otherwise [`Kind::Inert`].
+    pub timed_kinds: [Kind; 256],
 }
 
 impl Shuffles {
@@ -29,35 +32,21 @@ impl Shuffles {
         let mut shuffles = Self {
             lengths: [0; 16],
             open: [(UNUSED, [0; 16]); OPEN_NIBBLES],
-            acts: [0xFF; 16],
-            delta_masks: [0; 16],
+            acts: [0; 16],
+            delta_masks: [[0; 16]; 3],
             delta_biases: [0; 16],
-            first_bytes: [(Kind::Inert, 0); 256],
+            deltas: [0; 256],
+            timed_kinds: [Kind::Inert; 256],
         };
         let (mut first, mut open) = (0, 0);
         while first < 16 {
-            let bias = rows[first].delta(first as u32);
-            let mask = rows[0xF0 | first].delta(0xF0 | first as u32).saturating_sub(bias);
-            let (mut lengths, mut uniform, mut passes_time) = ([0; 16], true, true);
-            let mut second = 0;
+            shuffles.derive_deltas(rows, first);
+            let (mut lengths, mut uniform, mut second) = ([0; 16], true, 0);
             while second < 16 {
-                let (byte, row) = (second << 4 | first, &rows[second << 4 | first]);
-                let delta = row.delta(byte as u32);
-                if delta == row.delta(!0xFF | byte as u32) {
-                    shuffles.first_bytes[byte] = (row.kind, delta as u8);
-                }
-                let needs_care = match row.kind {
-                    Kind::Timestamp => true,
-                    Kind::Ready => quirks.ready_is_late,
-                    Kind::WaveStartLong => quirks.long_start_has_extras,
-                    _ => row.nibbles > 16,
-                };
-                lengths[second] = row.nibbles | if needs_care { NEEDS_CARE } else { 0 };
+                let row = &rows[second << 4 | first];
+                lengths[second] =
+                    row.nibbles | if needs_care(row, quirks) { NEEDS_CARE } else { 0 };
                 uniform &= lengths[second] == lengths[0];
-                // Two nibbles at most: eight such deltas still fit a byte.
-                passes_time &= matches!(row.kind, Kind::Nop | Kind::Time | Kind::Inert)
-                    && row.nibbles <= 2
-                    && delta == (second as u32 & mask) + bias;
                 second += 1;
             }
             if uniform {
@@ -66,13 +55,44 @@ impl Shuffles {
                 shuffles.open[open] = (first as u8, lengths);
                 open += 1;
             }
-            if passes_time {
-                shuffles.acts[first] = 0;
-                shuffles.delta_masks[first] = mask as u8;
-                shuffles.delta_biases[first] = bias as u8;
-            }
             first += 1;
         }
         shuffles
+    }
+
+    /// Takes the delta of the first token with this first nibble for that of them all.
+    const fn derive_deltas(&mut self, rows: &[Row; 256], first: usize) {
+        let model = &rows[first];
+        let (low, mask) = model.delta_field();
+        let fits_a_byte = matches!(low, 3..=5) && mask << low < 256;
+        if fits_a_byte {
+            self.delta_masks[low as usize - 3][first] = (mask << low >> 4) as u8;
+            self.delta_biases[first] = model.delta(first as u32) as u8;
+        }
+        let mut byte = first;
+        while byte < 256 {
+            let (row, head) = (&rows[byte], byte as u32);
+            let delta = if fits_a_byte { model.delta(head) } else { 0 };
+            let is_right = row.delta(head) == delta && row.delta(!0xFF | head) == delta;
+            self.deltas[byte] = delta as u8;
+            if is_right {
+                self.timed_kinds[byte] = row.kind;
+            }
+            if !is_right || !matches!(row.kind, Kind::Nop | Kind::Time | Kind::Inert) {
+                self.acts[first] = 0xFF;
+            }
+            byte += 16;
+        }
+    }
+}
+
+#[inline(always)]
+pub(crate) const fn needs_care(row: &Row, quirks: &Quirks) -> bool {
+    match row.kind {
+        Kind::Timestamp | Kind::NewPc => true,
+        Kind::Ready => quirks.ready_is_late,
+        Kind::WaveStartLong => quirks.long_start_has_extras,
+        // A longer token could pass over a whole lane.
+        _ => row.nibbles > 16,
     }
 }

@@ -4,10 +4,10 @@
 use super::Machine;
 use super::format::{Format, Kind};
 use super::formats::{FORMATS, SKIMMERS};
-use super::list::{Listed, STRETCH_BYTES, opens_cycle};
+use super::list::{List, STRETCH_BYTES, before, opens_cycle};
 use super::reader::{Reader, Stamp, TAIL, advanced, word_at};
 use super::slot::At;
-use super::window::WINDOW;
+use super::window::{Spot, WINDOW};
 use crate::Cycle;
 use crate::batches::BATCH;
 use crate::output::Output;
@@ -38,7 +38,7 @@ impl Machine {
         let end = limit.min(trace.len().saturating_sub(TAIL)).min(position / 2 + length);
         let stretch = trace.get(position / 2..end).filter(|stretch| stretch.len() >= WINDOW)?;
         let head = word_at(stretch, position % 2) as u32;
-        let may_release = self.held.is_empty() || opens_cycle(self.format, head).is_some();
+        let may_release = self.held.is_empty() || opens_cycle(self.format, head);
         (may_release && !after_long_start && !self.loss_unreported).then_some(stretch)
     }
 
@@ -51,21 +51,22 @@ impl Machine {
     ) -> usize {
         self.release_held(out);
         let (format, start) = (FORMATS[FORMAT], self.reader.position);
-        let mut list = out.scratch.list.take().unwrap_or_default();
+        let mut list = out.scratch.list.take().unwrap_or_else(List::new);
         let listing = list.fill::<FORMAT>(stretch, start % 2);
-        let (mut tokens, mut end) = (listing.tokens, listing.end);
+        let (mut spots, mut end) = (listing.spots, listing.end);
 
         // The last cycle's tokens may yet be overtaken, so they are left for the next stretch.
         if format.quirks.ready_is_late {
-            let opens = |token: &&Listed| opens_cycle(format, token.head).is_some();
-            let beginning = Listed { position: start as u16 % 2, ..Listed::default() };
-            end = tokens.iter().rfind(opens).copied().unwrap_or(beginning);
-            tokens = &tokens[..tokens.partition_point(|token| token.position < end.position)];
+            end = match listing.heads.iter().rposition(|&head| opens_cycle(format, head)) {
+                Some(last) => before(format, listing.heads[last], spots[last]),
+                None => Spot { cycles: 0, position: start as u16 % 2 },
+            };
+            spots = &spots[..spots.partition_point(|spot| spot.position < end.position)];
         }
 
         let clock = match out.is_survey() {
-            true => self.apply::<FORMAT, false>(stretch, tokens, out),
-            false => self.apply::<FORMAT, true>(stretch, tokens, out),
+            true => self.apply::<FORMAT, false>(stretch, listing.heads, spots, out),
+            false => self.apply::<FORMAT, true>(stretch, listing.heads, spots, out),
         };
         let base = start & !1;
         self.reader.clock = clock + Cycle::from(end.cycles);
@@ -76,55 +77,81 @@ impl Machine {
         plain_until
     }
 
-    /// Returns the clock with the deltas of `tokens` added.
+    /// Returns the clock with the time added that the spots leave out.
     #[inline(never)]
     fn apply<const FORMAT: usize, const WAVES: bool>(
         &mut self,
         stretch: &[u8],
-        tokens: &[Listed],
+        heads: &[u32],
+        spots: &[Spot],
         out: &mut Output<'_>,
     ) -> Cycle {
         let format = FORMATS[FORMAT];
-        let (mut clock, base) = (self.reader.clock, self.reader.position as u64 / 2);
-        for &Listed { head, position, cycles } in tokens {
-            let (kind, delta) = format.shuffles.first_bytes[usize::from(head as u8)];
-            clock += Cycle::from(delta);
-            let at =
-                At { time: clock + Cycle::from(cycles), offset: base + u64::from(position / 2) };
-            if !self.route::<WAVES>(format, kind, head, at, out) {
-                clock +=
-                    self.apply_other::<FORMAT, WAVES>(word_at(stretch, position.into()), at, out);
+        let (mut clock, base) = (self.reader.clock, self.reader.position as u64 & !1);
+        let (heads, mut index) = (&heads[..spots.len()], 0);
+        while let Some(&Spot { cycles, position }) = spots.get(index) {
+            let at = At { time: clock + Cycle::from(cycles), nibble: base + u64::from(position) };
+            let head = heads[index];
+            let kind = format.shuffles.timed_kinds[usize::from(head as u8)];
+            index += 1;
+            if kind == Kind::Valu {
+                self.valu::<WAVES>(format, head, at);
+                continue;
+            }
+            // Keeps the test above out of a jump table, which costs more and predicts worse.
+            let kind = std::hint::black_box(kind);
+            if kind == Kind::Inst {
+                self.inst::<WAVES>(format, head, at, out);
+            } else if !self.other_instruction::<WAVES>(format, kind, head, at) {
+                let left;
+                (clock, left) =
+                    self.apply_others::<FORMAT>(stretch, &spots[index - 1..], clock, out);
+                index = spots.len() - left;
             }
         }
         clock
     }
 
-    /// Applies any token, and returns the time that it adds beyond the delta in its first byte.
+    /// Applies tokens up to the next instruction token. Returns the clock
+    /// and how many tokens are left.
     #[inline(never)]
-    fn apply_other<const FORMAT: usize, const WAVES: bool>(
+    fn apply_others<const FORMAT: usize>(
         &mut self,
-        word: u128,
-        mut at: At,
+        stretch: &[u8],
+        spots: &[Spot],
+        mut clock: Cycle,
         out: &mut Output<'_>,
-    ) -> Cycle {
-        let (format, head) = (FORMATS[FORMAT], word as u32);
-        let row = format.row(head);
-        if row.kind == Kind::Timestamp {
-            match Stamp::read(format, word) {
-                Stamp::Time { cycles, .. } => return advanced(at.time, cycles) - at.time,
-                Stamp::Realtime(value) => self.sample_realtime(format, at.time, value, out),
-                Stamp::Nothing => {}
+    ) -> (Cycle, usize) {
+        let (format, base) = (FORMATS[FORMAT], self.reader.position as u64 & !1);
+        let mut rest = spots;
+        while let [Spot { cycles, position }, later @ ..] = rest {
+            let word = word_at(stretch, usize::from(*position));
+            let (byte, row) = (usize::from(word as u8), format.row(word as u32));
+            let mut at =
+                At { time: clock + Cycle::from(*cycles), nibble: base + u64::from(*position) };
+            match format.shuffles.timed_kinds[byte] {
+                Kind::Reg => self.register(format, word as u64, at, out),
+                Kind::Timestamp => match Stamp::read(format, word) {
+                    Stamp::Time { cycles, .. } => clock += advanced(at.time, cycles) - at.time,
+                    Stamp::Realtime(value) => self.sample_realtime(format, at.time, value, out),
+                    Stamp::Nothing => {}
+                },
+                Kind::Valu | Kind::Inst | Kind::Ready | Kind::Immediate | Kind::ImmediateMask => {
+                    break;
+                }
+                _ => {
+                    let unlisted = Cycle::from(row.delta(word as u32))
+                        - Cycle::from(format.shuffles.deltas[byte]);
+                    clock += unlisted;
+                    at.time += unlisted;
+                    match row.kind {
+                        Kind::Misc => self.misc(format, word as u32, at, out),
+                        kind => self.route(kind, word, at, out),
+                    }
+                }
             }
-            return 0;
+            rest = later;
         }
-        let added = Cycle::from(
-            row.delta(head) - u32::from(format.shuffles.first_bytes[usize::from(head as u8)].1),
-        );
-        at.time += added;
-        match row.kind {
-            Kind::Immediate => _ = self.route::<WAVES>(format, row.kind, head, at, out),
-            kind => self.engine_token(format, kind, word, at, out),
-        }
-        added
+        (clock, rest.len())
     }
 }

@@ -25,7 +25,14 @@ use unusual::*;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct At {
     pub time: Cycle,
-    pub offset: u64,
+    pub nibble: u64,
+}
+
+impl At {
+    /// The byte in which the token starts.
+    pub fn offset(self) -> u64 {
+        self.nibble / 2
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -80,33 +87,33 @@ impl Slot {
     }
 
     #[inline(always)]
-    fn push(&mut self, start: Cycle, category: Category, stall: Cycle, end: Cycle, offset: u64) {
+    fn push(&mut self, start: Cycle, category: Category, stall: Cycle, end: Cycle, nibble: u64) {
         let (mut stall, mut duration) = (stall, end - start);
         if duration > Instruction::MAX_STALL.into() {
             std::hint::cold_path();
             stall = stall.min(Instruction::MAX_STALL.into());
             duration = duration.min(i32::MAX.into());
         }
-        let entry = Instruction::traced(start, category, stall as u32, duration as i32, offset);
+        let entry = Instruction::traced(start, category, stall as u32, duration as i32, nibble);
         self.wave.instructions.push(entry);
         self.finish = end;
     }
 
     /// Returns whether the instruction had stalled.
     #[inline(always)]
-    fn issue(&mut self, category: Category, cycles: u32, At { time, offset }: At) -> bool {
+    fn issue(&mut self, category: Category, cycles: u32, At { time, nibble }: At) -> bool {
         let stalled = self.timeline.state == State::Stall;
         let start = if stalled { self.timeline.since.min(time) } else { time };
         self.timeline.enter(State::Exec, time);
-        self.push(start, category, time - start, time + Cycle::from(cycles), offset);
+        self.push(start, category, time - start, time + Cycle::from(cycles), nibble);
         start < time
     }
 
     /// A wait or no-op is reported only as it completes, so it began when the last entry ended.
     #[inline(always)]
-    fn push_immediate(&mut self, At { time, offset }: At) {
+    fn push_immediate(&mut self, At { time, nibble }: At) {
         let start = self.finish.min(time);
-        self.push(start, Category::Immediate, time - start, time + 1, offset);
+        self.push(start, Category::Immediate, time - start, time + 1, nibble);
         self.timeline.enter(State::Wait, start);
         self.timeline.enter(State::Exec, time + 1);
     }
@@ -136,14 +143,14 @@ impl Slot {
 
     /// Issues an instruction of a wave that is simply executing; otherwise returns false.
     #[inline(always)]
-    fn go_on(&mut self, category: Category, cycles: u16, At { time, offset }: At) -> bool {
+    fn go_on(&mut self, category: Category, cycles: u16, At { time, nibble }: At) -> bool {
         let entries = &mut self.wave.instructions;
         // Leaving growth to the general path keeps calls out of this one.
         let is_simple = self.unusual == 0
             && self.timeline.state == State::Exec
             && entries.len() != entries.capacity();
         if is_simple {
-            entries.push(Instruction::traced(time, category, 0, cycles.into(), offset));
+            entries.push(Instruction::traced(time, category, 0, cycles.into(), nibble));
             self.timeline.since = self.timeline.since.max(time);
             self.finish = time + Cycle::from(cycles);
         }
@@ -171,7 +178,7 @@ impl Slot {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn ready(&mut self, time: Cycle) {
         if self.unusual != 0 {
             self.leave_barrier(time - 1);
@@ -253,8 +260,8 @@ impl Slot {
         self.unusual |= REPLAYING;
     }
 
-    fn trap(&mut self, At { time, offset }: At) {
-        self.push(time, Category::Context, 0, time + 1, offset);
+    fn trap(&mut self, At { time, nibble }: At) {
+        self.push(time, Category::Context, 0, time + 1, nibble);
         self.suspend();
     }
 
@@ -283,12 +290,12 @@ impl Slot {
         self.suspend();
     }
 
-    pub fn end(&mut self, At { time, offset }: At) {
+    pub fn end(&mut self, At { time, nibble }: At) {
         self.timeline.enter(State::Empty, time);
         (self.wave.ended, self.wave.end, self.ended_at) = (true, time, Some(time));
         // Hardware does not trace the program's last instruction.
         if self.is_active() && self.finish < time {
-            self.push(self.finish, Category::Message, 0, time, offset);
+            self.push(self.finish, Category::Message, 0, time, nibble);
         }
     }
 

@@ -6,6 +6,7 @@
 //! token, and tokens that only pass time are never looked at singly.
 
 use std::arch::x86_64::*;
+use std::mem::transmute;
 
 use super::formats::FORMATS;
 use super::shuffles::{NEEDS_CARE, UNUSED};
@@ -15,16 +16,94 @@ pub(crate) const LANE: usize = 16;
 /// The bytes that must be readable: its own, and a token that starts in its last nibble.
 pub(crate) const WINDOW: usize = NIBBLES / 2 + 16;
 
+/// The most tokens that do more than pass time in a lane.
+pub(crate) const PER_LANE: usize = 8;
+
+/// Where and when a token is, counted from the start of a stretch.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(4))]
+pub(crate) struct Spot {
+    /// Without the time that the vector tables do not know of.
+    pub cycles: i16,
+    /// In nibbles.
+    pub position: u16,
+}
+
 /// For each nibble, what lies between a token that starts there and the end of its lane.
 pub(crate) struct Paths {
-    /// The low four bits are the nibble of the next lane at which a token starts.
-    pub exits: [u8; NIBBLES],
-    /// The tokens that do more than pass time: a bit for each nibble of the lane, in two bytes.
-    pub acting: [[u8; NIBBLES]; 2],
-    /// The cycles that the other tokens add.
-    pub cycles: [u8; NIBBLES],
+    exits: [u8; NIBBLES],
+    acting: [[u8; NIBBLES]; 2],
+    /// The cycles that pass, with the token's own delta and without.
+    cycles: [u8; NIBBLES],
+    cycles_after: [u8; NIBBLES],
     /// A bit for each nibble at which a token would [need care](NEEDS_CARE).
     pub needs_care: u64,
+}
+
+/// The tokens of one lane.
+pub(crate) struct Path {
+    /// A bit for each nibble that starts a token that does more than pass time.
+    pub acting: u16,
+    pub cycles: u8,
+    /// The nibble of the next lane at which a token starts.
+    pub exit: usize,
+}
+
+/// The positions of a byte's set bits, one to a byte, counting its lowest bit as `lowest`.
+const fn set_bits(lowest: u64) -> [u64; 256] {
+    let (mut table, mut byte) = ([0; 256], 1usize);
+    while byte < 256 {
+        table[byte] = table[byte & (byte - 1)] << 8 | (lowest + byte.trailing_zeros() as u64);
+        byte += 1;
+    }
+    table
+}
+
+static SET_BITS: [[u64; 256]; 2] = [set_bits(0), set_bits(8)];
+
+impl Paths {
+    #[inline(always)]
+    pub fn through(&self, lane: usize, entry: usize) -> Path {
+        let at = LANE * lane + entry % LANE;
+        let acting = u16::from_le_bytes([self.acting[0][at], self.acting[1][at]]);
+        Path { acting, cycles: self.cycles[at], exit: usize::from(self.exits[at]) % LANE }
+    }
+
+    /// The first 28 bits and the spots of the tokens `acting` of a lane, followed by junk. `origin`
+    /// has the lane's first nibble and the time at its end.
+    #[inline]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    pub fn gather(
+        &self,
+        window: &[u8; WINDOW],
+        lane: usize,
+        acting: u16,
+        origin: Spot,
+    ) -> ([u32; PER_LANE], [Spot; PER_LANE]) {
+        const LOW_BYTES: [u8; 16] = [0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12];
+        let sixteen =
+            |bytes: &[u8], at: usize| both_lanes(bytes[at..].first_chunk().unwrap_or(&LOW_BYTES));
+        let [low, high] = acting.to_le_bytes();
+        let nibbles = SET_BITS[0][usize::from(low)]
+            | SET_BITS[1][usize::from(high)].wrapping_shl(8 * low.count_ones());
+        let nibbles = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(nibbles as i64));
+
+        let first_bytes =
+            _mm256_shuffle_epi8(_mm256_srli_epi32::<1>(nibbles), both_lanes(&LOW_BYTES));
+        let bytes = _mm256_add_epi8(first_bytes, _mm256_set1_epi32(0x0302_0100));
+        let words = _mm256_shuffle_epi8(sixteen(window, LANE / 2 * lane), bytes);
+        let shifts = _mm256_srli_epi32::<29>(_mm256_slli_epi32::<31>(nibbles));
+        let heads = _mm256_srlv_epi32(words, shifts);
+
+        let low_byte_only = _mm256_or_si256(nibbles, _mm256_set1_epi32(!0xFF));
+        let after = _mm256_shuffle_epi8(sixteen(&self.cycles_after, LANE * lane), low_byte_only);
+        let origin =
+            _mm256_set1_epi32(i32::from(origin.position) << 16 | i32::from(origin.cycles as u16));
+        let spots =
+            _mm256_sub_epi16(_mm256_add_epi16(origin, _mm256_slli_epi32::<16>(nibbles)), after);
+        // SAFETY: all four types are 32 bytes of plain integers.
+        unsafe { (transmute::<__m256i, [u32; 8]>(heads), transmute::<__m256i, [Spot; 8]>(spots)) }
+    }
 }
 
 #[inline]
@@ -71,21 +150,30 @@ pub(crate) fn paths<const FORMAT: usize>(window: &[u8; WINDOW]) -> Paths {
         let acts = by_first(&shuffles.acts);
         let mut low = _mm256_and_si256(acts, both_lanes(&BITS));
         let mut high = _mm256_and_si256(acts, both_lanes(&HIGH_BITS));
-        let delta = _mm256_and_si256(second, by_first(&shuffles.delta_masks));
-        let mut cycles = _mm256_add_epi8(delta, by_first(&shuffles.delta_biases));
+        let part = |index: usize| _mm256_and_si256(second, by_first(&shuffles.delta_masks[index]));
+        let scaled =
+            _mm256_add_epi8(_mm256_slli_epi16::<1>(part(0)), _mm256_srli_epi16::<1>(part(2)));
+        let delta =
+            _mm256_add_epi8(_mm256_add_epi8(scaled, part(1)), by_first(&shuffles.delta_biases));
+        let mut cycles = delta;
         for _ in 0..LANE.ilog2() {
             low = _mm256_or_si256(low, _mm256_shuffle_epi8(low, exits));
             high = _mm256_or_si256(high, _mm256_shuffle_epi8(high, exits));
             cycles = _mm256_add_epi8(cycles, _mm256_shuffle_epi8(cycles, exits));
             exits = _mm256_max_epu8(exits, _mm256_shuffle_epi8(exits, exits));
         }
-        [exits, low, high, cycles, lengths]
+        [exits, low, high, cycles, lengths, _mm256_sub_epi8(cycles, delta)]
     };
     let (front, back) = (half(0), half(16));
     // SAFETY: both types are 64 bytes of plain integers.
-    let join =
-        |i: usize| unsafe { std::mem::transmute::<[__m256i; 2], [u8; 64]>([front[i], back[i]]) };
+    let join = |i: usize| unsafe { transmute::<[__m256i; 2], [u8; 64]>([front[i], back[i]]) };
     let top_bits = |lengths| u64::from(_mm256_movemask_epi8(lengths) as u32);
     let needs_care = top_bits(front[4]) | top_bits(back[4]) << 32;
-    Paths { exits: join(0), acting: [join(1), join(2)], cycles: join(3), needs_care }
+    Paths {
+        exits: join(0),
+        acting: [join(1), join(2)],
+        cycles: join(3),
+        cycles_after: join(5),
+        needs_care,
+    }
 }

@@ -24,8 +24,8 @@ enum Link {
 #[repr(align(32))]
 pub(super) struct Step {
     pub pc: Pc,
-    /// The category that the line had last, if it falls through and needs no adjusting.
-    pub usual: Option<Category>,
+    /// The number of the category that the line had last, if it falls through and needs no adjusting.
+    pub usual: u8,
     /// The categories that fit the line and lead, with nothing else to do, to the table's next one.
     pub falls_through: u16,
     /// Whether the entry's times need adjusting.
@@ -118,7 +118,7 @@ impl Code<'_> {
     fn add(&mut self, pc: Pc, line: Line) -> Option<LineId> {
         let id = LineId::try_from(self.lines.steps.len()).ok()?;
         let is_adjusted = matches!(line.class, Class::ScaledMatrix | Class::WideMove);
-        self.lines.steps.push(Step { pc, usual: None, falls_through: 0, is_adjusted });
+        self.lines.steps.push(Step { pc, usual: 0, falls_through: 0, is_adjusted });
         let fits = fitting(line.class, self.generation);
         self.lines.details.push(Detail { line, fits, links: [Link::Unasked; 2] });
         self.lines.known.insert(pc, Some(id));

@@ -147,15 +147,14 @@ impl Walker<'_> {
         let steps = &mut self.code.lines.steps[line as usize..];
         let count = steps.len().min(entries.len() - start);
         let (steps, entries) = (&mut steps[..count], &mut entries[start..start + count]);
-        for index in 0..count {
-            let (entry, step) = (&mut entries[index], &mut steps[index]);
-            if step.usual != Some(entry.category) {
+        for (index, (entry, step)) in entries.iter_mut().zip(steps).enumerate() {
+            if step.usual != entry.category as u8 {
                 if step.falls_through & bit(entry.category) == 0 {
                     return index;
                 } else if step.is_adjusted {
                     self.notes.adjusted.push(start + index);
                 } else {
-                    step.usual = Some(entry.category);
+                    step.usual = entry.category as u8;
                 }
             }
             if PLACE {
