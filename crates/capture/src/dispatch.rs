@@ -166,6 +166,10 @@ impl<'a, F: Fold> ByDispatch<'a, F> {
 
     fn occupancy(&mut self, record: &Occupancy, context: &Context<'_>) {
         let (ordinal, entry) = self.launches.origin_of(record);
+        // Waves that were already running belong to no dispatch of this capture.
+        if entry.is_null() {
+            return;
+        }
         let launch = ordinal.and_then(|ordinal| self.launches.take(ordinal));
         if let Some(fold) = self.fold_for(ordinal, entry, context.code) {
             if let Some(launch) = &launch {

@@ -46,6 +46,12 @@ impl Trace {
     pub fn header(&self) -> Result<Header, Error> {
         header(&self.path, &self.bytes()?)
     }
+
+    /// On gfx9 the profiler writes the engine's number into bits 26 to 31.
+    pub(crate) fn engine_in_header(&self) -> Option<u32> {
+        self.header().ok().filter(|header| header.generation == Generation::Gfx9)?;
+        Some(u32::from(*self.bytes().ok()?.get(3)? >> 2))
+    }
 }
 
 /// Stricter than the decoder, which takes one arbitrary file in twelve for a trace.

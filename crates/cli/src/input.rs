@@ -86,17 +86,22 @@ impl Choices {
         let kernel = self.kernel.iter().map(|kernel| format!(" --kernel {kernel}"));
         let asked: String =
             kernel.chain(self.dispatch.map(|n| format!(" --dispatch {n}"))).collect();
-        let mut message = format!("no dispatch matches{asked}; the capture has:");
-        for one in all.dispatches.iter().take(CHOICES_LISTED) {
-            message += &format!("\n{:>6}  {}", one.dispatch, layout::kernel_name(&one.kernel, 80));
-        }
-        match all.dispatches.len() {
-            0 => message += " no waves at all",
-            1..=CHOICES_LISTED => {}
-            total => message += &format!("\nand {} more", total - CHOICES_LISTED),
-        }
-        Err(anyhow!(message))
+        let listed = all.dispatches.iter().map(|one| (one.dispatch.as_str(), one.kernel.clone()));
+        Err(anyhow!("no dispatch matches{asked}; the capture has:{}", choices(listed)))
     }
+}
+
+/// A line for each of the first dispatches, with its number and kernel.
+pub fn choices<'a>(dispatches: impl ExactSizeIterator<Item = (&'a str, String)>) -> String {
+    let rest = match dispatches.len() {
+        0 => " no waves at all".into(),
+        1..=CHOICES_LISTED => String::new(),
+        total => format!("\nand {} more", total - CHOICES_LISTED),
+    };
+    let line = |(number, kernel): (_, String)| {
+        format!("\n{number:>6}  {}", layout::kernel_name(&kernel, 80))
+    };
+    dispatches.take(CHOICES_LISTED).map(line).chain([rest]).collect()
 }
 
 /// Fails with the reasons if not one trace could be read.

@@ -16,6 +16,7 @@ mod layout;
 mod objects;
 mod output;
 mod progress;
+mod signals;
 
 use std::process::ExitCode;
 
@@ -30,5 +31,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    exit::status(Cli::parse().command.run())
+    let result = Cli::parse().command.run();
+    signals::yield_to_signal();
+    exit::status(result)
 }

@@ -3,19 +3,19 @@
 use std::io::{self, IsTerminal};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, Once, Weak};
+use std::thread;
 use std::time::Duration;
-use std::{process, thread};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use wavesight_capture::{Capture, Run, Selection, Trace};
 use wavesight_export::Outputs;
 
+use crate::signals;
+
 /// Work that ends sooner shows no bar.
 const PATIENCE: Duration = Duration::from_millis(300);
 const TICK: Duration = Duration::from_millis(100);
 const TEMPLATE: &str = "decoding [{bar:40}] {bytes} of {total_bytes}, {eta} left";
-/// What a shell reports for a program that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
 
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 static OUTPUTS: Mutex<Weak<Outputs>> = Mutex::new(Weak::new());
@@ -66,15 +66,13 @@ pub fn guard(outputs: Outputs) -> Arc<Outputs> {
 fn handle_interrupts() {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| {
-        // It fails where the signals are ignored, as under `nohup`, which is then the user's wish.
-        let _ = ctrlc::try_set_handler(|| {
+        signals::before_dying(|| {
             if let Some(outputs) = OUTPUTS.lock().ok().and_then(|outputs| outputs.upgrade()) {
                 outputs.abandon();
             }
             if let Some(bar) = BAR.lock().ok().and_then(|mut bar| bar.take()) {
                 bar.finish_and_clear();
             }
-            process::exit(INTERRUPTED);
         });
     });
 }

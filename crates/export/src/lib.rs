@@ -3,6 +3,7 @@
 //! | Item | Job |
 //! |---|---|
 //! | [`stats_csv`] | The totals per instruction that `rocprofv3` writes |
+//! | [`cut`] | One dispatch as a capture of its own |
 //! | [`Outputs`] | Files that appear all together or not at all, and replace nothing unasked |
 //! | [`folders`] | Keeps apart the runs that would have the same file name |
 //!
@@ -18,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod cut;
 mod outputs;
 mod places;
 pub mod stats_csv;

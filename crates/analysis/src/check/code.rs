@@ -1,5 +1,6 @@
 //! Findings about the program: missing, ambiguous, not the one that ran, or without source lines.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use wavesight_capture::{Format, Lack, Origin, Run, TraceOutcome};
@@ -16,8 +17,23 @@ const CANDIDATES_LISTED: usize = 8;
 
 pub(super) fn findings(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let mut lapsed = HashSet::new();
+    for (index, trace) in traces.iter().enumerate() {
+        let seen = evidence.trace(index);
+        // After a packet loss, misfits are to be expected.
+        let first_loss = seen.first_loss.map_or(u64::MAX, |(_, offset)| offset);
+        if let Some(witness) =
+            seen.first_lapse.as_ref().filter(|one| one.misfit.offset < first_loss)
+        {
+            let kernel = &KernelEvidence::default();
+            findings.push(Misfits { run, trace, kernel, witness }.finding());
+            lapsed.insert(index);
+        }
+    }
     for (&entry, kernel) in &evidence.kernels {
-        if let Some(witness) = &kernel.first_misfit {
+        if let Some(witness) =
+            kernel.first_misfit.as_ref().filter(|one| !lapsed.contains(&one.trace))
+        {
             findings
                 .push(Misfits { run, trace: &traces[witness.trace], kernel, witness }.finding());
         }
@@ -43,6 +59,10 @@ fn notes(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
             format!("taken to be {role}: the capture does not say, but nothing else fits");
         let remedy = "If that is wrong, name the right file with --code-object.";
         notes.push(Finding::note(Kind::PairedCodeObject, origin.path, message, remedy));
+    }
+    if let Some(error) = code.passed_over(entry) {
+        let message = format!("it stands in for a code object that cannot be used: {error}");
+        notes.push(Finding::note(Kind::PairedCodeObject, origin.path, message, COPY_AGAIN));
     }
     if !code.has_line_table(entry) {
         let remedy = match run.format() {
@@ -125,11 +145,15 @@ impl Misfits<'_> {
         let code = self.run.code();
         let has = code.text(misfit.pc).map_or("no instruction".into(), |text| format!("`{text}`"));
         let place = format!(
-            "at byte {}, the wave on {wave} ran {} where the code has {has} ({:#x})",
+            "at byte {}: the wave on {wave} ran {} where the code has {has} ({:#x})",
             misfit.offset,
             category.map_or("an instruction", |category| category.name()),
             Address::of(misfit.pc, code).address,
         );
+        if self.witness.lapse {
+            let message = format!("the trace goes bad {place}, which it had run before");
+            return self.problem(Kind::Damaged, message, COPY_AGAIN);
+        }
         if self.kernel.fitting > 0 {
             let message = format!(
                 "the trace goes bad {place}. It departs from {} in {} and follows it in {}",
@@ -143,12 +167,12 @@ impl Misfits<'_> {
         let target = code.object(misfit.pc).and_then(|(object, _)| object.target().ok());
         let cause = match (target, self.trace.generation) {
             (Some(target), Some(traced)) if target.generation() != traced => {
-                format!("it is for {}, and the trace is from {traced}", target.name())
+                format!("since it is for {} and the trace is from {traced}", target.name())
             }
-            _ => place,
+            _ => format!("first {place}"),
         };
         let message =
-            format!("{} does not match the trace's {}: {cause}", file.display(), self.waves());
+            format!("{} does not match the trace's {}, {cause}", file.display(), self.waves());
         let remedy = format!(
             "Use the code object that this very run saved, or name it with {}. If it is that \
              one, the trace is damaged.",
@@ -175,7 +199,10 @@ impl Misfits<'_> {
         match lack {
             Lack::Unusable(error) => {
                 let (kind, remedy) = match error.kind() {
-                    ErrorKind::Unsupported => (Kind::Unsupported, UPDATE.into()),
+                    ErrorKind::Unsupported => (
+                        Kind::Unsupported,
+                        format!("{UPDATE} So may --disassembler llvm or comgr."),
+                    ),
                     _ => (Kind::MissingCodeObject, supply),
                 };
                 self.problem(kind, format!("{ran}, which cannot be used: {error}"), remedy)

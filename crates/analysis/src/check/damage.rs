@@ -71,14 +71,17 @@ pub(super) fn of_trace(run: &Run, trace: &TraceOutcome, seen: &TraceEvidence) ->
 fn zeros(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
     let TraceOutcome { size, trailing_zeros, .. } = *trace;
     let data = size - trailing_zeros;
-    if size == 0 || (data > 0 && (trailing_zeros < MIN_SUSPECT_ZEROS || data > size / 10)) {
+    let nearly_all = data <= size / 10;
+    let suspect = trailing_zeros >= MIN_SUSPECT_ZEROS && (nearly_all || seen.running() > 0);
+    if size == 0 || (data > 0 && !suspect) {
         return None;
     }
+    let extent = if nearly_all { "is nearly all zeros" } else { "ends in zeros" };
     let message = match (data, seen.running()) {
         (0, _) => format!("all its {size} bytes are zero"),
-        (_, 0) => format!("it is nearly all zeros: from byte {data} to its end at {size}"),
+        (_, 0) => format!("it {extent}: from byte {data} to its end at {size}"),
         (_, running) => format!(
-            "it is nearly all zeros: from byte {data}, with {} running, to its end at {size}",
+            "it {extent}: from byte {data}, with {} running, to its end at {size}",
             count(running, "wave")
         ),
     };
@@ -94,9 +97,47 @@ fn zeros(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
     Some(finding.at(trace, Some(data)))
 }
 
-fn early_end(run: &Run, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
+fn is_whole_blocks(trace: &TraceOutcome) -> bool {
     let header = if trace.generation == Some(Generation::Gfx9) { GFX9_HEADER_BYTES } else { 0 };
-    let torn = trace.cut_token.filter(|_| trace.size % BLOCK_BYTES != header);
+    trace.size % BLOCK_BYTES == header
+}
+
+/// A trace that was cut between tokens and between waves shows it only beside the other engines'.
+pub(super) fn odd_length(traces: &[TraceOutcome], known: &[Finding]) -> Option<Finding> {
+    let (whole, odd): (Vec<_>, Vec<_>) = traces.iter().partition(|trace| is_whole_blocks(trace));
+    let ([_, _, ..], [trace]) = (&whole[..], &odd[..]) else { return None };
+    let message = format!(
+        "it may be truncated: it ends at byte {}, and unlike the other engines' traces not with \
+         a whole block of {BLOCK_BYTES} bytes",
+        trace.size
+    );
+    let finding = Finding::note(Kind::Truncated, &trace.path, message, COPY_AGAIN);
+    let explained = known.iter().any(|one| one.engine == Some(trace.engine));
+    (!explained).then(|| finding.at(trace, Some(trace.size)))
+}
+
+/// Garbage reads as waves that never end and as packet loss, so the damage before them goes first.
+pub(super) fn blame_earlier_damage(findings: &mut [Finding]) {
+    let is_damage = |one: &Finding| one.kind == Kind::Damaged;
+    let damage = findings.iter().filter(|one| is_damage(one));
+    let places: Vec<_> = damage.filter_map(|one| Some((one.engine, one.byte_offset?))).collect();
+    for finding in findings.iter_mut() {
+        let precedes =
+            |&&(engine, byte): &&_| engine == finding.engine && Some(byte) < finding.byte_offset;
+        if matches!(finding.kind, Kind::EndsWithWavesRunning | Kind::PacketLoss)
+            && let Some((_, byte)) = places.iter().find(precedes)
+        {
+            finding.remedy =
+                format!("The damage at byte {byte} may be the cause. If not: {}", finding.remedy);
+        }
+    }
+    findings.sort_by_key(|one| !is_damage(one));
+}
+
+fn early_end(run: &Run, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
+    // A gfx9 trace that was stopped in good order ends with a whole token.
+    let unfinished = trace.generation == Some(Generation::Gfx9) && seen.running() == 0;
+    let torn = trace.cut_token.filter(|_| unfinished || !is_whole_blocks(trace));
     let place = if trace.size == 0 { String::new() } else { format!(" at byte {}", trace.size) };
     let inside = torn.map_or(String::new(), |at| format!(", inside the token at byte {at},"));
     let finding = match seen.running() {
@@ -137,7 +178,7 @@ fn larger_buffer(run: &Run, torn: bool) -> String {
     let flag = format!("--att-buffer-size {bytes:#x} ({} MiB)", bytes >> 20);
     if torn {
         format!(
-            "The file seems truncated, so copy it again. If the original is no longer, record with {flag}."
+            "The file seems truncated, so copy it again. If the original is the same, record with {flag}."
         )
     } else {
         format!(

@@ -35,6 +35,8 @@ pub(super) struct TraceEvidence {
     pub lost_data: bool,
     pub losses: u64,
     pub first_loss: Option<(Cycle, u64)>,
+    /// The first wave that stops fitting code which it had already run through.
+    pub first_lapse: Option<Witness>,
     launches: u32,
 }
 
@@ -59,6 +61,28 @@ pub(super) struct Witness {
     pub wave: WaveId,
     pub misfit: Misfit,
     pub category: Option<Category>,
+    /// The wave had run that instruction before, so the trace is at fault and not the code.
+    pub lapse: bool,
+}
+
+impl Witness {
+    fn of(wave: &Wave, trace: usize) -> Option<Self> {
+        // The end of the trace explains an unfinished instruction.
+        let misfit =
+            wave.misfit.filter(|one| wave.ended || one.cause != MisfitCause::Unfinished)?;
+        let mut before = wave.instructions.iter().take(misfit.index);
+        Some(Self {
+            trace,
+            wave: WaveId::of(wave),
+            misfit,
+            category: wave.instructions.get(misfit.index).map(|one| one.category),
+            lapse: misfit.cause == MisfitCause::WrongKind && before.any(|one| one.pc == misfit.pc),
+        })
+    }
+}
+
+fn earlier(one: Option<Witness>, other: Option<Witness>) -> Option<Witness> {
+    one.into_iter().chain(other).min_by_key(|one| (one.trace, one.misfit.offset, one.wave))
 }
 
 impl Evidence {
@@ -88,18 +112,11 @@ impl Fold for Evidence {
         if !wave.ended {
             trace.cut.add(wave);
         }
+        let first_misfit = Witness::of(wave, context.trace);
+        trace.first_lapse = earlier(trace.first_lapse, first_misfit.filter(|one| one.lapse));
         if wave.lost_data {
             trace.lossy.add(wave);
         } else if status != Status::NoInstructions {
-            // The end of the trace explains an unfinished instruction.
-            let misfit =
-                wave.misfit.filter(|one| wave.ended || one.cause != MisfitCause::Unfinished);
-            let first_misfit = misfit.map(|misfit| Witness {
-                trace: context.trace,
-                wave: WaveId::of(wave),
-                misfit,
-                category: wave.instructions.get(misfit.index).map(|one| one.category),
-            });
             let misfitting = u64::from(first_misfit.is_some());
             let seen = KernelEvidence { fitting: 1 - misfitting, misfitting, first_misfit };
             self.kernels.entry(wave.entry).or_default().merge(seen);
@@ -159,6 +176,7 @@ impl TraceEvidence {
         self.lost_data |= other.lost_data;
         self.losses += other.losses;
         self.first_loss = self.first_loss.or(other.first_loss);
+        self.first_lapse = earlier(self.first_lapse, other.first_lapse);
         self.launches += other.launches;
     }
 }
@@ -167,7 +185,6 @@ impl KernelEvidence {
     fn merge(&mut self, other: Self) {
         self.fitting += other.fitting;
         self.misfitting += other.misfitting;
-        let witnesses = self.first_misfit.into_iter().chain(other.first_misfit);
-        self.first_misfit = witnesses.min_by_key(|one| (one.trace, one.misfit.offset, one.wave));
+        self.first_misfit = earlier(self.first_misfit, other.first_misfit);
     }
 }

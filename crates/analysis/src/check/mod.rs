@@ -109,11 +109,13 @@ impl Evidence {
             health.unplaced_instructions += seen.unplaced_instructions;
             health.findings.extend(damage::of_trace(run, outcome, seen));
         }
+        health.findings.extend(damage::odd_length(traces, &health.findings));
         health.findings.extend(damage::of_unread_waves(run, &health.waves_by_status));
         if health.waves_by_status.with_instructions() == 0 {
             health.findings.extend(empty::explain(run, traces, self));
         }
         health.findings.extend(code::findings(run, traces, self));
+        damage::blame_earlier_damage(&mut health.findings);
         Some(health.conclude())
     }
 }

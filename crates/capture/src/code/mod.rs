@@ -28,7 +28,8 @@ pub struct Code {
     pub(crate) by_id: Arc<BTreeMap<CodeObjectId, Arc<CodeFile>>>,
     /// Of two that hold an address, the earlier wins.
     pub(crate) loads: Vec<Load>,
-    /// Files that may hold what the others lack, in groups of falling preference.
+    /// Files that may hold what the others lack, in groups of falling preference. The first group
+    /// is those that the user named.
     pub(crate) candidates: Arc<[Vec<Candidate>]>,
     pub(crate) ui: Option<Arc<UiFolder>>,
     pub(crate) traces: Arc<[Trace]>,
@@ -180,6 +181,11 @@ impl Code {
         let fault = files.find_map(|file| file.fault());
         let unpaired = || self.pairings.get()?.lack(pc);
         Err(fault.map(Lack::Unusable).or_else(unpaired).unwrap_or(Lack::NoFile))
+    }
+
+    /// Why the file with `pc`'s id cannot be used, whether or not something stands in for it.
+    pub fn passed_over(&self, pc: Pc) -> Option<wavesight_codeobj::Error> {
+        self.by_id.get(&pc.code_object)?.fault()
     }
 
     fn generation(&self) -> Generation {

@@ -150,8 +150,12 @@ fn pair(code: &Code, entry: Pc, samples: &[Wave]) -> Result<Pairing, Lack> {
     let generation = code.generation();
     let mut tried = Vec::new();
     let mut unusable = None;
-    for group in code.candidates.iter() {
-        let group = group.iter().filter(|candidate| candidate.may_hold(entry.code_object));
+    // Where the file with the right id is unusable, only the user may put another in its place.
+    // And with no instructions to go by, half the files on a disk would fit.
+    let strangers_allowed = !code.by_id.contains_key(&entry.code_object) && !samples.is_empty();
+    for (rank, group) in code.candidates.iter().enumerate() {
+        let allowed = |candidate: &&Candidate| rank == 0 || candidate.own || strangers_allowed;
+        let group = group.iter().filter(allowed).filter(|one| one.may_hold(entry.code_object));
         let (mut best, mut fitting) = (1, Vec::new());
         for candidate in group {
             if candidate.own {

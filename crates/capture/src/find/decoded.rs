@@ -4,7 +4,7 @@
 //! objects, and names the counters.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -50,12 +50,17 @@ pub(super) fn link(
         .map(|home| (home.as_path(), [scan::identity(home), scan::identity(&scan::above(home))]))
         .collect();
     let mut nearby = Vec::new();
-    for root in homes.iter().flat_map(|home| [home.clone(), scan::above(home)]) {
+    for root in BTreeSet::from_iter(homes.iter().flat_map(|home| [home.clone(), scan::above(home)]))
+    {
         let files = folders.list(&root);
         let with_code = files.subfolders.iter().filter(|path| path.join("code.json").exists());
         nearby.extend(files.ui_folders.iter().chain(with_code).cloned());
     }
 
+    let mut by_launch = BTreeMap::<_, Vec<usize>>::new();
+    runs.iter()
+        .enumerate()
+        .for_each(|(index, run)| by_launch.entry(run.launch).or_default().push(index));
     let first_waves: Vec<_> = runs.iter().map(|_| OnceCell::new()).collect();
     let mut seen = HashSet::new();
     let mut alone = Vec::new();
@@ -67,10 +72,15 @@ pub(super) fn link(
         let folder = Arc::new(UiFolder::new(path));
         let launch = names::ui_launch(&real).or_else(|| names::ui_launch(path));
         let has_index = path.join("filenames.json").exists();
-        let rivals = (0..runs.len()).filter(|&index| {
-            launch.is_none() || runs[index].launch.is_none() || runs[index].launch == launch
-        });
-        let mut owners: Vec<usize> = rivals.collect();
+        let mut owners: Vec<usize> = match launch {
+            Some(_) => [launch, None]
+                .iter()
+                .filter_map(|key| by_launch.get(key))
+                .flatten()
+                .copied()
+                .collect(),
+            None => (0..runs.len()).collect(),
+        };
         let is_near = |index: usize| {
             let roots = &roots[runs[index].path.as_path()];
             roots.iter().any(|root| *root == real || Some(root.as_path()) == real.parent())

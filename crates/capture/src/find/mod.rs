@@ -68,7 +68,11 @@ fn group(paths: &[PathBuf]) -> BTreeMap<RunKey, Vec<Trace>> {
         let folder = *spellings.entry(scan::identity(folder)).or_insert(folder);
         let process =
             Process { folder: folder.into(), prefix: name.prefix, renamed: name.launch.is_none() };
-        let trace = Trace { path: path.clone(), engine: name.engine.unwrap_or(0), embedded: None };
+        let trace = Trace { path: path.clone(), engine: 0, embedded: None };
+        let trace = Trace {
+            engine: name.engine.or_else(|| trace.engine_in_header()).unwrap_or(0),
+            ..trace
+        };
         runs.entry(RunKey { process, launch: name.launch, copy: name.copy })
             .or_default()
             .push(trace);

@@ -1,6 +1,7 @@
 //! The subcommands, one module each.
 
 mod check;
+mod cut;
 mod disasm;
 mod export;
 mod report;
@@ -18,6 +19,8 @@ pub enum Command {
     Check(check::Args),
     /// Write a capture's results in another tool's format
     Export(export::Args),
+    /// Write one dispatch of a long trace as a capture of its own
+    Cut(cut::Args),
     /// List the tokens of a trace, with their byte offsets and times
     Tokens(tokens::Args),
     /// List a code object's instructions, with labels, source lines and resources
@@ -34,6 +37,7 @@ impl Command {
             Self::Report(args) => args.run(),
             Self::Check(args) => args.run(),
             Self::Export(args) => args.run(),
+            Self::Cut(args) => args.run(),
             Self::Tokens(args) => args.run(),
             Self::Disasm(args) => args.run(),
             Self::Symbolize(args) => args.run(),

@@ -1,3 +1,4 @@
 //! Runs the `wavesight` program as a user would.
 
+mod captures;
 mod code_objects;

@@ -1,0 +1,86 @@
+//! Trees and traces that hold several dispatches.
+
+use wavesight_capture::MAX_SEPARATE_DISPATCHES;
+use wavesight_synth::Kernel;
+
+use super::*;
+
+/// Records `gemm`, `softmax` and `gemm` again into one trace for each of two engines.
+pub fn record_three(lab: &Lab, markers: bool) -> [(String, u64, u64); 3] {
+    let folder = CaptureFolder { engines: 2, ..lab.folder("") };
+    let launch = |name: &str, id: u64, workgroups| {
+        let (elf, kernel) = TiledLoop { workgroups, ..kernel(name) }.build().unwrap();
+        folder.code_object(TiledLoop::target(), id, &elf.to_bytes()).unwrap();
+        Kernel { code_object: id, load_address: kernel.load_address + (id << 20), ..kernel }
+    };
+    let kernels = vec![launch("gemm", 1, 2), launch("softmax", 2, 4), launch("gemm", 1, 6)];
+    let simulation =
+        Simulation { markers, kernels: kernels.clone(), ..Simulation::new(kernels[0].clone()) };
+    folder.dispatch(7, &simulation).unwrap();
+    let waves: Vec<_> = (0..2).flat_map(|engine| simulation.run(engine).unwrap().waves).collect();
+    [(0, "gemm"), (1, "softmax"), (2, "gemm")].map(|(dispatch, name)| {
+        let own = waves.iter().filter(|wave| wave.dispatch == dispatch);
+        let instructions = own.clone().map(|wave| wave.instructions.len() as u64).sum();
+        whole(name, Totals { waves: own.count() as u64, instructions })
+    })
+}
+
+#[test]
+fn one_trace_is_divided_among_its_dispatches() {
+    for markers in [true, false] {
+        let lab = Lab::new();
+        let [first, second, third] = record_three(&lab, markers);
+        assert_eq!(lab.dispatches(&["."]), [first.clone(), second.clone(), third.clone()]);
+        assert_eq!(lab.dispatches(&[".", "--kernel", "gem"]), [first, third.clone()]);
+        assert_eq!(lab.dispatches(&[".", "--dispatch", "7.2"]), [second]);
+        assert_eq!(lab.dispatches(&[".", "--dispatch", "7"]).len(), 3);
+        assert_eq!(lab.json(0, &["report", "."])["dispatches"][2]["dispatch"], "7.3");
+
+        lab.export(0, &[".", "--dispatch", "7.3", "-o", "third.csv"]);
+        assert_eq!(hits(&lab.text("third.csv")), third.2);
+    }
+}
+
+#[test]
+fn a_choice_that_matches_nothing_lists_what_there_is() {
+    let lab = Lab::new();
+    record_three(&lab, true);
+    for choice in [["--kernel", "conv"], ["--dispatch", "8"], ["--dispatch", "7.4"]] {
+        for command in ["report", "check"] {
+            let printed = lab.run(1, &[command, ".", choice[0], choice[1]]);
+            assert_mentions(printed.err, &[&choice.join(" "), "7.2  softmax"]);
+        }
+    }
+    lab.run(2, &["report", ".", "--dispatch", "7.0"]);
+}
+
+#[test]
+fn dispatches_past_the_limit_are_pooled_but_can_be_chosen() {
+    let lab = Lab::new();
+    let tiny = TiledLoop { workgroups: 1, iterations: 1, ..kernel("gemm") };
+    let count = MAX_SEPARATE_DISPATCHES as usize + 8;
+    let totals =
+        record(&lab.folder(""), &tiny, |all| all.kernels = vec![all.kernels[0].clone(); count]);
+    let dispatches = lab.dispatches(&["."]);
+    assert_eq!(dispatches.len(), count - 7);
+    assert_eq!(dispatches.iter().map(|one| one.2).sum::<u64>(), totals.instructions);
+    assert_eq!(lab.dispatches(&[".", "--dispatch", &format!("1.{count}")]), dispatches[..1]);
+}
+
+#[test]
+fn output_is_the_same_for_any_number_of_jobs() {
+    let lab = Lab::new();
+    record_three(&lab, false);
+    record(&CaptureFolder { engines: 4, ..lab.folder("more") }, &kernel("conv"), |_| {});
+    let outputs = |jobs: &str| {
+        let out = format!("../out{jobs}");
+        lab.export(0, &[".", "-j", jobs, "-o", &out]);
+        [
+            lab.run(0, &["report", ".", "--json", "--jobs", jobs]).out,
+            lab.run(0, &["check", ".", "--waves", "--jobs", jobs]).out,
+            lab.text(format!("{out}/{CSV}")),
+        ]
+    };
+    assert_eq!(outputs("1"), outputs("5"));
+    lab.run(2, &["report", ".", "--jobs", "0"]);
+}

@@ -1,0 +1,89 @@
+//! Seeded damage to each kind of input: every command still ends with an answer or a message.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use wavesight_analysis::{Report, check};
+use wavesight_capture::{Capture, Options, Selection, Sources};
+use wavesight_export::stats_csv::Stats;
+
+use super::ui::{Form, UI, record_decoded};
+use super::*;
+
+/// Damages one of `files` at a time, and reads `folder` with everything we have.
+fn survives_damage(lab: &Lab, folder: &str, files: &[PathBuf], alphabet: &[u8]) {
+    let config = Config {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let edits = vec((any::<Index>(), any::<Index>()), 1..8);
+    let damage = (any::<Index>(), edits, proptest::option::weighted(0.2, any::<Index>()));
+    let outcome = TestRunner::new(config).run(&damage, |(file, edits, cut)| {
+        let file = file.get(files);
+        let sound = lab.read(file);
+        lab.edit(file, |bytes| {
+            edits.iter().for_each(|(place, byte)| *place.get_mut(bytes) = *byte.get(alphabet));
+            bytes.truncate(cut.map_or(usize::MAX, |cut| cut.index(sound.len())));
+        });
+        read_everything(&lab.path(folder));
+        lab.write(file, sound);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+fn read_everything(folder: &Path) {
+    let capture = Capture::open(&[folder.into()], &Options::default()).unwrap();
+    let all = Selection::default();
+    let (health, waves) = check::run(&capture, &all, true);
+    assert_eq!(waves.iter().map(|wave| wave.instructions).sum::<u64>(), health.instructions);
+    // Whatever is lost, a finding says so.
+    assert!(
+        !health.sound || (health.unplaced_instructions == 0 && health.traces > 0),
+        "{health:?}"
+    );
+    assert_eq!(Report::of(&capture, &all, 3).check.sound, health.sound);
+    for run in capture.runs() {
+        let (stats, _) = Stats::of(run, &all).unwrap();
+        stats.write(&mut Sources::default(), &mut std::io::sink()).unwrap();
+    }
+}
+
+fn small() -> TiledLoop {
+    TiledLoop { workgroups: 2, ..kernel("gemm") }
+}
+
+fn any_byte() -> Vec<u8> {
+    (0..=u8::MAX).collect()
+}
+
+#[test]
+fn raw_files() {
+    for markers in [true, false] {
+        let lab = Lab::new();
+        record(&lab.folder(""), &small(), |simulation| simulation.markers = markers);
+        survives_damage(&lab, "", &[TRACE.into(), OBJECT.into()], &any_byte());
+    }
+}
+
+#[test]
+fn rgp_files() {
+    let lab = Lab::new();
+    lab.write("frame.rgp", rgp::rgp_file(true).0);
+    survives_damage(&lab, "", &["frame.rgp".into()], &any_byte());
+}
+
+#[test]
+fn ui_folders() {
+    let lab = Lab::new();
+    record_decoded(&lab, Form::Version31);
+    lab.rename(format!("tree/{UI}"), "shared/ui");
+    let files = fs::read_dir(lab.path("shared/ui")).unwrap().map(|entry| entry.unwrap().path());
+    let mut files = Vec::from_iter(files);
+    files.sort();
+    files.truncate(4);
+    survives_damage(&lab, "shared", &files, b"0123456789-");
+}

@@ -1,0 +1,91 @@
+//! Traces with raw addresses, and code objects without an id.
+
+use super::*;
+
+fn record_raw(lab: &Lab, kernel: &TiledLoop) -> Totals {
+    record(&lab.folder(""), kernel, |simulation| simulation.markers = false)
+}
+
+/// The same instructions under another name.
+fn twin() -> TiledLoop {
+    TiledLoop { name: "twin".into(), ..kernel("gemm") }
+}
+
+#[test]
+fn the_one_loose_object_that_fits_is_taken() {
+    let lab = Lab::new();
+    let expected = [whole("gemm", lab.record("host", &kernel("gemm")))];
+    lab.rename(format!("host/{OBJECT}"), "gemm_128.hsaco");
+    lab.write("copy of gemm.hsaco", elf_of(&kernel("gemm")));
+    lab.write("other_1.hsaco", elf_of(&kernel("softmax")));
+    lab.write("a.out", "a host program");
+    assert_eq!(lab.dispatches(&["."]), expected);
+    assert_eq!(lab.dispatches(&["host"]), expected);
+    assert_mentions(lab.run(0, &["check", "."]).out, &["taken to be code object 1"]);
+}
+
+#[test]
+fn two_that_fit_are_listed_with_the_flag() {
+    let lab = Lab::new();
+    let totals = lab.record("", &kernel("gemm"));
+    lab.rename(OBJECT, "a.hsaco");
+    lab.write("b.hsaco", elf_of(&twin()));
+    let problem = lab.problem("ambiguous_code_object", &["."]);
+    assert_mentions(
+        &problem["remedy"],
+        &["--code-object 1=./a.hsaco", "--code-object 1=./b.hsaco"],
+    );
+    assert_eq!(lab.dispatches(&["."])[0].2, 0);
+    for choice in ["1=b.hsaco", "b.hsaco"] {
+        assert_eq!(lab.dispatches(&[".", "--code-object", choice]), [whole("twin", totals)]);
+    }
+    // Other producers end the name with the id.
+    lab.rename("a.hsaco", "codeobj_1.out");
+    assert_eq!(lab.dispatches(&["."]), [whole("gemm", totals)]);
+}
+
+#[test]
+fn raw_addresses_find_their_object_and_load_address() {
+    let lab = Lab::new();
+    let totals = record_raw(&lab, &kernel("gemm"));
+    lab.write("100_gfx942_code_object_id_2.out", elf_of(&kernel("softmax")));
+    assert_eq!(lab.dispatches(&["."]), [whole("gemm", totals)]);
+
+    lab.write("100_gfx942_code_object_id_3.out", elf_of(&twin()));
+    let choice = "0x7f0000100000=./100_gfx942_code_object_id_3.out";
+    assert_mentions(&lab.problem("ambiguous_code_object", &["."])["remedy"], &[choice]);
+    assert_eq!(lab.dispatches(&[".", "--code-object", choice]), [whole("twin", totals)]);
+}
+
+#[test]
+fn an_object_that_does_not_fit_is_not_taken() {
+    let lab = Lab::new();
+    lab.record("", &kernel("gemm"));
+    lab.remove(OBJECT);
+    lab.write("stale.hsaco", elf_of(&kernel("softmax")));
+    let problem = lab.problem("missing_code_object", &["."]);
+    assert_mentions(&problem["message"], &["code object 1", "stale.hsaco"]);
+}
+
+#[test]
+fn the_wrong_object_is_caught_where_it_first_differs() {
+    for raw in [false, true] {
+        let lab = Lab::new();
+        record(&lab.folder(""), &kernel("gemm"), |simulation| simulation.markers = !raw);
+        lab.write(OBJECT, elf_of(&kernel("softmax")));
+        let problem = lab.problem("code_mismatch", &["."]);
+        assert_mentions(&problem["message"], &[OBJECT, "does not match", "ran JUMP"]);
+        let listing = kernel("gemm").build().unwrap().1.listing;
+        let branch = listing.rows().iter().find(|row| row.line.displacement.is_some()).unwrap();
+        assert_eq!(problem["pc"]["address"], branch.address);
+        assert!(number(&problem["byte_offset"]) > 0);
+    }
+}
+
+#[test]
+fn a_bad_choice_is_refused() {
+    let lab = Lab::new();
+    record_raw(&lab, &kernel("gemm"));
+    assert_mentions(lab.run(1, &["report", ".", "--code-object", "1=absent"]).err, &["absent: "]);
+    assert_mentions(lab.run(2, &["report", ".", "--code-object", "0xZ=a"]).err, &["hexadecimal"]);
+}

@@ -1,0 +1,226 @@
+//! One dispatch of a run as a capture of its own: its part of each trace, and the code it ran.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use wavesight_analysis::check::{Evidence, Health};
+use wavesight_capture::{ByDispatch, Context, Fold, Position, Run, Selection, Trace};
+use wavesight_codeobj::CodeObject;
+use wavesight_sqtt::{CodeObjectId, Cycle, Pc, Record, Scanner, Wave};
+
+use crate::{Error, Outputs};
+
+/// A dispatch, and where it lies in its run's traces.
+pub struct Excerpt<'a> {
+    run: &'a Run,
+    label: String,
+    entry: Pc,
+    /// `None` if the traces do not set it apart from other dispatches.
+    parts: Option<Vec<(&'a Trace, Range<usize>)>>,
+    overlaps: bool,
+    visited: BTreeSet<Pc>,
+}
+
+impl<'a> Excerpt<'a> {
+    /// Decodes `run` to find its selected dispatches; `None` if it has none.
+    pub fn find(run: &'a Run, selection: &Selection) -> Option<(Vec<Self>, Health)> {
+        let folded = run.fold(|| {
+            let dispatches = ByDispatch::new(selection, &Extent::default);
+            (Evidence::default(), (Timetable::default(), dispatches))
+        });
+        let (evidence, (timetable, dispatches)) = folded.fold;
+        let health = evidence.judge(run, &folded.traces, selection)?;
+        let several = evidence.has_several_dispatches();
+        let readable = || {
+            let traces = run.traces().iter().enumerate();
+            traces.filter(|&(index, _)| folded.traces[index].generation.is_some())
+        };
+        let excerpts = dispatches.into_folds().into_iter().map(|(key, extent)| {
+            let mut overlaps = false;
+            let parts = match key.position {
+                Position::At(ordinal) => {
+                    Some(Vec::from_iter(readable().filter_map(|(index, trace)| {
+                        let (bytes, alone) =
+                            timetable.part(index, ordinal, extent.last_ends.get(&index))?;
+                        overlaps |= !alone;
+                        Some((trace, bytes))
+                    })))
+                }
+                _ if several => None,
+                _ => Some(readable().map(|(_, trace)| (trace, 0..usize::MAX)).collect()),
+            };
+            let label = key.label(run, several);
+            Self { run, label, entry: key.entry, parts, overlaps, visited: extent.visited }
+        });
+        Some((excerpts.collect(), health))
+    }
+
+    /// The dispatch's number, as `--dispatch` takes it.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// Its kernel's name.
+    pub fn kernel(&self) -> String {
+        self.run.code().kernel_name(self.entry)
+    }
+
+    /// Whether it is one launch that the traces show, and so can be cut out.
+    pub fn is_separable(&self) -> bool {
+        self.parts.is_some()
+    }
+
+    /// Whether another dispatch runs during it, and so shows in the cut in part.
+    pub fn overlaps(&self) -> bool {
+        self.overlaps
+    }
+
+    /// Stages its traces and code under the names that `rocprofv3` would give them.
+    pub fn stage(&self, outputs: &Outputs) -> Result<(), Error> {
+        let run = self.run;
+        let (prefix, agent, number) = (run.prefix(), run.agent().unwrap_or(0), run.number());
+        for (trace, bytes) in self.parts.iter().flatten() {
+            let name = format!("{prefix}_{agent}_shader_engine_{}_{number}.att", trace.engine());
+            outputs.stage(Path::new(&name), |file| write_part(trace, bytes.clone(), file))?;
+        }
+        let (objects, listing) = self.code();
+        for (id, object) in objects {
+            // The name of an unknown GPU comes from the file.
+            let gpu = object.target().map_or("gfx", |target| target.name());
+            let name = format!("{prefix}_{gpu}_code_object_id_{id}.out");
+            outputs.stage(Path::new(&name), |file| file.write_all(object.bytes()))?;
+        }
+        listing.map_or(Ok(()), |listing| {
+            outputs.stage(Path::new("code.json"), |file| file.write_all(&fs::read(listing)?))
+        })
+    }
+
+    /// The code objects that it entered, and the listing if that stands in for any.
+    fn code(&self) -> (BTreeMap<CodeObjectId, &'a CodeObject>, Option<PathBuf>) {
+        let code = self.run.code();
+        let mut objects = BTreeMap::new();
+        let mut listing = None;
+        // Those with ids come first, so that raw addresses take the numbers that are left.
+        for &pc in self.visited.iter().rev() {
+            let Some((object, _)) = code.object(pc) else {
+                listing = listing.or(code.origin(pc).ok().map(|origin| origin.path.into()));
+                continue;
+            };
+            if pc.code_object != CodeObjectId::NONE {
+                objects.insert(pc.code_object, object);
+            } else if !objects.values().any(|&known| std::ptr::eq(known, object)) {
+                let free = (1..).map(CodeObjectId).find(|id| !objects.contains_key(id));
+                objects.extend(free.map(|id| (id, object)));
+            }
+        }
+        (objects, listing)
+    }
+}
+
+fn write_part(trace: &Trace, part: Range<usize>, file: &mut dyn Write) -> io::Result<()> {
+    let bytes = trace.bytes().map_err(io::Error::other)?;
+    let cut = Scanner::new(&bytes).map_err(io::Error::other)?.cut(&bytes, part);
+    cut.pieces().try_for_each(|piece| file.write_all(piece))
+}
+
+/// By trace: the launches, and how many waves were running when.
+#[derive(Default)]
+struct Timetable(BTreeMap<usize, TraceTimetable>);
+
+#[derive(Default)]
+struct TraceTimetable {
+    launches: Vec<(Cycle, usize)>,
+    /// The launches before which a wave began that was still running then.
+    crowded: BTreeSet<usize>,
+    /// How many launches the occupancy records so far have passed.
+    passed: usize,
+    running: u64,
+}
+
+impl Timetable {
+    /// The bytes from a launch to the first one after its last wave, and whether it is alone there.
+    fn part(
+        &self,
+        trace: usize,
+        ordinal: u32,
+        last_end: Option<&Cycle>,
+    ) -> Option<(Range<usize>, bool)> {
+        let TraceTimetable { launches, crowded, .. } = self.0.get(&trace)?;
+        let (&(_, start), later) = launches.get(ordinal as usize..)?.split_first()?;
+        let during = later.iter().take_while(|(time, _)| Some(time) < last_end).count();
+        let end = later.get(during).map_or(usize::MAX, |&(_, offset)| offset);
+        Some((start..end, during == 0 && !crowded.contains(&(ordinal as usize))))
+    }
+}
+
+impl Fold for Timetable {
+    fn wave(&mut self, _: &Wave, _: &Context<'_>) {}
+
+    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
+        match record {
+            Record::Dispatch(launch) => {
+                self.0
+                    .entry(context.trace)
+                    .or_default()
+                    .launches
+                    .push((launch.time, launch.offset as usize));
+            }
+            Record::Occupancy(batch) => {
+                let table = self.0.entry(context.trace).or_default();
+                for one in batch {
+                    while table.launches.get(table.passed).is_some_and(|&(time, _)| time < one.time)
+                    {
+                        table.crowded.extend((table.running > 0).then_some(table.passed));
+                        table.passed += 1;
+                    }
+                    table.running =
+                        table.running.saturating_add_signed(if one.start { 1 } else { -1 });
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+}
+
+/// How far one dispatch reaches, in time and in the program.
+#[derive(Default)]
+struct Extent {
+    /// By trace.
+    last_ends: BTreeMap<usize, Cycle>,
+    /// Its entry point and the targets of its indirect jumps.
+    visited: BTreeSet<Pc>,
+}
+
+impl Extent {
+    fn reach(&mut self, trace: usize, time: Cycle) {
+        let last = self.last_ends.entry(trace).or_insert(time);
+        *last = time.max(*last);
+    }
+}
+
+impl Fold for Extent {
+    fn wave(&mut self, wave: &Wave, _: &Context<'_>) {
+        self.visited.extend(wave.anchors.iter().map(|anchor| anchor.pc));
+    }
+
+    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
+        if let Record::Occupancy(batch) = record {
+            for one in batch {
+                self.reach(context.trace, one.time);
+                self.visited.extend(one.start.then_some(one.pc));
+            }
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        other.last_ends.into_iter().for_each(|(trace, time)| self.reach(trace, time));
+        self.visited.extend(other.visited);
+    }
+}
