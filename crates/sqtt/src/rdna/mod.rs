@@ -1,7 +1,7 @@
 //! The decoder for gfx10, gfx11, gfx12 and MI400.
 //!
 //! Generations differ only by their table in [`formats`]. [`reader`] frames one token at a time,
-//! and [`skim`] many at once. This module puts tokens in time order and hands them on: through
+//! and [`skim`] many at once, with [`list`] and [`window`]. This module puts tokens in time order and hands them on: through
 //! [`route`] to the waves in [`slot`], to [`launch`] for starts and ends, to [`engine`] for the rest.
 
 mod codes;
