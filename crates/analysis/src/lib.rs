@@ -4,6 +4,8 @@
 //! |---|---|
 //! | [`Report`] | Where each dispatch spends its cycles |
 //! | [`Costs`] | Its core: [`Loop`]s, the matrix [`Pipe`] and its [`Ledger`], [`WaitLink`]s, [`Barrier`]s |
+//! | [`annotate`] | The listing and source of one dispatch, with costs |
+//! | [`diff`] | What changed between two captures |
 //! | [`check`] | Whether a capture is sound; if not, where, why and what to change |
 //! | [`Status`] | Whether a wave can be trusted |
 //! | [`Split`] | The parts of a wave's life |
@@ -20,22 +22,23 @@
 //! # Ok::<(), wavesight_capture::Error>(())
 //! ```
 
+pub mod annotate;
 mod barriers;
 pub mod check;
 mod costs;
+pub mod diff;
 mod histogram;
 mod loops;
 mod occupancy;
 mod pipe;
 mod profile;
 mod report;
-#[allow(dead_code, unused_imports)]
 mod series;
 mod source;
 mod split;
 mod status;
+mod survey;
 mod table;
-#[allow(dead_code, unused_imports)]
 mod units;
 mod waits;
 mod workgroups;
@@ -45,7 +48,7 @@ pub use costs::{Address, Costs, InstructionCost, Spot};
 pub use loops::{Iteration, Loop, Periods, Phases};
 pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources};
 pub use pipe::{Coincidence, Entry, Ledger, Pipe};
-pub use report::{DispatchReport, Report};
+pub use report::{DispatchReport, Report, ReportOptions};
 pub use series::{
     Clock, Counter, Counters, EngineClock, Markers, MemoryLatency, Recording, Region, Throughput,
     UnitUtilisation,

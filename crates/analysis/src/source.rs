@@ -40,6 +40,16 @@ pub struct Attributed {
     pub instructions: u64,
 }
 
+impl Attributed {
+    pub(crate) fn add(&mut self, cycles: u64, is_own: bool) {
+        self.inclusive_cycles = self.inclusive_cycles.saturating_add(cycles);
+        if is_own {
+            self.self_cycles = self.self_cycles.saturating_add(cycles);
+            self.instructions += 1;
+        }
+    }
+}
+
 /// One line of source.
 #[derive(Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -86,17 +96,17 @@ pub struct BlockCost {
 }
 
 /// An executed instruction.
-pub(crate) struct Executed {
+pub(crate) struct Executed<'a> {
     pub pc: Pc,
     pub hits: u64,
     pub cycles: u64,
     /// Innermost first.
-    pub frames: Vec<SourceFrame>,
+    pub frames: &'a [SourceFrame],
 }
 
 impl SourceCosts {
     /// `rows` are in the order of their PCs.
-    pub(crate) fn of(rows: &[Executed], code: &Code, top: usize) -> Self {
+    pub(crate) fn of(rows: &[Executed<'_>], code: &Code, top: usize) -> Self {
         let mut lines = attribute(rows, |frame| Some((&frame.file, frame.line)));
         let functions = attribute(rows, |frame| Some((&frame.file, frame.function.as_ref()?)));
         let mut blocks = blocks(rows, code);
@@ -122,8 +132,8 @@ impl SourceCosts {
 }
 
 /// The cost of each distinct `key` in the inline stacks, with one of its frames; costliest first.
-fn attribute<'a, K: Ord>(
-    rows: &'a [Executed],
+pub(crate) fn attribute<'a, K: Ord>(
+    rows: &'a [Executed<'_>],
     key: impl Fn(&'a SourceFrame) -> Option<K>,
 ) -> Vec<(&'a SourceFrame, Attributed)> {
     let mut costs = BTreeMap::new();
@@ -132,13 +142,9 @@ fn attribute<'a, K: Ord>(
             let Some(key) = key(frame) else { continue };
             let (_, cost, last_row) =
                 costs.entry(key).or_insert((frame, Attributed::default(), usize::MAX));
-            if depth == 0 {
-                cost.self_cycles = cost.self_cycles.saturating_add(row.cycles);
-                cost.instructions += 1;
-            }
             // A recursive template has one line at several depths of a stack.
             if std::mem::replace(last_row, index) != index {
-                cost.inclusive_cycles = cost.inclusive_cycles.saturating_add(row.cycles);
+                cost.add(row.cycles, depth == 0);
             }
         }
     }
@@ -147,7 +153,7 @@ fn attribute<'a, K: Ord>(
     costs
 }
 
-fn blocks(rows: &[Executed], code: &Code) -> Vec<BlockCost> {
+fn blocks(rows: &[Executed<'_>], code: &Code) -> Vec<BlockCost> {
     let mut leaders = BTreeSet::new();
     for &Executed { pc, .. } in rows {
         let Some(line) = code.line(pc) else { continue };
@@ -158,7 +164,7 @@ fn blocks(rows: &[Executed], code: &Code) -> Vec<BlockCost> {
         }
     }
     // A leader may leave no entry in the trace, and a call ends a block by changing the count.
-    let follows = |one: &Executed, next: &Executed| {
+    let follows = |one: &Executed<'_>, next: &Executed<'_>| {
         one.pc.code_object == next.pc.code_object
             && one.hits == next.hits
             && leaders.range(..=next.pc).next_back().is_none_or(|leader| *leader <= one.pc)

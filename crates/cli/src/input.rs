@@ -78,17 +78,26 @@ impl Choices {
 
     /// Fails, and lists what there is, if `--kernel` and `--dispatch` left nothing of `capture`.
     pub fn require_match(&self, capture: &Capture, health: &Health) -> anyhow::Result<()> {
-        if health.runs > 0 || capture.runs().is_empty() {
-            return Ok(());
-        }
-        let all = Report::of(capture, &Selection::default(), 0);
-        require_trace(&all.check)?;
-        let kernel = self.kernel.iter().map(|kernel| format!(" --kernel {kernel}"));
-        let asked: String =
-            kernel.chain(self.dispatch.map(|n| format!(" --dispatch {n}"))).collect();
-        let listed = all.dispatches.iter().map(|one| (one.dispatch.as_str(), one.kernel.clone()));
-        Err(anyhow!("no dispatch matches{asked}; the capture has:{}", choices(listed)))
+        require_match(capture, &self.selection(), health)
     }
+}
+
+/// Fails, and lists what there is, if `selection` left nothing of `capture`.
+pub fn require_match(
+    capture: &Capture,
+    selection: &Selection,
+    health: &Health,
+) -> anyhow::Result<()> {
+    if health.runs > 0 || capture.runs().is_empty() {
+        return Ok(());
+    }
+    let all = Report::of(capture, &Selection::default(), 0);
+    require_trace(&all.check)?;
+    let kernel = selection.kernel.iter().map(|kernel| format!(" --kernel {kernel}"));
+    let asked: String =
+        kernel.chain(selection.dispatch.map(|n| format!(" --dispatch {n}"))).collect();
+    let listed = all.dispatches.iter().map(|one| (one.dispatch.as_str(), one.kernel.clone()));
+    Err(anyhow!("no dispatch matches{asked}; the capture has:{}", choices(listed)))
 }
 
 /// A line for each of the first dispatches, with its number and kernel.
@@ -109,6 +118,13 @@ pub fn require_trace(health: &Health) -> anyhow::Result<()> {
     let Some(first) = health.findings.first().filter(|_| health.traces == 0) else { return Ok(()) };
     let causes = health.findings.iter().map(|one| format!("{}: {}\n", one.file, one.message));
     Err(anyhow!("{}{}", causes.take(CHOICES_LISTED).collect::<String>(), first.remedy))
+}
+
+/// `5%` as 0.05. The sign is required, since a bare 0.5 could mean either of two things.
+pub fn percentage(text: &str) -> Result<f64, &'static str> {
+    let value = text.strip_suffix('%').and_then(|number| number.parse::<f64>().ok());
+    let value = value.filter(|value| value.is_finite() && *value >= 0.0);
+    value.map(|value| value / 100.0).ok_or("expected a percentage such as 5%")
 }
 
 fn code_object(text: &str) -> Result<CodeObjectChoice, String> {

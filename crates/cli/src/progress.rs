@@ -22,10 +22,17 @@ static OUTPUTS: Mutex<Weak<Outputs>> = Mutex::new(Weak::new());
 
 /// Runs `work`, which decodes the selected runs of `capture`, with a bar if this is a terminal.
 pub fn show<T>(capture: &Capture, selection: &Selection, work: impl FnOnce() -> T) -> T {
+    show_all(&[(capture, selection)], work)
+}
+
+/// Like [`show`], with one bar for several captures.
+pub fn show_all<T>(inputs: &[(&Capture, &Selection)], work: impl FnOnce() -> T) -> T {
     if !io::stderr().is_terminal() {
         return work();
     }
-    let runs: Vec<_> = capture.runs().iter().filter(|run| selection.may_include(run)).collect();
+    let runs = Vec::from_iter(inputs.iter().flat_map(|(capture, selection)| {
+        capture.runs().iter().filter(|run| selection.may_include(run))
+    }));
     let (working, done) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {

@@ -12,6 +12,8 @@ use crate::{InstructionCost, Occupancy, SourceCosts, Spot, fraction, split};
 
 pub(super) struct Builder<'a, 'run> {
     pub run: &'run Run,
+    /// Of the run in its capture.
+    pub index: usize,
     pub traces: &'a [TraceOutcome],
     /// Whether the run holds several dispatches.
     pub several: bool,
@@ -42,6 +44,9 @@ impl Builder<'_, '_> {
             barriers_truncated: false,
             occupancy: None,
             source: SourceCosts::default(),
+            units: None,
+            run: self.index,
+            key,
         };
         let uses_lds = report.costs.hotspots.iter().any(|row| row.category == Category::Lds);
         report.occupancy = Occupancy::of(fold.residency, key.entry, code, uses_lds);
@@ -56,7 +61,7 @@ impl Builder<'_, '_> {
             pc: row.spot.pc,
             hits: row.hits,
             cycles: row.cycles,
-            frames: row.spot.source.clone(),
+            frames: &row.spot.source,
         }));
         executed.sort_unstable_by_key(|row| row.pc);
         SourceCosts::of(&executed, self.run.code(), self.top)

@@ -6,12 +6,28 @@ mod fold;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_capture::{ByDispatch, Capture, Selection, Sources};
+use wavesight_capture::{
+    ByDispatch, Capture, DispatchKey, Folded, Run, Selection, Sources, TraceOutcome,
+};
 
 use self::build::Builder;
 use self::fold::DispatchFold;
 use crate::check::{Evidence, Health};
-use crate::{Costs, Occupancy, SourceCosts, WaveCounts};
+use crate::series::Series;
+use crate::{Costs, Occupancy, Recording, SourceCosts, Units, WaveCounts};
+
+/// What a [`Report`] should hold.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ReportOptions {
+    /// How many rows each ranked list keeps.
+    pub top: usize,
+    /// Whether to fill in [`DispatchReport::units`], which decodes each trace again on one thread.
+    /// By default that is done from gfx10 on, for runs of up to 32 MiB.
+    pub hidden_latency: Option<bool>,
+    /// The names of the streamed counters, in place of those that a `ui_output` folder gives.
+    pub counter_names: Vec<String>,
+}
 
 /// The result of `wavesight report`.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -21,6 +37,8 @@ pub struct Report {
     pub check: Health,
     /// Every selected dispatch that ran a wave on a traced engine, by process and then launch.
     pub dispatches: Vec<DispatchReport>,
+    /// The clocks, streamed counters and markers of the runs that hold those dispatches.
+    pub recordings: Vec<Recording>,
 }
 
 /// One dispatch, summed over its shader engines.
@@ -64,26 +82,73 @@ pub struct DispatchReport {
     pub occupancy: Option<Occupancy>,
     /// The cycles of `hotspots` by source line, function and basic block.
     pub source: SourceCosts,
+    /// Unit utilisation and hidden latency. Null if they were not measured.
+    pub units: Option<Units>,
+    /// The index of its run in the capture.
+    #[serde(skip)]
+    pub(crate) run: usize,
+    #[serde(skip)]
+    pub(crate) key: DispatchKey,
 }
 
 impl Report {
     /// Decodes the selected dispatches. Each ranked list keeps its first `top` rows.
     pub fn of(capture: &Capture, selection: &Selection, top: usize) -> Self {
-        let runs = capture.runs().par_iter().filter(|run| selection.may_include(run));
-        let (checks, dispatches): (Vec<_>, Vec<Vec<_>>) = runs
-            .map_init(Sources::default, |sources, run| {
-                let make =
-                    || (Evidence::default(), ByDispatch::new(selection, &DispatchFold::default));
-                let folded = run.fold(make);
-                let (evidence, folds) = folded.fold;
-                let several = evidence.has_several_dispatches();
-                let mut builder = Builder { run, traces: &folded.traces, several, top, sources };
-                let folds = folds.into_folds().into_iter();
-                let reports = folds.map(|(key, fold)| builder.dispatch(key, fold)).collect();
-                (evidence.judge(run, &folded.traces, selection), reports)
+        Self::with(capture, selection, &ReportOptions { top, ..ReportOptions::default() })
+    }
+
+    /// Like [`of`](Self::of), with more choices.
+    pub fn with(capture: &Capture, selection: &Selection, options: &ReportOptions) -> Self {
+        let runs = capture.runs().par_iter().enumerate();
+        let (checks, (dispatches, recordings)): (Vec<_>, (Vec<Vec<_>>, Vec<_>)) = runs
+            .filter(|(_, run)| selection.may_include(run))
+            .map_init(Sources::default, |sources, (index, run)| {
+                let measured = Measured::of(run, index, selection, options, sources);
+                let Measured { evidence, traces, dispatches, series } = measured;
+                let recording = (!dispatches.is_empty())
+                    .then(|| Recording::of(series, run, selection, options));
+                (evidence.judge(run, &traces, selection), (dispatches, recording))
             })
             .unzip();
-        let check = Health::of(capture, checks.into_iter().flatten());
-        Self { check, dispatches: dispatches.into_iter().flatten().collect() }
+        Self {
+            check: Health::of(capture, checks.into_iter().flatten()),
+            dispatches: dispatches.into_iter().flatten().collect(),
+            recordings: recordings.into_iter().flatten().collect(),
+        }
+    }
+}
+
+/// What decoding one run gives.
+pub(crate) struct Measured {
+    pub dispatches: Vec<DispatchReport>,
+    evidence: Evidence,
+    traces: Vec<TraceOutcome>,
+    series: Series,
+}
+
+impl Measured {
+    /// `index` is that of `run` in its capture.
+    pub fn of<'a>(
+        run: &'a Run,
+        index: usize,
+        selection: &Selection,
+        options: &ReportOptions,
+        sources: &mut Sources<'a>,
+    ) -> Self {
+        let make = || {
+            let dispatches = ByDispatch::new(selection, &DispatchFold::default);
+            (Evidence::default(), (Series::default(), dispatches))
+        };
+        let Folded { fold: (evidence, (series, folds)), traces, .. } = run.fold(make);
+        let (several, top) = (evidence.has_several_dispatches(), options.top);
+        let mut builder = Builder { run, index, traces: &traces, several, top, sources };
+        let folds = folds.into_folds().into_iter();
+        let mut dispatches = Vec::from_iter(folds.map(|(key, fold)| builder.dispatch(key, fold)));
+        let wants_units = options.hidden_latency.unwrap_or_else(|| Units::are_default(&traces));
+        if wants_units && dispatches.iter().any(|one| one.costs.measured_waves > 0) {
+            let mut units = Units::of(run, selection, top);
+            dispatches.iter_mut().for_each(|one| one.units = units.remove(&one.key));
+        }
+        Self { dispatches, evidence, traces, series }
     }
 }

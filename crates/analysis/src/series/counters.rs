@@ -61,6 +61,8 @@ pub struct Counter {
 pub struct UnitUtilisation {
     /// `MFMA`, `VALU`, `LDS`, `VMEM`, `FLAT`, `SCA` or `MISC`.
     pub unit: String,
+    /// The name of the counter that measures it.
+    pub counter: String,
     /// Over the whole recording, where 1 is fully busy.
     pub mean: f64,
     /// From the counters' peaks.
@@ -186,7 +188,12 @@ impl Samples {
         let utilisation = Vec::from_iter(UNITS.iter().filter_map(|&(unit, name, factor)| {
             let (busy, index) = (busy?, position(names, name)?);
             let ratio = |sums: [u64; COUNTERS]| factor * sums[index] as f64 / sums[busy] as f64;
-            Some(UnitUtilisation { unit: unit.into(), mean: ratio(totals), peak: ratio(peaks) })
+            Some(UnitUtilisation {
+                unit: unit.into(),
+                counter: names[index].clone(),
+                mean: ratio(totals),
+                peak: ratio(peaks),
+            })
         }));
         let matrix_throughput = names.iter().zip(0..COUNTERS).filter_map(|(name, index)| {
             let rate = |(hertz, interval)| peaks[index] as f64 * hertz / interval as f64;

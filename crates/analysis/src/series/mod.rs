@@ -14,6 +14,7 @@ pub use self::clock::{Clock, EngineClock};
 pub use self::counters::{Counter, Counters, Throughput, UnitUtilisation};
 pub use self::latency::MemoryLatency;
 pub use self::markers::{Markers, Region};
+use crate::ReportOptions;
 
 /// The traces that were recorded together, one for each shader engine.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -69,9 +70,9 @@ impl Recording {
         series: Series,
         run: &Run,
         selection: &Selection,
-        counter_names: &[String],
-        top: usize,
+        options: &ReportOptions,
     ) -> Self {
+        let (counter_names, top) = (&options.counter_names, options.top);
         let names = if counter_names.is_empty() { run.counter_names() } else { counter_names };
         let clock = series.clock.finish();
         let hertz = clock.as_ref().map(|clock| clock.shader_hertz);

@@ -10,11 +10,15 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_capture::{Code, DispatchKey, Run, Selection};
+use wavesight_capture::{Code, DispatchKey, Run, Selection, TraceOutcome};
+use wavesight_sqtt::Generation;
 
 use self::pipes::Lane;
 use self::sweep::{Sweep, Tally};
 use crate::Address;
+
+/// Beyond this the extra pass, which has one thread for each trace, would keep the user waiting.
+const MOST_BYTES_BY_DEFAULT: u64 = 32 << 20;
 
 /// The units of the traced SIMDs, over all the waves of a dispatch that have instructions.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -113,6 +117,12 @@ impl UnitCycles {
 }
 
 impl Units {
+    /// Whether a report measures them without being asked to.
+    pub(crate) fn are_default(traces: &[TraceOutcome]) -> bool {
+        traces.iter().any(|trace| trace.generation > Some(Generation::Gfx9))
+            && traces.iter().map(|trace| trace.size).sum::<u64>() <= MOST_BYTES_BY_DEFAULT
+    }
+
     /// Decodes `run`, and lists the `top` most exposed instructions of each selected dispatch.
     pub(crate) fn of(run: &Run, selection: &Selection, top: usize) -> BTreeMap<DispatchKey, Self> {
         let tallies = run.fold_in_order(|| Sweep::new(selection)).fold.finish();

@@ -7,9 +7,7 @@ use wavesight_sqtt::{Cycle, Generation, OtherSimd, Pc, Record, Wave};
 
 use super::Stretches;
 use super::pipes::{LANES, Lane, Pipes};
-use crate::{PcTable, split};
-
-const MATRIX_MNEMONICS: &[&str] = &["v_mfma", "v_smfma", "v_wmma", "v_swmma"];
+use crate::{PcTable, pipe, split};
 
 /// The fold behind [`super::Units`]. It needs a whole trace, in order.
 pub(super) struct Sweep<'a> {
@@ -196,8 +194,7 @@ impl Fold for Sweep<'_> {
         let steps = wave.instructions.iter().map(|instruction| {
             let pc = instruction.pc;
             let is_matrix = *self.is_matrix.at(pc).get_or_insert_with(|| {
-                let text = context.code.text(pc).unwrap_or_default();
-                MATRIX_MNEMONICS.iter().any(|prefix| text.starts_with(prefix))
+                context.code.text(pc).is_some_and(|text| pipe::is_matrix(&text))
             });
             let lane = Lane::of(instruction.category, is_matrix);
             let stall = instruction.stall();

@@ -1,7 +1,9 @@
 //! The subcommands, one module each.
 
+mod annotate;
 mod check;
 mod cut;
+mod diff;
 mod disasm;
 mod export;
 mod report;
@@ -15,6 +17,10 @@ use crate::exit::Outcome;
 pub enum Command {
     /// Show where a kernel spends its cycles
     Report(report::Args),
+    /// Show the listing or the source with costs, loops and wait links
+    Annotate(annotate::Args),
+    /// Show what changed between two captures
+    Diff(diff::Args),
     /// Say whether a capture is sound; if not, where, why, and what to change
     Check(check::Args),
     /// Write a capture's results in another tool's format
@@ -35,6 +41,8 @@ impl Command {
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self {
             Self::Report(args) => args.run(),
+            Self::Annotate(args) => args.run(),
+            Self::Diff(args) => args.run(),
             Self::Check(args) => args.run(),
             Self::Export(args) => args.run(),
             Self::Cut(args) => args.run(),

@@ -1,10 +1,11 @@
 //! `wavesight report`.
 
+mod hardware;
 mod text;
 
 use std::io::Write;
 
-use wavesight_analysis::Report;
+use wavesight_analysis::{Report, ReportOptions};
 
 use crate::exit::Outcome;
 use crate::input::{self, Input};
@@ -15,6 +16,12 @@ pub struct Args {
     /// How many rows each list may have
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
+    /// Measure unit utilisation and hidden latency [default: from gfx10 on, up to 32 MiB of trace]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    hidden_latency: Option<bool>,
+    /// The names of the streamed counters, in the order in which they were recorded
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    counters: Vec<String>,
     /// Print JSON, with every dispatch
     #[arg(long)]
     json: bool,
@@ -25,8 +32,11 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let (capture, selection) = (self.input.open()?, self.input.selection());
+        let mut options = ReportOptions::default();
+        (options.top, options.hidden_latency) = (self.top, self.hidden_latency);
+        options.counter_names = self.counters;
         let report =
-            progress::show(&capture, &selection, || Report::of(&capture, &selection, self.top));
+            progress::show(&capture, &selection, || Report::with(&capture, &selection, &options));
         self.input.choices.require_match(&capture, &report.check)?;
         input::require_trace(&report.check)?;
         if self.json {
@@ -36,6 +46,10 @@ impl Args {
             let mut out = output::stdout();
             findings::write(&mut out, &report.check, findings::BRIEF)?;
             text::write(&mut out, &report.dispatches, self.top)?;
+            let dispatches = report.dispatches.iter().rev();
+            if let Some(shown) = dispatches.max_by_key(|one| (one.costs.wave_cycles, one.waves)) {
+                hardware::write(&mut out, &report, shown, self.top)?;
+            }
             out.flush()?;
         }
         Ok(Outcome::Done)

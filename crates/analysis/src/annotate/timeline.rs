@@ -1,0 +1,137 @@
+//! What one wave did, cycle by cycle.
+
+use std::collections::HashMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use wavesight_capture::{Context, Fold};
+use wavesight_sqtt::{Cycle, Pc, Wave};
+
+use super::excerpt;
+use super::scope::Filter;
+use crate::waits::{Effect, Outstanding};
+use crate::{Address, PcTable, Spot, split};
+
+const MAX_STEPS: usize = 20_000;
+
+/// The instructions that the annotation's `only_wave` executed within the limits.
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Timeline {
+    /// The iteration of `only_loop` in which it starts, counted from 1.
+    pub first_iteration: Option<u64>,
+    /// The executions, in order.
+    pub steps: Vec<Step>,
+    /// Whether there were more than 20,000.
+    pub steps_truncated: bool,
+}
+
+/// One execution of an instruction.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Step {
+    /// Where the instruction is.
+    #[serde(flatten)]
+    pub place: Address,
+    /// Its text; empty if it could not be placed.
+    pub instruction: String,
+    /// Its first attempt to issue, on the engine's clock.
+    pub attempt_cycle: Cycle,
+    /// The cycles before that, since the previous instruction.
+    pub idle_cycles: u64,
+    /// The cycles that it owns.
+    pub cycles: u64,
+    /// Those before its issue.
+    pub stall_cycles: u64,
+    /// For a wait, the youngest instruction that it released from each counter.
+    pub waits_for: Vec<Awaited>,
+}
+
+/// An execution that a wait proved complete.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Awaited {
+    /// Where the instruction is.
+    #[serde(flatten)]
+    pub place: Address,
+    /// Its text.
+    pub instruction: String,
+    /// When it issued.
+    pub issue_cycle: Cycle,
+}
+
+impl Timeline {
+    pub(super) fn of(filter: &Filter<'_>) -> Self {
+        let spots = filter.report.costs.hotspots.iter().map(|row| (row.spot.pc, &row.spot));
+        let spots = &HashMap::from_iter(spots);
+        let recorder = filter.run.fold(|| Recorder { filter, spots, timeline: None }).fold;
+        recorder.timeline.unwrap_or_default()
+    }
+}
+
+struct Recorder<'a> {
+    filter: &'a Filter<'a>,
+    spots: &'a HashMap<Pc, &'a Spot>,
+    timeline: Option<Timeline>,
+}
+
+impl Fold for Recorder<'_> {
+    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
+        let filter = self.filter;
+        if !filter.takes(wave, context) {
+            return;
+        }
+        let text = |pc| self.spots.get(&pc).map_or("", |spot| &spot.instruction);
+        let mut facts = PcTable::<Option<(Effect, bool)>>::default();
+        let (mut outstanding, mut released) = (Outstanding::default(), Vec::new());
+        let (mut timeline, mut iteration, mut previous_is_shown) = (Timeline::default(), 0, false);
+        for (index, times) in excerpt::times(wave).enumerate() {
+            let cycles = split::life(times.attempt, times.end);
+            if times.is_release {
+                let arrival = timeline.steps.last_mut().filter(|_| previous_is_shown);
+                arrival.into_iter().for_each(|step| step.cycles += cycles);
+                continue;
+            }
+            let pc = wave.instructions[index].pc;
+            let (effect, covered) = (facts.at(pc)).get_or_insert_with(|| {
+                (Effect::of(text(pc), context.generation), filter.covers(pc))
+            });
+            released.clear();
+            outstanding
+                .execute(index, effect, |freed| released.extend(freed.last().map(|one| one.index)));
+            released.dedup();
+            let overlaps = times.attempt < filter.window.end
+                && (times.attempt >= filter.window.start || times.end > filter.window.start);
+            previous_is_shown = filter.step(pc, &mut iteration) && *covered && overlaps;
+            if !previous_is_shown {
+                continue;
+            }
+            if timeline.steps.len() == MAX_STEPS {
+                timeline.steps_truncated = true;
+                break;
+            }
+            let awaited =
+                released.iter().map(|&index| &wave.instructions[index]).map(|load| Awaited {
+                    place: Address::of(load.pc, context.code),
+                    instruction: text(load.pc).into(),
+                    issue_cycle: load.time.saturating_add(load.stall().into()),
+                });
+            timeline.first_iteration =
+                timeline.first_iteration.or((iteration > 0).then_some(iteration));
+            timeline.steps.push(Step {
+                place: Address::of(pc, context.code),
+                instruction: text(pc).into(),
+                attempt_cycle: times.attempt,
+                idle_cycles: split::life(times.free, times.attempt),
+                cycles,
+                stall_cycles: split::life(times.attempt, times.issue),
+                waits_for: awaited.collect(),
+            });
+        }
+        self.timeline = Some(timeline);
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.timeline = self.timeline.take().or(other.timeline);
+    }
+}

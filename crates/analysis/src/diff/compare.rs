@@ -1,0 +1,197 @@
+//! Compares one dispatch with its counterpart.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::loops::{self, LoopChange};
+use super::noise::{Change, Estimate};
+use super::places::{KindChange, LineChange, PlaceChange, Places};
+use crate::{Costs, DispatchReport, Entry, Pipe, Split, fraction};
+
+/// A dispatch in both captures. Lists of changes have the greatest first, and omit what is equal.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The dispatch in the first capture.
+    pub before: Side,
+    /// The dispatch in the second.
+    pub after: Side,
+    /// Mean wave life.
+    pub wave_life_cycles: Estimate,
+    /// The parts of wave life.
+    pub split: Vec<PartChange>,
+    /// The loops, changed or not: those of the first capture by cost, then the new ones.
+    pub loops: Vec<LoopChange>,
+    /// The matrix pipe, if both use it.
+    pub matrix: Option<PipeChange>,
+    /// The vector ALU, if neither does.
+    pub valu: Option<PipeChange>,
+    /// Instructions by mnemonic.
+    pub kinds: Vec<KindChange>,
+    /// Source lines, if both have a line table.
+    pub lines: Vec<LineChange>,
+    /// Single instructions.
+    pub instructions: Vec<PlaceChange>,
+    /// Whether `loops`, `kinds`, `lines` or `instructions` is cut short.
+    pub truncated: bool,
+}
+
+/// A dispatch in one capture.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Side {
+    /// Its number, as `--dispatch` takes it.
+    pub dispatch: String,
+    /// The kernel's demangled name.
+    pub kernel: String,
+    /// The GPU.
+    pub target: String,
+    /// The waves behind the figures.
+    pub measured_waves: u64,
+    /// Their workgroups, each of which is one sample of the noise.
+    pub workgroups: u64,
+    /// Whether those waves are complete. If none is, the figures cover what there is of them.
+    pub complete: bool,
+    /// The trace entries of a traced wave.
+    pub instructions_per_wave: f64,
+    /// The vector registers allocated per thread.
+    pub vgprs: Option<u32>,
+    /// The LDS of a workgroup.
+    pub lds_bytes: Option<u32>,
+    /// The most waves that one SIMD held at once.
+    pub peak_waves_per_simd: Option<u32>,
+}
+
+/// One part of wave life.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PartChange {
+    /// `issuing`, `stalled`, `waiting` or `idle`.
+    pub state: &'static str,
+    /// The unit, or what is waited for, in words; empty for `idle`.
+    pub part: &'static str,
+    /// Its cycles.
+    pub cycles_per_wave: Change,
+}
+
+/// The matrix pipe or the vector ALU.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PipeChange {
+    /// The fraction of resident cycles in which it was busy.
+    pub utilisation: Change,
+    /// Every entry of the idle ledger, in the ledger's order.
+    pub ledger: Vec<EntryChange>,
+}
+
+/// One entry of the idle ledger.
+#[derive(Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct EntryChange {
+    /// The entry.
+    pub entry: Entry,
+    /// The pipe's idle cycles under it, over the measured waves.
+    pub idle_cycles_per_wave: Change,
+    /// A wave's own cycles in that state, whether or not the pipe was idle.
+    pub cycles_per_wave: Change,
+}
+
+impl Side {
+    pub(super) fn of(report: &DispatchReport) -> Self {
+        let occupancy = report.occupancy.as_ref();
+        Self {
+            dispatch: report.dispatch.clone(),
+            kernel: report.kernel.clone(),
+            target: report.target.clone(),
+            measured_waves: report.costs.measured_waves,
+            workgroups: report.costs.workgroups.len() as u64,
+            complete: report.waves_by_status.complete > 0,
+            instructions_per_wave: fraction(report.instructions, report.waves),
+            vgprs: occupancy.and_then(|one| one.resources.vgprs),
+            lds_bytes: occupancy.and_then(|one| one.resources.lds_bytes),
+            peak_waves_per_simd: occupancy.map(|one| one.peak_waves_per_simd),
+        }
+    }
+}
+
+impl Comparison {
+    pub(super) fn of(before: &DispatchReport, after: &DispatchReport, top: usize) -> Self {
+        let costs = [&before.costs, &after.costs];
+        let lives = costs.map(|costs| fraction(costs.wave_cycles, costs.measured_waves));
+        let [old_groups, new_groups] = costs.map(|costs| {
+            Vec::from_iter(costs.workgroups.iter().map(|group| (group.waves, group.wave_cycles)))
+        });
+        let loops = loops::pair(costs);
+        let Places { mut instructions, mut kinds, mut lines } = Places::of(costs, &loops);
+        if before.hotspots_from_listing || after.hotspots_from_listing {
+            // Those totals are of more waves than the measured ones.
+            (instructions, kinds, lines) = Default::default();
+        }
+        let mut split = parts(costs);
+        rank(&mut split, usize::MAX, |one| one.cycles_per_wave);
+        let truncated = (loops.len() > top)
+            | rank(&mut instructions, top, |one| one.cycles_per_wave)
+            | rank(&mut kinds, top, |one| one.cycles_per_wave)
+            | rank(&mut lines, top, |one| one.cycles_per_wave);
+        Self {
+            before: Side::of(before),
+            after: Side::of(after),
+            wave_life_cycles: Estimate::of(lives, [&old_groups, &new_groups]),
+            split,
+            loops: loops.iter().take(top).map(|&pair| LoopChange::of(costs, pair)).collect(),
+            matrix: PipeChange::of(costs, |costs| costs.matrix.as_ref()),
+            valu: PipeChange::of(costs, |costs| costs.valu.as_ref()),
+            kinds,
+            lines,
+            instructions,
+            truncated,
+        }
+    }
+}
+
+impl PipeChange {
+    fn of(costs: [&Costs; 2], pipe: impl Fn(&Costs) -> Option<&Pipe>) -> Option<Self> {
+        let pipes = [pipe(costs[0])?, pipe(costs[1])?];
+        let ledger = Entry::ALL.iter().map(|&entry| EntryChange {
+            entry,
+            idle_cycles_per_wave: per_wave(costs, pipes.map(|pipe| pipe.idle_cycles[entry])),
+            cycles_per_wave: per_wave(costs, pipes.map(|pipe| pipe.wave_cycles[entry])),
+        });
+        let utilisation = Change::of(pipes.map(|pipe| pipe.utilisation));
+        Some(Self { utilisation, ledger: ledger.collect() })
+    }
+}
+
+fn per_wave(costs: [&Costs; 2], sums: [u64; 2]) -> Change {
+    Change::of([0, 1].map(|side| fraction(sums[side], costs[side].measured_waves)))
+}
+
+fn parts(costs: [&Costs; 2]) -> Vec<PartChange> {
+    let flat = |split: &Split| {
+        let states = [
+            ("issuing", split.issuing.parts()),
+            ("stalled", split.stalled.parts()),
+            ("waiting", split.waiting.parts()),
+            ("idle", vec![("", split.idle)]),
+        ];
+        states
+            .into_iter()
+            .flat_map(|(state, parts)| parts.into_iter().map(move |part| (state, part)))
+    };
+    let both = flat(&costs[0].split_cycles).zip(flat(&costs[1].split_cycles));
+    let change = |((state, (part, old)), (_, (_, new)))| PartChange {
+        state,
+        part,
+        cycles_per_wave: per_wave(costs, [old, new]),
+    };
+    both.map(change).collect()
+}
+
+/// Keeps the `top` greatest changes, and says whether there were more.
+fn rank<T>(all: &mut Vec<T>, top: usize, change: impl Fn(&T) -> Change) -> bool {
+    all.retain(|one| change(one).growth() != 0.0);
+    all.sort_by(|one, other| change(other).growth().abs().total_cmp(&change(one).growth().abs()));
+    let truncated = all.len() > top;
+    all.truncate(top);
+    truncated
+}

@@ -1,0 +1,173 @@
+//! The listing, with cost bars, loop brackets, wait links and folds.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use wavesight_analysis::annotate::{Annotation, Link, Row};
+
+use super::{Args, fine_bar, heat, share_text};
+use crate::columns::Align::{Elastic, Left, Right};
+use crate::columns::Columns;
+use crate::layout::{self, count, number};
+use crate::output::{FAINT, HEADING};
+
+const LOOP: Style = AnsiColor::Cyan.on_default();
+const BAR_COLUMNS: usize = 6;
+const SOURCE_COLUMNS: usize = 16;
+/// The column of the brackets and instructions, where notes start.
+const TEXT: usize = 6;
+const LINKS_SHOWN: usize = 3;
+/// A link with less than this part of its wait's cycles is no explanation.
+const LEAST_LINK_PART: f64 = 0.05;
+
+pub fn write(out: &mut impl Write, annotation: &Annotation, args: &Args) -> io::Result<()> {
+    let table = Columns::new(&[
+        ("share", Right),
+        ("", Left),
+        ("hits", Right),
+        ("each", Right),
+        ("stall", Right),
+        ("address", Right),
+        ("instruction", Elastic),
+        ("source", Left),
+    ]);
+    let greatest = annotation.instructions.iter().map(|row| row.cycles).max().unwrap_or(0);
+    let mut listing = Listing {
+        table: table.wide(args.wide),
+        annotation,
+        args,
+        greatest,
+        open: &[],
+        source: None,
+    };
+    let is_shown = |row: &Row| args.unfold || (row.executed && row.share >= args.min_share);
+    let fold_together = |one: &Row, next: &Row| {
+        !is_shown(one)
+            && !is_shown(next)
+            && one.loops == next.loops
+            && next.starts_function.is_none()
+    };
+    let functions =
+        annotation.instructions.iter().filter(|row| row.starts_function.is_some()).count();
+    for rows in annotation.instructions.chunk_by(fold_together) {
+        listing.enter(&rows[0], functions > 1);
+        if is_shown(&rows[0]) { listing.instruction(&rows[0]) } else { listing.fold(rows) }
+    }
+    listing.leave_all_but(0);
+    writeln!(out)?;
+    listing.table.write(out)?;
+    let legend = "each: mean cycles of an execution; stall: those before its issue; ↳ what a wait waits for, \
+        and how long before it was issued; ↺ in an earlier iteration";
+    writeln!(out, "\n  {FAINT}{}{FAINT:#}", layout::wrap(legend, 2, "  "))
+}
+
+struct Listing<'a> {
+    table: Columns,
+    annotation: &'a Annotation,
+    args: &'a Args,
+    greatest: u64,
+    /// The loops whose brackets are open.
+    open: &'a [u64],
+    /// Of the last row that showed one.
+    source: Option<(&'a str, u32)>,
+}
+
+impl<'a> Listing<'a> {
+    fn brackets(&self) -> String {
+        "│".repeat(self.open.len()) + if self.open.is_empty() { "" } else { " " }
+    }
+
+    fn leave_all_but(&mut self, kept: usize) {
+        for depth in (kept..self.open.len()).rev() {
+            self.table.note(TEXT, LOOP, "│".repeat(depth) + "└─");
+        }
+    }
+
+    /// Closes and opens brackets on the way to `row`.
+    fn enter(&mut self, row: &'a Row, name_functions: bool) {
+        let kept = self.open.iter().zip(&row.loops).take_while(|(one, other)| one == other).count();
+        self.leave_all_but(kept);
+        if let Some(name) = row.starts_function.as_ref().filter(|_| name_functions) {
+            self.table.note(0, HEADING, format!("{}:", layout::kernel_name(name, 90)));
+        }
+        for (depth, header) in row.loops.iter().enumerate().skip(kept) {
+            let mut title = format!("{}┌─ loop {header:#x}", "│".repeat(depth));
+            let place = (row.spot.place.code_object, *header);
+            if let Some(of) =
+                self.annotation.loops.iter().find(|of| (of.code_object, of.header) == place)
+            {
+                let (each, period) =
+                    (of.iterations as f64 / of.waves.max(1) as f64, of.period_cycles.median);
+                title += &format!(
+                    ": {} a wave, period {}",
+                    count(each.round() as u64, "iteration"),
+                    number(period.round() as u64)
+                );
+            }
+            self.table.note(TEXT, LOOP, title);
+            self.source = None;
+        }
+        self.open = &row.loops;
+    }
+
+    fn instruction(&mut self, row: &'a Row) {
+        let mean = |cycles: u64| match (cycles, row.hits) {
+            (0, _) | (_, 0) => String::new(),
+            (cycles, hits) => number((cycles as f64 / hits as f64).round() as u64),
+        };
+        let text = match (row.branch_target, row.spot.instruction.rsplit_once(' ')) {
+            (Some(target), Some((branch, _))) => format!("{branch} → {target:#x}"),
+            _ => row.spot.instruction.clone(),
+        };
+        let here = row.spot.source.first().map(|frame| (frame.file.as_str(), frame.line));
+        let moved = here.filter(|_| here != self.source || self.args.min_share > 0.0);
+        self.source = here.or(self.source);
+        let source_columns = if self.args.wide { usize::MAX } else { SOURCE_COLUMNS };
+        let (hot, plain) = (heat(row.share), Style::new());
+        self.table.styled_row([
+            (hot, share_text(row.share)),
+            (hot, fine_bar(row.cycles as f64 / self.greatest.max(1) as f64, BAR_COLUMNS)),
+            (plain, if row.hits > 0 { number(row.hits) } else { String::new() }),
+            (plain, mean(row.cycles)),
+            (plain, mean(row.stall_cycles)),
+            (FAINT, format!("{:#x}", row.spot.place.address)),
+            (if row.executed { hot } else { FAINT }, self.brackets() + &text),
+            (
+                FAINT,
+                moved
+                    .map(|(file, line)| layout::source_line(file, line, source_columns))
+                    .unwrap_or_default(),
+            ),
+        ]);
+        let explains = |link: &&Link| link.cycles as f64 > LEAST_LINK_PART * row.cycles as f64;
+        for link in row.waits_for.iter().filter(explains).take(LINKS_SHOWN) {
+            self.link(link);
+        }
+    }
+
+    fn link(&mut self, link: &Link) {
+        let share = link.cycles as f64 / self.annotation.wave_cycles.max(1) as f64;
+        let text = format!(
+            "{}  ↳ {:#x} {}, {} before{}",
+            self.brackets(),
+            link.place.address,
+            link.instruction.split(' ').next().unwrap_or_default(),
+            count(link.median_distance_cycles.round() as u64, "cycle"),
+            if link.from_earlier_iteration { " ↺" } else { "" },
+        );
+        self.table.note(TEXT, FAINT, format!("{text} ({})", share_text(share)));
+    }
+
+    fn fold(&mut self, rows: &[Row]) {
+        let instructions = count(rows.len() as u64, "instruction");
+        let text = if rows.iter().any(|row| row.executed) {
+            format!(
+                "{instructions}, {:.1}% in all",
+                100.0 * rows.iter().map(|row| row.share).sum::<f64>()
+            )
+        } else {
+            format!("{instructions} not executed")
+        };
+        self.table.note(TEXT, FAINT, format!("{}⋯ {text}", self.brackets()));
+    }
+}
