@@ -5,7 +5,7 @@ use crate::gfx9::engine::{Signal, queue_event};
 use crate::gfx9::resource_units;
 use crate::gfx9::token::{self, Token};
 use crate::registers::{Replayed, Write};
-use crate::{Event, EventKind, Record};
+use crate::{EventKind, Record};
 
 impl Scanner {
     pub(super) fn walk_gfx9(
@@ -49,7 +49,7 @@ impl Scanner {
             }
             Some(Signal::PartialFlush) => {
                 let event = queue_event(EventKind::PartialFlush, write.queue, 0, offset);
-                finds.send(Record::Event(&Event { per_pipe: false, ..event }))
+                finds.send(Record::Event(&event))
             }
         }
     }

@@ -1,0 +1,6 @@
+//! Uses the installed library from C, as each of its callers does.
+#![cfg(target_os = "linux")]
+
+mod callers;
+mod prefix;
+mod real;
