@@ -52,7 +52,7 @@ impl Scanner {
         Cut { front, whole_bytes: &chunk[start.div_ceil(2)..end / 2], last_half_byte }
     }
 
-    pub(super) fn pass_over(&mut self, chunk: &[u8], start: usize, limit: usize) -> usize {
+    fn pass_over(&mut self, chunk: &[u8], start: usize, limit: usize) -> usize {
         let program = &mut |_: Pc| None::<Line>;
         let sink = &mut |_: Record<'_>| ControlFlow::Continue(());
         let end = self.walk(chunk, start, limit.min(chunk.len()), &mut Finds { program, sink });

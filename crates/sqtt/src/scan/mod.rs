@@ -4,7 +4,6 @@
 //! tokens. Positions count in nibbles, because gfx10 to gfx12 start tokens in either half of a byte.
 
 mod cut;
-mod extent;
 mod gfx9;
 #[cfg(target_arch = "x86_64")]
 mod leap;

@@ -75,7 +75,7 @@ impl Scanner {
 
 /// Where a token really ends: a `WAVE_START_LONG` can have extra bytes, with NOPs between them.
 #[inline(always)]
-pub(super) fn past_extras(format: &Format, kind: Kind, chunk: &[u8], mut end: usize) -> usize {
+fn past_extras(format: &Format, kind: Kind, chunk: &[u8], mut end: usize) -> usize {
     if kind != Kind::WaveStartLong || !format.quirks.long_start_has_extras {
         return end;
     }

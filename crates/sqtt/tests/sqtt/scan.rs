@@ -228,24 +228,6 @@ fn a_cut_knows_every_queue_and_only_the_objects_still_loaded() {
 }
 
 #[test]
-fn a_dispatch_ends_at_the_first_launch_after_its_last_wave() {
-    let (ours, theirs) = (Queue { me: 1, pipe: 1 }, Queue { me: 0, pipe: 1 });
-    let [first, second, other] = [0, 1, 2].map(|slot| place(0, 0, slot));
-    for &generation in Generation::ALL {
-        let mut trace = Trace::new(generation);
-        trace.on(ours).dispatch().start(first).end(first);
-        trace.on(theirs).dispatch().start(other);
-        trace.on(ours).start(second).dispatch().end(second);
-        trace.on(theirs).dispatch();
-        let trace = trace.on(ours).dispatch().finish();
-        let (launches, scanner) = (scan(&trace, true).launches, Scanner::new(&trace).unwrap());
-        let ends = Vec::from_iter(launches.iter().map(|launch| scanner.end_of(&trace, launch)));
-        let (fourth, fifth) = (launches[3].offset as usize, launches[4].offset as usize);
-        assert_eq!(ends, [fourth, trace.len(), fourth, fifth, trace.len()], "{generation}");
-    }
-}
-
-#[test]
 fn a_launch_that_is_cut_short_is_ignored_and_a_sink_can_stop_the_scan() {
     for &generation in Generation::ALL {
         let trace = Trace::new(generation).dispatch().dispatch().finish();
