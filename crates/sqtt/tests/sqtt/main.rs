@@ -9,6 +9,7 @@ mod interruptions;
 mod markers;
 mod properties;
 mod rdna;
+mod real;
 mod registers;
 mod scan;
 mod stitching;

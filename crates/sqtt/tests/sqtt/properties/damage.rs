@@ -2,11 +2,13 @@
 
 use proptest::prelude::*;
 use proptest::sample::Index;
-use wavesight_sqtt::{Class, Decoder, Line, Pc, Program, Tokens};
+use wavesight_sqtt::{Decoder, Program, Tokens};
 use wavesight_synth::Trace;
 
+use super::mutations::{mutated, mutations};
 use super::programs::simulations;
-use crate::support::{Decoded, compatible, try_decode, try_decode_by};
+use crate::support::agreement::any_line;
+use crate::support::{Decoded, try_decode, try_decode_by};
 
 /// The densest token has 3 bytes, and gives each of 16 waves an entry and two spans.
 const ITEMS_PER_BYTE: usize = 16;
@@ -18,39 +20,8 @@ fn survive(trace: &[u8], program: &mut dyn Program) -> Decoded {
     let in_waves = decoded.waves.iter().map(|it| it.instructions.len() + it.timeline.len());
     assert!(records + in_waves.sum::<usize>() <= ITEMS_PER_BYTE * trace.len());
     assert!(Tokens::new(trace).map_or(0, Iterator::count) <= 2 * trace.len());
-    let plain = try_decode_by(compatible().with_vector_instructions(false), trace, program);
-    assert!(plain == decoded, "vector instructions change the records");
     assert_eq!(try_decode_by(Decoder::new(), trace, program).error, decoded.error);
     decoded
-}
-
-#[derive(Clone, Debug)]
-enum Mutation {
-    Flip(u8),
-    Overwrite(Vec<u8>),
-    Insert(Vec<u8>),
-    Remove(usize),
-}
-
-fn mutations() -> impl Strategy<Value = Vec<(Index, Mutation)>> {
-    let bytes = || prop::collection::vec(any::<u8>(), 1..12);
-    let mutation = prop_oneof![
-        (0..8u8).prop_map(Mutation::Flip),
-        bytes().prop_map(Mutation::Overwrite),
-        bytes().prop_map(Mutation::Insert),
-        (1..64usize).prop_map(Mutation::Remove),
-    ];
-    prop::collection::vec((any::<Index>(), mutation), 1..6)
-}
-
-fn mutate(trace: &mut Vec<u8>, at: usize, mutation: &Mutation) {
-    let (replaced, with) = match mutation {
-        Mutation::Flip(bit) => (1, vec![trace.get(at).unwrap_or(&0) ^ 1 << bit]),
-        Mutation::Overwrite(bytes) => (bytes.len(), bytes.clone()),
-        Mutation::Insert(bytes) => (0, bytes.clone()),
-        Mutation::Remove(count) => (*count, Vec::new()),
-    };
-    trace.splice(at..trace.len().min(at + replaced), with);
 }
 
 proptest! {
@@ -85,12 +56,7 @@ proptest! {
     ) {
         let original = simulation.run(0).unwrap().trace;
         for mutations in attempts {
-            let mut trace = original.clone();
-            for (at, mutation) in mutations {
-                let at = at.index(trace.len() + 1);
-                mutate(&mut trace, at, &mutation);
-            }
-            survive(&trace, &mut simulation.program());
+            survive(&mutated(&original, &mutations), &mut simulation.program());
         }
     }
 }
@@ -111,16 +77,4 @@ proptest! {
         bytes.extend(noise);
         survive(&bytes, &mut any_line);
     }
-}
-
-/// A program with every class of line, and branches in both directions.
-fn any_line(pc: Pc) -> Option<Line> {
-    use Class::*;
-    let classes =
-        [Valu, Salu, BarrierWait, Barrier, ScaledMatrix, WideMove, Silent, Immediate, Lds];
-    let word = pc.address / 4;
-    Some(match classes.get((word % 11) as usize) {
-        Some(&class) => Line::new(4, class),
-        None => Line::branch((word % 23) as i16 - 11),
-    })
 }

@@ -1,9 +1,12 @@
 //! What holds for all traces. The cases are random, but the same in each run.
 
+mod agreement;
 mod damage;
+mod mutations;
 mod programs;
 mod round_trip;
 mod simulated;
+mod streams;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

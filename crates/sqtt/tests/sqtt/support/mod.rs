@@ -1,13 +1,15 @@
 //! Decodes a trace into something that a test can compare.
 
+pub mod agreement;
+mod decoded;
 mod describe;
 
 use std::ops::ControlFlow;
 
+pub use decoded::Decoded;
 pub use describe::{entries, timeline, token};
 use wavesight_sqtt::{
-    CodeObjectId, CounterSample, Decoder, Delivery, Dispatch, Error, Event, EventKind, Generation,
-    Occupancy, OtherSimd, Pc, Place, Program, Realtime, Record, ShaderData, Wave,
+    CodeObjectId, Decoder, Delivery, Error, EventKind, Generation, Pc, Place, Program, Record, Wave,
 };
 use wavesight_synth::{CodeObjectLoad, place};
 
@@ -16,23 +18,6 @@ pub const WAVE: Place = place(0, 0, 0);
 
 pub const RDNA: [Generation; 4] =
     [Generation::Gfx10, Generation::Gfx11, Generation::Gfx12, Generation::Mi400];
-
-/// Everything that a decode delivered.
-#[derive(Debug, Default, PartialEq)]
-pub struct Decoded {
-    pub waves: Vec<Wave>,
-    pub occupancy: Vec<Occupancy>,
-    pub counters: Vec<CounterSample>,
-    pub data: Vec<ShaderData>,
-    pub realtime: Vec<Realtime>,
-    pub frequency: Option<u64>,
-    pub other_simd: Vec<OtherSimd>,
-    pub events: Vec<Event>,
-    pub dispatches: Vec<Dispatch>,
-    /// The kind and size of each delivery, in order.
-    pub deliveries: Vec<(&'static str, usize)>,
-    pub error: Option<Error>,
-}
 
 impl Decoded {
     #[track_caller]
@@ -43,31 +28,6 @@ impl Decoded {
 
     pub fn event_kinds(&self) -> Vec<EventKind> {
         self.events.iter().map(|event| event.kind).collect()
-    }
-
-    fn keep(&mut self, record: Record<'_>) {
-        fn add<T: Clone>(all: &mut Vec<T>, batch: &[T]) -> usize {
-            all.extend_from_slice(batch);
-            batch.len()
-        }
-        let delivery = match record {
-            Record::Wave(wave) => ("wave", add(&mut self.waves, std::slice::from_ref(wave))),
-            Record::Occupancy(batch) => ("occupancy", add(&mut self.occupancy, batch)),
-            Record::Counters(batch) => ("counters", add(&mut self.counters, batch)),
-            Record::ShaderData(batch) => ("data", add(&mut self.data, batch)),
-            Record::Realtime(batch) => ("realtime", add(&mut self.realtime, batch)),
-            Record::OtherSimd(batch) => ("other SIMD", add(&mut self.other_simd, batch)),
-            Record::Event(event) => ("event", add(&mut self.events, &[*event])),
-            Record::Dispatch(dispatch) => ("dispatch", add(&mut self.dispatches, &[*dispatch])),
-            Record::RealtimeFrequency(hz) => {
-                self.frequency = Some(hz);
-                ("frequency", 1)
-            }
-            Record::DataLost => ("data lost", 1),
-            Record::Progress(_) => return,
-            _ => panic!("unknown record {record:?}"),
-        };
-        self.deliveries.push(delivery);
     }
 }
 
@@ -94,9 +54,9 @@ pub fn try_decode(trace: &[u8], program: &mut dyn Program) -> Decoded {
     try_decode_by(compatible(), trace, program)
 }
 
-pub fn try_decode_by(decoder: Decoder, trace: &[u8], program: &mut dyn Program) -> Decoded {
+pub fn try_decode_by(mut decoder: Decoder, trace: &[u8], program: &mut dyn Program) -> Decoded {
     let mut decoded = Decoded::default();
-    decoded.error = each_record(decoder, trace, program, |record| decoded.keep(record));
+    decoded.error = decoder.decode(trace, program, &mut decoded).err();
     decoded
 }
 

@@ -1,0 +1,73 @@
+//! Neither vector instructions nor a division into parts change the records.
+
+use proptest::prelude::*;
+use wavesight_sqtt::Generation;
+use wavesight_synth::{Kernel, Listing, Simulation};
+
+use super::mutations::{mutated, mutations};
+use super::programs::simulations;
+use super::streams::stream;
+use crate::support::agreement::{
+    any_line, assert_parts_make_the_whole, assert_vectors_change_nothing,
+};
+
+proptest! {
+    #![proptest_config(super::seeded(50))]
+
+    #[test]
+    fn on_simulated_traces_and_their_mutations(
+        simulation in simulations(),
+        attempts in prop::collection::vec(mutations(), 4),
+        part_bytes in 64..1000usize,
+    ) {
+        let original = simulation.run(0).unwrap().trace;
+        for mutations in attempts.iter().chain([&Vec::new()]) {
+            let trace = mutated(&original, mutations);
+            assert_vectors_change_nothing(&trace, &mut simulation.program());
+            assert_parts_make_the_whole(&trace, part_bytes, &mut simulation.program());
+        }
+    }
+}
+
+/// Runs `check` on a hundred streams. The harness shows the seeds only after a failure.
+fn each_stream(generation: Generation, mut check: impl FnMut(&[u8])) {
+    for seed in 0..100 {
+        println!("{generation}, seed {seed}");
+        check(&stream(generation, seed, if seed == 0 { 300_000 } else { 12_000 }));
+    }
+}
+
+#[test]
+fn vector_instructions_change_no_random_stream() {
+    for &generation in Generation::ALL {
+        each_stream(generation, |trace| assert_vectors_change_nothing(trace, &mut any_line));
+    }
+}
+
+#[test]
+fn parts_make_the_whole_of_random_streams() {
+    for &generation in Generation::ALL {
+        let (mut divided, mut settled_waves, mut corrections) = (0, 0, 0);
+        each_stream(generation, |trace| {
+            let division = assert_parts_make_the_whole(trace, trace.len() / 20, &mut any_line);
+            divided += usize::from(division.parts >= 3);
+            settled_waves += division.settled_waves;
+            corrections += division.corrections;
+        });
+        assert!(divided >= 20 && settled_waves > 1000, "{divided} and {settled_waves}");
+        assert_eq!(corrections > 0, generation == Generation::Gfx9);
+    }
+}
+
+#[test]
+fn a_long_dispatch_falls_into_many_parts() {
+    let source = "top: \n ds_load_b32 \n v_add_f32 \n s_add_u32 \n s_cbranch_scc1 top \n s_endpgm";
+    for &generation in Generation::ALL {
+        let listing = Listing::parse(generation, source).unwrap();
+        let kernel = Kernel { iterations: 3, workgroups: 600, ..Kernel::new(listing) };
+        let simulation = Simulation::new(kernel);
+        let trace = simulation.run(0).unwrap().trace;
+        let division = assert_parts_make_the_whole(&trace, 2000, &mut simulation.program());
+        assert!(division.parts >= 5 && division.settled_waves > 0, "{generation}: {division:?}");
+    }
+}

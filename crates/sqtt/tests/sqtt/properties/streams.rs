@@ -1,0 +1,130 @@
+//! Random streams of valid tokens in orders that no hardware writes.
+//!
+//! Each stream has its own mix of tokens, so that what is rare in one is dense in another.
+
+use fastrand::Rng;
+use wavesight_sqtt::Generation::{self, Gfx9, Gfx10, Mi400};
+use wavesight_sqtt::{Cycle, Place};
+use wavesight_synth::gfx9::Misc::{TimeReset, TraceStallBegin};
+use wavesight_synth::gfx9::Status;
+use wavesight_synth::rdna::{code, count};
+use wavesight_synth::{Queue, Trace, gfx9, place, rdna};
+
+const KINDS: u8 = 16;
+
+struct Stream {
+    trace: Trace,
+    rng: Rng,
+    /// Few slots make waves short, and let a trace be divided.
+    slots: u8,
+    has_traps: bool,
+}
+
+/// A trace of about `bytes` bytes.
+pub fn stream(generation: Generation, seed: u64, bytes: usize) -> Vec<u8> {
+    let mut rng = Rng::with_seed(seed);
+    let weights = (0..KINDS).map(|kind| match kind {
+        0..4 => [5, 20, 100][rng.usize(..3)],
+        4..6 => [2, 10][rng.usize(..2)],
+        _ => [0, 0, 1, 1, 20][rng.usize(..5)],
+    });
+    let kinds: Vec<u8> = (0..).zip(weights).flat_map(|(kind, weight)| vec![kind; weight]).collect();
+    let (slots, has_traps, gap_percent) = (rng.u8(1..=4), rng.u8(..4) == 0, rng.u8(10..100));
+    let mut stream = Stream { trace: Trace::new(generation), rng, slots, has_traps };
+    stream.trace.restate_clock().enable_userdata().program(0x1000);
+    while stream.trace.buffered_bytes() < bytes {
+        if stream.rng.u8(..100) < gap_percent {
+            stream.pass_time();
+        }
+        let kind = kinds[stream.rng.usize(..kinds.len())];
+        if generation == Gfx9 { stream.put_gfx9(kind) } else { stream.put_rdna(kind) }
+    }
+    let mut trace = stream.trace.finish();
+    // Half of the traces end without padding, or inside a token.
+    trace.truncate(trace.len() - if stream.rng.bool() { stream.rng.usize(..40) } else { 0 });
+    trace
+}
+
+impl Stream {
+    fn pass_time(&mut self) {
+        let longest = match self.rng.u8(..200) {
+            0 => 40_000,
+            1..8 => 900,
+            8..40 => 30,
+            _ => 3,
+        };
+        let step: Cycle = if self.trace.generation() == Gfx9 { gfx9::TICK } else { 1 };
+        self.trace.after(step * self.rng.i64(1..=longest));
+    }
+
+    /// Mostly on the traced SIMD.
+    fn place(&mut self) -> Place {
+        let rng = &mut self.rng;
+        place(u8::from(rng.u8(..8) == 0), u8::from(rng.u8(..8) == 0), rng.u8(..self.slots))
+    }
+
+    fn put_gfx9(&mut self, kind: u8) {
+        use gfx9::Token::*;
+        let place @ Place { simd, slot, cu } = self.place();
+        let Self { trace, rng, .. } = self;
+        let types = if self.has_traps { 32 } else { gfx9::kind::TRAP };
+        let status = [Status::Nothing, Status::Stalled, Status::Issued, Status::Immediate];
+        match kind {
+            0 | 1 => trace.issue_as(place, rng.u8(..7), 0),
+            2 => trace.put_gfx9(Inst { simd, slot, kind: rng.u8(..types) }),
+            3 => {
+                let slots = std::array::from_fn(|_| status[rng.usize(..4)]);
+                trace.put_gfx9(Issue { simd, slots })
+            }
+            4 => trace.start(place),
+            5 => trace.end(place),
+            6 => trace.lose_packets(),
+            7 => trace.indirect_jump(place).new_pc(place, 4 * rng.u64(..0x800)),
+            8 => trace.restate_clock(),
+            9 => trace.put_gfx9(Time { timestamp: rng.u64(..1 << 32) }),
+            10 => trace.put_gfx9(Perf { cu, bank: simd, counters: [rng.u16(..0x2000); 4] }),
+            11 => trace.shader_data(place, rng.u32(..)).realtime(rng.u64(..)),
+            12 => trace.dispatch().counter_interval(rng.u32(..64)),
+            13 => trace.put_gfx9(Misc([TraceStallBegin, TimeReset][rng.usize(..2)])),
+            14 if self.has_traps => trace.request_save().save(place),
+            14 => trace.put_gfx9(WaveAlloc(place)),
+            _ => trace.restore(place).resume(place),
+        };
+    }
+
+    fn put_rdna(&mut self, kind: u8) {
+        use rdna::Token::*;
+        let place @ Place { slot, .. } = self.place();
+        let Self { trace, rng, .. } = self;
+        let (generation, queue) = (trace.generation(), Queue::default());
+        let slots = rng.u16(..1 << self.slots);
+        let codes = [code::SALU, code::JUMP, code::NEXT, code::LDS_READ, code::OTHER_SIMD_LDS];
+        let counts = [count::LAUNCH, count::SAVE, count::RESTORE];
+        let count = counts[rng.usize(..if self.has_traps { 3 } else { 1 })];
+        let workgroup = rng.bool().then_some(3);
+        let token = match kind {
+            0 => Valu { slot },
+            1 => Inst { slot, code: codes[rng.usize(..codes.len())] },
+            2 => Ready { slots },
+            3 => [Immediate { slot }, ImmediateMask { slots }][rng.usize(..2)],
+            4 => WaveStart { place, queue, count },
+            5 => WaveEnd(place),
+            6 if generation == Gfx10 => Misc(rdna::Flags { lost: true, ..Default::default() }),
+            6 => Lost,
+            7 => {
+                trace.indirect_jump(place);
+                NewPc { slot, address: 4 * rng.u64(..0x800) }
+            }
+            8 => [LongTime, Realtime(rng.u64(..1 << 36))][rng.usize(..2)],
+            9 => WaveStartLong { place, queue, count, workgroup },
+            10 if generation == Mi400 => [LdsConfig, MediumTime, Popcount1][rng.usize(..3)],
+            10 => [AluExec, MemExec][rng.usize(..2)],
+            11 => [Nop, WaveAlloc, Utilisation, EventSync, Undefined][rng.usize(..5)],
+            12 => Initiator { queue, kind: 2, value: 1 },
+            13 => DataShort { place, value: rng.u8(..), privileged: false },
+            14 => NewPc { slot, address: 4 * rng.u64(..0x800) },
+            _ => Inst { slot, code: rng.u16(..128) },
+        };
+        trace.put_rdna(token);
+    }
+}
