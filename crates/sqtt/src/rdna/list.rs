@@ -121,7 +121,9 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
             let (head, row) = (word as u32, format.row(word as u32));
             if row.kind == Kind::Nop {
                 let zeros = (word | 1 << 56).trailing_zeros() as usize / 4;
-                position += zeros - zeros % usize::from(format.row(0).nibbles);
+                // MI400's `NOP` is a byte, of which only the low nibble need be zero.
+                let step = usize::from(format.row(0).nibbles);
+                position += step.max(zeros - zeros % step);
                 continue;
             }
             cycles += i16::from(format.shuffles.deltas[usize::from(head as u8)]);

@@ -4,6 +4,7 @@
 
 mod batches;
 mod detection;
+mod findings;
 mod gfx9;
 mod interruptions;
 mod markers;

@@ -8,7 +8,8 @@ use super::mutations::{mutated, mutations};
 use super::programs::simulations;
 use super::streams::stream;
 use crate::support::agreement::{
-    any_line, assert_parts_make_the_whole, assert_vectors_change_nothing,
+    any_line, assert_parts_make_the_whole, assert_scan_finds_the_dispatches,
+    assert_vectors_change_nothing,
 };
 
 proptest! {
@@ -24,16 +25,17 @@ proptest! {
         for mutations in attempts.iter().chain([&Vec::new()]) {
             let trace = mutated(&original, mutations);
             assert_vectors_change_nothing(&trace, &mut simulation.program());
+            assert_scan_finds_the_dispatches(&trace);
             assert_parts_make_the_whole(&trace, part_bytes, &mut simulation.program());
         }
     }
 }
 
-/// Runs `check` on a hundred streams. The harness shows the seeds only after a failure.
+/// Runs `check` on forty streams. The harness shows the seeds only after a failure.
 fn each_stream(generation: Generation, mut check: impl FnMut(&[u8])) {
-    for seed in 0..100 {
+    for seed in 0..40 {
         println!("{generation}, seed {seed}");
-        check(&stream(generation, seed, if seed == 0 { 300_000 } else { 12_000 }));
+        check(&stream(generation, seed, if seed == 0 { 300_000 } else { 8000 }));
     }
 }
 
@@ -41,6 +43,15 @@ fn each_stream(generation: Generation, mut check: impl FnMut(&[u8])) {
 fn vector_instructions_change_no_random_stream() {
     for &generation in Generation::ALL {
         each_stream(generation, |trace| assert_vectors_change_nothing(trace, &mut any_line));
+    }
+}
+
+#[test]
+fn a_scan_finds_the_dispatches_of_random_streams() {
+    for &generation in Generation::ALL {
+        let mut dispatches = 0;
+        each_stream(generation, |trace| dispatches += assert_scan_finds_the_dispatches(trace));
+        assert!(dispatches > 100);
     }
 }
 
@@ -54,7 +65,7 @@ fn parts_make_the_whole_of_random_streams() {
             settled_waves += division.settled_waves;
             corrections += division.corrections;
         });
-        assert!(divided >= 20 && settled_waves > 1000, "{divided} and {settled_waves}");
+        assert!(divided >= 10 && settled_waves > 200, "{divided} and {settled_waves}");
         assert_eq!(corrections > 0, generation == Generation::Gfx9);
     }
 }

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::fmt::Debug;
 
 use wavesight_sqtt::{
-    Class, Cycle, Decoder, Delivery, Error, Generation, Line, Pc, Program, Survey, Tokens, Wave,
+    Class, Cycle, Decoder, Delivery, Dispatch, Error, Generation, Line, Pc, Program, Scanner,
+    Survey, Tokens, Wave,
 };
 
 use super::decoded::Decoded;
@@ -38,6 +39,42 @@ pub fn assert_vectors_change_nothing(trace: &[u8], program: &mut dyn Program) {
         assert_same("progress", &found.progress, &expected.progress);
         assert_eq!(ending, expected_ending);
     }
+}
+
+/// A quick scan finds the dispatches of a decode, and so does a scan of a cut. Returns how many.
+#[track_caller]
+pub fn assert_scan_finds_the_dispatches(trace: &[u8]) -> usize {
+    let Ok(scanner) = Scanner::new(trace) else { return 0 };
+    let scan = |trace: &[u8], vectors| {
+        let mut found = Decoded::default();
+        let mut scanner = Scanner::new(trace).unwrap().with_vector_instructions(vectors);
+        scanner.scan(trace, &mut any_line, &mut found).unwrap();
+        found
+    };
+    let scanned = scan(trace, true);
+    assert_same_but_waves(&scanned, &scan(trace, false));
+
+    let mut decoded = Decoded::default();
+    let ending = Decoder::new().decode(trace, &mut any_line, &mut decoded);
+    decoded.dispatches.iter_mut().for_each(|dispatch| dispatch.time = 0);
+    // A scan checks no token, so it reads on where a decode gives up.
+    let end = ending.map_or(Some(0), |summary| summary.cut_token);
+    let count = if end.is_some() { decoded.dispatches.len() } else { usize::MAX };
+    let found = Vec::from_iter(scanned.dispatches.iter().copied().take(count));
+    assert_same("scanned dispatch", &found, &decoded.dispatches);
+
+    let later = &scanned.dispatches[scanned.dispatches.len() / 2..];
+    let start = later.first().map_or(trace.len() / 2, |first| first.offset as usize);
+    let cut = scanner.cut(trace, start..trace.len()).to_vec();
+    let unplaced = |dispatch: &Dispatch| {
+        let mut dispatch = *dispatch;
+        dispatch.offset = 0;
+        dispatch
+    };
+    let [found, expected] =
+        [&scan(&cut, true).dispatches, later].map(|all| Vec::from_iter(all.iter().map(unplaced)));
+    assert_same("dispatch of the cut", &found, &expected);
+    decoded.dispatches.len()
 }
 
 /// What it took to decode a trace in parts.
