@@ -15,7 +15,6 @@ const KINDS: u8 = 16;
 struct Stream {
     trace: Trace,
     rng: Rng,
-    /// Few slots make waves short, and let a trace be divided.
     slots: u8,
     has_traps: bool,
 }
@@ -30,11 +29,15 @@ pub fn stream(generation: Generation, seed: u64, bytes: usize) -> Vec<u8> {
     });
     let kinds: Vec<u8> = (0..).zip(weights).flat_map(|(kind, weight)| vec![kind; weight]).collect();
     let (slots, has_traps, gap_percent) = (rng.u8(1..=4), rng.u8(..4) == 0, rng.u8(10..100));
+    let is_divisible = rng.u8(..4) != 0;
     let mut stream = Stream { trace: Trace::new(generation), rng, slots, has_traps };
     stream.trace.restate_clock().enable_userdata().program(0x1000);
     while stream.trace.buffered_bytes() < bytes {
         if stream.rng.u8(..100) < gap_percent {
             stream.pass_time();
+        }
+        if is_divisible && stream.rng.u8(..40) == 0 {
+            stream.end_all_waves();
         }
         let kind = kinds[stream.rng.usize(..kinds.len())];
         if generation == Gfx9 { stream.put_gfx9(kind) } else { stream.put_rdna(kind) }
@@ -55,6 +58,12 @@ impl Stream {
         };
         let step: Cycle = if self.trace.generation() == Gfx9 { gfx9::TICK } else { 1 };
         self.trace.after(step * self.rng.i64(1..=longest));
+    }
+
+    fn end_all_waves(&mut self) {
+        for slot in 0..self.slots {
+            self.trace.end(place(0, 0, slot)).end(place(0, 1, slot));
+        }
     }
 
     /// Mostly on the traced SIMD.
