@@ -16,10 +16,11 @@ use super::{Files, Folders, scan};
 use crate::ui::UiFolder;
 use crate::{Code, Error, Format, Run, decode};
 
-/// For a `ui_output` folder that the user named, adds the traces beside it or one level down.
+/// For a `ui_output` folder that the user named, or a file of, adds the raw traces near it.
 pub(super) fn add_raw_files(paths: &[PathBuf], files: &mut Files, folders: &mut Folders) {
     let mut known = None;
-    for folder in files.ui_folders.iter().filter(|folder| paths.contains(folder)) {
+    let named: HashSet<&Path> = paths.iter().flat_map(|path| path.ancestors().take(2)).collect();
+    for folder in files.ui_folders.iter().filter(|folder| named.contains(folder.as_path())) {
         let Some(launch) = names::ui_launch(&scan::identity(folder)) else { continue };
         let root = folders.list(&scan::above(folder));
         let mut traces = root.traces.clone();

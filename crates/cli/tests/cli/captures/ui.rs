@@ -108,6 +108,7 @@ fn the_raw_files_win_and_the_listing_stands_in_for_their_code() {
     };
     from_raw("tree");
     from_raw(&format!("tree/{UI}"));
+    from_raw(&format!("tree/{UI}/code.json"));
     lab.remove(format!("tree/host/{OBJECT}"));
     from_raw("tree/host");
     lab.rename(format!("tree/{UI}"), "tree/renamed");
