@@ -5,7 +5,7 @@
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use wavesight_isa::Disassembler;
-use wavesight_isa::generator_support::{Field, LITERAL, Word};
+use wavesight_isa::generator_support::{Field, LITERAL, WIDE_LITERAL, Word};
 
 use wavesight_sqtt::Generation;
 
@@ -86,13 +86,12 @@ impl Run {
             }
             // Compilers set few flags, so half of the samples do likewise.
             let flag_odds = if self.rng.bool() { 2 } else { 8 };
+            let literal = if has_wide_literals && self.rng.bool() { WIDE_LITERAL } else { LITERAL };
             let draw = |field: Field, rng: &mut Rng| match (field.width, rng.u8(..8)) {
                 (1, _) => base.word.get(field) ^ u64::from(rng.u8(..flag_odds) == 0),
                 // Inline floats and literals.
                 (_, 0) if site.layout.sources.contains(&field) => rng.u64(240..=248),
-                (_, 1) if site.layout.sources.contains(&field) => {
-                    LITERAL - u64::from(has_wide_literals && rng.bool())
-                }
+                (_, 1) if site.layout.sources.contains(&field) => literal,
                 // LLVM rejects tuples that run past v255, except in images, where it shortens them.
                 (8, _) if site.is_image() => rng.u64(..=244),
                 // Aligned and in the base's register file, which is all that some operands allow.

@@ -40,7 +40,11 @@ impl Fit<'_> {
         let longest_run = match self.survey.site.encoding.format {
             // Packed counters leave gaps.
             Format::Sopp if bits != Word::ZERO => Some(Field::new(0, 16)),
-            _ => bits.runs().into_iter().max_by_key(|run| run.width).filter(|run| run.width >= 3),
+            _ => bits
+                .runs()
+                .into_iter()
+                .max_by_key(|run| run.width)
+                .filter(|run| (3..=64).contains(&run.width)),
         };
 
         let mut plans = Vec::new();
