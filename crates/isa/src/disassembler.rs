@@ -87,8 +87,14 @@ impl Disassembler {
 
     #[inline]
     fn decode(&self, word: &Word, available: usize) -> Option<Decoded> {
-        let encoding = Encoding::of(word, self.target.generation());
-        let known = Table::of(self.target).find(&encoding, word);
+        let table = Table::of(self.target);
+        let mut encoding = Encoding::of(word, self.target.generation());
+        let mut known = table.find(&encoding, word);
+        if known.is_none() && encoding.format == Format::Scaled && self.knows(&word.0[8..]) {
+            // An ordinary instruction follows, so the load of scales stands alone.
+            encoding = Encoding::of(&Word::new(&word.0[..8], false), encoding.generation);
+            known = table.find(&encoding, word);
+        }
         let size = match known {
             Some((_, form)) => {
                 encoding.size_with_literal(word, &form.literal_sources).unwrap_or(0).max(form.size)
@@ -96,6 +102,11 @@ impl Disassembler {
             None => encoding.guess_size(word),
         };
         (size as usize <= available).then_some(Decoded { encoding, size, known })
+    }
+
+    fn knows(&self, code: &[u8]) -> bool {
+        let word = Word::new(code, self.wave64);
+        Table::of(self.target).find(&Encoding::of(&word, self.target.generation()), &word).is_some()
     }
 }
 

@@ -97,6 +97,12 @@ fn any_bytes_give_a_line_and_a_text_that_agree() {
 }
 
 #[test]
+fn a_load_of_scales_may_stand_alone() {
+    let (line, text) = read("gfx1250", &[0xcc350000, 0x04020501, 0xcc0f4000, 0x18020100]);
+    assert_eq!((line.size, &*text), (8, "v_wmma_ld_scale_paired_b32 v1, v2"));
+}
+
+#[test]
 fn a_cut_scaled_instruction_is_not_taken_for_its_first_half() {
     let code = [0xd3ac0000_u32, 0x00020501, 0xd3ad0800, 0x04020100].map(u32::to_le_bytes);
     let disassembler = Disassembler::new(Target::from_name("gfx950").unwrap());

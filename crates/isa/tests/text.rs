@@ -160,6 +160,16 @@ fn a_small_multiply_add_constant_keeps_its_value() {
     check("gfx1030", &[0x5a020702, 0x80], "v_fmaak_f32 v1, v2, v3, 0x80");
 }
 
+/// LLVM reads this lane control as the code of a literal, and so four bytes too many.
+#[test]
+fn a_lane_control_is_no_source() {
+    check(
+        "gfx1201",
+        &[0xcc210000, 0x040e04fa, 0xff00ff01],
+        "v_fma_mixlo_f16_e64_dpp v0, v1, v2, v3 quad_perm:[3,3,3,3] row_mask:0xf bank_mask:0xf",
+    );
+}
+
 #[test]
 fn meaningless_values_say_so() {
     check("gfx942", &[0x7e0002d1], "v_mov_b32_e32 v0, invalid(209)");

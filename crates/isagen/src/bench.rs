@@ -14,7 +14,9 @@ use crate::probe::Oracle;
 use crate::worker::Worker;
 
 /// The fastest round counts, since other work on the machine only ever adds time.
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 5;
+/// Instructions in a round: few enough that it usually runs without interruption.
+const BATCH: usize = 512;
 
 #[derive(Serialize, Deserialize)]
 pub struct Timing {
@@ -42,17 +44,14 @@ pub fn measure(worker: &Worker, target: Target, sections: &[Vec<u8>]) -> Result<
     ensure!(!code.is_empty(), "there is no {target} instruction to time");
 
     let (mut theirs, mut out) = (worker.llvm.disassembler(target, false)?, String::new());
-    let [mut llvm, mut text, mut line] = [Duration::MAX; 3];
-    for _ in 0..ROUNDS {
-        llvm =
-            llvm.min(time(|| code.iter().for_each(|code| _ = black_box(theirs.disassemble(code)))));
-        text = text.min(time(|| {
-            for code in &code {
-                out.clear();
-                black_box((ours.write_text(code, &mut out), &out));
-            }
-        }));
-        line = line.min(time(|| code.iter().for_each(|code| _ = black_box(ours.line(code)))));
+    let [mut llvm, mut text, mut line] = [Duration::ZERO; 3];
+    for batch in code.chunks(BATCH) {
+        llvm += fastest(batch, |code| _ = black_box(theirs.disassemble(code)));
+        text += fastest(batch, |code| {
+            out.clear();
+            black_box((ours.write_text(code, &mut out), &out));
+        });
+        line += fastest(batch, |code| _ = black_box(ours.line(code)));
     }
     Ok(Timing { target: target.to_string(), instructions: code.len(), llvm, text, line, first_use })
 }
@@ -61,4 +60,8 @@ fn time(work: impl FnOnce()) -> Duration {
     let start = Instant::now();
     work();
     start.elapsed()
+}
+
+fn fastest<T>(batch: &[T], mut work: impl FnMut(&T)) -> Duration {
+    (0..ROUNDS).map(|_| time(|| batch.iter().for_each(&mut work))).min().unwrap_or_default()
 }

@@ -4,8 +4,8 @@
 
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
-use wavesight_isa::Disassembler;
 use wavesight_isa::generator_support::{Field, LITERAL, WIDE_LITERAL, Word};
+use wavesight_isa::{Disassembler, MAX_INSTRUCTION_BYTES};
 
 use wavesight_sqtt::Generation;
 
@@ -75,14 +75,11 @@ impl Run {
         let free: Vec<_> = site.flips(&base).iter().map(|flip| flip.field).collect();
         let has_wide_literals = site.encoding.generation == Generation::Mi400 && base.size <= 8;
         for _ in 0..self.samples {
-            let after = |dwords: u8| Field::new(base.size.min(16) as u8 * 8 + 32 * dwords, 32);
             let mut word = base.word;
-            for literal in [after(0), after(1)]
-                .into_iter()
-                .filter(|field| u32::from(field.low) >= base.size * 8 && field.low < 160)
-            {
+            for after in (base.size as u8..MAX_INSTRUCTION_BYTES as u8).step_by(4).take(2) {
                 let notable = self.rng.choice(NOTABLE_LITERALS).filter(|_| self.rng.u8(..4) == 0);
-                word = word.with(literal, notable.unwrap_or_else(|| self.rng.u64(..)));
+                word = word
+                    .with(Field::new(8 * after, 32), notable.unwrap_or_else(|| self.rng.u64(..)));
             }
             // Compilers set few flags, so half of the samples do likewise.
             let flag_odds = if self.rng.bool() { 2 } else { 8 };
@@ -106,7 +103,7 @@ impl Run {
     }
 }
 
-/// Random bits, thinned out below the first 16 so that unused fields are often zero.
+/// Random bits, thinned out so that unused fields are often zero, except where most opcodes are.
 fn blind_word(rng: &mut Rng) -> Word {
     let rounds = rng.u8(1..4);
     let mut random = || {

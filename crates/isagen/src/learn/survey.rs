@@ -5,7 +5,7 @@ use wavesight_isa::generator_support::{Extension, Field, LITERAL, WIDE_LITERAL, 
 
 use super::slots::{Sample, Slot};
 use crate::bits::{Bits, mask};
-use crate::probe::{Reading, Site};
+use crate::probe::{Reading, Site, dpp_control};
 
 const RANDOM_SAMPLES: usize = 32;
 /// The widths of an image's operands depend on ten bits together.
@@ -55,18 +55,26 @@ impl<'a> Survey<'a> {
 
     /// `reading` as a sample, if it has the slots of this form.
     pub fn sample(&self, reading: Reading) -> Option<Sample> {
-        // In one DPP instruction LLVM prints a constant's code instead of its value.
-        let shows_code = |&source: &Field| match reading.word.get(source) {
-            code @ 128..256 => reading.text.contains(&format!("{code:#x}")),
-            _ => false,
-        };
-        if self.site.encoding.extension != Extension::None
-            && self.site.layout.sources.iter().any(shows_code)
-        {
+        if self.site.encoding.extension != Extension::None && self.is_misprinted(&reading) {
             return None;
         }
         Some(Sample::new(reading, self.site.encoding.format))
             .filter(|sample| sample.is_like(&self.base))
+    }
+
+    /// In a few DPP instructions LLVM takes the wrong field for a source. It then prints a constant's
+    /// code instead of its value, or decodes the lane control as a constant. Tables must not learn that.
+    fn is_misprinted(&self, Reading { word, text, .. }: &Reading) -> bool {
+        let shows_code = |&source: &Field| match word.get(source) {
+            code @ 128..256 => text.contains(&format!("{code:#x}")),
+            _ => false,
+        };
+        let hides_control = |control: u64| {
+            let [a, b, c, d] = [0, 2, 4, 6].map(|low| control >> low & 3);
+            (128..256).contains(&control) && !text.contains(&format!("quad_perm:[{a},{b},{c},{d}]"))
+        };
+        self.site.layout.sources.iter().any(shows_code)
+            || dpp_control(&self.site.encoding, word).is_some_and(hides_control)
     }
 
     pub fn random_samples(&self, seed: u64, count: usize) -> Vec<Sample> {

@@ -28,6 +28,12 @@ pub fn opcode_space(generation: Generation) -> Vec<(Encoding, Word)> {
     space
 }
 
+/// The field of a DPP word that says which lanes to read.
+pub fn dpp_control(encoding: &Encoding, word: &Word) -> Option<u64> {
+    let control = || word.get(Field::new(encoding.bare_size(word) as u8 * 8 - 24, 9));
+    (encoding.extension == Extension::Dpp).then(control)
+}
+
 /// A word of each format.
 fn skeletons(generation: Generation) -> Vec<(Format, Word)> {
     let first = |dword| Word::ZERO.with(Field::new(0, 32), dword);

@@ -9,6 +9,7 @@ use wavesight_isa::generator_support::{
 use wavesight_isa::{MAX_INSTRUCTION_BYTES, Target};
 use wavesight_sqtt::Generation::{Gfx9, Gfx10, Gfx11, Gfx12, Mi400};
 
+use super::dpp_control;
 use super::layout::BARRIER_OPCODES;
 use crate::llvm::{LlvmDisassembler, PADDED_BYTES};
 use crate::worker::Worker;
@@ -59,25 +60,27 @@ impl<'a> Oracle<'a> {
         Some(Reading { word, size, text: text.to_owned() })
     }
 
-    /// As `read_verbatim`, but a word counts as rejected if it is known to crash LLVM, or if LLVM
-    /// takes it for one of another format.
+    /// As `read_verbatim`, but a word counts as rejected if LLVM is known to crash on it, or to be
+    /// wrong about where it ends.
     pub fn read(&self, word: Word) -> Option<Reading> {
-        if self.crashes_llvm(&word) {
+        let encoding = Encoding::of(&word, self.target.generation());
+        if self.crashes_llvm(&encoding, &word) {
             return None;
         }
-        self.read_verbatim(word).filter(|reading| {
-            match Format::of(&word, self.target.generation()) {
-                // LLVM tries gfx9's `v_fma_mix` on later targets too.
-                Format::Image | Format::Unknown => !reading.text.starts_with("v_"),
-                // When it rejects the second half, it offers the first.
-                Format::Scaled => reading.size == 16,
-                _ => true,
+        self.read_verbatim(word).filter(|reading| match encoding.format {
+            // LLVM tries gfx9's `v_fma_mix` on later targets too.
+            Format::Image | Format::Unknown => !reading.text.starts_with("v_"),
+            // When it rejects the second half, it offers the first.
+            Format::Scaled => reading.size == 16,
+            // For a few opcodes it takes `quad_perm:[3,3,3,3]` to ask for a literal.
+            _ if dpp_control(&encoding, &word) == Some(LITERAL) => {
+                reading.size == encoding.bare_size(&word)
             }
+            _ => true,
         })
     }
 
-    fn crashes_llvm(&self, word: &Word) -> bool {
-        let encoding = Encoding::of(word, self.target.generation());
+    fn crashes_llvm(&self, encoding: &Encoding, word: &Word) -> bool {
         let get = |low, width| word.get(Field::new(low, width));
         if encoding.extension == Extension::Sdwa {
             // Selectors without a name.
