@@ -6,6 +6,7 @@
 //! | [`Costs`] | Its core: [`Loop`]s, the matrix [`Pipe`] and its [`Ledger`], [`WaitLink`]s, [`Barrier`]s |
 //! | [`annotate`] | The listing and source of one dispatch, with costs |
 //! | [`diff`] | What changed between two captures |
+//! | [`Finding`] | What to try first |
 //! | [`check`] | Whether a capture is sound; if not, where, why and what to change |
 //! | [`Status`] | Whether a wave can be trusted |
 //! | [`Split`] | The parts of a wave's life |
@@ -27,6 +28,7 @@ mod barriers;
 pub mod check;
 mod costs;
 pub mod diff;
+mod findings;
 mod histogram;
 mod loops;
 mod occupancy;
@@ -45,6 +47,7 @@ mod workgroups;
 
 pub use barriers::Barrier;
 pub use costs::{Address, Costs, InstructionCost, Spot};
+pub use findings::{Finding, Pattern};
 pub use loops::{Iteration, Loop, Periods, Phases};
 pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources};
 pub use pipe::{Coincidence, Entry, Ledger, Pipe};

@@ -63,6 +63,7 @@ pub enum Kind {
 /// One thing that is wrong with a capture, or worth knowing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
+#[schemars(rename = "CaptureFinding")]
 pub struct Finding {
     /// How much it matters.
     pub severity: Severity,

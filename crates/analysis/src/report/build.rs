@@ -8,7 +8,7 @@ use wavesight_sqtt::Category;
 use super::DispatchReport;
 use super::fold::DispatchFold;
 use crate::source::Executed;
-use crate::{InstructionCost, Occupancy, SourceCosts, Spot, fraction, split};
+use crate::{InstructionCost, Occupancy, SourceCosts, Spot, findings, fraction, split};
 
 pub(super) struct Builder<'a, 'run> {
     pub run: &'run Run,
@@ -36,6 +36,7 @@ impl Builder<'_, '_> {
             unplaced_instructions: profile.unplaced_instructions,
             waves_by_status: profile.waves,
             launched_waves: profile.launched_waves,
+            findings: Vec::new(),
             costs: profile.costs(code, self.sources),
             hotspots_truncated: false,
             hotspots_from_listing: false,
@@ -50,6 +51,7 @@ impl Builder<'_, '_> {
         };
         let uses_lds = report.costs.hotspots.iter().any(|row| row.category == Category::Lds);
         report.occupancy = Occupancy::of(fold.residency, key.entry, code, uses_lds);
+        report.findings = findings::of(&report.costs, report.occupancy.as_ref());
         self.use_recorded_totals(&mut report);
         report.source = self.source(&report.costs.hotspots);
         report.truncate(self.top);

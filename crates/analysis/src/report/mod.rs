@@ -14,7 +14,7 @@ use self::build::Builder;
 use self::fold::DispatchFold;
 use crate::check::{Evidence, Health};
 use crate::series::Series;
-use crate::{Costs, Occupancy, Recording, SourceCosts, Units, WaveCounts};
+use crate::{Costs, Finding, Occupancy, Recording, SourceCosts, Units, WaveCounts};
 
 /// What a [`Report`] should hold.
 #[derive(Clone, Debug, Default)]
@@ -65,6 +65,8 @@ pub struct DispatchReport {
     pub waves_by_status: WaveCounts,
     /// Waves on any compute unit of the traced engines.
     pub launched_waves: u64,
+    /// What to try first, by the SIMD time at stake. At most five, whatever `top` is.
+    pub findings: Vec<Finding>,
     /// Where their cycles go.
     #[serde(flatten)]
     pub costs: Costs,

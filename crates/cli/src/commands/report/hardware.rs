@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use wavesight_analysis::{Counters, DispatchReport, Markers, Recording, Report, Units};
 
+use super::text::heading;
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout::{self, count, number, percent};
@@ -42,10 +43,6 @@ pub fn write(
         write!(out, ", so the slowest engine held the dispatch's waves for {microseconds:.1} µs")?;
     }
     writeln!(out)
-}
-
-fn heading(out: &mut impl Write, title: &str, text: &str) -> io::Result<()> {
-    writeln!(out, "\n{HEADING}{title}{HEADING:#}: {}", layout::wrap(text, title.len() + 2, "  "))
 }
 
 fn write_units(out: &mut impl Write, units: &Units, top: usize) -> io::Result<()> {

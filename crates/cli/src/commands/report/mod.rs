@@ -1,7 +1,11 @@
 //! `wavesight report`.
 
+mod advice;
 mod hardware;
+mod kernel;
+mod places;
 mod text;
+mod time;
 
 use std::io::Write;
 
@@ -13,9 +17,9 @@ use crate::{findings, output, progress};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many rows each list may have
-    #[arg(long, value_name = "N", default_value_t = 10)]
-    top: usize,
+    /// How many rows each list may have [default: 5, but 10 for dispatches and in JSON]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
     /// Measure unit utilisation and hidden latency [default: from gfx10 on, up to 32 MiB of trace]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     hidden_latency: Option<bool>,
@@ -33,7 +37,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let (capture, selection) = (self.input.open()?, self.input.selection());
         let mut options = ReportOptions::default();
-        (options.top, options.hidden_latency) = (self.top, self.hidden_latency);
+        (options.top, options.hidden_latency) = (self.top.unwrap_or(10), self.hidden_latency);
         options.counter_names = self.counters;
         let report =
             progress::show(&capture, &selection, || Report::with(&capture, &selection, &options));
@@ -45,11 +49,8 @@ impl Args {
         } else {
             let mut out = output::stdout();
             findings::write(&mut out, &report.check, findings::BRIEF)?;
-            text::write(&mut out, &report.dispatches, self.top)?;
-            let dispatches = report.dispatches.iter().rev();
-            if let Some(shown) = dispatches.max_by_key(|one| (one.costs.wave_cycles, one.waves)) {
-                hardware::write(&mut out, &report, shown, self.top)?;
-            }
+            let rows = text::Rows { dispatches: options.top, others: self.top.unwrap_or(5) };
+            text::write(&mut out, &report, rows)?;
             out.flush()?;
         }
         Ok(Outcome::Done)

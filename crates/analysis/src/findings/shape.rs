@@ -1,0 +1,105 @@
+//! The findings about a kernel's shape: its occupancy, its tail, and what surrounds its loops.
+
+use super::words::{count, mean, number, percent};
+use super::{Case, Finding, Pattern};
+use crate::loops::Phase;
+use crate::{Entry, Ledger, Resource};
+
+/// The states in which a wave leaves its SIMD free for another.
+const WAITING: &[Entry] =
+    &[Entry::VmemWait, Entry::LdsWait, Entry::SmemWait, Entry::Barrier, Entry::Nothing];
+/// Beyond this many waves on a SIMD, one more changes little.
+const FEW_WAVES: u32 = 3;
+/// Some tail is unavoidable.
+const MIN_TAIL: f64 = 0.15;
+
+pub(super) fn outside_loops(case: &Case<'_>, phase: Phase) -> Option<Finding> {
+    let costs = case.costs;
+    let (kind, title, cycles, advice) = match phase {
+        Phase::Before => (
+            Pattern::Prologue,
+            "The code before the loop is long",
+            costs.phase_cycles.before,
+            "Give each workgroup more iterations or several tiles, issue the first loads sooner, \
+             and compute on the host what all waves compute alike.",
+        ),
+        _ => (
+            Pattern::Epilogue,
+            "The code after the loop is long",
+            costs.phase_cycles.after,
+            "Use fewer and wider stores, or overlap it with a loop: several tiles for each \
+             workgroup, or workgroups that do not run in step.",
+        ),
+    };
+    // Where loops are a small part of a kernel, what surrounds them is its body.
+    let has_main_loop = costs.loops.first().is_some_and(|main| main.share >= 0.1);
+    let group =
+        case.group(|row| if has_main_loop && row.phase == phase { row.ledger_cycles } else { 0 })?;
+    let mut ledger = Ledger::default();
+    group.rows.iter().for_each(|row| ledger += row.ledger);
+    let (entry, most) = ledger.parts().max_by_key(|&(_, cycles)| cycles)?;
+    let evidence = format!(
+        "It takes {}, {} a wave. While it keeps the {} idle, {} is {entry}.",
+        case.share(cycles),
+        count(mean(cycles, costs.measured_waves), "cycle"),
+        case.unit(),
+        percent(most, group.stake),
+    );
+    Some(case.finding(kind, &group, Entry::ALL).says(title, evidence, advice))
+}
+
+pub(super) fn occupancy(case: &Case<'_>) -> Option<Finding> {
+    let occupancy = case.occupancy?;
+    let (limits, needs) = (occupancy.limits.as_ref()?, &occupancy.resources);
+    let (waves, allowed) = (occupancy.peak_waves_per_simd.max(1), limits.waves_per_simd);
+    if waves > FEW_WAVES {
+        return None;
+    }
+    let rows = case.pipe.coincidences.iter();
+    let rows = rows.filter(|row| row.states.iter().all(|state| WAITING.contains(state)));
+    let waiting: u64 = rows.map(|row| row.idle_cycles).sum();
+    let resident = case.pipe.resident_cycles;
+    let evidence = format!(
+        "A SIMD holds at most {}, and {} of the time the {} idles with nothing to issue.",
+        count(waves.into(), "wave"),
+        percent(waiting, resident),
+        case.unit(),
+    );
+    // Another wave can cover the waits only while it is not waiting itself, so with more waves
+    // less is at stake. A small launch is often given, and so counts for half.
+    let stake = waiting / u64::from(waves);
+    let bound = resident - case.pipe.busy_cycles;
+    if waves < allowed && needs.lds_bytes.is_some() {
+        let evidence = format!("{evidence} The kernel's resources would allow {allowed}.");
+        let advice = "Launch more workgroups: use smaller tiles, split the reduction, or batch \
+                      several problems.";
+        let finding = case.placeless(Pattern::SmallLaunch, stake / 2, bound);
+        return Some(finding.says("The launch is too small to cover the waits", evidence, advice));
+    }
+    let (kind, need, unit, how) = match limits.limited_by {
+        _ if waves < allowed => return None,
+        Resource::Vgprs => (Pattern::Registers, needs.vgprs?, "VGPRs", "less unrolling"),
+        Resource::Sgprs => (Pattern::Registers, needs.sgprs?, "SGPRs", "fewer arguments"),
+        Resource::Lds => (Pattern::LdsSize, needs.lds_bytes?, "bytes of LDS", "fewer stages"),
+        _ => return None,
+    };
+    let title = format!("{} {unit} leave no room for another wave", number(need.into()));
+    let advice = format!(
+        "Get down to {} {unit} with a smaller tile or {how}, or else cover the waits within a wave.",
+        number(limits.for_another_wave?.into()),
+    );
+    Some(case.placeless(kind, stake, bound).says(title, evidence, advice))
+}
+
+pub(super) fn tail(case: &Case<'_>) -> Option<Finding> {
+    let share = case.occupancy?.tail_share.filter(|&share| share >= MIN_TAIL)?;
+    let cycles = (share * case.pipe.resident_cycles as f64) as u64;
+    let evidence = format!(
+        "{:.1}% of compute-unit time lies after a unit's last wave, while other units still run.",
+        100.0 * share,
+    );
+    let advice = "Make the number of workgroups a multiple of what the GPU holds at once, or use \
+                  smaller ones so that the last round is short.";
+    let title = "Compute units stand empty at the end";
+    Some(case.placeless(Pattern::Tail, cycles, cycles).says(title, evidence, advice))
+}

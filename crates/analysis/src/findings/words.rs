@@ -1,0 +1,48 @@
+//! Numbers and places in the sentences of findings.
+
+use std::collections::BTreeMap;
+
+use crate::{InstructionCost, Spot, fraction};
+
+/// `1,234,567`.
+pub(super) fn number(value: u64) -> String {
+    match value / 1000 {
+        0 => value.to_string(),
+        thousands => format!("{},{:03}", number(thousands), value % 1000),
+    }
+}
+
+/// `1 wave` or `1,024 waves`.
+pub(super) fn count(value: u64, noun: &str) -> String {
+    format!("{} {noun}{}", number(value), if value == 1 { "" } else { "s" })
+}
+
+pub(super) fn percent(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * fraction(part, whole))
+}
+
+/// `total` ÷ `times`, rounded.
+pub(super) fn mean(total: u64, times: u64) -> u64 {
+    fraction(total, times).round() as u64
+}
+
+pub(super) fn opcode(spot: &Spot) -> &str {
+    spot.instruction.split_whitespace().next().unwrap_or("instruction")
+}
+
+/// `buffer_load_dword at 0x202c (gemm.py:17)`.
+pub(super) fn place(spot: &Spot) -> String {
+    let line = spot.source.first().filter(|frame| frame.line > 0).map(|frame| {
+        format!(" ({}:{})", frame.file.rsplit(['/', '\\']).next().unwrap_or_default(), frame.line)
+    });
+    format!("{} at {:#x}{}", opcode(spot), spot.place.address, line.unwrap_or_default())
+}
+
+/// The opcode that `rows` execute most often, with its executions.
+pub(super) fn commonest<'a>(
+    rows: impl IntoIterator<Item = &'a InstructionCost>,
+) -> Option<(&'a str, u64)> {
+    let mut hits = BTreeMap::new();
+    rows.into_iter().for_each(|row| *hits.entry(opcode(&row.spot)).or_default() += row.hits);
+    hits.into_iter().max_by_key(|&(_, hits)| hits)
+}

@@ -1,0 +1,143 @@
+//! The findings about barriers, and about what waves execute while the pipe idles.
+
+use wavesight_sqtt::Category;
+
+use super::words::{self, count, mean, percent};
+use super::{Case, Finding, Group, Pattern};
+use crate::{Barrier, Entry, InstructionCost, Split, fraction};
+
+/// A wave that comes last this often does not do so by chance, even if it is one of two.
+const SLOW_WAVE_SHARE: f64 = 0.75;
+const SLOW_WAVE_MEETINGS: u64 = 8;
+
+pub(super) fn barrier(case: &Case<'_>) -> Option<Finding> {
+    let group = case.group(|row| row.ledger.barrier)?;
+    let at =
+        |row: &&InstructionCost| case.costs.barriers.iter().find(|it| it.spot.pc == row.spot.pc);
+    let barrier = group.rows.iter().find_map(at)?;
+    let mut evidence = format!(
+        "Barriers take {}, this one {} each time.",
+        case.share(group.sum(|row| row.cycles)),
+        count(mean(barrier.cycles, barrier.hits), "cycle"),
+    );
+    let slow = slow_wave(barrier);
+    evidence.extend(slow.map(|(wave, times)| {
+        format!(
+            " Wave {wave} of the workgroup comes last {} of the time.",
+            percent(times, barrier.meetings)
+        )
+    }));
+    let doing = barrier.last_wave_cycles.parts().max_by_key(|&(_, cycles)| cycles);
+    if let (Some((entry, cycles)), Some(spot)) = (doing, &barrier.last_wave_spot) {
+        evidence += &format!(
+            " While the others wait, the last wave spends {} on {entry}, most in the {}.",
+            percent(cycles, barrier.spread_cycles),
+            words::place(spot),
+        );
+    }
+    let (kind, title, advice) = if slow.is_some() {
+        let advice = "Divide that wave's extra work among the workgroup, or move it to where no \
+                      barrier waits for it.";
+        (Pattern::SlowWave, "One wave keeps the others waiting at a barrier", advice)
+    } else {
+        let advice = "Remove what delays the last wave, or need fewer barriers: double-buffer LDS, \
+                      or do more work between two.";
+        (Pattern::Barriers, "Waves wait for each other at barriers", advice)
+    };
+    let mut finding = case.finding(kind, &group, &[Entry::Barrier]);
+    finding.place = Some(barrier.spot.clone());
+    Some(finding.says(title, evidence, advice))
+}
+
+/// The wave that nearly always comes last, and how often it does.
+fn slow_wave(barrier: &Barrier) -> Option<(usize, u64)> {
+    let (wave, &times) = barrier.last_wave_counts.iter().enumerate().max_by_key(|&(_, n)| n)?;
+    let habitual = fraction(times, barrier.meetings) >= SLOW_WAVE_SHARE;
+    (habitual && times >= SLOW_WAVE_MEETINGS).then_some((wave, times))
+}
+
+/// How many of the instructions that `wanted` picks run beside the costliest of `group`.
+fn mix(
+    case: &Case<'_>,
+    group: &Group<'_>,
+    noun: &str,
+    wanted: impl Fn(&InstructionCost) -> bool,
+) -> String {
+    let header = group.rows[0].loops.last();
+    let around = case.costs.loops.iter().find(|one| Some(&one.pc) == header);
+    let rows = case.rows.iter().copied().filter(|row| row.loops.last() == header && wanted(row));
+    let (scope, times) = match around {
+        Some(around) => ("Each iteration", around.iterations),
+        None => ("Outside loops, each wave", case.costs.measured_waves),
+    };
+    let (opcode, hits) = words::commonest(rows.clone()).unwrap_or_default();
+    format!(
+        "{scope} runs {}, {} of them {opcode}. They take {}.",
+        count(mean(rows.clone().map(|row| row.hits).sum(), times), noun),
+        mean(hits, times),
+        case.share(rows.map(|row| row.cycles).sum()),
+    )
+}
+
+pub(super) fn vector_work(case: &Case<'_>) -> Option<Finding> {
+    case.costs.matrix.as_ref()?;
+    let is_plain = |row: &InstructionCost| row.category == Category::Valu && !row.is_matrix;
+    let group = case.group(|row| if is_plain(row) { row.ledger.valu } else { 0 })?;
+    let advice = "Hoist address arithmetic and conversions out of the loop or into instruction \
+                  offsets, and put what remains between matrix instructions.";
+    let evidence = mix(case, &group, "other vector instruction", is_plain);
+    let finding = case.finding(Pattern::VectorWork, &group, &[Entry::Valu]);
+    Some(finding.says("Vector arithmetic runs while the matrix pipe idles", evidence, advice))
+}
+
+pub(super) fn dependencies(case: &Case<'_>) -> Option<Finding> {
+    // Once such an instruction issues its pipe is busy, so all its share of the ledger is stall.
+    let on_pipe = |row: &InstructionCost| row.is_matrix || case.costs.matrix.is_none();
+    let group = case.group(|row| if on_pipe(row) { row.ledger.valu } else { 0 })?;
+    let worst = group.rows[0];
+    let evidence = format!(
+        "This one stalls {} each time. The {} has an instruction ready, yet idles, {} of the time.",
+        count(mean(worst.stall_cycles, worst.hits), "cycle"),
+        case.unit(),
+        percent(group.stake, case.pipe.resident_cycles),
+    );
+    let advice = "It probably needs a result that is not ready, or shares its issue slot: \
+                  interleave independent chains, with separate accumulators.";
+    let finding = case.finding(Pattern::Dependencies, &group, &[Entry::Valu]);
+    Some(finding.says("Arithmetic stalls although its pipe is idle", evidence, advice))
+}
+
+pub(super) fn scalar_work(case: &Case<'_>) -> Option<Finding> {
+    // On gfx10 and later the end of the program owns the wait for the wave's last stores.
+    let counts = |row: &InstructionCost| row.category != Category::Message;
+    let group =
+        case.group(|row| u64::from(counts(row)) * (row.ledger.scalar + row.ledger.other))?;
+    let is_overhead = |row: &InstructionCost| {
+        let Split { issuing, waiting, .. } = row.split;
+        issuing.salu + issuing.smem + issuing.branch + waiting.other > 0
+    };
+    let evidence = mix(case, &group, "such instruction", is_overhead);
+    let advice = "Unroll, hoist scalar address arithmetic, or give each wave more vector work.";
+    let finding = case.finding(Pattern::ScalarWork, &group, &[Entry::Scalar, Entry::Other]);
+    let title = format!("Scalar instructions and no-ops run while the {} idles", case.unit());
+    Some(finding.says(title, evidence, advice))
+}
+
+pub(super) fn gaps(case: &Case<'_>) -> Option<Finding> {
+    let group = case.group(|row| row.ledger.nothing)?;
+    let worst = group.rows[0];
+    let evidence = format!(
+        "Waves are between instructions for {}, and for {} before this one.",
+        case.share(group.sum(|row| row.idle_cycles)),
+        count(mean(worst.idle_cycles, worst.hits), "cycle"),
+    );
+    let advice = if worst.loops.is_empty() {
+        "Code that runs once has to be fetched first: give each wave more work. Instruction cache \
+         misses are not in a trace; SQC_ICACHE_MISSES counts them."
+    } else {
+        "Taken branches and dependent instructions leave gaps: unroll, interleave independent \
+         work, or run more waves on a SIMD."
+    };
+    let finding = case.finding(Pattern::Gaps, &group, &[Entry::Nothing]);
+    Some(finding.says("No wave has an instruction ready", evidence, advice))
+}
