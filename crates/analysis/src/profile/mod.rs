@@ -80,3 +80,6 @@ impl Fold for Profile {
         self.generation = self.generation.max(other.generation);
     }
 }
+
+#[cfg(test)]
+mod tests;

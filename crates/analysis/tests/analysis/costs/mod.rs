@@ -1,0 +1,134 @@
+//! Loops, the ledger, waits, barriers and findings.
+
+mod findings;
+mod ledger;
+mod loops;
+mod real;
+mod waits;
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use wavesight_analysis::{Costs, DispatchReport, InstructionCost, Report};
+use wavesight_capture::{Capture, Options, Selection};
+use wavesight_sqtt::Category;
+
+const LOAD: &str = "global_load_dword v0, v[2:3], off";
+const READ: &str = "ds_read_b32 v1, v0";
+const ADD: &str = "v_add_f32 v0, v1, v2";
+const MULTIPLY: &str = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], v[0:3]";
+
+fn dispatches(path: &Path) -> Vec<DispatchReport> {
+    let capture = Capture::open(&[path.into()], &Options::default()).unwrap();
+    Report::of(&capture, &Selection::default(), usize::MAX).dispatches
+}
+
+/// The address of a [`Script`]'s line.
+fn address(line: usize) -> u64 {
+    0x100 + 4 * line as u64
+}
+
+fn row(costs: &Costs, line: usize) -> &InstructionCost {
+    costs.hotspots.iter().find(|row| row.spot.place.address == address(line)).unwrap()
+}
+
+/// A program and waves with chosen times, which are written as a `ui_output` folder.
+struct Script {
+    gfxip: u8,
+    program: Vec<&'static str>,
+    waves: Vec<Played>,
+}
+
+#[derive(Clone, Debug)]
+struct Played {
+    simd: u8,
+    begin: i64,
+    end: i64,
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    line: usize,
+    time: i64,
+    stall: i64,
+    duration: i64,
+}
+
+impl Script {
+    fn new(program: &[&'static str]) -> Self {
+        Self { gfxip: 9, program: program.into(), waves: Vec::new() }
+    }
+
+    /// Adds a wave that runs each (line, stall, duration) straight after the one before.
+    fn wave(mut self, simd: u8, begin: i64, steps: &[(usize, i64, i64)]) -> Self {
+        let mut end = begin;
+        let steps = Vec::from_iter(steps.iter().map(|&(line, stall, duration)| {
+            end += duration;
+            Step { line, time: end - duration, stall, duration }
+        }));
+        self.waves.push(Played { simd, begin, end, steps });
+        self
+    }
+
+    /// Adds a wave that spends four cycles on each of `lines`.
+    fn path(self, lines: &[usize]) -> Self {
+        self.wave(0, 100, &Vec::from_iter(lines.iter().map(|&line| (line, 0, 4))))
+    }
+
+    fn category(&self, line: usize) -> Category {
+        let kinds = [
+            ("global_", Category::Vmem),
+            ("ds_", Category::Lds),
+            ("v_", Category::Valu),
+            ("s_load", Category::Smem),
+            ("s_cbranch", Category::Jump),
+            ("s_wait", Category::Immediate),
+            ("s_nop", Category::Immediate),
+            ("s_barrier_signal", Category::Message),
+            ("s_barrier", Category::Immediate),
+        ];
+        let kind = kinds.iter().find(|(prefix, _)| self.program[line].starts_with(prefix));
+        kind.map_or(Category::Salu, |&(_, category)| category)
+    }
+
+    fn report(&self) -> DispatchReport {
+        let parent = tempfile::tempdir().unwrap();
+        let folder = parent.path().join("ui_output_agent_1_dispatch_1");
+        fs::create_dir(&folder).unwrap();
+        let write =
+            |name: &str, value: Value| fs::write(folder.join(name), value.to_string()).unwrap();
+        let lines = self.program.iter().enumerate();
+        let code =
+            lines.map(|(line, text)| json!([text, 0, line + 1, "", 1, address(line), 1, 0, 0, 0]));
+        write("code.json", json!({"code": Vec::from_iter(code)}));
+        let mut files = json!({});
+        for (slot, Played { simd, begin, end, steps }) in self.waves.iter().enumerate() {
+            let steps = Vec::from_iter(steps.iter().map(|it| {
+                json!([it.time, self.category(it.line) as u8, it.stall, it.duration, it.line + 1])
+            }));
+            let name = format!("se0_sm{simd}_sl{slot}_wv0.json");
+            let wave = json!({"begin": begin, "end": end, "simd": simd, "slot": slot, "instructions": steps});
+            write(&name, json!({"wave": wave}));
+            files["0"][simd.to_string()][slot.to_string()]["0"] = json!([name, begin, end]);
+        }
+        write("filenames.json", json!({"gfxip": self.gfxip, "wave_filenames": files}));
+        let [report] = dispatches(&folder).try_into().unwrap();
+        assert_sums(&report.costs);
+        report
+    }
+}
+
+/// What holds for every dispatch.
+#[track_caller]
+fn assert_sums(costs: &Costs) {
+    let life: u64 = costs.workgroups.iter().map(|group| group.wave_cycles).sum();
+    let phases = costs.phase_cycles;
+    assert_eq!(costs.split_cycles.total(), life);
+    assert_eq!(phases.before + phases.inside + phases.between + phases.after, life);
+    let Some(pipe) = costs.pipe() else { return assert_eq!(life, 0) };
+    assert_eq!(pipe.wave_cycles.total(), life);
+    assert_eq!(pipe.busy_cycles + pipe.idle_cycles.total(), pipe.resident_cycles);
+    assert!(pipe.resident_cycles <= life && pipe.busy_cycles <= pipe.work_cycles);
+}
