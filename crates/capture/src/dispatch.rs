@@ -6,11 +6,25 @@ use std::str::FromStr;
 
 use wavesight_sqtt::{Cycle, Dispatch, Occupancy, Pc, Place, Record, Wave};
 
-use crate::{Code, Context, Fold, Run};
+use crate::{Code, Context, Fold, Run, Trace};
 
 /// How many dispatches of one trace are kept apart. Later ones are pooled by kernel, which bounds
 /// the memory for a trace of any length; a [`Selection`] can still single one out.
 pub const MAX_SEPARATE_DISPATCHES: u32 = 512;
+
+/// The same for a run of more than [`LARGE_RUN_BYTES`]. Its dispatches are long, and the analysis
+/// of each holds as much memory as its kernel has instructions.
+const MAX_SEPARATE_IN_LARGE_RUN: u32 = 32;
+const LARGE_RUN_BYTES: u64 = 64 << 20;
+
+impl Code {
+    fn separate_dispatches(&self) -> u32 {
+        *self.separate_dispatches.get_or_init(|| {
+            let large = self.traces.iter().map(Trace::size).sum::<u64>() > LARGE_RUN_BYTES;
+            if large { MAX_SEPARATE_IN_LARGE_RUN } else { MAX_SEPARATE_DISPATCHES }
+        })
+    }
+}
 
 /// A dispatch as the user names it: `20` is a run, and `20.3` the third dispatch in its traces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,8 +77,8 @@ impl Selection {
     }
 
     /// The dispatch under which [`ByDispatch`] puts `wave`, unless another number is wanted.
-    pub fn key_of(&self, wave: &Wave) -> Option<DispatchKey> {
-        let position = self.position(wave.dispatch, MAX_SEPARATE_DISPATCHES)?;
+    pub fn key_of(&self, wave: &Wave, code: &Code) -> Option<DispatchKey> {
+        let position = self.position(wave.dispatch, code.separate_dispatches())?;
         Some(DispatchKey { position, entry: wave.entry })
     }
 
@@ -113,7 +127,7 @@ impl DispatchKey {
         let number = |ordinal| DispatchNumber { run: run.number(), ordinal };
         match self.position {
             Position::At(ordinal) if others => number(Some(ordinal)).to_string(),
-            Position::Pooled => format!("{}+", number(Some(MAX_SEPARATE_DISPATCHES))),
+            Position::Pooled => format!("{}+", number(Some(run.code().separate_dispatches()))),
             _ => number(None).to_string(),
         }
     }
@@ -158,7 +172,8 @@ impl<'a, F: Fold> ByDispatch<'a, F> {
     }
 
     fn fold_for(&mut self, ordinal: Option<u32>, entry: Pc, code: &Code) -> Option<&mut F> {
-        let position = self.selection.position(ordinal, self.separate)?;
+        let position =
+            self.selection.position(ordinal, self.separate.min(code.separate_dispatches()))?;
         let includes = || self.selection.includes_kernel(entry, code);
         let wanted = *self.wanted_kernels.entry(entry).or_insert_with(includes);
         wanted.then(|| self.folds.entry(DispatchKey { position, entry }).or_insert_with(self.make))

@@ -86,22 +86,24 @@ impl Run {
         in_parts: impl Fn(&Trace) -> bool + Sync,
         make: impl Fn() -> F + Sync,
     ) -> Folded<F> {
-        let parts = match (self.format, &self.code.ui) {
-            (Format::UiOutput, Some(folder)) => folder.fold(&self.code, &make),
-            _ => (0..self.traces().len())
-                .into_par_iter()
-                .with_max_len(1)
-                .map(|index| {
-                    decode::fold_trace(self, index, in_parts(&self.traces()[index]), &make)
-                })
-                .collect(),
-        };
-        let (folds, traces): (Vec<F>, _) = parts.into_iter().unzip();
-        let merged = folds.into_iter().reduce(|mut all, one| {
-            all.merge(one);
+        let alone = |(fold, outcome)| Folded { fold, traces: vec![outcome] };
+        let join = |mut all: Folded<F>, more: Folded<F>| {
+            all.fold.merge(more.fold);
+            all.traces.extend(more.traces);
             all
-        });
-        Folded { fold: merged.unwrap_or_else(make), traces }
+        };
+        let merged = match (self.format, &self.code.ui) {
+            (Format::UiOutput, Some(folder)) => {
+                folder.fold(&self.code, &make).into_iter().map(alone).reduce(join)
+            }
+            // Traces are merged as they finish, so that few folds exist at once.
+            _ => (self.traces().par_iter().enumerate().with_max_len(1))
+                .map(|(index, trace)| {
+                    alone(decode::fold_trace(self, index, in_parts(trace), &make))
+                })
+                .reduce_with(join),
+        };
+        merged.unwrap_or_else(|| Folded { fold: make(), traces: Vec::new() })
     }
 
     /// How it is stored.

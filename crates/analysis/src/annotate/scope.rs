@@ -178,7 +178,7 @@ impl<'a> Filter<'a> {
             _ => self.report.waves_by_status.complete == 0,
         };
         is_measured
-            && self.selection.key_of(wave) == Some(self.report.key)
+            && self.selection.key_of(wave, context.code) == Some(self.report.key)
             && self.wave.is_none_or(|wanted| wanted.is(wave, context))
     }
 

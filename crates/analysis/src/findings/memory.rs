@@ -37,7 +37,11 @@ fn describe(case: &Case<'_>, links: &[&WaitLink]) -> String {
         words::place(&link.load),
         count(link.median_distance_cycles.round() as u64, "cycle"),
         if link.from_earlier_iteration { " in a previous iteration" } else { "" },
-        percent(link.waited_hits, link.hits),
+        if link.waited_hits == link.hits {
+            "all".into()
+        } else {
+            percent(link.waited_hits, link.hits)
+        },
         count(mean(link.cycles, link.waited_hits), "cycle"),
     );
     let all = links.iter().map(|link| link.cycles).sum();

@@ -1,15 +1,16 @@
 //! The findings about a kernel's shape: its occupancy, its tail, and what surrounds its loops.
 
 use super::words::{count, mean, number, percent};
-use super::{Case, Finding, Pattern};
+use super::{Case, Finding, MIN_STAKE, Pattern};
 use crate::loops::Phase;
-use crate::{Entry, Ledger, Resource};
+use crate::{Entry, Ledger, Resource, fraction};
 
 /// The states in which a wave leaves its SIMD free for another.
 const WAITING: &[Entry] =
     &[Entry::VmemWait, Entry::LdsWait, Entry::SmemWait, Entry::Barrier, Entry::Nothing];
 /// Beyond this many waves on a SIMD, one more changes little.
 const FEW_WAVES: u32 = 3;
+const SIMDS: u32 = 4;
 /// Some tail is unavoidable.
 const MIN_TAIL: f64 = 0.15;
 
@@ -65,15 +66,19 @@ pub(super) fn occupancy(case: &Case<'_>) -> Option<Finding> {
         percent(waiting, resident),
         case.unit(),
     );
-    // Another wave can cover the waits only while it is not waiting itself, so with more waves
-    // less is at stake. A small launch is often given, and so counts for half.
-    let stake = waiting / u64::from(waves);
-    let bound = resident - case.pipe.busy_cycles;
+    if fraction(waiting, resident) < MIN_STAKE {
+        return None;
+    }
+    // Another wave brings as much work as each one has now, and covers some of their waits.
+    let (busy, idle) = (case.pipe.busy_cycles, resident - case.pipe.busy_cycles);
+    let stake = (busy.max(waiting / 2) / u64::from(waves)).min(idle);
+    let bound = |more: u32| idle.min(resident - resident / u64::from(more) * u64::from(waves));
     if waves < allowed && needs.lds_bytes.is_some() {
         let evidence = format!("{evidence} The kernel's resources would allow {allowed}.");
         let advice = "Launch more workgroups: use smaller tiles, split the reduction, or batch \
                       several problems.";
-        let finding = case.placeless(Pattern::SmallLaunch, stake / 2, bound);
+        // The size of a launch is often given, so it counts for half.
+        let finding = case.placeless(Pattern::SmallLaunch, stake / 2, bound(allowed));
         return Some(finding.says("The launch is too small to cover the waits", evidence, advice));
     }
     let (kind, need, unit, how) = match limits.limited_by {
@@ -88,7 +93,10 @@ pub(super) fn occupancy(case: &Case<'_>) -> Option<Finding> {
         "Get down to {} {unit} with a smaller tile or {how}, or else cover the waits within a wave.",
         number(limits.for_another_wave?.into()),
     );
-    Some(case.placeless(kind, stake, bound).says(title, evidence, advice))
+    let in_workgroup =
+        needs.workgroup_size.unwrap_or(1).div_ceil(needs.wave_size.unwrap_or(32).max(1));
+    let more = waves + in_workgroup.div_ceil(SIMDS).max(1);
+    Some(case.placeless(kind, stake, bound(more)).says(title, evidence, advice))
 }
 
 pub(super) fn tail(case: &Case<'_>) -> Option<Finding> {
@@ -98,8 +106,8 @@ pub(super) fn tail(case: &Case<'_>) -> Option<Finding> {
         "{:.1}% of compute-unit time lies after a unit's last wave, while other units still run.",
         100.0 * share,
     );
-    let advice = "Make the number of workgroups a multiple of what the GPU holds at once, or use \
-                  smaller ones so that the last round is short.";
+    let advice = "Make the number of workgroups a multiple of what the GPU holds at once, use \
+                  smaller ones, or launch the longest first.";
     let title = "Compute units stand empty at the end";
     Some(case.placeless(Pattern::Tail, cycles, cycles).says(title, evidence, advice))
 }

@@ -117,7 +117,11 @@ pub(super) fn scalar_work(case: &Case<'_>) -> Option<Finding> {
         issuing.salu + issuing.smem + issuing.branch + waiting.other > 0
     };
     let evidence = mix(case, &group, "such instruction", is_overhead);
-    let advice = "Unroll, hoist scalar address arithmetic, or give each wave more vector work.";
+    let advice = if words::opcode(&group.rows[0].spot) == "s_nop" {
+        "No-ops wait out hazards between dependent instructions: put independent ones between those."
+    } else {
+        "Unroll, hoist scalar address arithmetic, or give each wave more vector work."
+    };
     let finding = case.finding(Pattern::ScalarWork, &group, &[Entry::Scalar, Entry::Other]);
     let title = format!("Scalar instructions and no-ops run while the {} idles", case.unit());
     Some(finding.says(title, evidence, advice))

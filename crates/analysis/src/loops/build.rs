@@ -34,7 +34,9 @@ impl<'a> Nest<'a> {
         let pcs = Vec::from_iter([Pc::NULL].into_iter().chain(rows.iter().map(|row| row.spot.pc)));
         let number =
             |&(from, to): &Edge| pcs.binary_search(&from).ok().zip(pcs.binary_search(&to).ok());
-        let edges = Vec::from_iter(flow.edges.iter().filter_map(number));
+        let mut edges = Vec::from_iter(flow.edges().filter_map(|edge| number(&edge)));
+        edges.sort_unstable();
+        edges.dedup();
         let graph = Graph::new(pcs.len(), edges.iter().copied());
         let dominators = graph.dominators();
         let mut latches = BTreeMap::<_, Vec<_>>::new();

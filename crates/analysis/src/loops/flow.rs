@@ -28,7 +28,8 @@ pub(crate) enum Control {
 /// The executed control flow. A call is one step of its caller; the callee has a start of its own.
 #[derive(Default)]
 pub(crate) struct Flow {
-    pub(super) edges: FxHashSet<Edge>,
+    /// The edges, apart from those that `nodes` still remember.
+    edges: FxHashSet<Edge>,
     /// From each call to its callees.
     pub(super) calls: FxHashSet<Edge>,
     /// The cycles from each call to its return.
@@ -44,6 +45,8 @@ pub(crate) struct Flow {
     laps: FxHashMap<Edge, (u64, u64)>,
 }
 
+const NOWHERE: u32 = u32::MAX;
+
 #[derive(Clone, Default)]
 struct Node {
     pc: Pc,
@@ -51,7 +54,7 @@ struct Node {
     first: u64,
     /// Its latest attempt, since the wave's begin.
     attempt: u64,
-    /// The node from which it was last reached; that edge has been recorded.
+    /// The node from which it was last reached.
     predecessor: u32,
     waves: u64,
 }
@@ -85,7 +88,7 @@ impl Flow {
     pub fn define(&mut self, node: u32, pc: Pc) {
         self.nodes.resize(self.nodes.len().max(node as usize + 1), Node::default());
         if self.nodes[node as usize].pc != pc {
-            self.nodes[node as usize] = Node { pc, predecessor: u32::MAX, ..Node::default() };
+            self.nodes[node as usize] = Node { pc, predecessor: NOWHERE, ..Node::default() };
         }
     }
 
@@ -129,8 +132,19 @@ impl Flow {
 
     #[cold]
     fn connect(&mut self, from: u32, to: u32) {
-        self.edges.insert((self.nodes[from as usize].pc, self.nodes[to as usize].pc));
+        self.edges.extend(self.latest_edge(&self.nodes[to as usize]));
         self.nodes[to as usize].predecessor = from;
+    }
+
+    fn latest_edge(&self, node: &Node) -> Option<Edge> {
+        let from = self.nodes.get(node.predecessor as usize).filter(|_| node.waves > 0)?;
+        Some((from.pc, node.pc))
+    }
+
+    /// Every edge, some of them twice.
+    pub(super) fn edges(&self) -> impl Iterator<Item = Edge> {
+        let latest = self.nodes.iter().filter_map(|node| self.latest_edge(node));
+        latest.chain(self.edges.iter().copied())
     }
 
     /// The node that counts as the one before `to`, and its `first`.
@@ -194,7 +208,7 @@ impl Flow {
 
     pub fn merge(&mut self, other: Self) {
         other.waves().for_each(|(pc, waves)| *self.waves.entry(pc).or_default() += waves);
-        self.edges.extend(other.edges);
+        self.edges.extend(other.edges());
         self.calls.extend(other.calls);
         for (call, cycles) in other.called_cycles {
             let ours = self.called_cycles.entry(call).or_default();

@@ -16,8 +16,6 @@ const UNREACHED: usize = usize::MAX;
 
 impl Graph {
     pub fn new(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> Self {
-        let mut edges = Vec::from_iter(edges);
-        edges.sort_unstable();
         let empty = vec![Vec::new(); nodes];
         let mut graph = Self { successors: empty.clone(), predecessors: empty };
         for (from, to) in edges {

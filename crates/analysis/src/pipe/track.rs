@@ -108,7 +108,7 @@ impl Track {
         }
     }
 
-    /// Marks `unit` as busy for `cycles` from `issue`.
+    /// Marks `unit` as busy for `cycles` from `issue`. A wave issues in order.
     #[inline(always)]
     pub fn occupy(&mut self, unit: Unit, issue: u64, cycles: u64) {
         let end = Step::end((issue + cycles).min(self.life + OVERHANG));

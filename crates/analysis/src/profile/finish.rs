@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use wavesight_capture::{Code, Sources};
 use wavesight_sqtt::Pc;
 
 use super::sites::{Role, Site, Sums};
@@ -17,7 +16,7 @@ use crate::{
 };
 
 impl Tally {
-    pub fn finish<'a>(mut self, code: &'a Code, sources: &mut Sources<'a>) -> Costs {
+    pub fn finish(mut self, spot: impl FnMut(Pc) -> Spot) -> Costs {
         if self.waves.is_empty() {
             return Costs::default();
         }
@@ -26,7 +25,7 @@ impl Tally {
         let mut split = Split::default();
         self.sites.all.iter().for_each(|site| split += site.split());
         let life = split.total();
-        let mut rows = self.rows(unit, life, |pc| Spot::at(pc, code, sources));
+        let mut rows = self.rows(unit, life, spot);
         let nest = Nest::find(&self.flow, &rows);
         nest.place(&mut rows);
         let mut phases = Phases::default();

@@ -9,12 +9,13 @@ mod sites;
 mod tally;
 mod wave;
 
-use wavesight_capture::{Code, Context, Fold, Sources};
-use wavesight_sqtt::{Generation, Record, Wave};
+use wavesight_capture::{Context, Fold};
+use wavesight_sqtt::{Generation, Pc, Record, Wave};
 
+pub(crate) use self::sites::Compiled;
 use self::tally::Tally;
 use crate::status::unplaced_instructions;
-use crate::{Costs, Status, WaveCounts};
+use crate::{Costs, Spot, Status, WaveCounts};
 
 #[derive(Default)]
 pub(crate) struct Profile {
@@ -30,9 +31,13 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
+    pub fn new(compiled: &Compiled) -> Self {
+        Self { tally: Tally::new(compiled), ..Self::default() }
+    }
+
     /// The costs of every executed instruction, loop, wait and barrier.
-    pub fn costs<'a>(self, code: &'a Code, sources: &mut Sources<'a>) -> Costs {
-        self.tally.finish(code, sources)
+    pub fn costs(self, spot: impl FnMut(Pc) -> Spot) -> Costs {
+        self.tally.finish(spot)
     }
 }
 
@@ -42,7 +47,7 @@ impl Fold for Profile {
         match (status, self.waves.complete) {
             (Status::NoInstructions, _) => {}
             (Status::Complete, 0) => {
-                self.tally = Tally::default();
+                self.tally = Tally::new(&self.tally.compiled);
                 self.tally.add(wave, context);
             }
             (Status::Complete, _) | (_, 0) => self.tally.add(wave, context),

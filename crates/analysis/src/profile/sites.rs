@@ -1,5 +1,7 @@
 //! The executed instructions, each compiled once into a row that the hot loop indexes.
 
+use std::sync::{Arc, Mutex};
+
 use rustc_hash::FxHashMap;
 use wavesight_capture::Context;
 use wavesight_sqtt::{Category, Generation, Pc};
@@ -46,6 +48,8 @@ pub(super) struct Site {
     pub next: u32,
     /// The first site with the same PC; 0 if there is no PC.
     pub node: u32,
+    /// The next site with the same PC and another category, or 0.
+    sibling: u32,
     pub effect: Effect,
     pub sums: Sums,
 }
@@ -64,15 +68,30 @@ const WAIT_ENTRIES: [Entry; 3] = [Entry::VmemWait, Entry::LdsWait, Entry::SmemWa
 /// Site 0 stands before every wave, and its first account collects what belongs to no site.
 pub(super) struct Sites {
     pub all: Vec<Site>,
-    by_key: FxHashMap<(Pc, Category), u32>,
-    nodes: FxHashMap<Pc, u32>,
+    first_by_pc: FxHashMap<Pc, u32>,
+}
+
+/// The sites that the folds of one run have compiled, so that each is disassembled once.
+#[derive(Clone, Default)]
+pub(crate) struct Compiled(Arc<Mutex<FxHashMap<(Pc, Category), Site>>>);
+
+impl Compiled {
+    pub(super) fn site(&self, pc: Pc, category: Category, context: &Context<'_>) -> Site {
+        let sites = || self.0.lock().expect("nothing panics while holding the lock");
+        if let Some(site) = sites().get(&(pc, category)) {
+            return site.clone();
+        }
+        let site = Site::compile(pc, category, context);
+        sites().insert((pc, category), site.clone());
+        site
+    }
 }
 
 impl Default for Sites {
     fn default() -> Self {
         // No instruction has an odd address, so none is taken for this site.
         let start = Site::new(Pc::raw(1), Category::Context);
-        Self { all: vec![start], by_key: FxHashMap::default(), nodes: FxHashMap::default() }
+        Self { all: vec![start], first_by_pc: FxHashMap::default() }
     }
 }
 
@@ -83,20 +102,28 @@ impl Sites {
 
     /// The site of `pc` in `category`. If there is none, `compile` makes it.
     pub fn find(&mut self, pc: Pc, category: Category, compile: impl FnOnce() -> Site) -> u32 {
-        if let Some(&site) = self.by_key.get(&(pc, category)) {
-            return site;
+        let first = self.first_by_pc.get(&pc).copied();
+        let (mut last, mut next) = (0, first.unwrap_or(0));
+        while next != 0 {
+            if self.all[next as usize].category == category {
+                return next;
+            }
+            (last, next) = (next, self.all[next as usize].sibling);
         }
         // Half a million sites fit. Any more count as unplaced.
         if self.accounts() + 64 > Step::ACCOUNTS as usize && !pc.is_null() {
             return self.find_unplaced(category);
         }
         let number = self.all.len() as u32;
-        let node = if pc.is_null() { 0 } else { *self.nodes.entry(pc).or_insert(number) };
-        let site = Site { node, next: 0, sums: Sums::default(), ..compile() };
+        let node = if pc.is_null() { 0 } else { first.unwrap_or(number) };
+        let site = Site { node, next: 0, sibling: 0, sums: Sums::default(), ..compile() };
         let guises = if site.role == Role::Wait { &WAIT_ENTRIES[..] } else { &[] };
         self.all.push(site.clone());
         self.all.extend(guises.iter().map(|&entry| Site { entry, ..site.clone() }));
-        self.by_key.insert((pc, category), number);
+        match first {
+            Some(_) => self.all[last as usize].sibling = number,
+            None => drop(self.first_by_pc.insert(pc, number)),
+        }
         number
     }
 
@@ -141,13 +168,14 @@ impl Site {
             control: Control::Direct,
             next: 0,
             node: 0,
+            sibling: 0,
             effect: Effect::None,
             sums: Sums::default(),
         }
     }
 
     /// Reads the text of the instruction at `pc`.
-    pub fn compile(pc: Pc, category: Category, context: &Context<'_>) -> Self {
+    fn compile(pc: Pc, category: Category, context: &Context<'_>) -> Self {
         let Context { code, generation, .. } = *context;
         let mut site = Self::new(pc, category);
         let Some(text) = code.text(pc) else { return site };

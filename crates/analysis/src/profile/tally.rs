@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use wavesight_sqtt::Cycle;
 
-use super::sites::Sites;
+use super::sites::{Compiled, Sites};
 use crate::BackPressure;
 use crate::barriers::Meetings;
 use crate::loops::Flow;
@@ -17,6 +17,7 @@ use crate::workgroups::Member;
 pub(super) struct Tally {
     pub waves: Vec<Member>,
     pub sites: Sites,
+    pub compiled: Compiled,
     pub flow: Flow,
     pub blame: Blame,
     pub pressure: BackPressure,
@@ -38,6 +39,10 @@ pub(super) struct Pending {
 }
 
 impl Tally {
+    pub fn new(compiled: &Compiled) -> Self {
+        Self { compiled: compiled.clone(), ..Self::default() }
+    }
+
     /// Accounts for `span` of `trace`. Every wave that overlaps it has been added.
     pub fn settle(&mut self, trace: usize, span: Range<Cycle>) {
         let Some(pending) = self.traces.get_mut(&trace) else { return };

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use wavesight_capture::{Capture, Options};
+use wavesight_capture::{Capture, Options, Sources};
 use wavesight_sqtt::Cycle;
 use wavesight_synth::TiledLoop;
 
@@ -83,7 +83,8 @@ fn any_division_of_the_waves_gives_the_same_costs() {
             }
         };
         run.fold(|| Gather { waves: Vec::new(), expected, then: &then });
-        let costs = |fold: Profile| fold.costs(run.code(), &mut Sources::default());
+        let costs =
+            |fold: Profile| fold.costs(|pc| Spot::at(pc, run.code(), &mut Sources::default()));
         let whole = costs(run.fold(Profile::default).fold);
         assert_eq!(whole.barriers[0].meetings * 4, expected * iterations);
         let folds = folds.into_inner().unwrap();

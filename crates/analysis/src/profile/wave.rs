@@ -112,7 +112,7 @@ impl Tally {
     #[cold]
     fn turn(&mut self, previous: usize, instruction: &Instruction, context: &Context<'_>) -> usize {
         let Instruction { pc, category, .. } = *instruction;
-        let number = self.sites.find(pc, category, || Site::compile(pc, category, context));
+        let number = self.sites.find(pc, category, || self.compiled.site(pc, category, context));
         let site = &self.sites.all[number as usize];
         self.has_matrix |= site.is_matrix();
         self.flow.define(site.node, site.pc);

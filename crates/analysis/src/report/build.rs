@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashMap;
 use wavesight_capture::{DispatchKey, Run, Sources, TraceOutcome};
-use wavesight_sqtt::Category;
+use wavesight_sqtt::{Category, Pc};
 
 use super::DispatchReport;
 use super::fold::DispatchFold;
@@ -19,6 +20,8 @@ pub(super) struct Builder<'a, 'run> {
     pub several: bool,
     pub top: usize,
     pub sources: &'a mut Sources<'run>,
+    /// What earlier dispatches of the run have looked up.
+    pub spots: FxHashMap<Pc, Spot>,
 }
 
 impl Builder<'_, '_> {
@@ -37,7 +40,7 @@ impl Builder<'_, '_> {
             waves_by_status: profile.waves,
             launched_waves: profile.launched_waves,
             findings: Vec::new(),
-            costs: profile.costs(code, self.sources),
+            costs: profile.costs(|pc| self.spot(pc)),
             hotspots_truncated: false,
             hotspots_from_listing: false,
             loops_truncated: false,
@@ -56,6 +59,11 @@ impl Builder<'_, '_> {
         report.source = self.source(&report.costs.hotspots);
         report.truncate(self.top);
         report
+    }
+
+    fn spot(&mut self, pc: Pc) -> Spot {
+        let mut look_up = || Spot::at(pc, self.run.code(), self.sources);
+        if self.several { self.spots.entry(pc).or_insert_with(look_up).clone() } else { look_up() }
     }
 
     fn source(&self, rows: &[InstructionCost]) -> SourceCosts {

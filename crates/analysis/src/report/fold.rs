@@ -4,12 +4,17 @@ use wavesight_capture::{Context, Fold};
 use wavesight_sqtt::{Record, Wave};
 
 use crate::occupancy::Residency;
-use crate::profile::Profile;
+use crate::profile::{Compiled, Profile};
 
-#[derive(Default)]
 pub(super) struct DispatchFold {
     pub profile: Profile,
     pub residency: Residency,
+}
+
+impl DispatchFold {
+    pub fn new(compiled: &Compiled) -> Self {
+        Self { profile: Profile::new(compiled), residency: Residency::default() }
+    }
 }
 
 impl Fold for DispatchFold {

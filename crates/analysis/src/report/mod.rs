@@ -13,6 +13,7 @@ use wavesight_capture::{
 use self::build::Builder;
 use self::fold::DispatchFold;
 use crate::check::{Evidence, Health};
+use crate::profile::Compiled;
 use crate::series::Series;
 use crate::{Costs, Finding, Occupancy, Recording, SourceCosts, Units, WaveCounts};
 
@@ -137,13 +138,23 @@ impl Measured {
         options: &ReportOptions,
         sources: &mut Sources<'a>,
     ) -> Self {
+        let compiled = Compiled::default();
+        let make_dispatch = || DispatchFold::new(&compiled);
         let make = || {
-            let dispatches = ByDispatch::new(selection, &DispatchFold::default);
+            let dispatches = ByDispatch::new(selection, &make_dispatch);
             (Evidence::default(), (Series::default(), dispatches))
         };
         let Folded { fold: (evidence, (series, folds)), traces, .. } = run.fold(make);
         let (several, top) = (evidence.has_several_dispatches(), options.top);
-        let mut builder = Builder { run, index, traces: &traces, several, top, sources };
+        let mut builder = Builder {
+            run,
+            index,
+            traces: &traces,
+            several,
+            top,
+            sources,
+            spots: Default::default(),
+        };
         let folds = folds.into_folds().into_iter();
         let mut dispatches = Vec::from_iter(folds.map(|(key, fold)| builder.dispatch(key, fold)));
         let wants_units = options.hidden_latency.unwrap_or_else(|| Units::are_default(&traces));

@@ -109,7 +109,7 @@ impl<'a> Sweep<'a> {
 
     /// Waves that are not selected get no tally, but still keep the pipes busy.
     fn tally_of(&mut self, wave: &Wave, context: &Context<'_>) -> Option<u32> {
-        let key = self.selection.key_of(wave)?;
+        let key = self.selection.key_of(wave, context.code)?;
         *self.indexes.entry(key).or_insert_with(|| {
             self.selection.includes_kernel(key.entry, context.code).then(|| {
                 self.tallies.push(Tally::default());

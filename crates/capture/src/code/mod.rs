@@ -35,6 +35,7 @@ pub struct Code {
     pub(crate) traces: Arc<[Trace]>,
     pub(crate) generation: OnceLock<Generation>,
     pub(crate) pairings: OnceLock<Pairings>,
+    pub(crate) separate_dispatches: OnceLock<u32>,
 }
 
 /// A code object at a known GPU address.

@@ -45,7 +45,7 @@ fn matrix_instructions(target: &str, first_word: u32, second_word: u32) -> Vec<S
 #[ignore = "needs llvm-mc-22 and llvm-mca-22"]
 fn every_opcode_that_llvm_knows_has_the_cycles_of_its_scheduling_model() {
     for (target, opcodes) in [("gfx908", 20), ("gfx90a", 27), ("gfx942", 46), ("gfx950", 66)] {
-        let instructions = matrix_instructions(target, 0xd380_0000, 0x0404_0100);
+        let instructions = matrix_instructions(target, 0xd380_0000, 0x0402_0100);
         let command = format!(
             "llvm-mca-22 -mtriple=amdgcn-amd-amdhsa -mcpu={target} -all-views=false \
              -instruction-info -iterations=1"
@@ -63,7 +63,7 @@ fn every_opcode_that_llvm_knows_has_the_cycles_of_its_scheduling_model() {
         }
     }
     // LLVM's model has no cycles for these, so only the list is compared.
-    let wmma = matrix_instructions("gfx1100", 0xcc00_0000, 0x1c04_0100);
+    let wmma = matrix_instructions("gfx1100", 0xcc00_0000, 0x1c02_0100);
     assert_eq!(wmma.iter().filter_map(|text| matrix_cycles(text, Some("gfx1100"))).count(), 6);
     assert_eq!(wmma.len(), 6);
 }

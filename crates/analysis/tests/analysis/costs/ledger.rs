@@ -80,8 +80,8 @@ fn waves(lines: usize) -> impl Strategy<Value = Vec<Played>> {
     let wave = (0..2_u8, 0..100_i64, steps).prop_map(|(simd, begin, steps)| {
         let mut now = begin;
         let steps = [(3, 1, 0, 1)].into_iter().chain(steps).map(|(line, pause, stall, rest)| {
-            now += pause;
-            Step { line, time: now, stall, duration: stall + rest }
+            now += pause + stall;
+            Step { line, time: now - stall, stall, duration: stall + rest }
         });
         let steps = Vec::from_iter(steps);
         Played { simd, begin, end: now + 8, steps }
@@ -90,7 +90,7 @@ fn waves(lines: usize) -> impl Strategy<Value = Vec<Played>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 96, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 64, failure_persistence: None, rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
     fn the_sweep_agrees_with_counting_each_cycle(

@@ -82,6 +82,6 @@ fn residents(occupancy: &Occupancy) -> String {
         }
     }
     let tail = occupancy.tail_share.filter(|&tail| tail >= MIN_TAIL);
-    text.extend(tail.map(|tail| format!("; the tail leaves {} of CU time empty", share(tail))));
+    text.extend(tail.map(|tail| format!("; tail {} of CU time", share(tail))));
     text
 }

@@ -55,7 +55,9 @@ fn write_source(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::R
         let columns =
             [("own", Right), ("with inlined", Right), ("line", Left), ("function", Elastic)];
         let mut table = Columns::new(&columns);
-        for row in source.lines.iter().take(top) {
+        let rows = source.lines.iter().take(top);
+        let several = rows.clone().any(|row| row.function != source.lines[0].function);
+        for row in rows {
             let inlines = row.cost.inclusive_cycles > row.cost.self_cycles;
             let place = layout::source_line(&row.file, row.line, 44);
             table.row([
@@ -64,6 +66,7 @@ fn write_source(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::R
                 place.strip_suffix(":0").map_or(place.clone(), |file| format!("{file}, no line")),
                 row.function
                     .as_deref()
+                    .filter(|_| several)
                     .map(|name| layout::kernel_name(name, 40))
                     .unwrap_or_default(),
             ]);
@@ -73,8 +76,7 @@ fn write_source(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::R
     let why = if source.has_line_table {
         "one source line holds most of the instructions"
     } else {
-        "there is no line table. For one, compile with hipcc -gline-tables-only, or run Triton \
-         without TRITON_DISABLE_LINE_INFO"
+        "there is no line table"
     };
     if source.blocks.len() < 2 {
         return heading(out, "No source lines", why);
@@ -138,14 +140,14 @@ fn write_waits(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Re
             line(&link.wait.source),
         ]);
         let mut text = format!(
-            "└ {} at {}, {} cycles earlier",
+            "  └ {} at {}, {} cycles earlier",
             brief(&link.load),
             at(link.load.place.address, &link.load.source),
             number(link.median_distance_cycles.round() as u64),
         );
-        text.extend(link.from_earlier_iteration.then_some(", a past iteration"));
+        text.extend(link.from_earlier_iteration.then_some(", past iteration"));
         text.extend((link.shared_hits > 0).then_some(", shared"));
-        table.note(1, FAINT, text);
+        table.note(0, FAINT, text);
     }
     table.write(out)
 }

@@ -11,6 +11,7 @@ use super::text::{heading, paragraph, share};
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout::{self, count, number, percent};
+use crate::output::{FAINT, HEADING};
 
 /// Smaller parts go unnamed.
 const MIN_SHARE: f64 = 0.01;
@@ -35,7 +36,7 @@ fn fraction(part: u64, whole: u64) -> f64 {
 
 fn write_split(out: &mut impl Write, split: &Split) -> io::Result<()> {
     let life = split.total();
-    writeln!(out, "\n{0}Where wave time goes{0:#}", crate::output::HEADING)?;
+    writeln!(out, "\n{HEADING}Where wave time goes{HEADING:#}")?;
     let states = [
         ("issuing", WORKING, split.issuing.total(), split.issuing.parts()),
         ("stalled", STALLED, split.stalled.total(), split.stalled.parts()),
@@ -74,10 +75,10 @@ fn write_loops(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Re
     let outside =
         [("before", phases.before), ("between loops", phases.between), ("after", phases.after)];
     let outside = outside.iter().filter(|&&(_, cycles)| cycles > 0);
-    let outside = outside.map(|&(name, n)| format!("{} {name}", percent(n, costs.wave_cycles)));
-    let (place, outside) =
-        (places::at(main.header, &main.source), Vec::from_iter(outside).join(", "));
-    heading(out, "Main loop", &format!("{place}, {} of wave time ({outside})", share(main.share)))?;
+    let mut text =
+        format!("{}, {} of wave time", places::at(main.header, &main.source), share(main.share));
+    text.extend(outside.map(|&(name, n)| format!(", {} {name}", percent(n, costs.wave_cycles))));
+    heading(out, "Main loop", &text)?;
     for line in describe(main) {
         paragraph(out, &line)?;
     }
@@ -139,8 +140,8 @@ fn write_pipe(out: &mut impl Write, costs: &Costs, pipe: &Pipe) -> io::Result<()
     let mut table = Columns::new(&[
         ("some wave is in", Left),
         ("wave time", Right),
-        ("█ ledger", Right),
-        ("░ at most", Right),
+        ("ledger", Right),
+        ("at most", Right),
         ("", Left),
     ]);
     let mut entries = Vec::from_iter(pipe.idle_cycles.parts());
@@ -171,6 +172,8 @@ fn write_pipe(out: &mut impl Write, costs: &Costs, pipe: &Pipe) -> io::Result<()
         ]);
     }
     table.write(out)?;
+    let key = "The ledger (█) gives each idle cycle to one state. With ░, it is all that the state overlaps.";
+    writeln!(out, "  {FAINT}{key}{FAINT:#}")?;
     if is_matrix && fraction(pipe.work_cycles, pipe.busy_cycles) > 1.0 + MIN_SHARE {
         let (work, busy) = (number(pipe.work_cycles), number(pipe.busy_cycles));
         paragraph(

@@ -1,0 +1,53 @@
+//! What `report` shows of the example.
+
+use std::process::Command;
+
+use serde_json::Value;
+
+fn report(arguments: &[&str], variables: &[(&str, &str)]) -> String {
+    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/gemm");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_wavesight"));
+    command.args(["report", example]).args(arguments).env_clear().envs(variables.iter().copied());
+    let output = command.output().unwrap();
+    assert!(output.status.success());
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn the_screen_is_bounded_and_leads_to_the_late_load() {
+    let screen = report(&[], &[]);
+    let parts = [
+        "The capture is sound",
+        "waves per SIMD",
+        "Where wave time goes",
+        "Main loop",
+        "Matrix pipe",
+        "Costliest source lines",
+        "└ global_load_dwordx4",
+        "1. A load is issued too late",
+    ];
+    let places = parts.map(|part| screen.find(part).unwrap_or_else(|| panic!("{part}\n{screen}")));
+    assert!(places.is_sorted() && screen.lines().count() <= 100, "{screen}");
+    assert_eq!(screen.lines().find(|line| line.chars().count() > 100 || line.ends_with(' ')), None);
+    let lines = |top| report(&["--top", top], &[]).lines().count();
+    assert!(lines("0") < lines("1") && lines("1") < lines("20"));
+}
+
+#[test]
+fn colour_is_only_for_those_who_want_it() {
+    let coloured = |variables| report(&[], variables).contains('\x1b');
+    assert!(coloured(&[("CLICOLOR_FORCE", "1")]));
+    assert!(!coloured(&[]) && !coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
+}
+
+#[test]
+fn the_json_has_loops_and_a_ledger_that_adds_up() {
+    let json: Value = serde_json::from_str(&report(&["--json", "--top", "1"], &[])).unwrap();
+    let (gemm, number) = (&json["dispatches"][0], |value: &Value| value.as_u64().unwrap());
+    let (main, matrix) = (&gemm["loops"][0], &gemm["matrix"]);
+    let period = ["median", "p95"].map(|name| main["period_cycles"][name].as_f64().unwrap());
+    assert!(period.is_sorted() && main["header"].is_u64() && number(&main["iterations"]) > 8);
+    let idle: u64 = matrix["idle_cycles"].as_object().unwrap().values().map(number).sum();
+    assert_eq!(number(&matrix["busy_cycles"]) + idle, number(&matrix["resident_cycles"]));
+    assert_eq!((gemm["waits"].as_array().unwrap().len(), &gemm["waits_truncated"]), (1, &true.into()));
+}
