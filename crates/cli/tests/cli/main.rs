@@ -2,3 +2,4 @@
 
 mod captures;
 mod code_objects;
+mod report;

@@ -52,7 +52,12 @@ pub fn share(fraction: f64) -> String {
 fn write_table(out: &mut impl Write, ranked: &[&DispatchReport], top: usize) -> io::Result<()> {
     let process = |one: &DispatchReport| (one.path.clone(), one.process.clone());
     let several_processes = ranked.iter().any(|one| process(one) != process(ranked[0]));
-    heading(out, &format!("{} dispatches", number(ranked.len() as u64)), "by wave time")?;
+    let (least, order) = if ranked.iter().any(|one| one.dispatch.ends_with('+')) {
+        ("At least ", "by wave time; a row with + sums a kernel's launches from that number on")
+    } else {
+        ("", "by wave time")
+    };
+    heading(out, &format!("{least}{} dispatches", number(ranked.len() as u64)), order)?;
     let figures =
         ["dispatch", "waves", "instructions", "mean life", "matrix"].map(|it| (it, Right));
     let mut table =
