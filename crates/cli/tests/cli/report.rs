@@ -49,5 +49,8 @@ fn the_json_has_loops_and_a_ledger_that_adds_up() {
     assert!(period.is_sorted() && main["header"].is_u64() && number(&main["iterations"]) > 8);
     let idle: u64 = matrix["idle_cycles"].as_object().unwrap().values().map(number).sum();
     assert_eq!(number(&matrix["busy_cycles"]) + idle, number(&matrix["resident_cycles"]));
-    assert_eq!((gemm["waits"].as_array().unwrap().len(), &gemm["waits_truncated"]), (1, &true.into()));
+    assert_eq!(
+        (gemm["waits"].as_array().unwrap().len(), &gemm["waits_truncated"]),
+        (1, &true.into())
+    );
 }
