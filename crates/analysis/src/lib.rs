@@ -35,6 +35,8 @@ mod occupancy;
 mod pipe;
 mod profile;
 mod report;
+#[cfg(test)]
+mod scatter;
 mod series;
 mod source;
 mod split;

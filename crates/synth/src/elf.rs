@@ -31,6 +31,7 @@ pub struct Elf {
     target: Target,
     text: Vec<u8>,
     kernels: Vec<Function>,
+    marker_table: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,7 +45,7 @@ struct Function {
 impl Elf {
     /// An object without kernels.
     pub fn new(target: Target) -> Self {
-        Self { target, text: Vec::new(), kernels: Vec::new() }
+        Self { target, text: Vec::new(), kernels: Vec::new(), marker_table: None }
     }
 
     /// Adds a kernel and gives its address. The first is at [`Listing::START`].
@@ -57,6 +58,11 @@ impl Elf {
         let size = 4 * words.len() as u64;
         self.kernels.push(Function { name: name.to_owned(), address, size, resources });
         address
+    }
+
+    /// Adds a `.sqtt_funcmap` section, whose rows name the markers that the kernels emit.
+    pub fn name_markers(&mut self, rows: &str) {
+        self.marker_table = Some(rows.to_owned());
     }
 
     /// The code of all kernels, which starts at [`Listing::START`].
@@ -91,6 +97,10 @@ impl Elf {
         let rodata = section(".rodata", elf::SHT_PROGBITS, loaded, 64, data);
         let note =
             section(".note", elf::SHT_NOTE, loaded, 4, SectionData::Note(self.note().into()));
+        if let Some(rows) = &self.marker_table {
+            let rows = SectionData::Data(rows.as_bytes().into());
+            section(".sqtt_funcmap", elf::SHT_PROGBITS, none, 1, rows);
+        }
         section(".symtab", elf::SHT_SYMTAB, none, 8, SectionData::Symbol);
         section(".strtab", elf::SHT_STRTAB, none, 1, SectionData::String);
         section(".shstrtab", elf::SHT_STRTAB, none, 1, SectionData::SectionString);

@@ -10,6 +10,7 @@ use super::waves;
 use crate::waits::{Blame, Effect, Outstanding, Wait};
 use crate::{DispatchReport, PcTable, split};
 
+#[derive(PartialEq)]
 pub(super) struct Excerpt {
     pub waves: u64,
     pub cycles: u64,
@@ -26,6 +27,7 @@ pub(super) struct Sums {
     pub idle: u64,
 }
 
+#[derive(PartialEq)]
 pub(super) struct Waited {
     pub cycles: u64,
     pub hits: u64,
@@ -57,18 +59,8 @@ impl Excerpt {
 
     /// Decodes the run again.
     pub fn measure(filter: &Filter<'_>) -> Result<Self, Error> {
-        let Meter { waves, cycles, rows, blame, .. } = filter.run.fold(|| Meter::new(filter)).fold;
-        if waves == 0 {
-            return Err(filter.empty(&waves::list(filter)));
-        }
-        let used = rows.iter().filter(|(pc, row)| row.sums != Sums::default() && !pc.is_null());
-        let waits = blame.0.into_iter().filter_map(|(key, pair)| {
-            let (cycles, hits, waited_hits) = (pair.cycles, pair.hits, pair.waited_hits);
-            let median_distance = pair.distances.summary()?.median;
-            Some((key, Waited { cycles, hits, waited_hits, median_distance }))
-        });
-        let sums = used.map(|(pc, row)| (pc, row.sums)).collect();
-        Ok(Self { waves, cycles, sums, waits: waits.collect() })
+        let excerpt = filter.run.fold(|| Meter::new(filter)).fold.finish();
+        if excerpt.waves == 0 { Err(filter.empty(&waves::list(filter))) } else { Ok(excerpt) }
     }
 }
 
@@ -117,6 +109,18 @@ impl<'a> Meter<'a> {
     fn new(filter: &'a Filter<'a>) -> Self {
         let (rows, outstanding, blame) = Default::default();
         Self { filter, waves: 0, cycles: 0, rows, outstanding, blame }
+    }
+
+    fn finish(self) -> Excerpt {
+        let Self { waves, cycles, rows, blame, .. } = self;
+        let used = rows.iter().filter(|(pc, row)| row.sums != Sums::default() && !pc.is_null());
+        let waits = blame.0.into_iter().filter_map(|(key, pair)| {
+            let (cycles, hits, waited_hits) = (pair.cycles, pair.hits, pair.waited_hits);
+            let median_distance = pair.distances.summary()?.median;
+            Some((key, Waited { cycles, hits, waited_hits, median_distance }))
+        });
+        let sums = used.map(|(pc, row)| (pc, row.sums)).collect();
+        Excerpt { waves, cycles, sums, waits: waits.collect() }
     }
 }
 
@@ -180,5 +184,25 @@ impl Fold for Meter<'_> {
             ours.stalled += theirs.stalled;
             ours.idle += theirs.idle;
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wavesight_capture::Selection;
+
+    use super::*;
+    use crate::annotate::Scope;
+    use crate::{Report, scatter};
+
+    #[test]
+    fn the_division_of_waves_among_folds_does_not_matter() {
+        let (capture, selection) = (scatter::example(), Selection::default());
+        let report = Report::of(&capture, &selection, usize::MAX);
+        let mut filter = Filter::new(&report.dispatches[0], &capture.runs()[0], &selection);
+        filter.limit(&Scope { iterations: Some(2..=9), ..Scope::default() }, false).unwrap();
+        let divided = scatter::divisions(filter.run, || Meter::new(&filter));
+        let [whole, one, other] = divided.map(Meter::finish);
+        assert!(whole.waves == 8 && whole == one && whole == other);
     }
 }

@@ -153,12 +153,25 @@ impl UiFolder {
 
     /// The folder's copy of the source file that the compiler called `original`.
     pub fn source_copy(&self, original: &str) -> Option<PathBuf> {
+        self.listed_copy(original).or_else(|| self.only_copy_named(original.rsplit('/').next()?))
+    }
+
+    fn listed_copy(&self, original: &str) -> Option<PathBuf> {
         let tree: serde_json::Value = json::read_optional(&self.file("snapshots.json")).ok()??;
         let root = original.starts_with('/').then_some("/");
         let mut names = root.into_iter().chain(original.split('/').filter(|name| !name.is_empty()));
-        let copy =
-            names.try_fold(&tree, |node, name| node.get(name).or((name == ".").then_some(node)))?;
+        let copy = names.try_fold(&tree, |node, name| node.get(name).or((name == ".").then_some(node)))?;
         Some(self.file(copy.as_str()?))
+    }
+
+    /// Copies are called `source_<number>_<name>`.
+    fn only_copy_named(&self, name: &str) -> Option<PathBuf> {
+        let mut copies = self.path.read_dir().ok()?.flatten().filter(|entry| {
+            let file = entry.file_name();
+            let rest = file.to_str().and_then(|file| file.strip_prefix("source_")?.split_once('_'));
+            rest.is_some_and(|(_, rest)| rest == name)
+        });
+        copies.next().filter(|_| copies.next().is_none()).map(|entry| entry.path())
     }
 
     /// A file that the index names. It cannot lead out of the folder.

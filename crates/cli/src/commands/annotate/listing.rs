@@ -19,6 +19,8 @@ const TEXT: usize = 6;
 const LINKS_SHOWN: usize = 3;
 /// A link with less than this part of its wait's cycles is no explanation.
 const LEAST_LINK_PART: f64 = 0.05;
+/// Time between instructions gets a row from this share on.
+const LEAST_IDLE_SHARE: f64 = 0.01;
 
 pub fn write(out: &mut impl Write, annotation: &Annotation, args: &Args) -> io::Result<()> {
     let table = Columns::new(&[
@@ -40,7 +42,8 @@ pub fn write(out: &mut impl Write, annotation: &Annotation, args: &Args) -> io::
         open: &[],
         source: None,
     };
-    let is_shown = |row: &Row| args.unfold || (row.executed && row.share >= args.min_share);
+    let least_cycles = args.min_share * annotation.wave_cycles as f64;
+    let is_shown = |row: &Row| args.unfold || (row.executed && (row.cycles + row.idle_cycles) as f64 >= least_cycles);
     let fold_together = |one: &Row, next: &Row| {
         !is_shown(one)
             && !is_shown(next)
@@ -56,8 +59,8 @@ pub fn write(out: &mut impl Write, annotation: &Annotation, args: &Args) -> io::
     listing.leave_all_but(0);
     writeln!(out)?;
     listing.table.write(out)?;
-    let legend = "each: mean cycles of an execution; stall: those before its issue; ↳ what a wait waits for, \
-        and how long before it was issued; ↺ in an earlier iteration";
+    let legend = "each: mean cycles of an execution; stall: those before its issue; ↳ what a wait \
+        waits for, and when that issued; ↺ the same, from an earlier iteration";
     writeln!(out, "\n  {FAINT}{}{FAINT:#}", layout::wrap(legend, 2, "  "))
 }
 
@@ -111,10 +114,15 @@ impl<'a> Listing<'a> {
     }
 
     fn instruction(&mut self, row: &'a Row) {
-        let mean = |cycles: u64| match (cycles, row.hits) {
-            (0, _) | (_, 0) => String::new(),
-            (cycles, hits) => number((cycles as f64 / hits as f64).round() as u64),
+        let mean = |cycles: u64| match (cycles + row.hits / 2).checked_div(row.hits) {
+            None | Some(0) => String::new(),
+            Some(mean) => number(mean),
         };
+        let idle = self.share(row.idle_cycles);
+        if idle >= LEAST_IDLE_SHARE.max(self.args.min_share) {
+            let text = format!("{}idle before the next: {}", self.brackets(), share_text(idle));
+            self.table.note(TEXT, FAINT, text);
+        }
         let text = match (row.branch_target, row.spot.instruction.rsplit_once(' ')) {
             (Some(target), Some((branch, _))) => format!("{branch} → {target:#x}"),
             _ => row.spot.instruction.clone(),
@@ -140,22 +148,26 @@ impl<'a> Listing<'a> {
             ),
         ]);
         let explains = |link: &&Link| link.cycles as f64 > LEAST_LINK_PART * row.cycles as f64;
-        for link in row.waits_for.iter().filter(explains).take(LINKS_SHOWN) {
-            self.link(link);
-        }
+        let links = Vec::from_iter(row.waits_for.iter().filter(explains).take(LINKS_SHOWN));
+        links.iter().for_each(|link| self.link(link, links.len() > 1));
     }
 
-    fn link(&mut self, link: &Link) {
-        let share = link.cycles as f64 / self.annotation.wave_cycles.max(1) as f64;
+    fn share(&self, cycles: u64) -> f64 {
+        cycles as f64 / self.annotation.wave_cycles.max(1) as f64
+    }
+
+    fn link(&mut self, link: &Link, with_share: bool) {
+        let share = with_share.then(|| share_text(self.share(link.cycles)) + " ");
         let text = format!(
-            "{}  ↳ {:#x} {}, {} before{}",
+            "{}{} {}{:#x} {}, {} ago",
             self.brackets(),
+            if link.from_earlier_iteration { "↺" } else { "↳" },
+            share.unwrap_or_default(),
             link.place.address,
             link.instruction.split(' ').next().unwrap_or_default(),
             count(link.median_distance_cycles.round() as u64, "cycle"),
-            if link.from_earlier_iteration { " ↺" } else { "" },
         );
-        self.table.note(TEXT, FAINT, format!("{text} ({})", share_text(share)));
+        self.table.note(TEXT, FAINT, text);
     }
 
     fn fold(&mut self, rows: &[Row]) {

@@ -176,7 +176,11 @@ fn heat(share: f64) -> Style {
 
 /// `12.3%`, and nothing for no cycles at all.
 fn share_text(share: f64) -> String {
-    if share > 0.0 { format!("{:.1}%", 100.0 * share) } else { String::new() }
+    match share {
+        0.0005.. => format!("{:.1}%", 100.0 * share),
+        0.0 => String::new(),
+        _ => "<0.1%".into(),
+    }
 }
 
 /// A bar in eighths of a character, since most rows are far below the greatest.

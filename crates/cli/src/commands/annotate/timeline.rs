@@ -11,7 +11,7 @@ use crate::columns::Columns;
 use crate::layout::{self, count, number};
 use crate::output::FAINT;
 
-const CHART_COLUMNS: usize = 20;
+const CHART_COLUMNS: usize = 16;
 /// The column of the instructions, where notes start.
 const TEXT: usize = 6;
 /// A wait that takes no longer than this did not have to wait.
@@ -57,14 +57,14 @@ pub fn write(out: &mut impl Write, timeline: &Timeline, wide: bool) -> io::Resul
             table.note(
                 TEXT,
                 FAINT,
-                format!("  ↳ {address:#x} {mnemonic}, issued at {sign}{issued}"),
+                format!("↳ {address:#x} {mnemonic} at {sign}{issued}"),
             );
         }
     }
     writeln!(out)?;
     table.write(out)?;
     let mut legend = format!(
-        "Cycle 0 is {} on the engine's clock. ↳ what a wait waited for.",
+        "Cycle 0 is {} on the engine's clock. ↳ what a wait waited for, and when that issued.",
         first.attempt_cycle
     );
     if timeline.steps_truncated {

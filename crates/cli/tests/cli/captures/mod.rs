@@ -1,16 +1,20 @@
 //! `report`, `check`, `export`, `cut` and `tokens` on every kind of capture.
 
+mod annotating;
 mod checking;
 mod cutting;
+mod diffing;
 mod dispatches;
 mod exporting;
 mod finding;
+mod hardware;
 mod mutating;
 mod pairing;
 mod process;
 mod real;
 mod rgp;
 mod tokens;
+mod tutorial;
 mod ui;
 
 use std::fs;

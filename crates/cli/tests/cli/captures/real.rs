@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use super::*;
 
-fn data(name: &str) -> String {
+pub fn data(name: &str) -> String {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name);
     path.canonicalize().unwrap().to_str().unwrap().into()
 }
 
-fn entries(folder: &str) -> Vec<PathBuf> {
+pub fn entries(folder: &str) -> Vec<PathBuf> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
