@@ -35,7 +35,8 @@ pub fn example() -> Capture {
 /// `run` folded in several ways, the first of which is undivided.
 pub fn divisions<F: Fold>(run: &Run, make: impl Fn() -> F + Sync) -> [F; 3] {
     [(1, 0), (3, 0), (5, 2)].map(|(count, surveyor)| {
-        let scatter = || Scatter { folds: (0..count).map(|_| make()).collect(), waves: 0, surveyor };
+        let scatter =
+            || Scatter { folds: (0..count).map(|_| make()).collect(), waves: 0, surveyor };
         let mut folds = run.fold(scatter).fold.folds.into_iter();
         let mut all = folds.next().unwrap();
         folds.for_each(|fold| all.merge(fold));

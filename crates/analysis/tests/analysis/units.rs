@@ -28,7 +28,10 @@ impl Fold for Everything {
     }
 
     fn merge(&mut self, other: Self) {
-        other.waves.into_iter().for_each(|(simd, all)| self.waves.entry(simd).or_default().extend(all));
+        other
+            .waves
+            .into_iter()
+            .for_each(|(simd, all)| self.waves.entry(simd).or_default().extend(all));
         self.neighbours.extend(other.neighbours);
     }
 }
@@ -44,7 +47,11 @@ fn model(capture: &Capture) -> ([u64; 3], u64) {
     let mut is_matrix = BTreeMap::new();
     let mut pipe = |one: &Instruction| match one.category {
         Category::Valu => {
-            let read = || run.code().text(one.pc).is_some_and(|text| text.contains("mfma") || text.contains("wmma"));
+            let read = || {
+                run.code()
+                    .text(one.pc)
+                    .is_some_and(|text| text.contains("mfma") || text.contains("wmma"))
+            };
             if *is_matrix.entry(one.pc).or_insert_with(read) { MATRIX } else { VECTOR }
         }
         Category::Vmem | Category::Flat | Category::Lds => MEMORY,
@@ -87,7 +94,9 @@ fn model(capture: &Capture) -> ([u64; 3], u64) {
             for one in &wave.instructions {
                 let stretches = [free..one.time, one.time..issue(one), issue(one)..one.end()];
                 let full = |pipes: u8| {
-                    stretches.clone().map(|cycles| cycles.filter(|&at| busy[at as usize] & pipes != 0).count() as u64)
+                    stretches.clone().map(|cycles| {
+                        cycles.filter(|&at| busy[at as usize] & pipes != 0).count() as u64
+                    })
                 };
                 let part = |pipes| [full(pipes)[0], full(pipes)[1], 0];
                 let candidates = match pipe(one) {
@@ -97,7 +106,8 @@ fn model(capture: &Capture) -> ([u64; 3], u64) {
                     SCALAR => [full(MATRIX | VECTOR | MEMORY), part(SCALAR)],
                     _ => [full(u8::MAX); 2],
                 };
-                let best = candidates.into_iter().max_by_key(|three| three.iter().sum::<u64>()).unwrap();
+                let best =
+                    candidates.into_iter().max_by_key(|three| three.iter().sum::<u64>()).unwrap();
                 hidden = std::array::from_fn(|phase| hidden[phase] + best[phase]);
                 free = one.end();
             }

@@ -160,7 +160,8 @@ impl UiFolder {
         let tree: serde_json::Value = json::read_optional(&self.file("snapshots.json")).ok()??;
         let root = original.starts_with('/').then_some("/");
         let mut names = root.into_iter().chain(original.split('/').filter(|name| !name.is_empty()));
-        let copy = names.try_fold(&tree, |node, name| node.get(name).or((name == ".").then_some(node)))?;
+        let copy =
+            names.try_fold(&tree, |node, name| node.get(name).or((name == ".").then_some(node)))?;
         Some(self.file(copy.as_str()?))
     }
 

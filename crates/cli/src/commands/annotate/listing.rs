@@ -43,7 +43,9 @@ pub fn write(out: &mut impl Write, annotation: &Annotation, args: &Args) -> io::
         source: None,
     };
     let least_cycles = args.min_share * annotation.wave_cycles as f64;
-    let is_shown = |row: &Row| args.unfold || (row.executed && (row.cycles + row.idle_cycles) as f64 >= least_cycles);
+    let is_shown = |row: &Row| {
+        args.unfold || (row.executed && (row.cycles + row.idle_cycles) as f64 >= least_cycles)
+    };
     let fold_together = |one: &Row, next: &Row| {
         !is_shown(one)
             && !is_shown(next)

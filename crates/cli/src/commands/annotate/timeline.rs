@@ -54,11 +54,7 @@ pub fn write(out: &mut impl Write, timeline: &Timeline, wide: bool) -> io::Resul
             let sign = if load.issue_cycle < first.attempt_cycle { "-" } else { "" };
             let issued = number(load.issue_cycle.abs_diff(first.attempt_cycle));
             let address = load.place.address;
-            table.note(
-                TEXT,
-                FAINT,
-                format!("↳ {address:#x} {mnemonic} at {sign}{issued}"),
-            );
+            table.note(TEXT, FAINT, format!("↳ {address:#x} {mnemonic} at {sign}{issued}"));
         }
     }
     writeln!(out)?;

@@ -47,7 +47,10 @@ fn what_did_not_run_is_folded() {
         let listing = lab.run(0, &[&["annotate", "run", "--wave", wave], more].concat()).out;
         listing.contains("│ ⋯ 7 instructions not executed")
     };
-    assert_eq!([folded("1", &[]), folded("2", &[]), folded("2", &["--unfold"])], [false, true, false]);
+    assert_eq!(
+        [folded("1", &[]), folded("2", &[]), folded("2", &["--unfold"])],
+        [false, true, false]
+    );
 }
 
 #[test]
@@ -57,7 +60,11 @@ fn limits_divide_the_cycles_without_losing_any() {
     assert_eq!(annotate(&lab, "gemm --cycles 0-")["instructions"], whole["instructions"]);
     let total = |limits: &[&str]| -> u64 {
         let parts = limits.iter().map(|limit| annotate(&lab, &format!("gemm {limit}")));
-        parts.map(|part| sum(&part["instructions"], "cycles") + sum(&part["instructions"], "idle_cycles")).sum()
+        parts
+            .map(|part| {
+                sum(&part["instructions"], "cycles") + sum(&part["instructions"], "idle_cycles")
+            })
+            .sum()
     };
     assert_eq!(total(&["--cycles 0-20,001", "--cycles 20002-"]), whole["wave_cycles"]);
     assert_eq!(total(&["--iterations 1-9", "--iterations 10-"]), whole["loops"][0]["cycles"]);
@@ -86,7 +93,10 @@ fn the_typical_iteration_has_the_median_period() {
     let typical = annotate(&with_example(), "gemm --timeline");
     let (main, steps) = (&typical["loops"][0], &typical["timeline"]["steps"]);
     assert_eq!(typical["wave_cycles"].as_f64(), main["period_cycles"]["median"].as_f64());
-    assert_eq!(rows(steps).count() as u64, number(&main["instructions"]) / number(&main["iterations"]));
+    assert_eq!(
+        rows(steps).count() as u64,
+        number(&main["instructions"]) / number(&main["iterations"])
+    );
     assert_eq!(steps[0]["address"], main["header"]);
     let issue = number(&steps[0]["attempt_cycle"]) + number(&steps[0]["stall_cycles"]);
     assert_eq!(starting(steps, "s_waitcnt vmcnt(1)")["waits_for"][0]["issue_cycle"], issue);
@@ -98,9 +108,14 @@ fn inlined_functions_count_towards_their_callers() {
     let (calls, owned) = (&all["calls"], sum(&all["instructions"], "cycles"));
     assert_eq!((number(&calls[0]["inclusive_cycles"]), sum(calls, "self_cycles")), (owned, owned));
     assert_mentions(&calls[1]["function"], &["store_lds"]);
-    let call = rows(&all["files"][0]["lines"]).find(|one| one["line"] == calls[1]["called_from"]["line"]).unwrap();
+    let call = rows(&all["files"][0]["lines"])
+        .find(|one| one["line"] == calls[1]["called_from"]["line"])
+        .unwrap();
     assert_mentions(&call["text"], &["store_lds(a_tile, a_values, thread);"]);
-    assert_eq!((&call["self_cycles"], &call["inclusive_cycles"]), (&json!(0), &calls[1]["self_cycles"]));
+    assert_eq!(
+        (&call["self_cycles"], &call["inclusive_cycles"]),
+        (&json!(0), &calls[1]["self_cycles"])
+    );
 }
 
 #[test]
@@ -129,7 +144,10 @@ fn a_ui_folder_gives_the_same_listing_and_its_own_copy_of_the_source() {
     assert_eq!(annotate(&lab, "alone/ui --iterations 2")["instructions"], raw["instructions"]);
     assert_mentions(lab.run(1, &["annotate", "alone/ui", "--by", "line"]).err, &["no line table"]);
 
-    lab.write("alone/ui/code.json", lab.text("alone/ui/code.json").replace("null", "\"/b/k.py:1\""));
+    lab.write(
+        "alone/ui/code.json",
+        lab.text("alone/ui/code.json").replace("null", "\"/b/k.py:1\""),
+    );
     lab.write("alone/ui/source_1_k.py", "right");
     let text = || annotate(&lab, "alone/ui")["files"][0]["lines"][0]["text"].take();
     assert_eq!(text(), "right");

@@ -4,7 +4,13 @@ use super::real::data;
 use super::*;
 
 fn late_loads() -> TiledLoop {
-    TiledLoop { prefetch: false, multiplies: 8, iterations: 16, workgroups: 24, ..TiledLoop::default() }
+    TiledLoop {
+        prefetch: false,
+        multiplies: 8,
+        iterations: 16,
+        workgroups: 24,
+        ..TiledLoop::default()
+    }
 }
 
 /// A lab with the captures `a` and `b`.
@@ -62,14 +68,21 @@ fn only_growth_beyond_the_threshold_fails() {
 fn more_waves_of_the_same_kernel_are_no_change() {
     let lab = with_captures(&late_loads(), &TiledLoop { workgroups: 48, ..late_loads() });
     let pair = &lab.json(0, &["diff", "a", "b", "--fail-above", "0%"])["dispatches"][0];
-    assert_eq!(growth(&serde_json::json!({"before": pair["before"]["measured_waves"], "after": pair["after"]["measured_waves"]})), 1.0);
+    assert_eq!(
+        growth(
+            &serde_json::json!({"before": pair["before"]["measured_waves"], "after": pair["after"]["measured_waves"]})
+        ),
+        1.0
+    );
     assert_eq!(pair["wave_life_cycles"]["verdict"], "within_noise");
 }
 
 #[test]
 fn kernels_pair_by_name_and_the_rest_are_listed() {
     let lab = Lab::new();
-    for (folder, name) in [("a/1", "norm"), ("a/2", "gemm"), ("a/3", "fill"), ("b/1", "gemm"), ("b/2", "norm")] {
+    for (folder, name) in
+        [("a/1", "norm"), ("a/2", "gemm"), ("a/3", "fill"), ("b/1", "gemm"), ("b/2", "norm")]
+    {
         lab.record(folder, &kernel(name));
     }
     let text = lab.run(0, &["diff", "a", "b"]).out;
@@ -78,9 +91,15 @@ fn kernels_pair_by_name_and_the_rest_are_listed() {
         assert_eq!(pair["before"]["kernel"], pair["after"]["kernel"]);
         assert_eq!(pair["loops"][0]["period_cycles"]["verdict"], "same");
     }
-    assert_mentions(lab.run(1, &["diff", "a", "b", "--kernel", "fill"]).err, &["b: no dispatch matches"]);
+    assert_mentions(
+        lab.run(1, &["diff", "a", "b", "--kernel", "fill"]).err,
+        &["b: no dispatch matches"],
+    );
     assert_mentions(lab.run(1, &["diff", "a/3", "b"]).err, &["no kernel is in both", "--kernel-b"]);
-    assert_mentions(lab.run(0, &["diff", "a", "a", "--kernel", "fill", "--kernel-b", "norm"]).out, &["→ norm"]);
+    assert_mentions(
+        lab.run(0, &["diff", "a", "a", "--kernel", "fill", "--kernel-b", "norm"]).out,
+        &["→ norm"],
+    );
 }
 
 #[test]
@@ -104,11 +123,17 @@ fn a_real_gemm_got_faster_at_its_barriers() {
     let (life, main) = (&pair["wave_life_cycles"], &pair["loops"][0]);
     assert_eq!([percent(life), percent(&main["period_cycles"])], ["-11.3", "-12.6"]);
     assert_eq!([&life["verdict"], &main["period_cycles"]["verdict"]], ["faster", "faster"]);
-    assert_eq!([&main["before"]["header"], &main["after"]["header"], &pair["after"]["workgroups"]], [8000, 8052, 6]);
+    assert_eq!(
+        [&main["before"]["header"], &main["after"]["header"], &pair["after"]["workgroups"]],
+        [8000, 8052, 6]
+    );
     assert_eq!([&pair["split"][0]["part"], &pair["split"][1]["part"]], ["barrier", "LDS"]);
     let waits = &pair["matrix"]["ledger"][1];
     assert_eq!(waits["entry"], "vmem_wait");
-    assert_eq!([percent(&waits["cycles_per_wave"]), percent(&waits["idle_cycles_per_wave"])], ["23.3", "-71.3"]);
+    assert_eq!(
+        [percent(&waits["cycles_per_wave"]), percent(&waits["idle_cycles_per_wave"])],
+        ["23.3", "-71.3"]
+    );
     // An edit above it moved the second barrier's line.
     let mut lines = pair["lines"].as_array().unwrap().iter();
     assert!(lines.any(|line| [&line["before"]["line"], &line["after"]["line"]] == [140, 150]));

@@ -36,35 +36,52 @@ fn regions(lab: &Lab, path: &str) -> Value {
 #[test]
 fn markers_become_regions_on_every_generation() {
     for gpu in ["gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250"] {
-        let lab = capture(gpu, "U:1:tile\nF:2:_Z4loadv\nP:3:at\nR:3:extra_payload_count=1", |trace| {
-            let wave = place(2, 0, 0);
-            trace.start(wave).at(1100).shader_data(wave, 1 << 2 | ENTER);
-            trace.at(1120).shader_data(wave, 2 << 2 | ENTER).at(1160).shader_data(wave, LEAVE);
-            trace.at(1180).shader_data(wave, 3 << 2).at(1184).shader_data(wave, LEAVE);
-            // The first wave never leaves its tile, which must not enclose that of the next.
-            trace.at(1200).end(wave).at(2000).start(wave).at(2100).shader_data(wave, 1 << 2 | ENTER);
-            trace.at(2400).shader_data(wave, LEAVE).at(2600).end(wave);
-        });
-        let expected = json!([["tile", 0, 2, 1, 400, 360], ["load()", 1, 1, 0, 40, 40], ["at", 1, 1, 0, 0, 0]]);
+        let lab =
+            capture(gpu, "U:1:tile\nF:2:_Z4loadv\nP:3:at\nR:3:extra_payload_count=1", |trace| {
+                let wave = place(2, 0, 0);
+                trace.start(wave).at(1100).shader_data(wave, 1 << 2 | ENTER);
+                trace.at(1120).shader_data(wave, 2 << 2 | ENTER).at(1160).shader_data(wave, LEAVE);
+                trace.at(1180).shader_data(wave, 3 << 2).at(1184).shader_data(wave, LEAVE);
+                // The first wave never leaves its tile, which must not enclose that of the next.
+                trace
+                    .at(1200)
+                    .end(wave)
+                    .at(2000)
+                    .start(wave)
+                    .at(2100)
+                    .shader_data(wave, 1 << 2 | ENTER);
+                trace.at(2400).shader_data(wave, LEAVE).at(2600).end(wave);
+            });
+        let expected = json!([
+            ["tile", 0, 2, 1, 400, 360],
+            ["load()", 1, 1, 0, 40, 40],
+            ["at", 1, 1, 0, 0, 0]
+        ]);
         assert_eq!(regions(&lab, "run"), expected, "{gpu}");
-        assert_mentions(lab.run(0, &["report", "run"]).out, &["50.0%", "  load()", "without an exit"]);
+        assert_mentions(
+            lab.run(0, &["report", "run"]).out,
+            &["50.0%", "  load()", "without an exit"],
+        );
     }
 }
 
 #[test]
 fn data_is_not_read_as_markers_without_their_table() {
     let wave = place(2, 0, 0);
-    let lab = capture("gfx942", "", |trace| _ = trace.start(wave).at(1100).shader_data(wave, 6).at(1200).end(wave));
+    let lab = capture("gfx942", "", |trace| {
+        _ = trace.start(wave).at(1100).shader_data(wave, 6).at(1200).end(wave)
+    });
     assert_eq!(lab.json(0, &["report", "run"])["recordings"][0]["markers"], Value::Null);
 }
 
 #[test]
 fn a_marker_that_reached_the_trace_late_is_moved_back() {
-    let lab = capture("gfx1200", "U:1:tile\nM:shader_clock_bits=12;shader_clock_shift=0", |trace| {
-        let (wave, stamp) = (place(2, 0, 0), |time: u32| (time % 4096) << 20);
-        trace.start(wave).at(4050).shader_data(wave, stamp(4000) | 1 << 2 | ENTER);
-        trace.at(4310).shader_data(wave, stamp(4300) | LEAVE).at(4400).end(wave);
-    });
+    let lab =
+        capture("gfx1200", "U:1:tile\nM:shader_clock_bits=12;shader_clock_shift=0", |trace| {
+            let (wave, stamp) = (place(2, 0, 0), |time: u32| (time % 4096) << 20);
+            trace.start(wave).at(4050).shader_data(wave, stamp(4000) | 1 << 2 | ENTER);
+            trace.at(4310).shader_data(wave, stamp(4300) | LEAVE).at(4400).end(wave);
+        });
     assert_eq!(regions(&lab, "run"), json!([["tile", 0, 1, 0, 300, 300]]));
 }
 
@@ -77,8 +94,11 @@ fn a_ui_folder_has_regions_too() {
     });
     let index = json!({"gfxip": 9, "shaderdata_filenames": {"0": [["data.json", 20, 50]]}});
     let waves = json!({"0": [[10, 1, 0, 0, 1, 1], [90, 1, 0, 0, 0, 1]], "dispatches": {"1": "k"}});
-    let values = json!({"records": [[20, 6, 1, 0, 0, 0], [30, 1, 1, 0, 0, 2], [50, 1, 1, 0, 0, 0]]});
-    for (name, file) in [("code", code), ("filenames", index), ("occupancy", waves), ("data", values)] {
+    let values =
+        json!({"records": [[20, 6, 1, 0, 0, 0], [30, 1, 1, 0, 0, 2], [50, 1, 1, 0, 0, 0]]});
+    for (name, file) in
+        [("code", code), ("filenames", index), ("occupancy", waves), ("data", values)]
+    {
         lab.write(format!("ui/{name}.json"), file.to_string());
     }
     assert_eq!(regions(&lab, "ui"), json!([["tile", 0, 1, 0, 30, 30]]));
@@ -112,7 +132,11 @@ fn no_real_simd_holds_more_waves_than_its_limit() {
     for dispatch in report["dispatches"].as_array().unwrap() {
         let occupancy = &dispatch["occupancy"];
         let Some(limit) = occupancy["limits"]["waves_per_simd"].as_u64() else { continue };
-        assert!(number(&occupancy["peak_waves_per_simd"]) <= limit, "{}: {occupancy}", dispatch["path"]);
+        assert!(
+            number(&occupancy["peak_waves_per_simd"]) <= limit,
+            "{}: {occupancy}",
+            dispatch["path"]
+        );
         at_their_limit += u32::from(occupancy["peak_waves_per_simd"] == limit);
     }
     assert!(at_their_limit > 0);

@@ -10,11 +10,13 @@ const FIXED: &str = "target/gemm-fixed";
 fn follow(lab: &Lab, with_fix: bool) -> usize {
     lab.rename("gemm", "examples/gemm");
     let tutorial = TUTORIAL.replace("\r\n", "\n");
-    let blocks = tutorial.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let blocks =
+        tutorial.split("```console\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let blocks = blocks.filter(|block| block.contains(FIXED) == with_fix);
     let run = |block: &str| {
         let (command, shown) = block.split_once('\n').unwrap();
-        if command == format!("$ cargo run -p wavesight-synth --example gemm -- --prefetch {FIXED}") {
+        if command == format!("$ cargo run -p wavesight-synth --example gemm -- --prefetch {FIXED}")
+        {
             wavesight_synth::example::write(&lab.path(FIXED), true).unwrap();
             return;
         }
