@@ -44,7 +44,7 @@ pub fn write(out: &mut impl Write, annotation: &Annotation, args: &Args) -> io::
     };
     let least_cycles = args.min_share * annotation.wave_cycles as f64;
     let is_shown = |row: &Row| {
-        args.unfold || (row.executed && (row.cycles + row.idle_cycles) as f64 >= least_cycles)
+        args.unfold || (row.executed && row.cycles as f64 + row.idle_cycles as f64 >= least_cycles)
     };
     let fold_together = |one: &Row, next: &Row| {
         !is_shown(one)
@@ -116,7 +116,7 @@ impl<'a> Listing<'a> {
     }
 
     fn instruction(&mut self, row: &'a Row) {
-        let mean = |cycles: u64| match (cycles + row.hits / 2).checked_div(row.hits) {
+        let mean = |cycles: u64| match cycles.saturating_add(row.hits / 2).checked_div(row.hits) {
             None | Some(0) => String::new(),
             Some(mean) => number(mean),
         };

@@ -4,7 +4,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use wavesight_analysis::{Report, check};
+use wavesight_analysis::annotate::{self, Annotation};
+use wavesight_analysis::diff::Diff;
+use wavesight_analysis::{Report, ReportOptions, check};
 use wavesight_capture::{Capture, Options, Selection, Sources};
 use wavesight_export::stats_csv::Stats;
 
@@ -45,7 +47,13 @@ fn read_everything(folder: &Path) {
         !health.sound || (health.unplaced_instructions == 0 && health.traces > 0),
         "{health:?}"
     );
-    assert_eq!(Report::of(&capture, &all, 3).check.sound, health.sound);
+    let (mut everything, mut timeline) = (ReportOptions::default(), annotate::Options::default());
+    (everything.top, everything.hidden_latency, timeline.timeline) = (3, Some(true), true);
+    assert_eq!(Report::with(&capture, &all, &everything).check.sound, health.sound);
+    assert_eq!(Annotation::of(&capture, &all, &timeline).1.sound, health.sound);
+    for pair in Diff::of((&capture, &all), (&capture, &all), 3).dispatches {
+        assert!(pair.instructions.is_empty() && pair.lines.is_empty(), "{pair:?}");
+    }
     for run in capture.runs() {
         let (stats, _) = Stats::of(run, &all).unwrap();
         stats.write(&mut Sources::default(), &mut std::io::sink()).unwrap();
