@@ -116,8 +116,8 @@ impl Sink for Deliverer {
             Record::ShaderData(batch) => {
                 self.send_as::<types::ShaderData, _>(Type::ShaderData, batch)
             }
-            Record::Realtime(batch) => self.send_as::<types::Realtime, _>(Type::Realtime, batch),
-            Record::OtherSimd(batch) => self.send_as::<types::OtherSimd, _>(Type::OtherSimd, batch),
+            Record::Realtime(batch) => self.send(Type::Realtime, batch),
+            Record::OtherSimd(batch) => self.send(Type::OtherSimd, batch),
             Record::Event(event) => {
                 self.send(Type::Event, &[types::Event::new(event, self.byte_offset(event.offset))])
             }

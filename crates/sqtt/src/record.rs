@@ -107,20 +107,30 @@ pub struct ShaderData {
     pub privileged: bool,
 }
 
-/// One instant on both clocks.
+/// One instant on both clocks. The layout is that of AMD's C interface.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
 #[non_exhaustive]
 pub struct Realtime {
     /// The engine's own clock.
     pub shader_clock: Cycle,
     /// The clock that all engines share.
     pub realtime_clock: u64,
+    reserved: u64,
 }
 
-/// A memory instruction of the neighbouring SIMD.
+impl Realtime {
+    pub(crate) fn new(shader_clock: Cycle, realtime_clock: u64) -> Self {
+        Self { shader_clock, realtime_clock, reserved: 0 }
+    }
+}
+
+/// A memory instruction of the neighbouring SIMD. The layout is that of AMD's C interface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 #[non_exhaustive]
 pub struct OtherSimd {
+    size: u64,
     /// When it issued.
     pub time: Cycle,
     /// How long it held the pipe.
@@ -129,6 +139,14 @@ pub struct OtherSimd {
     pub cu: u8,
     /// Its kind.
     pub category: Category,
+    padding: u32,
+}
+
+impl OtherSimd {
+    #[inline(always)]
+    pub(crate) fn new(time: Cycle, cycles: u16, cu: u8, category: Category) -> Self {
+        Self { size: size_of::<Self>() as u64, time, cycles, cu, category, padding: 0 }
+    }
 }
 
 /// The kinds of [`Event`].

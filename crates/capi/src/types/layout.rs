@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::mem::offset_of;
 use std::process::Command;
 
-use wavesight_sqtt::{Category, CodeObjectId, Place, State};
+use wavesight_sqtt::{Category, CodeObjectId, OtherSimd, Place, Realtime, State};
 
 use super::*;
 
@@ -92,10 +92,10 @@ fn structures_have_the_same_layout() {
     same_layout!(c, c_type("wave"), Wave: cu, simd, wave_id, contexts, dispatcher, workgroup_id,
         cluster_id, reserved, size, begin_time, end_time, timeline_size, instructions_size,
         timeline_array, instructions_array);
-    same_layout!(c, c_type("realtime"), Realtime: shader_clock, realtime_clock, reserved);
+    same_layout!(c, c_type("realtime"), Realtime: shader_clock, realtime_clock);
     same_layout!(c, c_type("shaderdata"), ShaderData: time, value, cu, simd, wave_id, flags,
         reserved);
-    same_layout!(c, c_type("inst_other_simd"), OtherSimd: size, time, cycles, wgp, category);
+    same_layout!(c, c_type("inst_other_simd"), OtherSimd: time, cycles, cu as wgp, category);
     same_layout!(c, c_type("event"), Event: size, time, kind as type, me_id, pipe_id, flags,
         payload, byte_offset);
     same_layout!(c, c_type("dispatch"), Dispatch: size, time, me_id, pipe_id, user_sgprs, flags,

@@ -165,19 +165,6 @@ impl Wave {
 }
 
 #[repr(C)]
-pub struct Realtime {
-    shader_clock: i64,
-    realtime_clock: u64,
-    reserved: u64,
-}
-
-impl From<&sqtt::Realtime> for Realtime {
-    fn from(&sqtt::Realtime { shader_clock, realtime_clock, .. }: &sqtt::Realtime) -> Self {
-        Self { shader_clock, realtime_clock, reserved: 0 }
-    }
-}
-
-#[repr(C)]
 pub struct ShaderData {
     time: i64,
     value: u64,
@@ -194,23 +181,6 @@ impl From<&sqtt::ShaderData> for ShaderData {
         let flags = u8::from(record.immediate) | u8::from(record.privileged) << 1;
         let value = record.value.into();
         Self { time: record.time, value, cu, simd, wave_id: slot, flags, reserved: 0 }
-    }
-}
-
-#[repr(C)]
-pub struct OtherSimd {
-    size: u64,
-    time: i64,
-    cycles: u16,
-    wgp: u8,
-    category: u8,
-    padding: u32,
-}
-
-impl From<&sqtt::OtherSimd> for OtherSimd {
-    fn from(&sqtt::OtherSimd { time, cycles, cu, category, .. }: &sqtt::OtherSimd) -> Self {
-        let size = size_of::<Self>() as u64;
-        Self { size, time, cycles, wgp: cu, category: category as u8, padding: 0 }
     }
 }
 

@@ -117,7 +117,7 @@ impl Machine {
                 out.scratch.batches.counters.set_interval(cycles, offset);
             }
             Some(Effect::Realtime(realtime_clock)) => {
-                out.scratch.batches.realtime.push(Realtime { shader_clock: time, realtime_clock });
+                out.scratch.batches.realtime.push(Realtime::new(time, realtime_clock));
                 if out.prompt {
                     out.flush_full_realtime();
                 }

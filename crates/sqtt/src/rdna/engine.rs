@@ -176,7 +176,7 @@ impl Machine {
                 if out.prompt {
                     out.flush_full_realtime();
                 }
-                out.scratch.batches.realtime.push(Realtime { shader_clock: time, realtime_clock });
+                out.scratch.batches.realtime.push(Realtime::new(time, realtime_clock));
             }
         }
     }

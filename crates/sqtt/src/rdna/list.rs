@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::format::{Format, Kind};
 use super::formats::FORMATS;
 use super::reader::{Stamp, word_at};
-use super::shuffles::needs_care;
+use super::shuffles::NEEDS_CARE;
 use super::window::{self, LANE, NIBBLES, PER_LANE, Spot, WINDOW};
 use crate::bits::ones;
 
@@ -40,10 +40,7 @@ pub(super) fn opens_cycle(format: &Format, head: u32) -> bool {
 
 /// The spot of a listed token, with the time before its delta.
 pub(super) fn before(format: &Format, head: u32, spot: Spot) -> Spot {
-    Spot {
-        cycles: spot.cycles - i16::from(format.shuffles.deltas[usize::from(head as u8)]),
-        ..spot
-    }
+    Spot { cycles: spot.cycles - i16::from(format.shuffles.step(head).delta), ..spot }
 }
 
 impl List {
@@ -88,11 +85,6 @@ struct Lister<'a, const FORMAT: usize> {
     next: Spot,
 }
 
-#[inline(always)]
-fn is_long(kind: Kind) -> bool {
-    matches!(kind, Kind::Reg | Kind::Misc | Kind::Timestamp)
-}
-
 /// The window that begins in the byte of nibble `position`, unless the stretch ends first.
 #[inline(always)]
 fn window_at(stretch: &[u8], position: usize, cycles: i16) -> Option<&[u8; WINDOW]> {
@@ -107,7 +99,7 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
     /// Lists tokens until several in a row are short.
     #[inline(never)]
     fn singly(&mut self) -> ControlFlow<bool> {
-        let (format, stretch) = (FORMATS[FORMAT], self.stretch);
+        let (format, stretch, list) = (FORMATS[FORMAT], self.stretch, &mut *self.list);
         let (mut position, mut cycles) = (usize::from(self.next.position), self.next.cycles);
         let (mut count, mut short_tokens) = (self.count, 0);
         let flow = loop {
@@ -118,28 +110,29 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
                 break ControlFlow::Break(false);
             };
             let word = (word_at(window, 0) as u64) >> (4 * (position % 2));
-            let (head, row) = (word as u32, format.row(word as u32));
-            if row.kind == Kind::Nop {
+            let step = format.shuffles.step(word as u32);
+            if step.length == 0 {
                 let zeros = (word | 1 << 56).trailing_zeros() as usize / 4;
                 // MI400's `NOP` is a byte, of which only the low nibble need be zero.
-                let step = usize::from(format.row(0).nibbles);
-                position += step.max(zeros - zeros % step);
+                let length = usize::from(format.row(0).nibbles);
+                position += length.max(zeros - zeros % length);
                 continue;
             }
-            cycles += i16::from(format.shuffles.deltas[usize::from(head as u8)]);
+            cycles += i16::from(step.delta);
             let index = count % STRETCH_BYTES;
-            self.list.heads[index] = head;
-            self.list.spots[index] = Spot { cycles, position: position as u16 };
-            position += usize::from(row.nibbles);
-            if is_long(row.kind) && row.kind != Kind::Timestamp {
-                (count, short_tokens) = (count + 1, 0);
+            list.heads[index] = word as u32;
+            list.spots[index] = Spot { cycles, position: position as u16 };
+            // Register writes come in runs, and a predicted length need not wait for the table.
+            if step.length == 16 && step.acts {
+                (position, count, short_tokens) = (position + 16, count + 1, 0);
                 continue;
             }
-            count += usize::from(format.shuffles.acts[head as usize % 16] != 0);
-            short_tokens += usize::from(row.kind != Kind::Timestamp);
-            if needs_care(row, &format.quirks) {
-                self.take_care(index)?;
+            if step.length & NEEDS_CARE != 0 && !list.take_care(format, stretch, index) {
+                return self.stop_at(index);
             }
+            position += usize::from(step.length & !NEEDS_CARE);
+            count += usize::from(step.acts);
+            short_tokens = if step.is_long { 0 } else { short_tokens + 1 };
         };
         (self.count, self.next) = (count, Spot { cycles, position: position as u16 });
         flow
@@ -156,7 +149,7 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
             else {
                 return ControlFlow::Break(false);
             };
-            if is_long(FORMATS[FORMAT].row(word_at(window, entry) as u32).kind) {
+            if FORMATS[FORMAT].shuffles.step(word_at(window, entry) as u32).is_long {
                 return ControlFlow::Continue(());
             }
             let paths = window::paths::<FORMAT>(window);
@@ -176,24 +169,34 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
             self.next = Spot { position: origin.position + entry as u16, ..origin };
             for at in ones(acting & paths.needs_care) {
                 let earlier = (acting & !(u64::MAX << at)).count_ones() as usize;
-                self.take_care((first + earlier) % STRETCH_BYTES)?;
+                let index = (first + earlier) % STRETCH_BYTES;
+                if !self.list.take_care(FORMATS[FORMAT], self.stretch, index) {
+                    return self.stop_at(index);
+                }
             }
         }
     }
 
-    /// Puts a listed token in order, or ends the listing before it.
+    #[cold]
+    fn stop_at(&mut self, index: usize) -> ControlFlow<bool> {
+        self.count = index;
+        self.next = before(FORMATS[FORMAT], self.list.heads[index], self.list.spots[index]);
+        ControlFlow::Break(true)
+    }
+}
+
+impl List {
+    /// Puts a listed token in order, or returns false if it needs the plain path.
     #[inline(always)]
-    fn take_care(&mut self, index: usize) -> ControlFlow<bool> {
-        let (format, head) = (FORMATS[FORMAT], self.list.heads[index]);
-        match format.row(head).kind {
-            Kind::Ready => overtake(format, self.stretch, self.list, index),
-            Kind::Timestamp if Stamp::read(format, head.into()).is_ordinary() => {}
-            _ => {
-                (self.count, self.next) = (index, before(format, head, self.list.spots[index]));
-                return ControlFlow::Break(true);
+    fn take_care(&mut self, format: &Format, stretch: &[u8], index: usize) -> bool {
+        let head = self.heads[index];
+        match format.shuffles.timed_kinds[usize::from(head as u8)] {
+            Kind::Ready => overtake(format, stretch, self, index),
+            kind => {
+                return kind == Kind::Timestamp && Stamp::read(format, head.into()).is_ordinary();
             }
         }
-        ControlFlow::Continue(())
+        true
     }
 }
 
@@ -216,9 +219,7 @@ fn overtake(format: &Format, stretch: &[u8], List { heads, spots }: &mut List, m
 #[inline(always)]
 fn adds_unlisted_time(format: &Format, stretch: &[u8], head: u32, spot: Spot) -> bool {
     match format.shuffles.timed_kinds[usize::from(head as u8)] {
-        Kind::Inert => {
-            format.row(head).delta(head) != format.shuffles.deltas[usize::from(head as u8)].into()
-        }
+        Kind::Inert => format.row(head).delta(head) != format.shuffles.step(head).delta.into(),
         Kind::Timestamp => {
             let word = word_at(stretch, spot.position.into());
             matches!(Stamp::read(format, word), Stamp::Time { cycles: 1.., .. })

@@ -52,7 +52,7 @@ impl Machine {
         let code = &codes[number % codes.len()];
         if code.action == Action::OtherSimd {
             let (cycles, category, cu) = (code.cycles, code.category, self.settings.cu);
-            out.push_other_simd(OtherSimd { time: at.time, cycles, cu, category });
+            out.push_other_simd(OtherSimd::new(at.time, cycles, cu, category));
         } else if WAVES {
             self.slots[slot % SLOTS].inst(code, at, &self.settings);
         }

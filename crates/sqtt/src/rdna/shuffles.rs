@@ -21,10 +21,22 @@ pub(crate) struct Shuffles {
     pub delta_masks: [[u8; 16]; 3],
     /// By first nibble: the rest of the delta.
     pub delta_biases: [u8; 16],
-    /// By first byte: the delta that those tables give.
-    pub deltas: [u8; 256],
+    /// By first byte: all of the above, for tokens that are taken singly.
+    pub steps: [Step; 256],
     /// By first byte: the token's kind if that delta is right; otherwise [`Kind::Inert`].
     pub timed_kinds: [Kind; 256],
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(align(4))]
+pub(crate) struct Step {
+    /// The length with [`NEEDS_CARE`]; 0 for a `NOP`.
+    pub length: u8,
+    /// The delta that the vector tables give.
+    pub delta: u8,
+    pub acts: bool,
+    /// Whether it is of a kind that comes in runs of long tokens.
+    pub is_long: bool,
 }
 
 impl Shuffles {
@@ -35,7 +47,7 @@ impl Shuffles {
             acts: [0; 16],
             delta_masks: [[0; 16]; 3],
             delta_biases: [0; 16],
-            deltas: [0; 256],
+            steps: [Step { length: 0, delta: 0, acts: false, is_long: false }; 256],
             timed_kinds: [Kind::Inert; 256],
         };
         let (mut first, mut open) = (0, 0);
@@ -46,6 +58,10 @@ impl Shuffles {
                 let row = &rows[second << 4 | first];
                 lengths[second] =
                     row.nibbles | if needs_care(row, quirks) { NEEDS_CARE } else { 0 };
+                let step = &mut shuffles.steps[second << 4 | first];
+                step.length = if matches!(row.kind, Kind::Nop) { 0 } else { lengths[second] };
+                step.acts = shuffles.acts[first] != 0;
+                step.is_long = matches!(row.kind, Kind::Reg | Kind::Misc | Kind::Timestamp);
                 uniform &= lengths[second] == lengths[0];
                 second += 1;
             }
@@ -58,6 +74,11 @@ impl Shuffles {
             first += 1;
         }
         shuffles
+    }
+
+    #[inline(always)]
+    pub fn step(&self, head: u32) -> &Step {
+        &self.steps[usize::from(head as u8)]
     }
 
     /// Takes the delta of the first token with this first nibble for that of them all.
@@ -74,7 +95,7 @@ impl Shuffles {
             let (row, head) = (&rows[byte], byte as u32);
             let delta = if fits_a_byte { model.delta(head) } else { 0 };
             let is_right = row.delta(head) == delta && row.delta(!0xFF | head) == delta;
-            self.deltas[byte] = delta as u8;
+            self.steps[byte].delta = delta as u8;
             if is_right {
                 self.timed_kinds[byte] = row.kind;
             }
@@ -86,8 +107,7 @@ impl Shuffles {
     }
 }
 
-#[inline(always)]
-pub(crate) const fn needs_care(row: &Row, quirks: &Quirks) -> bool {
+const fn needs_care(row: &Row, quirks: &Quirks) -> bool {
     match row.kind {
         Kind::Timestamp | Kind::NewPc => true,
         Kind::Ready => quirks.ready_is_late,

@@ -141,7 +141,7 @@ impl Machine {
                 }
                 _ => {
                     let unlisted = Cycle::from(row.delta(word as u32))
-                        - Cycle::from(format.shuffles.deltas[byte]);
+                        - Cycle::from(format.shuffles.steps[byte].delta);
                     clock += unlisted;
                     at.time += unlisted;
                     match row.kind {
