@@ -45,7 +45,7 @@ fn gigabyte(bench: &Bench) -> Result<()> {
     let original = bench.captures.join(GFX950);
     let (whole, tenth) = (amplify(&original, 300, "")?, amplify(&original, 30, "")?);
     let (whole, tenth) = (whole.path(), tenth.path());
-    let peer = bench.peer_decode(whole)?;
+    let before = bench.peer_decode(whole)?;
     let rounds = Rounds::run(|| {
         Ok([
             bench.export(whole, JOBS)?,
@@ -54,7 +54,10 @@ fn gigabyte(bench: &Bench) -> Result<()> {
             bench.report(tenth, JOBS)?,
         ])
     })?;
-    println!("1 GB, peer's decode: {peer:.1} s (one run)");
+    let peer = before.min(bench.peer_decode(whole)?);
+    println!(
+        "1 GB, peer's decode: {peer:.1} s, the faster of a run before the rounds and one after"
+    );
     for (name, command) in [("export", 0), ("report", 2)] {
         let (seconds, megabytes) = (rounds.seconds(command), rounds.megabytes(command));
         let (speed, growth) = (peer / seconds, rounds.time_ratio(command, command + 1));

@@ -42,6 +42,7 @@ mod machine;
 mod output;
 mod parts;
 mod pc;
+mod prefetch;
 mod program;
 mod rdna;
 mod record;

@@ -108,6 +108,7 @@ impl Machine {
                 return;
             }
             let Reader { offset, clock, .. } = self.reader;
+            crate::prefetch::prefetch(window, 1024);
             let block = block::frame(window);
             let token_at = |unit: usize| {
                 let bytes = window[2 * unit..].first_chunk().copied().unwrap_or_default();

@@ -9,6 +9,7 @@ use super::phase::Phase;
 use super::types::{InstType, PC_WRITE, Special};
 use crate::anchors::Anchors;
 use crate::output::Finished;
+use crate::prefetch::prefetch;
 use crate::stitch::Quirks;
 use crate::timeline::Timeline;
 use crate::{Category, Cycle, Instruction, Pc, State, Wave};
@@ -31,8 +32,7 @@ pub(crate) enum Mode {
 }
 
 #[derive(Clone, Debug)]
-// A size that is a power of two makes finding a slot a shift.
-#[repr(align(512))]
+#[repr(align(64))]
 pub(crate) struct Slot {
     pub mode: Mode,
     pub wave: Wave,
@@ -128,6 +128,7 @@ impl Slot {
     #[inline(always)]
     pub fn issue(&mut self, time: Cycle, nibble: u64) {
         self.timeline.enter(State::Exec, time);
+        prefetch(self.wave.instructions.as_ptr_range().end, 512);
         self.wave.instructions.push(Instruction::traced(time, Category::Unfinished, 0, 0, nibble));
     }
 

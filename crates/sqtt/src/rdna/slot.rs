@@ -4,6 +4,7 @@ use super::Settings;
 use super::codes::{Action, Code, Rate};
 use crate::anchors::Anchors;
 use crate::output::Finished;
+use crate::prefetch::prefetch;
 use crate::stitch::Quirks;
 use crate::timeline::{Timeline, narrow};
 use crate::{Category, Cycle, Instruction, Pc, State, Wave};
@@ -150,6 +151,7 @@ impl Slot {
             && self.timeline.state == State::Exec
             && entries.len() != entries.capacity();
         if is_simple {
+            prefetch(entries.as_ptr_range().end, 512);
             entries.push(Instruction::traced(time, category, 0, cycles.into(), nibble));
             self.timeline.since = self.timeline.since.max(time);
             self.finish = time + Cycle::from(cycles);
