@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{DeserializeOwned, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use wavesight_sqtt::Cycle;
 
 use crate::{Error, bytes};
 
@@ -17,6 +18,22 @@ pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
 /// Like [`read`], for a file that exists only if it has data.
 pub(super) fn read_optional<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
     path.exists().then(|| read(path)).transpose()
+}
+
+/// No decoder gives a larger time or count, and the analyses rely on the room above it.
+pub(super) const LARGEST: u64 = 1 << 60;
+
+/// A time that can be added to or taken from another.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(try_from = "Cycle")]
+pub(super) struct Time(pub Cycle);
+
+impl TryFrom<Cycle> for Time {
+    type Error = &'static str;
+
+    fn try_from(time: Cycle) -> Result<Self, Self::Error> {
+        (time.unsigned_abs() <= LARGEST).then_some(Self(time)).ok_or("a time is beyond 2^60 cycles")
+    }
 }
 
 /// An array whose first elements are the fields of `T`. Any further ones are skipped.

@@ -107,6 +107,12 @@ impl Listing {
         for Columns(row) in file.code.unwrap_or_default() {
             listing.add(row);
         }
+        let counts = listing.rows.values().flat_map(|Row { totals, .. }| {
+            [totals.hits, totals.latency, totals.stall, totals.idle]
+        });
+        if counts.fold(0, u64::saturating_add) > json::LARGEST {
+            return Err(Error::damaged(path, "its totals add up to more than 2^60"));
+        }
         listing.measure_functions();
         Ok(listing)
     }

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use wavesight_sqtt::{Cycle, Generation};
 
+use self::json::Time;
 pub(crate) use self::listing::Listing;
 pub use self::listing::Totals;
 use self::occupancy::OccupancyFile;
@@ -44,7 +45,7 @@ pub(crate) struct Index {
 
 /// A file's name and the times that it covers.
 #[derive(Deserialize)]
-struct Entry(String, Cycle, Cycle);
+struct Entry(String, Time, Time);
 
 impl Index {
     pub fn generation(&self) -> Option<Generation> {
@@ -65,7 +66,7 @@ impl Index {
 
     /// Whether a wave of `engine` began at `time`, which ties the folder to a raw trace.
     pub fn has_wave(&self, engine: u32, time: Cycle) -> bool {
-        self.waves(engine).any(|entry| entry.1 == time)
+        self.waves(engine).any(|entry| entry.1.0 == time)
     }
 }
 
@@ -136,7 +137,7 @@ impl UiFolder {
         outcome.generation = Some(context.generation);
         let starts = occupancy.deliver(context, fold);
         outcome.faults.extend(series::deliver(self, index, context, fold));
-        for Entry(name, begin, end) in index.waves(context.engine) {
+        for Entry(name, Time(begin), Time(end)) in index.waves(context.engine) {
             let path = self.file(name);
             let read = wave::read(&path, self.listing().ok(), &starts);
             match read {

@@ -52,7 +52,7 @@ impl TryFrom<RowJson> for Row {
         columns.resize(11, 0);
         let byte = |index: usize| u8::try_from(columns[index]).map_err(|_| "a column is too large");
         let mut record = Occupancy::default();
-        record.time = columns[0];
+        record.time = json::Time::try_from(columns[0])?.0;
         record.place = Place { cu: byte(1)?, simd: byte(2)?, slot: byte(3)? };
         record.start = columns[4] != 0;
         (record.me, record.pipe, record.cluster) = (byte(6)?, byte(7)?, byte(10)?);
@@ -66,7 +66,7 @@ impl TryFrom<RowJson> for Row {
 struct Event {
     kind: String,
     r#type: u32,
-    time: Cycle,
+    time: json::Time,
     me_id: u8,
     pipe_id: u8,
     kernel_id: u64,
@@ -130,7 +130,7 @@ impl OccupancyFile {
                 launches.push(&launch);
                 fold.record(Record::Dispatch(&launch), context);
             } else if event.r#type == PACKET_LOSS_EVENT {
-                starts.losses.push(event.time);
+                starts.losses.push(event.time.0);
             }
         }
         let mut running = HashMap::new();
@@ -158,7 +158,7 @@ impl OccupancyFile {
 
     fn dispatch(&self, event: &Event) -> Dispatch {
         let mut launch = Dispatch::default();
-        (launch.time, launch.me, launch.pipe) = (event.time, event.me_id, event.pipe_id);
+        (launch.time, launch.me, launch.pipe) = (event.time.0, event.me_id, event.pipe_id);
         launch.entry = self.entry(event.kernel_id);
         launch.workgroup_size = [event.thread_dim_x, event.thread_dim_y, event.thread_dim_z];
         (launch.user_sgprs, launch.lds_bytes) = (event.user_sgprs, event.lds_size);

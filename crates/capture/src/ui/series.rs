@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 use serde_json::Value;
-use wavesight_sqtt::{CounterSample, Cycle, Place, Realtime, Record, ShaderData};
+use wavesight_sqtt::{CounterSample, Place, Realtime, Record, ShaderData};
 
-use super::json::{self, Columns};
+use super::json::{self, Columns, Time};
 use super::{Index, UiFolder};
 use crate::{Context, Error, Fold};
 
@@ -37,11 +37,11 @@ fn clocks(folder: &UiFolder, engine: u32, send: &mut impl FnMut(Record<'_>)) -> 
         send(Record::RealtimeFrequency(hertz));
     }
     let rows = file.remove(&format!("SE{engine}")).unwrap_or_default();
-    let rows: Option<Vec<(Cycle, u64)>> =
+    let rows: Option<Vec<(Time, u64)>> =
         serde_json::from_value(rows).map_err(|cause| Error::damaged(&path, cause))?;
-    for row in rows.into_iter().flatten() {
+    for (Time(time), realtime) in rows.into_iter().flatten() {
         let mut sample = Realtime::default();
-        (sample.shader_clock, sample.realtime_clock) = row;
+        (sample.shader_clock, sample.realtime_clock) = (time, realtime);
         send(Record::Realtime(&[sample]));
     }
     Ok(())
@@ -53,13 +53,13 @@ fn counters(
     send: &mut impl FnMut(Record<'_>),
 ) -> Result<(), Error> {
     #[derive(Deserialize)]
-    struct Row(Cycle, u16, u16, u16, u16, u8, u8);
+    struct Row(Time, u16, u16, u16, u16, u8, u8);
     #[derive(Deserialize)]
     struct File {
         data: Option<Vec<Columns<Row>>>,
     }
     let file = json::read_optional::<File>(&folder.file(&format!("se{engine}_perfcounter.json")))?;
-    for Columns(Row(time, a, b, c, d, cu, bank)) in
+    for Columns(Row(Time(time), a, b, c, d, cu, bank)) in
         file.and_then(|file| file.data).into_iter().flatten()
     {
         let mut sample = CounterSample::default();
@@ -75,13 +75,13 @@ fn shader_data(
     send: &mut impl FnMut(Record<'_>),
 ) -> Result<(), Error> {
     #[derive(Deserialize)]
-    struct Row(Cycle, u32, u8, u8, u8, u8);
+    struct Row(Time, u32, u8, u8, u8, u8);
     #[derive(Deserialize)]
     struct File {
         records: Option<Vec<Columns<Row>>>,
     }
     let rows = json::read_optional::<File>(&folder.file(name))?.and_then(|file| file.records);
-    for Columns(Row(time, value, cu, simd, slot, flags)) in rows.into_iter().flatten() {
+    for Columns(Row(Time(time), value, cu, simd, slot, flags)) in rows.into_iter().flatten() {
         let mut record = ShaderData::default();
         (record.time, record.value, record.place) = (time, value, Place { cu, simd, slot });
         (record.immediate, record.privileged) = (flags & 1 != 0, flags & 2 != 0);

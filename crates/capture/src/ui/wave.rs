@@ -3,9 +3,7 @@
 use std::path::Path;
 
 use serde::Deserialize;
-use wavesight_sqtt::{
-    Category, Cycle, Instruction, Misfit, MisfitCause, Pc, Place, Span, State, Wave,
-};
+use wavesight_sqtt::{Category, Instruction, Misfit, MisfitCause, Pc, Place, Span, State, Wave};
 
 use super::occupancy::Starts;
 use super::{Listing, json};
@@ -18,8 +16,8 @@ struct WaveFile {
 
 #[derive(Deserialize)]
 struct WaveJson {
-    begin: Cycle,
-    end: Cycle,
+    begin: json::Time,
+    end: json::Time,
     #[serde(default)]
     cu: u8,
     #[serde(default)]
@@ -32,7 +30,7 @@ struct WaveJson {
 
 #[derive(Deserialize)]
 struct Step {
-    time: Cycle,
+    time: json::Time,
     category: u8,
     stall: u32,
     duration: i32,
@@ -43,8 +41,8 @@ pub(super) fn read(path: &Path, listing: Option<&Listing>, starts: &Starts) -> R
     let json = json::read::<WaveFile>(path)?.wave;
     let mut wave = Wave::default();
     wave.place = Place { cu: json.cu, simd: json.simd, slot: json.slot };
-    (wave.begin, wave.end) = (json.begin, json.end);
-    wave.lost_data = starts.losses.iter().any(|time| (json.begin..=json.end).contains(time));
+    (wave.begin, wave.end) = (json.begin.0, json.end.0);
+    wave.lost_data = starts.losses.iter().any(|time| (wave.begin..=wave.end).contains(time));
     for (index, json::Columns(step)) in json.instructions.into_iter().flatten().enumerate() {
         let category = Category::from_number(step.category).unwrap_or(Category::Unfinished);
         // Line 0 means "unmatched", but without function headers it is the first instruction too.
@@ -55,7 +53,7 @@ pub(super) fn read(path: &Path, listing: Option<&Listing>, starts: &Starts) -> R
         }
         let pc = pc.unwrap_or(Pc::NULL);
         wave.instructions.push(Instruction::new(
-            step.time,
+            step.time.0,
             category,
             step.stall,
             step.duration,
