@@ -51,6 +51,8 @@ pub struct Progress {
     /// The bytes of the trace that were read since the last such record.
     pub bytes: Range<u64>,
     /// A time span whose waves have all been delivered to this sink: no other overlaps it.
+    ///
+    /// A wave that has not [ended](Wave::ended) counts up to the start of its last instruction.
     /// Only a gfx9 timestamp that later sets the clock back can make this untrue.
     pub settled: Range<Cycle>,
 }

@@ -6,7 +6,7 @@ use super::map::AddressMap;
 use crate::{CodeObjectId, EventKind, Pc};
 
 /// A code object as its marker describes it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Marker {
     pub id: u64,
     pub address: u64,

@@ -36,8 +36,8 @@ pub(crate) struct Userdata {
     /// In Hz; 0 until the trace gives it.
     pub realtime_frequency: u64,
     /// The type of the code-object packet whose payload comes next.
-    awaited: Option<u8>,
-    staged: [Marker; QUEUES],
+    pub awaited: Option<u8>,
+    pub staged: [Marker; QUEUES],
     clock: ClockReader,
 }
 

@@ -1,9 +1,9 @@
 //! Inputs on which fuzzing once found a fault.
 
-use wavesight_sqtt::{Category, Generation};
-use wavesight_synth::Trace;
+use wavesight_sqtt::{Category, Generation, Scanner};
+use wavesight_synth::{Queue, Trace, register};
 
-use crate::support::{WAVE, decode};
+use crate::support::{WAVE, decode, pc};
 
 #[test]
 fn an_mi400_nop_may_have_any_upper_half() {
@@ -17,4 +17,23 @@ fn an_mi400_nop_may_have_any_upper_half() {
         Vec::from_iter(entries.iter().map(|it| (it.time, it.category))),
         [(9, Category::Lds)]
     );
+}
+
+#[test]
+fn a_cut_in_the_middle_of_a_marker_keeps_its_object() {
+    let (loader, launcher) = (Queue { me: 1, pipe: 2 }, Queue::default());
+    // Id 7, a size and an address, and the packet that completes the load.
+    let words = [0x504, 7, 0x104, 0x1000, 0x204, 0x4000, 0x004, 0];
+    for &generation in Generation::ALL {
+        for written in 0..words.len() {
+            let mut trace = Trace::new(generation);
+            trace.enable_userdata().on(loader).userdata(register::USERDATA2, &words[..written]);
+            trace.on(launcher).dispatch();
+            trace.on(loader).userdata(register::USERDATA2, &words[written..]);
+            let trace = trace.on(launcher).program(0x4100).dispatch().finish();
+            let start = decode(&trace).dispatches[0].offset as usize;
+            let cut = Scanner::new(&trace).unwrap().cut(&trace, start..trace.len()).to_vec();
+            assert_eq!(decode(&cut).dispatches[1].entry, pc(7, 0x100), "{generation}, {written}");
+        }
+    }
 }

@@ -150,6 +150,10 @@ fn setback(trace: &[u8]) -> Cycle {
 /// Each of `all` waves that overlaps a settled span came before it. Returns the number of overlaps.
 #[track_caller]
 fn assert_settled(sink: &Decoded, all: &[Wave], setback: Cycle) -> usize {
+    let reach = |wave: &Wave| match wave.instructions.last() {
+        Some(last) if !wave.ended => last.time,
+        _ => wave.end,
+    };
     let (mut delivered, mut overlaps) = (HashSet::new(), 0);
     for (progress, count) in &sink.progress {
         delivered.extend(sink.waves[delivered.len()..*count].iter().map(|wave| wave.offset));
@@ -157,7 +161,7 @@ fn assert_settled(sink: &Decoded, all: &[Wave], setback: Cycle) -> usize {
         if span.is_empty() {
             continue;
         }
-        for wave in all.iter().filter(|wave| wave.begin < span.end && span.start < wave.end) {
+        for wave in all.iter().filter(|wave| wave.begin < span.end && span.start < reach(wave)) {
             let Wave { offset, begin, end, .. } = wave;
             let is_there = delivered.contains(offset);
             assert!(is_there, "{progress:?} lacks the wave at byte {offset}, {begin}..{end}");
