@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use wavesight_isa::external::External;
-use wavesight_sqtt::CodeObjectId;
+use wavesight_sqtt::{CodeObjectId, Pc};
 
 use crate::{Error, Run, find};
 
@@ -11,6 +11,7 @@ use crate::{Error, Run, find};
 pub struct Capture {
     pub(crate) runs: Vec<Run>,
     pub(crate) faults: Vec<Error>,
+    pub(crate) choices: Vec<CodeObjectChoice>,
 }
 
 /// How to open a capture.
@@ -56,5 +57,18 @@ impl Capture {
     /// The files and folders that could not be used, or only in part.
     pub fn faults(&self) -> &[Error] {
         &self.faults
+    }
+
+    /// The code objects that the user placed by id or address, and that hold none of `pcs`.
+    pub fn unused_choices(&self, pcs: &[Pc]) -> impl Iterator<Item = &CodeObjectChoice> {
+        self.choices.iter().filter(move |choice| match choice {
+            CodeObjectChoice::Loose(_) => false,
+            CodeObjectChoice::WithId(id, _) => pcs.iter().all(|pc| pc.code_object != *id),
+            CodeObjectChoice::AtAddress(base, path) => {
+                let mut loads = self.runs.iter().flat_map(|run| &run.code.loads);
+                let load = loads.find(|load| load.base == *base && load.file.path == *path);
+                !load.is_some_and(|load| pcs.iter().any(|&pc| load.holds(pc)))
+            }
+        })
     }
 }

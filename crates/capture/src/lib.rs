@@ -42,6 +42,7 @@ mod dispatch;
 mod error;
 mod find;
 mod fold;
+mod listed;
 mod parallel;
 mod rgp;
 mod run;
@@ -57,6 +58,7 @@ pub use dispatch::{
 };
 pub use error::Error;
 pub use fold::{Context, Fold};
+pub use listed::ListedWaves;
 pub use run::{Folded, Format, RecordedTotals, Run};
 pub use trace::{Trace, TraceOutcome};
 pub use ui::Totals;

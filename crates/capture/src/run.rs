@@ -19,6 +19,8 @@ pub struct Run {
     pub(crate) launch: Option<Launch>,
     pub(crate) number: u64,
     pub(crate) code: Code,
+    /// Whether it should have a trace for every engine of its `ui_output` folder.
+    pub(crate) expects_all_engines: bool,
     pub(crate) realtime_frequency: Option<u64>,
     pub(crate) decoded_bytes: AtomicU64,
 }
@@ -63,6 +65,7 @@ impl Run {
             launch: None,
             number: 0,
             code,
+            expects_all_engines: false,
             realtime_frequency: None,
             decoded_bytes: AtomicU64::new(0),
         }

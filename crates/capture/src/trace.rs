@@ -9,6 +9,8 @@ use wavesight_sqtt::{Cycle, Generation, Header};
 use crate::Error;
 use crate::bytes::{TraceBytes, map};
 
+const HEADER_BYTES: usize = 8;
+
 /// The raw trace of one shader engine.
 #[derive(Clone)]
 pub struct Trace {
@@ -57,6 +59,10 @@ impl Trace {
 /// Stricter than the decoder, which takes one arbitrary file in twelve for a trace.
 pub(crate) fn header(path: &Path, trace: &[u8]) -> Result<Header, Error> {
     match Header::parse(trace) {
+        Ok(header) if header.well_formed && trace.len() == HEADER_BYTES => Err(Error::damaged(
+            path,
+            format_args!("it is truncated: it ends at byte {HEADER_BYTES}, right after its header"),
+        )),
         Ok(header) if header.well_formed => Ok(header),
         Ok(_) => Err(Error::damaged(path, "not a thread trace: it starts with no known header")),
         Err(cause) => Err(Error::Trace { path: path.into(), cause }),
@@ -73,7 +79,7 @@ pub struct TraceOutcome {
     pub engine: u32,
     /// The trace's length in bytes; 0 for a `ui_output` folder.
     pub size: u64,
-    /// Its format, unless it has no valid header.
+    /// Its format, unless it has no valid header or nothing after it.
     pub generation: Option<Generation>,
     /// The compute unit whose instructions it was set to record, as in `Place::cu`.
     pub traced_unit: Option<u8>,

@@ -32,15 +32,14 @@ pub fn write(out: &mut impl Write, health: &Health, limit: usize) -> io::Result<
     }
 }
 
-/// Prints the problems as warnings, for a command whose result is a file.
+/// Prints what casts doubt on the result as warnings, for a command whose result is a file.
 pub fn warn(health: &Health) {
-    let problems: Vec<_> =
-        health.findings.iter().filter(|one| one.severity == Severity::Problem).collect();
-    for Finding { file, message, remedy, .. } in problems.iter().take(BRIEF) {
+    let doubts: Vec<_> = health.findings.iter().filter(|one| one.deserves_warning()).collect();
+    for Finding { file, message, remedy, .. } in doubts.iter().take(BRIEF) {
         output::warning(format_args!("{file}: {message}\n{remedy}"));
     }
-    if problems.len() > BRIEF {
-        output::warning(omitted(problems.len() - BRIEF, health));
+    if doubts.len() > BRIEF {
+        output::warning(omitted(doubts.len() - BRIEF, health));
     }
 }
 

@@ -76,8 +76,14 @@ fn nested_at_most(name: &str, limit: usize) -> String {
 pub fn wrap(text: &str, used: usize, indent: &str) -> String {
     const GLUE: &str = "\u{a0}";
     let mut glued = String::new();
+    let mut flag_start = None;
     for word in Escaped(text).to_string().split(' ') {
-        glued.extend([word, if word.starts_with("--") { GLUE } else { " " }]);
+        let is_flag = word.starts_with("--");
+        flag_start = flag_start.or(is_flag.then_some(glued.len()));
+        glued.push_str(word);
+        // A value goes on until its quotes are closed.
+        flag_start = flag_start.filter(|&start| is_flag || shlex::split(&glued[start..]).is_none());
+        glued.push_str(if flag_start.is_some() { GLUE } else { " " });
     }
     let taken = " ".repeat(used);
     let options = Options::new(WIDTH)

@@ -35,6 +35,17 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         self.fault.kind
     }
+
+    /// The file that it is about.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// Whether the ELF file is cut short or its own tables are damaged, rather than contents such
+    /// as DWARF or metadata.
+    pub fn is_in_elf_structure(&self) -> bool {
+        self.fault.message.starts_with("damaged ELF ")
+    }
 }
 
 impl fmt::Display for Error {

@@ -9,7 +9,7 @@ use wavesight_sqtt::{CodeObjectId, MisfitCause, Pc};
 
 use super::damage::{COPY_AGAIN, UPDATE};
 use super::evidence::{KernelEvidence, Witness};
-use super::finding::{count, list};
+use super::finding::{count, list, quoted};
 use super::{Evidence, Finding, Kind};
 use crate::Address;
 
@@ -38,15 +38,15 @@ pub(super) fn findings(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) 
                 .push(Misfits { run, trace: &traces[witness.trace], kernel, witness }.finding());
         }
         if let Ok(origin) = run.code().origin(entry) {
-            findings.extend(notes(run, entry, origin));
+            findings.extend(of_file(run, entry, origin));
         }
     }
     findings
 }
 
-fn notes(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
+fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
     let code = run.code();
-    let mut notes = Vec::new();
+    let mut findings = Vec::new();
     if origin.inferred {
         let role = match entry.code_object {
             CodeObjectId::NONE => {
@@ -58,13 +58,23 @@ fn notes(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
         let message =
             format!("taken to be {role}: the capture does not say, but nothing else fits");
         let remedy = "If that is wrong, name the right file with --code-object.";
-        notes.push(Finding::note(Kind::PairedCodeObject, origin.path, message, remedy));
+        findings.push(Finding::note(Kind::PairedCodeObject, origin.path, message, remedy));
     }
     if let Some(error) = code.passed_over(entry) {
         let message = format!("it stands in for a code object that cannot be used: {error}");
-        notes.push(Finding::note(Kind::PairedCodeObject, origin.path, message, COPY_AGAIN));
+        findings.push(Finding::note(Kind::PairedCodeObject, origin.path, message, COPY_AGAIN));
+        if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::NotCodeObject) {
+            let file = Path::new(error.file());
+            let message = without_path(&error, file);
+            findings.push(Finding::problem(Kind::Damaged, file, message, COPY_AGAIN));
+        }
     }
-    if !code.has_line_table(entry) {
+    // Looking for the table can itself meet damage, so it goes first.
+    let has_line_table = code.has_line_table(entry);
+    let warnings = code.object(entry).map(|(object, _)| object.warnings()).unwrap_or_default();
+    let damaged = warnings.iter().any(|warning| warning.kind() == ErrorKind::Damaged)
+        || findings.iter().any(|one| one.kind == Kind::Damaged);
+    if !has_line_table && !damaged {
         let remedy = match run.format() {
             Format::Rgp => "Graphics drivers keep none; for HIP, compile with -gline-tables-only.",
             _ => {
@@ -72,13 +82,14 @@ fn notes(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
             }
         };
         let message = "no line table, so instructions have no source lines".into();
-        notes.push(Finding::note(Kind::NoLineTable, origin.path, message, remedy));
+        findings.push(Finding::note(Kind::NoLineTable, origin.path, message, remedy));
     }
-    for warning in code.object(entry).map(|(object, _)| object.warnings()).unwrap_or_default() {
+    for warning in warnings {
         let message = without_path(&warning, origin.path);
-        notes.push(Finding::note(Kind::Damaged, origin.path, message, COPY_AGAIN));
+        let finding = if warning.is_in_elf_structure() { Finding::problem } else { Finding::note };
+        findings.push(finding(Kind::Damaged, origin.path, message, COPY_AGAIN));
     }
-    notes
+    findings
 }
 
 fn without_path(error: &wavesight_codeobj::Error, path: &Path) -> String {
@@ -216,8 +227,8 @@ impl Misfits<'_> {
             Lack::Ambiguous(choices) => {
                 let flags: Vec<_> = (choices.iter())
                     .map(|(file, base)| match base {
-                        Some(base) => format!("--code-object {base:#x}={}", file.display()),
-                        None => format!("--code-object {}={}", pc.code_object, file.display()),
+                        Some(base) => format!("--code-object {base:#x}={}", quoted(file)),
+                        None => format!("--code-object {}={}", pc.code_object, quoted(file)),
                     })
                     .collect();
                 let message = format!("{ran}, and {} candidates fit it equally", flags.len());

@@ -14,6 +14,8 @@ const BLOCK_BYTES: u64 = 32;
 const GFX9_HEADER_BYTES: u64 = 8;
 /// Sound traces can end in a few blocks of zeros.
 const MIN_SUSPECT_ZEROS: u64 = 1024;
+/// Sound traces of one run without instructions are within a factor of two.
+const MUCH_SHORTER: u64 = 3;
 /// Twice the largest default of `rocprofv3`, and the most that captures are known to reach.
 const BUFFER_BYTES: std::ops::RangeInclusive<u64> = 1 << 29..=1 << 31;
 
@@ -114,6 +116,22 @@ pub(super) fn odd_length(traces: &[TraceOutcome], known: &[Finding]) -> Option<F
     let finding = Finding::note(Kind::Truncated, &trace.path, message, COPY_AGAIN);
     let explained = known.iter().any(|one| one.engine == Some(trace.engine));
     (!explained).then(|| finding.at(trace, Some(trace.size)))
+}
+
+/// Only for a run without instructions, since those make sound traces differ far more.
+pub(super) fn much_shorter(traces: &[TraceOutcome], known: &[Finding]) -> Option<Finding> {
+    let mut by_size = Vec::from_iter(traces);
+    by_size.sort_by_key(|trace| trace.size);
+    let [trace, next, ..] = by_size[..] else { return None };
+    let explained = known.iter().any(|one| one.engine == Some(trace.engine));
+    (trace.size < next.size / MUCH_SHORTER && !explained).then(|| {
+        let message = format!(
+            "it may be truncated: the trace of engine {} ends at byte {}, and every other \
+             engine's has at least {} bytes",
+            trace.engine, trace.size, next.size
+        );
+        Finding::note(Kind::Truncated, &trace.path, message, COPY_AGAIN).at(trace, Some(trace.size))
+    })
 }
 
 /// Garbage reads as waves that never end and as packet loss, so the damage before them goes first.

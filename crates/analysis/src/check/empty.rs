@@ -9,7 +9,7 @@ use wavesight_sqtt::Generation;
 
 use super::evidence::TraceEvidence;
 use super::finding::{count, list, unit_name};
-use super::{Evidence, Finding, Kind};
+use super::{Evidence, Finding, Kind, Severity};
 
 const ENGINES_LISTED: usize = 8;
 const UNITS_LISTED: usize = 16;
@@ -18,7 +18,27 @@ const SECOND_ARRAY: u8 = 128;
 
 type Engine<'a> = (&'a TraceOutcome, &'a TraceEvidence);
 
-pub(super) fn explain(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -> Option<Finding> {
+/// Blames the recording flags, unless `findings` has damage that may have cost the instructions.
+pub(super) fn explain(
+    run: &Run,
+    traces: &[TraceOutcome],
+    evidence: &Evidence,
+    findings: &mut Vec<Finding>,
+) {
+    // With no wave anywhere, nothing but a cut sets one trace apart from the others.
+    if (0..traces.len()).all(|index| evidence.trace(index).simds.is_empty()) {
+        for finding in findings.iter_mut().filter(|one| one.kind == Kind::Truncated) {
+            finding.severity = Severity::Problem;
+        }
+    }
+    let is_damage =
+        |one: &Finding| one.severity == Severity::Problem && one.kind != Kind::PacketLoss;
+    if !findings.iter().any(is_damage) {
+        findings.extend(advice(run, traces, evidence));
+    }
+}
+
+fn advice(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -> Option<Finding> {
     let engines = traces.iter().enumerate().map(|(index, trace)| (trace, evidence.trace(index)));
     let engines: Vec<Engine<'_>> =
         engines.filter(|(trace, _)| trace.generation.is_some()).collect();
@@ -46,9 +66,7 @@ pub(super) fn explain(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -
     let message = format!("no wave ran on {}", engine_names(&engines));
     let remedy = "Trace more engines with --att-shader-engine-mask, and check that \
                   --kernel-include-regex matches a kernel that runs on this GPU.";
-    // A damaged trace has its own finding, and may have had waves.
-    (traces.iter().all(|trace| trace.faults.is_empty()))
-        .then(|| Finding::problem(Kind::NoWaves, &file, message, remedy))
+    Some(Finding::problem(Kind::NoWaves, &file, message, remedy))
 }
 
 /// The run's files, with `*` for the engine if there are several.

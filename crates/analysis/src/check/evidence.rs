@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use wavesight_capture::{Context, Fold};
 use wavesight_sqtt::{
-    Category, Cycle, Event, EventKind, Misfit, MisfitCause, Occupancy, Pc, Record, Wave,
+    Category, CodeObjectId, Cycle, Event, EventKind, Misfit, MisfitCause, Occupancy, Pc, Record,
+    Wave,
 };
 
 use super::WaveId;
@@ -19,6 +20,8 @@ pub struct Evidence {
     traces: BTreeMap<usize, TraceEvidence>,
     /// Where waves start, on any compute unit.
     pub(super) entries: BTreeSet<Pc>,
+    /// Where traced waves jump to, unless an id shows that they stay in their code object.
+    pub(super) targets: BTreeSet<Pc>,
     /// By where they start, the waves that have instructions and lost none.
     pub(super) kernels: BTreeMap<Pc, KernelEvidence>,
 }
@@ -109,6 +112,10 @@ impl Fold for Evidence {
         trace.instructions += wave.instructions.len() as u64;
         trace.unplaced_instructions += unplaced_instructions(wave);
         self.entries.insert(wave.entry);
+        let home = wave.entry.code_object;
+        let targets = wave.anchors.iter().map(|anchor| anchor.pc);
+        self.targets
+            .extend(targets.filter(|pc| home == CodeObjectId::NONE || pc.code_object != home));
         if !wave.ended {
             trace.cut.add(wave);
         }
@@ -142,6 +149,7 @@ impl Fold for Evidence {
 
     fn merge(&mut self, other: Self) {
         self.entries.extend(other.entries);
+        self.targets.extend(other.targets);
         for (index, trace) in other.traces {
             self.traces.entry(index).or_default().merge(trace);
         }

@@ -58,6 +58,10 @@ pub enum Kind {
     NoLineTable,
     /// A `ui_output` folder lacks some of its wave files.
     MissingWaveFiles,
+    /// A `ui_output` folder lists waves of an engine whose raw trace is not there.
+    MissingTrace,
+    /// No wave used the id or address that the user gave for a code object.
+    UnusedCodeObject,
 }
 
 /// One thing that is wrong with a capture, or worth knowing.
@@ -88,6 +92,15 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Whether it casts doubt on a result: a problem, a sign of damage, or a choice without effect.
+    pub fn deserves_warning(&self) -> bool {
+        self.severity == Severity::Problem
+            || matches!(
+                self.kind,
+                Kind::Truncated | Kind::Damaged | Kind::MostlyZeros | Kind::UnusedCodeObject
+            )
+    }
+
     pub(super) fn problem(
         kind: Kind,
         file: &Path,
@@ -210,4 +223,11 @@ pub(super) fn unit_name(cu: u8, generation: Generation) -> String {
         (_, None) => format!("WGP {cu}"),
         (_, Some(wgp)) => format!("WGP {wgp} of array 1"),
     }
+}
+
+/// `path` as one word of a POSIX shell.
+pub(super) fn quoted(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    // Only a NUL cannot be quoted, and no path has one.
+    shlex::try_quote(&path).unwrap_or_default().into()
 }

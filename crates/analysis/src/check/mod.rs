@@ -3,11 +3,13 @@
 //! [`Evidence`] is a fold that can run beside any other. Its [`judge`](Evidence::judge) gives the
 //! findings of one run, and [`Health`] gathers those of a capture.
 
+mod choices;
 mod code;
 mod damage;
 mod empty;
 mod evidence;
 mod finding;
+mod listed;
 mod waves;
 
 use std::collections::HashSet;
@@ -16,6 +18,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use wavesight_capture::{ByDispatch, Capture, Run, Selection, TraceOutcome};
 
+use self::choices::Visited;
 pub use self::evidence::Evidence;
 pub use self::finding::{Finding, Kind, Severity, WaveId};
 use self::waves::WaveList;
@@ -40,6 +43,8 @@ pub struct Health {
     pub unplaced_instructions: u64,
     /// Problems first, then notes.
     pub findings: Vec<Finding>,
+    #[serde(skip)]
+    visited: Visited,
 }
 
 /// Decodes the selected runs only to check them. With `list_waves`, also gives each wave's status.
@@ -70,6 +75,10 @@ impl Health {
             all.instructions += run.instructions;
             all.unplaced_instructions += run.unplaced_instructions;
             all.findings.extend(run.findings);
+            all.visited.merge(run.visited);
+        }
+        if all.traces > 0 {
+            all.findings.extend(all.visited.unused_choices(capture));
         }
         // The runs of a process share their code objects, and so the remarks on them.
         let mut seen = HashSet::new();
@@ -78,7 +87,7 @@ impl Health {
     }
 
     fn conclude(mut self) -> Self {
-        self.findings.sort_by_key(|finding| finding.severity);
+        self.findings.sort_by_key(|finding| (finding.severity, !finding.deserves_warning()));
         self.sound = self.findings.iter().all(|finding| finding.severity == Severity::Note);
         self
     }
@@ -99,7 +108,8 @@ impl Evidence {
         if !any_selected || !has_dispatch {
             return None;
         }
-        let mut health = Health { runs: 1, ..Health::default() };
+        let visited = Visited { entries: self.entries.clone(), targets: self.targets.clone() };
+        let mut health = Health { runs: 1, visited, ..Health::default() };
         for (index, outcome) in traces.iter().enumerate() {
             let seen = self.trace(index);
             health.traces += u64::from(outcome.generation.is_some());
@@ -109,10 +119,12 @@ impl Evidence {
             health.unplaced_instructions += seen.unplaced_instructions;
             health.findings.extend(damage::of_trace(run, outcome, seen));
         }
+        health.findings.extend(listed::findings(run, traces, self, &health.findings));
         health.findings.extend(damage::odd_length(traces, &health.findings));
         health.findings.extend(damage::of_unread_waves(run, &health.waves_by_status));
         if health.waves_by_status.with_instructions() == 0 {
-            health.findings.extend(empty::explain(run, traces, self));
+            health.findings.extend(damage::much_shorter(traces, &health.findings));
+            empty::explain(run, traces, self, &mut health.findings);
         }
         health.findings.extend(code::findings(run, traces, self));
         damage::blame_earlier_damage(&mut health.findings);

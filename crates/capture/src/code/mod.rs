@@ -47,6 +47,14 @@ pub(crate) struct Load {
     pub guessed: bool,
 }
 
+impl Load {
+    pub fn holds(&self, pc: Pc) -> bool {
+        let mut objects = self.file.objects().unwrap_or_default().iter();
+        pc.code_object == CodeObjectId::NONE
+            && objects.any(|object| file::offset_in(object, self.base, pc.address).is_some())
+    }
+}
+
 /// A kernel or device function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

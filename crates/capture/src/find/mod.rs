@@ -31,6 +31,7 @@ pub(crate) fn capture(paths: &[PathBuf], options: &Options) -> Result<Capture, E
         runs.push(run);
     }
     let alone = decoded::link(&mut runs, &files.ui_folders, &mut folders, &mut faults);
+    crate::listed::expect_engines(&mut runs, paths);
     runs.extend(alone);
     for path in &files.rgp {
         if let Some(mut run) = rgp::open(path, options, &mut faults) {
@@ -44,7 +45,7 @@ pub(crate) fn capture(paths: &[PathBuf], options: &Options) -> Result<Capture, E
         let named = run.launch.map(|launch| launch.dispatch);
         run.number = named.or_else(|| unnamed.next()).unwrap_or_default();
     }
-    Ok(Capture { runs, faults })
+    Ok(Capture { runs, faults, choices: options.code_objects.clone() })
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

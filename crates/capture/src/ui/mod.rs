@@ -64,6 +64,12 @@ impl Index {
         slots.flat_map(|slots| slots.values().flatten()).flat_map(BTreeMap::values)
     }
 
+    /// How many waves it lists for each engine.
+    pub fn wave_counts(&self) -> impl Iterator<Item = (u32, u64)> {
+        let engines = self.wave_filenames.iter().flat_map(BTreeMap::keys);
+        engines.map(|&engine| (engine, self.waves(engine).count() as u64))
+    }
+
     /// Whether a wave of `engine` began at `time`, which ties the folder to a raw trace.
     pub fn has_wave(&self, engine: u32, time: Cycle) -> bool {
         self.waves(engine).any(|entry| entry.1.0 == time)

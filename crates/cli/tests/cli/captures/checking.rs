@@ -3,6 +3,7 @@
 use wavesight_sqtt::{Category, Generation};
 use wavesight_synth::{Trace, place};
 
+use super::ui::{Form, UI, record_decoded};
 use super::*;
 
 const MACHINE_ID: usize = 48;
@@ -170,4 +171,122 @@ fn a_damaged_code_object_is_named() {
         &lab.problem("missing_code_object", &["."])["message"],
         &[OBJECT, "cannot be used"],
     );
+}
+
+/// The kinds of all findings, with `check` ending in `status`.
+#[track_caller]
+fn kinds(lab: &Lab, status: i32, path: &str) -> Vec<Value> {
+    let health = lab.json(status, &["check", path]);
+    health["findings"].as_array().unwrap().iter().map(|one| one["kind"].clone()).collect()
+}
+
+/// A trace in which time passes and no wave runs.
+fn idle(generation: Generation, steps: i64) -> Vec<u8> {
+    let mut trace = Trace::new(generation);
+    for step in 1..=steps {
+        trace.at(40 * step).realtime(5);
+    }
+    trace.finish()
+}
+
+#[test]
+fn an_engine_that_only_the_decoded_folder_has_is_missing() {
+    let lab = Lab::new();
+    let waves = record_decoded(&lab, Form::Rocm7).0.waves;
+    let index = format!("tree/{UI}/filenames.json");
+    let mut listed: Value = serde_json::from_str(&lab.text(&index)).unwrap();
+    listed["wave_filenames"]["1"] = Value::Null;
+    listed["wave_filenames"]["2"] = listed["wave_filenames"]["0"].clone();
+    lab.write(&index, listed.to_string());
+    for path in ["tree", "tree/host", &format!("tree/{UI}")] {
+        let problem = lab.problem("missing_trace", &[path]);
+        assert_eq!(problem["engine"], 2);
+        assert_mentions(&problem["message"], &[UI, &format!("lists {waves} waves")]);
+    }
+    lab.run(0, &["check", &format!("tree/host/{TRACE}")]);
+
+    // The folder may list fewer waves than the traces have.
+    listed["wave_filenames"]["0"]["0"] = Value::Null;
+    lab.write(&index, listed.to_string());
+    lab.write("tree/host/100_4000_shader_engine_2_1.att", lab.read(format!("tree/host/{TRACE}")));
+    lab.run(0, &["check", "tree"]);
+}
+
+#[test]
+fn a_trace_with_fewer_waves_than_its_decoded_folder_is_truncated() {
+    let lab = Lab::new();
+    let waves = record_decoded(&lab, Form::Rocm7).0.waves;
+    let trace = format!("tree/host/{TRACE}");
+    let tokens = lab.json(0, &["tokens", &trace]);
+    let mut tokens = tokens["tokens"].as_array().unwrap().iter();
+    let cut = number(&tokens.find(|one| one["name"] == "WAVE_START").unwrap()["byte_offset"]);
+    lab.edit(&trace, |trace| trace.truncate(cut as usize));
+    let problem = lab.problem("truncated", &["tree"]);
+    assert_eq!(problem["byte_offset"], cut);
+    assert_mentions(&problem, &[TRACE, "0 traced waves", &format!("lists {waves} for engine 0")]);
+}
+
+#[test]
+fn a_note_of_truncation_is_a_warning_of_other_commands() {
+    let lab = Lab::new();
+    record(&CaptureFolder { engines: 3, ..lab.folder("") }, &kernel("gemm"), |_| {});
+    for (engine, excess) in [(0, 4), (1, 0), (2, 0)] {
+        lab.edit(format!("100_4000_shader_engine_{engine}_1.att"), |trace| {
+            trace.resize(trace.len().next_multiple_of(32) + 8 + excess, 0);
+        });
+    }
+    assert_eq!(kinds(&lab, 0, "."), ["truncated", "no_line_table"]);
+    for printed in [lab.export(0, &[".", "-o", "out.csv"]), lab.run(0, &["report", ".", "--json"])]
+    {
+        assert_mentions(&printed.err, &[TRACE, "may be truncated"]);
+        assert!(!printed.err.contains("line table"), "{}", printed.err);
+    }
+}
+
+#[test]
+fn a_code_object_that_is_cut_short_is_a_problem() {
+    let lab = Lab::new();
+    lab.record("", &kernel("gemm"));
+    lab.edit(OBJECT, |elf| elf.truncate(elf.len() - 10));
+    assert_mentions(lab.problem("damaged", &["."]), &[OBJECT, "cut short"]);
+    assert_eq!(kinds(&lab, 3, "."), ["damaged"]);
+
+    // Also when a listing stands in for it.
+    let lab = Lab::new();
+    record_decoded(&lab, Form::Rocm7);
+    lab.edit(format!("tree/host/{OBJECT}"), |elf| elf.truncate(20));
+    assert_mentions(&lab.problem("damaged", &["tree"])["file"], &[OBJECT]);
+    assert_eq!(kinds(&lab, 3, "tree"), ["damaged", "paired_code_object"]);
+}
+
+#[test]
+fn truncation_is_not_blamed_on_the_recording_flags() {
+    let lab = Lab::new();
+    lab.record("", &kernel("gemm"));
+    lab.edit(TRACE, |trace| trace.truncate(11));
+    assert_eq!(kinds(&lab, 3, "."), ["truncated"]);
+
+    let lab = Lab::new();
+    let long = idle(Generation::Gfx11, 100);
+    lab.write("100_4000_shader_engine_1_1.att", &long);
+    lab.write(TRACE, &long);
+    assert_eq!(kinds(&lab, 3, "."), ["no_waves"]);
+    lab.edit(TRACE, |trace| trace.truncate(64));
+    let problem = lab.problem("truncated", &["."]);
+    let others = format!("at least {} bytes", long.len());
+    assert_mentions(problem, &[TRACE, "engine 0 ends at byte 64", &others]);
+}
+
+#[test]
+fn a_header_alone_is_no_trace() {
+    for &generation in Generation::ALL {
+        let lab = Lab::new();
+        lab.write(TRACE, &idle(generation, 1)[..8]);
+        for command in [&["report"][..], &["tokens"], &["export", "--format=stats-csv", "-o=out"]] {
+            let printed = lab.run(1, &[command, &[TRACE]].concat());
+            assert_mentions(printed.err, &[TRACE, "ends at byte 8, right after its header"]);
+            assert_eq!(printed.out, "");
+        }
+        assert_eq!(lab.json(3, &["check", "."])["traces"], 0);
+    }
 }

@@ -89,3 +89,39 @@ fn a_bad_choice_is_refused() {
     assert_mentions(lab.run(1, &["report", ".", "--code-object", "1=absent"]).err, &["absent: "]);
     assert_mentions(lab.run(2, &["report", ".", "--code-object", "0xZ=a"]).err, &["hexadecimal"]);
 }
+
+#[test]
+fn a_choice_that_no_wave_uses_is_named_with_what_they_do_use() {
+    let start = 0x7f00_0010_0000 + kernel("gemm").build().unwrap().1.listing.rows()[0].address;
+    let addresses = format!("no ids, and start at GPU address {start:#x}");
+    for (raw, right, starts) in [
+        (false, "1=k.hsaco", "start in code object 1"),
+        (true, "0x7f0000100000=k.hsaco", &addresses),
+    ] {
+        let lab = Lab::new();
+        record(&lab.folder(""), &kernel("gemm"), |simulation| simulation.markers = !raw);
+        lab.write("k.hsaco", elf_of(&kernel("gemm")));
+        let export =
+            |choice| lab.export(0, &[".", "--force", "-o=out", "--code-object", choice]).err;
+        assert_eq!(export(right), "");
+        assert_mentions(
+            export("9=k.hsaco"),
+            &["k.hsaco: ", "no wave used code object id 9", starts],
+        );
+        assert_mentions(export("0x5000=k.hsaco"), &["load address 0x5000", starts]);
+    }
+}
+
+#[test]
+fn the_flag_for_an_awkward_name_can_be_pasted() {
+    let lab = Lab::new();
+    let totals = lab.record("", &kernel("gemm"));
+    let name = format!("b k=1's{}.hsaco", " $long".repeat(20));
+    lab.rename(OBJECT, "a.hsaco");
+    lab.write(&name, elf_of(&twin()));
+    let printed = lab.run(3, &["check", "."]).out;
+    let last = &printed[printed.rfind("--code-object").unwrap()..];
+    let words = shlex::split(last.lines().next().unwrap()).unwrap();
+    assert_eq!(words, ["--code-object".to_owned(), format!("1=./{name}")]);
+    assert_eq!(lab.dispatches(&[".", &words[0], &words[1]]), [whole("twin", totals)]);
+}

@@ -1,0 +1,43 @@
+//! Findings about raw traces that hold less than their `ui_output` folder lists.
+
+use wavesight_capture::{Run, TraceOutcome};
+
+use super::damage::COPY_AGAIN;
+use super::finding::count;
+use super::{Evidence, Finding, Kind, Severity};
+
+/// More waves than listed mean nothing, since AMD's tools leave some out.
+pub(super) fn findings(
+    run: &Run,
+    traces: &[TraceOutcome],
+    evidence: &Evidence,
+    known: &[Finding],
+) -> Vec<Finding> {
+    let Some(listed) = run.listed_waves() else { return Vec::new() };
+    let folder = listed.folder.display();
+    let remedy = format!("{COPY_AGAIN} Or move that folder away, to read its waves on their own.");
+    let compare = |(&engine, &waves): (&u32, &u64)| {
+        let Some(index) = traces.iter().position(|trace| trace.engine == engine) else {
+            let message = format!(
+                "the .att file of engine {engine} is missing: {folder} lists {} for it",
+                count(waves, "wave")
+            );
+            let finding = Finding::problem(Kind::MissingTrace, run.path(), message, &remedy);
+            return Some(Finding { engine: Some(engine), ..finding });
+        };
+        let (trace, found) = (&traces[index], evidence.trace(index).waves.with_instructions());
+        let explained =
+            known.iter().any(|one| one.engine == Some(engine) && one.severity == Severity::Problem);
+        (found < waves && !explained).then(|| {
+            let message = format!(
+                "the file is truncated: it ends at byte {} after {}, but {folder} lists {waves} \
+                 for engine {engine}",
+                trace.size,
+                count(found, "traced wave")
+            );
+            Finding::problem(Kind::Truncated, &trace.path, message, &remedy)
+                .at(trace, Some(trace.size))
+        })
+    };
+    listed.by_engine.iter().filter_map(compare).collect()
+}
