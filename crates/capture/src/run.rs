@@ -104,7 +104,12 @@ impl Run {
                 .map(|(index, trace)| {
                     alone(decode::fold_trace(self, index, in_parts(trace), &make))
                 })
-                .reduce_with(join),
+                .reduce_with(join)
+                .map(|mut all| {
+                    let fault = self.code.ui.as_ref().and_then(|folder| folder.listing_fault());
+                    all.traces[0].faults.extend(fault.cloned());
+                    all
+                }),
         };
         merged.unwrap_or_else(|| Folded { fold: make(), traces: Vec::new() })
     }

@@ -1,18 +1,21 @@
 //! The arguments that name a capture and choose within it, which most commands share.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, anyhow};
+use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
+use clap_lex::OsStrExt;
 use wavesight_analysis::Report;
 use wavesight_analysis::check::Health;
 use wavesight_capture::{Capture, CodeObjectChoice, DispatchNumber, Options, Selection};
 use wavesight_sqtt::CodeObjectId;
 
+use crate::choices::{self, Choice};
 use crate::disassembler::DisassemblerArgs;
-use crate::layout;
 
-const CHOICES_LISTED: usize = 10;
+const CAUSES_LISTED: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -33,7 +36,7 @@ pub struct Choices {
     #[arg(long, value_name = "N")]
     dispatch: Option<DispatchNumber>,
     /// Code that the capture lacks: FILE, ID=FILE or 0xLOAD_ADDRESS=FILE; may be repeated
-    #[arg(long, value_name = "[WHERE=]FILE", value_parser = code_object)]
+    #[arg(long, value_name = "[WHERE=]FILE", value_parser = OsStringValueParser::new().try_map(code_object))]
     code_object: Vec<CodeObjectChoice>,
     /// How many threads decode [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -96,28 +99,15 @@ pub fn require_match(
     let kernel = selection.kernel.iter().map(|kernel| format!(" --kernel {kernel}"));
     let asked: String =
         kernel.chain(selection.dispatch.map(|n| format!(" --dispatch {n}"))).collect();
-    let listed = all.dispatches.iter().map(|one| (one.dispatch.as_str(), one.kernel.clone()));
-    Err(anyhow!("no dispatch matches{asked}; the capture has:{}", choices(listed)))
-}
-
-/// A line for each of the first dispatches, with its number and kernel.
-pub fn choices<'a>(dispatches: impl ExactSizeIterator<Item = (&'a str, String)>) -> String {
-    let rest = match dispatches.len() {
-        0 => " no waves at all".into(),
-        1..=CHOICES_LISTED => String::new(),
-        total => format!("\nand {} more", total - CHOICES_LISTED),
-    };
-    let line = |(number, kernel): (_, String)| {
-        format!("\n{number:>6}  {}", layout::kernel_name(&kernel, 80))
-    };
-    dispatches.take(CHOICES_LISTED).map(line).chain([rest]).collect()
+    let listed = Vec::from_iter(all.dispatches.iter().map(Choice::of));
+    Err(anyhow!("no dispatch matches{asked}; the capture has:{}", choices::list(&listed)))
 }
 
 /// Fails with the reasons if not one trace could be read.
 pub fn require_trace(health: &Health) -> anyhow::Result<()> {
     let Some(first) = health.findings.first().filter(|_| health.traces == 0) else { return Ok(()) };
     let causes = health.findings.iter().map(|one| format!("{}: {}\n", one.file, one.message));
-    Err(anyhow!("{}{}", causes.take(CHOICES_LISTED).collect::<String>(), first.remedy))
+    Err(anyhow!("{}{}", causes.take(CAUSES_LISTED).collect::<String>(), first.remedy))
 }
 
 /// `5%` as 0.05. The sign is required, since a bare 0.5 could mean either of two things.
@@ -127,8 +117,19 @@ pub fn percentage(text: &str) -> Result<f64, &'static str> {
     value.map(|value| value / 100.0).ok_or("expected a percentage such as 5%")
 }
 
-fn code_object(text: &str) -> Result<CodeObjectChoice, String> {
-    let Some((place, file)) = text.split_once('=') else {
+/// A path to write to. Whoever gives `-` expects standard output, not a folder of that name.
+pub fn output_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        if path.as_os_str() == "-" {
+            return Err("this writes files, not standard output; write ./- if you mean that name");
+        }
+        Ok(path)
+    })
+}
+
+fn code_object(text: OsString) -> Result<CodeObjectChoice, String> {
+    let parts = text.split_once("=").and_then(|(place, file)| Some((place.to_str()?, file)));
+    let Some((place, file)) = parts else {
         return Ok(CodeObjectChoice::Loose(text.into()));
     };
     match (place.strip_prefix("0x").map(|hex| u64::from_str_radix(hex, 16)), place.parse()) {

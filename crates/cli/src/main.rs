@@ -7,6 +7,7 @@
 //! wavesight report examples/gemm
 //! ```
 
+mod choices;
 mod columns;
 mod commands;
 mod disassembler;

@@ -14,6 +14,9 @@ pub enum Error {
     /// Something is in its place, and may not be replaced.
     #[error("{}: it exists already; give --force to replace it", .0.display())]
     Exists(PathBuf),
+    /// A link, pipe or device is in its place, which a new file would destroy.
+    #[error("{}: it is a link, pipe or device, not a regular file; give another name", .0.display())]
+    NotAFile(PathBuf),
     /// The system refused.
     #[error("{}: cannot write it: {}", .0.display(), .1)]
     Unwritable(PathBuf, io::Error),
@@ -48,6 +51,7 @@ impl Outputs {
             Ok(found) if found.is_dir() => {
                 Err(Error::Unwritable(path, io::ErrorKind::IsADirectory.into()))
             }
+            Ok(found) if !found.is_file() => Err(Error::NotAFile(path)),
             Ok(_) if !self.replace => Err(Error::Exists(path)),
             Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
                 Err(Error::Unwritable(path, cause))

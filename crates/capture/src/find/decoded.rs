@@ -12,30 +12,48 @@ use std::sync::Arc;
 use wavesight_sqtt::{Cycle, Record};
 
 use super::names::{self, TraceName};
-use super::{Files, Folders, scan};
+use super::{Files, Folders, RunKey, scan};
 use crate::ui::UiFolder;
-use crate::{Code, Error, Format, Run, decode};
+use crate::{Code, Error, Format, Run, Trace, decode};
 
 /// For a `ui_output` folder that the user named, or a file of, adds the raw traces near it.
 pub(super) fn add_raw_files(paths: &[PathBuf], files: &mut Files, folders: &mut Folders) {
     let mut known = None;
     let named: HashSet<&Path> = paths.iter().flat_map(|path| path.ancestors().take(2)).collect();
     for folder in files.ui_folders.iter().filter(|folder| named.contains(folder.as_path())) {
-        let Some(launch) = names::ui_launch(&scan::identity(folder)) else { continue };
         let root = folders.list(&scan::above(folder));
-        let mut traces = root.traces.clone();
+        let mut near = root.traces.clone();
         for host in root.subfolders.iter().filter(|path| names::ui_launch(path).is_none()) {
-            traces.extend(folders.list(host).traces.iter().cloned());
+            near.extend(folders.list(host).traces.iter().cloned());
         }
         let known: &mut HashSet<_> = known
             .get_or_insert_with(|| files.traces.iter().map(|path| scan::identity(path)).collect());
-        traces.retain(|path| {
-            TraceName::of(path).launch == Some(launch) && known.insert(scan::identity(path))
-        });
-        if super::group(&traces).len() == 1 {
-            files.traces.extend(traces);
-        }
+        let raw = source_of(folder, near).into_iter().flatten().map(|trace| trace.path);
+        files.traces.extend(raw.filter(|path| known.insert(scan::identity(path))));
     }
+}
+
+/// The one run among `traces` that `folder` was decoded from, by its name or else its waves.
+fn source_of(folder: &Path, mut traces: Vec<PathBuf>) -> Option<Vec<Trace>> {
+    let launch = names::ui_launch(&scan::identity(folder));
+    if launch.is_some() {
+        traces.retain(|path| [launch, None].contains(&TraceName::of(path).launch));
+    }
+    traces.sort_by_cached_key(|path| path.is_symlink());
+    let mut seen = HashSet::new();
+    traces.retain(|path| seen.insert(scan::identity(path)));
+    let mut runs = super::group(&traces);
+    let is_named = |key: &RunKey| launch.is_some() && key.launch == launch;
+    if runs.keys().filter(|key| is_named(key)).count() == 1 {
+        runs.retain(|key, _| is_named(key));
+    } else {
+        let folder = UiFolder::new(folder);
+        let listed = folder.index().ok()?;
+        runs.retain(|_, traces| {
+            first_wave(traces).is_some_and(|(engine, begin)| listed.has_wave(engine, begin))
+        });
+    }
+    runs.pop_first().filter(|_| runs.is_empty()).map(|(_, traces)| traces)
 }
 
 /// Gives each of `runs` its folder, and returns the runs of the folders in `found` that have none.
@@ -54,7 +72,7 @@ pub(super) fn link(
     for root in BTreeSet::from_iter(homes.iter().flat_map(|home| [home.clone(), scan::above(home)]))
     {
         let files = folders.list(&root);
-        let with_code = files.subfolders.iter().filter(|path| path.join("code.json").exists());
+        let with_code = files.subfolders.iter().filter(|path| UiFolder::new(path).has_listing());
         nearby.extend(files.ui_folders.iter().chain(with_code).cloned());
     }
 
@@ -72,7 +90,7 @@ pub(super) fn link(
         }
         let folder = Arc::new(UiFolder::new(path));
         let launch = names::ui_launch(&real).or_else(|| names::ui_launch(path));
-        let has_index = path.join("filenames.json").exists();
+        let has_waves = folder.has_waves();
         let mut owners: Vec<usize> = match launch {
             Some(_) => [launch, None]
                 .iter()
@@ -87,11 +105,11 @@ pub(super) fn link(
             roots.iter().any(|root| *root == real || Some(root.as_path()) == real.parent())
         };
         let evident = matches!(owners[..], [only] if is_near(only)
-            && (!has_index || (launch.is_some() && runs[only].launch == launch)));
+            && (!has_waves || (launch.is_some() && runs[only].launch == launch)));
         if !evident {
             owners.retain(|&index| {
                 let Ok(listed) = folder.index() else { return false };
-                let first = first_waves[index].get_or_init(|| first_wave(&runs[index]));
+                let first = first_waves[index].get_or_init(|| first_wave(runs[index].traces()));
                 first.is_some_and(|(engine, begin)| listed.has_wave(engine, begin))
             });
         }
@@ -99,7 +117,7 @@ pub(super) fn link(
             runs[index].code.ui.get_or_insert_with(|| Arc::clone(&folder));
         }
         // Among raw traces, a stray `code.json` may belong to any other program.
-        if owners.is_empty() && position < found.len() && (has_index || runs.is_empty()) {
+        if owners.is_empty() && position < found.len() && (has_waves || runs.is_empty()) {
             match run_of(folder, &real) {
                 Ok(run) => alone.push(Run { launch, ..run }),
                 Err(fault) => faults.push(fault),
@@ -120,8 +138,8 @@ fn run_of(folder: Arc<UiFolder>, real: &Path) -> Result<Run, Error> {
 }
 
 /// The engine and begin time of a wave with instructions.
-fn first_wave(run: &Run) -> Option<(u32, Cycle)> {
-    run.traces().iter().find_map(|trace| {
+fn first_wave(traces: &[Trace]) -> Option<(u32, Cycle)> {
+    traces.iter().find_map(|trace| {
         let mut begin = None;
         decode::decode(trace, &mut |_| None, &mut |record: Record<'_>| match record {
             Record::Wave(wave) if !wave.instructions.is_empty() => {

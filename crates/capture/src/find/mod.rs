@@ -22,8 +22,7 @@ pub(crate) fn capture(paths: &[PathBuf], options: &Options) -> Result<Capture, E
 
     let mut objects = Objects::new(options, &files.objects)?;
     let mut runs = Vec::new();
-    for (key, mut traces) in group(&files.traces) {
-        traces.sort_by_key(|trace| trace.engine);
+    for (key, traces) in group(&files.traces) {
         let mut code = objects.code_for(&key.process, &traces[0].path, &mut folders);
         code.traces = traces.into();
         let mut run = Run::new(Format::Att, &key.process.folder, key.process.prefix, code);
@@ -78,6 +77,7 @@ fn group(paths: &[PathBuf]) -> BTreeMap<RunKey, Vec<Trace>> {
             .or_default()
             .push(trace);
     }
+    runs.values_mut().for_each(|traces| traces.sort_by_key(|trace| trace.engine));
     runs
 }
 

@@ -1,7 +1,7 @@
 //! What the names of `rocprofv3`'s files say.
 //!
 //! They are read from the right, because the user's prefix may hold underscores and digits. Text
-//! after the last number, as in `…_6 (1).att`, marks a copy.
+//! after the last number, as in `…_6 (1).att`, marks a copy. Case does not matter.
 
 use std::path::Path;
 
@@ -33,7 +33,7 @@ impl TraceName {
     }
 
     fn from_rocprofv3(stem: &str) -> Option<Self> {
-        let (left, right) = stem.rsplit_once("_shader_engine_")?;
+        let (left, right) = split_at_last(stem, "_shader_engine_")?;
         let (prefix, agent) = left.rsplit_once('_').unwrap_or(("", left));
         let (engine, rest) = right.split_once('_')?;
         let (dispatch, copy) = leading_number(rest)?;
@@ -47,7 +47,7 @@ impl TraceName {
 
     fn from_engine(stem: &str) -> Option<Self> {
         let (prefix, last) = stem.rsplit_once(['_', '-', '.']).unwrap_or(("", stem));
-        let engine = last.strip_prefix("se")?.parse().ok()?;
+        let engine = last.to_ascii_lowercase().strip_prefix("se")?.parse().ok()?;
         Some(Self { prefix: prefix.into(), launch: None, engine: Some(engine), copy: "".into() })
     }
 }
@@ -63,7 +63,7 @@ pub(crate) struct ObjectName {
 impl ObjectName {
     pub fn of(path: &Path) -> Option<Self> {
         let stem = stem(path);
-        let (left, right) = stem.rsplit_once("_code_object_id_")?;
+        let (left, right) = split_at_last(&stem, "_code_object_id_")?;
         let prefix = left.rsplit_once('_').map_or("", |(prefix, _gfx)| prefix);
         let (id, copy) = leading_number(right)?;
         Some(Self { prefix: prefix.into(), id, is_copy: !copy.is_empty() })
@@ -72,7 +72,7 @@ impl ObjectName {
 
 /// The launch in `ui_output_agent_<agent>_dispatch_<dispatch>`.
 pub(crate) fn ui_launch(folder: &Path) -> Option<Launch> {
-    let name = folder.file_name()?.to_string_lossy();
+    let name = folder.file_name()?.to_string_lossy().to_ascii_lowercase();
     let (agent, dispatch) = name.strip_prefix("ui_output_agent_")?.split_once("_dispatch_")?;
     Some(Launch { dispatch: leading_number(dispatch)?.0, agent: agent.parse().ok()? })
 }
@@ -84,6 +84,12 @@ pub(crate) fn trailing_number(path: &Path) -> Option<u64> {
 
 pub(crate) fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into()
+}
+
+/// What is on either side of the last `word`, which `text` may have in any case.
+fn split_at_last<'a>(text: &'a str, word: &str) -> Option<(&'a str, &'a str)> {
+    let start = text.to_ascii_lowercase().rfind(word)?;
+    Some((&text[..start], &text[start + word.len()..]))
 }
 
 fn leading_number(text: &str) -> Option<(u64, &str)> {

@@ -100,12 +100,14 @@ impl Objects {
         let mut others = Vec::new();
         for path in homes.iter().flat_map(|home| folders.list(home).objects.clone()) {
             match ObjectName::of(&path) {
-                Some(name) if name.prefix == process.prefix => named.push((name, path)),
+                Some(name) if name.prefix.eq_ignore_ascii_case(&process.prefix) => {
+                    named.push((name, path))
+                }
                 Some(_) if !process.renamed => {}
                 _ => others.push(path),
             }
         }
-        named.sort_by_key(|(name, _)| name.is_copy);
+        named.sort_by_key(|(name, _)| (name.prefix != process.prefix, name.is_copy));
         let mut by_id = ById::new();
         for (name, path) in named {
             by_id.entry(CodeObjectId(name.id)).or_insert_with(|| self.file(&path));

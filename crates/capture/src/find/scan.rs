@@ -1,6 +1,7 @@
 //! Lists the files under the user's paths that can be part of a capture.
 
 use std::collections::{HashSet, VecDeque};
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -71,7 +72,7 @@ impl Files {
         };
         let mut names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
         names.sort();
-        if names.iter().any(|name| UI_FILES.iter().any(|file| name == file)) {
+        if names.iter().any(|name| is_ui_file(name)) {
             self.ui_folders.push(folder.into());
         }
         for path in names.iter().map(|name| folder.join(name)).filter(|path| !is_mac_litter(path)) {
@@ -99,7 +100,7 @@ impl Files {
         let mut magic = Vec::new();
         let read = File::open(path).and_then(|file| file.take(8).read_to_end(&mut magic));
         if is_mac_litter(path) {
-        } else if UI_FILES.iter().any(|file| path.ends_with(file)) {
+        } else if path.file_name().is_some_and(is_ui_file) {
             self.ui_folders.push(folder_of(path).into());
         } else if has_extension(path, &["att"]) && !rgp::is_rgp(&magic) {
             self.traces.push(path.into());
@@ -137,6 +138,10 @@ fn or_current(folder: &Path) -> &Path {
 /// macOS keeps a file's attributes in `._NAME` when it copies to another system.
 fn is_mac_litter(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
+}
+
+fn is_ui_file(name: &OsStr) -> bool {
+    UI_FILES.iter().any(|file| name.eq_ignore_ascii_case(file))
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

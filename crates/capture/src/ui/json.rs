@@ -12,7 +12,10 @@ use wavesight_sqtt::Cycle;
 use crate::{Error, bytes};
 
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    serde_json::from_slice(&bytes::map(path)?).map_err(|cause| Error::damaged(path, cause))
+    let bytes = bytes::map(path)?;
+    // Editors and shells on Windows save with a byte order mark, or as UTF-16.
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    serde_json::from_str(&text).map_err(|cause| Error::damaged(path, cause))
 }
 
 /// Like [`read`], for a file that exists only if it has data.

@@ -3,6 +3,7 @@
 mod json;
 mod listing;
 mod occupancy;
+mod reindex;
 mod series;
 mod wave;
 
@@ -22,6 +23,7 @@ use crate::{Code, Context, Error, Fold, TraceOutcome};
 
 pub(crate) struct UiFolder {
     pub path: PathBuf,
+    names: OnceLock<BTreeMap<String, String>>,
     index: OnceLock<Result<Index, Error>>,
     listing: OnceLock<Result<Listing, Error>>,
 }
@@ -41,6 +43,9 @@ pub(crate) struct Index {
     wave_filenames: Map<u32, EngineWaves>,
     shaderdata_filenames: Map<u32, Option<Vec<Entry>>>,
     thread_trace: Option<bool>,
+    /// Why the file could not be used, if this stands in for it.
+    #[serde(skip)]
+    fault: Option<Error>,
 }
 
 /// A file's name and the times that it covers.
@@ -78,12 +83,26 @@ impl Index {
 
 impl UiFolder {
     pub fn new(path: &Path) -> Self {
-        Self { path: path.into(), index: OnceLock::new(), listing: OnceLock::new() }
+        Self {
+            path: path.into(),
+            names: OnceLock::new(),
+            index: OnceLock::new(),
+            listing: OnceLock::new(),
+        }
+    }
+
+    pub fn has_listing(&self) -> bool {
+        self.file("code.json").exists()
+    }
+
+    /// Whether it has an index or wave files, and so is more than a stray `code.json`.
+    pub fn has_waves(&self) -> bool {
+        self.file("filenames.json").exists() || reindex::wave_files(self).next().is_some()
     }
 
     pub fn index(&self) -> Result<&Index, &Error> {
-        let path = self.path.join("filenames.json");
-        let read = || match json::read::<Index>(&path)? {
+        let path = self.file("filenames.json");
+        let read = || match json::read(&path).or_else(|fault| reindex::index(self, fault))? {
             Index { thread_trace: Some(false), .. } => {
                 Err(Error::unsupported(&path, "made by PC sampling, not by a thread trace"))
             }
@@ -97,7 +116,12 @@ impl UiFolder {
     }
 
     pub fn listing(&self) -> Result<&Listing, &Error> {
-        self.listing.get_or_init(|| Listing::read(&self.path.join("code.json"))).as_ref()
+        self.listing.get_or_init(|| Listing::read(&self.file("code.json"))).as_ref()
+    }
+
+    /// What is wrong with `code.json`, if it is there and some code was sought in it.
+    pub fn listing_fault(&self) -> Option<&Error> {
+        self.listing.get()?.as_ref().err().filter(|_| self.has_listing())
     }
 
     /// One fold for each shader engine.
@@ -108,11 +132,12 @@ impl UiFolder {
     ) -> Vec<(F, TraceOutcome)> {
         let Ok(index) = self.index() else { return Vec::new() };
         let listing = self.listing().ok();
-        let mut faults = Vec::from_iter(self.listing().err().cloned());
-        let occupancy = OccupancyFile::read(&self.path, listing).unwrap_or_else(|fault| {
-            faults.push(fault);
-            OccupancyFile::default()
-        });
+        let mut faults = Vec::from_iter(index.fault.iter().chain(self.listing().err()).cloned());
+        let occupancy =
+            OccupancyFile::read(&self.file("occupancy.json"), listing).unwrap_or_else(|fault| {
+                faults.push(fault);
+                OccupancyFile::default()
+            });
         let with_waves = index.wave_filenames.iter().flat_map(BTreeMap::keys).copied();
         let mut engines: BTreeSet<u32> = with_waves.chain(occupancy.engines()).collect();
         if engines.is_empty() {
@@ -174,16 +199,31 @@ impl UiFolder {
 
     /// Copies are called `source_<number>_<name>`.
     fn only_copy_named(&self, name: &str) -> Option<PathBuf> {
-        let mut copies = self.path.read_dir().ok()?.flatten().filter(|entry| {
-            let file = entry.file_name();
-            let rest = file.to_str().and_then(|file| file.strip_prefix("source_")?.split_once('_'));
-            rest.is_some_and(|(_, rest)| rest == name)
+        let mut copies = self.names().iter().filter(|(file, _)| {
+            let rest = file.strip_prefix("source_").and_then(|rest| rest.split_once('_'));
+            rest.is_some_and(|(_, rest)| rest.eq_ignore_ascii_case(name))
         });
-        copies.next().filter(|_| copies.next().is_none()).map(|entry| entry.path())
+        copies.next().filter(|_| copies.next().is_none()).map(|(_, file)| self.path.join(file))
     }
 
-    /// A file that the index names. It cannot lead out of the folder.
+    /// The file of this name, in any case. It cannot lead out of the folder.
     fn file(&self, name: &str) -> PathBuf {
-        self.path.join(Path::new(name).file_name().unwrap_or_default())
+        let name = Path::new(name).file_name().unwrap_or_default();
+        let exact = self.path.join(name);
+        if exact.exists() {
+            return exact;
+        }
+        let spelled = self.names().get(&name.to_string_lossy().to_ascii_lowercase());
+        spelled.map_or(exact, |name| self.path.join(name))
+    }
+
+    /// The names of its files, by their lower case.
+    fn names(&self) -> &BTreeMap<String, String> {
+        self.names.get_or_init(|| {
+            // The folder of a bare `code.json` is the empty path.
+            let entries = self.path.join(".").read_dir().into_iter().flatten().flatten();
+            let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+            names.map(|name| (name.to_ascii_lowercase(), name)).collect()
+        })
     }
 }

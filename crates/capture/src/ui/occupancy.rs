@@ -101,9 +101,8 @@ impl Starts {
 }
 
 impl OccupancyFile {
-    pub fn read(folder: &Path, listing: Option<&Listing>) -> Result<Self, Error> {
-        let mut file: Self =
-            json::read_optional(&folder.join("occupancy.json"))?.unwrap_or_default();
+    pub fn read(path: &Path, listing: Option<&Listing>) -> Result<Self, Error> {
+        let mut file: Self = json::read_optional(path)?.unwrap_or_default();
         let entry = |name: &str| match name.split_once(" / 0x") {
             Some((id, address)) => Some(Pc::new(
                 CodeObjectId(id.parse().ok()?),

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use anyhow::bail;
 use rayon::prelude::*;
 use wavesight_analysis::check::Health;
-use wavesight_capture::Format;
+use wavesight_capture::{Format, Run};
 use wavesight_export::Outputs;
 use wavesight_export::cut::Excerpt;
 
+use crate::choices::{self, Choice};
 use crate::exit::{Outcome, Usage};
 use crate::input::{self, Input};
 use crate::output::{self, Escaped};
@@ -18,7 +19,7 @@ use crate::{findings, progress};
 #[derive(clap::Args)]
 pub struct Args {
     /// The folder for the new capture
-    #[arg(short, long, value_name = "DIR")]
+    #[arg(short, long, value_name = "DIR", value_parser = input::output_path())]
     output: PathBuf,
     /// Replace files that exist, other than the capture's own
     #[arg(long)]
@@ -31,9 +32,6 @@ impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let (capture, selection) = (self.input.open()?, self.input.selection());
         let runs: Vec<_> = capture.runs().iter().filter(|run| selection.may_include(run)).collect();
-        if let Some(decoded) = runs.iter().find(|run| run.format() == Format::UiOutput) {
-            bail!("{}: a ui_output folder has no raw trace to cut", decoded.path().display());
-        }
         if let Ok(output) = self.output.canonicalize() {
             let traces =
                 capture.runs().iter().flat_map(|run| run.traces()).map(|trace| trace.path());
@@ -49,15 +47,23 @@ impl Args {
                 );
             }
         }
-        let (excerpts, checks): (Vec<_>, Vec<_>) = progress::show(&capture, &selection, || {
-            runs.par_iter().filter_map(|run| Excerpt::find(run, &selection)).unzip()
+        let (found, checks): (Vec<_>, Vec<_>) = progress::show(&capture, &selection, || {
+            let each = runs.par_iter().filter_map(|&run| {
+                Excerpt::find(run, &selection).map(|(excerpts, health)| ((run, excerpts), health))
+            });
+            each.unzip()
         });
+        if let Some((decoded, _)) = found.iter().find(|(run, _)| run.format() == Format::UiOutput) {
+            bail!("{}: a ui_output folder has no raw trace to cut", decoded.path().display());
+        }
         let health = Health::of(&capture, checks);
         self.input.choices.require_match(&capture, &health)?;
         input::require_trace(&health)?;
         findings::warn(&health);
 
-        let excerpt = only(excerpts.into_iter().flatten().collect())?;
+        let excerpts =
+            found.into_iter().flat_map(|(run, all)| all.into_iter().map(move |one| (run, one)));
+        let excerpt = only(excerpts.collect())?;
         let outputs = progress::guard(Outputs::new(&self.output, self.force));
         excerpt.stage(&outputs)?;
         let paths = outputs.commit()?;
@@ -73,15 +79,20 @@ impl Args {
     }
 }
 
-fn only(mut excerpts: Vec<Excerpt<'_>>) -> anyhow::Result<Excerpt<'_>> {
+fn only<'a>(mut excerpts: Vec<(&Run, Excerpt<'a>)>) -> anyhow::Result<Excerpt<'a>> {
     if excerpts.len() > 1 {
-        let choices = input::choices(excerpts.iter().map(|one| (one.label(), one.kernel())));
+        let choices = choices::list(&Vec::from_iter(excerpts.iter().map(|(run, one)| Choice {
+            number: one.label(),
+            kernel: one.kernel(),
+            path: run.path(),
+            prefix: run.prefix(),
+        })));
         return Err(Usage(format!(
             "choose one dispatch with --dispatch, --kernel or a narrower PATH:{choices}"
         ))
         .into());
     }
-    match excerpts.pop() {
+    match excerpts.pop().map(|(_, excerpt)| excerpt) {
         None => bail!("no wave ran, so there is no dispatch to cut"),
         Some(only) if only.is_separable() => Ok(only),
         Some(only) => {

@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long, value_enum)]
     format: Format,
     /// The folder to write into, or for a single run a name that ends in .csv
-    #[arg(short, long, value_name = "OUT")]
+    #[arg(short, long, value_name = "OUT", value_parser = input::output_path())]
     output: PathBuf,
     /// Replace files that exist
     #[arg(long)]
@@ -97,8 +97,8 @@ impl Args {
             .filter(|(run, _)| selection.may_include(run))
             .map(|(run, folder)| (run, folder.join(stats_csv::file_name(run))))
             .collect();
-        let is_file =
-            self.output.extension().is_some_and(|one| one == "csv") && !self.output.is_dir();
+        let is_file = self.output.extension().is_some_and(|one| one.eq_ignore_ascii_case("csv"))
+            && !self.output.is_dir();
         let (true, Some(folder), Some(name)) =
             (is_file, self.output.parent(), self.output.file_name())
         else {

@@ -23,7 +23,9 @@ pub fn write(out: &mut impl Write, one: &DispatchReport) -> io::Result<()> {
     }
     heading(out, "Findings", "by the SIMD time at stake; their gains overlap")?;
     for (finding, rank) in one.findings.iter().zip(1..) {
-        let gain = format!("up to {:.0}% less time", 100.0 * finding.max_gain);
+        let stake = 100.0 * finding.stake_cycles as f64 / pipe.resident_cycles.max(1) as f64;
+        let gain =
+            format!("{stake:.0}% at stake, up to {:2.0}% less time", 100.0 * finding.max_gain);
         let room = WIDTH - INDENT.len() - gain.len() - 2;
         let title = layout::clip(&finding.title, room);
         writeln!(out, "  {HEADING}{rank}. {title:room$}{HEADING:#}  {WARNING}{gain}{WARNING:#}")?;

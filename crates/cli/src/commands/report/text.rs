@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use wavesight_analysis::{DispatchReport, Report};
 
 use super::{advice, hardware, kernel, places, time};
+use crate::choices::{self, Choice};
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout::{self, number};
@@ -52,6 +53,11 @@ pub fn share(fraction: f64) -> String {
 fn write_table(out: &mut impl Write, ranked: &[&DispatchReport], top: usize) -> io::Result<()> {
     let process = |one: &DispatchReport| (one.path.clone(), one.process.clone());
     let several_processes = ranked.iter().any(|one| process(one) != process(ranked[0]));
+    let homes = choices::homes(&Vec::from_iter(ranked.iter().map(|one| Choice::of(one))));
+    let (title, origins) = match &homes {
+        Some(homes) => ("in", choices::shortened(homes, 22)),
+        None => ("process", ranked.iter().map(|one| layout::clip(&one.process, 20)).collect()),
+    };
     let (least, order) = if ranked.iter().any(|one| one.dispatch.ends_with('+')) {
         ("At least ", "by wave time; a row with + sums a kernel's launches from that number on")
     } else {
@@ -60,9 +66,8 @@ fn write_table(out: &mut impl Write, ranked: &[&DispatchReport], top: usize) -> 
     heading(out, &format!("{least}{} dispatches", number(ranked.len() as u64)), order)?;
     let figures =
         ["dispatch", "waves", "instructions", "mean life", "matrix"].map(|it| (it, Right));
-    let mut table =
-        Columns::new(&[&figures[..], &[("kernel", Elastic), ("process", Left)]].concat());
-    for one in ranked.iter().take(top) {
+    let mut table = Columns::new(&[&figures[..], &[("kernel", Elastic), (title, Left)]].concat());
+    for (one, origin) in ranked.iter().zip(origins).take(top) {
         let costs = &one.costs;
         table.row([
             one.dispatch.clone(),
@@ -71,7 +76,7 @@ fn write_table(out: &mut impl Write, ranked: &[&DispatchReport], top: usize) -> 
             costs.wave_cycles.checked_div(costs.measured_waves).map_or("-".into(), number),
             costs.matrix.as_ref().map(|pipe| share(pipe.utilisation)).unwrap_or_default(),
             layout::kernel_name(&one.kernel, if several_processes { 30 } else { 46 }),
-            if several_processes { layout::clip(&one.process, 20) } else { String::new() },
+            if several_processes { origin } else { String::new() },
         ]);
     }
     table.write(out)?;
@@ -80,5 +85,6 @@ fn write_table(out: &mut impl Write, ranked: &[&DispatchReport], top: usize) -> 
         more => format!("{} more with --top. ", number(more as u64)),
     };
     let hint = "The first follows; choose another with --dispatch or --kernel.";
-    writeln!(out, "  {FAINT}{more}{hint}{FAINT:#}")
+    writeln!(out, "  {FAINT}{more}{hint}{FAINT:#}")?;
+    homes.map_or(Ok(()), |_| writeln!(out, "  {FAINT}{}{FAINT:#}", choices::NAME_IT))
 }

@@ -49,3 +49,15 @@ fn an_rgp_file_and_a_listing_give_captures_too() {
     lab.run(0, &["cut", "tree", "-o", "../b/cut"]);
     assert_eq!(lab.dispatches(&["../b/cut"]), [whole("gemm", totals)]);
 }
+
+#[test]
+fn a_decoded_folder_is_refused_only_if_it_is_chosen() {
+    let lab = Lab::new();
+    ui::record_decoded(&lab, ui::Form::Rocm7);
+    lab.rename("tree/ui_output_agent_4000_dispatch_1", "all/old/ui_output_agent_4000_dispatch_9");
+    let expected = [whole("softmax", lab.record("all/new", &kernel("softmax")))];
+    let printed = lab.run(1, &["cut", "all", "--kernel", "gemm", "-o", "../out"]);
+    assert_mentions(printed.err, &["dispatch_9: a ui_output folder has no raw trace"]);
+    lab.run(0, &["cut", "all", "--kernel", "softmax", "-o", "../out"]);
+    assert_eq!(lab.dispatches(&["../out"]), expected);
+}

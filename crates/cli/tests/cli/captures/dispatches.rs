@@ -84,3 +84,23 @@ fn output_is_the_same_for_any_number_of_jobs() {
     assert_eq!(outputs("1"), outputs("5"));
     lab.run(2, &["report", ".", "--jobs", "0"]);
 }
+
+#[test]
+fn dispatches_with_one_number_are_told_apart() {
+    let lab = Lab::new();
+    let shown = |places: &[&str]| {
+        let cut = lab.run(2, &["cut", "two", "-o", "out"]).err;
+        let unmatched = lab.run(1, &["report", "two", "--kernel", "conv"]).err;
+        for text in [cut, unmatched, lab.run(0, &["report", "two"]).out] {
+            assert_mentions(text, &[places, &["folder or .att files as PATH"]].concat());
+        }
+    };
+    lab.record("two/a", &kernel("gemm"));
+    lab.record("two/b", &kernel("gemm"));
+    shown(&["two/a\n", "two/b\n"]);
+    record(&CaptureFolder { prefix: "200".into(), ..lab.folder("two/b") }, &kernel("gemm"), |_| {});
+    shown(&["two/a\n", "two/b/100*", "two/b/200*"]);
+    lab.rename("two", "a folder with a rather long name");
+    let table = lab.run(0, &["report", "a folder with a rather long name"]).out;
+    assert_mentions(table, &["…/a\n", "…/b/200*"]);
+}

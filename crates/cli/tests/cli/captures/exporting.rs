@@ -85,3 +85,31 @@ fn names_from_a_capture_stay_text() {
     let report = lab.run(0, &["report", "."]).out;
     assert!(report.contains(r"\u{1b}[2J") && !report.contains('\x1b'), "{report}");
 }
+
+#[test]
+fn an_output_name_means_what_it_seems_to() {
+    let lab = Lab::new();
+    let totals = lab.record("", &kernel("gemm"));
+    lab.export(0, &[".", "-o", "OUT.CSV"]);
+    assert_eq!(hits(&lab.text("OUT.CSV")), totals.instructions);
+    assert_mentions(lab.export(2, &[".", "-o", "-"]).err, &["./-"]);
+    assert_mentions(lab.run(2, &["cut", ".", "-o", "-"]).err, &["./-"]);
+    assert!(!lab.path("-").exists());
+    lab.export(0, &[".", "-o", "./-"]);
+    assert_eq!(lab.read(format!("-/{CSV}")), lab.read("OUT.CSV"));
+}
+
+#[test]
+#[cfg(unix)]
+fn force_replaces_only_regular_files() {
+    let lab = Lab::new();
+    lab.record("", &kernel("gemm"));
+    lab.write("kept", "mine");
+    std::os::unix::fs::symlink("kept", lab.path("link.csv")).unwrap();
+    assert!(Command::new("mkfifo").arg(lab.path("pipe.csv")).status().unwrap().success());
+    for name in ["link.csv", "pipe.csv"] {
+        assert_mentions(lab.export(1, &[".", "-o", name, "--force"]).err, &[name, "not a regular"]);
+        assert!(!lab.path(name).symlink_metadata().unwrap().is_file());
+    }
+    assert_eq!(lab.text("kept"), "mine");
+}

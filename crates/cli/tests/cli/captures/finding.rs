@@ -101,3 +101,36 @@ fn what_is_no_capture_is_named_with_the_cause() {
     }
     assert!(!lab.path("out").exists());
 }
+
+#[test]
+fn the_case_of_names_makes_no_difference() {
+    let lab = Lab::new();
+    let folder = CaptureFolder { engines: 2, prefix: "run".into(), ..lab.folder("") };
+    let expected = [whole("gemm", record(&folder, &kernel("gemm"), |_| {}))];
+    lab.upper_case("");
+    assert_eq!(lab.dispatches(&["."]), expected);
+    assert!(!lab.run(0, &["check", "."]).out.contains("taken to be"));
+    for engine in 0..2 {
+        lab.rename(
+            format!("RUN_4000_SHADER_ENGINE_{engine}_1.ATT"),
+            format!("GEMM_SE{engine}.att"),
+        );
+    }
+    assert_eq!(lab.dispatches(&["."]), expected);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_code_object_may_have_a_name_that_is_not_utf_8() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+    let lab = Lab::new();
+    lab.record("host", &kernel("gemm"));
+    lab.rename(format!("host/{OBJECT}"), OsStr::from_bytes(b"caf\xe9.elf"));
+    lab.problem("missing_code_object", &["host"]);
+    for choice in [&b"caf\xe9.elf"[..], b"1=caf\xe9.elf"] {
+        let mut command = lab.command(&["check", "host", "--code-object"]);
+        let output = command.arg(OsStr::from_bytes(choice)).output().unwrap();
+        assert_eq!(output.status.code(), Some(0), "{output:?}");
+    }
+}

@@ -78,6 +78,16 @@ impl Lab {
         fs::rename(self.path(from), self.path(to)).unwrap();
     }
 
+    /// Gives everything directly in `folder` its name in upper case.
+    fn upper_case(&self, folder: &str) {
+        for entry in Vec::from_iter(fs::read_dir(self.path(folder)).unwrap().map(Result::unwrap)) {
+            self.rename(
+                entry.path(),
+                Path::new(folder).join(entry.file_name().to_ascii_uppercase()),
+            );
+        }
+    }
+
     fn remove(&self, name: impl AsRef<Path>) {
         fs::remove_file(self.path(name)).unwrap();
     }

@@ -114,6 +114,11 @@ fn the_raw_files_win_and_the_listing_stands_in_for_their_code() {
     lab.rename(format!("tree/{UI}"), "tree/renamed");
     from_raw("tree");
     from_raw("tree/host");
+    record(&lab.folder("tree/other"), &kernel("softmax"), |all| all.machine.target_cu = 9);
+    from_raw("tree/renamed");
+    from_raw("tree/renamed/code.json");
+    lab.upper_case("tree/renamed");
+    from_raw("tree/host");
 }
 
 #[test]
@@ -157,4 +162,58 @@ fn a_formula_in_a_listing_stays_text() {
     lab.write("shared/ui/code.json", code);
     lab.export(0, &["shared", "-o", "ui.csv"]);
     assert_eq!(csv_rows(&lab.text("ui.csv"))[1].source, "'=HYPERLINK(\"x\")");
+}
+
+#[test]
+fn a_folder_may_be_saved_again_in_another_encoding_and_case() {
+    let encodings: [fn(&str) -> Vec<u8>; 3] = [
+        |text| text.into(),
+        |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    for encode in encodings {
+        let lab = Lab::new();
+        record_decoded(&lab, Form::Rocm7);
+        lab.rename(format!("tree/{UI}"), "shared/ui");
+        let clean = lab.json(0, &["report", "shared"]);
+        for path in fs::read_dir(lab.path("shared/ui")).unwrap().map(|it| it.unwrap().path()) {
+            lab.write(&path, encode(&format!("\u{feff}{}", lab.text(&path))));
+        }
+        assert_eq!(lab.json(0, &["report", "shared"]), clean);
+        lab.upper_case("shared/ui");
+        for path in ["shared", "shared/ui/CODE.JSON"] {
+            assert_eq!(lab.json(0, &["report", path])["dispatches"], clean["dispatches"]);
+            lab.run(0, &["check", path]);
+        }
+    }
+}
+
+#[test]
+fn a_damaged_listing_is_named_when_its_code_is_needed() {
+    let lab = Lab::new();
+    record_decoded(&lab, Form::Rocm7);
+    lab.edit(format!("tree/{UI}/code.json"), |json| json.truncate(50));
+    lab.run(0, &["check", "tree"]);
+    lab.remove(format!("tree/host/{OBJECT}"));
+    let problems = Value::from(lab.problems(&["tree"]));
+    assert_mentions(problems, &["code.json", "line 1 column 50", "missing_code_object"]);
+}
+
+#[test]
+fn a_lost_index_costs_no_wave() {
+    let lab = Lab::new();
+    record_decoded(&lab, Form::Rocm7);
+    lab.rename(format!("tree/{UI}"), "shared/ui");
+    let report = || lab.json(0, &["report", "shared"])["dispatches"].take();
+    let (clean, index) = (report(), "shared/ui/filenames.json");
+    lab.write(index, "");
+    assert_eq!(report(), clean);
+    assert_mentions(lab.problem("damaged", &["shared"]), &["filenames.json", "as gfx9"]);
+    lab.remove(index);
+    assert_eq!(report(), clean);
+    assert_mentions(lab.problem("damaged", &["shared"]), &["filenames.json", "No such file"]);
+
+    let code = lab.text("shared/ui/code.json").replace("s_waitcnt", "s_wait_loadcnt");
+    lab.write("shared/ui/code.json", code);
+    assert_eq!(report()[0]["target"], "gfx12");
 }
