@@ -1,0 +1,8 @@
+//! Any `.rgp` file gives a report, which says what was lost.
+
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use wavesight_fuzz::capture::assert_damage_is_reported;
+
+fuzz_target!(|file: &[u8]| assert_damage_is_reported(&["frame.rgp"], [file].into_iter()));
