@@ -17,8 +17,9 @@ pub fn run(bench: &Bench) -> Result<()> {
     println!("\nOther large captures on {JOBS} threads, one run each");
     beyond_32_bits(bench)?;
     persistent_kernel(bench)?;
-    many_dispatches(bench)?;
-    unused_code_objects(bench)
+    unused_code_objects(bench)?;
+    // Last, because reading its report raises the memory from which later children start.
+    many_dispatches(bench)
 }
 
 /// The sum of a field over the dispatches of a report.

@@ -51,8 +51,11 @@ impl Job<'_> {
     fn fold_whole<F: Fold>(&self, make: impl Fn() -> F) -> (F, Result<Summary, sqtt::Error>) {
         let mut fold = self.first_fold(make);
         let mut code = self.context.code;
-        let ending =
-            Decoder::new().decode(self.bytes, &mut code, &mut self.sink(&mut fold, 0..u64::MAX));
+        let ending = Decoder::new().with_timelines(F::TIMELINES).decode(
+            self.bytes,
+            &mut code,
+            &mut self.sink(&mut fold, 0..u64::MAX),
+        );
         (fold, ending)
     }
 }

@@ -196,6 +196,8 @@ impl<'a, F: Fold> ByDispatch<'a, F> {
 }
 
 impl<F: Fold> Fold for ByDispatch<'_, F> {
+    const TIMELINES: bool = F::TIMELINES;
+
     fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
         if let Some(fold) = self.fold_for(wave.dispatch, wave.entry, context.code) {
             fold.wave(wave, context);

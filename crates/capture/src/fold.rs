@@ -10,6 +10,9 @@ use crate::Code;
 /// order, and the merged result must not depend on that. The other records of one trace all go to
 /// one fold, in the decoder's order, and a fold sees only one trace before it is merged.
 pub trait Fold: Send + Sized {
+    /// Whether it reads [`Wave::timeline`], which may otherwise be left empty to save time.
+    const TIMELINES: bool = false;
+
     /// Takes one wave, whose instructions have their PCs.
     fn wave(&mut self, wave: &Wave, context: &Context<'_>);
 
@@ -45,6 +48,8 @@ impl Context<'_> {
 
 /// Two analyses in one pass.
 impl<A: Fold, B: Fold> Fold for (A, B) {
+    const TIMELINES: bool = A::TIMELINES || B::TIMELINES;
+
     fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
         self.0.wave(wave, context);
         self.1.wave(wave, context);
@@ -63,6 +68,8 @@ impl<A: Fold, B: Fold> Fold for (A, B) {
 
 /// An analysis that may be turned off.
 impl<F: Fold> Fold for Option<F> {
+    const TIMELINES: bool = F::TIMELINES;
+
     fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
         if let Some(fold) = self {
             fold.wave(wave, context);

@@ -32,8 +32,10 @@ struct Decoded<'t, F> {
 
 fn decode<'t, F: Fold>(job: &Job<'_>, part: Part<'t>, make: &impl Fn() -> F) -> Decoded<'t, F> {
     let (mut fold, mut code) = (make(), job.context.code);
-    let seam =
-        Decoder::new().decode_part(&part, &mut code, &mut job.sink(&mut fold, part.bytes())).ok();
+    let seam = Decoder::new()
+        .with_timelines(F::TIMELINES)
+        .decode_part(&part, &mut code, &mut job.sink(&mut fold, part.bytes()))
+        .ok();
     Decoded { part, seam, fold }
 }
 

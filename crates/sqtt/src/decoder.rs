@@ -35,6 +35,7 @@ pub struct Decoder {
     pub(crate) scratch: Scratch,
     delivery: Delivery,
     pub(crate) plain: bool,
+    without_timelines: bool,
 }
 
 impl Decoder {
@@ -52,6 +53,12 @@ impl Decoder {
     /// records are the same without; this is for testing and measuring that.
     pub fn with_vector_instructions(self, allowed: bool) -> Self {
         Self { plain: !allowed, ..self }
+    }
+
+    /// Whether waves get their [`timeline`](crate::Wave::timeline), as is the default. On gfx9,
+    /// leaving it empty saves time.
+    pub fn with_timelines(self, wanted: bool) -> Self {
+        Self { without_timelines: !wanted, ..self }
     }
 
     /// Decodes the whole trace of one shader engine, header included, and places its instructions
@@ -77,6 +84,15 @@ impl Decoder {
         self.scratch.batches.clear();
         self.scratch.stitcher.reset();
         let prompt = self.delivery == Delivery::Prompt;
-        Output { program, sink, scratch: &mut self.scratch, scope, prompt, stopped: false }
+        let timelines = !self.without_timelines;
+        Output {
+            program,
+            sink,
+            scratch: &mut self.scratch,
+            scope,
+            prompt,
+            timelines,
+            stopped: false,
+        }
     }
 }

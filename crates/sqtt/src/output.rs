@@ -34,6 +34,7 @@ pub(crate) struct Output<'a> {
     pub scope: Scope,
     /// Whether records leave as early as they can, rather than in AMD's order.
     pub prompt: bool,
+    pub timelines: bool,
     pub stopped: bool,
 }
 
@@ -94,6 +95,9 @@ impl Output<'_> {
             if !wave.ended {
                 let ends = wave.instructions.iter().map(|instruction| instruction.end() + 4);
                 wave.end = ends.fold(wave.end, Cycle::max);
+            }
+            if !self.timelines {
+                wave.timeline.clear();
             }
             self.send(Record::Wave(&wave));
         }

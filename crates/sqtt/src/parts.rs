@@ -105,8 +105,15 @@ impl<'t> Survey<'t> {
     ) -> Option<Part<'t>> {
         let mut part = self.open.take()?;
         let Self { machine, scratch, part_bytes, .. } = self;
-        let mut out =
-            Output { program, sink, scratch, scope: Scope::Survey, prompt: true, stopped: false };
+        let mut out = Output {
+            program,
+            sink,
+            scratch,
+            scope: Scope::Survey,
+            prompt: true,
+            timelines: false,
+            stopped: false,
+        };
         let start = part.start.map_or(0, |border| border.offset);
         match find_border(machine, start, *part_bytes, &mut out) {
             Ok(next) => {

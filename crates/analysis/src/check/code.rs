@@ -69,9 +69,13 @@ fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
             findings.push(Finding::problem(Kind::Damaged, file, message, COPY_AGAIN));
         }
     }
-    // Looking for the table can itself meet damage, so it goes first.
+    // Damage is met on first use, so use what any command may: the verdict must be the same in all.
     let has_line_table = code.has_line_table(entry);
-    let warnings = code.object(entry).map(|(object, _)| object.warnings()).unwrap_or_default();
+    code.marker_table(entry);
+    let warnings = code.object(entry).map_or_else(Vec::new, |(object, _)| {
+        object.kernels();
+        object.warnings()
+    });
     let damaged = warnings.iter().any(|warning| warning.kind() == ErrorKind::Damaged)
         || findings.iter().any(|one| one.kind == Kind::Damaged);
     if !has_line_table && !damaged {

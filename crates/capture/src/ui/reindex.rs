@@ -1,8 +1,8 @@
 //! Stands in for a `filenames.json` that is lost, from the wave files and the listing.
 
 use serde::Deserialize;
-use wavesight_sqtt::Cycle;
 
+use super::json::Time;
 use super::{Entry, Index, UiFolder, json};
 use crate::Error;
 
@@ -20,8 +20,8 @@ struct WaveFile {
 
 #[derive(Default, Deserialize)]
 struct Life {
-    begin: Cycle,
-    end: Cycle,
+    begin: Time,
+    end: Time,
 }
 
 /// The index of the wave files that are there, with `fault` noted; without any, only `fault`.

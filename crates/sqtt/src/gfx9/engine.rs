@@ -157,18 +157,21 @@ impl Machine {
                 return slot.switch_context(time, 2 * offset);
             }
             if slot.mode == Mode::Empty {
-                *slot = Slot::begin(Wave {
-                    place,
-                    me: queue.me,
-                    pipe: queue.pipe,
-                    workgroup,
-                    threads,
-                    entry,
-                    dispatch: self.registers.latest_dispatch(queue),
-                    offset,
-                    begin: time,
-                    ..out.blank_wave()
-                });
+                *slot = Slot::begin(
+                    Wave {
+                        place,
+                        me: queue.me,
+                        pipe: queue.pipe,
+                        workgroup,
+                        threads,
+                        entry,
+                        dispatch: self.registers.latest_dispatch(queue),
+                        offset,
+                        begin: time,
+                        ..out.blank_wave()
+                    },
+                    out.timelines,
+                );
             }
         }
         if self.residents.at(place).replace(entry).is_none() {
@@ -221,7 +224,10 @@ impl Machine {
         match &mut self.slots[slot_index(simd, slot)] {
             // The wave's start was missed.
             slot if slot.mode == Mode::Empty => {
-                *slot = Slot::begin(Wave { place, offset, begin: time, ..out.blank_wave() });
+                *slot = Slot::begin(
+                    Wave { place, offset, begin: time, ..out.blank_wave() },
+                    out.timelines,
+                );
             }
             slot => slot.resume(token.byte(token::INST_TYPE), time),
         }

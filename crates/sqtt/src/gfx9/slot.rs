@@ -41,6 +41,8 @@ pub(crate) struct Slot {
     /// How many entries after that one need no `INST` token.
     complete_ahead: usize,
     timeline: Timeline<false>,
+    /// Otherwise the timeline stays in one state, which costs next to nothing.
+    keeps_timeline: bool,
     /// The oldest stall that no instruction has claimed; there is rarely another.
     first_stall: Cycle,
     later_stalls: VecDeque<Cycle>,
@@ -83,15 +85,16 @@ fn finish(
 
 impl Slot {
     pub fn empty() -> Self {
-        Self { mode: Mode::Empty, ..Self::begin(Wave::default()) }
+        Self { mode: Mode::Empty, ..Self::begin(Wave::default(), false) }
     }
 
-    pub fn begin(mut wave: Wave) -> Self {
+    pub fn begin(mut wave: Wave, keeps_timeline: bool) -> Self {
         Self {
             mode: Mode::Running,
             oldest: 0,
             complete_ahead: 0,
             timeline: Timeline::new(wave.begin, std::mem::take(&mut wave.timeline)),
+            keeps_timeline,
             first_stall: NO_STALL,
             later_stalls: VecDeque::new(),
             latest_access: [NO_ACCESS; 8],
@@ -117,7 +120,9 @@ impl Slot {
 
     #[inline(always)]
     pub fn stall(&mut self, time: Cycle) {
-        self.timeline.enter(State::Stall, time);
+        if self.keeps_timeline {
+            self.timeline.enter(State::Stall, time);
+        }
         if self.first_stall == NO_STALL {
             self.first_stall = time;
         } else {
@@ -151,8 +156,10 @@ impl Slot {
             cycles as i32,
             nibble,
         ));
-        self.timeline.append(State::Wait, start, time + ISSUE);
-        self.timeline.state = State::Exec;
+        if self.keeps_timeline {
+            self.timeline.append(State::Wait, start, time + ISSUE);
+            self.timeline.state = State::Exec;
+        }
     }
 
     /// Completes the oldest unfinished entry.

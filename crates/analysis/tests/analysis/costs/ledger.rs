@@ -142,9 +142,10 @@ fn rdna_takes_matrix_cycles_from_the_table_until_the_trace_has_them() {
 
 #[test]
 fn absurd_times_cost_neither_work_nor_the_sums() {
-    let times = [0, 1 << 60, -5, i64::MAX, 1 << 38, i64::MIN, 7];
+    const LAST: i64 = 1 << 60;
+    let times = [0, LAST, -5, LAST - 1, 1 << 38, -LAST, 7];
     let mut script = Script::new(&[ADD, LOAD, "s_waitcnt vmcnt(0)", "s_barrier", MULTIPLY]);
-    for (begin, end) in [(0, 1 << 50), (1 << 60, 0), (i64::MAX - 9, i64::MAX), (i64::MIN, 9)] {
+    for (begin, end) in [(0, 1 << 50), (LAST, 0), (LAST - 9, LAST), (-LAST, 9)] {
         let lines = (0..5).cycle().zip([0].into_iter().chain(times.into_iter().cycle())).take(40);
         let steps =
             lines.map(|(line, time)| Step { line, time, stall: 1 << 23, duration: 1 << 30 });

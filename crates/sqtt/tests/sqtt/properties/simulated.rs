@@ -29,6 +29,12 @@ fn assert_truth(simulation: &Simulation) {
     prompt.waves.sort_by_key(|wave| wave.begin);
     assert!(prompt.waves == decoded.waves && prompt.occupancy == decoded.occupancy);
 
+    let lean = Decoder::new().with_timelines(false);
+    let mut lean = try_decode_by(lean, &run.trace, &mut simulation.program());
+    lean.waves.sort_by_key(|wave| wave.begin);
+    prompt.waves.iter_mut().for_each(|wave| wave.timeline.clear());
+    assert!(lean.waves == prompt.waves);
+
     assert_eq!(decoded.dispatches.len(), simulation.kernels.len());
     let mut launched = 0;
     for (found, kernel) in decoded.dispatches.iter().zip(&simulation.kernels) {
