@@ -18,7 +18,7 @@ const SURVEY_LEAD: u64 = 4 * PART_BYTES as u64;
 
 /// Whether dividing a trace of `size` bytes pays, among `total` bytes that are being decoded.
 ///
-/// The survey adds an eighth to the work, so traces that keep all threads busy stay whole.
+/// The survey adds to the work, so traces that keep all threads busy stay whole.
 pub(crate) fn pays(size: u64, total: u64) -> bool {
     let threads = rayon::current_num_threads() as u64;
     size >= 2 * PART_BYTES as u64 && 4 * size * threads > 5 * total
