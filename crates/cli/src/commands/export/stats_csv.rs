@@ -1,0 +1,63 @@
+//! `--format stats-csv`.
+
+use std::path::Path;
+
+use anyhow::bail;
+use rayon::prelude::*;
+use wavesight_analysis::check::Health;
+use wavesight_capture::{Run, Selection, Sources};
+use wavesight_export::Outputs;
+use wavesight_export::stats_csv::{self, Stats};
+
+use super::Job;
+use crate::{layout, output};
+
+/// What became of one run.
+struct Exported {
+    health: Health,
+    written: bool,
+    lacks_stall_and_idle: bool,
+}
+
+pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
+    let (outputs, files) = job.file_for_each_run("csv", stats_csv::file_name)?;
+    let selection = &job.selection;
+    let exported: Vec<Exported> = job.decoding(|| {
+        let each = files.par_iter().map_init(Sources::default, |sources, (run, name)| {
+            stage(run, selection, sources, &outputs, name).transpose()
+        });
+        each.flatten_iter().collect::<anyhow::Result<_>>()
+    })?;
+
+    let unwritten = exported.iter().filter(|one| !one.written).count() as u64;
+    let lacks_columns = exported.iter().any(|one| one.lacks_stall_and_idle);
+    job.finish(&outputs, &Health::of(&job.capture, exported.into_iter().map(|one| one.health)))?;
+    if lacks_columns {
+        output::warning(
+            "Stall and Idle are 0: wave files are missing, and code.json is too old to have them",
+        );
+    }
+    if unwritten > 0 {
+        bail!(
+            "wrote nothing for {}, of which no instruction could be placed",
+            layout::count(unwritten, "run")
+        );
+    }
+    Ok(())
+}
+
+fn stage<'a>(
+    run: &'a Run,
+    selection: &Selection,
+    sources: &mut Sources<'a>,
+    outputs: &Outputs,
+    name: &Path,
+) -> anyhow::Result<Option<Exported>> {
+    let Some((stats, health)) = Stats::of(run, selection) else { return Ok(None) };
+    // A file with only the titles says that nothing ran.
+    let written = health.traces > 0 && !(stats.is_empty() && health.unplaced_instructions > 0);
+    if written {
+        outputs.stage(name, |file| stats.write(sources, file))?;
+    }
+    Ok(Some(Exported { health, written, lacks_stall_and_idle: stats.lacks_stall_and_idle() }))
+}
