@@ -1,0 +1,1 @@
+//! The viewer: its page, the replies that the page asks for, and their server.
