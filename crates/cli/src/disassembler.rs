@@ -1,5 +1,8 @@
 //! The `--disassembler` option, and the hidden subcommand that runs a library for it.
 
+use std::ffi::OsString;
+use std::sync::OnceLock;
+
 use anyhow::Context;
 use clap::ValueEnum;
 use wavesight_isa::external::{self, External, Library};
@@ -8,6 +11,9 @@ use crate::exit::Outcome;
 
 /// The name of the hidden subcommand.
 pub const WORKER: &str = "disassembler-worker";
+
+/// The interpreter and script that start this program, if it is not an executable of its own.
+pub static SCRIPT: OnceLock<[OsString; 2]> = OnceLock::new();
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Choice {
@@ -38,9 +44,13 @@ impl DisassemblerArgs {
     /// Loads the chosen library in a child process. `None` means the built-in disassembler.
     pub fn start(&self) -> anyhow::Result<Option<External>> {
         let Some(library) = self.library() else { return Ok(None) };
-        let program = std::env::current_exe().context("cannot find the wavesight program")?;
+        let (program, script) = match SCRIPT.get() {
+            Some([interpreter, script]) => (interpreter.into(), Some(script.clone())),
+            None => (std::env::current_exe().context("cannot find the wavesight program")?, None),
+        };
         let choice = format!("--disassembler={}", library.to_string().to_lowercase());
-        Ok(Some(External::start(library, program, [WORKER, &choice])?))
+        let arguments = script.into_iter().chain([WORKER.into(), choice.into()]);
+        Ok(Some(External::start(library, program, arguments)?))
     }
 
     /// The child process's side of [`start`](Self::start).

@@ -1,6 +1,5 @@
 //! How a command ends: its last message and its exit status.
 
-use std::process::ExitCode;
 use std::{fmt, io};
 
 use crate::output;
@@ -28,14 +27,14 @@ impl fmt::Display for Usage {
 impl std::error::Error for Usage {}
 
 /// Prints the error, if there is one, and gives the exit status.
-pub fn status(result: anyhow::Result<Outcome>) -> ExitCode {
+pub fn status(result: anyhow::Result<Outcome>) -> u8 {
     match result {
-        Ok(Outcome::Done) => ExitCode::SUCCESS,
-        Ok(Outcome::Verdict) => ExitCode::from(3),
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Ok(Outcome::Done) => 0,
+        Ok(Outcome::Verdict) => 3,
+        Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
             output::error(format_args!("{error:#}"));
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+            if error.is::<Usage>() { 2 } else { 1 }
         }
     }
 }
