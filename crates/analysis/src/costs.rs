@@ -152,7 +152,7 @@ pub struct Address {
 impl Address {
     pub(crate) fn of(pc: Pc, code: &Code) -> Self {
         let raw = pc.code_object == CodeObjectId::NONE;
-        let placed = raw.then(|| code.object(pc)).flatten();
-        Self { code_object: pc.code_object.0, address: placed.map_or(pc.address, |one| one.1) }
+        let placed = raw.then(|| code.elf_address(pc)).flatten();
+        Self { code_object: pc.code_object.0, address: placed.unwrap_or(pc.address) }
     }
 }

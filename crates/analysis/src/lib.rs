@@ -6,6 +6,7 @@
 //! | [`Costs`] | Its core: [`Loop`]s, the matrix [`Pipe`] and its [`Ledger`], [`WaitLink`]s, [`Barrier`]s |
 //! | [`annotate`] | The listing and source of one dispatch, with costs |
 //! | [`diff`] | What changed between two captures |
+//! | [`replay`], [`Dependencies`] | What each wave did and when, for timelines |
 //! | [`Finding`] | What to try first |
 //! | [`check`] | Whether a capture is sound; if not, where, why and what to change |
 //! | [`Status`] | Whether a wave can be trusted |
@@ -34,6 +35,7 @@ mod loops;
 mod occupancy;
 mod pipe;
 mod profile;
+pub mod replay;
 mod report;
 #[cfg(test)]
 mod scatter;
@@ -63,7 +65,7 @@ pub use split::{ByUnit, Split, Waits};
 pub use status::{Status, WaveCounts};
 pub use table::PcTable;
 pub use units::{Exposure, Stretches, UnitCycles, Units};
-pub use waits::{BackPressure, Memory, Stalls, WaitLink, released_by_waits};
+pub use waits::{BackPressure, Dependencies, Memory, Stalls, WaitLink, released_by_waits};
 pub use workgroups::{PeriodSum, Workgroup};
 
 /// `part` of `whole`, or 0 of nothing.

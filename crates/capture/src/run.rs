@@ -169,7 +169,7 @@ impl Run {
     /// The names of the streamed counters, which only a `ui_output` folder knows.
     pub fn counter_names(&self) -> &[String] {
         let index = self.code.ui.as_ref().and_then(|folder| folder.index().ok());
-        index.and_then(|index| index.counter_names.as_deref()).unwrap_or_default()
+        index.map(|index| index.counter_names()).unwrap_or_default()
     }
 
     /// For [`Format::UiOutput`], its totals. They include the waves whose files are missing.

@@ -40,7 +40,7 @@ impl Kernel {
 }
 
 /// What a kernel needs to run. A field is `None` if the file does not say.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct Resources {
     /// Work-items per wave: 32 or 64.

@@ -39,6 +39,7 @@ mod gfx9;
 mod header;
 mod instruction;
 mod machine;
+mod numbers;
 mod output;
 mod parts;
 mod pc;

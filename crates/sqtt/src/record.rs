@@ -145,8 +145,9 @@ pub struct OtherSimd {
 }
 
 impl OtherSimd {
+    /// An instruction that issued at `time` on the WGP `cu`, and held the pipe for `cycles`.
     #[inline(always)]
-    pub(crate) fn new(time: Cycle, cycles: u16, cu: u8, category: Category) -> Self {
+    pub fn new(time: Cycle, cycles: u16, cu: u8, category: Category) -> Self {
         Self { size: size_of::<Self>() as u64, time, cycles, cu, category, padding: 0 }
     }
 }

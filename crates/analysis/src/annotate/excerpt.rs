@@ -65,7 +65,7 @@ impl Excerpt {
 }
 
 /// The stretches of time that belong to one trace entry. Each runs up to the next.
-pub(super) struct Times {
+pub(crate) struct Times {
     pub free: Cycle,
     pub attempt: Cycle,
     pub issue: Cycle,
@@ -74,7 +74,7 @@ pub(super) struct Times {
     pub is_release: bool,
 }
 
-pub(super) fn times(wave: &Wave) -> impl Iterator<Item = Times> {
+pub(crate) fn times(wave: &Wave) -> impl Iterator<Item = Times> {
     let (mut free, mut previous) = (wave.begin, (Pc::NULL, Category::Context));
     wave.instructions.iter().zip(split::ownership(wave)).map(move |(instruction, owned)| {
         let (pc, category) = (instruction.pc, instruction.category);

@@ -45,6 +45,19 @@ pub enum WaveChoice {
     Median,
 }
 
+impl WaveChoice {
+    /// The chosen one of `waves`. Only those that overlap `window` can be the slowest or median.
+    pub fn among(self, waves: &[WaveEntry], window: &Range<Cycle>) -> Option<WaveEntry> {
+        if let Self::Number(number) = self {
+            return waves.iter().find(|wave| wave.number == number).copied();
+        }
+        let mut all = waves.to_vec();
+        all.retain(|wave| wave.begin_cycle < window.end && window.start < wave.end_cycle);
+        all.sort_by_key(WaveEntry::life);
+        if self == Self::Slowest { all.last() } else { all.get(all.len() / 2) }.copied()
+    }
+}
+
 /// Why there is nothing to annotate.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -137,19 +150,10 @@ impl<'a> Filter<'a> {
             let place = (iteration.engine, iteration.cu, iteration.simd, iteration.slot);
             all.retain(|wave| (wave.engine, wave.cu, wave.simd, wave.slot) == place);
         }
-        let span = self.empty(&all);
-        if !matches!(choice, WaveChoice::Number(_)) {
-            all.retain(|wave| {
-                wave.begin_cycle < self.window.end && self.window.start < wave.end_cycle
-            });
-        }
-        all.sort_by_key(WaveEntry::life);
-        self.wave = Some(*match choice {
-            WaveChoice::Number(number) => (all.iter().find(|wave| wave.number == number))
-                .ok_or(Error::NoSuchWave { number, waves: count })?,
-            WaveChoice::Slowest => all.last().ok_or(span)?,
-            WaveChoice::Median => all.get(all.len() / 2).ok_or(span)?,
-        });
+        self.wave = Some(choice.among(&all, &self.window).ok_or_else(|| match choice {
+            WaveChoice::Number(number) => Error::NoSuchWave { number, waves: count },
+            _ => self.empty(&all),
+        })?);
         Ok(())
     }
 

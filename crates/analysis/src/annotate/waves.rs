@@ -31,11 +31,18 @@ pub struct WaveEntry {
 }
 
 impl WaveEntry {
-    fn of(wave: &Wave, context: &Context<'_>) -> Self {
+    pub(crate) fn of(wave: &Wave, context: &Context<'_>) -> Self {
         let (Place { cu, simd, slot }, engine) = (wave.place, context.engine);
         let (begin_cycle, end_cycle) = (wave.begin, wave.end);
         let instructions = wave.instructions.len() as u64;
         Self { number: 0, engine, begin_cycle, cu, simd, slot, end_cycle, instructions }
+    }
+
+    /// Puts the measured waves of a dispatch in order, and numbers them.
+    pub(crate) fn numbered(mut waves: Vec<Self>) -> Vec<Self> {
+        waves.sort_unstable();
+        waves.iter_mut().zip(1..).for_each(|(wave, number)| wave.number = number);
+        waves
     }
 
     /// The cycles from its begin to its end.
@@ -50,10 +57,7 @@ impl WaveEntry {
 
 /// Decodes the run for the waves that `filter` takes.
 pub(super) fn list(filter: &Filter<'_>) -> Vec<WaveEntry> {
-    let mut waves = filter.run.fold(|| Register { filter, waves: Vec::new() }).fold.waves;
-    waves.sort_unstable();
-    waves.iter_mut().zip(1..).for_each(|(wave, number)| wave.number = number);
-    waves
+    WaveEntry::numbered(filter.run.fold(|| Register { filter, waves: Vec::new() }).fold.waves)
 }
 
 struct Register<'a> {

@@ -210,12 +210,13 @@ fn packet_loss(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
     if !seen.lost_data && seen.losses == 0 {
         return None;
     }
+    // AMD's files give every event the offset 0.
+    let byte = seen.first_loss.map(|(_, byte)| byte).filter(|&byte| byte > 0);
+    let at = byte.map(|byte| format!(" (byte {byte})")).unwrap_or_default();
     let when = match seen.first_loss {
         None => String::new(),
-        Some((cycle, byte)) if seen.losses == 1 => format!(" at cycle {cycle} (byte {byte})"),
-        Some((cycle, byte)) => {
-            format!(" {} times, first at cycle {cycle} (byte {byte})", seen.losses)
-        }
+        Some((cycle, _)) if seen.losses == 1 => format!(" at cycle {cycle}{at}"),
+        Some((cycle, _)) => format!(" {} times, first at cycle {cycle}{at}", seen.losses),
     };
     let whom = match seen.lossy.count {
         0 => "no traced wave was running".into(),
@@ -225,7 +226,7 @@ fn packet_loss(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
     let remedy = "Trace less at once: fewer engines in --att-shader-engine-mask, fewer SIMDs in \
                   --att-simd-select, and no counters or a longer --att-perfcounter-ctrl period.";
     let finding = Finding::problem(Kind::PacketLoss, &trace.path, message, remedy);
-    Some(finding.at(trace, seen.first_loss.map(|(_, byte)| byte)).affecting(&seen.lossy))
+    Some(finding.at(trace, byte).affecting(&seen.lossy))
 }
 
 pub(super) fn of_unread_waves(run: &Run, waves: &WaveCounts) -> Option<Finding> {

@@ -5,6 +5,7 @@
 //! Timing all edges of that kind gives exact periods in one pass.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use wavesight_capture::Code;
 use wavesight_sqtt::{Pc, Wave};
 
 use super::Iteration;
@@ -23,6 +24,20 @@ pub(crate) enum Control {
     Call(u8),
     /// To an address in registers: a return, or a long jump.
     Indirect,
+}
+
+impl Control {
+    /// That of the instruction `text` at `pc`.
+    pub fn of(text: &str, pc: Pc, code: &Code) -> Self {
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
+        if starts(&["s_swappc", "s_swap_pc", "s_call"]) {
+            Self::Call(code.line(pc).map_or(4, |line| line.size as u8))
+        } else if starts(&["s_setpc", "s_set_pc"]) {
+            Self::Indirect
+        } else {
+            Self::Direct
+        }
+    }
 }
 
 /// The executed control flow. A call is one step of its caller; the callee has a start of its own.

@@ -66,12 +66,7 @@ impl Occupancy {
         if totals.occupied_cycles == 0 {
             return None;
         }
-        let object = code.object(entry);
-        let kernel = object.and_then(|(object, address)| object.kernel_at(address));
-        let mut declared = kernel.map(|kernel| kernel.resources.clone()).unwrap_or_default();
-        let wave_size = || object.and_then(|(object, address)| object.wave_size_at(address));
-        declared.wave_size = declared.wave_size.or_else(wave_size);
-        let target = object.map(|(object, _)| object.target_name());
+        let (declared, target) = (code.resources(entry), code.target_name(entry));
         let is_gfx9 = target.as_ref().is_some_and(|name| name.starts_with("gfx9"));
         let resources = Resources::of(&declared, launch, is_gfx9, uses_lds);
         let (timeline, timeline_step_cycles) = totals.timeline();

@@ -190,7 +190,7 @@ impl Site {
                 Role::TimedMatrix
             }
             Effect::None if is_matrix(&text) => {
-                let target = code.object(pc).map(|(object, _)| object.target_name());
+                let target = code.target_name(pc);
                 matrix_cycles(&text, target.as_deref()).map_or(Role::UnknownMatrix, Role::Matrix)
             }
             Effect::None if starts(&["s_barrier_signal"]) => Role::Signal,
@@ -203,11 +203,7 @@ impl Site {
         match site.role {
             Role::Signal | Role::Barrier => site.entry = Entry::Barrier,
             Role::Wait => site.entry = Entry::Other,
-            _ if starts(&["s_swappc", "s_swap_pc", "s_call"]) => {
-                site.control = Control::Call(code.line(pc).map_or(4, |line| line.size as u8));
-            }
-            _ if starts(&["s_setpc", "s_set_pc"]) => site.control = Control::Indirect,
-            _ => {}
+            _ => site.control = Control::of(&text, pc, code),
         }
         site
     }

@@ -27,7 +27,7 @@ pub(super) struct Builder<'a, 'run> {
 impl Builder<'_, '_> {
     pub fn dispatch(&mut self, key: DispatchKey, fold: DispatchFold) -> DispatchReport {
         let (code, profile) = (self.run.code(), fold.profile);
-        let target = code.object(key.entry).map(|(object, _)| object.target_name().into());
+        let target = code.target_name(key.entry).map(String::from);
         let mut report = DispatchReport {
             dispatch: key.label(self.run, self.several),
             path: self.run.path().display().to_string(),

@@ -13,7 +13,8 @@ use wavesight_sqtt::{Record, Wave};
 pub use self::clock::{Clock, EngineClock};
 pub use self::counters::{Counter, Counters, Throughput, UnitUtilisation};
 pub use self::latency::MemoryLatency;
-pub use self::markers::{Markers, Region};
+pub(crate) use self::markers::{Delays, Walker};
+pub use self::markers::{Mark, MarkKind, Markers, Region};
 use crate::ReportOptions;
 
 /// The traces that were recorded together, one for each shader engine.
@@ -43,7 +44,7 @@ pub struct Recording {
 pub(crate) struct Series {
     clock: clock::Readings,
     counters: counters::Samples,
-    markers: markers::Walker,
+    markers: Walker,
 }
 
 impl Fold for Series {

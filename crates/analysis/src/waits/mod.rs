@@ -1,6 +1,7 @@
 //! Who each wait waits for, and how long loads queue to be issued.
 
 mod blame;
+mod dependencies;
 mod effect;
 mod outstanding;
 mod pressure;
@@ -9,6 +10,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::blame::{Blame, Wait};
+pub use self::dependencies::Dependencies;
 pub use self::effect::Memory;
 pub(crate) use self::effect::{Effect, is_load};
 pub use self::outstanding::released_by_waits;

@@ -5,7 +5,7 @@ mod layout;
 
 use std::ffi::{c_char, c_void};
 
-use wavesight_sqtt::{self as sqtt, EventKind, Generation, Instruction, Pc, Span};
+use wavesight_sqtt::{self as sqtt, Generation, Instruction, Pc, Span};
 
 /// What a function or callback returns. C may pass any value, so this is no Rust enumeration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -197,35 +197,15 @@ pub struct Event {
 }
 
 impl Event {
-    fn type_and_payload(kind: EventKind) -> (i32, u64) {
-        match kind {
-            EventKind::PartialFlush => (1, 0),
-            EventKind::BottomOfPipeTimestamp => (2, 0),
-            EventKind::SaveContext => (3, 0),
-            EventKind::CacheFlush => (5, 0),
-            EventKind::PacketLoss => (6, 0),
-            EventKind::CodeObjectLoad { id, .. } => (7, id.0),
-            EventKind::CodeObjectUnload { id, .. } => (8, id.0),
-            EventKind::TraceStallBegin => (9, 0),
-            EventKind::TraceStallEnd => (10, 0),
-            EventKind::TraceFlush => (11, 0),
-            EventKind::PowerStallBegin => (12, 0),
-            EventKind::PowerStallEnd => (13, 0),
-            EventKind::CacheRinse => (16, 0),
-            EventKind::MonitorSample => (17, 0),
-            _ => (0, 0),
-        }
-    }
-
     pub fn new(event: &sqtt::Event, byte_offset: u64) -> Self {
-        let (kind, payload) = Self::type_and_payload(event.kind);
+        let (kind, payload) = event.type_and_payload();
         Self {
             size: size_of::<Self>() as u64,
             time: event.time,
-            kind,
+            kind: kind.into(),
             me_id: event.me,
             pipe_id: event.pipe,
-            flags: u16::from(event.per_pipe) | u16::from(event.bottom_of_pipe) << 1,
+            flags: event.flags(),
             payload,
             byte_offset,
         }
@@ -257,10 +237,7 @@ impl Dispatch {
             me_id: dispatch.me,
             pipe_id: dispatch.pipe,
             user_sgprs: dispatch.user_sgprs,
-            flags: i32::from(dispatch.invalidates_scalar_cache)
-                | i32::from(dispatch.invalidates_vector_cache) << 1
-                | i32::from(dispatch.restores_context) << 2
-                | i32::from(dispatch.uses_scratch) << 3,
+            flags: dispatch.flags().into(),
             vgprs: dispatch.vgprs,
             sgprs: dispatch.sgprs,
             lds_size: dispatch.lds_bytes,

@@ -4,11 +4,12 @@ mod file;
 mod pairing;
 mod sources;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use wavesight_codeobj::CodeObject;
+use wavesight_codeobj::{CodeObject, Resources};
 use wavesight_sqtt::{CodeObjectId, Generation, Line, Pc, Program};
 
 pub(crate) use self::file::CodeFile;
@@ -16,7 +17,7 @@ pub(crate) use self::pairing::Candidate;
 use self::pairing::Pairings;
 pub use self::sources::{SourceFrame, Sources};
 use crate::Trace;
-use crate::ui::{Listing, UiFolder};
+use crate::ui::{Kernel, Listing, UiFolder};
 
 /// The instructions, functions and source lines of a run.
 ///
@@ -122,6 +123,38 @@ impl Code {
         }
     }
 
+    /// The GPU that the code at `pc` was compiled for, such as `gfx950`, if that is known.
+    pub fn target_name(&self, pc: Pc) -> Option<Cow<'_, str>> {
+        match self.locate(pc)?.0 {
+            Located::Object(object, _) => Some(object.target_name()),
+            Located::Listed(listing) => Some(listing.known.origin(pc)?.0.into()),
+        }
+    }
+
+    /// The address of `pc` in its code object's file, if that is known.
+    pub fn elf_address(&self, pc: Pc) -> Option<u64> {
+        match self.locate(pc)?.0 {
+            Located::Object(_, address) => Some(address),
+            Located::Listed(listing) => Some(listing.known.origin(pc)?.1),
+        }
+    }
+
+    /// What the code object declares for the kernel whose waves start at `entry`.
+    pub fn resources(&self, entry: Pc) -> Resources {
+        let Some((object, address)) = self.object(entry) else {
+            return self.listed_kernel(entry).map(|one| one.resources.clone()).unwrap_or_default();
+        };
+        let kernel = object.kernel_at(address);
+        let mut declared = kernel.map(|kernel| kernel.resources.clone()).unwrap_or_default();
+        declared.wave_size = declared.wave_size.or_else(|| object.wave_size_at(address));
+        declared
+    }
+
+    fn listed_kernel(&self, entry: Pc) -> Option<&Kernel> {
+        let (Located::Listed(listing), _) = self.locate(entry)? else { return None };
+        listing.known.kernel(entry)
+    }
+
     /// The function that contains `pc`.
     pub fn function(&self, pc: Pc) -> Option<Function> {
         match self.locate(pc)?.0 {
@@ -150,6 +183,9 @@ impl Code {
 
     /// The demangled name of the kernel whose waves start at `entry`, or else that address.
     pub fn kernel_name(&self, entry: Pc) -> String {
+        if let Some(kernel) = self.listed_kernel(entry) {
+            return kernel.name.clone();
+        }
         let Some(function) = self.function(entry) else {
             return if entry.is_null() { "(unknown)".into() } else { format!("(at {entry})") };
         };
@@ -249,6 +285,6 @@ impl Program for &Code {
     }
 
     fn lds_unit(&mut self, entry: Pc) -> Option<u32> {
-        (self.object(entry)?.0.target_name() == "gfx950").then_some(1280)
+        (self.target_name(entry)? == "gfx950").then_some(1280)
     }
 }

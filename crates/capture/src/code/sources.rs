@@ -28,6 +28,11 @@ pub struct Sources<'a> {
 impl<'a> Sources<'a> {
     /// The inline stack at `pc`, innermost first; empty without a line table.
     pub fn frames(&mut self, code: &'a Code, pc: Pc) -> Vec<SourceFrame> {
+        if let Some((Located::Listed(listing), _)) = code.locate(pc)
+            && let Some(frames) = listing.known.frames(pc)
+        {
+            return frames;
+        }
         let Some((object, address)) = code.object(pc) else {
             return self.column(code, pc).split(" -> ").filter_map(listed_frame).collect();
         };

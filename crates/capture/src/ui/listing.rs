@@ -7,6 +7,7 @@ use serde::Deserialize;
 use wavesight_isa::MAX_INSTRUCTION_BYTES;
 use wavesight_sqtt::{Class, CodeObjectId, Generation, Line, Pc};
 
+use super::extras::{CodeExtras, Known};
 use super::json::{self, Columns};
 use crate::{Error, Function};
 
@@ -36,6 +37,7 @@ pub(crate) struct Listing {
     pub rows: BTreeMap<Pc, Row>,
     /// In the form of the `.sqtt_funcmap` sections that they were read from.
     pub marker_tables: BTreeMap<CodeObjectId, String>,
+    pub known: Known,
     by_number: HashMap<u64, Pc>,
     functions: BTreeMap<Pc, Function>,
     labels: HashMap<String, u64>,
@@ -48,6 +50,8 @@ struct CodeJson {
     sqtt_funcmap: Option<Vec<Columns<MarkerJson>>>,
     sqtt_funcmap_layout: Option<Vec<(u64, u32, u32)>>,
     sqtt_funcmap_payloads: Option<Vec<(u64, u32, u32)>>,
+    #[serde(default)]
+    wavesight: CodeExtras,
 }
 
 /// Code object, id, kind, name and source.
@@ -63,7 +67,8 @@ impl CodeJson {
         for Columns(MarkerJson(object, id, kind, name, source)) in
             self.sqtt_funcmap.iter().flatten()
         {
-            add(object, format!("{kind}:{id}:{name}@{}", source.as_deref().unwrap_or_default()));
+            let id = if kind == "K" { String::new() } else { format!("{id}:") };
+            add(object, format!("{kind}:{id}{name}@{}", source.as_deref().unwrap_or_default()));
         }
         for (object, bits, shift) in self.sqtt_funcmap_layout.iter().flatten() {
             add(object, format!("M:shader_clock_bits={bits};shader_clock_shift={shift}"));
@@ -99,13 +104,15 @@ impl Listing {
             path: path.into(),
             early: false,
             rows: BTreeMap::new(),
+            known: Known::default(),
             by_number: HashMap::new(),
             functions: BTreeMap::new(),
             labels: HashMap::new(),
             with_sources: BTreeSet::new(),
         };
+        let starts = BTreeSet::from_iter(file.wavesight.function_starts());
         for Columns(row) in file.code.unwrap_or_default() {
-            listing.add(row);
+            listing.add(row, |pc| starts.contains(&pc));
         }
         let counts = listing.rows.values().flat_map(|Row { totals, .. }| {
             [totals.hits, totals.latency, totals.stall, totals.idle]
@@ -114,13 +121,15 @@ impl Listing {
             return Err(Error::damaged(path, "its totals add up to more than 2^60"));
         }
         listing.measure_functions();
+        listing.known = Known::new(file.wavesight, |number| listing.pc_of_line(number));
         Ok(listing)
     }
 
-    fn add(&mut self, row: RowJson) {
+    fn add(&mut self, row: RowJson, is_function: impl Fn(Pc) -> bool) {
         let pc = Pc::new(CodeObjectId(row.code_object), row.address);
         let name = row.text.trim_start_matches("; ").trim_end_matches(':');
-        if name.starts_with("label") {
+        // A kernel may be called `label_pixels` too.
+        if name.starts_with("label") && !is_function(pc) {
             self.labels.insert(name.into(), row.address);
         } else if row.text.starts_with(';') {
             self.functions.insert(pc, Function { symbol: name.into(), start: pc, size: 0 });
@@ -161,7 +170,9 @@ impl Listing {
     }
 
     pub fn covers(&self, pc: Pc) -> bool {
-        self.rows.contains_key(&pc) || self.function(pc).is_some()
+        self.rows.contains_key(&pc)
+            || self.function(pc).is_some()
+            || self.known.kernel(pc).is_some()
     }
 
     pub fn row(&self, pc: Pc) -> Option<&Row> {

@@ -1,5 +1,6 @@
 //! Reads a `ui_output` folder, which AMD's tools decoded, back into waves and other records.
 
+mod extras;
 mod json;
 mod listing;
 mod occupancy;
@@ -13,8 +14,10 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use serde::Deserialize;
-use wavesight_sqtt::{Cycle, Generation};
+use wavesight_sqtt::{Cycle, Generation, Place, Record};
 
+pub(crate) use self::extras::Kernel;
+use self::extras::{EngineExtras, IndexExtras};
 use self::json::Time;
 pub(crate) use self::listing::Listing;
 pub use self::listing::Totals;
@@ -39,10 +42,13 @@ type EngineWaves = Map<u8, Map<u8, Map<u64, Entry>>>;
 pub(crate) struct Index {
     gfxip: Option<u32>,
     gfxv: Option<String>,
-    pub counter_names: Option<Vec<String>>,
+    counter_names: Option<Vec<String>>,
     wave_filenames: Map<u32, EngineWaves>,
     shaderdata_filenames: Map<u32, Option<Vec<Entry>>>,
+    other_simd_filenames: Map<u32, Option<Vec<Entry>>>,
     thread_trace: Option<bool>,
+    #[serde(default)]
+    wavesight: IndexExtras,
     /// Why the file could not be used, if this stands in for it.
     #[serde(skip)]
     fault: Option<Error>,
@@ -58,9 +64,17 @@ impl Index {
             (Some(9), _) | (None, Some("vega") | None) => Some(Generation::Gfx9),
             (Some(10), _) | (None, _) => Some(Generation::Gfx10),
             (Some(11), _) => Some(Generation::Gfx11),
+            (Some(12), _) if self.wavesight.generation == Generation::Mi400.to_string() => {
+                Some(Generation::Mi400)
+            }
             (Some(12), _) => Some(Generation::Gfx12),
             _ => None,
         }
+    }
+
+    pub fn counter_names(&self) -> &[String] {
+        let names = self.counter_names.as_deref();
+        names.filter(|_| !self.wavesight.counter_names_unknown).unwrap_or_default()
     }
 
     fn waves(&self, engine: u32) -> impl Iterator<Item = &Entry> {
@@ -140,6 +154,7 @@ impl UiFolder {
             });
         let with_waves = index.wave_filenames.iter().flat_map(BTreeMap::keys).copied();
         let mut engines: BTreeSet<u32> = with_waves.chain(occupancy.engines()).collect();
+        engines.extend(index.wavesight.engines.keys());
         if engines.is_empty() {
             engines.insert(0);
         }
@@ -166,6 +181,10 @@ impl UiFolder {
     ) -> TraceOutcome {
         let mut outcome = TraceOutcome::new(&self.path, context.engine);
         outcome.generation = Some(context.generation);
+        let no_extras = EngineExtras::default();
+        let extras = index.wavesight.engines.get(&context.engine).unwrap_or(&no_extras);
+        (outcome.traced_unit, outcome.traced_simd) = (extras.traced_unit, extras.traced_simd);
+        outcome.unread_waves.extend(extras.unread_waves.iter().map(|(begin, end)| begin.0..end.0));
         let starts = occupancy.deliver(context, fold);
         outcome.faults.extend(series::deliver(self, index, context, fold));
         for Entry(name, Time(begin), Time(end)) in index.waves(context.engine) {
@@ -179,6 +198,12 @@ impl UiFolder {
                     outcome.faults.extend(path.exists().then_some(fault));
                 }
             }
+        }
+        for &(cu, simd, slot, Time(begin), Time(end)) in &extras.waves_without_instructions {
+            fold.wave(&starts.wave(Place { cu, simd, slot }, begin, end), context);
+        }
+        if extras.lost_data || !starts.losses.is_empty() {
+            fold.record(Record::DataLost, context);
         }
         outcome
     }

@@ -6,13 +6,14 @@ use std::path::Path;
 
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use wavesight_sqtt::{CodeObjectId, Cycle, Dispatch, Occupancy, Pc, Place, Record};
+use wavesight_sqtt::{
+    self as sqtt, CodeObjectId, Cycle, Dispatch, EventKind, Occupancy, Pc, Place, Record, Wave,
+};
 
 use super::{Listing, json};
 use crate::dispatch::Launches;
 use crate::{Context, Error, Fold};
 
-const PACKET_LOSS_EVENT: u32 = 6;
 /// The early form keeps times in units of this many cycles.
 const EARLY_TIME_UNIT: Cycle = 8;
 
@@ -69,7 +70,12 @@ struct Event {
     time: json::Time,
     me_id: u8,
     pipe_id: u8,
+    flags: u16,
+    payload: u64,
+    byte_offset: u64,
     kernel_id: u64,
+    entry_point: Option<EntryPoint>,
+    dispatch_pkt_addr: u64,
     user_sgprs: u16,
     vgprs: u32,
     sgprs: u32,
@@ -79,12 +85,33 @@ struct Event {
     thread_dim_z: u32,
 }
 
+#[derive(Deserialize)]
+struct EntryPoint {
+    address: u64,
+    code_object_id: u64,
+}
+
+impl Event {
+    fn entry(&self) -> Option<Pc> {
+        let point = self.entry_point.as_ref()?;
+        Some(Pc::new(CodeObjectId(point.code_object_id), point.address))
+    }
+
+    /// `None` for a type that the decoder does not have.
+    fn record(&self) -> Option<sqtt::Event> {
+        let r#type = self.r#type.try_into().ok()?;
+        let mut event = sqtt::Event::from_numbers(self.time.0, r#type, self.payload, self.flags)?;
+        (event.me, event.pipe, event.offset) = (self.me_id, self.pipe_id, self.byte_offset);
+        Some(event)
+    }
+}
+
 /// What the occupancy rows know about a wave and its own file does not.
 #[derive(Clone, Copy)]
-pub(super) struct Start {
-    pub record: Occupancy,
-    pub dispatch: Option<u32>,
-    pub ended: bool,
+struct Start {
+    record: Occupancy,
+    dispatch: Option<u32>,
+    ended: bool,
 }
 
 #[derive(Default)]
@@ -94,9 +121,20 @@ pub(super) struct Starts {
 }
 
 impl Starts {
-    pub fn of(&self, place: Place, begin: Cycle) -> Option<&Start> {
+    /// The wave with this place and life, as yet without instructions.
+    pub fn wave(&self, place: Place, begin: Cycle, end: Cycle) -> Wave {
+        let mut wave = Wave::default();
+        (wave.place, wave.begin, wave.end, wave.ended) = (place, begin, end, true);
+        let later_losses = &self.losses[self.losses.partition_point(|&time| time < begin)..];
+        wave.lost_data = later_losses.first().is_some_and(|&time| time <= end);
         let times = (place, begin.saturating_sub(EARLY_TIME_UNIT))..=(place, begin);
-        self.by_place.range(times).next_back().map(|(_, start)| start)
+        if let Some((_, Start { record, dispatch, ended })) = self.by_place.range(times).next_back()
+        {
+            (wave.entry, wave.dispatch, wave.ended) = (record.pc, *dispatch, *ended);
+            (wave.me, wave.pipe, wave.cluster) = (record.me, record.pipe, record.cluster);
+            wave.workgroup = record.workgroup.unwrap_or(0);
+        }
+        wave
     }
 }
 
@@ -110,16 +148,20 @@ impl OccupancyFile {
             )),
             None => Some(listing?.function_named(name)?.start),
         };
-        file.entries =
-            file.names.iter().filter_map(|(&id, name)| Some((id, entry(name)?))).collect();
+        // A name may be missing from the listing, or be there twice, so addresses count for more.
+        let named = file.names.iter().filter_map(|(&id, name)| Some((id, entry(name)?)));
+        let events = file.events.values().flatten().flatten();
+        let launched = events.filter_map(|event| Some((event.kernel_id, event.entry()?)));
+        let known = listing.into_iter().flat_map(|listing| listing.known.entries());
+        file.entries = named.chain(launched).chain(known).collect();
         Ok(file)
     }
 
     pub fn engines(&self) -> impl Iterator<Item = u32> {
-        self.rows.keys().copied()
+        self.rows.keys().chain(self.events.keys()).copied()
     }
 
-    /// Gives `fold` the engine's dispatches, losses and occupancy.
+    /// Gives `fold` the engine's dispatches, events and occupancy.
     pub fn deliver(&self, context: &Context<'_>, fold: &mut impl Fold) -> Starts {
         let mut starts = Starts::default();
         let mut launches = Launches::default();
@@ -128,10 +170,12 @@ impl OccupancyFile {
                 let launch = self.dispatch(event);
                 launches.push(&launch);
                 fold.record(Record::Dispatch(&launch), context);
-            } else if event.r#type == PACKET_LOSS_EVENT {
-                starts.losses.push(event.time.0);
+            } else if let Some(event) = event.record() {
+                starts.losses.extend((event.kind == EventKind::PacketLoss).then_some(event.time));
+                fold.record(Record::Event(&event), context);
             }
         }
+        starts.losses.sort_unstable();
         let mut running = HashMap::new();
         for &Row(mut record, kernel) in self.rows.get(&context.engine).into_iter().flatten() {
             record.pc = self.entry(kernel);
@@ -144,9 +188,6 @@ impl OccupancyFile {
                 starts.by_place.entry(key).and_modify(|start| start.ended = true);
             }
             fold.record(Record::Occupancy(&[record]), context);
-        }
-        if !starts.losses.is_empty() {
-            fold.record(Record::DataLost, context);
         }
         starts
     }
@@ -162,6 +203,8 @@ impl OccupancyFile {
         launch.workgroup_size = [event.thread_dim_x, event.thread_dim_y, event.thread_dim_z];
         (launch.user_sgprs, launch.lds_bytes) = (event.user_sgprs, event.lds_size);
         (launch.vgprs, launch.sgprs) = (event.vgprs, event.sgprs);
+        (launch.packet_address, launch.offset) = (event.dispatch_pkt_addr, event.byte_offset);
+        launch.set_flags(event.flags);
         launch
     }
 }

@@ -1,10 +1,10 @@
-//! The files of samples over time: clocks, counters and shader data.
+//! The files of samples over time: clocks, counters, shader data and the other SIMD.
 
 use std::collections::HashMap;
 
 use serde::Deserialize;
 use serde_json::Value;
-use wavesight_sqtt::{CounterSample, Place, Realtime, Record, ShaderData};
+use wavesight_sqtt::{Category, CounterSample, OtherSimd, Place, Realtime, Record, ShaderData};
 
 use super::json::{self, Columns, Time};
 use super::{Index, UiFolder};
@@ -25,6 +25,10 @@ pub(super) fn deliver(
     let batches = index.shaderdata_filenames.iter().filter_map(|all| all.get(&context.engine));
     for entry in batches.flatten().flatten() {
         faults.extend(shader_data(folder, &entry.0, &mut send).err());
+    }
+    let batches = index.other_simd_filenames.iter().filter_map(|all| all.get(&context.engine));
+    for entry in batches.flatten().flatten() {
+        faults.extend(other_simd(folder, &entry.0, &mut send).err());
     }
     faults
 }
@@ -65,6 +69,27 @@ fn counters(
         let mut sample = CounterSample::default();
         (sample.time, sample.values, sample.cu, sample.bank) = (time, [a, b, c, d], cu, bank);
         send(Record::Counters(&[sample]));
+    }
+    Ok(())
+}
+
+fn other_simd(
+    folder: &UiFolder,
+    name: &str,
+    send: &mut impl FnMut(Record<'_>),
+) -> Result<(), Error> {
+    #[derive(Deserialize)]
+    struct Row(Time, u16, u8);
+    #[derive(Default, Deserialize)]
+    struct File {
+        #[serde(default)]
+        wgp: u8,
+        instructions: Option<Vec<Columns<Row>>>,
+    }
+    let file = json::read_optional::<File>(&folder.file(name))?.unwrap_or_default();
+    for Columns(Row(Time(time), cycles, category)) in file.instructions.into_iter().flatten() {
+        let category = Category::from_number(category).unwrap_or(Category::Unfinished);
+        send(Record::OtherSimd(&[OtherSimd::new(time, cycles, file.wgp, category)]));
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use wavesight_sqtt::{Category, Instruction, Misfit, MisfitCause, Pc, Place, Span, State, Wave};
 
+use super::extras::WaveExtras;
 use super::occupancy::Starts;
 use super::{Listing, json};
 use crate::Error;
@@ -12,6 +13,7 @@ use crate::Error;
 #[derive(Deserialize)]
 struct WaveFile {
     wave: WaveJson,
+    wavesight: Option<WaveExtras>,
 }
 
 #[derive(Deserialize)]
@@ -38,18 +40,18 @@ struct Step {
 }
 
 pub(super) fn read(path: &Path, listing: Option<&Listing>, starts: &Starts) -> Result<Wave, Error> {
-    let json = json::read::<WaveFile>(path)?.wave;
-    let mut wave = Wave::default();
-    wave.place = Place { cu: json.cu, simd: json.simd, slot: json.slot };
-    (wave.begin, wave.end) = (json.begin.0, json.end.0);
-    wave.lost_data = starts.losses.iter().any(|time| (wave.begin..=wave.end).contains(time));
+    let WaveFile { wave: json, wavesight: extras } = json::read(path)?;
+    let place = Place { cu: json.cu, simd: json.simd, slot: json.slot };
+    let mut wave = starts.wave(place, json.begin.0, json.end.0);
     for (index, json::Columns(step)) in json.instructions.into_iter().flatten().enumerate() {
         let category = Category::from_number(step.category).unwrap_or(Category::Unfinished);
         // Line 0 means "unmatched", but without function headers it is the first instruction too.
         let matched = step.line != 0 || index == 0;
         let pc = listing.filter(|_| matched).and_then(|listing| listing.pc_of_line(step.line));
         if pc.is_none() && wave.misfit.is_none() && category != Category::Context {
-            wave.misfit = Some(Misfit::new(index, Pc::NULL, 0, MisfitCause::NoCode));
+            let is_known = category != Category::Unfinished;
+            let cause = if is_known { MisfitCause::NoCode } else { MisfitCause::Unfinished };
+            wave.misfit = Some(Misfit::new(index, Pc::NULL, 0, cause));
         }
         let pc = pc.unwrap_or(Pc::NULL);
         wave.instructions.push(Instruction::new(
@@ -65,12 +67,10 @@ pub(super) fn read(path: &Path, listing: Option<&Listing>, starts: &Starts) -> R
         Span { state: states.get(usize::from(state)).copied().unwrap_or(State::Empty), duration }
     };
     wave.timeline = json.timeline.into_iter().flatten().map(span).collect();
-    wave.ended = true;
-    if let Some(start) = starts.of(wave.place, wave.begin) {
-        (wave.entry, wave.dispatch, wave.ended) = (start.record.pc, start.dispatch, start.ended);
-        (wave.me, wave.pipe, wave.cluster) =
-            (start.record.me, start.record.pipe, start.record.cluster);
-        wave.workgroup = start.record.workgroup.unwrap_or(0);
+    if let Some(WaveExtras { ended, lost_data, misfit }) = extras {
+        (wave.ended, wave.lost_data) = (ended, lost_data);
+        let repaired = misfit.map(|index| Misfit::new(index, Pc::NULL, 0, MisfitCause::NoCode));
+        wave.misfit = wave.misfit.or(repaired);
     }
     if wave.entry.is_null() {
         wave.entry = wave.instructions.first().map_or(Pc::NULL, |first| first.pc);

@@ -8,7 +8,7 @@ use super::table::Packing;
 
 /// The least delay of each SIMD of each trace, which is taken to be no delay.
 #[derive(Clone, Default)]
-pub(super) struct Delays(HashMap<(usize, u8, u8, Packing), Group>);
+pub(crate) struct Delays(HashMap<(usize, u8, u8, Packing), Group>);
 
 #[derive(Clone, Copy)]
 struct Group {
@@ -30,7 +30,7 @@ impl Group {
 }
 
 impl Delays {
-    pub fn observe(&mut self, trace: usize, record: &ShaderData, clock: (Packing, u32)) {
+    pub(super) fn observe(&mut self, trace: usize, record: &ShaderData, clock: (Packing, u32)) {
         let first = Group { first_time: record.time, first_clock: clock.1, least: 0, ticks: false };
         let key = (trace, record.place.cu, record.place.simd, clock.0);
         let group = self.0.entry(key).or_insert(first);
@@ -43,7 +43,12 @@ impl Delays {
     }
 
     /// When the wave issued `record`.
-    pub fn corrected(&self, trace: usize, record: &ShaderData, clock: (Packing, u32)) -> Cycle {
+    pub(super) fn corrected(
+        &self,
+        trace: usize,
+        record: &ShaderData,
+        clock: (Packing, u32),
+    ) -> Cycle {
         let group = self.0.get(&(trace, record.place.cu, record.place.simd, clock.0));
         let excess = group.filter(|group| group.ticks).map_or(0, |group| {
             let resolution = (1 << clock.0.shift) - 1;

@@ -1,6 +1,7 @@
 //! Shader markers as named regions, from the waves of every compute unit.
 
 mod delays;
+mod log;
 mod table;
 mod walker;
 
@@ -10,7 +11,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::{Run, Selection};
 
-pub(super) use self::walker::Walker;
+pub(crate) use self::delays::Delays;
+pub use self::log::{Mark, MarkKind};
+pub(crate) use self::walker::Walker;
 
 /// What the markers of instrumented kernels say.
 #[derive(Debug, Serialize, JsonSchema)]

@@ -7,6 +7,7 @@ use wavesight_capture::{Context, Fold};
 use wavesight_sqtt::{Cycle, Occupancy, Pc, Place, Record, ShaderData, Wave};
 
 use super::delays::Delays;
+use super::log::{Mark, MarkKind};
 use super::table::{Name, Table};
 use crate::split;
 
@@ -38,7 +39,7 @@ pub(super) struct Sums {
 
 /// The fold behind [`super::Markers`]. A wave's start must come before its markers.
 #[derive(Default)]
-pub(in crate::series) struct Walker {
+pub(crate) struct Walker {
     corrections: Delays,
     tables: HashMap<Pc, Option<Arc<Table>>>,
     slots: HashMap<Place, Slot>,
@@ -48,6 +49,7 @@ pub(in crate::series) struct Walker {
 /// The waves of a slot whose markers may still come, and the state of the first.
 #[derive(Default)]
 struct Slot {
+    place: Place,
     waves: VecDeque<Tenant>,
     /// Each open scope, with when it was entered.
     stack: Vec<(usize, Cycle)>,
@@ -70,9 +72,18 @@ struct Tree {
     indexes: HashMap<(Pc, Option<usize>, u32, bool), usize>,
     scopes: Vec<((Pc, Path), Sums)>,
     totals: Totals,
+    /// If they are wanted, the marks not yet taken, each with the scope that has its name.
+    log: Option<Vec<(Mark<'static>, usize)>>,
 }
 
 impl Tree {
+    fn note(&mut self, slot: &Slot, time: Cycle, kind: MarkKind, scope: usize) {
+        if let (Some(log), Some(wave)) = (&mut self.log, slot.waves.front()) {
+            let (place, wave_begin) = (slot.place, wave.begin);
+            log.push((Mark { place, wave_begin, time, kind, name: "", source: None }, scope));
+        }
+    }
+
     fn enter(&mut self, slot: &Slot, id: u32, is_point: bool) -> Option<usize> {
         let Tenant { entry, table: Some(table), .. } = slot.waves.front()? else { return None };
         let parent = slot.stack.last().map(|open| open.0);
@@ -91,11 +102,14 @@ impl Tree {
             self.scopes.len() - 1
         });
         self.scopes[index].1.hits += 1;
+        let kind = if is_point { MarkKind::Point } else { MarkKind::Enter };
+        self.note(slot, slot.last_marker, kind, index);
         Some(index)
     }
 
     fn leave(&mut self, slot: &mut Slot, time: Cycle) -> Option<&mut Sums> {
         let (index, entered) = slot.stack.pop()?;
+        self.note(slot, time, MarkKind::Leave, index);
         let cycles = split::life(entered, time);
         if let Some(&(parent, _)) = slot.stack.last() {
             let inner = &mut self.scopes[parent].1.inner_cycles;
@@ -108,20 +122,40 @@ impl Tree {
 
     /// Ends the slot's first wave, and the scopes that it left open.
     fn retire(&mut self, slot: &mut Slot) {
-        let Some(wave) = slot.waves.pop_front() else { return };
-        let end = wave.end.unwrap_or(wave.begin).max(slot.last_marker);
+        let Some(&Tenant { entry, begin, end, .. }) = slot.waves.front() else { return };
+        let end = end.unwrap_or(begin).max(slot.last_marker);
         while let Some(sums) = self.leave(slot, end) {
             sums.left_open += 1;
         }
+        slot.waves.pop_front();
         (slot.unfollowed, slot.payload) = (0, 0);
-        let life = self.totals.lives.entry(wave.entry).or_default();
-        *life = life.saturating_add(split::life(wave.begin, end));
+        let life = self.totals.lives.entry(entry).or_default();
+        *life = life.saturating_add(split::life(begin, end));
     }
 }
 
 impl Walker {
     pub(super) fn correcting(corrections: Delays) -> Self {
         Self { corrections, ..Self::default() }
+    }
+
+    /// Like [`correcting`](Self::correcting), and keeps each mark for [`drain_log`](Self::drain_log).
+    pub fn logging(corrections: Delays) -> Self {
+        let tree = Tree { log: Some(Vec::new()), ..Tree::default() };
+        Self { tree, ..Self::correcting(corrections) }
+    }
+
+    pub fn drain_log(&mut self, mut visit: impl FnMut(Mark<'_>)) {
+        for (mark, scope) in self.tree.log.iter_mut().flat_map(|log| log.drain(..)) {
+            let ((_, path), _) = &self.tree.scopes[scope];
+            if let Some((name, _)) = path.last() {
+                visit(Mark { name: &name.text, source: name.source.as_deref(), ..mark });
+            }
+        }
+    }
+
+    pub fn into_delays(self) -> Delays {
+        self.finish().delays
     }
 
     fn occupancy(&mut self, record: &Occupancy, context: &Context<'_>) {
@@ -138,7 +172,8 @@ impl Walker {
         if table.is_some() || previous.is_some_and(|wave| wave.table.is_some()) {
             let wave =
                 Tenant { entry: record.pc, table: table.clone(), begin: record.time, end: None };
-            self.slots.entry(record.place).or_default().waves.push_back(wave);
+            let vacant = || Slot { place: record.place, ..Slot::default() };
+            self.slots.entry(record.place).or_insert_with(vacant).waves.push_back(wave);
         }
     }
 
@@ -175,10 +210,14 @@ impl Walker {
         }
     }
 
-    pub(super) fn finish(mut self) -> Totals {
-        for slot in self.slots.values_mut() {
+    pub fn retire_all(&mut self) {
+        for slot in BTreeMap::from_iter(&mut self.slots).into_values() {
             (0..slot.waves.len()).for_each(|_| self.tree.retire(slot));
         }
+    }
+
+    pub(super) fn finish(mut self) -> Totals {
+        self.retire_all();
         self.tree.totals.absorb(self.tree.scopes);
         self.tree.totals
     }
