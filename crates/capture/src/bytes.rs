@@ -18,12 +18,12 @@ pub struct TraceBytes {
 
 pub(crate) enum Storage {
     Mapped(Mmap),
-    Owned(Vec<u8>),
+    Owned(Box<dyn AsRef<[u8]> + Send + Sync>),
 }
 
 impl TraceBytes {
-    pub(crate) fn owned(bytes: Vec<u8>) -> Self {
-        Self { range: 0..bytes.len(), storage: Arc::new(Storage::Owned(bytes)) }
+    pub(crate) fn owned(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
+        Self { range: 0..bytes.as_ref().len(), storage: Arc::new(Storage::Owned(Box::new(bytes))) }
     }
 
     /// Up to `size` bytes from `offset`: as many as there are.
@@ -101,7 +101,7 @@ impl Deref for TraceBytes {
     fn deref(&self) -> &[u8] {
         match &*self.storage {
             Storage::Mapped(map) => &map[self.range.clone()],
-            Storage::Owned(bytes) => &bytes[self.range.clone()],
+            Storage::Owned(bytes) => &(**bytes).as_ref()[self.range.clone()],
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Opens whatever the user has.
 
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 
 use wavesight_isa::external::External;
 use wavesight_sqtt::{CodeObjectId, Pc};
@@ -57,6 +58,11 @@ impl Capture {
     /// The files and folders that could not be used, or only in part.
     pub fn faults(&self) -> &[Error] {
         &self.faults
+    }
+
+    /// Has all its folds, running or yet to come, end early. Their results then mean nothing.
+    pub fn stop(&self) {
+        self.runs.iter().for_each(|run| run.code.stopped.store(true, Ordering::Relaxed));
     }
 
     /// The code objects that the user placed by id or address, and that hold none of `pcs`.

@@ -1,6 +1,6 @@
 //! Maps a trace and runs the decoder on it.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use wavesight_sqtt::{self as sqtt, Decoder, Generation, Program, Record, Sink, Summary};
@@ -28,7 +28,7 @@ impl Job<'_> {
                 pages.read(read.clone());
             }
             self.context.deliver(record, fold);
-            ControlFlow::Continue(())
+            self.context.code.go_on()
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use wavesight_sqtt::{Cycle, Dispatch, Occupancy, Pc, Place, Record, Wave};
@@ -63,12 +64,21 @@ pub struct Selection {
     pub kernel: Option<String>,
     /// Only this dispatch.
     pub dispatch: Option<DispatchNumber>,
+    /// Of those, only the one with this key in the run with this [first file](Run::first_file).
+    /// Unlike a number, that tells processes apart.
+    pub only: Option<(PathBuf, DispatchKey)>,
 }
 
 impl Selection {
     /// Whether `run` is worth decoding.
     pub fn may_include(&self, run: &Run) -> bool {
         self.dispatch.is_none_or(|dispatch| dispatch.run == run.number())
+            && self.only.as_ref().is_none_or(|(file, _)| file == run.first_file())
+    }
+
+    /// Whether it takes every wave of the runs that it includes.
+    pub fn takes_whole_runs(&self) -> bool {
+        self.kernel.is_none() && self.ordinal().is_none() && self.only.is_none()
     }
 
     /// The one dispatch wanted of each trace, counted from 0, if only one is.
@@ -78,8 +88,13 @@ impl Selection {
 
     /// The dispatch under which [`ByDispatch`] puts `wave`, unless another number is wanted.
     pub fn key_of(&self, wave: &Wave, code: &Code) -> Option<DispatchKey> {
-        let position = self.position(wave.dispatch, code.separate_dispatches())?;
-        Some(DispatchKey { position, entry: wave.entry })
+        self.key(wave.dispatch, wave.entry, code)
+    }
+
+    /// The same for the waves of launch number `ordinal` that start at `entry`.
+    pub fn key(&self, ordinal: Option<u32>, entry: Pc, code: &Code) -> Option<DispatchKey> {
+        let key = DispatchKey::new(self.position(ordinal, code.separate_dispatches())?, entry);
+        self.only.as_ref().is_none_or(|(_, only)| *only == key).then_some(key)
     }
 
     fn position(&self, ordinal: Option<u32>, separate: u32) -> Option<Position> {
@@ -122,6 +137,11 @@ pub enum Position {
 }
 
 impl DispatchKey {
+    /// The dispatch at `position` whose waves start at `entry`.
+    pub fn new(position: Position, entry: Pc) -> Self {
+        Self { position, entry }
+    }
+
     /// What the user calls it: `20`, or if the run has `others`, `20.3` or the pool `20.513+`.
     pub fn label(&self, run: &Run, others: bool) -> String {
         let number = |ordinal| DispatchNumber { run: run.number(), ordinal };
@@ -172,6 +192,7 @@ impl<'a, F: Fold> ByDispatch<'a, F> {
     }
 
     fn fold_for(&mut self, ordinal: Option<u32>, entry: Pc, code: &Code) -> Option<&mut F> {
+        self.selection.key(ordinal, entry, code)?;
         let position =
             self.selection.position(ordinal, self.separate.min(code.separate_dispatches()))?;
         let includes = || self.selection.includes_kernel(entry, code);
@@ -225,13 +246,14 @@ impl<F: Fold> Fold for ByDispatch<'_, F> {
 
 /// The launches of one trace. Occupancy records come in batches, so they are matched by time.
 #[derive(Default)]
-pub(crate) struct Launches {
+pub struct Launches {
     undelivered: Vec<Option<Dispatch>>,
     by_queue: HashMap<(u8, u8), Vec<(Cycle, u32)>>,
     running: HashMap<Place, (Option<u32>, Pc)>,
 }
 
 impl Launches {
+    /// Takes the trace's next [`Record::Dispatch`].
     pub fn push(&mut self, launch: &Dispatch) {
         let queue = self.by_queue.entry((launch.me & 1, launch.pipe)).or_default();
         queue.push((launch.time, self.undelivered.len() as u32));

@@ -43,6 +43,7 @@ mod error;
 mod find;
 mod fold;
 mod listed;
+mod memory;
 mod parallel;
 mod rgp;
 mod run;
@@ -54,7 +55,7 @@ pub use bytes::TraceBytes;
 pub use capture::{Capture, CodeObjectChoice, Options};
 pub use code::{Code, Function, Lack, Origin, SourceFrame, Sources};
 pub use dispatch::{
-    ByDispatch, DispatchKey, DispatchNumber, MAX_SEPARATE_DISPATCHES, Position, Selection,
+    ByDispatch, DispatchKey, DispatchNumber, Launches, MAX_SEPARATE_DISPATCHES, Position, Selection,
 };
 pub use error::Error;
 pub use fold::{Context, Fold};

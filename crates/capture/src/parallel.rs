@@ -1,7 +1,6 @@
 //! Decodes one large trace on several threads.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 use std::sync::{Mutex, PoisonError};
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
@@ -75,7 +74,7 @@ pub(crate) fn fold_parts<F: Fold>(
             Record::Progress(progress) => pages.read(progress.bytes.clone()),
             record => fold.record(record, &job.context),
         }
-        ControlFlow::Continue(())
+        job.context.code.go_on()
     };
 
     // Parts are merged in order. A thread that finishes early leaves its part for whoever is next.

@@ -84,6 +84,23 @@ impl Run {
         self.fold_traces(|_| false, make)
     }
 
+    /// How many pieces [`Run::fold_piece`] takes it in: each raw trace, or a whole folder.
+    pub fn pieces(&self) -> usize {
+        self.traces().len().max(1)
+    }
+
+    /// Decodes one piece on this thread, in an order that never varies, with a fold for each trace.
+    pub fn fold_piece<F: Fold>(
+        &self,
+        piece: usize,
+        make: impl Fn() -> F + Sync,
+    ) -> Vec<(F, TraceOutcome)> {
+        match (self.format, &self.code.ui) {
+            (Format::UiOutput, Some(folder)) => folder.fold(&self.code, true, &make),
+            _ => vec![decode::fold_trace(self, piece, false, &make)],
+        }
+    }
+
     fn fold_traces<F: Fold>(
         &self,
         in_parts: impl Fn(&Trace) -> bool + Sync,
@@ -97,7 +114,7 @@ impl Run {
         };
         let merged = match (self.format, &self.code.ui) {
             (Format::UiOutput, Some(folder)) => {
-                folder.fold(&self.code, &make).into_iter().map(alone).reduce(join)
+                folder.fold(&self.code, false, &make).into_iter().map(alone).reduce(join)
             }
             // Traces are merged as they finish, so that few folds exist at once.
             _ => (self.traces().par_iter().enumerate().with_max_len(1))
@@ -122,6 +139,11 @@ impl Run {
     /// The folder of its `.att` files, its `.rgp` file or its `ui_output` folder.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Its first trace, or its `ui_output` folder. No other run has the same.
+    pub fn first_file(&self) -> &Path {
+        self.traces().first().map_or(&self.path, Trace::path)
     }
 
     /// What the files of its process start with: by default the process id.

@@ -41,8 +41,7 @@ impl<'a> Stats<'a> {
         let mut stats = Self { run, executed, lacks_stall_and_idle: false };
 
         // Where a `ui_output` folder lacks wave files, its listing has the totals of all waves.
-        let whole = !evidence.has_several_dispatches()
-            || (selection.kernel.is_none() && selection.ordinal().is_none());
+        let whole = !evidence.has_several_dispatches() || selection.takes_whole_runs();
         if whole
             && health.waves_by_status.unread > 0
             && let Some(recorded) = run.recorded_totals()
@@ -63,15 +62,21 @@ impl<'a> Stats<'a> {
         self.lacks_stall_and_idle
     }
 
+    /// The totals of every listed instruction, executed or not.
+    pub fn rows(&self) -> BTreeMap<Pc, Totals> {
+        let functions = self.functions();
+        let listed = functions.values().flat_map(|function| self.run.code().instructions(function));
+        let mut rows: BTreeMap<_, _> = listed.map(|pc| (pc, Totals::default())).collect();
+        rows.extend(&self.executed);
+        rows
+    }
+
     /// Writes the file.
     pub fn write(&self, sources: &mut Sources<'a>, out: &mut dyn Write) -> io::Result<()> {
         let code = self.run.code();
         let functions = self.functions();
-        let listed = functions.values().flat_map(|function| code.instructions(function));
-        let mut rows: BTreeMap<_, _> = listed.map(|pc| (pc, Totals::default())).collect();
-        rows.extend(&self.executed);
         writeln!(out, "{TITLES}")?;
-        for (pc, totals) in rows {
+        for (pc, totals) in self.rows() {
             if let Some(Function { symbol, .. }) = functions.get(&pc) {
                 let demangled = wavesight_codeobj::demangle(symbol);
                 let source = if demangled == *symbol { "" } else { &demangled };

@@ -121,6 +121,23 @@ impl Report {
     }
 }
 
+impl DispatchReport {
+    /// Decodes and checks one run; `None` if it ran no selected dispatch.
+    pub fn of_run(
+        run: &Run,
+        selection: &Selection,
+        options: &ReportOptions,
+    ) -> Option<(Vec<Self>, Health)> {
+        let measured = Measured::of(run, 0, selection, options, &mut Sources::default());
+        Some((measured.dispatches, measured.evidence.judge(run, &measured.traces, selection)?))
+    }
+
+    /// What identifies it within its run.
+    pub fn key(&self) -> DispatchKey {
+        self.key
+    }
+}
+
 /// What decoding one run gives.
 pub(crate) struct Measured {
     pub dispatches: Vec<DispatchReport>,

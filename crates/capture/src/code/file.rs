@@ -28,6 +28,21 @@ impl CodeFile {
         })
     }
 
+    /// Bytes that `name` stands for.
+    pub fn from_bytes(name: &Path, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Arc<Self> {
+        let objects = Container::from_bytes(name.display().to_string(), bytes)
+            .and_then(|container| container.objects().map(|one| one.map(Arc::new)).collect());
+        Arc::new(Self { path: name.into(), library: None, objects: objects.into() })
+    }
+
+    /// A file that the user asked for must be usable.
+    pub fn usable(self: Arc<Self>) -> Result<Arc<Self>, crate::Error> {
+        let Err(error) = self.objects() else { return Ok(self) };
+        let message = error.to_string();
+        let cause = message.strip_prefix(&format!("{}: ", self.path.display())).unwrap_or(&message);
+        Err(crate::Error::unsupported(&self.path, cause))
+    }
+
     pub fn objects(&self) -> Result<&[Arc<CodeObject>], &Error> {
         let adopt = |object: CodeObject| Arc::new(object.with_library(self.library.as_ref()));
         let read = || Container::open(&self.path)?.objects().map(|one| one.map(adopt)).collect();

@@ -6,7 +6,9 @@ mod sources;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use wavesight_codeobj::{CodeObject, Resources};
@@ -37,6 +39,8 @@ pub struct Code {
     pub(crate) generation: OnceLock<Generation>,
     pub(crate) pairings: OnceLock<Pairings>,
     pub(crate) separate_dispatches: OnceLock<u32>,
+    /// Whether every pass over the traces should end early.
+    pub(crate) stopped: AtomicBool,
 }
 
 /// A code object at a known GPU address.
@@ -231,6 +235,15 @@ impl Code {
     /// Why the file with `pc`'s id cannot be used, whether or not something stands in for it.
     pub fn passed_over(&self, pc: Pc) -> Option<wavesight_codeobj::Error> {
         self.by_id.get(&pc.code_object)?.fault()
+    }
+
+    /// What a sink answers the decoder.
+    pub(crate) fn go_on(&self) -> ControlFlow<()> {
+        if self.stopped.load(Ordering::Relaxed) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     fn generation(&self) -> Generation {

@@ -4,7 +4,6 @@
 //! that could start there, their instructions follow that kernel, and no other file does as well.
 
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -125,7 +124,7 @@ fn survey(code: &Code) -> BTreeMap<Pc, Vec<Wave>> {
                 Record::Occupancy(batch) => batch.iter().for_each(|one| note(one.pc, None)),
                 _ => {}
             }
-            ControlFlow::Continue(())
+            code.go_on()
         });
     }
     entries

@@ -44,7 +44,7 @@ impl Objects {
     pub fn new(options: &Options, found: &[PathBuf]) -> Result<Self, Error> {
         let loose = found.iter().filter(|path| ObjectName::of(path).is_none()).cloned().collect();
         let mut objects = Self { loose, library: options.library.clone(), ..Self::default() };
-        let given = |path| given(path, options.library.as_ref());
+        let given = |path| CodeFile::new(path, options.library.as_ref()).usable();
         for choice in &options.code_objects {
             match choice {
                 CodeObjectChoice::Loose(path) => {
@@ -142,15 +142,4 @@ impl Objects {
                 .or_insert_with(|| CodeFile::new(path, self.library.as_ref())),
         )
     }
-}
-
-/// A file that the user asked for must be usable.
-fn given(path: &Path, library: Option<&External>) -> Result<Arc<CodeFile>, Error> {
-    let file = CodeFile::new(path, library);
-    if let Err(error) = file.objects() {
-        let message = error.to_string();
-        let cause = message.strip_prefix(&format!("{}: ", path.display())).unwrap_or(&message);
-        return Err(Error::unsupported(path, cause));
-    }
-    Ok(file)
 }

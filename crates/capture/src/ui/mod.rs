@@ -138,10 +138,11 @@ impl UiFolder {
         self.listing.get()?.as_ref().err().filter(|_| self.has_listing())
     }
 
-    /// One fold for each shader engine.
+    /// One fold for each shader engine; `serially`, one after the other on this thread.
     pub fn fold<F: Fold>(
         &self,
         code: &Code,
+        serially: bool,
         make: &(impl Fn() -> F + Sync),
     ) -> Vec<(F, TraceOutcome)> {
         let Ok(index) = self.index() else { return Vec::new() };
@@ -159,15 +160,17 @@ impl UiFolder {
             engines.insert(0);
         }
         let generation = index.generation().unwrap_or(Generation::Gfx9);
-        let engines = Vec::from_iter(engines).into_par_iter().enumerate();
-        let mut results: Vec<_> = engines
-            .map(|(trace, engine)| {
-                let context = Context { trace, engine, generation, code };
-                let mut fold = make();
-                let outcome = self.fold_engine(index, &occupancy, &context, &mut fold);
-                (fold, outcome)
-            })
-            .collect();
+        let fold_one = |(trace, engine)| {
+            let context = Context { trace, engine, generation, code };
+            let mut fold = make();
+            let outcome = self.fold_engine(index, &occupancy, &context, &mut fold);
+            (fold, outcome)
+        };
+        let mut results: Vec<_> = if serially {
+            engines.into_iter().enumerate().map(fold_one).collect()
+        } else {
+            Vec::from_iter(engines).into_par_iter().enumerate().map(fold_one).collect()
+        };
         results[0].1.faults.extend(faults);
         results
     }
@@ -187,7 +190,8 @@ impl UiFolder {
         outcome.unread_waves.extend(extras.unread_waves.iter().map(|(begin, end)| begin.0..end.0));
         let starts = occupancy.deliver(context, fold);
         outcome.faults.extend(series::deliver(self, index, context, fold));
-        for Entry(name, Time(begin), Time(end)) in index.waves(context.engine) {
+        let waves = index.waves(context.engine).take_while(|_| context.code.go_on().is_continue());
+        for Entry(name, Time(begin), Time(end)) in waves {
             let path = self.file(name);
             let read = wave::read(&path, self.listing().ok(), &starts);
             match read {
