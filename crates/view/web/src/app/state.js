@@ -1,0 +1,96 @@
+// The one state that every pane shows, kept in step with the URL.
+
+import { el } from "../ui/dom.js";
+import { readState, writeState } from "./url.js";
+
+/** @import { State } from "./url.js" */
+/** @import { Child } from "../ui/dom.js" */
+
+/** Browsers refuse to rewrite the URL at every frame of a drag. */
+const URL_DELAY_MS = 150;
+
+/** @type {(keyof State)[]} */
+const PAGE_KEYS = ["view", "capture", "dispatch"];
+
+const changes = new EventTarget();
+let urlTimer = 0;
+
+/** @type {State} */
+export const state = readState(location.hash);
+
+/** What belongs to one dispatch, and means nothing in another. @type {Partial<State>} */
+export const NO_SELECTION = {
+  instruction: null,
+  line: null,
+  wave: null,
+  at: null,
+  cycles: null,
+  span: null,
+  only_wave: null,
+  gpu_cycles: null,
+  in_a: null,
+  in_b: null,
+};
+
+/**
+ * Changes the state. Going to another page makes an entry in the history.
+ * @param {Partial<State>} patch
+ */
+export function update(patch) {
+  const next = { ...state, ...patch };
+  if (PAGE_KEYS.some((key) => next[key] !== state[key])) {
+    saveUrl();
+    history.pushState(null, "", writeState(next));
+  }
+  clearTimeout(urlTimer);
+  urlTimer = setTimeout(saveUrl, URL_DELAY_MS);
+  become(next);
+}
+
+function saveUrl() {
+  history.replaceState(null, "", writeState(state));
+}
+
+/** @param {State} next */
+function become(next) {
+  Object.assign(state, next);
+  changes.dispatchEvent(new Event("change"));
+}
+
+addEventListener("popstate", () => {
+  clearTimeout(urlTimer);
+  become(readState(location.hash));
+});
+
+/**
+ * Calls `react` now, and whenever one of `keys` changes until `signal` aborts.
+ * @param {(keyof State)[]} keys
+ * @param {() => void} react
+ * @param {AbortSignal} [signal]
+ */
+export function watch(keys, react, signal) {
+  let seen = "";
+  const check = () => {
+    const now = JSON.stringify(keys.map((key) => state[key]));
+    if (now === seen) return;
+    seen = now;
+    react();
+  };
+  changes.addEventListener("change", check, { signal });
+  check();
+}
+
+/**
+ * A link to the present view with `patch` applied.
+ * @param {Partial<State>} patch
+ * @param {...Child} children
+ */
+export function link(patch, ...children) {
+  const aim = () => {
+    anchor.href = writeState({ ...state, ...patch });
+  };
+  // The state moves on after a link is made, so it is aimed again before it can be used.
+  const anchor = el("a", { onpointerdown: aim, onfocus: aim, onclick: aim }, ...children);
+  aim();
+  return anchor;
+}

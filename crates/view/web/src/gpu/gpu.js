@@ -1,0 +1,99 @@
+// The whole GPU: occupancy and counters above the waves of every compute unit.
+
+import { onKeys } from "../app/keys.js";
+import { update } from "../app/state.js";
+import { followKeys } from "../chart/gestures.js";
+import { readout } from "../chart/readout.js";
+import { Stage } from "../chart/stage.js";
+import { Viewport } from "../chart/viewport.js";
+import { emptyCapture } from "../overview/health.js";
+import { ask, oneAtATime, recall } from "../server/ask.js";
+import { el } from "../ui/dom.js";
+import { count, decimal, percent } from "../ui/format.js";
+import { swatch } from "../ui/kinds.js";
+import { pane, split } from "../ui/split.js";
+import { SeriesChart } from "./series.js";
+import { UnitChart } from "./units.js";
+
+/** @import { Subject } from "../app/dispatches.js" */
+/** @import { Coverage } from "../chart/stage.js" */
+/** @import { DispatchReport } from "../results.js" */
+
+/** @param {Subject} subject @param {AbortSignal} signal */
+export async function gpuView({ capture, of }, signal) {
+  const [outline, { report, recording }] = await Promise.all([
+    recall("gpu", { ...of, width: 256, count: 1 }),
+    recall("overview", of),
+  ]);
+  signal.throwIfAborted();
+  if (!outline.units.length)
+    return emptyCapture(capture.health, "The capture does not say where this dispatch's waves ran");
+  const viewport = new Viewport("gpu_cycles", outline.whole, signal);
+  const [series, units] = [new SeriesChart(outline), new UnitChart(outline)];
+  const upper = new Stage(
+    series,
+    viewport,
+    { label: "Occupancy and counters", hasRuler: true },
+    signal,
+  );
+  const lower = new Stage(
+    units,
+    viewport,
+    { label: "Waves by compute unit", hasRuler: false },
+    signal,
+  );
+  /** @type {Coverage | null} */
+  let loaded = null;
+  const load = oneAtATime(async () => {
+    const coverage = lower.lacking(loaded);
+    if (!coverage) return;
+    lower.node.ariaBusy = "true";
+    const gpu = await ask("gpu", { ...of, ...coverage });
+    loaded = coverage;
+    for (const chart of [series, units]) chart.show(gpu);
+    for (const stage of [upper, lower]) stage.repaint();
+    lower.node.ariaBusy = "false";
+  });
+  lower.addEventListener("move", load);
+  followKeys(viewport, () => viewport.glideTo(viewport.bounds), signal);
+  onKeys({ clear: () => update({ span: null }) }, signal);
+
+  const engines = new Set(outline.units.map(({ engine }) => engine)).size;
+  const facts = el("span", "faint", summary(report, outline.units.length, engines));
+  const toolbar = el(
+    "div",
+    "toolbar",
+    el("h2", "", "GPU"),
+    facts,
+    readout(viewport, recording?.clock?.shader_hertz, signal),
+  );
+  const key = el(
+    "div",
+    "legend",
+    el("span", "", swatch("matrix"), "wave with instructions"),
+    el("span", "", swatch("valu"), "other wave"),
+    el("span", "spacer"),
+    "Each engine counts cycles on its own clock",
+  );
+  const share = Math.min(0.5, 0.12 + 0.05 * series.labels.length);
+  const charts = split(
+    "rows",
+    share,
+    pane("Occupancy", upper.node),
+    pane("Compute units", lower.node),
+  );
+  const node = pane("GPU", toolbar, charts, el("div", "footer", key));
+  node.classList.add("gpu");
+  return node;
+}
+
+/** @param {DispatchReport} report @param {number} units @param {number} engines */
+function summary({ launched_waves, occupancy }, units, engines) {
+  const facts = [
+    `${count(launched_waves, "wave")} on ${count(units, "compute unit")} of ${count(engines, "engine")}`,
+    occupancy &&
+      `${decimal(occupancy.mean_waves_per_simd)} waves per SIMD (peak ${occupancy.peak_waves_per_simd})`,
+    occupancy?.tail_share && `tail ${percent(occupancy.tail_share)} of CU time`,
+  ];
+  return facts.filter(Boolean).join(" · ");
+}

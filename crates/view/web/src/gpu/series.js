@@ -1,0 +1,128 @@
+// Occupancy and the streamed counters over time.
+
+import { lengthOf } from "../chart/viewport.js";
+import { el, fill } from "../ui/dom.js";
+import { amount, percent, whole } from "../ui/format.js";
+import { clamp, greatest } from "../ui/numbers.js";
+import { factSheet } from "../ui/tooltip.js";
+
+/** @import { Gpu } from "../api.js" */
+/** @import { Span } from "../app/url.js" */
+/** @import { Paints } from "../chart/palette.js" */
+/** @import { Band, Pen } from "../chart/pen.js" */
+/** @import { Point } from "../chart/stage.js" */
+
+/** Utilisations come first, as they say more than the counts behind them. @param {Gpu} gpu */
+function seriesOf({ occupancy, counters }) {
+  const sorted = counters.toSorted(
+    (one, other) => Number(other.is_utilisation) - Number(one.is_utilisation),
+  );
+  return [{ name: "Waves per SIMD", is_utilisation: false, values: occupancy }, ...sorted];
+}
+
+/**
+ * The value of a column that holds a cycle.
+ * @param {number[]} values
+ * @param {Span} span
+ * @param {number} cycle
+ */
+export const valueAt = (values, span, cycle) =>
+  values[Math.floor(((cycle - span.from) / lengthOf(span)) * values.length)];
+
+/**
+ * @param {Pen} pen
+ * @param {number[]} values
+ * @param {Span} span
+ * @param {number} full The value that fills the band.
+ * @param {Band} band
+ * @param {Paints} paints
+ */
+export function paintArea(pen, values, span, full, { top, height }, paints) {
+  const { context } = pen;
+  const cycles = lengthOf(span) / values.length;
+  const edge = new Path2D();
+  for (const [column, value] of values.entries()) {
+    if (value === values[column - 1] && value === values[column + 1]) continue;
+    const y = top + height * (1 - value / (full || 1));
+    for (const side of [column, column + 1])
+      edge.lineTo(clamp(pen.x(span.from + side * cycles), -2, pen.width + 2), y);
+  }
+  const area = new Path2D(edge);
+  for (const cycle of [span.to, span.from])
+    area.lineTo(clamp(pen.x(cycle), -2, pen.width + 2), top + height);
+  Object.assign(context, { fillStyle: paints.pale, strokeStyle: paints.solid, lineWidth: 1.25 });
+  context.fill(area);
+  context.stroke(edge);
+}
+
+export class SeriesChart {
+  #gpu;
+  #series;
+  #scales;
+
+  /** @param {Gpu} gpu */
+  constructor(gpu) {
+    this.#gpu = gpu;
+    this.#series = seriesOf(gpu);
+    this.#scales = this.#series.map(() => el("span", "faint"));
+    this.labels = this.#series.map(({ name }, row) => {
+      const text = el(
+        "span",
+        "series-name",
+        el("span", { class: "clipped", title: name }, name),
+        this.#scales[row],
+      );
+      return el("div", row ? "starts-group" : "", el("span", ""), text);
+    });
+    this.show(gpu);
+  }
+
+  /** @param {Gpu} gpu */
+  show(gpu) {
+    [this.#gpu, this.#series] = [gpu, seriesOf(gpu)];
+    for (const [row, scale] of this.#scales.entries())
+      fill(scale, `0 – ${this.#text(row, this.#full(row))}`);
+  }
+
+  /** @param {number} row */
+  #full(row) {
+    const { values = [], is_utilisation } = this.#series[row] ?? {};
+    return is_utilisation ? Math.ceil(10 * greatest(values)) / 10 : Math.ceil(greatest(values));
+  }
+
+  /** @param {number} row @param {number} value */
+  #text(row, value) {
+    return this.#series[row]?.is_utilisation ? percent(value) : amount(value);
+  }
+
+  /** @param {number} room */
+  heights(room) {
+    return this.labels.map(() => Math.max(38, Math.floor(room / this.labels.length)));
+  }
+
+  /** @param {Pen} pen @param {number} row @param {Band} band */
+  paint(pen, row, { top, height }) {
+    const { values = [], is_utilisation } = this.#series[row] ?? {};
+    const paints = pen.palette[row ? (is_utilisation ? "matrix" : "other") : "salu"];
+    paintArea(
+      pen,
+      values,
+      this.#gpu,
+      this.#full(row),
+      { top: top + 6, height: height - 7 },
+      paints,
+    );
+  }
+
+  /** @param {Point} point */
+  describe({ cycle }) {
+    /** @type {[string, string][]} */
+    const values = this.#series.map(({ name, values }, row) => [
+      name,
+      this.#text(row, valueAt(values, this.#gpu, cycle) ?? 0),
+    ]);
+    return factSheet(`Cycle ${whole(cycle)}`, values);
+  }
+
+  pick() {}
+}

@@ -1,0 +1,129 @@
+// What is above and below the listing's lines.
+
+import { state, update, watch } from "../app/state.js";
+import { spanText } from "../chart/readout.js";
+import { isExported } from "../server/ask.js";
+import { isLimited } from "../trace/costs.js";
+import { button, chooser } from "../ui/controls.js";
+import { el, fill } from "../ui/dom.js";
+import { count, hex, mnemonic, percent, whole } from "../ui/format.js";
+import { selectedLinks } from "./lines.js";
+
+/** @import { Costs } from "../api.js" */
+/** @import { State } from "../app/url.js" */
+/** @import { CurrentCosts } from "../trace/costs.js" */
+/** @import { Program } from "../trace/program.js" */
+
+const MOST_LINKS = 3;
+
+/** @param {AbortSignal} signal */
+export function costControls(signal) {
+  const scale = chooser(
+    "cost",
+    [
+      ["total", "Total", "Cycles of all waves"],
+      ["wave", "Per wave", "Cycles of one wave, on average"],
+      ["hit", "Per hit", "Cycles of one execution, on average"],
+    ],
+    signal,
+  );
+  const latency = chooser(
+    "latency",
+    [
+      ["all", "All", "Every cycle that an instruction owns"],
+      [
+        "exposed",
+        "Exposed",
+        "Only the cycles in which the pipe stood idle; not with a span or one wave",
+      ],
+    ],
+    signal,
+  );
+  const cold = button("Cold code", "Show the instructions that did not run", () => {
+    update({ cold: state.cold === "shown" ? "folded" : "shown" });
+  });
+  const show = () => {
+    cold.ariaPressed = String(state.cold === "shown");
+    for (const choice of latency.querySelectorAll("button")) choice.disabled = isLimited();
+  };
+  watch(["cold", "span", "only_wave"], show, signal);
+  return [scale, latency, cold];
+}
+
+/** The columns' titles, which sort by them. @param {AbortSignal} signal */
+export function columnTitles(signal) {
+  /** @param {State["sort"]} sort @param {string} text @param {string} meaning */
+  const title = (sort, text, meaning) => {
+    const node = button(text, `Sort by ${meaning}`, () =>
+      update({ sort: state.sort === sort ? "address" : sort }),
+    );
+    watch(["sort"], () => node.setAttribute("aria-pressed", String(state.sort === sort)), signal);
+    return Object.assign(node, { className: "number" });
+  };
+  return el(
+    "div",
+    "line titles",
+    el("span", ""),
+    el("span", "number", "share"),
+    title("cost", "cycles", "the cycles that an instruction owns"),
+    title("stall", "stall", "the cycles before its issue"),
+    title("idle", "idle", "the cycles between the last instruction and this one"),
+    title("hits", "hits", "executions"),
+    title("address", "address", "address"),
+    el("span", "gutter"),
+    el("span", "", "instruction"),
+  );
+}
+
+/**
+ * What the costs cover, and the wait links of the selected instruction.
+ * @param {Program} program
+ * @param {CurrentCosts} costs
+ * @param {AbortSignal} signal
+ */
+export function listingFooter(program, costs, signal) {
+  const node = el("div", "footer listing-footer");
+  const show = () =>
+    fill(node, el("span", "clipped spacer", linkTexts(program, costs.value)), scope(costs));
+  watch(["instruction", "wave", "span"], show, signal);
+  costs.watch(show);
+  return node;
+}
+
+/** @param {CurrentCosts} costs */
+function scope({ value, isLimited }) {
+  const { span, only_wave, wave } = state;
+  const whose = isLimited && only_wave !== null ? `wave ${only_wave}` : count(value.waves, "wave");
+  const when = isLimited && span ? `, cycles ${spanText(span)}` : "";
+  const caveat = isExported && span ? "; this file has no costs for a span" : "";
+  const toggle =
+    only_wave !== null
+      ? button("All waves", "Count every wave", () => update({ only_wave: null }))
+      : wave !== null &&
+        button(`Only wave ${wave}`, "Count only the selected wave", () =>
+          update({ only_wave: wave }),
+        );
+  return [
+    el("output", { class: "faint", "aria-label": "Costs cover" }, whose + when + caveat),
+    !isExported && toggle,
+  ];
+}
+
+/** @param {Program} program @param {Costs} costs */
+const linkTexts = (program, costs) =>
+  selectedLinks(program, costs)
+    .slice(0, MOST_LINKS)
+    .map((link, index) => {
+      const isWait = link.wait_row === program.selectedRow;
+      const row = isWait ? link.load_row : link.wait_row;
+      const name = `${mnemonic(program.textOf(row))} ${hex(program.placeOf(row).address)}`;
+      const distance = `${whole(link.median_distance_cycles)} cycles ${isWait ? "earlier" : "later"}`;
+      const title = `${percent(link.waited_hits, link.hits)} of its ${count(link.hits, "execution")} waited`;
+      const across = link.from_earlier_iteration && ", across iterations";
+      return [
+        index ? "; " : isWait ? "Waits for " : "Awaited by ",
+        button(name, title, () => program.select(row)),
+        `, ${distance}`,
+        across,
+      ];
+    });

@@ -1,0 +1,81 @@
+// Which lines the listing has, and in what order.
+
+import { state } from "../app/state.js";
+
+/** @import { Code, Costs } from "../api.js" */
+
+/**
+ * A line of the listing. `row` is its instruction, or the first one under or in it.
+ * @typedef {{ type: "instruction", row: number }
+ *   | { type: "function", row: number, name: string }
+ *   | { type: "loop", row: number, loop: number }
+ *   | { type: "fold", row: number, length: number }} Entry
+ */
+
+/** Hiding fewer instructions than this behind a line saves nothing. */
+const SHORTEST_FOLD = 3;
+
+/**
+ * A row's figure, in total, per wave or per hit as the state says.
+ * @param {Costs} costs
+ * @param {number[]} column
+ * @param {number} row
+ */
+export function scaled(costs, column, row) {
+  const divisor = { total: 1, wave: costs.waves, hit: costs.hits[row] }[state.cost];
+  return divisor ? (column[row] ?? 0) / divisor : 0;
+}
+
+/**
+ * @param {Code} code
+ * @param {Costs} costs
+ * @param {Set<number>} unfolded The first rows of the folds that were opened.
+ * @returns {Entry[]}
+ */
+export function listEntries(code, costs, unfolded) {
+  if (state.sort === "address") return inAddressOrder(code, costs, unfolded);
+  const column = {
+    cost: costs.cycles,
+    hits: costs.hits,
+    stall: costs.stall_cycles,
+    idle: costs.idle_cycles,
+  }[state.sort];
+  const keys = state.sort === "hits" ? column : column.map((_, row) => scaled(costs, column, row));
+  return [...keys.keys()]
+    .filter((row) => costs.hits[row] || state.cold === "shown")
+    .sort((one, other) => (keys[other] ?? 0) - (keys[one] ?? 0))
+    .map((row) => ({ type: "instruction", row }));
+}
+
+/** @param {Code} code @param {Costs} costs @param {Set<number>} unfolded */
+function inAddressOrder(code, { hits }, unfolded) {
+  const functions = new Map(code.functions.map(({ row, name }) => [row, name]));
+  const loops = Map.groupBy(code.loops.keys(), (loop) => code.loops[loop]?.first_row);
+  /** @type {Entry[]} */
+  const entries = [];
+  for (let row = 0; row < hits.length; ) {
+    const name = functions.get(row);
+    if (name !== undefined) entries.push({ type: "function", row, name });
+    let end = row + 1;
+    if (!hits[row] && state.cold === "folded") while (hits[end] === 0 && !functions.has(end)) end++;
+    if (end - row >= SHORTEST_FOLD && !unfolded.has(row)) {
+      entries.push({ type: "fold", row, length: end - row });
+      row = end;
+    }
+    for (; row < end; row++) {
+      for (const loop of loops.get(row) ?? []) entries.push({ type: "loop", row, loop });
+      entries.push({ type: "instruction", row });
+    }
+  }
+  return entries;
+}
+
+/**
+ * Whether an entry shows or hides a row.
+ * @param {Entry} entry
+ * @param {number} row
+ */
+export const holds = (entry, row) =>
+  entry.type === "fold"
+    ? entry.row <= row && row < entry.row + entry.length
+    : entry.type === "instruction" && entry.row === row;

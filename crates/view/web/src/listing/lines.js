@@ -1,0 +1,114 @@
+// Makes the elements of the listing's lines.
+
+import { state } from "../app/state.js";
+import { el } from "../ui/dom.js";
+import { amount, count, hex, percent, shortName, whole } from "../ui/format.js";
+import { bar, isWait, kindLook } from "../ui/kinds.js";
+import { ratio } from "../ui/numbers.js";
+import { scaled } from "./entries.js";
+import { gutter } from "./gutter.js";
+import { instructionText, marked } from "./instruction-text.js";
+
+/** @import { CodeLoop, Costs, Kind, WaitLink } from "../api.js" */
+/** @import { Program } from "../trace/program.js" */
+/** @import { Entry } from "./entries.js" */
+
+/**
+ * What all the lines are drawn from.
+ * @typedef {object} Sheet
+ * @property {Program} program
+ * @property {Costs} costs
+ * @property {boolean} isLimited
+ * @property {number} longestBar
+ * @property {Map<number, WaitLink[]>} linksByWait
+ */
+
+/**
+ * The links from or to the selected instruction.
+ * @param {Program} program
+ * @param {Costs} costs
+ */
+export const selectedLinks = ({ selectedRow }, { links }) =>
+  links.filter((link) => link.wait_row === selectedRow || link.load_row === selectedRow);
+
+/** @param {Entry} entry @param {Sheet} sheet @param {WaitLink[]} links */
+export function listingLine(entry, sheet, links) {
+  const { code } = sheet.program;
+  const brackets = state.sort === "address" ? gutter(entry, code, links) : el("span", "gutter");
+  if (entry.type === "instruction") return instructionLine(entry.row, sheet, brackets);
+  const loop = entry.type === "loop" && code.loops[entry.loop];
+  const absence = sheet.isLimited ? "outside the limits" : "not executed";
+  return el(
+    "div",
+    `line ${entry.type}`,
+    brackets,
+    el(
+      "span",
+      "note clipped",
+      entry.type === "function" && shortName(entry.name, 100),
+      entry.type === "fold" && `⋯ ${count(entry.length, "instruction")} ${absence}`,
+      loop && loopNote(loop, sheet.isLimited),
+    ),
+  );
+}
+
+/**
+ * @param {CodeLoop} loop
+ * @param {boolean} isLimited Its figures are those of the whole dispatch.
+ */
+function loopNote({ report }, isLimited) {
+  const { header, iterations, waves, period_cycles, share } = report;
+  const figures = `: ${percent(share)}, ${amount(iterations / waves)} iterations of ${whole(period_cycles.mean)} cycles`;
+  return `loop ${hex(header)}${isLimited ? "" : figures}`;
+}
+
+/** @param {number} row @param {Sheet} sheet @param {HTMLElement} brackets */
+function instructionLine(row, { program, costs, longestBar, linksByWait }, brackets) {
+  const { hits, cycles, stall_cycles, idle_cycles } = costs;
+  const search = state.search.trim().toLowerCase();
+  const text = program.textOf(row);
+  /** @param {string} name @param {number} value */
+  const figure = (name, value) => el("span", `number ${name}`, value > 0 && amount(value));
+  const cost = scaled(costs, cycles, row);
+  const stalled = costs.measure === "all" ? ratio(stall_cycles[row] ?? 0, cycles[row] ?? 0) : 0;
+  const [awaited] = linksByWait.get(row) ?? [];
+  const node = el(
+    "div",
+    `line instruction${hits[row] ? "" : " cold"}${program.isOnChosenLine(row) ? " related" : ""}`,
+    costBar(ratio(cost, longestBar), stalled, program.code.kind[row]),
+    el("span", "number share", cost > 0 && percent(cycles[row] ?? 0, costs.total_cycles)),
+    figure("cost", cost),
+    figure("stall", scaled(costs, stall_cycles, row)),
+    figure("idle", scaled(costs, idle_cycles, row)),
+    figure("hits", state.cost === "wave" ? scaled(costs, hits, row) : (hits[row] ?? 0)),
+    el("span", "number address", marked(hex(program.placeOf(row).address), search)),
+    brackets,
+    el(
+      "span",
+      { class: "text clipped", title: text },
+      instructionText(text, search),
+      awaited &&
+        el(
+          "span",
+          { class: "awaited", "data-row": awaited.load_row },
+          `← ${hex(program.placeOf(awaited.load_row).address)}`,
+        ),
+    ),
+    el("span", "where", el("bdi", "", marked(program.sourceOf(row), search))),
+  );
+  return Object.assign(node, { ariaSelected: String(row === program.selectedRow) });
+}
+
+/**
+ * @param {number} share
+ * @param {number} stalled The part of it before the issue.
+ * @param {Kind | null | undefined} kind
+ */
+function costBar(share, stalled, kind) {
+  const { hue } = kindLook(kind);
+  if (isWait(kind)) return bar({ share, hue, state: "waiting" });
+  return bar(
+    { share: share * stalled, hue, state: "stalled" },
+    { share: share * (1 - stalled), hue },
+  );
+}

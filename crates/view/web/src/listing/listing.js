@@ -1,0 +1,175 @@
+import { showHint } from "../app/banner.js";
+import { onKeys } from "../app/keys.js";
+import { state, watch } from "../app/state.js";
+import { el } from "../ui/dom.js";
+import { amount, hex } from "../ui/format.js";
+import { greatest } from "../ui/numbers.js";
+import { pane } from "../ui/split.js";
+import { VirtualList } from "../ui/virtual-list.js";
+import { columnTitles, costControls, listingFooter } from "./controls.js";
+import { holds, listEntries, scaled } from "./entries.js";
+import { loopLanes } from "./gutter.js";
+import { listingLine, selectedLinks } from "./lines.js";
+import { Search } from "./search.js";
+
+/** @import { WaitLink } from "../api.js" */
+/** @import { CurrentCosts } from "../trace/costs.js" */
+/** @import { Program } from "../trace/program.js" */
+/** @import { Entry } from "./entries.js" */
+/** @import { Sheet } from "./lines.js" */
+
+/** @param {Program} program @param {CurrentCosts} costs @param {AbortSignal} signal */
+export const listingPane = (program, costs, signal) => new Listing(program, costs, signal).node;
+
+class Listing {
+  /** @type {Entry[]} */
+  #entries = [];
+  /** @type {Set<number>} */
+  #unfolded = new Set();
+  /** @type {WaitLink[]} */
+  #links = [];
+  /** @type {Sheet | undefined} */
+  #sheet;
+  #program;
+  #costs;
+  #list;
+  #search;
+
+  /** @param {Program} program @param {CurrentCosts} costs @param {AbortSignal} signal */
+  constructor(program, costs, signal) {
+    this.#program = program;
+    this.#costs = costs;
+    this.#list = new VirtualList("Instructions", (index) => this.#line(index), signal);
+    this.#search = new Search(program, this, signal);
+    const toolbar = el(
+      "div",
+      "toolbar",
+      el("h2", "", "Listing"),
+      costControls(signal),
+      el("span", "spacer"),
+      this.#search.node,
+    );
+    this.node = pane(
+      "Listing",
+      toolbar,
+      columnTitles(signal),
+      this.#list.node,
+      listingFooter(program, costs, signal),
+    );
+    this.node.classList.add("listing");
+    this.#list.onClick((index, target) => this.#click(index, target));
+    this.#list.onArrowKeys(
+      () => this.#indexOf(program.selectedRow),
+      (index, direction) => this.#selectNear(index, direction),
+    );
+    costs.watch(() => this.#rebuild());
+    watch(["cost", "cold"], () => this.#rebuild(), signal);
+    watch(["sort"], () => this.#resort(), signal);
+    watch(["instruction", "line"], () => this.#showSelection(), signal);
+    watch(["search"], () => this.#list.refresh(), signal);
+    onKeys(
+      { hottest: () => this.#selectNextCostliest(), awaited: () => this.#selectAwaited() },
+      signal,
+    );
+    // Most kernels start with a long prologue, and the user came for what is costly.
+    if (!state.instruction && state.sort === "address")
+      this.reveal(costs.ranked(program.code.address.keys())[0] ?? 0);
+  }
+
+  focus() {
+    this.#list.node.focus();
+  }
+
+  /** Scrolls to a row, and unfolds it if need be. @param {number} row */
+  reveal(row) {
+    const entry = this.#entries[this.#indexOf(row)];
+    if (entry?.type === "fold") this.#unfold(entry.row);
+    if (entry) this.#list.reveal(this.#indexOf(row));
+  }
+
+  /** @param {number} row */
+  #indexOf(row) {
+    return this.#entries.findIndex((entry) => holds(entry, row));
+  }
+
+  /** @param {number} index */
+  #line(index) {
+    const entry = this.#entries[index];
+    return entry && this.#sheet ? listingLine(entry, this.#sheet, this.#links) : el("div", "");
+  }
+
+  #rebuild() {
+    const [program, { value: costs, isLimited }] = [this.#program, this.#costs];
+    const rows = [...program.code.address.keys()];
+    /** @param {number[]} column */
+    const most = (column) => greatest(rows.map((row) => scaled(costs, column, row)));
+    const linksByWait = Map.groupBy(costs.links, (link) => link.wait_row);
+    this.#sheet = { program, costs, isLimited, longestBar: most(costs.cycles), linksByWait };
+    const widths = {
+      cost: amount(Math.round(this.#sheet.longestBar)).length,
+      stall: amount(Math.round(most(costs.stall_cycles))).length,
+      idle: amount(Math.round(most(costs.idle_cycles))).length,
+      hits: amount(greatest(costs.hits)).length,
+      address: hex(greatest(program.code.address)).length,
+      lanes: loopLanes(program.code) + 1,
+    };
+    for (const [name, width] of Object.entries(widths))
+      this.node.style.setProperty(`--${name}`, String(width));
+    this.#entries = listEntries(program.code, costs, this.#unfolded);
+    this.#links = selectedLinks(program, costs);
+    this.#list.setLength(this.#entries.length);
+    this.#search.setOrder(state.sort === "address" ? rows : this.#entries.map(({ row }) => row));
+    const selected = this.#indexOf(program.selectedRow);
+    if (selected >= 0 && state.sort === "address") this.#list.reveal(selected);
+  }
+
+  #resort() {
+    this.#list.reveal(0);
+    this.#rebuild();
+  }
+
+  #showSelection() {
+    this.#links = selectedLinks(this.#program, this.#costs.value);
+    this.#list.refresh();
+    this.reveal(this.#program.selectedRow);
+  }
+
+  /** @param {number} row */
+  #unfold(row) {
+    this.#entries = listEntries(this.#program.code, this.#costs.value, this.#unfolded.add(row));
+    this.#list.setLength(this.#entries.length);
+  }
+
+  /** @param {number} index @param {HTMLElement} target */
+  #click(index, target) {
+    const entry = this.#entries[index];
+    if (entry?.type === "fold") this.#unfold(entry.row);
+    else if (entry) this.#program.select(Number(target.dataset.row ?? entry.row));
+  }
+
+  /**
+   * Selects the first instruction from an entry on, or else the nearest before it.
+   * @param {number} index
+   * @param {number} direction
+   */
+  #selectNear(index, direction) {
+    for (const step of [direction, -direction]) {
+      for (let at = index; this.#entries[at]; at += step) {
+        const entry = this.#entries[at];
+        if (entry?.type === "instruction") return this.#program.select(entry.row);
+      }
+    }
+  }
+
+  #selectNextCostliest() {
+    const program = this.#program;
+    const ranked = this.#costs.ranked(program.code.address.keys());
+    program.select(ranked[(ranked.indexOf(program.selectedRow) + 1) % ranked.length] ?? null);
+  }
+
+  #selectAwaited() {
+    const [link] = this.#sheet?.linksByWait.get(this.#program.selectedRow) ?? [];
+    if (link) this.#program.select(link.load_row);
+    else showHint("Select a wait first.");
+  }
+}

@@ -1,0 +1,62 @@
+// Where the page gets its figures: from the server, or from the exported file itself.
+
+import { embeddedRoutes } from "./embedded.js";
+import { get } from "./http.js";
+
+/** @import { Routes } from "../api.js" */
+
+const embedded = document.getElementById("embedded")?.textContent;
+const routes = embedded ? embeddedRoutes(JSON.parse(embedded)) : null;
+
+export const isExported = routes !== null;
+
+/**
+ * @template {keyof Routes} Route
+ * @param {Route} route
+ * @param {Routes[Route]["query"]} query
+ * @returns {Promise<Routes[Route]["reply"]>}
+ */
+export async function ask(route, query) {
+  if (routes) return routes[route](query);
+  return /** @type {Routes[Route]["reply"]} */ (await get(route, query));
+}
+
+/** @type {Map<string, { question: string, reply: Promise<unknown> }>} */
+const lastReplies = new Map();
+
+/**
+ * As `ask`, but the last reply of each route and side is kept, so that going between views is instant.
+ * @template {keyof Routes} Route
+ * @param {Route} route
+ * @param {Routes[Route]["query"]} query
+ */
+export function recall(route, query) {
+  const slot = route + ("side" in query ? query.side : "");
+  const question = JSON.stringify(query);
+  if (lastReplies.get(slot)?.question !== question) {
+    lastReplies.set(slot, { question, reply: ask(route, query) });
+  }
+  return /** @type {Promise<Routes[Route]["reply"]>} */ (lastReplies.get(slot)?.reply);
+}
+
+/**
+ * A function that starts `work`, or if that is running has it run once more afterwards.
+ * So a drag never queues up requests, however slow the connection.
+ * @param {() => Promise<void>} work
+ */
+export function oneAtATime(work) {
+  let [isRunning, isDue] = [false, false];
+  return async () => {
+    isDue = true;
+    if (isRunning) return;
+    isRunning = true;
+    try {
+      while (isDue) {
+        isDue = false;
+        await work();
+      }
+    } finally {
+      isRunning = false;
+    }
+  };
+}

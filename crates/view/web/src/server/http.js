@@ -1,0 +1,49 @@
+import { showBanner } from "../app/banner.js";
+
+/** @import { Failure } from "../api.js" */
+
+const RETRY_MS = 1000;
+
+/** Settles when a lost server is back. @type {Promise<void> | null} */
+let reconnection = null;
+
+/** @param {number} milliseconds */
+export const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
+
+/**
+ * The server's reply. If the server is lost, this says so and waits for it: SSH tunnels come back.
+ * @param {string} route
+ * @param {object} query
+ * @returns {Promise<unknown>}
+ */
+export async function get(route, query) {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  for (;;) {
+    const reply = await attempt(`api/${route}?${new URLSearchParams(given)}`);
+    if (reply?.ok) return reply.body;
+    if (reply) throw new Error(/** @type {Failure} */ (reply.body).error);
+    reconnection ??= reconnect();
+    await reconnection;
+  }
+}
+
+/** @param {string} url */
+async function attempt(url) {
+  try {
+    const response = await fetch(url);
+    return { ok: response.ok, body: /** @type {unknown} */ (await response.json()) };
+  } catch {
+    return null;
+  }
+}
+
+async function reconnect() {
+  const banner = showBanner(
+    "The server is not answering. This page goes on when it is back; " +
+      "if you start wavesight view again, open the new URL that it prints.",
+  );
+  do await pause(RETRY_MS);
+  while (!(await attempt("api/status"))?.ok);
+  banner.remove();
+  reconnection = null;
+}

@@ -1,0 +1,51 @@
+import { notice } from "../ui/controls.js";
+import { el } from "../ui/dom.js";
+import { pane } from "../ui/split.js";
+import { FlameGraph } from "./flame.js";
+import { SourceText } from "./text.js";
+
+/** @import { OfDispatch } from "../api.js" */
+/** @import { CurrentCosts } from "../trace/costs.js" */
+/** @import { Program } from "../trace/program.js" */
+
+/**
+ * @param {OfDispatch} of
+ * @param {Program} program
+ * @param {CurrentCosts} costs
+ * @param {AbortSignal} signal
+ */
+export function sourcePane(of, program, costs, signal) {
+  const title = el("h2", "", "Source");
+  if (!program.code.files.length) {
+    const [hip, triton] = ["-gline-tables-only", "TRITON_DISABLE_LINE_INFO=0"].map((text) =>
+      el("code", "", text),
+    );
+    const remedy = notice(
+      "No line table",
+      "Compile with ",
+      hip,
+      " or, for Triton, set ",
+      triton,
+      ".",
+    );
+    return pane("Source", el("div", "toolbar", title), remedy);
+  }
+  const text = new SourceText(of, program, costs, signal);
+  const titles = el(
+    "div",
+    "source-line titles",
+    el("span", ""),
+    el("span", { class: "number", title: "With all that is inlined into the line" }, "total"),
+    el("span", { class: "number", title: "The line's own instructions" }, "self"),
+    el("span", "number", "line"),
+  );
+  const flame = new FlameGraph(program, costs, signal);
+  return pane(
+    "Source",
+    el("div", "toolbar", title, text.picker),
+    text.problem,
+    titles,
+    text.node,
+    flame.node,
+  );
+}

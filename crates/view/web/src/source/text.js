@@ -1,0 +1,147 @@
+import { update, watch } from "../app/state.js";
+import { oneAtATime, recall } from "../server/ask.js";
+import { el, fill } from "../ui/dom.js";
+import { fileName, percent } from "../ui/format.js";
+import { bar } from "../ui/kinds.js";
+import { greatest, ratio, sum } from "../ui/numbers.js";
+import { VirtualList } from "../ui/virtual-list.js";
+import { highlighted } from "./highlight.js";
+
+/** @import { Costs, OfDispatch, Source } from "../api.js" */
+/** @import { CurrentCosts } from "../trace/costs.js" */
+/** @import { Program } from "../trace/program.js" */
+
+/** One source file with the cost of each line. It follows the selection from file to file. */
+export class SourceText {
+  picker = el("select", { class: "clipped", "aria-label": "Source file" });
+  problem = el("p", { class: "source-problem faint", hidden: true });
+  /** @type {{ file: number, source: Source } | null} */
+  #shown = null;
+  /** The numbers of the lines that are listed. @type {number[]} */
+  #numbers = [];
+  /** @type {Map<number, Costs["lines"][number]>} */
+  #lineCosts = new Map();
+  #longestBar = 0;
+  #wantedFile = 0;
+  #load = oneAtATime(() => this.#fetch());
+  #of;
+  #program;
+  #costs;
+  #list;
+
+  /**
+   * @param {OfDispatch} of
+   * @param {Program} program
+   * @param {CurrentCosts} costs
+   * @param {AbortSignal} signal
+   */
+  constructor(of, program, costs, signal) {
+    this.#of = of;
+    this.#program = program;
+    this.#costs = costs;
+    this.#list = new VirtualList("Source lines", (index) => this.#line(index), signal);
+    this.node = this.#list.node;
+    this.#list.onClick((index) => this.#choose(index));
+    this.#list.onArrowKeys(
+      () => this.#numbers.indexOf(this.#selectedNumber),
+      (index) => this.#choose(index),
+    );
+    this.picker.addEventListener("change", () => this.#open(this.picker.selectedIndex));
+    costs.watch(() => this.#showCosts());
+    const follow = () => this.#open(program.code.files.indexOf(program.selectedLine?.file ?? ""));
+    watch(["instruction", "line"], follow, signal);
+  }
+
+  /** The selected line if it is in this file, or else -1. */
+  get #selectedNumber() {
+    const { selectedLine, code } = this.#program;
+    return selectedLine && selectedLine.file === code.files[this.#shown?.file ?? -1]
+      ? selectedLine.line
+      : -1;
+  }
+
+  /** @param {number} file Or -1 to stay. */
+  #open(file) {
+    if (file >= 0) this.#wantedFile = file;
+    this.#load();
+  }
+
+  async #fetch() {
+    const file = this.#wantedFile;
+    const isNew = file !== this.#shown?.file;
+    if (isNew) {
+      const source = await recall("source", { ...this.#of, file });
+      this.#shown = { file, source };
+      Object.assign(fill(this.problem, source.problem), { hidden: !source.problem });
+      this.#showCosts();
+    }
+    const [costliest] = [...this.#lineCosts.values()].sort(
+      (one, other) => other.self_cycles - one.self_cycles,
+    );
+    const number = this.#selectedNumber < 0 && isNew ? costliest?.line : this.#selectedNumber;
+    const index = this.#numbers.indexOf(number ?? -1);
+    if (index >= 0) this.#list.reveal(index);
+    else this.#list.refresh();
+  }
+
+  #showCosts() {
+    if (!this.#shown) return;
+    const { file, source } = this.#shown;
+    const { lines, total_cycles } = this.#costs.value;
+    const byFile = Map.groupBy(lines, (line) => line.file);
+    const options = this.#program.code.files.map((path, index) => {
+      const share = percent(
+        sum(byFile.get(index)?.map((line) => line.self_cycles) ?? []),
+        total_cycles,
+      );
+      return el(
+        "option",
+        { title: path, selected: index === file },
+        `${fileName(path)} · ${share}`,
+      );
+    });
+    fill(this.picker, options).title = source.found_at ?? source.file;
+    this.#lineCosts = new Map(byFile.get(file)?.map((line) => [line.line, line]));
+    this.#longestBar = greatest(lines.map((line) => line.inclusive_cycles));
+    // A line that ran is listed even if the text lacks it.
+    const numbers = new Set([
+      ...this.#lineCosts.keys(),
+      ...(source.lines ?? []).map((_, index) => index + 1),
+    ]);
+    this.#numbers = [...numbers].sort((one, other) => one - other);
+    this.#list.setLength(this.#numbers.length);
+  }
+
+  /** @param {number} index */
+  #choose(index) {
+    const [file, line] = [this.#shown?.file, this.#numbers[index]];
+    if (file === undefined || line === undefined) return;
+    update({ line: this.#program.lineOf({ file, line }), instruction: null, at: null });
+  }
+
+  /** @param {number} index */
+  #line(index) {
+    const number = this.#numbers[index] ?? 0;
+    const { file, source } = this.#shown ?? {};
+    const { self_cycles: own = 0, inclusive_cycles: all = 0 } = this.#lineCosts.get(number) ?? {};
+    const { total_cycles } = this.#costs.value;
+    const stack = this.#program.stackOf(this.#program.selectedRow);
+    const isCaller = stack.some((frame) => frame.file === file && frame.line === number);
+    const text = number
+      ? (source?.lines?.[number - 1] ?? "")
+      : "// Code that the compiler gave to no one line";
+    const node = el(
+      "div",
+      `source-line${isCaller ? " related" : ""}`,
+      bar(
+        { share: ratio(own, this.#longestBar), hue: "accent" },
+        { share: ratio(all - own, this.#longestBar), hue: "accent", state: "waiting" },
+      ),
+      el("span", "number total", all > 0 && percent(all, total_cycles)),
+      el("span", "number self faint", own > 0 && percent(own, total_cycles)),
+      el("span", "number line-number faint", number > 0 && number),
+      el("span", "source-text", highlighted(text, number ? (source?.file ?? "") : "")),
+    );
+    return Object.assign(node, { ariaSelected: String(number === this.#selectedNumber) });
+  }
+}

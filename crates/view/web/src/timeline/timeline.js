@@ -1,0 +1,142 @@
+// The timeline's pane: its toolbar, its keys, and its link to the selection.
+
+import { keyHint, onKeys } from "../app/keys.js";
+import { state, update, watch } from "../app/state.js";
+import { followKeys } from "../chart/gestures.js";
+import { readout } from "../chart/readout.js";
+import { Viewport } from "../chart/viewport.js";
+import { oneAtATime, recall } from "../server/ask.js";
+import { button, buttonGroup, chooser, notice } from "../ui/controls.js";
+import { el, fill } from "../ui/dom.js";
+import { whole } from "../ui/format.js";
+import { legend } from "../ui/kinds.js";
+import { greatest } from "../ui/numbers.js";
+import { Navigator } from "./navigator.js";
+import { TrackChart } from "./tracks.js";
+
+/** @import { OfDispatch } from "../api.js" */
+/** @import { Program } from "../trace/program.js" */
+/** @import { Scene } from "./tracks.js" */
+
+const MOST_MARKER_LANES = 6;
+/** A key that is held down must not run far ahead of a slow connection. */
+const MOST_WAITING_MOVES = 4;
+
+/** @param {OfDispatch} of @param {Program} program @param {AbortSignal} signal */
+export async function timelinePane(of, program, signal) {
+  const [tracks, { recording }] = await Promise.all([recall("tracks", of), recall("overview", of)]);
+  signal.throwIfAborted();
+  if (!tracks.wave.length)
+    return notice("No timeline", "No wave has instructions in these cycles.");
+  const depths = recording?.markers?.regions.map(({ depth }) => depth + 1) ?? [];
+  const viewport = new Viewport("cycles", tracks, signal);
+  const scene = {
+    of,
+    tracks,
+    program,
+    viewport,
+    markerLanes: Math.min(greatest(depths), MOST_MARKER_LANES),
+  };
+  const charts = {
+    waves: new TrackChart(scene, "wave", signal),
+    units: new TrackChart(scene, "unit", signal),
+  };
+  const navigator = new Navigator(scene, () => charts[state.rows]);
+  const holder = el("div", "pane");
+  watch(["rows"], () => fill(holder, charts[state.rows].stage.node), signal);
+
+  const selection = el("output", { "aria-label": "Selected execution" });
+  const follow = oneAtATime(async () => {
+    const chart = charts[state.rows];
+    chart.stage.repaint();
+    chart.load();
+    await navigator.findSelection();
+    const wave = await navigator.selectedWave();
+    fill(
+      selection,
+      wave && `Wave ${wave.wave}`,
+      wave && state.at !== null && `, cycle ${whole(state.at)}`,
+    );
+    await chart.ready;
+    markTrack(chart, wave ? rowOfSelection(scene, wave.track, chart.isUnit) : -1);
+  });
+  watch(["instruction", "line", "wave", "at", "rows"], follow, signal);
+  if (!state.cycles && !state.instruction) navigator.zoomToSelection();
+
+  const moves = movesOf(navigator);
+  const toggleRows = () => update({ rows: state.rows === "waves" ? "units" : "waves" });
+  onKeys({ ...moves, rows: toggleRows }, signal);
+  followKeys(viewport, () => navigator.zoomToSelection(), signal);
+  const toolbar = el(
+    "div",
+    "toolbar",
+    el("h2", "", "Timeline"),
+    chooser(
+      "rows",
+      [
+        ["waves", "Waves", keyHint("rows")],
+        ["units", "Units", keyHint("rows")],
+      ],
+      signal,
+    ),
+    program.code.loops.length > 0 &&
+      buttonGroup(
+        "Iterations",
+        button("‹", keyHint("previousIteration"), moves.previousIteration),
+        button("Typical iteration", keyHint("typicalIteration"), moves.typicalIteration),
+        button("›", keyHint("nextIteration"), moves.nextIteration),
+      ),
+    selection,
+    readout(viewport, recording?.clock?.shader_hertz, signal),
+  );
+  return [toolbar, holder, el("div", "footer", legend())];
+}
+
+/**
+ * The navigator's moves, which run in turn because each starts where the last ended.
+ * @param {Navigator} navigator
+ */
+function movesOf(navigator) {
+  let [last, waiting] = [Promise.resolve(), 0];
+  /** @param {() => Promise<void>} move */
+  const inTurn = (move) => () => {
+    if (waiting >= MOST_WAITING_MOVES) return;
+    waiting++;
+    last = last.then(move, move).finally(() => waiting--);
+  };
+  return {
+    typicalIteration: inTurn(() => navigator.goToIteration("typical")),
+    nextIteration: inTurn(() => navigator.goToIteration("next")),
+    previousIteration: inTurn(() => navigator.goToIteration("previous")),
+    nextExecution: inTurn(() => navigator.goToExecution("next")),
+    previousExecution: inTurn(() => navigator.goToExecution("previous")),
+    nextStep: inTurn(() => navigator.goToStep(1)),
+    previousStep: inTurn(() => navigator.goToStep(-1)),
+    waveBelow: inTurn(() => navigator.goToWave(1)),
+    waveAbove: inTurn(() => navigator.goToWave(-1)),
+  };
+}
+
+/**
+ * By unit, that is the unit of the instruction, or else the first of the wave's SIMD.
+ * @param {Scene} scene
+ * @param {number} track
+ * @param {boolean} isUnit
+ */
+function rowOfSelection({ tracks, program }, track, isUnit) {
+  const slot = tracks.wave[track];
+  if (!isUnit || !slot) return track;
+  const units = tracks.unit.filter(
+    ({ engine, cu, simd }) => engine === slot.engine && cu === slot.cu && simd === slot.simd,
+  );
+  const unit =
+    units.find(({ kind }) => kind === program.code.kind[program.selectedRow]) ?? units[0];
+  return unit ? tracks.unit.indexOf(unit) : -1;
+}
+
+/** @param {TrackChart} chart @param {number} row */
+function markTrack({ labels, stage }, row) {
+  for (const [index, label] of labels.entries()) label.classList.toggle("selected", index === row);
+  if (row >= 0) stage.reveal(row);
+  stage.repaint();
+}

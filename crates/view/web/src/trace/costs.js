@@ -1,0 +1,55 @@
+import { state, watch } from "../app/state.js";
+import { ask, isExported, oneAtATime, recall } from "../server/ask.js";
+
+/** @import { Costs, OfDispatch } from "../api.js" */
+
+/** Whether costs are limited to a span or a wave. An exported file has only those of the whole. */
+export const isLimited = () => !isExported && (state.span !== null || state.only_wave !== null);
+
+/** @param {OfDispatch} of */
+function fetchCosts(of) {
+  if (!isLimited()) return recall("costs", { ...of, measure: state.latency });
+  return ask("costs", { ...of, ...state.span, wave: state.only_wave ?? undefined });
+}
+
+/** The costs within the state's limits. */
+export class CurrentCosts {
+  #changes = new EventTarget();
+
+  /** @param {OfDispatch} of @param {AbortSignal} signal */
+  static async load(of, signal) {
+    const current = new CurrentCosts(
+      await recall("costs", { ...of, measure: state.latency }),
+      signal,
+    );
+    const refresh = oneAtATime(async () => {
+      const costs = await fetchCosts(of);
+      if (costs === current.value) return;
+      current.value = costs;
+      current.isLimited = isLimited();
+      current.#changes.dispatchEvent(new Event("change"));
+    });
+    watch(["span", "only_wave", "latency"], refresh, signal);
+    return current;
+  }
+
+  /** @param {Costs} value @param {AbortSignal} signal */
+  constructor(value, signal) {
+    this.value = value;
+    /** Whether `value` is; it follows the state when the reply comes. */
+    this.isLimited = false;
+    this.signal = signal;
+  }
+
+  /** Calls `react` now, and whenever the costs change. @param {() => void} react */
+  watch(react) {
+    this.#changes.addEventListener("change", react, { signal: this.signal });
+    react();
+  }
+
+  /** `rows` from the costliest down. @param {Iterable<number>} rows */
+  ranked(rows) {
+    const { cycles } = this.value;
+    return [...rows].sort((one, other) => (cycles[other] ?? 0) - (cycles[one] ?? 0));
+  }
+}

@@ -1,0 +1,113 @@
+import { el, fill, oncePerFrame, onResize } from "./dom.js";
+import { clamp } from "./numbers.js";
+
+export const ROW_HEIGHT = 20;
+const SPARE_ROWS = 8;
+
+/** A scrolling list of equally high rows, of which only those on screen exist. */
+export class VirtualList {
+  #rows = el("div", "virtual-rows");
+  #extent = el("div", { class: "virtual-extent", "--row-height": `${ROW_HEIGHT}px` }, this.#rows);
+  #length = 0;
+  #render;
+  /** A row to show as soon as the list has a size. @type {number | null} */
+  #wanted = null;
+
+  /**
+   * @param {string} label
+   * @param {(index: number) => HTMLElement} render
+   * @param {AbortSignal} signal
+   */
+  constructor(label, render, signal) {
+    this.#render = render;
+    const props = { class: "virtual", role: "listbox", tabindex: 0, "aria-label": label };
+    this.node = el("div", props, this.#extent);
+    const refresh = oncePerFrame(() => this.refresh());
+    this.node.addEventListener("scroll", refresh);
+    onResize(this.node, refresh, signal);
+  }
+
+  /** @param {number} length */
+  setLength(length) {
+    this.#length = length;
+    this.#extent.style.height = `${length * ROW_HEIGHT}px`;
+    this.refresh();
+  }
+
+  get rowsPerPage() {
+    return Math.floor(this.node.clientHeight / ROW_HEIGHT);
+  }
+
+  /**
+   * Scrolls a row into view: just enough if it is near, or else to the middle.
+   * @param {number} index
+   */
+  reveal(index) {
+    this.#wanted = index;
+    this.refresh();
+  }
+
+  refresh() {
+    if (this.#wanted !== null && this.node.clientHeight) this.#scrollTo(this.#wanted);
+    const top = Math.floor(this.node.scrollTop / ROW_HEIGHT);
+    const first = clamp(top - SPARE_ROWS, 0, this.#length);
+    const end = Math.min(top + this.rowsPerPage + SPARE_ROWS, this.#length);
+    const rows = Array.from({ length: end - first }, (_, offset) => this.#row(first + offset));
+    fill(this.#rows, rows).style.translate = `0 ${first * ROW_HEIGHT}px`;
+    const selected = rows.find((row) => row.ariaSelected === "true");
+    this.node.ariaActiveDescendantElement = selected ?? null;
+  }
+
+  /** @param {number} index */
+  #row(index) {
+    const [ariaPosInSet, ariaSetSize] = [String(index + 1), String(this.#length)];
+    return Object.assign(this.#render(index), { role: "option", ariaPosInSet, ariaSetSize });
+  }
+
+  /** @param {number} index */
+  #scrollTo(index) {
+    const { scrollTop, clientHeight } = this.node;
+    const top = index * ROW_HEIGHT;
+    const nearest = clamp(scrollTop, top + ROW_HEIGHT - clientHeight, top);
+    const isNear = Math.abs(nearest - scrollTop) <= ROW_HEIGHT;
+    this.node.scrollTop = isNear ? nearest : top - (clientHeight - ROW_HEIGHT) / 2;
+    this.#wanted = null;
+  }
+
+  /**
+   * Rows are made anew as the list changes, even between a press and its release; so this goes by the press.
+   * @param {(index: number, target: HTMLElement) => void} pressed
+   */
+  onClick(pressed) {
+    this.#rows.addEventListener("mousedown", ({ target, button }) => {
+      if (button !== 0 || !(target instanceof HTMLElement)) return;
+      const position = target.closest("[role=option]")?.ariaPosInSet;
+      this.node.focus();
+      if (position) pressed(Number(position) - 1, target);
+    });
+  }
+
+  /**
+   * Has the arrow, page, Home and End keys move a selection.
+   * @param {() => number} selected The selected row, or -1.
+   * @param {(index: number, direction: number) => void} select
+   */
+  onArrowKeys(selected, select) {
+    this.node.addEventListener("keydown", (event) => {
+      const [page, all] = [this.rowsPerPage, this.#length];
+      /** @type {Record<string, number>} */
+      const moves = {
+        ArrowUp: -1,
+        ArrowDown: 1,
+        PageUp: -page,
+        PageDown: page,
+        Home: -all,
+        End: all,
+      };
+      const move = moves[event.key];
+      if (!move) return;
+      event.preventDefault();
+      select(clamp(selected() + move, 0, all - 1), Math.sign(move));
+    });
+  }
+}
