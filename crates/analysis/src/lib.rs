@@ -29,6 +29,8 @@ mod barriers;
 pub mod check;
 mod costs;
 pub mod diff;
+#[doc(hidden)]
+pub mod explore;
 mod findings;
 mod histogram;
 mod loops;

@@ -11,7 +11,7 @@ use wavesight_sqtt::{Class, Pc};
 use crate::Address;
 
 /// Where in the source a dispatch spends its cycles. Each list has its costliest first.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SourceCosts {
     /// Whether any executed instruction has a source line.
@@ -51,7 +51,7 @@ impl Attributed {
 }
 
 /// One line of source.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LineCost {
     /// The path on the machine that compiled the code.
@@ -66,7 +66,7 @@ pub struct LineCost {
 }
 
 /// One function, over all the places where it is inlined.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FunctionCost {
     /// Its demangled name.
@@ -79,7 +79,7 @@ pub struct FunctionCost {
 }
 
 /// Instructions that always run one after another.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct BlockCost {
     /// Its first instruction.

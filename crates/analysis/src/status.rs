@@ -81,6 +81,15 @@ impl WaveCounts {
         } += 1;
     }
 
+    /// Whether the figures of a dispatch with these waves cover those that have `status`.
+    pub(crate) fn measures(&self, status: Status) -> bool {
+        match status {
+            Status::Complete => true,
+            Status::NoInstructions => false,
+            _ => self.complete == 0,
+        }
+    }
+
     /// The waves that have instructions.
     pub fn with_instructions(&self) -> u64 {
         self.complete + self.unplaced + self.cut + self.lost_data + self.unread

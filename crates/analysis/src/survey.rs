@@ -16,7 +16,7 @@ pub(crate) struct Survey<'a> {
     detailed: Vec<DispatchReport>,
 }
 
-fn options(is_full: bool) -> ReportOptions {
+pub(crate) fn options(is_full: bool) -> ReportOptions {
     let top = if is_full { usize::MAX } else { 0 };
     ReportOptions { top, hidden_latency: Some(false), ..ReportOptions::default() }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
 use clap_lex::OsStrExt;
 use wavesight_analysis::Report;
@@ -21,7 +21,7 @@ const CAUSES_LISTED: usize = 10;
 pub struct Input {
     /// A rocprofv3 output folder or one inside it, .att files, an .rgp file or a ui_output folder
     #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub choices: Choices,
 }
@@ -59,10 +59,13 @@ impl Input {
 impl Choices {
     /// Call it once, before any decoding.
     pub fn start_threads(&self) -> anyhow::Result<()> {
+        let pool = self.threads().use_current_thread();
+        pool.build_global().context("cannot start threads; try --jobs 1")
+    }
+
+    pub fn threads(&self) -> rayon::ThreadPoolBuilder {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or_else(cores, usize::from));
-        pool.use_current_thread().build_global().context("cannot start threads; try --jobs 1")
+        rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or_else(cores, usize::from))
     }
 
     pub fn open(&self, paths: &[PathBuf]) -> anyhow::Result<Capture> {
@@ -108,6 +111,13 @@ pub fn require_trace(health: &Health) -> anyhow::Result<()> {
     let Some(first) = health.findings.first().filter(|_| health.traces == 0) else { return Ok(()) };
     let causes = health.findings.iter().map(|one| format!("{}: {}\n", one.file, one.message));
     Err(anyhow!("{}{}", causes.take(CAUSES_LISTED).collect::<String>(), first.remedy))
+}
+
+pub fn require_source_roots(roots: &[PathBuf]) -> anyhow::Result<()> {
+    for root in roots {
+        ensure!(root.is_dir(), "{}: --source-root is not a folder", root.display());
+    }
+    Ok(())
 }
 
 /// `5%` as 0.05. The sign is required, since a bare 0.5 could mean either of two things.

@@ -27,10 +27,11 @@ pub struct Call {
     pub cost: Attributed,
 }
 
-pub(super) fn tree(executed: &[Executed<'_>]) -> Vec<Call> {
+/// Each call, with the indexes in `executed` of its own instructions.
+pub(crate) fn tree(executed: &[Executed<'_>]) -> Vec<(Call, Vec<usize>)> {
     // The first of `children` is that of a root above all the calls; call n has the one after n.
     let (mut calls, mut children) = (Vec::new(), vec![BTreeMap::new()]);
-    for row in executed {
+    for (index, row) in executed.iter().enumerate() {
         let (mut node, mut caller) = (0, None::<&SourceFrame>);
         for (depth, frame) in row.frames.iter().rev().enumerate() {
             let key = (&frame.function, frame.function.is_none().then_some(&frame.file), caller);
@@ -38,16 +39,19 @@ pub(super) fn tree(executed: &[Executed<'_>]) -> Vec<Call> {
             node = *children[node].entry(key).or_insert(next);
             if node == next {
                 children.push(BTreeMap::new());
-                calls.push(Some(Call {
+                let call = Call {
                     function: frame.function.clone(),
                     file: frame.file.clone(),
                     called_from: caller.cloned(),
                     depth,
                     cost: Attributed::default(),
-                }));
+                };
+                calls.push(Some((call, Vec::new())));
             }
-            if let Some(Call { cost, .. }) = &mut calls[node - 1] {
-                cost.add(row.cycles, depth + 1 == row.frames.len());
+            if let Some((call, own)) = &mut calls[node - 1] {
+                let is_own = depth + 1 == row.frames.len();
+                call.cost.add(row.cycles, is_own);
+                own.extend(is_own.then_some(index));
             }
             caller = Some(frame);
         }
@@ -57,7 +61,7 @@ pub(super) fn tree(executed: &[Executed<'_>]) -> Vec<Call> {
         ordered.extend(usize::checked_sub(node, 1).and_then(|index| calls[index].take()));
         let mut inner = Vec::from_iter(children[node].values().copied());
         inner.sort_by_key(|&node| {
-            Reverse(calls[node - 1].as_ref().map(|call| call.cost.inclusive_cycles))
+            Reverse(calls[node - 1].as_ref().map(|(call, _)| call.cost.inclusive_cycles))
         });
         pending.extend(inner.into_iter().rev());
     }

@@ -1,6 +1,7 @@
 //! The costs of instructions and waits within some limits.
 
 use std::collections::BTreeMap;
+use std::ops::{AddAssign, Range};
 
 use wavesight_capture::{Context, Fold};
 use wavesight_sqtt::{Category, Cycle, Generation, Pc, Wave};
@@ -11,7 +12,7 @@ use crate::waits::{Blame, Effect, Outstanding, Wait};
 use crate::{DispatchReport, PcTable, split};
 
 #[derive(PartialEq)]
-pub(super) struct Excerpt {
+pub(crate) struct Excerpt {
     pub waves: u64,
     pub cycles: u64,
     pub sums: BTreeMap<Pc, Sums>,
@@ -19,16 +20,55 @@ pub(super) struct Excerpt {
     pub waits: BTreeMap<(Pc, Pc), Waited>,
 }
 
+/// What one instruction cost.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Sums {
+pub struct Sums {
+    /// Its executions.
     pub hits: u64,
+    /// The cycles that it owns.
     pub cycles: u64,
+    /// Those before its issue.
     pub stalled: u64,
+    /// The cycles between the previous instruction and this one.
     pub idle: u64,
 }
 
+impl Sums {
+    /// The part of one trace entry that lies in `window`.
+    #[inline]
+    pub(crate) fn within(times: &Times, window: &Range<Cycle>) -> Self {
+        let cycles = overlap(times.attempt..times.end, window);
+        Self {
+            hits: u64::from(!times.is_release && (cycles > 0 || window.contains(&times.attempt))),
+            cycles,
+            stalled: overlap(times.attempt..times.issue, window),
+            idle: overlap(times.free..times.attempt, window),
+        }
+    }
+}
+
+impl AddAssign for Sums {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        self.hits += other.hits;
+        self.cycles += other.cycles;
+        self.stalled += other.stalled;
+        self.idle += other.idle;
+    }
+}
+
+#[inline]
+pub(crate) fn overlap(span: Range<Cycle>, window: &Range<Cycle>) -> u64 {
+    split::life(span.start.max(window.start), span.end.min(window.end))
+}
+
+/// The cycles that a wait owns even if it has nothing to wait for.
+pub(crate) fn issue_slot(generation: Generation) -> u64 {
+    if generation == Generation::Gfx9 { 4 } else { 1 }
+}
+
 #[derive(PartialEq)]
-pub(super) struct Waited {
+pub(crate) struct Waited {
     pub cycles: u64,
     pub hits: u64,
     pub waited_hits: u64,
@@ -58,22 +98,28 @@ impl Excerpt {
     }
 
     /// Decodes the run again.
-    pub fn measure(filter: &Filter<'_>) -> Result<Self, Error> {
+    pub(super) fn measure(filter: &Filter<'_>) -> Result<Self, Error> {
         let excerpt = filter.run.fold(|| Meter::new(filter)).fold.finish();
         if excerpt.waves == 0 { Err(filter.empty(&waves::list(filter))) } else { Ok(excerpt) }
     }
 }
 
 /// The stretches of time that belong to one trace entry. Each runs up to the next.
-pub(crate) struct Times {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Times {
+    /// The end of the entry before.
     pub free: Cycle,
+    /// The first attempt to issue.
     pub attempt: Cycle,
+    /// The end of the stall.
     pub issue: Cycle,
+    /// The end of what it owns.
     pub end: Cycle,
     /// The second entry of a gfx9 barrier, which is no execution of its own.
     pub is_release: bool,
 }
 
+#[inline]
 pub(crate) fn times(wave: &Wave) -> impl Iterator<Item = Times> {
     let (mut free, mut previous) = (wave.begin, (Pc::NULL, Category::Context));
     wave.instructions.iter().zip(split::ownership(wave)).map(move |(instruction, owned)| {
@@ -131,9 +177,6 @@ impl Fold for Meter<'_> {
             return;
         }
         let window = &filter.window;
-        let inside =
-            |from: Cycle, to: Cycle| split::life(from.max(window.start), to.min(window.end));
-        let issue_slot = if context.generation == Generation::Gfx9 { 4 } else { 1 };
         let (mut iteration, mut total, mut last_end) = (0, 0, wave.begin);
         self.outstanding.clear();
         for (index, times) in times(wave).enumerate() {
@@ -145,19 +188,11 @@ impl Fold for Meter<'_> {
             });
             let counted = if times.is_release { Pc::NULL } else { pc };
             let wanted = filter.step(counted, &mut iteration) && *covered;
-            let (idle, cycles) =
-                (inside(times.free, times.attempt), inside(times.attempt, times.end));
-            let is_hit =
-                wanted && !times.is_release && (cycles > 0 || window.contains(&times.attempt));
-            if wanted {
-                row.sums.hits += u64::from(is_hit);
-                row.sums.cycles += cycles;
-                row.sums.stalled += inside(times.attempt, times.issue);
-                row.sums.idle += idle;
-                total += idle + cycles;
-            }
-            if is_hit && matches!(effect, Effect::Wait { .. }) {
-                let cycles = cycles.saturating_sub(issue_slot);
+            let sums = if wanted { Sums::within(&times, window) } else { Sums::default() };
+            row.sums += sums;
+            total += sums.idle + sums.cycles;
+            if sums.hits > 0 && matches!(effect, Effect::Wait { .. }) {
+                let cycles = sums.cycles.saturating_sub(issue_slot(context.generation));
                 let wait = Wait { wave: &wave.instructions, index, last_attempt: None, cycles };
                 self.blame.charge(&wait, effect, &mut self.outstanding);
             } else {
@@ -166,7 +201,8 @@ impl Fold for Meter<'_> {
             last_end = times.end;
         }
         if let Some(last) = wave.instructions.last().filter(|_| filter.body.is_none()) {
-            let idle = inside(last_end, wave.begin + split::life(wave.begin, wave.end) as Cycle);
+            let idle =
+                overlap(last_end..wave.begin + split::life(wave.begin, wave.end) as Cycle, window);
             self.rows.at(last.pc).sums.idle += idle;
             total += idle;
         }
@@ -178,12 +214,7 @@ impl Fold for Meter<'_> {
         self.waves += other.waves;
         self.cycles += other.cycles;
         self.blame.merge(other.blame);
-        self.rows.merge(&other.rows, |Row { sums: ours, .. }, Row { sums: theirs, .. }| {
-            ours.hits += theirs.hits;
-            ours.cycles += theirs.cycles;
-            ours.stalled += theirs.stalled;
-            ours.idle += theirs.idle;
-        });
+        self.rows.merge(&other.rows, |ours, theirs| ours.sums += theirs.sums);
     }
 }
 

@@ -62,7 +62,7 @@ pub struct Link {
     pub from_earlier_iteration: bool,
 }
 
-pub(super) fn rows(report: &DispatchReport, excerpt: &Excerpt, code: &Code) -> Vec<Row> {
+pub(crate) fn rows(report: &DispatchReport, excerpt: &Excerpt, code: &Code) -> Vec<Row> {
     let costs = BTreeMap::from_iter(report.costs.hotspots.iter().map(|row| (row.spot.pc, row)));
     let functions = functions(costs.keys().copied(), code);
     let listed = functions.values().flat_map(|function| code.instructions(function));

@@ -1,9 +1,9 @@
 //! The listing and the source of one dispatch, with what each instruction and line cost.
 
-mod calls;
-mod excerpt;
+pub(crate) mod calls;
+pub(crate) mod excerpt;
 mod files;
-mod listing;
+pub(crate) mod listing;
 mod scope;
 mod timeline;
 mod waves;
@@ -136,7 +136,7 @@ impl Annotation {
             from_listing: is_whole && report.hotspots_from_listing,
             loops: report.costs.loops.clone(),
             files: files::annotate(&executed, run, &options.source_roots),
-            calls: calls::tree(&executed),
+            calls: calls::tree(&executed).into_iter().map(|(call, _)| call).collect(),
             instructions,
             timeline,
             waves,

@@ -176,12 +176,7 @@ impl<'a> Filter<'a> {
     }
 
     pub fn takes(&self, wave: &Wave, context: &Context<'_>) -> bool {
-        let is_measured = match Status::of(wave) {
-            Status::Complete => true,
-            Status::NoInstructions => false,
-            _ => self.report.waves_by_status.complete == 0,
-        };
-        is_measured
+        self.report.waves_by_status.measures(Status::of(wave))
             && self.selection.key_of(wave, context.code) == Some(self.report.key)
             && self.wave.is_none_or(|wanted| wanted.is(wave, context))
     }

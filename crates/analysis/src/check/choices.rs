@@ -11,7 +11,7 @@ use super::{Finding, Kind};
 const PLACES_LISTED: usize = 8;
 
 /// Where the waves of some runs start, and where they jump to.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Visited {
     pub entries: BTreeSet<Pc>,
     pub targets: BTreeSet<Pc>,

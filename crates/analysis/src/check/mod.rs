@@ -26,7 +26,7 @@ pub use self::waves::WaveRow;
 use crate::WaveCounts;
 
 /// The verdict on a capture.
-#[derive(Debug, Default, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Health {
     /// Whether no finding is a problem.

@@ -115,7 +115,7 @@ impl Side {
 }
 
 impl Comparison {
-    pub(super) fn of(before: &DispatchReport, after: &DispatchReport, top: usize) -> Self {
+    pub(crate) fn of(before: &DispatchReport, after: &DispatchReport, top: usize) -> Self {
         let costs = [&before.costs, &after.costs];
         let lives = costs.map(|costs| fraction(costs.wave_cycles, costs.measured_waves));
         let [old_groups, new_groups] = costs.map(|costs| {

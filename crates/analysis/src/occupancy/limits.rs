@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Resources;
 
 /// A compute unit, and from gfx10 on a WGP, has this many SIMDs.
-pub(super) const SIMDS: u32 = 4;
+pub const SIMDS: u32 = 4;
 /// Scalar registers of a gfx9 SIMD. Later GPUs give every wave a full set.
 const GFX9_SGPRS: u32 = 800;
 /// A workgroup of several waves needs a barrier, and a compute unit has this many.

@@ -8,11 +8,11 @@ use serde::Serialize;
 use wavesight_capture::Code;
 use wavesight_sqtt::{Dispatch, Pc};
 
-pub use self::limits::{Limit, Limits, Resource};
+pub use self::limits::{Limit, Limits, Resource, SIMDS};
 pub(crate) use self::residency::Residency;
 
 /// The waves of one dispatch on every compute unit of the traced engines.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Occupancy {
     /// Waves on a SIMD, averaged over the cycles in which it holds any.

@@ -13,7 +13,7 @@ use crate::waits::{Effect, Memory, is_load};
 
 /// What the hot loop has to do for an instruction, besides counting it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(crate) enum Role {
     Plain,
     Valu,
     /// It holds the matrix pipe for so many cycles.
@@ -76,6 +76,12 @@ pub(super) struct Sites {
 pub(crate) struct Compiled(Arc<Mutex<FxHashMap<(Pc, Category), Site>>>);
 
 impl Compiled {
+    /// What the instruction at `pc` is for, and what it does to the counters.
+    pub fn role(&self, pc: Pc, category: Category, context: &Context<'_>) -> (Role, Effect) {
+        let site = self.site(pc, category, context);
+        (site.role, site.effect)
+    }
+
     pub(super) fn site(&self, pc: Pc, category: Category, context: &Context<'_>) -> Site {
         let sites = || self.0.lock().expect("nothing panics while holding the lock");
         if let Some(site) = sites().get(&(pc, category)) {

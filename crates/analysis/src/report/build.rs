@@ -114,14 +114,26 @@ impl Builder<'_, '_> {
 }
 
 impl DispatchReport {
+    /// What the report would have been with a smaller `top`.
+    pub(crate) fn abridged(&self, top: usize) -> Self {
+        let mut report = self.clone();
+        report.truncate(top);
+        let SourceCosts { lines, functions, blocks, truncated, .. } = &mut report.source;
+        *truncated |= cut(lines, top) | cut(functions, top) | cut(blocks, top);
+        if let Some(units) = &mut report.units {
+            units.exposed_truncated |= cut(&mut units.exposed, top);
+        }
+        report
+    }
+
     fn truncate(&mut self, top: usize) {
         let costs = &mut self.costs;
-        self.hotspots_truncated = cut(&mut costs.hotspots, top);
-        self.loops_truncated = cut(&mut costs.loops, top);
-        self.waits_truncated = cut(&mut costs.waits, top);
-        self.barriers_truncated = cut(&mut costs.barriers, top);
+        self.hotspots_truncated |= cut(&mut costs.hotspots, top);
+        self.loops_truncated |= cut(&mut costs.loops, top);
+        self.waits_truncated |= cut(&mut costs.waits, top);
+        self.barriers_truncated |= cut(&mut costs.barriers, top);
         for pipe in costs.matrix.iter_mut().chain(&mut costs.valu) {
-            pipe.coincidences_truncated = cut(&mut pipe.coincidences, top);
+            pipe.coincidences_truncated |= cut(&mut pipe.coincidences, top);
         }
     }
 }

@@ -43,7 +43,7 @@ pub struct Report {
 }
 
 /// One dispatch, summed over its shader engines.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DispatchReport {
     /// Its number, as `--dispatch` takes it.

@@ -7,7 +7,7 @@ use serde::Serialize;
 use wavesight_sqtt::{CounterSample, Cycle};
 
 pub(super) const BANK: usize = 4;
-const COUNTERS: usize = 2 * BANK;
+pub(super) const COUNTERS: usize = 2 * BANK;
 /// An engine's sampling interval is read off this many samples at its start.
 const SAMPLES_FOR_INTERVAL: usize = 4096;
 const SHORTEST_INTERVAL: u64 = 32;
@@ -15,9 +15,9 @@ const SHORTEST_INTERVAL: u64 = 32;
 const OPEN_INTERVALS: usize = 64;
 const OPERATIONS_PER_COUNT: f64 = 512.0;
 
-const BUSY: &str = "BUSY_CU_CYCLES";
+pub(super) const BUSY: &str = "BUSY_CU_CYCLES";
 /// Each unit, its counter, and the busy cycles of a compute unit that one count stands for.
-const UNITS: &[(&str, &str, f64)] = &[
+pub(super) const UNITS: &[(&str, &str, f64)] = &[
     ("MFMA", "VALU_MFMA_BUSY_CYCLES", 0.25),
     ("VALU", "ACTIVE_INST_VALU", 1.0),
     ("LDS", "ACTIVE_INST_LDS", 2.0),

@@ -2,6 +2,7 @@
 
 mod clock;
 mod counters;
+mod curves;
 mod latency;
 mod markers;
 
@@ -12,6 +13,7 @@ use wavesight_sqtt::{Record, Wave};
 
 pub use self::clock::{Clock, EngineClock};
 pub use self::counters::{Counter, Counters, Throughput, UnitUtilisation};
+pub use self::curves::{CounterCurves, Ratio};
 pub use self::latency::MemoryLatency;
 pub(crate) use self::markers::{Delays, Walker};
 pub use self::markers::{Mark, MarkKind, Markers, Region};

@@ -21,7 +21,7 @@ use crate::Address;
 const MOST_BYTES_BY_DEFAULT: u64 = 32 << 20;
 
 /// The units of the traced SIMDs, over all the waves of a dispatch that have instructions.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Units {
     /// Cycles in which a SIMD held one of the waves, summed over SIMDs.
@@ -73,7 +73,7 @@ pub struct Stretches {
 }
 
 /// One instruction, and how much of its time other work hid.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Exposure {
     /// Where it is.

@@ -35,6 +35,61 @@ pub(crate) struct Wait<'a> {
     pub cycles: u64,
 }
 
+/// What one execution of a wait proved complete.
+pub(crate) struct Released {
+    youngest: [(Access, u64); COUNTERS],
+    counters: usize,
+    any_vector: bool,
+}
+
+impl Released {
+    /// Executes the wave's instruction number `index`.
+    #[inline(always)]
+    pub fn by(index: usize, effect: &Effect, outstanding: &mut Outstanding) -> Self {
+        let youngest = [(Access { index: 0, memory: Memory::Lds }, 0); COUNTERS];
+        let mut all = Self { youngest, counters: 0, any_vector: false };
+        outstanding.execute(index, effect, |freed| {
+            all.any_vector |= freed.iter().any(|access| access.memory == Memory::Vector);
+            let youngest = freed[freed.len() - 1];
+            // A flat instruction is the youngest of both its counters, and still one instruction.
+            if !all.youngest().iter().any(|&(other, _)| other == youngest) {
+                all.youngest[all.counters] = (youngest, freed.len() as u64);
+                all.counters += 1;
+            }
+        });
+        all
+    }
+
+    /// The youngest of each counter, with how many that counter released.
+    #[inline]
+    pub fn youngest(&self) -> &[(Access, u64)] {
+        &self.youngest[..self.counters]
+    }
+
+    /// What the wave waited for, if anything.
+    #[inline]
+    pub fn memory(&self) -> Option<Memory> {
+        let last = self.youngest().iter().map(|&(access, _)| access).max_by_key(|one| one.index)?;
+        Some(if self.any_vector { Memory::Vector } else { last.memory })
+    }
+}
+
+/// Divides a wait's `cycles` equally among `loads`.
+#[inline]
+pub(crate) fn shares(mut cycles: u64, loads: usize) -> impl Iterator<Item = u64> {
+    (1..loads + 1).rev().map(move |sharing| {
+        let share = if sharing == 1 { cycles } else { cycles / sharing as u64 };
+        cycles -= share;
+        share
+    })
+}
+
+/// From the issue of `load` to the attempt of `wait`.
+#[inline]
+pub(crate) fn distance(load: &Instruction, wait: &Instruction) -> u64 {
+    crate::split::life(load.time.saturating_add(load.stall().into()), wait.time)
+}
+
 impl Blame {
     /// Executes `wait`, and says what the wave waited for, if anything.
     #[inline]
@@ -44,36 +99,20 @@ impl Blame {
         effect: &Effect,
         outstanding: &mut Outstanding,
     ) -> Option<Memory> {
-        let mut charged = [(Access { index: 0, memory: Memory::Lds }, 0); COUNTERS];
-        let (mut counters, mut any_vector) = (0, false);
-        outstanding.execute(wait.index, effect, |freed| {
-            any_vector |= freed.iter().any(|access| access.memory == Memory::Vector);
-            let youngest = freed[freed.len() - 1];
-            // A flat instruction is the youngest of both its counters, and still one instruction.
-            if !charged[..counters].iter().any(|&(other, _)| other == youngest) {
-                charged[counters] = (youngest, freed.len() as u64);
-                counters += 1;
-            }
-        });
-        let charged = &charged[..counters];
-        let youngest = charged.iter().map(|&(access, _)| access).max_by_key(|one| one.index)?;
-        let (instruction, mut cycles) = (&wait.wave[wait.index], wait.cycles);
-        for (nth, &(access, released)) in charged.iter().enumerate() {
+        let released = Released::by(wait.index, effect, outstanding);
+        let (charged, instruction) = (released.youngest(), &wait.wave[wait.index]);
+        for (&(access, count), share) in charged.iter().zip(shares(wait.cycles, charged.len())) {
             let load = &wait.wave[access.index];
             let pair = self.pair((instruction.pc, load.pc), access.memory);
-            let sharing = (counters - nth) as u64;
-            let share = if sharing == 1 { cycles } else { cycles / sharing };
-            cycles -= share;
             pair.cycles += share;
             pair.hits += 1;
             pair.waited_hits += u64::from(wait.cycles > 0);
-            pair.shared_hits += u64::from(wait.cycles > 0 && counters > 1);
+            pair.shared_hits += u64::from(wait.cycles > 0 && charged.len() > 1);
             pair.repeated_hits += u64::from(wait.last_attempt > Some(load.time));
-            pair.released += released;
-            let issue = load.time.saturating_add(load.stall().into());
-            pair.distances.add(crate::split::life(issue, instruction.time), ());
+            pair.released += count;
+            pair.distances.add(distance(load, instruction), ());
         }
-        Some(if any_vector { Memory::Vector } else { youngest.memory })
+        released.memory()
     }
 
     #[inline]

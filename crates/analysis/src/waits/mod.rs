@@ -9,7 +9,7 @@ mod pressure;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::blame::{Blame, Wait};
+pub(crate) use self::blame::{Blame, Released, Wait, distance, shares};
 pub use self::dependencies::Dependencies;
 pub use self::effect::Memory;
 pub(crate) use self::effect::{Effect, is_load};

@@ -9,6 +9,7 @@ mod export;
 mod report;
 mod symbolize;
 mod tokens;
+mod view;
 
 use crate::disassembler::{self, DisassemblerArgs};
 use crate::exit::Outcome;
@@ -23,6 +24,8 @@ pub enum Command {
     Diff(diff::Args),
     /// Say whether a capture is sound; if not, where, why, and what to change
     Check(check::Args),
+    /// Open a capture in the browser, or compare two there
+    View(view::Args),
     /// Write a capture's results in another tool's format
     Export(export::Args),
     /// Write one dispatch of a long trace as a capture of its own
@@ -44,6 +47,7 @@ impl Command {
             Self::Annotate(args) => args.run(),
             Self::Diff(args) => args.run(),
             Self::Check(args) => args.run(),
+            Self::View(args) => args.run(),
             Self::Export(args) => args.run(),
             Self::Cut(args) => args.run(),
             Self::Tokens(args) => args.run(),

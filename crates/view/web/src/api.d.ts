@@ -106,6 +106,8 @@ export interface Code {
   text: string[];
   /** False for cold code. */
   executed: boolean[];
+  /** What it mostly was; null if it left no entry in the trace. */
+  kind: (Kind | null)[];
   /** The row that it branches to. */
   target: (number | null)[];
   /** Its innermost frame, an index into `frames`. Only a row that ran has one. */
@@ -247,7 +249,7 @@ export interface Timeline {
 }
 
 export interface Track {
-  /** Each instruction in the span, if there are at most `width / 2` on every track. */
+  /** Each instruction that overlaps the span, if there are at most `width / 2` on every track. */
   steps: Steps | null;
   /** Otherwise, by wave. */
   states: States | null;
@@ -259,7 +261,7 @@ export interface Track {
   iterations: { wave: number; number: number; begin: number }[];
   /** From a load's issue to the wait that it held up, for each wait among `steps`. */
   arrows: { step: number; load_row: number | null; load_issue: number }[];
-  /** A point has `begin == end`. Of those within one column and depth, only the first is listed. */
+  /** A point has `begin == end`. Of those of one depth within four columns, only the first is listed. */
   markers: { name: string; depth: number; begin: number; end: number }[];
 }
 
@@ -285,8 +287,9 @@ export interface States {
   stalled: number[];
   waiting: number[];
   idle: number[];
-  /** The kind with most of `issuing` (0 to 7), and that with most of `waiting` (8 to 12). */
+  /** The kind with most of `issuing` and of `stalled` (0 to 7), and of `waiting` (8 to 12). */
   unit: Kind[];
+  stall: Kind[];
   wait: Kind[];
 }
 

@@ -3,7 +3,7 @@
 mod listing;
 mod source;
 mod timeline;
-mod values;
+pub mod values;
 
 use std::io::{self, Write};
 use std::ops::RangeInclusive;
@@ -80,9 +80,7 @@ enum By {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        for root in &self.source_root {
-            ensure!(root.is_dir(), "{}: --source-root is not a folder", root.display());
-        }
+        input::require_source_roots(&self.source_root)?;
         let (capture, selection) = (self.input.open()?, self.input.selection());
         let annotate = || Annotation::of(&capture, &selection, &self.options());
         let (annotation, health) = progress::show(&capture, &selection, annotate);

@@ -1,5 +1,6 @@
 //! `wavesight export`. A format is a variant of `Format` and a module with an `export`.
 
+mod html;
 mod job;
 mod stats_csv;
 
@@ -21,6 +22,8 @@ pub struct Args {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
+    html: html::Options,
+    #[command(flatten)]
     input: Input,
 }
 
@@ -28,13 +31,17 @@ pub struct Args {
 enum Format {
     /// The totals per instruction that rocprofv3 writes, under its file names
     StatsCsv,
+    /// The viewer with one dispatch, as one file that needs no server
+    Html,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
+        self.html.require_format(matches!(self.format, Format::Html))?;
         let job = Job::open(&self)?;
         match self.format {
             Format::StatsCsv => stats_csv::export(&job),
+            Format::Html => html::export(&job),
         }?;
         Ok(Outcome::Done)
     }

@@ -1,0 +1,153 @@
+//! `wavesight view`.
+
+mod browser;
+
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+use std::{slice, thread};
+
+use anyhow::Context;
+use wavesight_capture::{Capture, DispatchNumber, Selection};
+use wavesight_view::{Server, Subject, Viewer};
+
+use crate::exit::{Outcome, Usage};
+use crate::input::{self, Choices};
+use crate::{findings, progress};
+
+/// A capture that turns out useless sooner than this opens no browser.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A capture as for the other commands; or two, A and B, to compare
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The port to listen on, at 127.0.0.1 [default: any free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Only print the URL
+    #[arg(long)]
+    no_open: bool,
+    #[command(flatten)]
+    extras: Extras,
+    #[command(flatten)]
+    choices: Choices,
+    /// In B, this in place of --kernel
+    #[arg(long, value_name = "TEXT")]
+    kernel_b: Option<String>,
+    /// In B, this in place of --dispatch
+    #[arg(long, value_name = "N")]
+    dispatch_b: Option<DispatchNumber>,
+}
+
+/// What the page shows that is not in a capture.
+#[derive(clap::Args)]
+pub struct Extras {
+    /// Look for source files in this folder first; may be repeated
+    #[arg(long, value_name = "DIR")]
+    source_root: Vec<PathBuf>,
+    /// The names of the streamed counters, in the order in which they were recorded
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    counters: Vec<String>,
+}
+
+impl Extras {
+    pub fn is_empty(&self) -> bool {
+        self.source_root.is_empty() && self.counters.is_empty()
+    }
+
+    pub fn subject<'a>(
+        &self,
+        paths: &[PathBuf],
+        capture: &'a Capture,
+        selection: Selection,
+    ) -> anyhow::Result<Subject<'a>> {
+        input::require_source_roots(&self.source_root)?;
+        let more = if paths.len() > 1 { " …" } else { "" };
+        let mut subject = Subject::new(format!("{}{more}", paths[0].display()), capture);
+        subject.selection = selection;
+        subject.source_roots = self.source_root.clone();
+        subject.counter_names = self.counters.clone();
+        Ok(subject)
+    }
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<Outcome> {
+        // This thread is not among them, since it waits for the server.
+        self.choices.threads().build_global().context("cannot start threads; try --jobs 1")?;
+        let (first, second) = self.subjects()?;
+        let subjects = std::iter::once(&first).chain(&second);
+        let inputs = subjects.map(|one| (one.name.clone(), one.capture, one.selection.clone()));
+        let inputs = Vec::from_iter(inputs);
+        let viewer = Arc::new(match second {
+            Some(second) => Viewer::comparing(first, second),
+            None => Viewer::new(first),
+        });
+        let port = self.port.unwrap_or(0);
+        let server = Server::bind(port)
+            .with_context(|| format!("cannot listen on port {port}; choose another with --port"))?;
+        let (url, port) = (server.url(), server.port());
+        let serving = thread::spawn({
+            let viewer = viewer.clone();
+            move || server.run(viewer)
+        });
+
+        let (loaded, done) = mpsc::channel();
+        let loading = viewer.clone();
+        thread::spawn(move || {
+            // Nobody listens if the program is already ending.
+            let _ = loaded.send(loading.health().count());
+            loading.prepare();
+        });
+        let check = || {
+            inputs.iter().zip(viewer.health()).try_for_each(
+                |((name, capture, selection), health)| {
+                    input::require_match(capture, selection, health)
+                        .with_context(|| name.clone())?;
+                    input::require_trace(health).map(|()| findings::warn(health))
+                },
+            )
+        };
+        if done.recv_timeout(PATIENCE).is_ok() {
+            check()?;
+            browser::announce(&url, port, !self.no_open)?;
+        } else {
+            browser::announce(&url, port, !self.no_open)?;
+            let shown = Vec::from_iter(inputs.iter().map(|one| (one.1, &one.2)));
+            progress::show_all(&shown, || done.recv())?;
+            check()?;
+        }
+        serving.join().expect("the server catches its panics").context("the server failed")?;
+        Ok(Outcome::Done)
+    }
+
+    /// The captures stay open until the program ends, as the server does.
+    fn subjects(&self) -> anyhow::Result<(Subject<'static>, Option<Subject<'static>>)> {
+        let open = |paths: &[PathBuf], selection| {
+            self.extras.subject(paths, Box::leak(Box::new(self.choices.open(paths)?)), selection)
+        };
+        let names_b = self.kernel_b.is_some() || self.dispatch_b.is_some();
+        match &self.paths[..] {
+            [before, after] if names_b || !self.are_engines_of_one_run() => {
+                let mut selection = self.choices.selection();
+                let before = open(slice::from_ref(before), selection.clone())?;
+                selection.kernel = self.kernel_b.clone().or(selection.kernel);
+                selection.dispatch = self.dispatch_b.or(selection.dispatch);
+                Ok((before, Some(open(slice::from_ref(after), selection)?)))
+            }
+            _ if names_b => Err(Usage("--kernel-b and --dispatch-b need two paths".into()).into()),
+            paths => Ok((open(paths, self.choices.selection())?, None)),
+        }
+    }
+
+    /// As when `*.att` happens to give two files.
+    fn are_engines_of_one_run(&self) -> bool {
+        let is_one_run = |all: Capture| matches!(all.runs(), [run] if run.traces().len() == 2);
+        let are_files = self.paths.iter().all(|path| path.is_file());
+        are_files
+            && self.paths[0] != self.paths[1]
+            && self.choices.open(&self.paths).is_ok_and(is_one_run)
+    }
+}

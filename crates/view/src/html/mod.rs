@@ -1,0 +1,141 @@
+//! The page with its replies for one dispatch, as one file that needs no server.
+
+mod inline;
+mod window;
+
+use serde::Serialize;
+use wavesight_sqtt::Cycle;
+
+use self::window::Excerpt;
+pub use self::window::Window;
+use crate::Viewer;
+use crate::replies::costs::{self, Costs, Measure};
+use crate::replies::timeline::{Timeline, Tracks};
+use crate::replies::{code, gpu, overview, seek, source};
+
+const GPU_COLUMNS: usize = 1200;
+
+/// An exported page.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Page {
+    /// The whole file.
+    pub text: String,
+    /// The number of its dispatch, as `--dispatch` takes it.
+    pub dispatch: String,
+    /// How many other selected dispatches have instructions.
+    pub other_dispatches: usize,
+}
+
+/// Why there is no page.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No selected dispatch has a traced instruction.
+    #[error("no wave has instructions, so there is nothing to show")]
+    NoInstructions,
+    /// The engine that was asked for traced none.
+    #[error("engine {engine} has no wave with instructions; these have: {known}")]
+    NoSuchEngine {
+        /// What was asked for.
+        engine: u32,
+        /// The engines that have.
+        known: String,
+    },
+    /// The cycles that were asked for hold no instruction.
+    #[error("nothing ran in these cycles; the waves ran from cycle {begin} to {end}")]
+    Empty {
+        /// When the first wave began.
+        begin: Cycle,
+        /// When the last one ended.
+        end: Cycle,
+    },
+    /// They hold too many.
+    #[error(
+        "these cycles hold more than {} instructions; {begin}-{last} would fit",
+        window::MOST_STEPS
+    )]
+    TooLong {
+        /// The first of them.
+        begin: Cycle,
+        /// The last cycle of a window that would do.
+        last: Cycle,
+    },
+}
+
+#[derive(Serialize)]
+struct Embedded<'s> {
+    dispatch: usize,
+    status: overview::Status<'s>,
+    capture: overview::Capture<'s>,
+    overview: overview::Overview<'s>,
+    durations: overview::Durations,
+    code: code::Code<'s>,
+    costs: BothCosts,
+    source: Vec<source::Source>,
+    tracks: Tracks,
+    timeline: BothTimelines,
+    typical: Option<seek::Iteration>,
+    gpu: gpu::Gpu,
+}
+
+#[derive(Serialize)]
+struct BothCosts {
+    all: Costs,
+    exposed: Costs,
+}
+
+#[derive(Serialize)]
+struct BothTimelines {
+    wave: Timeline,
+    unit: Timeline,
+}
+
+/// The page of the selected dispatch with the most wave time, with the timeline of `window`.
+///
+/// It holds the whole text of each source file that the code names.
+pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
+    let side = &viewer.sides[0];
+    let all = &side.explorer().report().dispatches;
+    let number = side.costliest().filter(|&one| all[one].waves > 0).ok_or(Error::NoInstructions)?;
+    let dispatch = &side.dispatch(number);
+    let (index, excerpt) = (dispatch.index(), Excerpt::choose(dispatch, window)?);
+
+    let mut capture = overview::capture(side);
+    (capture.dispatches, capture.costliest) = (vec![capture.dispatches.remove(number)], Some(0));
+    // Nothing may lead to a wave that the file lacks.
+    let keep =
+        |wave: &mut Option<usize>| *wave = wave.filter(|&one| excerpt.track_of(one).is_some());
+    let mut durations = overview::durations(index);
+    durations.examples.iter_mut().for_each(keep);
+    for chosen in [&mut durations.median, &mut durations.slowest] {
+        *chosen = chosen.take().and_then(|wave| excerpt.renumber(wave));
+    }
+    let mut gpu = gpu::gpu(dispatch, None, GPU_COLUMNS, 0..index.units.len());
+    gpu.rows.iter_mut().flat_map(|row| &mut row.waves).flat_map(|all| &mut all.wave).for_each(keep);
+
+    let embedded = Embedded {
+        dispatch: 0,
+        status: overview::status(viewer),
+        capture,
+        overview: overview::overview(dispatch),
+        durations,
+        code: code::code(dispatch),
+        costs: BothCosts {
+            all: costs::whole(dispatch, Measure::All),
+            exposed: costs::whole(dispatch, Measure::Exposed),
+        },
+        source: (0..dispatch.files().names.len())
+            .map(|file| source::source(dispatch, file))
+            .collect(),
+        tracks: excerpt.tracks(),
+        timeline: BothTimelines { wave: excerpt.by_wave(dispatch), unit: excerpt.by_unit() },
+        typical: seek::typical(dispatch, 0).and_then(|iteration| excerpt.holding(iteration)),
+        gpu,
+    };
+    Ok(Page {
+        text: inline::page(&serde_json::to_string(&embedded).expect("replies are plain data")),
+        dispatch: all[number].dispatch.clone(),
+        other_dispatches: all.iter().filter(|one| one.waves > 0).count() - 1,
+    })
+}

@@ -1,0 +1,97 @@
+//! The listing, without its costs.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use wavesight_analysis::Loop;
+use wavesight_analysis::explore::Detail;
+use wavesight_sqtt::Pc;
+
+use crate::viewer::Dispatch;
+
+#[derive(Default, Serialize)]
+pub struct Code<'s> {
+    code_object: Vec<u64>,
+    address: Vec<u64>,
+    text: Vec<&'s str>,
+    executed: Vec<bool>,
+    kind: Vec<Option<u8>>,
+    target: Vec<Option<usize>>,
+    frame: Vec<Option<usize>>,
+    r#loop: Vec<Option<usize>>,
+    functions: Vec<Function<'s>>,
+    loops: Vec<CodeLoop<'s>>,
+    frames: Vec<Frame<'s>>,
+    files: &'s [String],
+}
+
+#[derive(Serialize)]
+struct Function<'s> {
+    row: usize,
+    name: &'s str,
+}
+
+#[derive(Serialize)]
+struct CodeLoop<'s> {
+    header_row: usize,
+    first_row: usize,
+    last_row: usize,
+    parent: Option<usize>,
+    report: &'s Loop,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+struct Frame<'s> {
+    function: Option<&'s str>,
+    file: usize,
+    line: u32,
+    caller: Option<usize>,
+}
+
+pub fn code<'s>(dispatch: &'s Dispatch<'_, '_>) -> Code<'s> {
+    let (detail, files) = (dispatch.detail(), dispatch.files());
+    let numbered = detail.report.costs.loops.iter().enumerate();
+    let by_header = numbered.map(|(index, one)| ((one.code_object, one.header), index)).collect();
+    let mut code =
+        Code { files: &files.names, loops: loops(detail, &by_header), ..Code::default() };
+    code.kind = detail.kinds().into_iter().map(|kind| Some(kind? as u8)).collect();
+    let mut known_frames = HashMap::new();
+    for (index, row) in detail.rows.iter().enumerate() {
+        let (pc, place) = (row.spot.pc, row.spot.place);
+        code.code_object.push(place.code_object);
+        code.address.push(place.address);
+        code.text.push(&row.spot.instruction);
+        code.executed.push(row.executed);
+        code.target.push(row.branch_target.and_then(|target| {
+            let address = pc.address.wrapping_add(target.wrapping_sub(place.address));
+            detail.row_of(Pc { address, ..pc })
+        }));
+        code.frame.push(row.spot.source.iter().rev().fold(None, |caller, source| {
+            let (function, file) = (source.function.as_deref(), files.index(&source.file));
+            let frame = Frame { function, file, line: source.line, caller };
+            Some(*known_frames.entry(frame).or_insert_with(|| {
+                code.frames.push(frame);
+                code.frames.len() - 1
+            }))
+        }));
+        let around = row.loops.iter().filter_map(|&at| by_header.get(&(place.code_object, at)));
+        for &one in around.clone() {
+            let CodeLoop { first_row, last_row, .. } = &mut code.loops[one];
+            (*first_row, *last_row) = (index.min(*first_row), index.max(*last_row));
+        }
+        code.r#loop.push(around.copied().next_back());
+        let name = row.starts_function.as_deref();
+        code.functions.extend(name.map(|name| Function { row: index, name }));
+    }
+    code
+}
+
+/// Each loop, as yet with only its header.
+fn loops<'s>(detail: &'s Detail<'_>, by_header: &HashMap<(u64, u64), usize>) -> Vec<CodeLoop<'s>> {
+    let loops = detail.report.costs.loops.iter().map(|report| {
+        let header_row = detail.row_of(report.pc).unwrap_or_default();
+        let parent = report.parent.and_then(|at| by_header.get(&(report.code_object, at)).copied());
+        CodeLoop { header_row, first_row: header_row, last_row: header_row, parent, report }
+    });
+    loops.collect()
+}

@@ -1,0 +1,172 @@
+//! Every wave of the dispatch by compute unit, with occupancy and counters over time.
+
+use std::ops::Range;
+
+use serde::Serialize;
+use wavesight_analysis::explore::{CounterCurves, SIMDS};
+use wavesight_sqtt::Cycle;
+
+use super::MAX_WIDTH;
+use crate::columns::Columns;
+use crate::index::{ComputeUnit, Index};
+use crate::query::{Query, Required, Result};
+use crate::viewer::Dispatch;
+
+/// With more waves than this for each column, on all rows together, rows give their means.
+const WAVES_PER_COLUMN: usize = 16;
+
+#[derive(Serialize)]
+pub struct Gpu {
+    #[serde(flatten)]
+    span: Span,
+    whole: Span,
+    units: Vec<Unit>,
+    first: usize,
+    pub rows: Vec<Row>,
+    occupancy: Vec<f32>,
+    counters: Vec<Curve>,
+}
+
+#[derive(Serialize)]
+struct Span {
+    from: Cycle,
+    to: Cycle,
+}
+
+#[derive(Serialize)]
+struct Unit {
+    engine: u32,
+    cu: u8,
+    traced: bool,
+    lanes: u32,
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    pub waves: Option<Waves>,
+    resident: Option<Vec<f32>>,
+}
+
+#[derive(Default, Serialize)]
+pub struct Waves {
+    begin: Vec<Cycle>,
+    end: Vec<Cycle>,
+    lane: Vec<u32>,
+    simd: Vec<u8>,
+    slot: Vec<u8>,
+    pub wave: Vec<Option<usize>>,
+}
+
+#[derive(Serialize)]
+struct Curve {
+    name: String,
+    is_utilisation: bool,
+    values: Vec<f32>,
+}
+
+pub fn answer(dispatch: &Dispatch<'_, '_>, mut query: Query) -> Result<Gpu> {
+    let (span, width) = (query.span()?, query.count("width", MAX_WIDTH).required("width")?);
+    let screen = super::screen(&mut query, dispatch.index().units.len())?;
+    query.finish()?;
+    Ok(gpu(dispatch, span, width, screen))
+}
+
+pub fn gpu(
+    dispatch: &Dispatch<'_, '_>,
+    span: Option<Range<Cycle>>,
+    width: usize,
+    screen: Range<usize>,
+) -> Gpu {
+    let index = dispatch.index();
+    let whole = index.presence.span().filter(|span| !span.is_empty()).unwrap_or(index.span());
+    let columns = Columns::new(span.unwrap_or(whole.clone()), width);
+    let visible = &index.units[screen.clone()];
+    let waves: usize = visible.iter().map(|unit| unit.presence.count_in(&columns.span)).sum();
+    let rows = visible.iter().map(|unit| match waves <= WAVES_PER_COLUMN * width {
+        true => Row { waves: Some(waves_of(index, unit, &columns.span)), resident: None },
+        false => {
+            let means = unit.presence.means(&columns).map(|mean| rounded(mean, 10.0));
+            Row { waves: None, resident: Some(means.collect()) }
+        }
+    });
+    let units = index.units.iter().map(|unit @ &ComputeUnit { engine, cu, lanes, .. }| Unit {
+        engine,
+        cu,
+        traced: !tracks_of(index, unit).is_empty(),
+        lanes,
+    });
+    let simds = (index.units.len().max(1) * SIMDS as usize) as f64;
+    let occupancy = index.presence.means(&columns).map(|waves| rounded(waves / simds, 1000.0));
+    Gpu {
+        span: Span { from: columns.span.start, to: columns.span.end },
+        whole: Span { from: whole.start, to: whole.end },
+        units: units.collect(),
+        first: screen.start,
+        rows: rows.collect(),
+        occupancy: occupancy.collect(),
+        counters: index.counters.iter().flat_map(|all| curves(dispatch, all, &columns)).collect(),
+    }
+}
+
+/// In steps of one over `steps`, which keeps the reply short. Anything at all is at least one step.
+fn rounded(value: f64, steps: f64) -> f32 {
+    ((value * steps).round().max(f64::from(value > 0.0)) / steps) as f32
+}
+
+fn tracks_of<'a>(index: &'a Index, unit: &ComputeUnit) -> &'a [crate::index::Track] {
+    let key = (unit.engine, unit.cu);
+    let later =
+        &index.tracks[index.tracks.partition_point(|one| (one.engine, one.place.cu) < key)..];
+    &later[..later.partition_point(|one| (one.engine, one.place.cu) == key)]
+}
+
+fn waves_of(index: &Index, unit: &ComputeUnit, span: &Range<Cycle>) -> Waves {
+    let (mut waves, tracks) = (Waves::default(), tracks_of(index, unit));
+    for resident in unit.waves_in(span) {
+        let Range { start, end } = resident.time;
+        let of_slot = tracks.iter().filter(|track| track.place == resident.place);
+        let mut near =
+            of_slot.flat_map(|one| index.waves_in(one, &(start..start.saturating_add(1))));
+        let traced = near.find(|&&wave| index.waves[wave].time.start == start);
+        waves.begin.push(start);
+        waves.end.push(end);
+        waves.lane.push(resident.lane);
+        waves.simd.push(resident.place.simd);
+        waves.slot.push(resident.place.slot);
+        waves.wave.push(traced.map(|wave| wave + 1));
+    }
+    waves
+}
+
+fn curves(dispatch: &Dispatch<'_, '_>, all: &CounterCurves, columns: &Columns) -> Vec<Curve> {
+    let explorer = dispatch.side.explorer();
+    let named = explorer.recording(dispatch.number).and_then(|one| one.counters.as_ref());
+    let named = named.map_or(&[][..], |counters| &counters.counters);
+    let length = all.step_cycles();
+    let step_at = |time: Cycle| (time.max(0) as u64 / length).min(all.steps() as u64);
+    let start_of = |step: u64| Cycle::try_from(step.saturating_mul(length)).unwrap_or(Cycle::MAX);
+    let mut means = vec![vec![0.0; columns.width]; named.len()];
+    let steps =
+        step_at(columns.span.start)..(step_at(columns.span.end) + 1).min(all.steps() as u64);
+    for step in steps {
+        let values = all.means(step as usize);
+        columns.spread(start_of(step)..start_of(step + 1), |column, fraction| {
+            for (curve, value) in means.iter_mut().zip(values) {
+                curve[column] += value * f64::from(fraction);
+            }
+        });
+    }
+    let counts = named.iter().zip(&means).zip(1..).map(|((counter, means), number)| Curve {
+        name: counter.name.clone().unwrap_or_else(|| format!("counter {number}")),
+        is_utilisation: false,
+        values: means.iter().map(|&mean| mean as f32).collect(),
+    });
+    let utilisations = explorer.ratios(dispatch.number).into_iter().map(|ratio| {
+        let both = means[ratio.counter].iter().zip(&means[ratio.busy]);
+        let part =
+            |(own, &busy)| if busy > 0.0 { f64::min(ratio.factor * own / busy, 1.0) } else { 0.0 };
+        let values = both.map(part).map(|part| rounded(part, 1000.0)).collect();
+        Curve { name: ratio.unit.into(), is_utilisation: true, values }
+    });
+    counts.chain(utilisations).collect()
+}

@@ -1,0 +1,219 @@
+//! The tracks of the timeline, and what one screen shows of them.
+
+use std::ops::Range;
+
+use serde::Serialize;
+use wavesight_analysis::explore::{Kind, MarkerSpan};
+use wavesight_sqtt::{Cycle, Place};
+
+use super::steps::{self, Arrow, Steps};
+use super::summary::{Painter, States};
+use super::{MAX_WIDTH, Wave, seek};
+use crate::columns::Columns;
+use crate::index::{self, Index};
+use crate::query::{Query, Required, Result};
+use crate::viewer::Dispatch;
+
+/// The least mean width, in columns, at which steps are listed, and waves and iterations.
+const STEP_COLUMNS: usize = 2;
+const MARK_COLUMNS: usize = 4;
+
+#[derive(Serialize)]
+pub struct Tracks {
+    from: Cycle,
+    to: Cycle,
+    wave: Vec<WaveTrack>,
+    unit: Vec<UnitTrack>,
+}
+
+#[derive(Serialize)]
+struct WaveTrack {
+    engine: u32,
+    cu: u8,
+    simd: u8,
+    slot: u8,
+}
+
+#[derive(Serialize)]
+struct UnitTrack {
+    engine: u32,
+    cu: u8,
+    simd: u8,
+    kind: u8,
+}
+
+/// Some tracks of either sort.
+pub struct Rows<'a> {
+    pub by_wave: Vec<&'a index::Track>,
+    /// The tracks of a SIMD, with units of it.
+    pub by_unit: Vec<(&'a [index::Track], &'a [Kind])>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn all(index: &'a Index) -> Self {
+        let simd = |tracks: &Range<usize>| (&index.tracks[tracks.clone()], &index.used_units[..]);
+        let by_unit = index.simds.iter().map(simd).collect();
+        Self { by_wave: index.tracks.iter().collect(), by_unit }
+    }
+
+    pub fn describe(&self, span: Range<Cycle>) -> Tracks {
+        let wave = self.by_wave.iter().map(|track| {
+            let (engine, Place { cu, simd, slot }) = (track.engine, track.place);
+            WaveTrack { engine, cu, simd, slot }
+        });
+        let unit = self.by_unit.iter().flat_map(|(tracks, units)| {
+            let (engine, Place { cu, simd, .. }) = (tracks[0].engine, tracks[0].place);
+            units.iter().map(move |&kind| UnitTrack { engine, cu, simd, kind: kind as u8 })
+        });
+        Tracks { from: span.start, to: span.end, wave: wave.collect(), unit: unit.collect() }
+    }
+}
+
+pub fn tracks(index: &Index) -> Tracks {
+    Rows::all(index).describe(index.span())
+}
+
+#[derive(Serialize)]
+pub struct Timeline {
+    from: Cycle,
+    to: Cycle,
+    first: usize,
+    pub tracks: Vec<Track>,
+}
+
+impl Timeline {
+    pub fn new(span: &Range<Cycle>, first: usize, tracks: Vec<Track>) -> Self {
+        Self { from: span.start, to: span.end, first, tracks }
+    }
+}
+
+#[derive(Default, Serialize)]
+pub struct Track {
+    pub steps: Option<Steps>,
+    states: Option<States>,
+    busy: Option<Vec<u8>>,
+    pub waves: Vec<Wave>,
+    iterations: Vec<seek::Lap>,
+    arrows: Vec<Arrow>,
+    markers: Vec<Marker>,
+}
+
+#[derive(Serialize)]
+struct Marker {
+    name: String,
+    depth: usize,
+    begin: Cycle,
+    end: Cycle,
+}
+
+pub fn answer(dispatch: &Dispatch<'_, '_>, mut query: Query) -> Result<Timeline> {
+    let by_unit = query.choice("by", &[("wave", false), ("unit", true)]).required("by")?;
+    let span = query.span().required("from")?;
+    let columns = Columns::new(span, query.count("width", MAX_WIDTH).required("width")?);
+    let (index, r#loop) = (dispatch.index(), super::r#loop(dispatch, &mut query)?);
+    let units = index.used_units.len();
+    let length = if by_unit { index.simds.len() * units } else { index.tracks.len() };
+    let (screen, all) = (super::screen(&mut query, length)?, Rows::all(index));
+    query.finish()?;
+    let tracks = if by_unit {
+        let visible = all.by_unit.iter().enumerate().filter_map(|(simd, &(tracks, kinds))| {
+            let own = |row: usize| row.saturating_sub(simd * units).min(units);
+            let kinds = &kinds[own(screen.start)..own(screen.end)];
+            (!kinds.is_empty()).then_some((tracks, kinds))
+        });
+        let visible = Vec::from_iter(visible);
+        unit_steps(index, &visible, &columns)
+            .unwrap_or_else(|| unit_loads(index, &visible, &columns))
+    } else {
+        let visible = &all.by_wave[screen.clone()];
+        let mut tracks = wave_steps(index, visible, &columns)
+            .unwrap_or_else(|| wave_states(index, visible, &columns));
+        mark(dispatch, visible, &columns, r#loop, &mut tracks);
+        tracks
+    };
+    Ok(Timeline::new(&columns.span, screen.start, tracks))
+}
+
+fn wave_steps(index: &Index, tracks: &[&index::Track], columns: &Columns) -> Option<Vec<Track>> {
+    let most = columns.width / STEP_COLUMNS;
+    tracks.iter().map(|track| Track::exact(index, track, &columns.span, most)).collect()
+}
+
+impl Track {
+    /// `None` if it has more than `most` steps.
+    pub fn exact(
+        index: &Index,
+        track: &index::Track,
+        span: &Range<Cycle>,
+        most: usize,
+    ) -> Option<Self> {
+        let (steps, arrows) = steps::of_wave(index, track, span, most)?;
+        Some(Self { steps: Some(steps), arrows, ..Self::default() })
+    }
+}
+
+fn wave_states(index: &Index, tracks: &[&index::Track], columns: &Columns) -> Vec<Track> {
+    let painter = Painter::new(index, columns, tracks.iter().copied());
+    let states = tracks.iter().map(|&track| painter.paint(std::slice::from_ref(track)).states());
+    states.map(|states| Track { states: Some(states), ..Track::default() }).collect()
+}
+
+pub fn unit_steps(
+    index: &Index,
+    simds: &[(&[index::Track], &[Kind])],
+    columns: &Columns,
+) -> Option<Vec<Track>> {
+    let (mut tracks, most) = (Vec::new(), columns.width / STEP_COLUMNS);
+    for (simd, units) in simds {
+        let steps = steps::of_units(index, simd, units, &columns.span, most)?.into_iter();
+        tracks.extend(steps.map(|steps| Track { steps: Some(steps), ..Track::default() }));
+    }
+    Some(tracks)
+}
+
+fn unit_loads(
+    index: &Index,
+    simds: &[(&[index::Track], &[Kind])],
+    columns: &Columns,
+) -> Vec<Track> {
+    let painter = Painter::new(index, columns, simds.iter().flat_map(|simd| simd.0));
+    let tracks = simds.iter().flat_map(|(simd, units)| {
+        let picture = painter.paint(simd);
+        units.iter().map(move |&unit| Track { busy: Some(picture.busy(unit)), ..Track::default() })
+    });
+    tracks.collect()
+}
+
+/// Adds their waves, iterations and markers to the `replies` of `tracks`.
+pub fn mark(
+    dispatch: &Dispatch<'_, '_>,
+    tracks: &[&index::Track],
+    columns: &Columns,
+    r#loop: Option<usize>,
+    replies: &mut [Track],
+) {
+    let (index, span, most) = (dispatch.index(), &columns.span, columns.width / MARK_COLUMNS);
+    for (track, reply) in tracks.iter().zip(replies) {
+        reply.markers = track.markers.iter().flat_map(|all| markers(all, columns)).collect();
+        let waves = index.waves_in(track, span);
+        if waves.len() <= most {
+            reply.waves = waves.iter().map(|&wave| Wave::of(index, wave)).collect();
+            let laps = r#loop.and_then(|r#loop| seek::laps_in(dispatch, r#loop, waves, span, most));
+            reply.iterations = laps.unwrap_or_default();
+        }
+    }
+}
+
+/// Those of `all`, which are of one depth, that `columns` can tell apart.
+fn markers<'a>(mut all: &'a [MarkerSpan], columns: &'a Columns) -> impl Iterator<Item = Marker> {
+    let mut shown_to = columns.span.start;
+    std::iter::from_fn(move || {
+        all = &all[all.partition_point(|marker| marker.time.end < shown_to)..];
+        let MarkerSpan { name, depth, time } =
+            all.split_off_first().filter(|marker| marker.time.start < columns.span.end)?;
+        let next = columns.position(time.start) as usize + MARK_COLUMNS;
+        // Where a column is shorter than a cycle, even those of one cycle are all listed.
+        shown_to = columns.start_of(next) - 1;
+        Some(Marker { name: name.to_string(), depth: *depth, begin: time.start, end: time.end })
+    })
+}
