@@ -29,6 +29,7 @@ async function currentView(signal) {
   const asked = state.view || "diff";
   const view = asked === "diff" && !isDiff ? "overview" : asked;
   const side = isDiff ? state.capture : "a";
+  main.dataset.view = view;
   header.showView(view);
   const capture = await recall("capture", { side });
   signal.throwIfAborted();

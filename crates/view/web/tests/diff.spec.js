@@ -1,0 +1,33 @@
+import { expect, hex, percent, test, whole } from "./support/viewer.js";
+import { json, simulated } from "./support/wavesight.js";
+
+const PATHS = [simulated("slow"), simulated("fast")];
+
+test("two captures are compared as by the command line, side by side", async ({ viewer, page }) => {
+  const { wave_life_cycles: life, instructions } = json("diff", ...PATHS).dispatches[0];
+  await viewer.open(PATHS);
+  await expect(viewer.card("Verdict")).toContainText(
+    `B is fasterMean wave life −${percent(1 - life.after / life.before)} ± ${percent(life.noise / life.before)}`,
+  );
+  await expect(viewer.card("Figures").locator("td")).toContainText([
+    "mean wave life",
+    whole(life.before),
+    whole(life.after),
+  ]);
+
+  const [{ before, after, cycles_per_wave: cycles }] = instructions;
+  const selected = viewer.card("Side by side").locator("[aria-selected=true]");
+  await page.getByRole("button", { name: "Next change" }).click();
+  await viewer.visit(await viewer.urlWith("in_"));
+  await expect(selected.locator(".side-a")).toHaveText(
+    hex(before.address) + before.instruction + whole(cycles.before),
+  );
+  await expect(selected.locator(".side-b")).toContainText(hex(after.address) + after.instruction);
+
+  await page.getByRole("link", { name: "Trace in B" }).click();
+  await expect(viewer.instruction).toContainText(hex(after.address) + after.instruction);
+  await viewer.press("1");
+  await expect(viewer.card("Mean wave life")).toContainText(whole(Math.floor(life.after)));
+  await viewer.button("A · slow").click();
+  await expect(viewer.card("Mean wave life")).toContainText(whole(Math.floor(life.before)));
+});

@@ -1,0 +1,37 @@
+// Runs the binary that WAVESIGHT names, in the root of the repository.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+
+export const ROOT = resolve(import.meta.dirname, "../../../../..");
+
+const binary = resolve(ROOT, process.env.WAVESIGHT ?? "target/debug/wavesight");
+
+export const EXAMPLE = "examples/gemm";
+
+export const real = (name) => `../shared/data/captures/${name}`;
+
+/** A capture that `cargo run -p wavesight-view --example fixtures` wrote. */
+export const simulated = (name) =>
+  `${process.env.VIEWER_FIXTURES ?? "target/viewer-fixtures"}/${name}`;
+
+export const run = (...args) =>
+  execFileSync(binary, args, { cwd: ROOT, encoding: "utf8", maxBuffer: Infinity });
+
+export const json = (...args) => JSON.parse(run(...args, "--json"));
+
+/** Starts `wavesight view`. */
+export async function serve(...args) {
+  const server = spawn(binary, ["view", ...args, "--no-open", "--port", "0"], { cwd: ROOT });
+  const complaint = text(server.stderr);
+  const exited = once(server, "exit");
+  const stop = () => {
+    server.kill();
+    return exited;
+  };
+  for await (const url of createInterface(server.stdout)) return { url, stop };
+  throw new Error(`wavesight view ${args.join(" ")} failed: ${await complaint}`);
+}
