@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
 use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
@@ -10,6 +10,7 @@ use clap_lex::OsStrExt;
 use wavesight_analysis::Report;
 use wavesight_analysis::check::Health;
 use wavesight_capture::{Capture, CodeObjectChoice, DispatchNumber, Options, Selection};
+use wavesight_export::Outputs;
 use wavesight_sqtt::CodeObjectId;
 
 use crate::choices::{self, Choice};
@@ -53,6 +54,24 @@ impl Input {
 
     pub fn selection(&self) -> Selection {
         self.choices.selection()
+    }
+
+    /// Outputs for `folder` that never replace what `capture` is read from, even if they `replace`.
+    pub fn outputs(&self, capture: &Capture, folder: &Path, replace: bool) -> Outputs {
+        let outputs = Outputs::new(folder, replace);
+        for run in capture.runs() {
+            outputs.protect(run.first_file());
+            run.traces().iter().skip(1).for_each(|trace| outputs.protect(trace.path()));
+        }
+        for choice in &self.choices.code_object {
+            if let CodeObjectChoice::Loose(path)
+            | CodeObjectChoice::WithId(_, path)
+            | CodeObjectChoice::AtAddress(_, path) = choice
+            {
+                outputs.protect(path);
+            }
+        }
+        outputs
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
@@ -31,6 +32,13 @@ pub fn json(body: &impl Serialize) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     serde_json::to_writer_pretty(&mut out, &Versioned { schema_version: SCHEMA_VERSION, body })?;
     writeln!(out)?;
+    out.flush()
+}
+
+/// Lists the files that a command wrote.
+pub fn paths(paths: &[PathBuf]) -> io::Result<()> {
+    let mut out = stdout();
+    paths.iter().try_for_each(|path| writeln!(out, "{}", Escaped(path.display())))?;
     out.flush()
 }
 

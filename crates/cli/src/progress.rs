@@ -27,6 +27,15 @@ pub fn show<T>(capture: &Capture, selection: &Selection, work: impl FnOnce() -> 
 
 /// Like [`show`], with one bar for several captures.
 pub fn show_all<T>(inputs: &[(&Capture, &Selection)], work: impl FnOnce() -> T) -> T {
+    show_passes(inputs, 1, work)
+}
+
+/// Like [`show_all`], for work that decodes each run `passes` times.
+pub fn show_passes<T>(
+    inputs: &[(&Capture, &Selection)],
+    passes: u64,
+    work: impl FnOnce() -> T,
+) -> T {
     if !io::stderr().is_terminal() {
         return work();
     }
@@ -36,14 +45,14 @@ pub fn show_all<T>(inputs: &[(&Capture, &Selection)], work: impl FnOnce() -> T) 
     let (working, done) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
-            draw(&runs, |time| done.recv_timeout(time) == Err(RecvTimeoutError::Timeout))
+            draw(&runs, passes, |time| done.recv_timeout(time) == Err(RecvTimeoutError::Timeout))
         });
         let _working = working;
         work()
     })
 }
 
-fn draw(runs: &[&Run], still_working_after: impl Fn(Duration) -> bool) {
+fn draw(runs: &[&Run], passes: u64, still_working_after: impl Fn(Duration) -> bool) {
     if !still_working_after(PATIENCE) {
         return;
     }
@@ -55,7 +64,7 @@ fn draw(runs: &[&Run], still_working_after: impl Fn(Duration) -> bool) {
     }
     handle_interrupts();
     while total > 0 && still_working_after(TICK) {
-        bar.set_position(runs.iter().map(|run| run.decoded_bytes()).sum());
+        bar.set_position(runs.iter().map(|run| run.decoded_bytes()).sum::<u64>() / passes);
     }
     bar.finish_and_clear();
 }

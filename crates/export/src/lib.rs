@@ -3,6 +3,8 @@
 //! | Item | Job |
 //! |---|---|
 //! | [`stats_csv`] | The totals per instruction that `rocprofv3` writes |
+//! | [`ui`] | The `ui_output` folder that ROCprof Compute Viewer reads |
+//! | [`perfetto`] | A timeline for Perfetto |
 //! | [`cut`] | One dispatch as a capture of its own |
 //! | [`Outputs`] | Files that appear all together or not at all, and replace nothing unasked |
 //! | [`folders`] | Keeps apart the runs that would have the same file name |
@@ -21,8 +23,12 @@
 
 pub mod cut;
 mod outputs;
+pub mod perfetto;
 mod places;
+mod selected;
+mod spill;
 pub mod stats_csv;
+pub mod ui;
 
 pub use outputs::{Error, Outputs};
 pub use places::folders;

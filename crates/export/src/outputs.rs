@@ -1,11 +1,14 @@
-//! Output files that appear all together or not at all.
+//! Output files and folders that appear all together or not at all.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::{TempDir, TempPath};
+
+const BUFFER_BYTES: usize = 1 << 16;
 
 /// Why an output could not be written.
 #[derive(Debug, thiserror::Error)]
@@ -17,6 +20,9 @@ pub enum Error {
     /// A link, pipe or device is in its place, which a new file would destroy.
     #[error("{}: it is a link, pipe or device, not a regular file; give another name", .0.display())]
     NotAFile(PathBuf),
+    /// It is, or holds, a file that is being read.
+    #[error("{}: the capture is read from it, so it is never replaced; write elsewhere", .0.display())]
+    IsInput(PathBuf),
     /// The system refused.
     #[error("{}: cannot write it: {}", .0.display(), .1)]
     Unwritable(PathBuf, io::Error),
@@ -32,10 +38,30 @@ pub struct Outputs {
 #[derive(Default)]
 struct State {
     staging: Option<TempDir>,
-    /// Each staged file and its destination.
-    files: Vec<(PathBuf, PathBuf)>,
+    staged: Vec<Staged>,
     made_folders: Vec<PathBuf>,
+    inputs: Vec<PathBuf>,
     abandoned: bool,
+}
+
+struct Staged {
+    at: PathBuf,
+    destination: PathBuf,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    File,
+    /// With a test for the names that its format uses. Other files outlast a replacement.
+    Folder(fn(&OsStr) -> bool),
+}
+
+/// A folder of outputs, which appears as one.
+pub(crate) struct Folder<'a> {
+    outputs: &'a Outputs,
+    at: PathBuf,
+    pub destination: PathBuf,
 }
 
 impl Outputs {
@@ -44,19 +70,42 @@ impl Outputs {
         Self { folder: folder.into(), replace, state: Mutex::default() }
     }
 
+    /// The folder that the names of the outputs are relative to.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Keeps `input` from being replaced, and any folder that holds it.
+    pub fn protect(&self, input: &Path) {
+        self.lock().inputs.extend(Path::new(".").join(input).canonicalize());
+    }
+
     /// Fails if `name` could not be committed, so that a caller need not do the work first.
     pub fn check(&self, name: &Path) -> Result<(), Error> {
-        let path = self.folder.join(name);
-        match fs::symlink_metadata(&path) {
-            Ok(found) if found.is_dir() => {
-                Err(Error::Unwritable(path, io::ErrorKind::IsADirectory.into()))
+        self.check_as(&self.lock(), &self.folder.join(name), false)
+    }
+
+    /// Like [`check`](Self::check), for an output that is a folder.
+    pub fn check_folder(&self, name: &Path) -> Result<(), Error> {
+        self.check_as(&self.lock(), &self.folder.join(name), true)
+    }
+
+    fn check_as(&self, state: &State, path: &Path, is_folder: bool) -> Result<(), Error> {
+        let unwritable = |cause| Err(Error::Unwritable(path.into(), cause));
+        let holds_input = |real: PathBuf| state.inputs.iter().any(|one| one.starts_with(&real));
+        match fs::symlink_metadata(path) {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+            Err(cause) => unwritable(cause),
+            Ok(found) if found.is_dir() && !is_folder => {
+                unwritable(io::ErrorKind::IsADirectory.into())
             }
-            Ok(found) if !found.is_file() => Err(Error::NotAFile(path)),
-            Ok(_) if !self.replace => Err(Error::Exists(path)),
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                Err(Error::Unwritable(path, cause))
+            Ok(found) if found.is_file() && is_folder => {
+                unwritable(io::ErrorKind::NotADirectory.into())
             }
-            _ => Ok(()),
+            Ok(found) if !found.is_file() && !found.is_dir() => Err(Error::NotAFile(path.into())),
+            Ok(_) if path.canonicalize().is_ok_and(holds_input) => Err(Error::IsInput(path.into())),
+            Ok(_) if !self.replace => Err(Error::Exists(path.into())),
+            Ok(_) => Ok(()),
         }
     }
 
@@ -66,37 +115,66 @@ impl Outputs {
         name: &Path,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Error> {
+        fill(self.create(name)?, write).map_err(|cause| self.unwritable(name, cause))
+    }
+
+    /// The file that will be `name`, for a caller that writes several at once.
+    pub fn create(&self, name: &Path) -> Result<File, Error> {
         self.check(name)?;
-        let path = self.folder.join(name);
-        let created = self.lock().create(&self.folder, &path);
-        let written = created.map(BufWriter::new).and_then(|mut file| {
-            write(&mut file)?;
-            file.flush()
-        });
-        written.map_err(|cause| Error::Unwritable(path, cause))
+        let mut state = self.lock();
+        let at = state.reserve(&self.folder, name, Kind::File);
+        at.and_then(File::create).map_err(|cause| self.unwritable(name, cause))
+    }
+
+    /// The folder that will be `name`. If it replaces one, only files that `is_ours` are dropped.
+    pub(crate) fn create_folder(
+        &self,
+        name: &Path,
+        is_ours: fn(&OsStr) -> bool,
+    ) -> Result<Folder<'_>, Error> {
+        self.check_folder(name)?;
+        let mut state = self.lock();
+        let at = state.reserve(&self.folder, name, Kind::Folder(is_ours));
+        let at = at.and_then(|at| fs::create_dir(&at).map(|()| at));
+        let at = at.map_err(|cause| self.unwritable(name, cause))?;
+        Ok(Folder { outputs: self, at, destination: self.folder.join(name) })
+    }
+
+    /// A file without a name on the outputs' disk, since the temporary folder is often memory.
+    pub(crate) fn scratch(&self) -> io::Result<File> {
+        tempfile::tempfile_in(self.lock().staging(&self.folder)?)
+    }
+
+    pub(crate) fn unwritable(&self, name: &Path, cause: io::Error) -> Error {
+        Error::Unwritable(self.folder.join(name), cause)
     }
 
     /// Moves the staged files into place, and returns their paths.
     pub fn commit(&self) -> Result<Vec<PathBuf>, Error> {
         let mut state = self.lock();
-        let mut files = std::mem::take(&mut state.files);
-        files.sort_by(|one, other| one.1.cmp(&other.1));
-        let mut placed = Vec::new();
-        for (staged, path) in files {
-            if let Err(cause) = self.place(&mut state, staged, &path) {
-                // What replaced an older file is whole, and better than none.
-                placed
-                    .iter()
-                    .filter(|_| !self.replace)
-                    .for_each(|path| drop(fs::remove_file(path)));
-                return Err(match cause.kind() {
-                    io::ErrorKind::AlreadyExists => Error::Exists(path),
-                    _ => Error::Unwritable(path, cause),
-                });
-            }
-            placed.push(path);
+        let mut all = std::mem::take(&mut state.staged);
+        all.sort_by(|one, other| one.destination.cmp(&other.destination));
+        if let Some(twice) = all.windows(2).find(|two| two[0].destination == two[1].destination) {
+            let cause = io::Error::other("two runs have this name; export them one by one");
+            return Err(Error::Unwritable(twice[0].destination.clone(), cause));
         }
-        Ok(placed)
+        // An input may have come to light since its place was checked.
+        for one in &all {
+            self.check_as(&state, &one.destination, matches!(one.kind, Kind::Folder(_)))?;
+        }
+        for (index, one) in all.iter().enumerate() {
+            let Err(cause) = self.place(&mut state, one) else { continue };
+            // What replaced an older output is whole, and better than none.
+            let placed = all[..index].iter().filter(|_| !self.replace);
+            placed.for_each(|placed| drop(fs::rename(&placed.destination, &placed.at)));
+            return Err(match cause.kind() {
+                io::ErrorKind::AlreadyExists | io::ErrorKind::DirectoryNotEmpty => {
+                    Error::Exists(one.destination.clone())
+                }
+                _ => Error::Unwritable(one.destination.clone(), cause),
+            });
+        }
+        Ok(all.into_iter().map(|one| one.destination).collect())
     }
 
     /// Removes what is not committed, and refuses more. Any thread may call it, as on Ctrl-C.
@@ -108,13 +186,20 @@ impl Outputs {
         made.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
     }
 
-    fn place(&self, state: &mut State, staged: PathBuf, path: &Path) -> io::Result<()> {
-        state.make_folder(path.parent().unwrap_or(&self.folder))?;
-        let staged = TempPath::try_from_path(staged)?;
-        // Checking first would let two processes both find the name free.
-        let moved =
-            if self.replace { staged.persist(path) } else { staged.persist_noclobber(path) };
-        moved.map_err(|failure| failure.error)
+    fn place(&self, state: &mut State, staged: &Staged) -> io::Result<()> {
+        let Staged { at, destination, kind } = staged;
+        state.make_folder(destination.parent().unwrap_or(&self.folder))?;
+        match *kind {
+            Kind::Folder(is_ours) if self.replace && destination.exists() => {
+                replace_folder(at, destination, is_ours)
+            }
+            Kind::Folder(_) => fs::rename(at, destination),
+            Kind::File if self.replace => fs::rename(at, destination),
+            // Checking first would let two processes both find the name free.
+            Kind::File => {
+                TempPath::try_from_path(at)?.persist_noclobber(destination).map_err(|it| it.error)
+            }
+        }
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
@@ -128,19 +213,66 @@ impl Drop for Outputs {
     }
 }
 
+impl Folder<'_> {
+    /// Has `write` fill the file `name` in it.
+    pub fn stage(
+        &self,
+        name: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        // Under the lock, so that no file appears while the folder is being removed.
+        let file = {
+            let _state = self.outputs.lock();
+            File::create(self.at.join(name))
+        };
+        let written = file.and_then(|file| fill(file, write));
+        written.map_err(|cause| Error::Unwritable(self.destination.join(name), cause))
+    }
+}
+
+fn fill(file: File, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut file = BufWriter::with_capacity(BUFFER_BYTES, file);
+    write(&mut file)?;
+    file.flush()
+}
+
+/// Puts `new` in the place of `old`, with the files of `old` that are not ours, or changes nothing.
+fn replace_folder(new: &Path, old: &Path, is_ours: fn(&OsStr) -> bool) -> io::Result<()> {
+    let mut moves = Vec::new();
+    for entry in fs::read_dir(old)? {
+        let entry = entry?;
+        if !is_ours(&entry.file_name()) || entry.file_type()?.is_dir() {
+            moves.push((entry.path(), new.join(entry.file_name())));
+        }
+    }
+    moves.extend([(old.into(), new.with_extension("old")), (new.into(), old.into())]);
+    for (done, (from, to)) in moves.iter().enumerate() {
+        fs::rename(from, to).inspect_err(|_| {
+            moves[..done].iter().rev().for_each(|(from, to)| drop(fs::rename(to, from)));
+        })?;
+    }
+    Ok(())
+}
+
 impl State {
-    fn create(&mut self, folder: &Path, path: &Path) -> io::Result<File> {
+    fn staging(&mut self, folder: &Path) -> io::Result<&Path> {
         if self.abandoned {
-            return Err(io::ErrorKind::Interrupted.into());
+            // Not `Interrupted`, which writers take as a reason to try again.
+            return Err(io::Error::other("the output was abandoned"));
         }
         self.make_folder(folder)?;
-        let staging = match &mut self.staging {
+        Ok(TempDir::path(match &mut self.staging {
             Some(staging) => staging,
             none => none.insert(TempDir::with_prefix_in(".wavesight-", folder.join("."))?),
-        };
-        let staged = staging.path().join(self.files.len().to_string());
-        self.files.push((staged.clone(), path.into()));
-        File::create(staged)
+        }))
+    }
+
+    /// Where the output `name` waits.
+    fn reserve(&mut self, folder: &Path, name: &Path, kind: Kind) -> io::Result<PathBuf> {
+        let number = self.staged.len().to_string();
+        let at = self.staging(folder)?.join(number);
+        self.staged.push(Staged { at: at.clone(), destination: folder.join(name), kind });
+        Ok(at)
     }
 
     fn make_folder(&mut self, folder: &Path) -> io::Result<()> {
@@ -167,7 +299,10 @@ mod tests {
         let root = TempDir::new().unwrap();
         let outputs = Outputs::new(&root.path().join("a/b"), false);
         stage(&outputs, "one.csv");
+        let folder = outputs.create_folder(Path::new("ui"), |_| true).unwrap();
+        folder.stage("one.json", |_| Ok(())).unwrap();
         outputs.abandon();
+        assert!(folder.stage("two.json", |_| Ok(())).is_err());
         assert!(outputs.stage(Path::new("two.csv"), |_| Ok(())).is_err());
         assert!(names(root.path()).is_empty());
     }
@@ -183,5 +318,21 @@ mod tests {
         drop(outputs);
         assert_eq!(names(root.path()), ["b.csv"]);
         assert_eq!(fs::read(root.path().join("b.csv")).unwrap(), b"theirs");
+    }
+
+    #[test]
+    fn an_input_that_shows_late_is_still_kept() {
+        let root = TempDir::new().unwrap();
+        let input = root.path().join("ui/code.json");
+        fs::create_dir(root.path().join("ui")).unwrap();
+        fs::write(&input, "theirs").unwrap();
+        let outputs = Outputs::new(root.path(), true);
+        stage(&outputs, "a.csv");
+        outputs.create_folder(Path::new("ui"), |_| true).unwrap();
+        outputs.protect(&input);
+        assert!(matches!(outputs.commit(), Err(Error::IsInput(_))));
+        drop(outputs);
+        assert_eq!(names(root.path()), ["ui"]);
+        assert_eq!(fs::read(input).unwrap(), b"theirs");
     }
 }

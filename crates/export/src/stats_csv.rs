@@ -9,11 +9,16 @@ use std::io::{self, Write};
 
 use wavesight_analysis::PcTable;
 use wavesight_analysis::check::{Evidence, Health};
-use wavesight_capture::{ByDispatch, Context, Fold, Function, Run, Selection, Sources, Totals};
+use wavesight_capture::{
+    ByDispatch, Context, Fold, Function, Run, Selection, Sources, Totals, TraceOutcome,
+};
 use wavesight_sqtt::{CodeObjectId, Pc, Wave};
 
 const TITLES: &str =
     r#""CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source""#;
+
+/// Spreadsheets in East Asian locales take the wide forms too.
+const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 /// The name that `rocprofv3` gives the file of `run`.
 pub fn file_name(run: &Run) -> String {
@@ -30,10 +35,22 @@ pub struct Stats<'a> {
 impl<'a> Stats<'a> {
     /// Decodes `run` and checks it on the way; `None` if it ran no selected dispatch.
     pub fn of(run: &'a Run, selection: &Selection) -> Option<(Self, Health)> {
-        let make = || (Evidence::default(), ByDispatch::new(selection, &Sums::default).pooled());
-        let folded = run.fold(make);
-        let (evidence, kernels) = folded.fold;
-        let health = evidence.judge(run, &folded.traces, selection)?;
+        let folded = run.fold(|| Self::fold(selection));
+        Self::finish(run, selection, folded.fold, &folded.traces)
+    }
+
+    /// For a caller that decodes the run itself, and gives the result to [`finish`](Self::finish).
+    pub(crate) fn fold(selection: &Selection) -> (Evidence, ByDispatch<'_, Sums>) {
+        (Evidence::default(), ByDispatch::new(selection, &Sums::default).pooled())
+    }
+
+    pub(crate) fn finish(
+        run: &'a Run,
+        selection: &Selection,
+        (evidence, kernels): (Evidence, ByDispatch<'_, Sums>),
+        traces: &[TraceOutcome],
+    ) -> Option<(Self, Health)> {
+        let health = evidence.judge(run, traces, selection)?;
         let mut sums = Sums::default();
         kernels.into_folds().into_values().for_each(|kernel| sums.merge(kernel));
         let executed = sums.0.iter().filter(|(_, totals)| totals.hits > 0);
@@ -50,6 +67,10 @@ impl<'a> Stats<'a> {
             stats.lacks_stall_and_idle = !recorded.has_stall_and_idle;
         }
         Some((stats, health))
+    }
+
+    pub(crate) fn executed(&self) -> &BTreeMap<Pc, Totals> {
+        &self.executed
     }
 
     /// Whether no instruction has a row.
@@ -78,9 +99,8 @@ impl<'a> Stats<'a> {
         writeln!(out, "{TITLES}")?;
         for (pc, totals) in self.rows() {
             if let Some(Function { symbol, .. }) = functions.get(&pc) {
-                let demangled = wavesight_codeobj::demangle(symbol);
-                let source = if demangled == *symbol { "" } else { &demangled };
-                write_row(out, pc, &format!("; {symbol}"), Totals::default(), source)?;
+                let (text, source) = header(symbol);
+                write_row(out, pc, &text, Totals::default(), &source)?;
             }
             let text = code.text(pc).unwrap_or_default();
             write_row(out, pc, &text, totals, &sources.column(code, pc))?;
@@ -104,6 +124,12 @@ impl<'a> Stats<'a> {
     }
 }
 
+/// The Instruction and Source of the row that heads a function.
+pub(crate) fn header(symbol: &str) -> (String, String) {
+    let demangled = wavesight_codeobj::demangle(symbol);
+    (format!("; {symbol}"), if demangled == symbol { String::new() } else { demangled.into() })
+}
+
 fn write_row(
     out: &mut dyn Write,
     pc: Pc,
@@ -121,13 +147,13 @@ struct Cell<'a>(&'a str);
 
 impl fmt::Display for Cell<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let guard = if self.0.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+        let guard = if self.0.trim_start().starts_with(FORMULA_SIGNS) { "'" } else { "" };
         write!(f, "\"{guard}{}\"", self.0.replace('"', "\"\""))
     }
 }
 
 #[derive(Default)]
-struct Sums(PcTable<Totals>);
+pub(crate) struct Sums(PcTable<Totals>);
 
 impl Fold for Sums {
     fn wave(&mut self, wave: &Wave, _: &Context<'_>) {
@@ -167,6 +193,7 @@ mod tests {
     fn cells_stay_text() {
         assert_eq!(Cell(r#"a "b", c"#).to_string(), r#""a ""b"", c""#);
         assert_eq!(Cell(" =1+1").to_string(), r#""' =1+1""#);
+        assert_eq!(Cell("\t＝1").to_string(), "\"'\t＝1\"");
         assert_eq!(Cell("@SUM(A1)").to_string(), r#""'@SUM(A1)""#);
     }
 }

@@ -19,12 +19,13 @@ use crate::check::{Evidence, Health};
 use crate::report::Measured;
 use crate::series::{Delays, Walker};
 pub use crate::series::{Mark, MarkKind};
-use crate::{DispatchReport, Loop, ReportOptions, Status};
+use crate::{DispatchReport, Loop, ReportOptions, Spot, Status};
 
 /// The selected dispatches of one run, ready to be played.
 pub struct Replay<'a> {
     selection: &'a Selection,
     dispatches: BTreeMap<DispatchKey, Outline>,
+    spots: FxHashMap<Pc, Spot>,
     delays: Delays,
 }
 
@@ -58,12 +59,16 @@ impl<'a> Replay<'a> {
         let options =
             ReportOptions { top: usize::MAX, hidden_latency: Some(false), ..Default::default() };
         let reports = Measured::of(run, 0, selection, &options, &mut Sources::default()).dispatches;
+        let mut spots = FxHashMap::default();
+        for row in reports.iter().flat_map(|report| &report.costs.hotspots) {
+            spots.entry(row.spot.pc).or_insert_with(|| row.spot.clone());
+        }
         let outline = |report: DispatchReport| {
             let register = registers.remove(&report.key).unwrap_or_default();
             (report.key, Outline::of(report, register, run))
         };
         let dispatches = reports.into_iter().map(outline).collect();
-        Some((Self { selection, dispatches, delays: markers.into_delays() }, health))
+        Some((Self { selection, dispatches, spots, delays: markers.into_delays() }, health))
     }
 
     /// The dispatches, in the order of launch.
@@ -74,6 +79,11 @@ impl<'a> Replay<'a> {
     /// The dispatch of `wave`, if it is a selected one.
     pub fn dispatch_of(&self, wave: &Wave, context: &Context<'_>) -> Option<&Outline> {
         self.dispatches.get(&self.selection.key_of(wave, context.code)?)
+    }
+
+    /// The text and source of an executed instruction.
+    pub fn spot(&self, pc: Pc) -> Option<&Spot> {
+        self.spots.get(&pc).filter(|_| !pc.is_null())
     }
 
     /// A player for one trace.

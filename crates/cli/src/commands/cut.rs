@@ -1,20 +1,17 @@
 //! `wavesight cut`.
 
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::bail;
 use rayon::prelude::*;
 use wavesight_analysis::check::Health;
 use wavesight_capture::{Format, Run};
-use wavesight_export::Outputs;
 use wavesight_export::cut::Excerpt;
 
 use crate::choices::{self, Choice};
 use crate::exit::{Outcome, Usage};
 use crate::input::{self, Input};
-use crate::output::{self, Escaped};
-use crate::{findings, progress};
+use crate::{findings, output, progress};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -64,7 +61,7 @@ impl Args {
         let excerpts =
             found.into_iter().flat_map(|(run, all)| all.into_iter().map(move |one| (run, one)));
         let excerpt = only(excerpts.collect())?;
-        let outputs = progress::guard(Outputs::new(&self.output, self.force));
+        let outputs = progress::guard(self.input.outputs(&capture, &self.output, self.force));
         excerpt.stage(&outputs)?;
         let paths = outputs.commit()?;
         if excerpt.overlaps() {
@@ -72,9 +69,7 @@ impl Args {
                 "other dispatches run during this one, so the cut has parts of their waves",
             );
         }
-        let mut out = output::stdout();
-        paths.iter().try_for_each(|path| writeln!(out, "{}", Escaped(path.display())))?;
-        out.flush()?;
+        output::paths(&paths)?;
         Ok(Outcome::Done)
     }
 }

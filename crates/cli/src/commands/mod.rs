@@ -6,6 +6,7 @@ mod cut;
 mod diff;
 mod disasm;
 mod export;
+mod manual;
 mod report;
 mod symbolize;
 mod tokens;
@@ -36,6 +37,10 @@ pub enum Command {
     Disasm(disasm::Args),
     /// Give the function, source line and inlined calls at addresses of a code object
     Symbolize(symbolize::Args),
+    /// Print a script that completes commands and options in a shell
+    Completions(manual::CompletionsArgs),
+    /// Print or install the manual pages
+    Man(manual::ManArgs),
     #[command(name = disassembler::WORKER, hide = true)]
     DisassemblerWorker(DisassemblerArgs),
 }
@@ -53,6 +58,8 @@ impl Command {
             Self::Tokens(args) => args.run(),
             Self::Disasm(args) => args.run(),
             Self::Symbolize(args) => args.run(),
+            Self::Completions(args) => args.run(),
+            Self::Man(args) => args.run(),
             Self::DisassemblerWorker(args) => args.serve(),
         }
     }

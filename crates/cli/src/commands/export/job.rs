@@ -1,6 +1,5 @@
 //! What all formats share: the capture, where its files go, and how an export ends.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,8 +9,7 @@ use wavesight_export::Outputs;
 
 use super::Args;
 use crate::exit::Usage;
-use crate::output::{self, Escaped};
-use crate::{findings, input, progress};
+use crate::{findings, input, output, progress};
 
 pub struct Job<'a> {
     pub args: &'a Args,
@@ -29,7 +27,7 @@ impl<'a> Job<'a> {
 
     /// Outputs for `folder`, which Ctrl-C removes.
     pub fn outputs(&self, folder: &Path) -> Arc<Outputs> {
-        progress::guard(Outputs::new(folder, self.args.force))
+        progress::guard(self.args.input.outputs(&self.capture, folder, self.args.force))
     }
 
     /// The selected runs, each with its subfolder of the output.
@@ -77,14 +75,17 @@ impl<'a> Job<'a> {
         progress::show(&self.capture, &self.selection, work)
     }
 
+    /// The same for work that decodes each run `passes` times.
+    pub fn decoding_in_passes<T>(&self, passes: u64, work: impl FnOnce() -> T) -> T {
+        progress::show_passes(&[(&self.capture, &self.selection)], passes, work)
+    }
+
     /// Commits `outputs` unless nothing matched or could be read, then warns and lists the files.
     pub fn finish(&self, outputs: &Outputs, health: &Health) -> anyhow::Result<()> {
         self.args.input.choices.require_match(&self.capture, health)?;
         input::require_trace(health)?;
         let paths = outputs.commit()?;
         findings::warn(health);
-        let mut out = output::stdout();
-        paths.iter().try_for_each(|path| writeln!(out, "{}", Escaped(path.display())))?;
-        Ok(out.flush()?)
+        Ok(output::paths(&paths)?)
     }
 }

@@ -1,13 +1,17 @@
 //! `wavesight export`. A format is a variant of `Format` and a module with an `export`.
 
+mod details;
 mod html;
 mod job;
+mod perfetto;
 mod stats_csv;
+mod ui;
 
 use std::path::PathBuf;
 
 use crate::exit::Outcome;
 use crate::input::{self, Input};
+use details::Details;
 use job::Job;
 
 #[derive(clap::Args)]
@@ -18,29 +22,35 @@ pub struct Args {
     /// The folder to write into, or for a single run a name with the format's extension
     #[arg(short, long, value_name = "OUT", value_parser = input::output_path())]
     output: PathBuf,
-    /// Replace files that exist
+    /// Replace files that exist, other than those that are read
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    html: html::Options,
+    details: Details,
     #[command(flatten)]
     input: Input,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
     /// The totals per instruction that rocprofv3 writes, under its file names
     StatsCsv,
+    /// The ui_output folders that ROCprof Compute Viewer reads, with those totals beside them
+    Ui,
+    /// A timeline of waves, iterations and instructions for Perfetto
+    Perfetto,
     /// The viewer with one dispatch, as one file that needs no server
     Html,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        self.html.require_format(matches!(self.format, Format::Html))?;
+        self.details.check(self.format)?;
         let job = Job::open(&self)?;
         match self.format {
             Format::StatsCsv => stats_csv::export(&job),
+            Format::Ui => ui::export(&job),
+            Format::Perfetto => perfetto::export(&job),
             Format::Html => html::export(&job),
         }?;
         Ok(Outcome::Done)

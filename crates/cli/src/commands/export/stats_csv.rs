@@ -13,10 +13,19 @@ use super::Job;
 use crate::{layout, output};
 
 /// What became of one run.
-struct Exported {
+pub struct Exported {
     health: Health,
-    written: bool,
+    pub is_written: bool,
     lacks_stall_and_idle: bool,
+}
+
+impl Exported {
+    pub fn of(stats: &Stats<'_>, health: Health) -> Self {
+        // A file with only the titles says that nothing ran.
+        let is_written =
+            health.traces > 0 && !(stats.is_empty() && health.unplaced_instructions > 0);
+        Self { health, is_written, lacks_stall_and_idle: stats.lacks_stall_and_idle() }
+    }
 }
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
@@ -28,10 +37,14 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
         });
         each.flatten_iter().collect::<anyhow::Result<_>>()
     })?;
+    finish(job, &outputs, exported)
+}
 
-    let unwritten = exported.iter().filter(|one| !one.written).count() as u64;
+/// Like [`Job::finish`], and then says what the totals lack.
+pub fn finish(job: &Job<'_>, outputs: &Outputs, exported: Vec<Exported>) -> anyhow::Result<()> {
+    let unwritten = exported.iter().filter(|one| !one.is_written).count() as u64;
     let lacks_columns = exported.iter().any(|one| one.lacks_stall_and_idle);
-    job.finish(&outputs, &Health::of(&job.capture, exported.into_iter().map(|one| one.health)))?;
+    job.finish(outputs, &Health::of(&job.capture, exported.into_iter().map(|one| one.health)))?;
     if lacks_columns {
         output::warning(
             "Stall and Idle are 0: wave files are missing, and code.json is too old to have them",
@@ -54,10 +67,9 @@ fn stage<'a>(
     name: &Path,
 ) -> anyhow::Result<Option<Exported>> {
     let Some((stats, health)) = Stats::of(run, selection) else { return Ok(None) };
-    // A file with only the titles says that nothing ran.
-    let written = health.traces > 0 && !(stats.is_empty() && health.unplaced_instructions > 0);
-    if written {
+    let exported = Exported::of(&stats, health);
+    if exported.is_written {
         outputs.stage(name, |file| stats.write(sources, file))?;
     }
-    Ok(Some(Exported { health, written, lacks_stall_and_idle: stats.lacks_stall_and_idle() }))
+    Ok(Some(exported))
 }

@@ -46,17 +46,13 @@ pub struct Args {
 pub struct Extras {
     /// Look for source files in this folder first; may be repeated
     #[arg(long, value_name = "DIR")]
-    source_root: Vec<PathBuf>,
+    pub source_root: Vec<PathBuf>,
     /// The names of the streamed counters, in the order in which they were recorded
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
-    counters: Vec<String>,
+    pub counters: Vec<String>,
 }
 
 impl Extras {
-    pub fn is_empty(&self) -> bool {
-        self.source_root.is_empty() && self.counters.is_empty()
-    }
-
     pub fn subject<'a>(
         &self,
         paths: &[PathBuf],

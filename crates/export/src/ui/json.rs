@@ -1,0 +1,88 @@
+//! JSON as `rocprofv3` writes it: compact, with keys in byte order, and `null` for an empty list.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::spill::Stream;
+
+/// Writes the items of a list one by one. The closing bracket is left to [`List::close`].
+#[derive(Default)]
+pub(super) struct List {
+    is_open: bool,
+    row: Vec<u8>,
+}
+
+impl List {
+    pub fn value(&mut self, out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+        self.row.clear();
+        let separator = self.separator();
+        self.row.push(separator);
+        serde_json::to_writer(&mut self.row, value)?;
+        out.write_all(&self.row)
+    }
+
+    pub fn close(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(if self.is_open { b"]" } else { b"null" })
+    }
+
+    fn separator(&mut self) -> u8 {
+        if std::mem::replace(&mut self.is_open, true) { b',' } else { b'[' }
+    }
+}
+
+/// Writes a whole list.
+pub(super) fn list(
+    out: &mut dyn Write,
+    items: impl IntoIterator<Item: Serialize>,
+) -> io::Result<()> {
+    let mut list = List::default();
+    items.into_iter().try_for_each(|item| list.value(out, &item))?;
+    list.close(out)
+}
+
+/// A list that waits for its place in a file.
+pub(super) struct Deferred<'a> {
+    list: List,
+    stream: Stream<'a>,
+}
+
+impl<'a> Deferred<'a> {
+    pub fn new(stream: Stream<'a>) -> Self {
+        Self { list: List::default(), stream }
+    }
+
+    pub fn push(&mut self, value: &impl Serialize) -> io::Result<()> {
+        self.list.value(&mut self.stream, value)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stream.is_empty()
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        self.stream.copy_to(out)?;
+        self.list.close(out)
+    }
+}
+
+/// Writes `"<prefix><engine>":[…],` for each list that has rows. The last comma is `end`.
+pub(super) fn by_engine<'a>(
+    out: &mut dyn Write,
+    prefix: &str,
+    lists: impl Iterator<Item = (u32, &'a Deferred<'a>)>,
+    end: &str,
+) -> io::Result<()> {
+    let mut lists = Vec::from_iter(lists.filter(|(_, list)| !list.is_empty()));
+    lists.sort_by_cached_key(|(engine, _)| engine.to_string());
+    for (index, (engine, list)) in lists.iter().enumerate() {
+        write!(out, "\"{prefix}{engine}\":")?;
+        list.write(out)?;
+        out.write_all(if index + 1 == lists.len() { end.as_bytes() } else { b"," })?;
+    }
+    Ok(())
+}
+
+pub(super) fn value(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(serde_json::to_writer(out, value)?)
+}

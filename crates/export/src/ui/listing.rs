@@ -1,0 +1,123 @@
+//! Numbers the instructions and the kernels, in the order in which the waves meet them.
+
+use std::collections::{HashMap, HashSet};
+
+use wavesight_analysis::PcTable;
+use wavesight_capture::{Code, Context, Fold};
+use wavesight_sqtt::{Pc, Record, Wave};
+
+use crate::stats_csv::Stats;
+
+/// The line of an instruction that could not be placed. No instruction is listed there.
+pub(super) const UNPLACED: u32 = 0;
+
+pub(super) struct Listing {
+    pub rows: Vec<Row>,
+    /// Each kernel id's entry point and name. Id 0 is for waves that began before the trace.
+    pub kernels: Vec<(Pc, String)>,
+    lines: HashMap<Pc, u32>,
+    kernel_ids: HashMap<Pc, usize>,
+}
+
+pub(super) struct Row {
+    pub line: u32,
+    pub pc: Pc,
+    /// For the header of a function, its symbol.
+    pub symbol: Option<String>,
+}
+
+impl Listing {
+    pub fn new(seen: FirstSeen, stats: &Stats<'_>, code: &Code) -> Self {
+        let (rows, kernels, lines, kernel_ids) = Default::default();
+        let mut listing = Self { rows, kernels, lines, kernel_ids };
+        let mut functions = HashSet::new();
+        // The totals of a `ui_output` folder can have instructions that its wave files lack.
+        for pc in seen.instructions.into_iter().chain(stats.executed().keys().copied()) {
+            if listing.lines.contains_key(&pc) {
+                continue;
+            }
+            if let Some(function) = code.function(pc).filter(|one| functions.insert(one.start)) {
+                listing.push(function.start, Some(function.symbol.clone()));
+                code.instructions(&function).for_each(|pc| listing.push_instruction(pc));
+            }
+            listing.push_instruction(pc);
+        }
+        for entry in [Pc::NULL].into_iter().chain(seen.started).chain(seen.launched) {
+            listing.kernel_ids.entry(entry).or_insert_with(|| {
+                let nameless = || format!("{} / {:#x}", entry.code_object, entry.address);
+                let name = code.function(entry).map_or_else(nameless, |function| function.symbol);
+                listing.kernels.push((entry, name));
+                listing.kernels.len() - 1
+            });
+        }
+        listing
+    }
+
+    fn push(&mut self, pc: Pc, symbol: Option<String>) -> u32 {
+        let first = if symbol.is_some() { UNPLACED } else { UNPLACED + 1 };
+        let line = self.rows.last().map_or(first, |last| last.line + 1);
+        self.rows.push(Row { line, pc, symbol });
+        line
+    }
+
+    fn push_instruction(&mut self, pc: Pc) {
+        if !self.lines.contains_key(&pc) {
+            let line = self.push(pc, None);
+            self.lines.insert(pc, line);
+        }
+    }
+
+    pub fn line(&self, pc: Pc) -> u32 {
+        self.lines.get(&pc).copied().unwrap_or(UNPLACED)
+    }
+
+    pub fn kernel_id(&self, entry: Pc) -> usize {
+        self.kernel_ids.get(&entry).copied().unwrap_or(0)
+    }
+
+    /// Where its functions and kernels start.
+    pub fn starts(&self) -> impl Iterator<Item = Pc> {
+        let functions = self.rows.iter().filter(|row| row.symbol.is_some()).map(|row| row.pc);
+        functions.chain(self.kernels.iter().skip(1).map(|(entry, _)| *entry))
+    }
+}
+
+/// The PCs of a run, engine by engine. Each is there once for every engine that has it.
+#[derive(Default)]
+pub(super) struct FirstSeen {
+    instructions: Vec<Pc>,
+    started: Vec<Pc>,
+    launched: Vec<Pc>,
+    is_seen: PcTable<bool>,
+    has_started: HashSet<Pc>,
+    was_launched: HashSet<Pc>,
+}
+
+impl Fold for FirstSeen {
+    fn wave(&mut self, wave: &Wave, _: &Context<'_>) {
+        for pc in wave.instructions.iter().map(|one| one.pc).filter(|pc| !pc.is_null()) {
+            if !std::mem::replace(self.is_seen.at(pc), true) {
+                self.instructions.push(pc);
+            }
+        }
+    }
+
+    fn record(&mut self, record: Record<'_>, _: &Context<'_>) {
+        match record {
+            Record::Occupancy(batch) => {
+                let entries = batch.iter().map(|one| one.pc);
+                self.started.extend(entries.filter(|&entry| self.has_started.insert(entry)));
+            }
+            Record::Dispatch(launch) if self.was_launched.insert(launch.entry) => {
+                self.launched.push(launch.entry);
+            }
+            _ => {}
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.instructions.extend(other.instructions);
+        self.started.extend(other.started);
+        self.launched.extend(other.launched);
+    }
+}

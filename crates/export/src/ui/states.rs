@@ -1,0 +1,130 @@
+//! `wstates<n>.json`: how many waves of all engines are in each state, over time.
+//!
+//! There are about as many changes as instructions, so they are sorted on disk.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::ops::Range;
+
+use wavesight_sqtt::{Cycle, Wave};
+
+use super::engine::Engine;
+use super::json::{Deferred, List};
+use crate::Error;
+use crate::outputs::Folder;
+use crate::spill::Spill;
+
+const STATES: usize = 5;
+/// How many changes of one state an engine sorts in memory.
+const BATCH: usize = 1 << 17;
+/// The buffers of a merge share this, down to the least that is worth a read.
+const MERGE_BYTES: usize = 8 << 20;
+const LEAST_BUFFER_BYTES: usize = 512;
+
+/// At this time, so many more waves are in the state.
+type Change = (Cycle, i32);
+
+/// The changes of one engine, by state.
+#[derive(Default)]
+pub(super) struct Changes([Batches; STATES]);
+
+#[derive(Default)]
+struct Batches {
+    unsorted: Vec<Change>,
+    stored: Vec<Range<u64>>,
+}
+
+impl Changes {
+    pub fn add(&mut self, wave: &Wave, spill: &Spill<'_>) -> io::Result<()> {
+        let mut time = wave.begin;
+        for span in &wave.timeline {
+            let (batches, begin) = (&mut self.0[span.state as usize], time);
+            time = time.saturating_add(span.duration.into());
+            batches.unsorted.extend([(begin, 1), (time, -1)]);
+            if batches.unsorted.len() >= BATCH {
+                batches.store(spill)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn close(&mut self, spill: &Spill<'_>) -> io::Result<()> {
+        for batches in self.0.iter_mut().filter(|batches| !batches.unsorted.is_empty()) {
+            batches.store(spill)?;
+            batches.unsorted.shrink_to_fit();
+        }
+        Ok(())
+    }
+}
+
+impl Batches {
+    fn store(&mut self, spill: &Spill<'_>) -> io::Result<()> {
+        // The stable sort only has to merge the waves, each of which is in order.
+        self.unsorted.sort_by_key(|&(time, _)| time);
+        let mut bytes = Vec::new();
+        for at_once in self.unsorted.chunk_by(|one, other| one.0 == other.0) {
+            bytes.extend(at_once[0].0.to_le_bytes());
+            bytes.extend(at_once.iter().map(|change| change.1).sum::<i32>().to_le_bytes());
+        }
+        self.unsorted.clear();
+        self.stored.push(spill.store(&bytes)?);
+        Ok(())
+    }
+}
+
+fn read_change(batch: &mut BufReader<impl Read>) -> io::Result<Option<Change>> {
+    if batch.fill_buf()?.is_empty() {
+        return Ok(None);
+    }
+    let (mut time, mut more) = ([0; 8], [0; 4]);
+    batch.read_exact(&mut time)?;
+    batch.read_exact(&mut more)?;
+    Ok(Some((Cycle::from_le_bytes(time), i32::from_le_bytes(more))))
+}
+
+pub(super) fn write(
+    folder: &Folder<'_>,
+    spill: &Spill<'_>,
+    engines: &[Engine<'_>],
+) -> Result<(), Error> {
+    for state in 0..STATES {
+        let stored = engines.iter().flat_map(|engine| engine.changes.0[state].stored.clone());
+        let (stored, name) = (Vec::from_iter(stored), format!("wstates{state}.json"));
+        if !stored.is_empty() {
+            folder.stage(&name, |out| merge(out, &name, spill, stored))?;
+        }
+    }
+    Ok(())
+}
+
+fn merge(
+    out: &mut dyn Write,
+    name: &str,
+    spill: &Spill<'_>,
+    stored: Vec<Range<u64>>,
+) -> io::Result<()> {
+    let buffer = (MERGE_BYTES / stored.len()).clamp(LEAST_BUFFER_BYTES, 1 << 16);
+    let batches = stored.into_iter().map(|at| BufReader::with_capacity(buffer, spill.reader(at)));
+    let mut batches = Vec::from_iter(batches);
+    let mut next = BinaryHeap::new();
+    for (index, batch) in batches.iter_mut().enumerate() {
+        next.extend(read_change(batch)?.map(|change| Reverse((change, index))));
+    }
+
+    write!(out, r#"{{"name":"{name}","state":"#)?;
+    let (mut counts, mut times) = (List::default(), Deferred::new(spill.stream()));
+    let mut waves = 0_i64;
+    while let Some(Reverse(((time, more), index))) = next.pop() {
+        waves += i64::from(more);
+        next.extend(read_change(&mut batches[index])?.map(|change| Reverse((change, index))));
+        if next.peek().is_none_or(|Reverse(((later, _), _))| *later != time) {
+            counts.value(out, &waves)?;
+            times.push(&time)?;
+        }
+    }
+    counts.close(out)?;
+    out.write_all(br#","time":"#)?;
+    times.write(out)?;
+    out.write_all(b"}")
+}
