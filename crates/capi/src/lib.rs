@@ -20,6 +20,7 @@ mod handle;
 mod isa;
 mod objects;
 mod parse;
+mod spare;
 mod strings;
 mod types;
 

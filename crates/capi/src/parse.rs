@@ -2,18 +2,19 @@
 
 use std::ffi::c_void;
 
-use wavesight_sqtt::{Decoder, Delivery, Generation, Line, Pc, Program};
+use wavesight_sqtt::{Generation, Line, Pc, Program};
 
 use crate::deliver::Deliverer;
 use crate::handle::Handle;
 use crate::isa::CallbackProgram;
 use crate::objects::Objects;
+use crate::spare::Lent;
 use crate::types::{DataCallback, HandleId, IsaCallback, RecordCallback, Status};
 use crate::{bytes, guarded};
 
 /// One decode call, which may span several buffers.
 struct Call<'a> {
-    decoder: Decoder,
+    decoder: Lent,
     code: Code<'a>,
     sink: Deliverer,
 }
@@ -40,7 +41,7 @@ impl Program for Code<'_> {
 
 impl<'a> Call<'a> {
     fn new(callback: Option<CallbackProgram>, objects: &'a Objects, sink: Deliverer) -> Self {
-        let decoder = Decoder::new().with_delivery(Delivery::Compatible);
+        let decoder = Lent::take();
         Self { decoder, code: Code { callback, objects, generation: Generation::Gfx9 }, sink }
     }
 
@@ -56,7 +57,7 @@ impl<'a> Call<'a> {
         }
         self.sink.begin_buffer(generation);
         self.sink.status().result()?;
-        let result = self.decoder.decode(trace, &mut self.code, &mut self.sink);
+        let result = self.decoder.0.decode(trace, &mut self.code, &mut self.sink);
         self.sink.status().result()?;
         result.map(drop).map_err(|_| Status::INVALID_SHADER_DATA)
     }

@@ -1,6 +1,7 @@
 //! Records that wait to be delivered together.
 
 use crate::gfx9::Counters;
+use crate::output::room;
 use crate::{Occupancy, OtherSimd, Pc, Place, Realtime, ShaderData};
 
 /// The size at which a batch is full.
@@ -18,6 +19,11 @@ pub(crate) struct Batches {
 }
 
 impl Batches {
+    pub fn retained_bytes(&self) -> usize {
+        let Self { occupancy, early_starts, realtime, shader_data, other_simd, .. } = self;
+        room(occupancy) + room(early_starts) + room(realtime) + room(shader_data) + room(other_simd)
+    }
+
     pub fn clear(&mut self) {
         self.occupancy.clear();
         self.early_starts.clear();

@@ -61,6 +61,11 @@ impl Decoder {
         Self { without_timelines: !wanted, ..self }
     }
 
+    /// Roughly how many bytes of buffers it keeps for the next trace.
+    pub fn retained_bytes(&self) -> usize {
+        self.scratch.retained_bytes()
+    }
+
     /// Decodes the whole trace of one shader engine, header included, and places its instructions
     /// in `program`. Records that were delivered before an error stand.
     pub fn decode(

@@ -120,8 +120,16 @@ impl Instruction {
     /// Stores the low 24 bits of `stall`.
     #[inline(always)]
     pub(crate) fn set_stall(&mut self, stall: u32) {
-        let [low, middle, high, _] = stall.to_le_bytes();
-        self.stall = [low, middle, high];
+        self.set_category_and_stall(self.category, stall);
+    }
+
+    /// The same, and the category, in one store; the compiler would make it four.
+    #[inline(always)]
+    pub(crate) fn set_category_and_stall(&mut self, category: Category, stall: u32) {
+        let word = (stall << 8 | category as u32).to_le();
+        // SAFETY: the two fields are the first four bytes of an aligned C struct, and the first of
+        // them gets the number of a category.
+        unsafe { std::ptr::from_mut(self).cast::<u32>().write(word) }
     }
 
     /// Cycles from the first attempt to the issue.

@@ -17,6 +17,20 @@ pub(crate) struct Scratch {
     spare_waves: Vec<Wave>,
 }
 
+impl Scratch {
+    pub fn retained_bytes(&self) -> usize {
+        let waves = self.spare_waves.iter();
+        let waves =
+            waves.map(|wave| room(&wave.instructions) + room(&wave.timeline) + room(&wave.anchors));
+        waves.sum::<usize>() + self.batches.retained_bytes() + self.stitcher.retained_bytes()
+    }
+}
+
+/// The bytes that `buffer` has allocated.
+pub(crate) fn room<T>(buffer: &Vec<T>) -> usize {
+    buffer.capacity() * size_of::<T>()
+}
+
 /// Which records a pass over the trace delivers.
 #[derive(Clone, Debug)]
 pub(crate) enum Scope {

@@ -36,6 +36,27 @@ impl<const SATURATE: bool> Timeline<SATURATE> {
         }
     }
 
+    /// [`Self::enter`] with no call in it. Returns false, having done nothing,
+    /// where spans would merge, overflow or need more room.
+    #[inline(always)]
+    pub fn try_enter(&mut self, state: State, time: Cycle) -> bool {
+        let since = self.since.max(time);
+        let cycles = since - self.written;
+        if state != self.state {
+            if self.last_written == Some(self.state)
+                || cycles > i32::MAX.into()
+                || self.spans.len() == self.spans.capacity()
+            {
+                return false;
+            } else if cycles > 0 {
+                self.push(self.state, cycles as i32);
+            }
+            (self.state, self.written) = (state, since);
+        }
+        self.since = since;
+        true
+    }
+
     #[inline(always)]
     fn write(&mut self) {
         let cycles = self.since - self.written;
@@ -70,6 +91,33 @@ impl<const SATURATE: bool> Timeline<SATURATE> {
         self.write();
         self.push(state, narrow::<SATURATE>(end - start));
         (self.since, self.written) = (end, end);
+    }
+
+    /// Adds stalls and waits to a wave that has otherwise executed. Each is a state, a start that
+    /// is not before `since`, and a later end.
+    #[inline]
+    pub fn interrupt(&mut self, mut all: impl ExactSizeIterator<Item = (State, Cycle, Cycle)>) {
+        // Only the first can have to merge, as each ends after any stall before it has.
+        match all.next() {
+            Some((State::Wait, start, end)) => self.append(State::Wait, start, end),
+            Some((state, start, end)) => {
+                self.enter(state, start);
+                self.enter(State::Exec, end);
+            }
+            None => return,
+        }
+        let (first, mut written) = (self.spans.len(), self.written);
+        self.spans.resize(first + 2 * all.len(), Span { state: State::Exec, duration: 0 });
+        let (spans, mut next) = (&mut self.spans[..], first);
+        for (state, start, end) in all {
+            spans[next].duration = narrow::<SATURATE>(start - written);
+            next += usize::from(start > written);
+            spans[next] = Span { state, duration: narrow::<SATURATE>(end - start) };
+            (next, written) = (next + 1, end);
+        }
+        self.spans.truncate(next);
+        (self.since, self.written) = (written, written);
+        self.last_written = self.spans.last().map(|last| last.state);
     }
 
     /// Takes back everything after `time`.

@@ -8,6 +8,7 @@
 use std::arch::x86_64::*;
 
 use super::token::{INST, ISSUE, SLOTS};
+use super::types::TRAP;
 
 pub(crate) const UNITS: usize = 64;
 /// The bytes that a block reads: its last token may reach one unit further.
@@ -28,6 +29,12 @@ impl Block {
     pub fn total_ticks(&self) -> u16 {
         self.ticks[UNITS - 1]
     }
+}
+
+#[inline(always)]
+fn load(window: &[u8; WINDOW]) -> [__m256i; 4] {
+    // SAFETY: the four loads cover bytes 0 to 127 of the window, and need no alignment.
+    unsafe { window.as_ptr().cast::<[__m256i; 4]>().read_unaligned() }
 }
 
 /// One bit for each 16-bit lane in which `test` holds.
@@ -54,8 +61,7 @@ fn second_halves(lookalikes: u64) -> u64 {
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 pub(crate) fn frame(window: &[u8; WINDOW]) -> Block {
-    // SAFETY: the four loads cover bytes 0 to 127 of the window, and need no alignment.
-    let units = unsafe { window.as_ptr().cast::<[__m256i; 4]>().read_unaligned() };
+    let units = load(window);
     let all = |value: u16| _mm256_set1_epi16(value as i16);
     let is = |unit, mask, value| _mm256_cmpeq_epi16(_mm256_and_si256(unit, all(mask)), all(value));
 
@@ -101,4 +107,23 @@ pub(crate) fn frame(window: &[u8; WINDOW]) -> Block {
         // SAFETY: both types are 128 bytes of plain integers.
         ticks: unsafe { std::mem::transmute::<[__m256i; 4], [u16; UNITS]>(sums) },
     }
+}
+
+/// The units that, read as `INST` tokens, are traps or name a wave whose bit in `running` is clear.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(crate) fn traps_and_strays(window: &[u8; WINDOW], running: u64) -> u64 {
+    let all = |value: u16| _mm256_set1_epi16(value as i16);
+    let running = _mm256_set1_epi64x(running as i64);
+    let bits = _mm256_set1_epi64x(0x8040_2010_0804_0201_u64 as i64);
+    // An index with its top bit set leaves the high byte of a unit zero.
+    let look_up = |table, index| {
+        _mm256_shuffle_epi8(table, _mm256_or_si256(_mm256_and_si256(index, all(7)), all(0x8000)))
+    };
+    mask_of(&load(window), |unit| {
+        let eight_waves = look_up(running, _mm256_srli_epi16::<8>(unit));
+        let wave = _mm256_and_si256(eight_waves, look_up(bits, _mm256_srli_epi16::<5>(unit)));
+        let is_trap = _mm256_cmpeq_epi16(_mm256_srli_epi16::<11>(unit), all(TRAP.into()));
+        _mm256_or_si256(is_trap, _mm256_cmpeq_epi16(wave, all(0)))
+    })
 }

@@ -89,7 +89,7 @@ impl Machine {
     }
 
     fn misc(&mut self, token: Token, time: Cycle, offset: u64, out: &mut Output<'_>) {
-        let waves = self.slots.iter_mut().filter(|slot| slot.mode != Mode::Empty);
+        let waves = self.slots.iter_mut().filter(|slot| slot.mode() != Mode::Empty);
         let kind = match token.byte(token::MISC_KIND) {
             misc::PACKET_LOST => {
                 self.data_lost = true;
@@ -97,7 +97,7 @@ impl Machine {
                 EventKind::PacketLoss
             }
             misc::SAVE_CONTEXT => {
-                waves.for_each(|slot| slot.mode = Mode::SaveRequested);
+                waves.for_each(Slot::request_save);
                 EventKind::SaveContext
             }
             misc::STALL_BEGIN => EventKind::TraceStallBegin,
@@ -156,7 +156,7 @@ impl Machine {
             if threads > WAVE_THREADS {
                 return slot.switch_context(time, 2 * offset);
             }
-            if slot.mode == Mode::Empty {
+            if slot.mode() == Mode::Empty {
                 *slot = Slot::begin(
                     Wave {
                         place,
@@ -191,7 +191,7 @@ impl Machine {
     fn wave_end(&mut self, token: Token, time: Cycle, out: &mut Output<'_>) {
         if let Some(index) = self.traced_slot(token) {
             let slot = &mut self.slots[index];
-            if slot.mode != Mode::Running {
+            if slot.mode() != Mode::Running {
                 return;
             }
             slot.end(time);
@@ -223,7 +223,7 @@ impl Machine {
         let place = Place { cu: self.header.cu, simd, slot };
         match &mut self.slots[slot_index(simd, slot)] {
             // The wave's start was missed.
-            slot if slot.mode == Mode::Empty => {
+            slot if slot.mode() == Mode::Empty => {
                 *slot = Slot::begin(
                     Wave { place, offset, begin: time, ..out.blank_wave() },
                     out.timelines,

@@ -4,7 +4,49 @@
 //! that the trace does not state. Like AMD's decoder, we move on to the next phase whenever two
 //! entries of a wave overlap. The phase is all that one wave's timing takes from the others.
 
-use crate::Cycle;
+use super::token::{self, CYCLES_PER_TICK, Token};
+use super::types::{Access, INST_TYPES, Special};
+use crate::{Category, Cycle};
+
+/// What an `INST` token means in one phase.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(4))]
+pub(crate) struct Reading {
+    pub category: Category,
+    /// The cycles by which the token is late.
+    pub lag: u8,
+    pub access: Access,
+    pub is_special: bool,
+}
+
+/// The readings of one phase, by [`token::INST_TYPE_AND_SIMD`].
+#[derive(Clone, Copy)]
+pub(crate) struct Readings([Reading; 128]);
+
+impl Readings {
+    #[inline(always)]
+    pub fn of(&self, inst: Token) -> &Reading {
+        &self.0[inst.get(token::INST_TYPE_AND_SIMD) as usize]
+    }
+}
+
+static READINGS: [Readings; 4] = {
+    let blank =
+        Reading { category: Category::Unfinished, lag: 0, access: Access::None, is_special: true };
+    let (mut readings, mut index) = ([Readings([blank; 128]); 4], 0);
+    while index < 4 * 128 {
+        let (phase, simd, inst) = (index / 128, index % 4, &INST_TYPES[index % 128 / 4]);
+        let ticks = (((phase + simd) % 4) as u8 + inst.bias) / 4;
+        readings[phase].0[index % 128] = Reading {
+            category: inst.category,
+            lag: ticks * CYCLES_PER_TICK as u8,
+            access: inst.access,
+            is_special: !matches!(inst.special, Special::None),
+        };
+        index += 1;
+    }
+    readings
+};
 
 /// The course of the phase over a range of bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,10 +65,9 @@ pub(crate) struct Phase {
 impl Phase {
     pub const INITIAL: Self = Self { value: 3, log: None };
 
-    /// The ticks by which an `INST` token with this bias lags.
     #[inline(always)]
-    pub fn lag(&self, simd: u32, bias: u8) -> u32 {
-        ((self.value + simd) % 4 + u32::from(bias)) / 4
+    pub fn readings(&self) -> &'static Readings {
+        &READINGS[self.value as usize % 4]
     }
 
     pub fn step(&mut self, wave: u64, issue: Cycle, time: Cycle) {

@@ -55,6 +55,8 @@ pub(crate) const INST_SIMD: Field = field(10, 9);
 /// Both of the above: 16 × SIMD + slot.
 pub(crate) const INST_WAVE: Field = field(10, 5);
 pub(crate) const INST_TYPE: Field = field(15, 11);
+/// 4 × type + SIMD.
+pub(crate) const INST_TYPE_AND_SIMD: Field = field(15, 9);
 pub(crate) const PC_WORDS: Field = field(63, 16);
 pub(crate) const ISSUE_SIMD: Field = field(6, 5);
 /// Two bits for each of the ten slots.
@@ -107,6 +109,51 @@ pub(crate) static TYPES: [Type; 16] = [
     Type { name: "REG_CS_PRIV", bytes: 6, fields: &[QUEUE, COMPUTE] },
 ];
 
+/// What an `ISSUE` token says of a slot.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Status {
+    Stalled,
+    Issued,
+    /// A wait or a no-op has completed.
+    Immediate,
+}
+
+/// The statuses of an `ISSUE` token that are yet to be applied, with two bits to a slot.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Statuses {
+    bits: u32,
+    /// The lower bit of each.
+    left: u32,
+}
+
+impl Statuses {
+    #[inline(always)]
+    pub fn any(self) -> bool {
+        self.left != 0
+    }
+
+    /// Calls `apply` with the [wave](INST_WAVE) of the first status and that status. Once inlined,
+    /// each call is code of its own behind a plain branch.
+    #[inline(always)]
+    pub fn with_first<T>(self, token: Token, apply: impl FnOnce(usize, Status) -> T) -> T {
+        let shift = self.left.trailing_zeros() as usize % 32;
+        let wave = (32 * token.get(ISSUE_SIMD) as usize | shift) / 2;
+        let bit = self.left & self.left.wrapping_neg();
+        if self.bits & bit == 0 {
+            apply(wave, Status::Issued)
+        } else if self.bits & bit << 1 == 0 {
+            apply(wave, Status::Stalled)
+        } else {
+            apply(wave, Status::Immediate)
+        }
+    }
+
+    #[inline(always)]
+    pub fn drop_first(&mut self) {
+        self.left &= self.left - 1;
+    }
+}
+
 /// A token in the low bits of a word; the bits beyond its length are those of later tokens.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token(pub u64);
@@ -142,6 +189,12 @@ impl Token {
     #[inline(always)]
     pub fn ticks(self) -> u8 {
         self.byte(if self.kind() == MISC { field(11, 4) } else { flag(4) })
+    }
+
+    #[inline(always)]
+    pub fn statuses(self) -> Statuses {
+        let bits = self.0 as u32 >> ISSUE_STATUSES.low;
+        Statuses { bits, left: (bits | bits >> 1) & 0x5555_5555 & ISSUE_STATUSES.mask as u32 }
     }
 
     pub fn is_time_reset(self) -> bool {

@@ -120,6 +120,20 @@ impl Machine {
             self.cluster = fields.cluster.of_head(word) as u8;
             self.cluster_is_closing = is_set(fields.cluster_last);
         }
+        // One test, of a constant mask, spares most tokens the rest.
+        let flags = [
+            fields.lost,
+            fields.save_context,
+            fields.trace_stall_begin,
+            fields.trace_stall_end,
+            fields.didt_stall_begin,
+            fields.didt_stall_end,
+            fields.rinse,
+            fields.spm_sample,
+        ];
+        if word & flags.iter().fold(0, |mask, flag| mask | (flag.mask as u32) << flag.low) == 0 {
+            return;
+        }
         if is_set(fields.lost) {
             self.lose_data(at.time);
         }

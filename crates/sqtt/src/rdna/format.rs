@@ -77,6 +77,16 @@ pub(crate) enum Kind {
     WaveStartLong,
 }
 
+impl Kind {
+    #[cfg(target_arch = "x86_64")]
+    pub fn concerns_an_instruction(self) -> bool {
+        matches!(
+            self,
+            Self::Valu | Self::Inst | Self::Ready | Self::Immediate | Self::ImmediateMask
+        )
+    }
+}
+
 /// How to frame and time one token.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row {

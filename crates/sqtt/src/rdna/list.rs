@@ -98,41 +98,38 @@ fn window_at(stretch: &[u8], position: usize, cycles: i16) -> Option<&[u8; WINDO
 impl<const FORMAT: usize> Lister<'_, FORMAT> {
     /// Lists tokens until several in a row are short.
     #[inline(never)]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn singly(&mut self) -> ControlFlow<bool> {
         let (format, stretch, list) = (FORMATS[FORMAT], self.stretch, &mut *self.list);
         let (mut position, mut cycles) = (usize::from(self.next.position), self.next.cycles);
         let (mut count, mut short_tokens) = (self.count, 0);
         let flow = loop {
-            if short_tokens == 4 {
-                break ControlFlow::Continue(());
-            }
             let Some(window) = window_at(stretch, position, cycles) else {
                 break ControlFlow::Break(false);
             };
             let word = (word_at(window, 0) as u64) >> (4 * (position % 2));
-            let step = format.shuffles.step(word as u32);
-            if step.length == 0 {
-                let zeros = (word | 1 << 56).trailing_zeros() as usize / 4;
-                // MI400's `NOP` is a byte, of which only the low nibble need be zero.
-                let length = usize::from(format.row(0).nibbles);
-                position += length.max(zeros - zeros % length);
-                continue;
-            }
+            let (step, index) = (format.shuffles.step(word as u32), count % STRETCH_BYTES);
             cycles += i16::from(step.delta);
-            let index = count % STRETCH_BYTES;
             list.heads[index] = word as u32;
             list.spots[index] = Spot { cycles, position: position as u16 };
             // Register writes come in runs, and a predicted length need not wait for the table.
             if step.length == 16 && step.acts {
                 (position, count, short_tokens) = (position + 16, count + 1, 0);
-                continue;
-            }
-            if step.length & NEEDS_CARE != 0 && !list.take_care(format, stretch, index) {
+            } else if step.length == 0 {
+                let zeros = (word | 1 << 56).trailing_zeros() as usize / 4;
+                // MI400's `NOP` is a byte, of which only the low nibble need be zero.
+                let length = usize::from(format.row(0).nibbles);
+                position += length.max(zeros - zeros % length);
+            } else if step.length & NEEDS_CARE != 0 && !list.take_care(format, stretch, index) {
                 return self.stop_at(index);
+            } else {
+                position += usize::from(step.length & !NEEDS_CARE);
+                count += usize::from(step.acts);
+                short_tokens = if step.is_long { 0 } else { short_tokens + 1 };
+                if short_tokens == 4 {
+                    break ControlFlow::Continue(());
+                }
             }
-            position += usize::from(step.length & !NEEDS_CARE);
-            count += usize::from(step.acts);
-            short_tokens = if step.is_long { 0 } else { short_tokens + 1 };
         };
         (self.count, self.next) = (count, Spot { cycles, position: position as u16 });
         flow
@@ -149,7 +146,7 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
             else {
                 return ControlFlow::Break(false);
             };
-            if FORMATS[FORMAT].shuffles.step(word_at(window, entry) as u32).is_long {
+            if FORMATS[FORMAT].shuffles.step(word_at(window, entry % LANE) as u32).is_long {
                 return ControlFlow::Continue(());
             }
             let paths = window::paths::<FORMAT>(window);

@@ -1,94 +1,126 @@
 //! Takes instruction tokens to their waves.
 
-use super::codes::Action;
+use super::codes::{Action, Code};
 use super::format::{Format, Kind};
+use super::recent::RecentSlots;
 use super::slot::At;
 use super::{Machine, SLOTS};
 use crate::OtherSimd;
+use crate::batches::BATCH;
 use crate::bits::ones;
 use crate::output::Output;
 
-/// Without `WAVES`, as in a survey, a token does only what outlasts its wave.
 impl Machine {
     /// Applies a token of any kind but those that only concern the clock.
     #[inline(never)]
     pub(super) fn route(&mut self, kind: Kind, word: u128, at: At, out: &mut Output<'_>) {
-        let (format, head) = (self.format, word as u32);
-        match (kind, out.is_survey()) {
-            (Kind::Valu, true) => self.valu::<false>(format, head, at),
-            (Kind::Valu, false) => self.valu::<true>(format, head, at),
-            (Kind::Inst, true) => self.inst::<false>(format, head, at, out),
-            (Kind::Inst, false) => self.inst::<true>(format, head, at, out),
-            (_, true) if self.other_instruction::<false>(format, kind, head, at) => {}
-            (_, false) if self.other_instruction::<true>(format, kind, head, at) => {}
+        let (format, head, waves) = (self.format, word as u32, !out.is_survey());
+        let fields = &format.fields;
+        match kind {
+            Kind::Valu => {
+                let slot = &mut self.slots[valu_slot(format, &mut self.recent, head)];
+                if waves && !slot.try_valu(at) {
+                    slot.valu(at);
+                }
+            }
+            Kind::Inst => {
+                let (slot, code) = inst_slot_and_code(format, &mut self.recent, head);
+                if code.action == Action::OtherSimd {
+                    out.push_other_simd(self.other_simd(code, at));
+                } else if waves && !self.slots[slot].try_inst(code, at) {
+                    self.slots[slot].inst(code, at, &self.settings);
+                }
+            }
+            Kind::Ready | Kind::Immediate | Kind::ImmediateMask if !waves => {}
+            Kind::Immediate => {
+                self.slots[fields.immediate.slot.of_head(head) % SLOTS].immediate(at)
+            }
+            Kind::Ready => masked(format, head).for_each(|slot| self.slots[slot].ready(at.time)),
+            Kind::ImmediateMask => {
+                masked(format, head).for_each(|slot| self.slots[slot].immediate(at))
+            }
             _ => self.engine_token(kind, word, at, out),
         }
     }
 
+    /// Applies an instruction token by the short cuts, or returns false for [`Self::route`] to do it.
+    /// Without `WAVES`, as in a survey, a token does only what outlasts its wave.
+    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    pub(super) fn valu<const WAVES: bool>(&mut self, format: &Format, head: u32, at: At) {
-        let fields = &format.fields.valu;
-        let slot = match format.quirks.recent_slots {
-            false => fields.slot.of_head(head),
-            true => self.recent.select(fields.selector.of_head(head) as u8).into(),
-        };
-        if WAVES {
-            self.slots[slot % SLOTS].valu(at);
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn inst<const WAVES: bool>(
+    pub(super) fn try_route<const WAVES: bool>(
         &mut self,
-        Format { fields, codes, quirks, .. }: &Format,
+        format: &Format,
         head: u32,
         at: At,
-        out: &mut Output<'_>,
-    ) {
-        let (slot, number) = (fields.inst.slot.of_head(head), fields.inst.code.of_head(head));
-        if quirks.recent_slots {
-            self.recent.observe(slot as u8, number as u16);
-        }
-        let code = &codes[number % codes.len()];
-        if code.action == Action::OtherSimd {
-            let (cycles, category, cu) = (code.cycles, code.category, self.settings.cu);
-            out.push_other_simd(OtherSimd::new(at.time, cycles, cu, category));
-        } else if WAVES {
-            self.slots[slot % SLOTS].inst(code, at, &self.settings);
-        }
-    }
-
-    /// Applies a token that reports a wait or a stall, or returns false if it is none.
-    #[inline(always)]
-    pub(super) fn other_instruction<const WAVES: bool>(
-        &mut self,
-        Format { fields, .. }: &Format,
-        kind: Kind,
-        head: u32,
-        at: At,
+        other_simd: &mut Vec<OtherSimd>,
     ) -> bool {
-        let slots = fields.mask.slots.of_head(head) as u16;
-        match kind {
-            Kind::Ready | Kind::Immediate | Kind::ImmediateMask if !WAVES => {}
-            Kind::Ready if slots.is_power_of_two() => {
-                self.slots[slots.trailing_zeros() as usize].ready(at.time)
+        if format.shuffles.is(Kind::Valu, head) {
+            let mut recent = self.recent;
+            let slot = valu_slot(format, &mut recent, head);
+            let done = !WAVES || self.slots[slot].try_valu(at);
+            if done && format.quirks.recent_slots {
+                self.recent = recent;
             }
-            Kind::Immediate => {
-                self.slots[fields.immediate.slot.of_head(head) % SLOTS].immediate(at)
+            done
+        } else if format.shuffles.is(Kind::Inst, head) {
+            let (slot, code) = inst_slot_and_code(format, &mut self.recent, head);
+            if code.action != Action::OtherSimd {
+                return !WAVES || self.slots[slot].try_inst(code, at);
             }
-            Kind::Ready | Kind::ImmediateMask => self.route_mask(kind, slots, at),
-            _ => return false,
+            let has_room =
+                other_simd.len() != other_simd.capacity() && other_simd.len() + 1 < BATCH;
+            if has_room {
+                other_simd.push(self.other_simd(code, at));
+            }
+            has_room
+        } else if format.shuffles.is(Kind::Ready, head) {
+            // Telling a wave again that it is ready does no harm.
+            !WAVES || masked(format, head).all(|slot| self.slots[slot].try_ready(at.time))
+        } else if format.shuffles.is(Kind::Immediate, head) {
+            !WAVES
+                || self.slots[format.fields.immediate.slot.of_head(head) % SLOTS].try_immediate(at)
+        } else if format.shuffles.is(Kind::ImmediateMask, head) {
+            let slots = format.fields.mask.slots.of_head(head) as u16;
+            !WAVES
+                || slots.is_power_of_two()
+                    && self.slots[slots.trailing_zeros() as usize].try_immediate(at)
+        } else {
+            false
         }
-        true
     }
 
-    #[inline(never)]
-    fn route_mask(&mut self, kind: Kind, slots: u16, at: At) {
-        for slot in ones(slots.into()) {
-            match kind {
-                Kind::Ready => self.slots[slot % SLOTS].ready(at.time),
-                _ => self.slots[slot % SLOTS].immediate(at),
-            }
-        }
+    #[inline(always)]
+    fn other_simd(&self, code: &Code, at: At) -> OtherSimd {
+        OtherSimd::new(at.time, code.cycles, self.settings.cu, code.category)
     }
+}
+
+#[inline(always)]
+fn valu_slot(format: &Format, recent: &mut RecentSlots, head: u32) -> usize {
+    let fields = &format.fields.valu;
+    let slot = match format.quirks.recent_slots {
+        false => fields.slot.of_head(head),
+        true => recent.select(fields.selector.of_head(head) as u8).into(),
+    };
+    slot % SLOTS
+}
+
+#[inline(always)]
+fn inst_slot_and_code<'f>(
+    format: &'f Format,
+    recent: &mut RecentSlots,
+    head: u32,
+) -> (usize, &'f Code) {
+    let fields = &format.fields.inst;
+    let (slot, number) = (fields.slot.of_head(head), fields.code.of_head(head));
+    if format.quirks.recent_slots {
+        recent.observe(slot as u8, number as u16);
+    }
+    (slot % SLOTS, &format.codes[number % format.codes.len()])
+}
+
+/// The slots that a `READY` or an `IMMEDIATE_MASK` names.
+#[inline(always)]
+fn masked(format: &Format, head: u32) -> impl Iterator<Item = usize> + use<> {
+    ones((format.fields.mask.slots.of_head(head) as u16).into()).map(|slot| slot % SLOTS)
 }

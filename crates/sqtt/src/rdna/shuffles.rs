@@ -8,6 +8,12 @@ pub(crate) const UNUSED: u8 = 0xFF;
 /// Set in the length of a token that takes more than its row to frame or to put in order.
 pub(crate) const NEEDS_CARE: u8 = 0x80;
 
+/// The commonest kinds.
+const PATTERNED: [Kind; 7] = {
+    use Kind::*;
+    [Valu, Inst, Ready, Immediate, ImmediateMask, Reg, Timestamp]
+};
+
 /// A generation's token table, in the form that byte shuffles can look up.
 #[derive(Debug)]
 pub(crate) struct Shuffles {
@@ -25,6 +31,8 @@ pub(crate) struct Shuffles {
     pub steps: [Step; 256],
     /// By first byte: the token's kind if that delta is right; otherwise [`Kind::Inert`].
     pub timed_kinds: [Kind; 256],
+    /// By [`PATTERNED`] kind: a mask and a value that pick out its first bytes, if there are such.
+    patterns: [Option<(u8, u8)>; 32],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +57,7 @@ impl Shuffles {
             delta_biases: [0; 16],
             steps: [Step { length: 0, delta: 0, acts: false, is_long: false }; 256],
             timed_kinds: [Kind::Inert; 256],
+            patterns: [None; 32],
         };
         let (mut first, mut open) = (0, 0);
         while first < 16 {
@@ -73,7 +82,33 @@ impl Shuffles {
             }
             first += 1;
         }
+        let mut index = 0;
+        while index < PATTERNED.len() {
+            shuffles.patterns[PATTERNED[index] as usize] = shuffles.pattern_of(PATTERNED[index]);
+            index += 1;
+        }
         shuffles
+    }
+
+    /// Whether the token's timed kind is `kind`. A test of its bits is known sooner than a look-up.
+    #[inline(always)]
+    pub fn is(&self, kind: Kind, head: u32) -> bool {
+        match self.patterns[kind as usize] {
+            Some((mask, value)) => head as u8 & mask == value,
+            None => self.timed_kinds[usize::from(head as u8)] == kind,
+        }
+    }
+
+    const fn pattern_of(&self, kind: Kind) -> Option<(u8, u8)> {
+        let (mut always, mut ever, mut count, mut byte) = (0xFF, 0, 0, 0);
+        while byte < 256 {
+            if self.timed_kinds[byte] as u8 == kind as u8 {
+                (always, ever, count) = (always & byte as u8, ever | byte as u8, count + 1);
+            }
+            byte += 1;
+        }
+        let free = always ^ ever;
+        if count == 1 << free.count_ones() { Some((!free, always)) } else { None }
     }
 
     #[inline(always)]

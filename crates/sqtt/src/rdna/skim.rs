@@ -8,9 +8,9 @@ use super::list::{List, STRETCH_BYTES, before, opens_cycle};
 use super::reader::{Reader, Stamp, TAIL, advanced, word_at};
 use super::slot::At;
 use super::window::{Spot, WINDOW};
-use crate::Cycle;
 use crate::batches::BATCH;
 use crate::output::Output;
+use crate::{Cycle, OtherSimd};
 
 /// No `TIMESTAMP` token is shorter.
 const TIMESTAMP_BYTES: usize = 6;
@@ -78,7 +78,8 @@ impl Machine {
     }
 
     /// Returns the clock with the time added that the spots leave out.
-    #[inline(never)]
+    #[inline]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn apply<const FORMAT: usize, const WAVES: bool>(
         &mut self,
         stretch: &[u8],
@@ -86,72 +87,77 @@ impl Machine {
         spots: &[Spot],
         out: &mut Output<'_>,
     ) -> Cycle {
-        let format = FORMATS[FORMAT];
-        let (mut clock, base) = (self.reader.clock, self.reader.position as u64 & !1);
-        let (heads, mut index) = (&heads[..spots.len()], 0);
-        while let Some(&Spot { cycles, position }) = spots.get(index) {
-            let at = At { time: clock + Cycle::from(cycles), nibble: base + u64::from(position) };
-            let head = heads[index];
-            let kind = format.shuffles.timed_kinds[usize::from(head as u8)];
-            index += 1;
-            if kind == Kind::Valu {
-                self.valu::<WAVES>(format, head, at);
-                continue;
-            }
-            // Keeps the test above out of a jump table, which costs more and predicts worse.
-            let kind = std::hint::black_box(kind);
-            if kind == Kind::Inst {
-                self.inst::<WAVES>(format, head, at, out);
-            } else if !self.other_instruction::<WAVES>(format, kind, head, at) {
-                let left;
-                (clock, left) =
-                    self.apply_others::<FORMAT>(stretch, &spots[index - 1..], clock, out);
-                index = spots.len() - left;
-            }
+        let (mut clock, mut left) = (self.reader.clock, spots.len());
+        let heads = &heads[..left];
+        let rest = |left: usize| (&heads[heads.len() - left..], &spots[spots.len() - left..]);
+        while left > 0 {
+            let other_simd = &mut out.scratch.batches.other_simd;
+            left = self.apply_usual::<FORMAT, WAVES>(rest(left), clock, other_simd);
+            (clock, left) = self.apply_others::<FORMAT>(stretch, rest(left), clock, out);
         }
         clock
     }
 
-    /// Applies tokens up to the next instruction token. Returns the clock
-    /// and how many tokens are left.
+    /// Applies tokens up to the first that has no short cut, and returns how many are left. With no
+    /// call in it, the loop keeps its state in registers.
     #[inline(never)]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+    fn apply_usual<const FORMAT: usize, const WAVES: bool>(
+        &mut self,
+        (heads, spots): (&[u32], &[Spot]),
+        clock: Cycle,
+        other_simd: &mut Vec<OtherSimd>,
+    ) -> usize {
+        let base = self.reader.position as u64 & !1;
+        let done = heads[..spots.len()].iter().zip(spots).position(|(&head, spot)| {
+            let at = At {
+                time: clock + Cycle::from(spot.cycles),
+                nibble: base + u64::from(spot.position),
+            };
+            !self.try_route::<WAVES>(FORMATS[FORMAT], head, at, other_simd)
+        });
+        spots.len() - done.unwrap_or(spots.len())
+    }
+
+    /// Applies one token, and then any up to the next instruction token. Returns the clock and how
+    /// many tokens are left.
+    #[inline(never)]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn apply_others<const FORMAT: usize>(
         &mut self,
         stretch: &[u8],
-        spots: &[Spot],
+        (heads, spots): (&[u32], &[Spot]),
         mut clock: Cycle,
         out: &mut Output<'_>,
     ) -> (Cycle, usize) {
         let (format, base) = (FORMATS[FORMAT], self.reader.position as u64 & !1);
-        let mut rest = spots;
-        while let [Spot { cycles, position }, later @ ..] = rest {
-            let word = word_at(stretch, usize::from(*position));
-            let (byte, row) = (usize::from(word as u8), format.row(word as u32));
+        for (index, (&head, &Spot { cycles, position })) in heads.iter().zip(spots).enumerate() {
+            let word = || word_at(stretch, position.into());
             let mut at =
-                At { time: clock + Cycle::from(*cycles), nibble: base + u64::from(*position) };
-            match format.shuffles.timed_kinds[byte] {
-                Kind::Reg => self.register(format, word as u64, at, out),
-                Kind::Timestamp => match Stamp::read(format, word) {
+                At { time: clock + Cycle::from(cycles), nibble: base + u64::from(position) };
+            if format.shuffles.is(Kind::Reg, head) {
+                self.register(format, word() as u64, at, out);
+            } else if format.shuffles.is(Kind::Timestamp, head) {
+                match Stamp::read(format, word()) {
                     Stamp::Time { cycles, .. } => clock += advanced(at.time, cycles) - at.time,
                     Stamp::Realtime(value) => self.sample_realtime(format, at.time, value, out),
                     Stamp::Nothing => {}
-                },
-                Kind::Valu | Kind::Inst | Kind::Ready | Kind::Immediate | Kind::ImmediateMask => {
-                    break;
                 }
-                _ => {
-                    let unlisted = Cycle::from(row.delta(word as u32))
-                        - Cycle::from(format.shuffles.steps[byte].delta);
-                    clock += unlisted;
-                    at.time += unlisted;
-                    match row.kind {
-                        Kind::Misc => self.misc(format, word as u32, at, out),
-                        kind => self.route(kind, word, at, out),
-                    }
+            } else {
+                let row = format.row(head);
+                if index > 0 && row.kind.concerns_an_instruction() {
+                    return (clock, spots.len() - index);
+                }
+                let unlisted =
+                    Cycle::from(row.delta(head)) - Cycle::from(format.shuffles.step(head).delta);
+                clock += unlisted;
+                at.time += unlisted;
+                match row.kind {
+                    Kind::Misc => self.misc(format, head, at, out),
+                    kind => self.route(kind, word(), at, out),
                 }
             }
-            rest = later;
         }
-        (clock, rest.len())
+        (clock, 0)
     }
 }

@@ -5,24 +5,31 @@ use crate::{Category, Cycle, Instruction, Pc, Span, State, Wave};
 
 /// A gfx9 scaled matrix instruction loads its scales in the issue slot before, and holds the one
 /// after, unless a neighbour is there.
-#[inline]
-pub(super) fn widen_scaled_matrix(wave: &mut Wave, index: usize) {
+#[inline(never)]
+pub(super) fn widen_scaled_matrices(wave: &mut Wave, indices: &[usize]) {
     const SLOT: Cycle = 4;
-    let entries = &mut wave.instructions;
-    let free_from = index.checked_sub(1).map_or(wave.begin, |before| entries[before].end());
-    let free_until = entries.get(index + 1).map_or(wave.end, |next| next.time);
-    let entry = &mut entries[index];
-    let starts_earlier = entry.time > free_from;
-    let ends_later = entry.end() + if starts_earlier { 1 } else { SLOT } <= free_until;
-    entry.time -= SLOT * Cycle::from(starts_earlier);
-    let added = SLOT as i32 * (i32::from(starts_earlier) + i32::from(ends_later));
-    entry.duration = entry.duration.wrapping_add(added);
+    let entries = &mut wave.instructions[..];
+    for &index in indices {
+        let free_from = entries.get(index.wrapping_sub(1)).map_or(wave.begin, Instruction::end);
+        let free_until = entries.get(index + 1).map_or(wave.end, |next| next.time);
+        let entry = &mut entries[index];
+        if !entry.pc.is_null() {
+            let earlier = if entry.time > free_from { SLOT } else { 0 };
+            let ends_later = entry.end() + if earlier > 0 { 1 } else { SLOT } <= free_until;
+            entry.time -= earlier;
+            entry.duration =
+                entry.duration.wrapping_add((earlier + SLOT * Cycle::from(ends_later)) as i32);
+        }
+    }
 }
 
 /// `v_mov_b64` takes two cycles but is reported with one.
-pub(super) fn widen_move(entry: &mut Instruction) {
-    if entry.category == Category::Valu {
-        entry.duration = entry.duration.max(entry.stall() as i32 + 2);
+pub(super) fn widen_moves(wave: &mut Wave, indices: &[usize]) {
+    for &index in indices {
+        let entry = &mut wave.instructions[index];
+        if entry.category == Category::Valu && !entry.pc.is_null() {
+            entry.duration = entry.duration.max(entry.stall() as i32 + 2);
+        }
     }
 }
 

@@ -24,12 +24,12 @@ enum Link {
 #[repr(align(32))]
 pub(super) struct Step {
     pub pc: Pc,
-    /// The number of the category that the line had last, if it falls through and needs no adjusting.
+    /// The number of the category that the line had last, if it falls through.
     pub usual: u8,
     /// The categories that fit the line and lead, with nothing else to do, to the table's next one.
     pub falls_through: u16,
-    /// Whether the entry's times need adjusting.
-    pub is_adjusted: bool,
+    /// How many of the [adjusted](Lines::adjusted) lines come before it.
+    adjusted_before: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +71,8 @@ fn fitting(class: Class, generation: Generation) -> u16 {
 pub(super) struct Lines {
     pub steps: Vec<Step>,
     pub details: Vec<Detail>,
+    /// The lines whose entries need their times adjusted.
+    adjusted: Vec<LineId>,
     /// For each address asked, the first line from there that can leave an entry.
     known: HashMap<Pc, Option<LineId>>,
 }
@@ -85,7 +87,18 @@ impl Lines {
     pub fn clear(&mut self) {
         self.steps.clear();
         self.details.clear();
+        self.adjusted.clear();
         self.known.clear();
+    }
+
+    /// The adjusted lines among `count` from `first` on, counted from there.
+    #[inline]
+    pub fn adjusted_among(&self, first: LineId, count: usize) -> impl Iterator<Item = usize> {
+        let before = |line: usize| {
+            self.steps.get(line).map_or(self.adjusted.len(), |step| step.adjusted_before as usize)
+        };
+        let lines = &self.adjusted[before(first as usize)..before(first as usize + count)];
+        lines.iter().map(move |line| (line - first) as usize)
     }
 }
 
@@ -117,8 +130,11 @@ impl Code<'_> {
 
     fn add(&mut self, pc: Pc, line: Line) -> Option<LineId> {
         let id = LineId::try_from(self.lines.steps.len()).ok()?;
-        let is_adjusted = matches!(line.class, Class::ScaledMatrix | Class::WideMove);
-        self.lines.steps.push(Step { pc, usual: 0, falls_through: 0, is_adjusted });
+        let adjusted_before = self.lines.adjusted.len() as u32;
+        self.lines.steps.push(Step { pc, usual: 0, falls_through: 0, adjusted_before });
+        if matches!(line.class, Class::ScaledMatrix | Class::WideMove) {
+            self.lines.adjusted.push(id);
+        }
         let fits = fitting(line.class, self.generation);
         self.lines.details.push(Detail { line, fits, links: [Link::Unasked; 2] });
         self.lines.known.insert(pc, Some(id));

@@ -15,6 +15,7 @@ use std::ops::Range;
 use lines::{Code, Lines};
 use walk::{Cursor, Notes, Stop, Walker};
 
+use crate::output::room;
 use crate::{
     Anchor, Category, Class, Cycle, Generation, Instruction, Misfit, MisfitCause, Pc, Program, Wave,
 };
@@ -54,6 +55,10 @@ impl Stitcher {
         self.lines.clear();
     }
 
+    pub fn retained_bytes(&self) -> usize {
+        room(&self.lines.steps) + room(&self.lines.details) + room(&self.notes.adjusted)
+    }
+
     pub fn stitch(
         &mut self,
         wave: &mut Wave,
@@ -75,12 +80,9 @@ impl Stitcher {
             wave.misfit = walker.place_all(entries, stretches, losses);
         }
 
-        for &index in &self.notes.adjusted {
-            match quirks.generation {
-                _ if wave.instructions[index].pc.is_null() => {}
-                Generation::Gfx9 => adjust::widen_scaled_matrix(wave, index),
-                _ => adjust::widen_move(&mut wave.instructions[index]),
-            }
+        match quirks.generation {
+            Generation::Gfx9 => adjust::widen_scaled_matrices(wave, &self.notes.adjusted),
+            _ => adjust::widen_moves(wave, &self.notes.adjusted),
         }
         if !self.notes.mute_waits.is_empty() {
             adjust::insert_mute_waits(wave, &self.notes.mute_waits);

@@ -76,6 +76,7 @@ impl Walker<'_> {
             let line = self.next_line(cursor, index)?;
             let run = self.run::<PLACE>(entries, index, line);
             if run > 0 {
+                self.note_adjusted(index, line, run);
                 index += run;
                 cursor = Cursor::At(line + run as LineId);
                 self.notes.last_line = Some(line + run as LineId - 1);
@@ -89,9 +90,7 @@ impl Walker<'_> {
                     if unfinished { MisfitCause::Unfinished } else { MisfitCause::WrongKind };
                 return Err(Stop { index, cause, pc, line: Some(line) });
             }
-            if self.code.lines.steps[line as usize].is_adjusted {
-                self.notes.adjusted.push(index);
-            }
+            self.note_adjusted(index, line, 1);
             // A gfx9 barrier has an entry for the arrival and one for the release.
             let is_pair = class == Class::Barrier
                 && self.code.generation == Generation::Gfx9
@@ -106,6 +105,13 @@ impl Walker<'_> {
             self.notes.last_line = Some(line);
         }
         Ok(())
+    }
+
+    /// Notes which of `count` entries from `index` on need adjusting; the first is at `line`.
+    #[inline(always)]
+    fn note_adjusted(&mut self, index: usize, line: LineId, count: usize) {
+        let adjusted = self.code.lines.adjusted_among(line, count);
+        self.notes.adjusted.extend(adjusted.map(|distance| index + distance));
     }
 
     /// The line for the entry at `index`.
@@ -149,13 +155,11 @@ impl Walker<'_> {
         let (steps, entries) = (&mut steps[..count], &mut entries[start..start + count]);
         for (index, (entry, step)) in entries.iter_mut().zip(steps).enumerate() {
             if step.usual != entry.category as u8 {
+                std::hint::cold_path();
                 if step.falls_through & bit(entry.category) == 0 {
                     return index;
-                } else if step.is_adjusted {
-                    self.notes.adjusted.push(start + index);
-                } else {
-                    step.usual = entry.category as u8;
                 }
+                step.usual = entry.category as u8;
             }
             if PLACE {
                 entry.pc = step.pc;

@@ -1,10 +1,12 @@
-//! One wave while it runs, from gfx10 on.
+//! One wave while it runs, from gfx10 on. These are the general rules; [`usual`] has short cuts
+//! for the common cases.
+
+mod usual;
 
 use super::Settings;
-use super::codes::{Action, Code, Rate};
+use super::codes::{Action, Code};
 use crate::anchors::Anchors;
 use crate::output::Finished;
-use crate::prefetch::prefetch;
 use crate::stitch::Quirks;
 use crate::timeline::{Timeline, narrow};
 use crate::{Category, Cycle, Instruction, Pc, State, Wave};
@@ -142,45 +144,18 @@ impl Slot {
         }
     }
 
-    /// Issues an instruction of a wave that is simply executing; otherwise returns false.
-    #[inline(always)]
-    fn go_on(&mut self, category: Category, cycles: u16, At { time, nibble }: At) -> bool {
-        let entries = &mut self.wave.instructions;
-        // Leaving growth to the general path keeps calls out of this one.
-        let is_simple = self.unusual == 0
-            && self.timeline.state == State::Exec
-            && entries.len() != entries.capacity();
-        if is_simple {
-            prefetch(entries.as_ptr_range().end, 512);
-            entries.push(Instruction::traced(time, category, 0, cycles.into(), nibble));
-            self.timeline.since = self.timeline.since.max(time);
-            self.finish = time + Cycle::from(cycles);
-        }
-        is_simple
-    }
-
-    #[inline(always)]
     pub fn valu(&mut self, at: At) {
-        if !self.go_on(Category::Valu, 1, at) {
-            self.valu_in_general(at);
-        }
-    }
-
-    #[inline(never)]
-    fn valu_in_general(&mut self, at: At) {
         if self.proceeds(at.time) {
             self.issue(Category::Valu, 1, at);
         }
     }
 
-    #[inline(never)]
     pub fn immediate(&mut self, at: At) {
         if self.proceeds(at.time) {
             self.push_immediate(at);
         }
     }
 
-    #[inline(never)]
     pub fn ready(&mut self, time: Cycle) {
         if self.unusual != 0 {
             self.leave_barrier(time - 1);
@@ -196,20 +171,7 @@ impl Slot {
         }
     }
 
-    #[inline(always)]
-    pub fn inst(&mut self, code: &Code, at: At, settings: &Settings) {
-        if code.action == Action::Issue
-            && code.rate == Rate::One
-            && self.go_on(code.category, code.cycles, at)
-        {
-            self.wave.end = at.time;
-        } else {
-            self.inst_in_general(code, at, settings);
-        }
-    }
-
-    #[inline(never)]
-    fn inst_in_general(&mut self, code: &Code, mut at: At, settings: &Settings) {
+    pub fn inst(&mut self, code: &Code, mut at: At, settings: &Settings) {
         let mut cycles = settings.cycles(code);
         match code.action {
             _ if self.is_empty() => return,

@@ -1,18 +1,25 @@
 //! One gfx9 wave while it runs.
 //!
 //! An instruction reaches the trace in two steps: an `ISSUE` token says when it issued, and a later
-//! `INST` token says what it was. Between the two its entry is unfinished.
+//! `INST` token says what it was. Between the two its entry is unfinished. These are the general rules;
+//! [`usual`] has short cuts for the common cases.
+
+mod interruptions;
+mod usual;
 
 use std::collections::VecDeque;
 
-use super::phase::Phase;
-use super::types::{InstType, PC_WRITE, Special};
+use interruptions::Interruptions;
+use usual::UNUSUAL;
+
+use super::phase::{Phase, Reading};
+use super::token::{self, Status, Token};
+use super::types::{Access, INST_TYPES, PC_WRITE, Special};
 use crate::anchors::Anchors;
 use crate::output::Finished;
-use crate::prefetch::prefetch;
 use crate::stitch::Quirks;
 use crate::timeline::Timeline;
-use crate::{Category, Cycle, Instruction, Pc, State, Wave};
+use crate::{Category, CodeObjectId, Cycle, Instruction, Pc, State, Wave};
 
 /// The cycles that one issue takes.
 const ISSUE: Cycle = 4;
@@ -34,20 +41,30 @@ pub(crate) enum Mode {
 #[derive(Clone, Debug)]
 #[repr(align(64))]
 pub(crate) struct Slot {
-    pub mode: Mode,
+    mode: Mode,
+    /// The short cuts take a status only after this time, which is that of the one before. It is
+    /// [`UNUSUAL`] unless the wave runs and executes, with no stall left over but a lone one.
+    latest_status: Cycle,
     pub wave: Wave,
     /// The index of the oldest unfinished entry, or the number of entries if there is none.
     oldest: usize,
-    /// How many entries after that one need no `INST` token.
+    /// The end of the entry before that one, or [`UNUSUAL`].
+    previous_end: Cycle,
+    /// How many entries after the oldest need no `INST` token.
     complete_ahead: usize,
     timeline: Timeline<false>,
-    /// Otherwise the timeline stays in one state, which costs next to nothing.
+    interruptions: Interruptions,
+    /// Otherwise the timeline misses the interruptions, and is thrown away.
     keeps_timeline: bool,
-    /// The oldest stall that no instruction has claimed; there is rarely another.
-    first_stall: Cycle,
-    later_stalls: VecDeque<Cycle>,
+    /// The only stall that waits for an instruction, if it follows every issue so far. The next
+    /// entry takes it along.
+    lone_stall: Cycle,
+    /// The stall of an entry that was dropped, which falls to the next.
+    orphaned_stall: Cycle,
+    /// Any other stalls, oldest first.
+    stalls: VecDeque<Cycle>,
     /// The index of the latest access of each kind that can be replayed.
-    latest_access: [usize; 8],
+    latest_access: [usize; Access::COUNT],
     anchors: Anchors,
     pub losses: Vec<Cycle>,
 }
@@ -61,26 +78,29 @@ fn trim(entry: &mut Instruction, time: Cycle) {
     }
 }
 
-/// Fills in an unfinished entry. It takes in a stall that precedes its issue, and returns whether.
+/// An entry that has issued. Until it is finished, its PC holds the time of its first attempt.
 #[inline(always)]
-fn finish(
-    entry: &mut Instruction,
-    inst: &InstType,
-    time: Cycle,
-    lag: u32,
-    stall: Cycle,
-    previous_end: Cycle,
-) -> bool {
+fn unfinished(first_attempt: Cycle, issue: Cycle, nibble: u64) -> Instruction {
+    let pc = Pc::new(CodeObjectId(first_attempt as u64), nibble);
+    Instruction::new(issue, Category::Unfinished, 0, 0, pc)
+}
+
+#[inline(always)]
+fn first_attempt(unfinished: &Instruction) -> Cycle {
+    unfinished.pc.code_object.0 as Cycle
+}
+
+/// Fills in an unfinished entry. It takes in a stall that precedes its issue.
+fn finish(entry: &mut Instruction, inst: &Reading, time: Cycle, stall: Cycle, previous_end: Cycle) {
     let issue = entry.time;
     entry.category = inst.category;
-    entry.duration = (ISSUE + (time - issue - 4 * Cycle::from(lag)).max(0)) as i32;
+    entry.duration = (ISSUE + (time - issue - Cycle::from(inst.lag)).max(0)) as i32;
     if stall < issue {
         let (start, end) = (stall.max(previous_end), entry.end());
         entry.time = start;
         entry.set_stall((issue - start).max(0) as u32);
         entry.duration = (end - start).max(ISSUE) as i32;
     }
-    stall < issue
 }
 
 impl Slot {
@@ -91,13 +111,17 @@ impl Slot {
     pub fn begin(mut wave: Wave, keeps_timeline: bool) -> Self {
         Self {
             mode: Mode::Running,
+            latest_status: UNUSUAL,
             oldest: 0,
+            previous_end: UNUSUAL,
             complete_ahead: 0,
             timeline: Timeline::new(wave.begin, std::mem::take(&mut wave.timeline)),
+            interruptions: Interruptions::default(),
             keeps_timeline,
-            first_stall: NO_STALL,
-            later_stalls: VecDeque::new(),
-            latest_access: [NO_ACCESS; 8],
+            lone_stall: NO_STALL,
+            orphaned_stall: NO_STALL,
+            stalls: VecDeque::new(),
+            latest_access: [NO_ACCESS; Access::COUNT],
             anchors: Anchors::new(wave.entry, std::mem::take(&mut wave.anchors)),
             losses: Vec::new(),
             wave,
@@ -108,7 +132,14 @@ impl Slot {
         self.wave.instructions.len()
     }
 
-    #[inline(always)]
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    pub fn request_save(&mut self) {
+        self.in_general(|slot| slot.mode = Mode::SaveRequested);
+    }
+
     fn push_complete(&mut self, entry: Instruction) {
         if self.oldest == self.len() {
             self.oldest += 1;
@@ -118,28 +149,39 @@ impl Slot {
         self.wave.instructions.push(entry);
     }
 
-    #[inline(always)]
-    pub fn stall(&mut self, time: Cycle) {
-        if self.keeps_timeline {
-            self.timeline.enter(State::Stall, time);
-        }
-        if self.first_stall == NO_STALL {
-            self.first_stall = time;
-        } else {
-            self.later_stalls.push_back(time);
+    /// Applies a status of an `ISSUE` token.
+    #[inline(never)]
+    pub fn take_status(&mut self, status: Status, time: Cycle, nibble: u64) {
+        if self.mode == Mode::Running {
+            self.in_general(|slot| match status {
+                Status::Issued => slot.issue(time, nibble),
+                Status::Stalled => slot.stall(time),
+                Status::Immediate => slot.immediate(time, nibble),
+            });
         }
     }
 
-    #[inline(always)]
-    pub fn issue(&mut self, time: Cycle, nibble: u64) {
+    fn stall(&mut self, time: Cycle) {
+        let earlier = std::mem::replace(&mut self.lone_stall, NO_STALL);
+        if earlier == NO_STALL && self.stalls.is_empty() && time >= self.timeline.since {
+            self.lone_stall = time;
+        } else {
+            self.stalls.extend([earlier, time].into_iter().filter(|&stall| stall != NO_STALL));
+        }
+        self.timeline.enter(State::Stall, time);
+    }
+
+    fn issue(&mut self, time: Cycle, nibble: u64) {
+        let stall = std::mem::replace(&mut self.lone_stall, NO_STALL);
+        if (time..NO_STALL).contains(&stall) {
+            self.stalls.push_back(stall);
+        }
         self.timeline.enter(State::Exec, time);
-        prefetch(self.wave.instructions.as_ptr_range().end, 512);
-        self.wave.instructions.push(Instruction::traced(time, Category::Unfinished, 0, 0, nibble));
+        self.wave.instructions.push(unfinished(stall.min(time), time, nibble));
     }
 
     /// A wait or no-op is reported only as it completes, so it began when the last entry ended.
-    #[inline(never)]
-    pub fn immediate(&mut self, time: Cycle, nibble: u64) {
+    fn immediate(&mut self, time: Cycle, nibble: u64) {
         let start = match self.wave.instructions.last_mut() {
             Some(last) if last.category != Category::Unfinished => {
                 trim(last, time);
@@ -156,36 +198,22 @@ impl Slot {
             cycles as i32,
             nibble,
         ));
-        if self.keeps_timeline {
-            self.timeline.append(State::Wait, start, time + ISSUE);
-            self.timeline.state = State::Exec;
+        self.timeline.append(State::Wait, start, time + ISSUE);
+        self.timeline.state = State::Exec;
+    }
+
+    /// Applies an `INST` token, or returns false if the wave is not running.
+    #[inline(never)]
+    pub fn take_inst(&mut self, inst: Token, time: Cycle, phase: &mut Phase) -> bool {
+        let is_running = self.mode == Mode::Running;
+        if is_running {
+            self.in_general(|slot| slot.complete(inst, time, phase));
         }
+        is_running
     }
 
     /// Completes the oldest unfinished entry.
-    #[inline(always)]
-    pub fn complete(&mut self, inst: &InstType, time: Cycle, simd: u32, phase: &mut Phase) {
-        let index = self.oldest;
-        match self.wave.instructions.get_mut(index.wrapping_sub(1)..) {
-            Some([previous, entry, later @ ..])
-                if later.len() < 2
-                    && entry.time >= previous.end()
-                    && inst.special == Special::None
-                    && self.complete_ahead | self.later_stalls.len() == 0 =>
-            {
-                let stall = self.first_stall;
-                if finish(entry, inst, time, phase.lag(simd, inst.bias), stall, previous.end()) {
-                    self.first_stall = NO_STALL;
-                }
-                self.latest_access[usize::from(inst.access % 8)] = index;
-                self.oldest += 1;
-            }
-            _ => self.complete_in_general(inst, time, simd, phase),
-        }
-    }
-
-    #[inline(never)]
-    fn complete_in_general(&mut self, inst: &InstType, time: Cycle, simd: u32, phase: &mut Phase) {
+    fn complete(&mut self, inst: Token, time: Cycle, phase: &mut Phase) {
         let (index, entries) = (self.oldest, &mut self.wave.instructions);
         let Some(issue) = entries.get(index).map(|entry| entry.time) else { return };
         if let [.., last_but_one, _] = entries[..]
@@ -198,10 +226,13 @@ impl Slot {
             previous.end()
         });
         self.oldest += 1;
-        match inst.special {
+        if first_attempt(&entries[index]) < issue {
+            self.orphaned_stall = first_attempt(&entries[index]);
+        }
+        match INST_TYPES[inst.get(token::INST_TYPE) as usize].special {
             Special::Replay(access) => {
                 let replayed =
-                    std::mem::replace(&mut self.latest_access[usize::from(access)], NO_ACCESS);
+                    std::mem::replace(&mut self.latest_access[access as usize], NO_ACCESS);
                 if replayed + 1 < index {
                     let entry = &mut entries[replayed];
                     let growth = (time + ISSUE - entry.end()).max(0);
@@ -212,20 +243,13 @@ impl Slot {
             }
             Special::Dropped => self.drop_entry(index),
             special => {
-                let mut stall = NO_STALL;
-                while self.first_stall < issue {
-                    stall = self.first_stall;
-                    self.first_stall = self.later_stalls.pop_front().unwrap_or(NO_STALL);
+                let mut stall = std::mem::replace(&mut self.orphaned_stall, NO_STALL);
+                while let Some(later) = self.stalls.pop_front_if(|stall| *stall < issue) {
+                    stall = later;
                 }
-                finish(
-                    &mut entries[index],
-                    inst,
-                    time,
-                    phase.lag(simd, inst.bias),
-                    stall,
-                    previous_end,
-                );
-                self.latest_access[usize::from(inst.access)] = index;
+                let inst = phase.readings().of(inst);
+                finish(&mut entries[index], inst, time, stall, previous_end);
+                self.latest_access[inst.access as usize] = index;
                 if special == Special::PcWrite {
                     self.anchors.announce(index + 1);
                 } else if special == Special::Trap {
@@ -259,13 +283,13 @@ impl Slot {
     /// An `INST` token for a wave that is not running: the handler's write to the PC resumes it.
     pub fn resume(&mut self, kind: u8, time: Cycle) {
         if self.mode == Mode::AwaitingPc && kind == PC_WRITE {
-            self.mode = Mode::Running;
             self.anchors.announce(self.len());
             if let Some(last) =
                 self.wave.instructions.last_mut().filter(|last| last.category == Category::Context)
             {
                 last.duration = (time + ISSUE - last.time) as i32;
             }
+            self.in_general(|slot| slot.mode = Mode::Running);
         }
     }
 
@@ -291,6 +315,7 @@ impl Slot {
     }
 
     pub fn end(&mut self, time: Cycle) {
+        self.catch_up();
         let end = time + ISSUE;
         (self.wave.ended, self.wave.end) = (true, end);
         if self.len() > 0 && !self.timeline.is_empty() && end > self.timeline.since {
@@ -300,6 +325,7 @@ impl Slot {
 
     /// Empties the slot.
     pub fn take(&mut self) -> Finished {
+        self.catch_up();
         let mut slot = std::mem::replace(self, Self::empty());
         slot.wave.timeline = slot.timeline.finish();
         slot.wave.anchors = slot.anchors.finish();

@@ -1,0 +1,120 @@
+//! Short cuts for what a wave nearly always does. Each returns false, with nothing lost, where the
+//! general method of the same name must take over. None makes a call, not even to grow a buffer.
+
+use super::{ISSUE, Mode, NO_STALL, Slot, unfinished};
+use crate::gfx9::phase::Reading;
+use crate::gfx9::token::Status;
+use crate::prefetch::prefetch;
+use crate::{Category, Cycle, Instruction, State};
+
+/// A time that no token follows, so that one comparison covers all that rules out a short cut.
+pub(super) const UNUSUAL: Cycle = Cycle::MAX;
+
+impl Slot {
+    /// Tells the timeline what the short cuts have kept from it.
+    pub(super) fn catch_up(&mut self) {
+        let latest = std::mem::replace(&mut self.latest_status, UNUSUAL);
+        if latest != UNUSUAL {
+            if self.keeps_timeline {
+                self.interruptions.tell(&mut self.timeline);
+            }
+            let since = self.timeline.since.max(latest).max(self.interruptions.clear());
+            let state = if self.lone_stall == NO_STALL { State::Exec } else { State::Stall };
+            self.timeline.enter(state, since);
+        }
+    }
+
+    /// Makes a change by the general rules, and then sees which short cuts apply.
+    #[inline(always)]
+    pub(super) fn in_general(&mut self, change: impl FnOnce(&mut Self)) {
+        self.catch_up();
+        change(self);
+        let is_clear = self.mode == Mode::Running && self.stalls.is_empty();
+        if is_clear && self.lone_stall == NO_STALL && self.timeline.state == State::Exec {
+            self.latest_status = self.timeline.since - 1;
+        }
+        let is_in_order = is_clear && self.complete_ahead == 0 && self.orphaned_stall == NO_STALL;
+        let previous = self.wave.instructions[..self.oldest].last().filter(|_| is_in_order);
+        self.previous_end = previous.map_or(UNUSUAL, Instruction::end);
+    }
+
+    #[inline(always)]
+    pub fn try_status(&mut self, status: Status, time: Cycle, nibble: u64) -> bool {
+        match status {
+            Status::Issued => self.try_issue(time, nibble),
+            Status::Stalled => self.try_stall(time),
+            Status::Immediate => self.try_immediate(time, nibble),
+        }
+    }
+
+    #[inline(always)]
+    fn try_stall(&mut self, time: Cycle) -> bool {
+        let applies = time > self.latest_status && self.lone_stall == NO_STALL;
+        if applies {
+            (self.lone_stall, self.latest_status) = (time, time);
+        }
+        applies
+    }
+
+    #[inline(always)]
+    fn try_issue(&mut self, time: Cycle, nibble: u64) -> bool {
+        let entries = &mut self.wave.instructions;
+        let applies = time > self.latest_status
+            && !self.interruptions.is_full()
+            && entries.len() != entries.capacity();
+        if applies {
+            let first_attempt = self.lone_stall.min(time);
+            self.interruptions.stall(first_attempt, time);
+            (self.lone_stall, self.latest_status) = (NO_STALL, time);
+            prefetch(entries.as_ptr_range().end, 512);
+            entries.push(unfinished(first_attempt, time, nibble));
+        }
+        applies
+    }
+
+    #[inline(always)]
+    fn try_immediate(&mut self, time: Cycle, nibble: u64) -> bool {
+        let (start, end) = (self.previous_end, time + ISSUE);
+        let entries = &mut self.wave.instructions;
+        let applies = start > self.latest_status
+            && start <= time
+            && self.lone_stall == NO_STALL
+            && self.oldest == entries.len()
+            && !self.interruptions.is_full()
+            && entries.len() != entries.capacity();
+        if applies {
+            let cycles = end - start;
+            let entry = Instruction::traced(
+                start,
+                Category::Immediate,
+                cycles as u32,
+                cycles as i32,
+                nibble,
+            );
+            self.interruptions.wait(start, end);
+            entries.push(entry);
+            (self.oldest, self.previous_end) = (self.oldest + 1, entry.end());
+            self.latest_status = end - 1;
+        }
+        applies
+    }
+
+    #[inline(always)]
+    pub fn try_complete(&mut self, inst: &Reading, time: Cycle) -> bool {
+        let index = self.oldest;
+        let Some([entry] | [entry, _]) = self.wave.instructions.get_mut(index..) else {
+            return false;
+        };
+        let issue = entry.time;
+        if issue < self.previous_end || inst.is_special {
+            return false;
+        }
+        let start = super::first_attempt(entry).max(self.previous_end);
+        let end = issue.max(time - Cycle::from(inst.lag)) + ISSUE;
+        entry.set_category_and_stall(inst.category, (issue - start) as u32);
+        (entry.time, entry.duration) = (start, (end - start) as i32);
+        (self.oldest, self.previous_end) = (index + 1, entry.end());
+        self.latest_access[inst.access as usize] = index;
+        true
+    }
+}
