@@ -8,7 +8,10 @@ use wavesight_sqtt::Cycle;
 
 use super::{Step, Track};
 
-const WINDOW_CYCLES: u64 = 1 << 14;
+/// A time within a window has two digits of so many bits.
+const DIGIT_BITS: u32 = 7;
+const DIGITS: usize = 1 << DIGIT_BITS;
+const WINDOW_CYCLES: u64 = 1 << (2 * DIGIT_BITS);
 
 /// 16 bits of time within a window, then the labels of the state left and the state entered.
 ///
@@ -93,7 +96,7 @@ impl<'a> Cursor<'a> {
 pub(super) fn in_windows(cursors: &mut [Cursor<'_>], mut take: impl FnMut(Cycle, &[Change])) {
     let due = |cursor: &Cursor<'_>, index| Reverse((cursor.track.at(cursor.next()), index));
     let mut queue = BinaryHeap::from_iter(cursors.iter().zip(0..).map(|(it, at)| due(it, at)));
-    let mut changes = Vec::new();
+    let (mut changes, mut spare) = (Vec::new(), Vec::new());
     while let Some(&Reverse((start, _))) = queue.peek() {
         changes.clear();
         while let Some(&Reverse((time, index))) = queue.peek()
@@ -105,8 +108,34 @@ pub(super) fn in_windows(cursors: &mut [Cursor<'_>], mut take: impl FnMut(Cycle,
                 queue.push(due(cursor, index));
             }
         }
-        // Each cursor has left a sorted run, which the stable sort only has to merge.
-        changes.sort_by_key(|change| change.time());
+        sort(&mut changes, &mut spare);
         take(start, &changes);
     }
+}
+
+/// A radix sort by time, which has no comparison to wait for.
+fn sort(changes: &mut [Change], spare: &mut Vec<Change>) {
+    if changes.len() < DIGITS / 2 {
+        return changes.sort_unstable_by_key(|change| change.time());
+    }
+    let digit =
+        |change: Change, place: u32| (change.time() >> (place * DIGIT_BITS)) as usize % DIGITS;
+    let mut places = [[0; DIGITS]; 2];
+    for &change in &*changes {
+        places[0][digit(change, 0)] += 1;
+        places[1][digit(change, 1)] += 1;
+    }
+    spare.resize(spare.len().max(changes.len()), Change(0));
+    let spare = &mut spare[..changes.len()];
+    let mut deal = |from: &[Change], to: &mut [Change], place: u32| {
+        let next = &mut places[place as usize];
+        next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        for &change in from {
+            let next = &mut next[digit(change, place)];
+            to[*next] = change;
+            *next += 1;
+        }
+    };
+    deal(changes, spare, 0);
+    deal(spare, changes, 1);
 }
