@@ -137,7 +137,7 @@ impl Statuses {
     #[inline(always)]
     pub fn with_first<T>(self, token: Token, apply: impl FnOnce(usize, Status) -> T) -> T {
         let shift = self.left.trailing_zeros() as usize % 32;
-        let wave = (32 * token.get(ISSUE_SIMD) as usize | shift) / 2;
+        let wave = ((token.get(ISSUE_SIMD) as usize) << 5 | shift) / 2;
         let bit = self.left & self.left.wrapping_neg();
         if self.bits & bit == 0 {
             apply(wave, Status::Issued)

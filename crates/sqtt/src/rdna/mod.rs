@@ -21,7 +21,7 @@ mod shuffles;
 mod skim;
 mod slot;
 #[cfg(target_arch = "x86_64")]
-mod window;
+pub(crate) mod window;
 
 use format::{Format, Kind};
 pub(crate) use formats::format_of;

@@ -16,6 +16,9 @@ pub(crate) const LANE: usize = 16;
 /// The bytes that must be readable: its own, and a token that starts in its last nibble.
 pub(crate) const WINDOW: usize = NIBBLES / 2 + 16;
 
+/// The nibbles of a lane. With 0x70 added, one beyond the lane has its top bit set and shuffles to zero.
+pub(crate) const POSITIONS: [u8; LANE] = *b"pqrstuvwxyz{|}~\x7F";
+
 /// The most tokens that do more than pass time in a lane.
 pub(crate) const PER_LANE: usize = 8;
 
@@ -115,26 +118,49 @@ fn load(bytes: &[u8; 16]) -> __m128i {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn both_lanes(table: &[u8; 16]) -> __m256i {
+pub(crate) fn both_lanes(table: &[u8; 16]) -> __m256i {
     _mm256_broadcastsi128_si256(load(table))
+}
+
+/// Each byte in 16 bits.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(crate) fn widen(bytes: &[u8; 16]) -> __m256i {
+    _mm256_cvtepu8_epi16(load(bytes))
+}
+
+/// The nibbles of [widened](widen) bytes, one to a byte.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(crate) fn nibbles(widened: __m256i) -> __m256i {
+    low_nibbles(widened, _mm256_slli_epi16::<4>(widened))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn low_nibbles(even: __m256i, odd: __m256i) -> __m256i {
+    _mm256_and_si256(_mm256_or_si256(even, odd), _mm256_set1_epi8(15))
+}
+
+/// The [positions](POSITIONS) twice as many tokens on. One that has left its lane stays.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(crate) fn doubled(exits: __m256i) -> __m256i {
+    _mm256_max_epu8(exits, _mm256_shuffle_epi8(exits, exits))
 }
 
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(crate) fn paths<const FORMAT: usize>(window: &[u8; WINDOW]) -> Paths {
     let shuffles = &FORMATS[FORMAT].shuffles;
-    // With 0x70 added, a position beyond the lane has its top bit set and shuffles to zero.
-    const POSITIONS: [u8; 16] = *b"pqrstuvwxyz{|}~\x7F";
     const BITS: [u8; 16] = 0x8040_2010_0804_0201_u128.to_le_bytes();
     const HIGH_BITS: [u8; 16] = (0x8040_2010_0804_0201_u128 << 64).to_le_bytes();
 
     let half = |start: usize| {
-        let widen =
-            |at: usize| _mm256_cvtepu8_epi16(load(window[at..].first_chunk().unwrap_or(&BITS)));
+        let widen = |at: usize| widen(window[at..].first_chunk().unwrap_or(&BITS));
         let (bytes, next_bytes) = (widen(start), widen(start + 1));
-        let nibbles = |a, b| _mm256_and_si256(_mm256_or_si256(a, b), _mm256_set1_epi8(15));
-        let first = nibbles(bytes, _mm256_slli_epi16::<4>(bytes));
-        let second = nibbles(_mm256_srli_epi16::<4>(bytes), _mm256_slli_epi16::<8>(next_bytes));
+        let first = nibbles(bytes);
+        let second = low_nibbles(_mm256_srli_epi16::<4>(bytes), _mm256_slli_epi16::<8>(next_bytes));
         let by_first = |table| _mm256_shuffle_epi8(both_lanes(table), first);
 
         let mut lengths = by_first(&shuffles.lengths);
@@ -160,7 +186,7 @@ pub(crate) fn paths<const FORMAT: usize>(window: &[u8; WINDOW]) -> Paths {
             low = _mm256_or_si256(low, _mm256_shuffle_epi8(low, exits));
             high = _mm256_or_si256(high, _mm256_shuffle_epi8(high, exits));
             cycles = _mm256_add_epi8(cycles, _mm256_shuffle_epi8(cycles, exits));
-            exits = _mm256_max_epu8(exits, _mm256_shuffle_epi8(exits, exits));
+            exits = doubled(exits);
         }
         [exits, low, high, cycles, lengths, _mm256_sub_epi8(cycles, delta)]
     };

@@ -7,8 +7,8 @@
 use std::arch::x86_64::*;
 
 use crate::rdna::format::{Format, Kind};
+use crate::rdna::window::{LANE, POSITIONS, both_lanes, doubled, nibbles, widen};
 
-const LANE: usize = 16;
 const WINDOW_BYTES: usize = 32;
 /// A token that is leapt over is at most this long.
 const LONGEST_BYTES: usize = 8;
@@ -59,29 +59,16 @@ impl Lengths {
     #[inline]
     #[target_feature(enable = "avx2")]
     fn exits(&self, window: &[u8; WINDOW_BYTES + LONGEST_BYTES]) -> [u8; 2 * WINDOW_BYTES] {
-        const POSITIONS: [u8; 16] = *b"pqrstuvwxyz{|}~\x7F";
-        // SAFETY: the loads cover two arrays and the window's first 32 bytes, and need no alignment.
-        let (lengths, positions, halves) = unsafe {
-            let table =
-                |it: &[u8; 16]| _mm256_broadcastsi128_si256(_mm_loadu_si128(it.as_ptr().cast()));
-            (
-                table(&self.0),
-                table(&POSITIONS),
-                window.as_ptr().cast::<[__m128i; 2]>().read_unaligned(),
-            )
-        };
         let half = |bytes| {
-            let wide = _mm256_cvtepu8_epi16(bytes);
-            let nibbles = _mm256_or_si256(wide, _mm256_slli_epi16::<4>(wide));
-            let nibbles = _mm256_and_si256(nibbles, _mm256_set1_epi8(15));
-            let mut exits = _mm256_add_epi8(_mm256_shuffle_epi8(lengths, nibbles), positions);
+            let lengths = _mm256_shuffle_epi8(both_lanes(&self.0), nibbles(widen(bytes)));
+            let mut exits = _mm256_add_epi8(lengths, both_lanes(&POSITIONS));
             for _ in 0..LANE.ilog2() {
-                // An exit with its top bit set shuffles to zero, and so stays.
-                exits = _mm256_max_epu8(exits, _mm256_shuffle_epi8(exits, exits));
+                exits = doubled(exits);
             }
             exits
         };
+        let (halves, _) = window.as_chunks();
         // SAFETY: both types are 64 bytes of plain integers.
-        unsafe { std::mem::transmute::<[__m256i; 2], _>([half(halves[0]), half(halves[1])]) }
+        unsafe { std::mem::transmute::<[__m256i; 2], _>([half(&halves[0]), half(&halves[1])]) }
     }
 }
