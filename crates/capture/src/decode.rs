@@ -14,7 +14,7 @@ pub(crate) struct Job<'a> {
     pub context: Context<'a>,
     run: &'a Run,
     /// How much of the run's progress this trace has accounted for.
-    counted: &'a AtomicU64,
+    counted: AtomicU64,
 }
 
 impl Job<'_> {
@@ -71,7 +71,7 @@ pub(crate) fn fold_trace<F: Fold>(
     let mut fold = None;
     let outcome = examine(trace, |bytes, generation| {
         let context = Context { trace: index, engine: trace.engine, generation, code: &run.code };
-        let job = Job { bytes, context, run, counted: &AtomicU64::new(0) };
+        let job = Job { bytes, context, run, counted: AtomicU64::new(0) };
         let divided = in_parts.then(|| parallel::fold_parts(&job, make)).flatten();
         let (folded, ending) = divided.unwrap_or_else(|| job.fold_whole(make));
         job.count(bytes.len() as u64);

@@ -142,7 +142,7 @@ fn identify(bytes: Bytes) -> Result<Contents, Fault> {
         return Ok(Contents::Object(bytes));
     }
     let sections =
-        header.sections(LE, &*bytes).map_err(|cause| Fault::damaged("ELF section table", cause))?;
+        header.sections(LE, &*bytes).map_err(|cause| Fault::damaged_elf("section table", cause))?;
     let (_, section) = sections.section_by_name(LE, FAT_BINARY.as_bytes()).ok_or_else(|| {
         let message = format!("an ELF file for another processor, with no {FAT_BINARY} section");
         Fault::new(ErrorKind::NotCodeObject, message)

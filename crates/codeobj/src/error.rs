@@ -44,7 +44,7 @@ impl Error {
     /// Whether the ELF file is cut short or its own tables are damaged, rather than contents such
     /// as DWARF or metadata.
     pub fn is_in_elf_structure(&self) -> bool {
-        self.fault.message.starts_with("damaged ELF ")
+        self.fault.is_in_elf_structure
     }
 }
 
@@ -61,15 +61,20 @@ impl std::error::Error for Error {}
 pub(crate) struct Fault {
     kind: ErrorKind,
     message: String,
+    is_in_elf_structure: bool,
 }
 
 impl Fault {
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), is_in_elf_structure: false }
     }
 
     pub fn damaged(part: impl fmt::Display, cause: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Damaged, format_args!("damaged {part}: {cause}"))
+    }
+
+    pub fn damaged_elf(part: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Self { is_in_elf_structure: true, ..Self::damaged(format_args!("ELF {part}"), cause) }
     }
 
     pub fn in_file(self, file: &str) -> Error {
@@ -99,6 +104,11 @@ impl Warnings {
         result: Result<T, impl fmt::Display>,
     ) -> Option<T> {
         result.map_err(|cause| self.add(Fault::damaged(part, cause))).ok()
+    }
+
+    /// The same for a part of the ELF structure.
+    pub fn check_elf<T>(&self, part: &str, result: Result<T, impl fmt::Display>) -> Option<T> {
+        result.map_err(|cause| self.add(Fault::damaged_elf(part, cause))).ok()
     }
 
     pub fn in_file(&self, file: &str) -> Vec<Error> {

@@ -20,10 +20,10 @@ pub(crate) fn header(data: &[u8]) -> Result<&Header, Fault> {
     match data {
         [] => other("the file is empty"),
         [0x7f, b'E', b'L', b'F', ..] if data.len() < size_of::<Header>() => {
-            Err(Fault::damaged("ELF header", format!("it ends after {} bytes", data.len())))
+            Err(Fault::damaged_elf("header", format!("it ends after {} bytes", data.len())))
         }
         [0x7f, b'E', b'L', b'F', 2, 1, ..] => {
-            Header::parse(data).map_err(|cause| Fault::damaged("ELF header", cause))
+            Header::parse(data).map_err(|cause| Fault::damaged_elf("header", cause))
         }
         [0x7f, b'E', b'L', b'F', ..] => other("not a 64-bit little-endian ELF file"),
         [b'B', b'C', 0xc0, 0xde, ..] => other("LLVM bitcode, not machine code; link it first"),
@@ -33,7 +33,7 @@ pub(crate) fn header(data: &[u8]) -> Result<&Header, Fault> {
 
 pub(crate) fn past_end(section: &str, data: &[u8]) -> Fault {
     let cause = format!("it passes the end of the file, at byte {}", data.len());
-    Fault::damaged(format_args!("ELF section {section}"), cause)
+    Fault::damaged_elf(format_args!("section {section}"), cause)
 }
 
 /// An executable section.
@@ -65,7 +65,7 @@ impl Layout {
         if header.e_machine(LE) != elf::EM_AMDGPU {
             return Err(Fault::new(ErrorKind::NotCodeObject, "an ELF file for another processor"));
         }
-        let segments = warnings.check("ELF program headers", header.program_headers(LE, data));
+        let segments = warnings.check_elf("program headers", header.program_headers(LE, data));
         let mut layout = Self {
             flags: header.e_flags(LE).0,
             relocatable: header.e_type(LE) == elf::ET_REL,
@@ -89,7 +89,7 @@ impl Layout {
             let overlaps = next.address < previous.end();
             if overlaps {
                 let cause = format!("{} overlaps {}", next.name, previous.name);
-                warnings.add(Fault::damaged("ELF section table", cause));
+                warnings.add(Fault::damaged_elf("section table", cause));
             }
             overlaps
         });
@@ -102,7 +102,7 @@ impl Layout {
             if !section.sh_flags(LE).contains(elf::SHF_EXECINSTR) || size == 0 {
                 continue;
             }
-            let name = warnings.check("ELF section names", sections.section_name(LE, section));
+            let name = warnings.check_elf("section names", sections.section_name(LE, section));
             let name = String::from_utf8_lossy(name.unwrap_or(b"?")).into_owned();
             let address = self.place(section);
             // The GPU runs what the segments say, so they overrule the section's own offset.
@@ -146,7 +146,7 @@ impl Layout {
         }
         if address > i64::MAX as u64 {
             let cause = format!("no GPU has the address {address:#x}");
-            warnings.add(Fault::damaged(format_args!("ELF section {name}"), cause));
+            warnings.add(Fault::damaged_elf(format_args!("section {name}"), cause));
         } else if let Some(file_range) = checked_range(offset, present, data.len())
             && present > 0
         {
@@ -193,5 +193,5 @@ fn section_table_fault(header: &Header, data: &[u8], cause: object::Error) -> Fa
         Some(_) => cause.to_string(),
         None => format!("it is at byte {offset}, but the file is cut short at {}", data.len()),
     };
-    Fault::damaged("ELF section table", cause)
+    Fault::damaged_elf("section table", cause)
 }

@@ -54,8 +54,8 @@ struct Entry {
 
 impl Symbols {
     pub fn read(object: &CodeObject) -> Self {
-        let mut entries = read_table(object, elf::SHT_SYMTAB, "ELF symbol table");
-        entries.extend(read_table(object, elf::SHT_DYNSYM, "ELF dynamic symbol table"));
+        let mut entries = read_table(object, elf::SHT_SYMTAB, "symbol table");
+        entries.extend(read_table(object, elf::SHT_DYNSYM, "dynamic symbol table"));
         let (code, mut data): (Vec<_>, Vec<_>) = entries
             .into_iter()
             .partition(|entry| object.layout.code_section(entry.section).is_some());
@@ -89,15 +89,16 @@ impl Symbols {
 fn read_table(object: &CodeObject, table_type: elf::SectionType, part: &str) -> Vec<Entry> {
     let sections = object.sections();
     let table = sections.symbols(LE, object.bytes(), table_type);
-    let Some(table) = object.warnings.check(part, table) else { return Vec::new() };
+    let Some(table) = object.warnings.check_elf(part, table) else { return Vec::new() };
     let entries = table.enumerate().filter_map(|(index, symbol)| {
         let kind = symbol.st_type();
         if ![elf::STT_FUNC, elf::STT_OBJECT, elf::STT_NOTYPE].contains(&kind) {
             return None;
         }
-        let section = object.warnings.check(part, table.symbol_section(LE, symbol, index))??;
-        let flags = object.warnings.check(part, sections.section(section))?.sh_flags(LE);
-        let name = object.warnings.check(part, table.symbol_name(LE, symbol))?;
+        let section =
+            object.warnings.check_elf(part, table.symbol_section(LE, symbol, index))??;
+        let flags = object.warnings.check_elf(part, sections.section(section))?.sh_flags(LE);
+        let name = object.warnings.check_elf(part, table.symbol_name(LE, symbol))?;
         let loaded = flags.contains(elf::SHF_ALLOC) || flags.contains(elf::SHF_EXECINSTR);
         (loaded && !name.is_empty()).then(|| {
             let symbol = Symbol {
