@@ -9,6 +9,7 @@ mod command;
 mod library;
 mod process;
 mod scale;
+mod scan;
 
 use std::path::{Path, PathBuf};
 
@@ -43,6 +44,8 @@ enum Section {
     Scale,
     /// One thread, through the C interface
     Library,
+    /// The quick scan against a full decode
+    Scan,
 }
 
 /// What every section needs.
@@ -72,6 +75,9 @@ fn main() -> Result<()> {
     // Last, because a child's peak memory starts from that of its parent.
     if wanted(Section::Library) {
         library::run(&bench)?;
+    }
+    if wanted(Section::Scan) {
+        scan::run(&bench)?;
     }
     Ok(())
 }

@@ -1,21 +1,17 @@
-//! Prints how many times faster the quick scan is than a full decode, both on one thread.
-//!
-//! ```text
-//! cargo run --release -p wavesight-capi --example scan_speed [CAPTURE...]
-//! ```
-//!
-//! It measures a simulated loop on each generation, and the captures by generation.
+//! The quick scan against a full decode, both on one thread: on a simulated loop for each generation,
+//! and on all the real captures.
 
 use std::collections::{BTreeMap, HashMap};
-use std::error::Error;
 use std::hint::black_box;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::time::Instant;
 
+use anyhow::Result;
 use wavesight_capture::{Capture, Options};
 use wavesight_sqtt::{Decoder, Generation, Pc, Program, Record, Scanner};
 use wavesight_synth::{Kernel, Listing, Simulation};
+
+use crate::Bench;
 
 const ROUNDS: usize = 9;
 
@@ -28,7 +24,7 @@ struct Totals {
 
 impl Totals {
     /// Adds the best of several alternating rounds. Only the first pays for disassembly.
-    fn add(&mut self, trace: &[u8], code: &mut dyn Program) -> Result<(), Box<dyn Error>> {
+    fn add(&mut self, trace: &[u8], code: &mut dyn Program) -> Result<()> {
         let mut lines = HashMap::new();
         let mut program = |pc: Pc| *lines.entry(pc).or_insert_with(|| code.line(pc));
         let mut sink = |record: Record<'_>| black_box((record, ControlFlow::Continue(()))).1;
@@ -55,7 +51,8 @@ impl Totals {
     }
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+pub fn run(bench: &Bench) -> Result<()> {
+    println!("\nThe quick scan: speed over our full decode, best of {ROUNDS} alternating rounds");
     println!("{:16}{:>8}{:>13}{:>11}{:>7}", "trace", "MB", "decode MB/s", "scan MB/s", "ratio");
     let body = "v_fma_f32\nv_fma_f32\nv_mul_f32\ns_add_u32\nds_read_b32\nv_add_f32\n".repeat(8);
     let source = format!("top:\n{body}s_nop 0\ns_cbranch_scc1 top\ns_endpgm");
@@ -67,12 +64,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         totals.print(&format!("simulated {generation}"));
     }
 
-    let paths = Vec::from_iter(std::env::args_os().skip(1).map(PathBuf::from));
-    if paths.is_empty() {
-        return Ok(());
-    }
     let mut by_generation = BTreeMap::<_, Totals>::new();
-    for run in Capture::open(&paths, &Options::default())?.runs() {
+    for run in Capture::open(std::slice::from_ref(&bench.captures), &Options::default())?.runs() {
         for trace in run.traces() {
             let totals = by_generation.entry(trace.header()?.generation).or_default();
             totals.add(&trace.bytes()?, &mut run.code())?;
