@@ -30,11 +30,11 @@ async function currentView(signal) {
   const view = asked === "diff" && !isDiff ? "overview" : asked;
   const side = isDiff ? state.capture : "a";
   main.dataset.view = view;
-  header.showView(view);
+  header.showView(view, side);
   const capture = await recall("capture", { side });
   signal.throwIfAborted();
   const subject = chosenDispatch(capture, side);
-  header.showChoices(view, side, subject);
+  header.showDispatch(subject);
   return subject ? VIEWS[view](subject, signal) : emptyCapture(capture.health);
 }
 

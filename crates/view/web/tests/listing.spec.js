@@ -43,7 +43,7 @@ test("a loop has a bracket, and a wait leads to its load", async ({ viewer }) =>
   await viewer.row(wait.address).locator(".address").click();
   await viewer.press("ArrowDown", "ArrowUp");
   await expect(viewer.instruction).toContainText(wait.instruction);
-  await viewer.instruction.locator(".awaited").click();
+  await viewer.instruction.locator(".jump").click();
   await expect(viewer.instruction).toContainText(load.instruction);
 });
 

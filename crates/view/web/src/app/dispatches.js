@@ -6,6 +6,9 @@ import { NO_SELECTION, state } from "./state.js";
 /** @import { Capture, DispatchEntry, OfDispatch, Side } from "../api.js" */
 /** @import { State } from "./url.js" */
 
+/** @type {Side[]} */
+export const SIDES = ["a", "b"];
+
 /**
  * What a view shows.
  * @typedef {object} Subject

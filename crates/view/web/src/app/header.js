@@ -2,13 +2,13 @@ import { isExported, recall } from "../server/ask.js";
 import { button, buttonGroup } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { fileName, shortName } from "../ui/format.js";
-import { dispatchNames, toDispatch } from "./dispatches.js";
+import { dispatchNames, SIDES, toDispatch } from "./dispatches.js";
 import { helpSheet } from "./help.js";
 import { keyHint, onKeys } from "./keys.js";
 import { link, update } from "./state.js";
 import { toggleTheme } from "./theme.js";
 
-/** @import { Side } from "../api.js" */
+/** @import { Capture, Side } from "../api.js" */
 /** @import { Subject } from "./dispatches.js" */
 
 const TITLES = { overview: "Overview", trace: "Trace", gpu: "GPU", diff: "Diff" };
@@ -17,83 +17,89 @@ const TITLES = { overview: "Overview", trace: "Trace", gpu: "GPU", diff: "Diff" 
 
 /** The bar at the top: the views, the captures and the dispatches. */
 export class Header {
-  #tabs = el("nav", { "aria-label": "Views" });
-  #choices = el("div", "choices");
-  #paths;
-  /** @type {View[]} */
-  #views;
+  /** @type {HTMLSelectElement} */
+  #picker = el("select", {
+    "aria-label": "Dispatch",
+    hidden: true,
+    onchange: () => update(toDispatch(this.#picker.value)),
+  });
+  /** @type {Subject | null} */
+  #subject = null;
+  #tabs;
+  #sides;
 
   /** @param {string[]} paths */
   constructor(paths) {
-    this.#paths = paths;
-    this.#views =
-      paths.length > 1 ? ["overview", "trace", "gpu", "diff"] : ["overview", "trace", "gpu"];
-    const help = helpSheet();
-    const showHelp = () => help.showModal();
-    this.node = el(
-      "header",
-      "top",
-      el("span", "brand", el("span", "logo"), "Wavesight"),
-      this.#tabs,
-      this.#choices,
-      button("Theme", keyHint("theme"), toggleTheme),
-      button("Help", "Keys and colours (?)", showHelp),
-      help,
+    const isDiff = paths.length > 1;
+    const views = /** @type {View[]} */ (Object.keys(TITLES)).filter(
+      (view) => isDiff || view !== "diff",
     );
-    const goTo = Object.fromEntries(this.#views.map((view) => [view, () => update({ view })]));
-    onKeys({ ...goTo, theme: toggleTheme, help: showHelp });
-  }
-
-  /** @param {View} current */
-  showView(current) {
-    const tabs = this.#views.map((view) =>
-      Object.assign(link({ view }, TITLES[view]), {
-        ariaCurrent: view === current ? "page" : null,
-      }),
-    );
-    fill(this.#tabs, tabs);
-  }
-
-  /** @param {View} view @param {Side} side @param {Subject | null} subject */
-  showChoices(view, side, subject) {
-    const path = this.#paths[side === "b" ? 1 : 0] ?? "";
-    document.title = `${subject ? shortName(subject.entry.kernel, 60) : fileName(path)} · Wavesight`;
+    this.#tabs = new Map(views.map((view) => [view, link({ view }, TITLES[view])]));
+    this.#sides = SIDES.map((side, index) => {
+      const path = paths[index] ?? "";
+      return button(`${side.toUpperCase()} · ${fileName(path)}`, path, () => this.#goToSide(side));
+    });
+    const [path = ""] = paths;
     const name = el(
       "span",
       { class: "faint clipped", title: path },
       isExported && "Exported from ",
       fileName(path),
     );
-    const captures = this.#paths.length > 1 ? view !== "diff" && this.#sides(side, subject) : name;
-    fill(this.#choices, captures, subject && dispatchPicker(subject));
+    const help = helpSheet();
+    const showHelp = () => help.showModal();
+    this.node = el(
+      "header",
+      "top",
+      el("span", "brand", el("span", "logo"), "Wavesight"),
+      el("nav", { "aria-label": "Views" }, [...this.#tabs.values()]),
+      el("div", "choices", isDiff ? buttonGroup("Capture", this.#sides) : name, this.#picker),
+      button("Theme", keyHint("theme"), toggleTheme),
+      button("Help", "Keys and colours (?)", showHelp),
+      help,
+    );
+    const goTo = Object.fromEntries(views.map((view) => [view, () => update({ view })]));
+    onKeys({ ...goTo, theme: toggleTheme, help: showHelp });
   }
 
-  /** @param {Side} current @param {Subject | null} subject */
-  #sides(current, subject) {
-    const buttons = /** @type {Side[]} */ (["a", "b"]).map((side, index) => {
-      const path = this.#paths[index] ?? "";
-      const choose = async () => {
-        const { pairs } = await recall("diff", {});
-        const pair = pairs.find((pair) => pair[current] === subject?.of.dispatch);
-        const names = dispatchNames(await recall("capture", { side }));
-        if (side !== current) update({ capture: side, ...toDispatch(pair && names[pair[side]]) });
-      };
-      const node = button(`${side.toUpperCase()} · ${fileName(path)}`, path, choose);
-      return Object.assign(node, { ariaPressed: String(side === current) });
-    });
-    return buttonGroup("Capture", buttons);
+  /** @param {View} current @param {Side} side */
+  showView(current, side) {
+    for (const [view, tab] of this.#tabs) tab.ariaCurrent = view === current ? "page" : null;
+    for (const [index, node] of this.#sides.entries()) {
+      Object.assign(node, {
+        ariaPressed: String(SIDES[index] === side),
+        hidden: current === "diff",
+      });
+    }
+  }
+
+  /** @param {Subject | null} subject */
+  showDispatch(subject) {
+    if (subject && subject.capture !== this.#subject?.capture)
+      fill(this.#picker, dispatchOptions(subject.capture));
+    this.#subject = subject;
+    Object.assign(this.#picker, { hidden: !subject, selectedIndex: subject?.of.dispatch ?? -1 });
+    document.title = subject ? `${shortName(subject.entry.kernel, 60)} · Wavesight` : "Wavesight";
+  }
+
+  /** Goes to the dispatch there that is compared with the one shown. @param {Side} side */
+  async #goToSide(side) {
+    const { side: from = "a", dispatch } = this.#subject?.of ?? {};
+    if (this.#subject && side === from) return;
+    const [{ pairs }, capture] = await Promise.all([
+      recall("diff", {}),
+      recall("capture", { side }),
+    ]);
+    const pair = pairs.find((pair) => pair[from] === dispatch);
+    update({ capture: side, ...toDispatch(pair && dispatchNames(capture)[pair[side]]) });
   }
 }
 
-/** @param {Subject} subject */
-function dispatchPicker({ capture, of }) {
+/** @param {Capture} capture */
+function dispatchOptions(capture) {
   const names = dispatchNames(capture);
-  const options = capture.dispatches.map(({ kernel, waves }, index) => {
-    const text = `Dispatch ${names[index]} · ${shortName(kernel, 60)}${waves ? "" : " (no instructions)"}`;
-    return el("option", { value: names[index], selected: index === of.dispatch }, text);
+  return capture.dispatches.map(({ kernel, waves }, index) => {
+    const text = `Dispatch ${names[index]} · ${shortName(kernel, 60)}`;
+    return el("option", { value: names[index] }, text, !waves && " (no instructions)");
   });
-  const onchange = () => update(toDispatch(picker.value));
-  /** @type {HTMLSelectElement} */
-  const picker = el("select", { "aria-label": "Dispatch", onchange }, options);
-  return picker;
 }

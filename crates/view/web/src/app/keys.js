@@ -39,7 +39,7 @@ export const KEYS = /** @type {const} */ ({
  * @param {Action} action
  */
 export function isKey(event, action) {
-  const isTaken = event.target instanceof Element && event.target.closest("input, select, dialog");
+  const isTaken = event.target instanceof Element && event.target.closest("input, dialog");
   if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return false;
   return KEYS[action][0].toLowerCase() === event.key.toLowerCase();
 }

@@ -27,6 +27,7 @@ const NAMES = /** @type {const} */ ([
  * @property {string} ink For text on `solid`.
  * @property {number} solidPixel As four bytes of an `ImageData`.
  * @property {number} palePixel
+ * @property {[number, number]} hatchPixels Close together, or thin columns would be mere noise.
  */
 
 /** @typedef {Record<(typeof NAMES)[number] | "sans" | "mono", string> & Record<Hue, Paints>} Palette */
@@ -59,7 +60,12 @@ function readPalette() {
     probe.style.setProperty("--hue", `var(--${hue})`);
     return [
       hue,
-      paintsOf(colour(hue), colour("pale"), colour(hue === "salu" ? "on-dark" : "on-light")),
+      paintsOf(
+        colour(hue),
+        colour("stripe"),
+        colour("pale"),
+        colour(hue === "salu" ? "on-dark" : "on-light"),
+      ),
     ];
   });
   const fonts = ["sans", "mono"].map((name) => [
@@ -71,16 +77,27 @@ function readPalette() {
   return /** @type {Palette} */ (Object.fromEntries(entries));
 }
 
-/** @param {string} solid @param {string} pale @param {string} ink @returns {Paints} */
-function paintsOf(solid, pale, ink) {
+/**
+ * @param {string} solid
+ * @param {string} stripe
+ * @param {string} pale
+ * @param {string} ink
+ * @returns {Paints}
+ */
+function paintsOf(solid, stripe, pale, ink) {
   const size = Math.round(HATCH_PIXELS * devicePixelRatio);
   const tile = contextOf(new OffscreenCanvas(size, size));
-  const [solidPixel = 0, palePixel = 0] = [solid, pale].map((colour) => {
-    tile.fillStyle = colour;
+  /** @param {number} strength From `pale` at 0 to `solid` at 1. */
+  const pixel = (strength) => {
+    tile.fillStyle = `color-mix(in srgb, ${solid} ${100 * strength}%, ${pale})`;
     tile.fillRect(0, 0, size, size);
-    return new Uint32Array(tile.getImageData(0, 0, 1, 1).data.buffer)[0];
-  });
-  Object.assign(tile, { strokeStyle: solid, lineWidth: 0.29 * size });
+    return new Uint32Array(tile.getImageData(0, 0, 1, 1).data.buffer)[0] ?? 0;
+  };
+  /** @type {Paints["hatchPixels"]} */
+  const hatchPixels = [pixel(0.3), pixel(0.6)];
+  // The last leaves the tile pale, ready for its stripes.
+  const [solidPixel, palePixel] = [pixel(1), pixel(0)];
+  Object.assign(tile, { strokeStyle: stripe, lineWidth: 0.25 * size });
   for (const offset of [-size, 0, size]) {
     tile.moveTo(offset - size, 2 * size);
     tile.lineTo(offset + 2 * size, -size);
@@ -88,5 +105,5 @@ function paintsOf(solid, pale, ink) {
   tile.stroke();
   const hatch = tile.createPattern(tile.canvas, "repeat");
   hatch?.setTransform(new DOMMatrix().scale(1 / devicePixelRatio));
-  return { solid, pale, hatch: hatch ?? pale, ink, solidPixel, palePixel };
+  return { solid, pale, hatch: hatch ?? pale, ink, solidPixel, palePixel, hatchPixels };
 }

@@ -118,8 +118,8 @@ export class Pen {
     if (backing) {
       const width = fitting.length * this.characterWidth + PADDING;
       this.rectangle(backing, left - PADDING / 2, width, {
-        top: Math.round(middle - 7),
-        height: 14,
+        top: Math.round(middle - 5),
+        height: 11,
       });
     }
     this.text(style, fitting, left, middle);

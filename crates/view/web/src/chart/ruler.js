@@ -32,7 +32,7 @@ export function paintRuler(pen, bounds, span) {
       top: MAP_HEIGHT + 3,
       height: AXIS.height - 3,
     });
-    if (pen.x(cycle) >= 0)
+    if (pen.x(cycle) >= 0 && pen.x(cycle) + whole(cycle).length * pen.characterWidth + 5 <= width)
       pen.text(palette.faint, whole(cycle), pen.x(cycle) + 5, MAP_HEIGHT + AXIS.height / 2);
   }
   const map = new Pen(pen.context, bounds, width);

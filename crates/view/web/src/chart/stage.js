@@ -1,6 +1,6 @@
 import { state, watch } from "../app/state.js";
 import { watchTheme } from "../app/theme.js";
-import { el, oncePerFrame, onResize } from "../ui/dom.js";
+import { el, oncePerFrame, onResize, scrollToShow } from "../ui/dom.js";
 import { clamp, partitionPoint } from "../ui/numbers.js";
 import { followPointer } from "./gestures.js";
 import { Pen } from "./pen.js";
@@ -98,14 +98,10 @@ export class Stage extends EventTarget {
     return { row, cycle: this.cycleAt(offsetX), y: y - top, height, reach };
   }
 
-  /** Scrolls just enough to show a row. @param {number} row */
+  /** @param {number} row */
   reveal(row) {
     const { top, height } = this.#band(row);
-    this.node.scrollTop = clamp(
-      this.node.scrollTop,
-      top + height - this.#height,
-      top - this.#rulerHeight,
-    );
+    scrollToShow(this.node, top - this.#rulerHeight, height, this.#height - this.#rulerHeight);
   }
 
   /**
@@ -197,12 +193,17 @@ export class Stage extends EventTarget {
 }
 
 /**
- * Labels for rows. Each shows its group only if it is the first of it.
+ * Labels for rows. The first of each group has a line above it.
  * @param {{ group: string, name: Child }[]} rows
  */
 export const rowLabels = (rows) =>
   rows.map(({ group, name }, row) => {
     const isFirst = group !== rows[row - 1]?.group;
-    const props = { class: isFirst && row ? "starts-group" : "", title: group };
-    return el("div", props, el("span", "faint clipped", isFirst && group), el("span", "", name));
+    const props = isFirst && row ? "starts-group" : "";
+    return el(
+      "div",
+      props,
+      el("span", `faint clipped${isFirst ? "" : " ditto"}`, group),
+      el("span", "", name),
+    );
   });

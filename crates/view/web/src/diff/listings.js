@@ -1,3 +1,4 @@
+import { SIDES } from "../app/dispatches.js";
 import { state, update, watch } from "../app/state.js";
 import { instructionText } from "../listing/instruction-text.js";
 import { traceLink } from "../overview/links.js";
@@ -14,9 +15,6 @@ import { growthText } from "./changes.js";
 /** @import { Program } from "../trace/program.js" */
 
 /** @typedef {Record<Side, { program: Program, dispatch: string, path: string }>} Sides */
-
-/** @type {Side[]} */
-const SIDES = ["a", "b"];
 
 /** The two listings with their instructions paired, and the cycles per wave of each. */
 export class PairedListings {

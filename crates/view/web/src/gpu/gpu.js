@@ -47,12 +47,10 @@ export async function gpuView({ capture, of }, signal) {
   const load = oneAtATime(async () => {
     const coverage = lower.lacking(loaded);
     if (!coverage) return;
-    lower.node.ariaBusy = "true";
     const gpu = await ask("gpu", { ...of, ...coverage });
     loaded = coverage;
     for (const chart of [series, units]) chart.show(gpu);
     for (const stage of [upper, lower]) stage.repaint();
-    lower.node.ariaBusy = "false";
   });
   lower.addEventListener("move", load);
   followKeys(viewport, () => viewport.glideTo(viewport.bounds), signal);
@@ -70,8 +68,9 @@ export async function gpuView({ capture, of }, signal) {
   const key = el(
     "div",
     "legend",
-    el("span", "", swatch("matrix"), "wave with instructions"),
-    el("span", "", swatch("valu"), "other wave"),
+    el("span", "", swatch("salu"), "wave with instructions"),
+    el("span", "", swatch("vmem"), "selected wave"),
+    el("span", "", swatch("other"), "other wave"),
     el("span", "spacer"),
     "Each engine counts cycles on its own clock",
   );

@@ -25,7 +25,7 @@ export class UnitChart {
     this.labels = rowLabels(
       gpu.units.map(({ engine, cu, traced }) => ({
         group: `SE ${engine}`,
-        name: [traced && el("span", "good", "traced  "), `CU ${cu}`],
+        name: [traced && el("span", "traced", "traced"), `CU ${cu}`],
       })),
     );
   }
@@ -63,7 +63,7 @@ export class UnitChart {
     const { lanes, traced, waves, resident } = this.#rowOf(row);
     const inner = { top: band.top + MARGIN, height: band.height - MARGIN - 1 };
     if (resident)
-      paintArea(pen, resident, this.#gpu, lanes, inner, pen.palette[traced ? "matrix" : "valu"]);
+      paintArea(pen, resident, this.#gpu, lanes, inner, pen.palette[traced ? "salu" : "other"]);
     /** @param {number} lane */
     const topOf = (lane) =>
       Math.round((inner.top + (lane * inner.height) / lanes) * devicePixelRatio) / devicePixelRatio;
@@ -72,15 +72,13 @@ export class UnitChart {
     )) {
       const gap = inner.height / lanes >= 3 ? 1 : 0;
       const strip = { top: topOf(lane), height: topOf(lane + 1) - topOf(lane) - gap };
-      const paints = pen.palette[wave === null ? "valu" : "matrix"];
-      const isSelected = wave !== null && wave === state.wave;
+      const paints = pen.palette[wave === null ? "other" : wave === state.wave ? "vmem" : "salu"];
       const last = Math.max(begin, end - 1 / pen.pixelsPerCycle);
       // Lanes too thin for a gap are told apart by their shade.
-      pen.faded(gap || lane % 2 ? 1 : 0.7, () =>
-        pen.block(isSelected ? pen.palette.text : paints.solid, begin, last, strip),
-      );
+      const shade = (wave === null ? 0.55 : 1) * (gap || lane % 2 ? 1 : 0.75);
+      pen.faded(shade, () => pen.block(paints.solid, begin, last, strip));
       if (wave !== null && strip.height >= 11)
-        pen.label(isSelected ? pen.palette.surface : paints.ink, `wave ${wave}`, begin, end, strip);
+        pen.label(paints.ink, `wave ${wave}`, begin, end, strip);
     }
   }
 

@@ -72,9 +72,13 @@ function instructionLine(row, { program, costs, longestBar, linksByWait }, brack
   const cost = scaled(costs, cycles, row);
   const stalled = costs.measure === "all" ? ratio(stall_cycles[row] ?? 0, cycles[row] ?? 0) : 0;
   const [awaited] = linksByWait.get(row) ?? [];
+  const target = program.code.target[row] ?? null;
+  /** @param {string} arrow @param {number} to */
+  const jump = (arrow, to) =>
+    el("span", { class: "jump", "data-row": to }, `${arrow} ${hex(program.placeOf(to).address)}`);
   const node = el(
     "div",
-    `line instruction${hits[row] ? "" : " cold"}${program.isOnChosenLine(row) ? " related" : ""}`,
+    `line instruction${hits[row] ? "" : " cold"}${program.rowsOf(state.line).has(row) ? " related" : ""}`,
     costBar(ratio(cost, longestBar), stalled, program.code.kind[row]),
     el("span", "number share", cost > 0 && percent(cycles[row] ?? 0, costs.total_cycles)),
     figure("cost", cost),
@@ -87,12 +91,8 @@ function instructionLine(row, { program, costs, longestBar, linksByWait }, brack
       "span",
       { class: "text clipped", title: text },
       instructionText(text, search),
-      awaited &&
-        el(
-          "span",
-          { class: "awaited", "data-row": awaited.load_row },
-          `← ${hex(program.placeOf(awaited.load_row).address)}`,
-        ),
+      awaited && jump("←", awaited.load_row),
+      target !== null && jump("→", target),
     ),
     el("span", "where", el("bdi", "", marked(program.sourceOf(row), search))),
   );

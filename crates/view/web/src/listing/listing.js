@@ -30,6 +30,7 @@ class Listing {
   #links = [];
   /** @type {Sheet | undefined} */
   #sheet;
+  #rank = 0;
   #program;
   #costs;
   #list;
@@ -73,7 +74,7 @@ class Listing {
     );
     // Most kernels start with a long prologue, and the user came for what is costly.
     if (!state.instruction && state.sort === "address")
-      this.reveal(costs.ranked(program.code.address.keys())[0] ?? 0);
+      this.reveal(costs.ranked(program.rows)[0] ?? 0);
   }
 
   focus() {
@@ -100,7 +101,7 @@ class Listing {
 
   #rebuild() {
     const [program, { value: costs, isLimited }] = [this.#program, this.#costs];
-    const rows = [...program.code.address.keys()];
+    const { rows } = program;
     /** @param {number[]} column */
     const most = (column) => greatest(rows.map((row) => scaled(costs, column, row)));
     const linksByWait = Map.groupBy(costs.links, (link) => link.wait_row);
@@ -161,10 +162,12 @@ class Listing {
     }
   }
 
+  /** Starts from the top, unless the selection is where this left it. */
   #selectNextCostliest() {
     const program = this.#program;
-    const ranked = this.#costs.ranked(program.code.address.keys());
-    program.select(ranked[(ranked.indexOf(program.selectedRow) + 1) % ranked.length] ?? null);
+    const ranked = this.#costs.ranked(program.rows);
+    this.#rank = ranked[this.#rank] === program.selectedRow ? (this.#rank + 1) % ranked.length : 0;
+    program.select(ranked[this.#rank] ?? null);
   }
 
   #selectAwaited() {

@@ -20,6 +20,8 @@ import { ledgerCard, splitCard } from "./time.js";
 /** @import { Subject } from "../app/dispatches.js" */
 
 const LISTED_DISPATCHES = 10;
+/** So few findings leave room under them for the histogram. */
+const FEW_FINDINGS = 2;
 
 /** @param {Subject} subject @param {AbortSignal} signal */
 export async function overviewView({ capture, of }, signal) {
@@ -30,9 +32,11 @@ export async function overviewView({ capture, of }, signal) {
   // It needs the index, which a large capture takes longer to make than its report.
   if (report.measured_waves)
     showWhenReady(histogram, recall("durations", of).then(durationsCard), signal);
-  const time = [splitCard(report.split_cycles), pipe && ledgerCard(report, pipe), histogram];
+  const findings = [pipe && findingsCard(report, pipe)];
+  const time = [splitCard(report.split_cycles), pipe && ledgerCard(report, pipe)];
+  (report.findings.length > FEW_FINDINGS ? time : findings).push(histogram);
   const costs = [
-    el("div", "columns", pipe && findingsCard(report, pipe), el("div", "column", time)),
+    el("div", "columns", el("div", "column", findings), el("div", "column", time)),
     loopsCard(report),
   ];
   const unseen = `${count(report.launched_waves, "wave")} of this dispatch ran, but none had its instructions traced.`;

@@ -41,22 +41,28 @@ export function recall(route, query) {
 
 /**
  * A function that starts `work`, or if that is running has it run once more afterwards.
- * So a drag never queues up requests, however slow the connection.
+ * So a drag never queues up requests, however slow the connection. It settles when all is done.
  * @param {() => Promise<void>} work
  */
 export function oneAtATime(work) {
-  let [isRunning, isDue] = [false, false];
-  return async () => {
-    isDue = true;
-    if (isRunning) return;
-    isRunning = true;
+  /** @type {Promise<void> | null} */
+  let running = null;
+  let isDue = false;
+  const run = async () => {
     try {
+      // Work that changes the state may ask for itself again before its first `await`.
+      await null;
       while (isDue) {
         isDue = false;
         await work();
       }
     } finally {
-      isRunning = false;
+      running = null;
     }
+  };
+  return () => {
+    isDue = true;
+    running ??= run();
+    return running;
   };
 }

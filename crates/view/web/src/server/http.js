@@ -6,6 +6,7 @@ const RETRY_MS = 1000;
 
 /** Settles when a lost server is back. @type {Promise<void> | null} */
 let reconnection = null;
+let openRequests = 0;
 
 /** @param {number} milliseconds */
 export const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
@@ -29,12 +30,21 @@ export async function get(route, query) {
 
 /** @param {string} url */
 async function attempt(url) {
+  countRequests(1);
   try {
     const response = await fetch(url);
     return { ok: response.ok, body: /** @type {unknown} */ (await response.json()) };
   } catch {
     return null;
+  } finally {
+    countRequests(-1);
   }
+}
+
+/** @param {number} change */
+function countRequests(change) {
+  openRequests += change;
+  document.body.classList.toggle("asking", openRequests > 0);
 }
 
 async function reconnect() {

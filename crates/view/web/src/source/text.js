@@ -72,7 +72,9 @@ export class SourceText {
     if (isNew) {
       const source = await recall("source", { ...this.#of, file });
       this.#shown = { file, source };
-      Object.assign(fill(this.problem, source.problem), { hidden: !source.problem });
+      Object.assign(fill(this.problem, el("code", "", source.file), el("br", ""), source.problem), {
+        hidden: !source.problem,
+      });
       this.#showCosts();
     }
     const [costliest] = [...this.#lineCosts.values()].sort(
@@ -122,14 +124,11 @@ export class SourceText {
   /** @param {number} index */
   #line(index) {
     const number = this.#numbers[index] ?? 0;
-    const { file, source } = this.#shown ?? {};
+    const file = this.#shown?.file;
     const { self_cycles: own = 0, inclusive_cycles: all = 0 } = this.#lineCosts.get(number) ?? {};
     const { total_cycles } = this.#costs.value;
     const stack = this.#program.stackOf(this.#program.selectedRow);
     const isCaller = stack.some((frame) => frame.file === file && frame.line === number);
-    const text = number
-      ? (source?.lines?.[number - 1] ?? "")
-      : "// Code that the compiler gave to no one line";
     const node = el(
       "div",
       `source-line${isCaller ? " related" : ""}`,
@@ -140,8 +139,18 @@ export class SourceText {
       el("span", "number total", all > 0 && percent(all, total_cycles)),
       el("span", "number self faint", own > 0 && percent(own, total_cycles)),
       el("span", "number line-number faint", number > 0 && number),
-      el("span", "source-text", highlighted(text, number ? (source?.file ?? "") : "")),
+      el("span", "source-text", this.#textOf(number)),
     );
     return Object.assign(node, { ariaSelected: String(number === this.#selectedNumber) });
+  }
+
+  /** A line without text shows its costliest instruction instead. @param {number} number */
+  #textOf(number) {
+    const file = this.#program.code.files[this.#shown?.file ?? -1] ?? "";
+    const text = this.#shown?.source.lines?.[number - 1];
+    if (text !== undefined) return highlighted(text, file);
+    const [row] = this.#costs.ranked(this.#program.rowsOf({ file, line: number }));
+    const standIn = number ? this.#program.textOf(row ?? null) : "code that belongs to no one line";
+    return el("i", "faint", standIn);
   }
 }

@@ -40,6 +40,7 @@ export function paintSteps(pen, steps, band, isUnit, program) {
     pen.shows(attemptOf(step, isUnit), step.begin + step.cycles),
   );
   const { top, height } = band;
+  const related = program.rowsOf(state.line);
   if (isUnit) {
     const queue = { top: top + height - 6, height: 6 };
     for (const { begin, stall, kind } of shown) {
@@ -51,7 +52,7 @@ export function paintSteps(pen, steps, band, isUnit, program) {
     const end = step.begin + step.cycles;
     if (isSelected(step, isUnit, program)) {
       pen.outline(pen.palette.text, step.begin, end, band, 2);
-    } else if (step.row === program.selectedRow || program.isOnChosenLine(step.row)) {
+    } else if (step.row === program.selectedRow || related.has(step.row ?? -1)) {
       pen.block(pen.palette.accent, step.begin, end, { top: top + height + 1, height: 2 });
     }
   }
@@ -75,8 +76,11 @@ function paintStep(pen, { begin, cycles, stall, kind, row }, band, program) {
   const text = program.textOf(row);
   const isOnIssue = !isWait(kind) && 2 * stall <= cycles;
   const [from, to] = isOnIssue ? [issue, end] : [begin, isWait(kind) ? end : issue];
-  const fits = (text.length + 2) * pen.characterWidth < (to - from) * pixelsPerCycle;
-  const label = fits ? text : mnemonic(text);
+  const room = ((to - from) * pixelsPerCycle - 8) / pen.characterWidth;
+  // The colour already says what a prefix such as `global_` would.
+  const label =
+    [text, mnemonic(text)].find(({ length }) => length <= room) ??
+    mnemonic(text).replace(/^[a-z]+_/, "");
   if (isOnIssue) pen.label(paints.ink, label, from, to, band);
   else pen.label(palette.text, label, from, to, band, isWait(kind) ? undefined : paints.pale);
 }
@@ -111,6 +115,6 @@ export function paintArrows(pen, arrows, steps, { top, height }, program) {
     context.arcTo(right, level, right, bottom, radius);
     context.lineTo(right, bottom - 2);
     context.stroke();
-    context.fill(new Path2D(`M${right} ${bottom + 1} l-3 -5 h6 z`));
+    context.fill(new Path2D(`M${right} ${bottom} l-3 -4.5 h6 z`));
   }
 }

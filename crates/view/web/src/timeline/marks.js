@@ -6,6 +6,8 @@ import { state } from "../app/state.js";
 /** @import { Band, Pen } from "../chart/pen.js" */
 
 export const MARKER_HEIGHT = 14;
+/** Iterations that are closer together get only a tick. */
+const NUMBER_PIXELS = 40;
 
 /**
  * The iteration that holds a cycle of a wave.
@@ -30,20 +32,38 @@ export function paintWaves(pen, { waves }, row, blocks) {
 
 /** @param {Pen} pen @param {Track} track @param {Band} band The room above the steps. */
 export function paintIterations(pen, { iterations }, band) {
-  const { faint } = pen.palette;
-  pen.context.save();
-  pen.context.font = `9px ${pen.palette.mono}`;
-  let free = -Infinity;
+  const ticks = { top: band.top + band.height - 3, height: 3 };
+  const [first, last] = [iterations[0]?.begin ?? 0, iterations.at(-1)?.begin ?? 0];
+  const haveRoom = (last - first) * pen.pixelsPerCycle >= NUMBER_PIXELS * (iterations.length - 1);
   for (const { begin, number } of iterations) {
-    const x = pen.x(begin);
-    if (x < -20 || x > pen.width) continue;
-    const hasRoom = x >= free;
-    pen.rectangle(faint, x, 1, hasRoom ? band : { top: band.top + band.height - 3, height: 3 });
-    if (!hasRoom) continue;
-    pen.text(faint, String(number), x + 3, band.top + band.height / 2);
-    free = x + 6 * String(number).length + 22;
+    if (!pen.shows(begin, begin)) continue;
+    if (haveRoom) paintFlag(pen, String(number), pen.x(begin), band);
+    else pen.block(pen.palette.other.solid, begin, begin, ticks);
   }
-  pen.context.restore();
+}
+
+/**
+ * @param {Pen} pen
+ * @param {Track} track
+ * @param {Band} band The room above the steps.
+ */
+export function paintWaveNames(pen, { waves }, band) {
+  for (const { wave, begin, end } of waves) {
+    const left = Math.max(pen.x(begin), -1);
+    const text = `wave ${wave}`;
+    if (pen.x(end) - left > text.length * pen.characterWidth) paintFlag(pen, text, left, band);
+  }
+}
+
+/** @param {Pen} pen @param {string} text @param {number} left @param {Band} band */
+function paintFlag(pen, text, left, band) {
+  const { context, palette } = pen;
+  context.save();
+  context.font = `9px ${palette.mono}`;
+  pen.rectangle(palette.surface, left, context.measureText(text).width + 6, band);
+  pen.rectangle(palette.faint, left, 1, band);
+  pen.text(palette.faint, text, left + 3, band.top + band.height / 2);
+  context.restore();
 }
 
 /** @param {Pen} pen @param {Track} track @param {number} top @param {number} lanes */

@@ -6,7 +6,7 @@ import { isSelected } from "./blocks.js";
 import { stepAt } from "./steps.js";
 import { NEARBY_CYCLES, stepsNear } from "./tracks.js";
 
-/** @import { Iteration, Occurrence, Wave } from "../api.js" */
+/** @import { Iteration, Occurrence } from "../api.js" */
 /** @import { Scene, TrackChart } from "./tracks.js" */
 
 /** What is shown around one instruction, at least. */
@@ -28,18 +28,45 @@ export class Navigator {
     this.#chart = chart;
   }
 
+  get #sight() {
+    return state.span ?? this.#scene.viewport.window;
+  }
+
+  /** @param {number} cycle */
+  #sees(cycle) {
+    return this.#sight.from <= cycle && cycle < this.#sight.to;
+  }
+
   /** Where a search starts: the selection if it is in sight, or else the middle of what is. */
   get #origin() {
-    const sight = state.span ?? this.#scene.viewport.window;
     const last = state.at ?? this.#lastCycle;
-    const at =
-      last !== null && sight.from <= last && last < sight.to ? last : Math.round(middleOf(sight));
+    const at = last !== null && this.#sees(last) ? last : Math.round(middleOf(this.#sight));
     return { at, wave: state.only_wave ?? state.wave ?? undefined };
   }
 
-  /** @returns {Promise<Wave | null>} */
+  /**
+   * The nearest execution of a row that is in sight, or else the nearest.
+   * @param {number} row
+   */
+  async #nearest(row) {
+    const query = { ...this.#scene.of, ...this.#origin, row };
+    const nearest = await ask("occurrence", { ...query, which: "nearest" });
+    if (!nearest || this.#sees(nearest.begin)) return nearest;
+    const other = await ask("occurrence", {
+      ...query,
+      which: nearest.begin < query.at ? "next" : "previous",
+    });
+    return other && this.#sees(other.begin) ? other : nearest;
+  }
+
+  /** A link can name a wave that is not here; then none is selected. */
   async selectedWave() {
-    return state.wave === null ? null : recall("wave", { ...this.#scene.of, wave: state.wave });
+    if (state.wave === null) return null;
+    return recall("wave", { ...this.#scene.of, wave: state.wave }).catch((error) => {
+      showHint(error.message);
+      update({ wave: null, at: null });
+      return null;
+    });
   }
 
   /** Finds an execution of an instruction that another pane selected, and shows it. */
@@ -48,23 +75,20 @@ export class Navigator {
     const row = program.selectedRow;
     this.#lastCycle = state.at ?? this.#lastCycle;
     if (state.at !== null || !program.code.executed[row]) return;
-    await this.#chart().ready;
+    const showsSteps = await this.#chart().showsSteps();
     const loop = program.code.loops[program.selectedLoop ?? -1]?.report;
-    const isFree =
-      !state.cycles && !state.span && state.only_wave === null && !this.#chart().showsSteps;
+    const isFree = !state.cycles && !state.span && state.only_wave === null && !showsSteps;
     const typical = isFree && loop ? await this.#iteration("typical", {}) : null;
-    const seek = typical
-      ? { at: Math.max(0, typical.begin - 1), wave: typical.wave }
-      : this.#origin;
+    const start = typical && { at: Math.max(0, typical.begin - 1), wave: typical.wave };
     const found =
-      (typical && (await ask("occurrence", { ...of, ...seek, row, which: "next" }))) ??
-      (await ask("occurrence", { ...of, ...seek, row, which: "nearest" }));
+      (start && (await ask("occurrence", { ...of, ...start, row, which: "next" }))) ??
+      (await this.#nearest(row));
     if (!found || row !== program.selectedRow || state.at !== null || state.view !== "trace")
       return;
     update({ wave: found.wave, at: found.begin });
     const fits = loop && loop.instructions / loop.iterations <= MOST_ITERATION_STEPS;
     if (typical && fits && found.begin < typical.end) viewport.glideTo(this.#around(typical));
-    else this.#show(found);
+    else await this.#show(found);
   }
 
   /** Zooms to the selected execution, or else wave. */
@@ -103,7 +127,7 @@ export class Navigator {
     const found = await ask("occurrence", { ...of, ...this.#origin, row, which });
     if (!found) return showHint(`There is no ${which} execution here.`);
     update({ wave: found.wave, at: found.begin });
-    this.#show(found);
+    return this.#show(found);
   }
 
   /** To the wave's next or previous instruction. @param {1 | -1} direction */
@@ -161,11 +185,11 @@ export class Navigator {
    * Moves only if the execution cannot be seen.
    * @param {Pick<Occurrence, "begin" | "cycles">} execution
    */
-  #show({ begin, cycles }) {
+  async #show({ begin, cycles }) {
+    const showsSteps = await this.#chart().showsSteps();
     const { viewport } = this.#scene;
     const { from, to } = viewport.window;
-    if (!this.#chart().showsSteps)
-      viewport.centre(begin + cycles / 2, Math.max(CLOSE_UP_CYCLES, 2 * cycles));
+    if (!showsSteps) viewport.centre(begin + cycles / 2, Math.max(CLOSE_UP_CYCLES, 2 * cycles));
     else if (begin < from || begin >= to)
       viewport.centre(begin + Math.min(cycles, (to - from) / 2) / 2);
   }

@@ -53,12 +53,11 @@ function imageOf({ states, busy }, unit, palette, height) {
         Math.max(Math.round((reached * height) / 100), percentage && !y ? 1 : 0),
       );
       for (; y < end; y++)
-        pixels[(height - 1 - y) * image.width + x] = (x + 3 * y) % 4 < 2 ? stripe : pixel;
+        pixels[(height - 1 - y) * image.width + x] = (x + 3 * y) % 4 === 0 ? stripe : pixel;
     };
     stack(issuing[x], paints(states?.unit[x] ?? unit).solidPixel);
     if (!states) continue;
-    const stalled = paints(states.stall[x]);
-    stack(states.stalled[x], stalled.palePixel, stalled.solidPixel);
+    stack(states.stalled[x], ...paints(states.stall[x]).hatchPixels);
     stack(states.waiting[x], paints(states.wait[x]).palePixel);
     stack(states.idle[x], palette.idle.palePixel);
   }

@@ -48,9 +48,7 @@ export async function timelinePane(of, program, signal) {
   const selection = el("output", { "aria-label": "Selected execution" });
   const follow = oneAtATime(async () => {
     const chart = charts[state.rows];
-    chart.stage.repaint();
     chart.load();
-    await navigator.findSelection();
     const wave = await navigator.selectedWave();
     fill(
       selection,
@@ -59,8 +57,10 @@ export async function timelinePane(of, program, signal) {
     );
     await chart.ready;
     markTrack(chart, wave ? rowOfSelection(scene, wave.track, chart.isUnit) : -1);
+    await navigator.findSelection();
   });
   watch(["instruction", "line", "wave", "at", "rows"], follow, signal);
+  watch(["instruction", "line", "at"], () => charts[state.rows].stage.repaint(), signal);
   if (!state.cycles && !state.instruction) navigator.zoomToSelection();
 
   const moves = movesOf(navigator);

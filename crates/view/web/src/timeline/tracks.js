@@ -6,7 +6,13 @@ import { kindLook } from "../ui/kinds.js";
 import { clamp } from "../ui/numbers.js";
 import { attemptOf, paintArrows, paintSteps } from "./blocks.js";
 import { describeColumn, describeMarker, describeStep } from "./describe.js";
-import { MARKER_HEIGHT, paintIterations, paintMarkers, paintWaves } from "./marks.js";
+import {
+  MARKER_HEIGHT,
+  paintIterations,
+  paintMarkers,
+  paintWaveNames,
+  paintWaves,
+} from "./marks.js";
 import { stepAt, stepsOf } from "./steps.js";
 import { paintSummary } from "./summary.js";
 
@@ -31,6 +37,9 @@ const LAYOUTS = {
   unit: { least: 22, most: 36, above: 3, below: 3 },
 };
 
+/** @type {Record<string, string>} */
+const SHORT_NAMES = { vmem: "VMEM", smem: "SMEM" };
+
 /** So few cycles that the server always lists their steps. */
 export const NEARBY_CYCLES = 500;
 
@@ -54,10 +63,7 @@ export class TrackChart {
       name:
         "slot" in track
           ? `slot ${track.slot}`
-          : kindLook(track.kind).name.replace(
-              /^(.).* memory/,
-              (_, first) => `${first.toUpperCase()}MEM`,
-            ),
+          : (SHORT_NAMES[kindLook(track.kind).hue] ?? kindLook(track.kind).name),
     }));
     this.labels = rowLabels(rows);
     this.stage = new Stage(
@@ -67,12 +73,14 @@ export class TrackChart {
       signal,
     );
     this.stage.addEventListener("move", this.load);
-    /** Settles when there is something on screen. @type {Promise<unknown>} */
+    /** Settles at the first reply. @type {Promise<unknown>} */
     this.ready = new Promise((resolve) => this.stage.addEventListener("load", resolve));
   }
 
-  /** Whether single instructions can be seen. */
-  get showsSteps() {
+  /** Whether single instructions can be seen, once the screen is up to date. */
+  async showsSteps() {
+    await this.ready;
+    await this.load();
     return !!this.#loaded?.steps[0];
   }
 
@@ -83,14 +91,12 @@ export class TrackChart {
     const coverage = this.stage.lacking(last && last.loop === loop ? last : null);
     if (!coverage) return;
     const query = { ...of, ...coverage, by: this.#by, loop };
-    this.stage.node.ariaBusy = "true";
     const reply = await ask("timeline", query);
     this.#loaded = {
       query,
       reply,
       steps: reply.tracks.map((_, index) => stepsOf(reply, reply.first + index)),
     };
-    this.stage.node.ariaBusy = "false";
     this.stage.repaint();
     this.stage.dispatchEvent(new Event("load"));
   }
@@ -122,11 +128,12 @@ export class TrackChart {
     const heading = { top: band.top + 1, height: above - 1 };
     const blocks = { top: band.top + above, height: markersTop - band.top - above - below };
     paintWaves(pen, track, band, blocks);
+    if (steps) paintArrows(pen, track.arrows, steps, heading, program);
     paintIterations(pen, track, heading);
+    if (!steps) paintWaveNames(pen, track, heading);
     paintMarkers(pen, track, markersTop, this.#markerLanes);
     if (steps) {
       paintSteps(pen, steps, blocks, this.isUnit, program);
-      paintArrows(pen, track.arrows, steps, heading, program);
       return;
     }
     paintSummary(pen, track, query, this.isUnit ? tracks.unit[row]?.kind : undefined, blocks);

@@ -1,4 +1,5 @@
-import { state, watch } from "../app/state.js";
+import { showHint } from "../app/banner.js";
+import { state, update, watch } from "../app/state.js";
 import { ask, isExported, oneAtATime, recall } from "../server/ask.js";
 
 /** @import { Costs, OfDispatch } from "../api.js" */
@@ -9,7 +10,13 @@ export const isLimited = () => !isExported && (state.span !== null || state.only
 /** @param {OfDispatch} of */
 function fetchCosts(of) {
   if (!isLimited()) return recall("costs", { ...of, measure: state.latency });
-  return ask("costs", { ...of, ...state.span, wave: state.only_wave ?? undefined });
+  return ask("costs", { ...of, ...state.span, wave: state.only_wave ?? undefined }).catch(
+    (error) => {
+      showHint(error.message);
+      update({ span: null, only_wave: null });
+      return null;
+    },
+  );
 }
 
 /** The costs within the state's limits. */
@@ -24,7 +31,7 @@ export class CurrentCosts {
     );
     const refresh = oneAtATime(async () => {
       const costs = await fetchCosts(of);
-      if (costs === current.value) return;
+      if (!costs || costs === current.value) return;
       current.value = costs;
       current.isLimited = isLimited();
       current.#changes.dispatchEvent(new Event("change"));

@@ -2,17 +2,21 @@ import { state, update } from "../app/state.js";
 import { sourceLine } from "../ui/format.js";
 
 /** @import { Code, Frame } from "../api.js" */
-/** @import { Place } from "../app/url.js" */
+/** @import { Line, Place } from "../app/url.js" */
+
+const NO_ROWS = new Set();
 
 /** A dispatch's code, and what the state's selection means in it. */
 export class Program {
   /** @type {{ place: Place | null, row: number }} */
   #selected = { place: null, row: -1 };
+  /** @type {Map<string, Set<number>> | undefined} */
+  #rowsByLine;
 
   /** @param {Code} code */
   constructor(code) {
     this.code = code;
-    this.length = code.address.length;
+    this.rows = [...code.address.keys()];
   }
 
   /** The row of an instruction, or -1. @param {Place} place */
@@ -74,17 +78,22 @@ export class Program {
   }
 
   /**
-   * Whether a row comes from the chosen line, or from what is inlined there.
-   * @param {number | null} row
+   * The rows that come from a line, or from what is inlined there.
+   * @param {Line | null} wanted
+   * @returns {ReadonlySet<number>}
    */
-  isOnChosenLine(row) {
-    const { line: chosen } = state;
-    return (
-      !!chosen &&
-      this.stackOf(row).some(
-        ({ file, line }) => line === chosen.line && this.code.files[file] === chosen.file,
-      )
-    );
+  rowsOf(wanted) {
+    if (!wanted) return NO_ROWS;
+    if (!this.#rowsByLine) {
+      this.#rowsByLine = new Map();
+      for (const row of this.rows) {
+        for (const { file, line } of this.stackOf(row)) {
+          const key = `${line} ${this.code.files[file]}`;
+          this.#rowsByLine.set(key, (this.#rowsByLine.get(key) ?? new Set()).add(row));
+        }
+      }
+    }
+    return this.#rowsByLine.get(`${wanted.line} ${wanted.file}`) ?? NO_ROWS;
   }
 
   /**

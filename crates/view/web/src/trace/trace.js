@@ -47,9 +47,7 @@ function completeSelection(program, costs) {
     showHint(`This dispatch has no instruction at ${hex(state.instruction.address)}.`);
   }
   if (!state.line || state.instruction) return;
-  const [row] = costs.ranked(
-    [...program.code.address.keys()].filter((row) => program.isOnChosenLine(row)),
-  );
+  const [row] = costs.ranked(program.rowsOf(state.line));
   if (row !== undefined) update({ instruction: program.placeOf(row), at: null });
 }
 

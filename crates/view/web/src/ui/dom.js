@@ -1,5 +1,7 @@
 // Builds elements. Strings only ever become text nodes, so nothing from a capture can be markup.
 
+import { clamp } from "./numbers.js";
+
 /** @typedef {Node | string | number | false | null | undefined} Leaf */
 /** @typedef {Leaf | readonly (Leaf | readonly Leaf[])[]} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined | (() => void)>} Props */
@@ -65,4 +67,17 @@ export function oncePerFrame(work) {
       work();
     });
   };
+}
+
+/**
+ * Scrolls a row into view: just enough if it is near, or else to the middle.
+ * @param {Element} node
+ * @param {number} top
+ * @param {number} height
+ * @param {number} room The height of what can be seen.
+ */
+export function scrollToShow(node, top, height, room) {
+  const nearest = clamp(node.scrollTop, top + height - room, top);
+  const isNear = Math.abs(nearest - node.scrollTop) <= height;
+  node.scrollTop = isNear ? nearest : top - height * Math.floor((room / height - 1) / 2);
 }

@@ -1,7 +1,7 @@
-import { el, fill, oncePerFrame, onResize } from "./dom.js";
+import { el, fill, oncePerFrame, onResize, scrollToShow } from "./dom.js";
 import { clamp } from "./numbers.js";
 
-export const ROW_HEIGHT = 20;
+const ROW_HEIGHT = 20;
 const SPARE_ROWS = 8;
 
 /** A scrolling list of equally high rows, of which only those on screen exist. */
@@ -39,7 +39,7 @@ export class VirtualList {
   }
 
   /**
-   * Scrolls a row into view: just enough if it is near, or else to the middle.
+   * Scrolls a row into view.
    * @param {number} index
    */
   reveal(index) {
@@ -48,7 +48,10 @@ export class VirtualList {
   }
 
   refresh() {
-    if (this.#wanted !== null && this.node.clientHeight) this.#scrollTo(this.#wanted);
+    if (this.#wanted !== null && this.node.clientHeight) {
+      scrollToShow(this.node, this.#wanted * ROW_HEIGHT, ROW_HEIGHT, this.node.clientHeight);
+      this.#wanted = null;
+    }
     const top = Math.floor(this.node.scrollTop / ROW_HEIGHT);
     const first = clamp(top - SPARE_ROWS, 0, this.#length);
     const end = Math.min(top + this.rowsPerPage + SPARE_ROWS, this.#length);
@@ -62,16 +65,6 @@ export class VirtualList {
   #row(index) {
     const [ariaPosInSet, ariaSetSize] = [String(index + 1), String(this.#length)];
     return Object.assign(this.#render(index), { role: "option", ariaPosInSet, ariaSetSize });
-  }
-
-  /** @param {number} index */
-  #scrollTo(index) {
-    const { scrollTop, clientHeight } = this.node;
-    const top = index * ROW_HEIGHT;
-    const nearest = clamp(scrollTop, top + ROW_HEIGHT - clientHeight, top);
-    const isNear = Math.abs(nearest - scrollTop) <= ROW_HEIGHT;
-    this.node.scrollTop = isNear ? nearest : top - (clientHeight - ROW_HEIGHT) / 2;
-    this.#wanted = null;
   }
 
   /**

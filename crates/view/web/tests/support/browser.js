@@ -11,7 +11,7 @@ export const launchOptions = {
 export async function settled(page) {
   await page.waitForFunction(async () => {
     const isBusy = () =>
-      !document.querySelector("main > *") || document.querySelector(".loading, [aria-busy=true]");
+      !document.querySelector("main > *") || document.querySelector(".loading, .asking");
     for (let frames = 0; frames < 3; frames++) {
       while (isBusy()) await new Promise(requestAnimationFrame);
       await new Promise(requestAnimationFrame);
