@@ -5,6 +5,8 @@
 //! [`usual`] has short cuts for the common cases.
 
 mod interruptions;
+#[cfg(test)]
+mod tests;
 mod usual;
 
 use std::collections::VecDeque;
@@ -59,8 +61,6 @@ pub(crate) struct Slot {
     /// The only stall that waits for an instruction, if it follows every issue so far. The next
     /// entry takes it along.
     lone_stall: Cycle,
-    /// The stall of an entry that was dropped, which falls to the next.
-    orphaned_stall: Cycle,
     /// Any other stalls, oldest first.
     stalls: VecDeque<Cycle>,
     /// The index of the latest access of each kind that can be replayed.
@@ -119,7 +119,6 @@ impl Slot {
             interruptions: Interruptions::default(),
             keeps_timeline,
             lone_stall: NO_STALL,
-            orphaned_stall: NO_STALL,
             stalls: VecDeque::new(),
             latest_access: [NO_ACCESS; Access::COUNT],
             anchors: Anchors::new(wave.entry, std::mem::take(&mut wave.anchors)),
@@ -162,20 +161,42 @@ impl Slot {
     }
 
     fn stall(&mut self, time: Cycle) {
-        let earlier = std::mem::replace(&mut self.lone_stall, NO_STALL);
-        if earlier == NO_STALL && self.stalls.is_empty() && time >= self.timeline.since {
+        if self.is_clear() && self.lone_stall == NO_STALL && time >= self.timeline.since {
             self.lone_stall = time;
         } else {
-            self.stalls.extend([earlier, time].into_iter().filter(|&stall| stall != NO_STALL));
+            // After a step back of the clock, it may belong to an entry that has issued already.
+            self.requeue_stalls(self.oldest.max(self.len().saturating_sub(MAX_IN_FLIGHT)));
+            self.stalls.push_back(time);
         }
         self.timeline.enter(State::Stall, time);
     }
 
-    fn issue(&mut self, time: Cycle, nibble: u64) {
+    /// Whether it runs with no stall in the queue, and no entry out of turn.
+    fn is_clear(&self) -> bool {
+        self.mode == Mode::Running && self.stalls.is_empty() && self.complete_ahead == 0
+    }
+
+    fn queue_lone_stall(&mut self) {
         let stall = std::mem::replace(&mut self.lone_stall, NO_STALL);
-        if (time..NO_STALL).contains(&stall) {
-            self.stalls.push_back(stall);
+        self.stalls.extend(Some(stall).filter(|&stall| stall != NO_STALL));
+    }
+
+    /// Puts back the stalls that the entries from `first` on have taken along.
+    fn requeue_stalls(&mut self, first: usize) {
+        self.queue_lone_stall();
+        for entry in self.wave.instructions[first..].iter_mut().rev() {
+            if entry.category == Category::Unfinished && first_attempt(entry) < entry.time {
+                self.stalls.push_front(first_attempt(entry));
+                *entry = unfinished(entry.time, entry.time, entry.pc.address);
+            }
         }
+    }
+
+    fn issue(&mut self, time: Cycle, nibble: u64) {
+        if self.lone_stall >= time {
+            self.queue_lone_stall();
+        }
+        let stall = std::mem::replace(&mut self.lone_stall, NO_STALL);
         self.timeline.enter(State::Exec, time);
         self.wave.instructions.push(unfinished(stall.min(time), time, nibble));
     }
@@ -226,9 +247,6 @@ impl Slot {
             previous.end()
         });
         self.oldest += 1;
-        if first_attempt(&entries[index]) < issue {
-            self.orphaned_stall = first_attempt(&entries[index]);
-        }
         match INST_TYPES[inst.get(token::INST_TYPE) as usize].special {
             Special::Replay(access) => {
                 let replayed =
@@ -243,7 +261,7 @@ impl Slot {
             }
             Special::Dropped => self.drop_entry(index),
             special => {
-                let mut stall = std::mem::replace(&mut self.orphaned_stall, NO_STALL);
+                let mut stall = first_attempt(&entries[index]);
                 while let Some(later) = self.stalls.pop_front_if(|stall| *stall < issue) {
                     stall = later;
                 }
@@ -274,6 +292,7 @@ impl Slot {
 
     fn drop_entry(&mut self, dropped: usize) {
         if self.len() - dropped <= MAX_IN_FLIGHT {
+            self.requeue_stalls(dropped);
             self.wave.instructions.remove(dropped);
             self.oldest = dropped;
             self.anchors.recent_indices().filter(|index| **index > dropped).for_each(|i| *i -= 1);

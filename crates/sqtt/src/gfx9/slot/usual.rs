@@ -1,7 +1,7 @@
 //! Short cuts for what a wave nearly always does. Each returns false, with nothing lost, where the
 //! general method of the same name must take over. None makes a call, not even to grow a buffer.
 
-use super::{ISSUE, Mode, NO_STALL, Slot, unfinished};
+use super::{ISSUE, NO_STALL, Slot, unfinished};
 use crate::gfx9::phase::Reading;
 use crate::gfx9::token::Status;
 use crate::prefetch::prefetch;
@@ -29,12 +29,11 @@ impl Slot {
     pub(super) fn in_general(&mut self, change: impl FnOnce(&mut Self)) {
         self.catch_up();
         change(self);
-        let is_clear = self.mode == Mode::Running && self.stalls.is_empty();
+        let is_clear = self.is_clear();
         if is_clear && self.lone_stall == NO_STALL && self.timeline.state == State::Exec {
             self.latest_status = self.timeline.since - 1;
         }
-        let is_in_order = is_clear && self.complete_ahead == 0 && self.orphaned_stall == NO_STALL;
-        let previous = self.wave.instructions[..self.oldest].last().filter(|_| is_in_order);
+        let previous = self.wave.instructions[..self.oldest].last().filter(|_| is_clear);
         self.previous_end = previous.map_or(UNUSUAL, Instruction::end);
     }
 

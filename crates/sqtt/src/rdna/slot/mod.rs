@@ -1,6 +1,8 @@
 //! One wave while it runs, from gfx10 on. These are the general rules; [`usual`] has short cuts
 //! for the common cases.
 
+#[cfg(test)]
+mod tests;
 mod usual;
 
 use super::Settings;
