@@ -67,13 +67,11 @@ async function expectLinkedPanes(viewer, report) {
     .poll(async () => (await viewer.window()).length)
     .toBeLessThan(report.wave_cycles / report.measured_waves / 2);
   const execution = await viewer.execution.textContent();
-  const cycle = Number(execution.split("cycle ")[1].replaceAll(",", ""));
-  const point = await viewer.pointOf(cycle + 0.6, viewer.selectedTrack);
+  const { from, length } = await viewer.window();
+  const point = await viewer.pointOf(from + length / 2, viewer.selectedTrack);
   await viewer.press("Escape");
   await expect(viewer.instruction).toHaveCount(0);
-  const { from, length } = await viewer.window();
-  const middle = await viewer.pointOf(from + length / 2, viewer.track(0));
-  await viewer.page.mouse.click(middle[0], point[1]);
+  await viewer.page.mouse.click(...point);
   await expect(viewer.instruction).toContainText(hex(place.address));
   await expect(viewer.execution).toHaveText(execution);
 }

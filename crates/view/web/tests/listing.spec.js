@@ -32,6 +32,7 @@ test("a loop has a bracket, and a wait leads to its load", async ({ viewer }) =>
   await expect(viewer.listing.locator(".loop")).toHaveText(
     `loop ${hex(loop.header)}: 98.6%, 64 iterations of 1,126 cycles`,
   );
+  await viewer.row(load.address).click();
   await viewer.press("h");
   await expect(viewer.instruction).toContainText(`${wait.instruction}← ${hex(load.address)}`);
   await expect(viewer.instruction.locator(".gutter i")).toHaveClass([
@@ -94,4 +95,13 @@ test("a listing of 100,000 instructions has only a screenful of elements", async
   await expect(viewer.instruction).toContainText("s_endpgm");
   await expect(viewer.instruction).toBeInViewport();
   expect(await rows.count()).toBeLessThan(50);
+});
+
+test("an instruction that runs without a trace entry is not cold", async ({ viewer }) => {
+  const path = real("gfx1200-r_2_8_16_4_4_16_4-5bc7f1");
+  const { address } = json("annotate", path).instructions.find(
+    ({ executed, hits }) => executed && !hits,
+  );
+  await viewer.open(path, `#view=trace&instruction=${hex(address)}`);
+  await expect(viewer.instruction).toHaveClass("line instruction");
 });

@@ -118,9 +118,9 @@ test("dragging measures a span, and limits the listing and the source to it", as
   const cover = page.getByLabel("Costs cover");
   await expect(cover).toContainText("cycles");
   const [, from, to] = numbersIn(await cover.textContent());
-  expect(Math.abs(from - begin) + Math.abs(to - end)).toBeLessThan(4);
+  expect(Math.abs(from - begin) + Math.abs(to + 1 - end)).toBeLessThan(4);
   await expect(
-    page.getByRole("button", { name: `Span of ${whole(to - from)} cycles` }),
+    page.getByRole("button", { name: `Span of ${whole(to + 1 - from)} cycles` }),
   ).toBeVisible();
 
   const { address, source } = json("report", EXAMPLE).dispatches[0].hotspots[0];

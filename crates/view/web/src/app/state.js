@@ -28,6 +28,7 @@ export const NO_SELECTION = {
   span: null,
   only_wave: null,
   gpu_cycles: null,
+  gpu_span: null,
   in_a: null,
   in_b: null,
 };

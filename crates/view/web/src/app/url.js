@@ -86,6 +86,7 @@ const FIELDS = {
   cold: oneOf("folded", "shown"),
   search: text,
   gpu_cycles: span,
+  gpu_span: span,
   in_a: place,
   in_b: place,
   theme: oneOf("system", "light", "dark"),

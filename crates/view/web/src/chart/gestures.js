@@ -1,7 +1,6 @@
 // The pointer, the wheel and WASD on a chart, as in Perfetto.
 
 import { isKey, onKeys } from "../app/keys.js";
-import { state, update } from "../app/state.js";
 import { clamp } from "../ui/numbers.js";
 import { hideTooltip, showTooltip } from "../ui/tooltip.js";
 import { MAP_HEIGHT } from "./ruler.js";
@@ -45,7 +44,7 @@ export function followPointer(stage) {
     else if (event.offsetY < MAP_HEIGHT) drag(event);
   });
   canvas.addEventListener("lostpointercapture", () => {
-    if (stage.draggedSpan && lengthOf(stage.draggedSpan)) update({ span: stage.draggedSpan });
+    if (stage.draggedSpan && lengthOf(stage.draggedSpan)) viewport.span = stage.draggedSpan;
     [drag, stage.draggedSpan] = [null, null];
     stage.repaint();
   });
@@ -135,8 +134,9 @@ export function followKeys(viewport, showSelection, signal) {
   addEventListener("blur", () => held.clear(), { signal });
   const measure = () => {
     const { from, to } = viewport.window;
-    update({ span: { from: Math.round(from), to: Math.round(to) } });
+    viewport.span = { from: Math.round(from), to: Math.round(to) };
   };
-  const focus = () => (state.span ? viewport.glideTo(padded(state.span, 0.05)) : showSelection());
+  const focus = () =>
+    viewport.span ? viewport.glideTo(padded(viewport.span, 0.05)) : showSelection();
   onKeys({ fit: () => viewport.glideTo(viewport.bounds), focus, measure }, signal);
 }

@@ -1,5 +1,5 @@
 import { keyHint } from "../app/keys.js";
-import { state, update, watch } from "../app/state.js";
+import { update, watch } from "../app/state.js";
 import { button, buttonGroup } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { count, decimal, whole } from "../ui/format.js";
@@ -19,11 +19,11 @@ export const spanText = ({ from, to }) => `${whole(from)} – ${whole(to)}`;
  */
 export function readout(viewport, hertz, signal) {
   const measured = Object.assign(
-    button("", "Clear the span (Escape)", () => update({ span: null })),
+    button("", "Clear the span (Escape)", () => update({ [viewport.spanKey]: null })),
     { className: "chip" },
   );
   const showSpan = () => {
-    const cycles = state.span ? lengthOf(state.span) : 0;
+    const cycles = viewport.span ? lengthOf(viewport.span) : 0;
     measured.hidden = !cycles;
     fill(
       measured,
@@ -31,13 +31,13 @@ export function readout(viewport, hertz, signal) {
       !!hertz && `, ${decimal((1e9 * cycles) / hertz)} ns`,
     );
   };
-  watch(["span"], showSpan, signal);
+  watch([viewport.spanKey], showSpan, signal);
   const window = el("output", {
     class: "faint",
     "aria-label": "Cycles on screen",
     "aria-live": "off",
   });
-  watch(["cycles", "gpu_cycles"], () => fill(window, spanText(viewport.window)), signal);
+  watch([viewport.key], () => fill(window, spanText(viewport.window)), signal);
   /** @param {number} factor */
   const zoom = (factor) =>
     viewport.centre(middleOf(viewport.window), factor * lengthOf(viewport.window));

@@ -27,13 +27,13 @@ export function paintRuler(pen, bounds, span) {
   const { palette, width, window } = pen;
   pen.rectangle(palette.surface, 0, width, { top: 0, height: RULER_HEIGHT });
   pen.rectangle(palette.border, 0, width, { top: RULER_HEIGHT - 1, height: 1 });
+  const [taken, takenTo] = span && pen.shows(span.from, span.to) ? paintLength(pen, span) : [0, 0];
   for (const cycle of ticks(pen)) {
-    pen.rectangle(palette.border, pen.x(cycle), 1, {
-      top: MAP_HEIGHT + 3,
-      height: AXIS.height - 3,
-    });
-    if (pen.x(cycle) >= 0 && pen.x(cycle) + whole(cycle).length * pen.characterWidth + 5 <= width)
-      pen.text(palette.faint, whole(cycle), pen.x(cycle) + 5, MAP_HEIGHT + AXIS.height / 2);
+    const [left, text] = [pen.x(cycle), whole(cycle)];
+    const right = left + 5 + text.length * pen.characterWidth;
+    if (left < 0 || (left < takenTo && right > taken)) continue;
+    pen.rectangle(palette.border, left, 1, { top: MAP_HEIGHT + 3, height: AXIS.height - 3 });
+    if (right <= width) pen.text(palette.faint, text, left + 5, MAP_HEIGHT + AXIS.height / 2);
   }
   const map = new Pen(pen.context, bounds, width);
   const strip = { top: 3, height: 4 };
@@ -42,10 +42,13 @@ export function paintRuler(pen, bounds, span) {
   if (lengthOf(window) < lengthOf(bounds)) {
     map.rectangle(palette.accent, Math.min(left, width - 5), Math.max(thumb, 5), strip);
   }
-  if (span && pen.shows(span.from, span.to)) paintLength(pen, span);
 }
 
-/** @param {Pen} pen @param {Span} span */
+/**
+ * @param {Pen} pen
+ * @param {Span} span
+ * @returns {[number, number]} Where its text starts and ends.
+ */
 function paintLength(pen, span) {
   const text = count(lengthOf(span), "cycle");
   const [left, width] = pen.extent(span.from, span.to);
@@ -54,6 +57,7 @@ function paintLength(pen, span) {
   pen.rectangle(pen.palette.selected, left, width, AXIS);
   pen.rectangle(pen.palette.accent, start, needed, { top: AXIS.top + 2, height: AXIS.height - 4 });
   pen.text(pen.palette.surface, text, start + 6, AXIS.top + AXIS.height / 2);
+  return [start, start + needed];
 }
 
 /**

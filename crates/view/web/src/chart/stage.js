@@ -1,4 +1,4 @@
-import { state, watch } from "../app/state.js";
+import { watch } from "../app/state.js";
 import { watchTheme } from "../app/theme.js";
 import { el, oncePerFrame, onResize, scrollToShow } from "../ui/dom.js";
 import { clamp, partitionPoint } from "../ui/numbers.js";
@@ -74,7 +74,7 @@ export class Stage extends EventTarget {
     viewport.addEventListener("move", () => this.#moved(), { signal });
     onResize(this.node, () => this.#layOut(), signal);
     watchTheme(this.repaint, signal);
-    watch(["span"], this.repaint, signal);
+    watch([viewport.spanKey], this.repaint, signal);
     followPointer(this);
   }
 
@@ -186,7 +186,7 @@ export class Stage extends EventTarget {
       }
       this.chart.paint(pen, row, band);
     }
-    const span = this.draggedSpan ?? state.span;
+    const span = this.draggedSpan ?? this.viewport.span;
     if (span) paintSpan(pen, span, this.#height);
     if (this.#rulerHeight) paintRuler(pen, this.viewport.bounds, span);
   }

@@ -25,26 +25,35 @@ export const padded = (span, share) => ({
 
 /** Which cycles a chart shows. It sends `move` whenever that changes. */
 export class Viewport extends EventTarget {
-  #key;
   #frame = 0;
   #isGliding = false;
 
   /**
-   * @param {"cycles" | "gpu_cycles"} key Where the state holds it.
+   * @param {"" | "gpu_"} prefix That of the keys under which the state holds it and its span.
    * @param {Span} bounds
    * @param {AbortSignal} signal
    */
-  constructor(key, { from, to }, signal) {
+  constructor(prefix, { from, to }, signal) {
     super();
-    this.#key = key;
+    this.key = /** @type {const} */ (`${prefix}cycles`);
+    this.spanKey = /** @type {const} */ (`${prefix}span`);
     this.bounds = { from, to: Math.max(to, from + LEAST_CYCLES) };
     /** What is drawn, which lags behind `window` in a glide. */
     this.shown = this.window;
-    watch([key], () => this.#follow(), signal);
+    watch([this.key], () => this.#follow(), signal);
   }
 
   get window() {
-    return this.#within(state[this.#key] ?? this.bounds);
+    return this.#within(state[this.key] ?? this.bounds);
+  }
+
+  /** The measured span. */
+  get span() {
+    return state[this.spanKey];
+  }
+
+  set span(span) {
+    update({ [this.spanKey]: span });
   }
 
   /** @param {Span} span */
@@ -57,7 +66,7 @@ export class Viewport extends EventTarget {
   /** @param {Span} span */
   jumpTo(span) {
     const isWhole = lengthOf(span) >= lengthOf(this.bounds);
-    update({ [this.#key]: isWhole ? null : this.#within(span) });
+    update({ [this.key]: isWhole ? null : this.#within(span) });
   }
 
   /** Moves visibly, so that the user sees where to. @param {Span} span */

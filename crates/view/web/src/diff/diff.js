@@ -61,7 +61,13 @@ export async function diffView({ of }, signal) {
     causeCards(compared),
     others,
   );
-  return split("columns", 0.35, summary, new PairedListings(alignment, { a, b }, signal).node);
+  return split(
+    "summary",
+    "columns",
+    0.35,
+    summary,
+    new PairedListings(alignment, { a, b }, signal).node,
+  );
 }
 
 /** @param {Diff} diff */

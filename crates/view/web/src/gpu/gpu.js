@@ -28,7 +28,7 @@ export async function gpuView({ capture, of }, signal) {
   signal.throwIfAborted();
   if (!outline.units.length)
     return emptyCapture(capture.health, "The capture does not say where this dispatch's waves ran");
-  const viewport = new Viewport("gpu_cycles", outline.whole, signal);
+  const viewport = new Viewport("gpu_", outline.whole, signal);
   const [series, units] = [new SeriesChart(outline), new UnitChart(outline)];
   const upper = new Stage(
     series,
@@ -54,7 +54,7 @@ export async function gpuView({ capture, of }, signal) {
   });
   lower.addEventListener("move", load);
   followKeys(viewport, () => viewport.glideTo(viewport.bounds), signal);
-  onKeys({ clear: () => update({ span: null }) }, signal);
+  onKeys({ clear: () => update({ gpu_span: null }) }, signal);
 
   const engines = new Set(outline.units.map(({ engine }) => engine)).size;
   const facts = el("span", "faint", summary(report, outline.units.length, engines));
@@ -76,6 +76,7 @@ export async function gpuView({ capture, of }, signal) {
   );
   const share = Math.min(0.5, 0.12 + 0.05 * series.labels.length);
   const charts = split(
+    "occupancy chart",
     "rows",
     share,
     pane("Occupancy", upper.node),

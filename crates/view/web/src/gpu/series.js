@@ -12,6 +12,16 @@ import { factSheet } from "../ui/tooltip.js";
 /** @import { Band, Pen } from "../chart/pen.js" */
 /** @import { Point } from "../chart/stage.js" */
 
+/** @type {Record<string, import("../ui/kinds.js").Hue>} */
+const UNIT_HUES = {
+  MFMA: "matrix",
+  VALU: "valu",
+  LDS: "lds",
+  VMEM: "vmem",
+  FLAT: "vmem",
+  SCA: "salu",
+};
+
 /** Utilisations come first, as they say more than the counts behind them. @param {Gpu} gpu */
 function seriesOf({ occupancy, counters }) {
   const sorted = counters.toSorted(
@@ -81,7 +91,7 @@ export class SeriesChart {
   show(gpu) {
     [this.#gpu, this.#series] = [gpu, seriesOf(gpu)];
     for (const [row, scale] of this.#scales.entries())
-      fill(scale, `0 – ${this.#text(row, this.#full(row))}`);
+      fill(scale, `0 to ${this.#text(row, this.#full(row))}`);
   }
 
   /** @param {number} row */
@@ -92,7 +102,7 @@ export class SeriesChart {
 
   /** @param {number} row @param {number} value */
   #text(row, value) {
-    return this.#series[row]?.is_utilisation ? percent(value) : amount(value);
+    return this.#series[row]?.is_utilisation ? `${percent(value)} busy` : amount(value);
   }
 
   /** @param {number} room */
@@ -102,8 +112,8 @@ export class SeriesChart {
 
   /** @param {Pen} pen @param {number} row @param {Band} band */
   paint(pen, row, { top, height }) {
-    const { values = [], is_utilisation } = this.#series[row] ?? {};
-    const paints = pen.palette[row ? (is_utilisation ? "matrix" : "other") : "salu"];
+    const { values = [], name = "" } = this.#series[row] ?? {};
+    const paints = pen.palette[row ? (UNIT_HUES[name] ?? "other") : "salu"];
     paintArea(
       pen,
       values,

@@ -112,6 +112,12 @@ export class UnitChart {
   pick(point) {
     const wave = this.#waveAt(point)?.wave ?? null;
     if (wave !== null)
-      update({ ...NO_SELECTION, gpu_cycles: state.gpu_cycles, view: "trace", wave });
+      update({
+        ...NO_SELECTION,
+        gpu_cycles: state.gpu_cycles,
+        gpu_span: state.gpu_span,
+        view: "trace",
+        wave,
+      });
   }
 }

@@ -94,7 +94,9 @@ export function listingFooter(program, costs, signal) {
 function scope({ value, isLimited }) {
   const { span, only_wave, wave } = state;
   const whose = isLimited && only_wave !== null ? `wave ${only_wave}` : count(value.waves, "wave");
-  const when = isLimited && span ? `, cycles ${spanText(span)}` : "";
+  // The last cycle that counts, as `annotate --cycles` takes it.
+  const when =
+    isLimited && span ? `, cycles ${spanText({ from: span.from, to: span.to - 1 })}` : "";
   const caveat = isExported && span ? "; this file has no costs for a span" : "";
   const toggle =
     only_wave !== null

@@ -2,7 +2,18 @@
 
 import { state } from "../app/state.js";
 
-/** @import { Code, Costs } from "../api.js" */
+/** @import { Costs, WaitLink } from "../api.js" */
+/** @import { Program } from "../trace/program.js" */
+
+/**
+ * What all the lines are drawn from.
+ * @typedef {object} Sheet
+ * @property {Program} program
+ * @property {Costs} costs
+ * @property {boolean} isLimited
+ * @property {number} longestBar
+ * @property {Map<number, WaitLink[]>} linksByWait
+ */
 
 /**
  * A line of the listing. `row` is its instruction, or the first one under or in it.
@@ -27,13 +38,21 @@ export function scaled(costs, column, row) {
 }
 
 /**
- * @param {Code} code
- * @param {Costs} costs
+ * Whether a row did not run. Some do without a hit, as the trace has no entry for them.
+ * @param {Sheet} sheet
+ * @param {number} row
+ */
+export const isCold = ({ program, costs, isLimited }, row) =>
+  isLimited ? costs.hits[row] === 0 : program.code.executed[row] === false;
+
+/**
+ * @param {Sheet} sheet
  * @param {Set<number>} unfolded The first rows of the folds that were opened.
  * @returns {Entry[]}
  */
-export function listEntries(code, costs, unfolded) {
-  if (state.sort === "address") return inAddressOrder(code, costs, unfolded);
+export function listEntries(sheet, unfolded) {
+  const { costs } = sheet;
+  if (state.sort === "address") return inAddressOrder(sheet, unfolded);
   const column = {
     cost: costs.cycles,
     hits: costs.hits,
@@ -42,22 +61,24 @@ export function listEntries(code, costs, unfolded) {
   }[state.sort];
   const keys = state.sort === "hits" ? column : column.map((_, row) => scaled(costs, column, row));
   return [...keys.keys()]
-    .filter((row) => costs.hits[row] || state.cold === "shown")
+    .filter((row) => !isCold(sheet, row) || state.cold === "shown")
     .sort((one, other) => (keys[other] ?? 0) - (keys[one] ?? 0))
     .map((row) => ({ type: "instruction", row }));
 }
 
-/** @param {Code} code @param {Costs} costs @param {Set<number>} unfolded */
-function inAddressOrder(code, { hits }, unfolded) {
+/** @param {Sheet} sheet @param {Set<number>} unfolded */
+function inAddressOrder(sheet, unfolded) {
+  const { code } = sheet.program;
   const functions = new Map(code.functions.map(({ row, name }) => [row, name]));
   const loops = Map.groupBy(code.loops.keys(), (loop) => code.loops[loop]?.first_row);
   /** @type {Entry[]} */
   const entries = [];
-  for (let row = 0; row < hits.length; ) {
+  for (let row = 0; row < code.address.length; ) {
     const name = functions.get(row);
     if (name !== undefined) entries.push({ type: "function", row, name });
     let end = row + 1;
-    if (!hits[row] && state.cold === "folded") while (hits[end] === 0 && !functions.has(end)) end++;
+    if (isCold(sheet, row) && state.cold === "folded")
+      while (isCold(sheet, end) && !functions.has(end)) end++;
     if (end - row >= SHORTEST_FOLD && !unfolded.has(row)) {
       entries.push({ type: "fold", row, length: end - row });
       row = end;

@@ -5,23 +5,13 @@ import { el } from "../ui/dom.js";
 import { amount, count, hex, percent, shortName, whole } from "../ui/format.js";
 import { bar, isWait, kindLook } from "../ui/kinds.js";
 import { ratio } from "../ui/numbers.js";
-import { scaled } from "./entries.js";
+import { isCold, scaled } from "./entries.js";
 import { gutter } from "./gutter.js";
 import { instructionText, marked } from "./instruction-text.js";
 
 /** @import { CodeLoop, Costs, Kind, WaitLink } from "../api.js" */
 /** @import { Program } from "../trace/program.js" */
-/** @import { Entry } from "./entries.js" */
-
-/**
- * What all the lines are drawn from.
- * @typedef {object} Sheet
- * @property {Program} program
- * @property {Costs} costs
- * @property {boolean} isLimited
- * @property {number} longestBar
- * @property {Map<number, WaitLink[]>} linksByWait
- */
+/** @import { Entry, Sheet } from "./entries.js" */
 
 /**
  * The links from or to the selected instruction.
@@ -63,7 +53,8 @@ function loopNote({ report }, isLimited) {
 }
 
 /** @param {number} row @param {Sheet} sheet @param {HTMLElement} brackets */
-function instructionLine(row, { program, costs, longestBar, linksByWait }, brackets) {
+function instructionLine(row, sheet, brackets) {
+  const { program, costs, longestBar, linksByWait } = sheet;
   const { hits, cycles, stall_cycles, idle_cycles } = costs;
   const search = state.search.trim().toLowerCase();
   const text = program.textOf(row);
@@ -78,7 +69,7 @@ function instructionLine(row, { program, costs, longestBar, linksByWait }, brack
     el("span", { class: "jump", "data-row": to }, `${arrow} ${hex(program.placeOf(to).address)}`);
   const node = el(
     "div",
-    `line instruction${hits[row] ? "" : " cold"}${program.rowsOf(state.line).has(row) ? " related" : ""}`,
+    `line instruction${isCold(sheet, row) ? " cold" : ""}${program.rowsOf(state.line).has(row) ? " related" : ""}`,
     costBar(ratio(cost, longestBar), stalled, program.code.kind[row]),
     el("span", "number share", cost > 0 && percent(cycles[row] ?? 0, costs.total_cycles)),
     figure("cost", cost),

@@ -15,8 +15,7 @@ import { Search } from "./search.js";
 /** @import { WaitLink } from "../api.js" */
 /** @import { CurrentCosts } from "../trace/costs.js" */
 /** @import { Program } from "../trace/program.js" */
-/** @import { Entry } from "./entries.js" */
-/** @import { Sheet } from "./lines.js" */
+/** @import { Entry, Sheet } from "./entries.js" */
 
 /** @param {Program} program @param {CurrentCosts} costs @param {AbortSignal} signal */
 export const listingPane = (program, costs, signal) => new Listing(program, costs, signal).node;
@@ -116,7 +115,7 @@ class Listing {
     };
     for (const [name, width] of Object.entries(widths))
       this.node.style.setProperty(`--${name}`, String(width));
-    this.#entries = listEntries(program.code, costs, this.#unfolded);
+    this.#entries = listEntries(this.#sheet, this.#unfolded);
     this.#links = selectedLinks(program, costs);
     this.#list.setLength(this.#entries.length);
     this.#search.setOrder(state.sort === "address" ? rows : this.#entries.map(({ row }) => row));
@@ -137,7 +136,7 @@ class Listing {
 
   /** @param {number} row */
   #unfold(row) {
-    this.#entries = listEntries(this.#program.code, this.#costs.value, this.#unfolded.add(row));
+    if (this.#sheet) this.#entries = listEntries(this.#sheet, this.#unfolded.add(row));
     this.#list.setLength(this.#entries.length);
   }
 

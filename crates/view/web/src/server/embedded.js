@@ -3,7 +3,7 @@
 import { stepsOf } from "../timeline/steps.js";
 import { cropTimeline } from "./embedded-timeline.js";
 
-/** @import { Embedded, Iteration, Routes, Seek } from "../api.js" */
+/** @import { CodeLoop, Embedded, Iteration, IterationQuery, Routes, Seek } from "../api.js" */
 
 /**
  * @param {Embedded} file
@@ -21,14 +21,25 @@ export function embeddedRoutes(file) {
     steps.wave.flatMap((all, track) =>
       all.filter((step) => step.row === row).map((step) => ({ ...step, row, track })),
     );
-  /** @type {Iteration[]} */
-  const iterations = tracks.flatMap((one, track) =>
-    one.iterations.map((iteration, index) => {
-      const next = one.iterations[index + 1];
-      const waveEnd = waves.find(({ wave }) => wave === iteration.wave)?.end ?? Infinity;
-      return { ...iteration, track, end: next?.wave === iteration.wave ? next.begin : waveEnd };
-    }),
-  );
+  /** @param {CodeLoop} loop @returns {Iteration[]} */
+  const iterations = ({ header_row }) =>
+    executions(header_row).map((header, index, all) => {
+      const next = all[index + 1];
+      const waveEnd = waves.find(({ wave }) => wave === header.wave)?.end ?? file.tracks.to;
+      // The window may not hold the wave's first iteration, and nothing reads the number.
+      return { ...header, number: 0, end: next?.wave === header.wave ? next.begin : waveEnd };
+    });
+  /** @param {IterationQuery} query */
+  const iteration = ({ which, loop: index = 0, ...from }) => {
+    const loop = file.code.loops[index];
+    if (!loop) return null;
+    if (which !== "typical") return seek(iterations(loop), which, from);
+    // The window is chosen for the main loop. For another, the period nearest its median has to do.
+    /** @param {Iteration} one */
+    const oddness = ({ begin, end }) => Math.abs(end - begin - loop.report.period_cycles.median);
+    const [nearest = null] = iterations(loop).sort((one, other) => oddness(one) - oddness(other));
+    return (index === 0 && file.typical) || nearest;
+  };
   return {
     status: () => file.status,
     capture: () => file.capture,
@@ -40,8 +51,7 @@ export function embeddedRoutes(file) {
     tracks: () => file.tracks,
     timeline: (query) => cropTimeline(file.timeline[query.by], steps[query.by], query),
     wave: (query) => waves.find(({ wave }) => wave === query.wave) ?? lacks(`wave ${query.wave}`),
-    iteration: ({ which, ...from }) =>
-      which === "typical" ? file.typical : seek(iterations, which, from),
+    iteration,
     occurrence: ({ which, row, ...from }) => seek(executions(row), which, from),
     gpu: () => file.gpu,
     diff: () => lacks("a second capture"),

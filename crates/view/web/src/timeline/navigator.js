@@ -1,7 +1,7 @@
 import { showHint } from "../app/banner.js";
 import { state, update } from "../app/state.js";
 import { lengthOf, middleOf, padded } from "../chart/viewport.js";
-import { ask, recall } from "../server/ask.js";
+import { ask, isExported, recall } from "../server/ask.js";
 import { isSelected } from "./blocks.js";
 import { stepAt } from "./steps.js";
 import { NEARBY_CYCLES, stepsNear } from "./tracks.js";
@@ -83,6 +83,8 @@ export class Navigator {
     const found =
       (start && (await ask("occurrence", { ...of, ...start, row, which: "next" }))) ??
       (await this.#nearest(row));
+    if (!found && isExported)
+      showHint("That instruction does not run in the cycles that this file holds.");
     if (!found || row !== program.selectedRow || state.at !== null || state.view !== "trace")
       return;
     update({ wave: found.wave, at: found.begin });

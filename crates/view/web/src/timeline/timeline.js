@@ -3,9 +3,9 @@
 import { keyHint, onKeys } from "../app/keys.js";
 import { state, update, watch } from "../app/state.js";
 import { followKeys } from "../chart/gestures.js";
-import { readout } from "../chart/readout.js";
+import { readout, spanText } from "../chart/readout.js";
 import { Viewport } from "../chart/viewport.js";
-import { oneAtATime, recall } from "../server/ask.js";
+import { isExported, oneAtATime, recall } from "../server/ask.js";
 import { button, buttonGroup, chooser, notice } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { whole } from "../ui/format.js";
@@ -29,7 +29,7 @@ export async function timelinePane(of, program, signal) {
   if (!tracks.wave.length)
     return notice("No timeline", "No wave has instructions in these cycles.");
   const depths = recording?.markers?.regions.map(({ depth }) => depth + 1) ?? [];
-  const viewport = new Viewport("cycles", tracks, signal);
+  const viewport = new Viewport("", tracks, signal);
   const scene = {
     of,
     tracks,
@@ -52,6 +52,7 @@ export async function timelinePane(of, program, signal) {
     const wave = await navigator.selectedWave();
     fill(
       selection,
+      isExported && el("span", "faint", `This file holds cycles ${spanText(tracks)}`),
       wave && `Wave ${wave.wave}`,
       wave && state.at !== null && `, cycle ${whole(state.at)}`,
     );

@@ -29,12 +29,8 @@ export async function traceView({ capture, entry, of }, signal) {
   showWhenReady(timeline, timelinePane(of, program, signal), signal);
   const listing = listingPane(program, costs, signal);
   const source = sourcePane(of, program, costs, signal);
-  return split(
-    "rows",
-    0.46,
-    timeline,
-    split("columns", code.files.length ? 0.6 : 0.75, listing, source),
-  );
+  const lower = split("listing", "columns", code.files.length ? 0.6 : 0.75, listing, source);
+  return split("timeline", "rows", Math.min(0.46, 0.28 + 0.03 * entry.waves), timeline, lower);
 }
 
 /**

@@ -4,19 +4,26 @@ import { clamp } from "./numbers.js";
 const KEY_STEP = 0.05;
 
 /**
+ * Where the user left each divider, for when its view is shown again.
+ * @type {Map<string, number>}
+ */
+const chosenShares = new Map();
+
+/**
  * Two panes with a divider that the pointer and the arrow keys move.
+ * @param {string} name What the first pane is.
  * @param {"rows" | "columns"} layout
  * @param {number} share How much of the room the first pane starts with.
  * @param {HTMLElement} first
  * @param {HTMLElement} second
  */
-export function split(layout, share, first, second) {
+export function split(name, layout, share, first, second) {
   const isRows = layout === "rows";
   const divider = el("div", {
     class: "divider",
     role: "separator",
     tabindex: 0,
-    "aria-label": "Size of the panes",
+    "aria-label": `Size of the ${name}`,
     "aria-orientation": isRows ? "horizontal" : "vertical",
   });
   const node = el("div", `split split-${layout}`, first, divider, second);
@@ -26,17 +33,22 @@ export function split(layout, share, first, second) {
     node.style.setProperty("--first", `${100 * share}%`);
     divider.ariaValueNow = (100 * share).toFixed();
   };
+  /** @param {number} wanted */
+  const choose = (wanted) => {
+    resize(wanted);
+    chosenShares.set(name, share);
+  };
   divider.addEventListener("pointerdown", (event) => divider.setPointerCapture(event.pointerId));
   divider.addEventListener("pointermove", ({ pointerId, clientX, clientY }) => {
     if (!divider.hasPointerCapture(pointerId)) return;
     const { left, top, width, height } = node.getBoundingClientRect();
-    resize(isRows ? (clientY - top) / height : (clientX - left) / width);
+    choose(isRows ? (clientY - top) / height : (clientX - left) / width);
   });
   divider.addEventListener("keydown", ({ key }) => {
-    if (["ArrowUp", "ArrowLeft"].includes(key)) resize(share - KEY_STEP);
-    if (["ArrowDown", "ArrowRight"].includes(key)) resize(share + KEY_STEP);
+    if (["ArrowUp", "ArrowLeft"].includes(key)) choose(share - KEY_STEP);
+    if (["ArrowDown", "ArrowRight"].includes(key)) choose(share + KEY_STEP);
   });
-  resize(share);
+  resize(chosenShares.get(name) ?? share);
   return node;
 }
 

@@ -42,7 +42,8 @@ class Viewer {
 
   /** Loads the page afresh, even if only the fragment differs. */
   async visit(url) {
-    await this.page.goto("about:blank");
+    const isLoaded = this.page.url().split("#")[0] === url.split("#")[0];
+    if (isLoaded) await this.page.goto("about:blank");
     await this.page.goto(url);
     await settled(this.page);
   }
