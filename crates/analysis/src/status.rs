@@ -38,6 +38,17 @@ impl Status {
             Self::Complete
         }
     }
+
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Complete => "complete",
+            Self::Unplaced => "unplaced",
+            Self::Cut => "cut",
+            Self::LostData => "lost_data",
+            Self::NoInstructions => "no_instructions",
+        }
+    }
 }
 
 impl fmt::Display for Status {

@@ -34,13 +34,15 @@ pub fn write(out: &mut impl Write, health: &Health, limit: usize) -> io::Result<
 
 /// Prints what casts doubt on the result as warnings, for a command whose result is a file.
 pub fn warn(health: &Health) {
+    doubts(health).iter().for_each(output::warning);
+}
+
+/// The warnings that [`warn`] prints.
+pub fn doubts(health: &Health) -> Vec<String> {
     let doubts: Vec<_> = health.findings.iter().filter(|one| one.deserves_warning()).collect();
-    for Finding { file, message, remedy, .. } in doubts.iter().take(BRIEF) {
-        output::warning(format_args!("{file}: {message}\n{remedy}"));
-    }
-    if doubts.len() > BRIEF {
-        output::warning(omitted(doubts.len() - BRIEF, health));
-    }
+    let spelled = |one: &&Finding| format!("{}: {}\n{}", one.file, one.message, one.remedy);
+    let more = (doubts.len() > BRIEF).then(|| omitted(doubts.len() - BRIEF, health));
+    doubts.iter().take(BRIEF).map(spelled).chain(more).collect()
 }
 
 fn omitted(more: usize, health: &Health) -> String {

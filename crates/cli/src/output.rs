@@ -21,16 +21,21 @@ pub fn stdout() -> impl Write {
     BufWriter::with_capacity(1 << 16, anstream::stdout().lock())
 }
 
-/// Prints the fields of `body` as one JSON object, with the schema's version.
-pub fn json(body: &impl Serialize) -> io::Result<()> {
+/// The fields of `body`, after the schema's version.
+pub fn versioned(body: impl Serialize) -> impl Serialize {
     #[derive(Serialize)]
     struct Versioned<T> {
         schema_version: u32,
         #[serde(flatten)]
         body: T,
     }
+    Versioned { schema_version: SCHEMA_VERSION, body }
+}
+
+/// Prints the fields of `body` as one JSON object, with the schema's version.
+pub fn json(body: &impl Serialize) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    serde_json::to_writer_pretty(&mut out, &Versioned { schema_version: SCHEMA_VERSION, body })?;
+    serde_json::to_writer_pretty(&mut out, &versioned(body))?;
     writeln!(out)?;
     out.flush()
 }
@@ -50,10 +55,14 @@ pub fn error(message: impl Display) {
     diagnostic(BAD, "error", message);
 }
 
+/// `message` made safe to print, with its later lines indented.
+pub fn printable(message: impl Display) -> String {
+    Vec::from_iter(message.to_string().lines().map(|line| Escaped(line).to_string())).join("\n  ")
+}
+
 fn diagnostic(style: Style, label: &str, message: impl Display) {
-    let lines: Vec<_> = message.to_string().lines().map(|line| Escaped(line).to_string()).collect();
     // With standard error closed there is nowhere left to complain.
-    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", lines.join("\n  "));
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(message));
 }
 
 /// Text from a capture, shown with escapes in place of the characters that steer a terminal.

@@ -3,11 +3,11 @@
 mod annotate;
 mod check;
 mod cut;
-mod diff;
+pub mod diff;
 mod disasm;
 mod export;
 mod manual;
-mod report;
+pub mod report;
 mod symbolize;
 mod tokens;
 mod view;

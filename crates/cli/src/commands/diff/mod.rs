@@ -2,14 +2,15 @@
 
 mod figures;
 mod places;
-mod text;
+pub mod text;
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use wavesight_analysis::check::Health;
 use wavesight_analysis::diff::{Comparison, Diff, Side};
-use wavesight_capture::DispatchNumber;
+use wavesight_capture::{Capture, DispatchNumber, Selection};
 
 use crate::exit::Outcome;
 use crate::input::{self, Choices};
@@ -55,24 +56,8 @@ impl Args {
         let (a, b) = ((&before, &selection), (&after, &selection_b));
         let diff = progress::show_all(&[a, b], || Diff::of(a, b, self.top));
 
-        for (path, (capture, selection), health, unpaired) in [
-            (&self.before, a, &diff.check_before, &diff.only_before),
-            (&self.after, b, &diff.check_after, &diff.only_after),
-        ] {
-            let path = path.display();
-            input::require_match(capture, selection, health).with_context(|| path.to_string())?;
-            input::require_trace(health)?;
-            findings::warn(health);
-            if diff.dispatches.is_empty() && unpaired.is_empty() {
-                bail!("{path}: no wave can be measured; `wavesight check` says why");
-            }
-        }
-        if diff.dispatches.is_empty() {
-            let (old, new) = (kernels(&diff.only_before), kernels(&diff.only_after));
-            bail!(
-                "no kernel is in both captures; choose with --kernel and --kernel-b\nA: {old}\nB: {new}"
-            );
-        }
+        let paths = [self.before.as_path(), &self.after];
+        require_pairs(&diff, [a, b], paths, findings::warn)?;
 
         let fails = |one: &&Comparison| {
             self.fail_above.is_some_and(|limit| one.wave_life_cycles.grew_beyond(limit))
@@ -83,7 +68,7 @@ impl Args {
         } else {
             let mut out = output::stdout();
             let shown = failed.unwrap_or(&diff.dispatches[0]);
-            text::write(&mut out, &diff, shown, &self).and_then(|()| out.flush())
+            text::write(&mut out, &diff, shown, paths, self.top).and_then(|()| out.flush())
         };
         // A reader that stops early, as `head` does, must not turn a failure into a pass.
         let Some(failed) = failed else { return Ok(written.map(|()| Outcome::Done)?) };
@@ -94,6 +79,34 @@ impl Args {
         ));
         Ok(Outcome::Verdict)
     }
+}
+
+/// Fails unless `diff` compares something, and has `warn` look at the health of each side.
+pub fn require_pairs(
+    diff: &Diff,
+    [a, b]: [(&Capture, &Selection); 2],
+    [before, after]: [&Path; 2],
+    mut warn: impl FnMut(&Health),
+) -> anyhow::Result<()> {
+    for (path, (capture, selection), health, unpaired) in [
+        (before, a, &diff.check_before, &diff.only_before),
+        (after, b, &diff.check_after, &diff.only_after),
+    ] {
+        let path = path.display();
+        input::require_match(capture, selection, health).with_context(|| path.to_string())?;
+        input::require_trace(health)?;
+        warn(health);
+        if diff.dispatches.is_empty() && unpaired.is_empty() {
+            bail!("{path}: no wave can be measured; `wavesight check` says why");
+        }
+    }
+    if diff.dispatches.is_empty() {
+        let (old, new) = (kernels(&diff.only_before), kernels(&diff.only_after));
+        bail!(
+            "no kernel is in both captures; choose with --kernel and --kernel-b\nA: {old}\nB: {new}"
+        );
+    }
+    Ok(())
 }
 
 /// The first few distinct kernels of `dispatches`.

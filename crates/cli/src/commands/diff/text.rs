@@ -1,13 +1,14 @@
 //! The comparison for people: the verdict, and the figures behind it.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use wavesight_analysis::diff::{
     Change, Comparison, Diff, Estimate, LoopChange, LoopSide, Side, Verdict,
 };
 
 use super::figures::{self, amount, plain, relative};
-use super::{Args, places};
+use super::places;
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout::{self, WIDTH, count, number};
@@ -19,9 +20,15 @@ const FEW_WORKGROUPS: u64 = 8;
 const LEAST_LOOP_SHARE: f64 = 0.01;
 
 /// A table of the pairs if there are several, then `shown` in full.
-pub fn write(out: &mut impl Write, diff: &Diff, shown: &Comparison, args: &Args) -> io::Result<()> {
+pub fn write(
+    out: &mut impl Write,
+    diff: &Diff,
+    shown: &Comparison,
+    paths: [&Path; 2],
+    top: usize,
+) -> io::Result<()> {
     if diff.dispatches.len() > 1 {
-        write_pairs(out, &diff.dispatches, args.top)?;
+        write_pairs(out, &diff.dispatches, top)?;
     }
     for (name, unpaired) in [("A", &diff.only_before), ("B", &diff.only_after)] {
         if !unpaired.is_empty() {
@@ -38,7 +45,7 @@ pub fn write(out: &mut impl Write, diff: &Diff, shown: &Comparison, args: &Args)
     if after.kernel != before.kernel {
         writeln!(out, "{HEADING}→ {}{HEADING:#}", layout::kernel_name(&after.kernel, WIDTH - 2))?;
     }
-    for (name, path, side) in [("A", &args.before, before), ("B", &args.after, after)] {
+    for (name, path, side) in [("A", paths[0], before), ("B", paths[1], after)] {
         let (waves, groups) =
             (count(side.measured_waves, "wave"), count(side.workgroups, "workgroup"));
         let text = format!(
@@ -57,7 +64,7 @@ pub fn write(out: &mut impl Write, diff: &Diff, shown: &Comparison, args: &Args)
         return Ok(());
     }
     write_figures(out, shown)?;
-    places::write(out, shown, args.top)
+    places::write(out, shown, top)
 }
 
 fn dispatches(how_many: usize) -> String {

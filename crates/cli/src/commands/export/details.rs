@@ -27,6 +27,9 @@ pub struct Details {
     /// html: only this shader engine on the timeline
     #[arg(long, value_name = "N")]
     pub engine: Option<u32>,
+    /// parquet: what the `capture` column says [default: the absolute path of its folder]
+    #[arg(long, value_name = "TEXT")]
+    pub name: Option<String>,
     #[command(flatten)]
     pub extras: Extras,
 }
@@ -34,13 +37,14 @@ pub struct Details {
 impl Details {
     /// Fails if `format` would ignore one of them.
     pub(super) fn check(&self, format: Format) -> anyhow::Result<()> {
-        use Format::{Html, Perfetto, Ui};
+        use Format::{Html, Parquet, Perfetto, Ui};
         let options: [(_, _, &[_]); _] = [
             ("--cycles", self.cycles.is_some(), &[Perfetto, Html]),
             ("--wave", !self.wave.is_empty(), &[Perfetto]),
             ("--max-events", self.max_events.is_some(), &[Perfetto]),
             ("--engine", self.engine.is_some(), &[Html]),
-            ("--counters", !self.extras.counters.is_empty(), &[Ui, Perfetto, Html]),
+            ("--name", self.name.is_some(), &[Parquet]),
+            ("--counters", !self.extras.counters.is_empty(), &[Ui, Perfetto, Parquet, Html]),
             ("--source-root", !self.extras.source_root.is_empty(), &[Ui, Html]),
         ];
         for (option, is_given, formats) in options {

@@ -3,6 +3,8 @@
 mod details;
 mod html;
 mod job;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod perfetto;
 mod stats_csv;
 mod ui;
@@ -39,6 +41,8 @@ enum Format {
     Ui,
     /// A timeline of waves, iterations and instructions for Perfetto
     Perfetto,
+    /// Tables for DuckDB, Polars or Spark; many captures can share one folder
+    Parquet,
     /// The viewer with one dispatch, as one file that needs no server
     Html,
 }
@@ -51,6 +55,10 @@ impl Args {
             Format::StatsCsv => stats_csv::export(&job),
             Format::Ui => ui::export(&job),
             Format::Perfetto => perfetto::export(&job),
+            #[cfg(feature = "parquet")]
+            Format::Parquet => parquet::export(&job),
+            #[cfg(not(feature = "parquet"))]
+            Format::Parquet => anyhow::bail!("this build lacks the cargo feature `parquet`"),
             Format::Html => html::export(&job),
         }?;
         Ok(Outcome::Done)

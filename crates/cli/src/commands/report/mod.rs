@@ -7,7 +7,7 @@ mod places;
 mod text;
 mod time;
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use wavesight_analysis::{Report, ReportOptions};
 
@@ -36,9 +36,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let (capture, selection) = (self.input.open()?, self.input.selection());
-        let mut options = ReportOptions::default();
-        (options.top, options.hidden_latency) = (self.top.unwrap_or(10), self.hidden_latency);
-        options.counter_names = self.counters;
+        let options = options(self.top, self.hidden_latency, self.counters);
         let report =
             progress::show(&capture, &selection, || Report::with(&capture, &selection, &options));
         self.input.choices.require_match(&capture, &report.check)?;
@@ -48,11 +46,28 @@ impl Args {
             output::json(&report)?;
         } else {
             let mut out = output::stdout();
-            findings::write(&mut out, &report.check, findings::BRIEF)?;
-            let rows = text::Rows { dispatches: options.top, others: self.top.unwrap_or(5) };
-            text::write(&mut out, &report, rows)?;
+            write(&mut out, &report, self.top)?;
             out.flush()?;
         }
         Ok(Outcome::Done)
     }
+}
+
+const DEFAULT_ROWS: text::Rows = text::Rows { dispatches: 10, others: 5 };
+
+pub fn options(
+    top: Option<usize>,
+    hidden_latency: Option<bool>,
+    counters: Vec<String>,
+) -> ReportOptions {
+    let mut options = ReportOptions::default();
+    options.top = top.unwrap_or(DEFAULT_ROWS.dispatches);
+    (options.hidden_latency, options.counter_names) = (hidden_latency, counters);
+    options
+}
+
+pub fn write(out: &mut impl Write, report: &Report, top: Option<usize>) -> io::Result<()> {
+    findings::write(out, &report.check, findings::BRIEF)?;
+    let rows = top.map_or(DEFAULT_ROWS, |top| text::Rows { dispatches: top, others: top });
+    text::write(out, report, rows)
 }

@@ -1,0 +1,48 @@
+//! Errors as Python's exceptions, and doubts as its warnings.
+
+use std::ffi::CString;
+use std::io::{self, ErrorKind};
+
+use pyo3::exceptions::{PyException, PyUserWarning};
+use pyo3::prelude::*;
+use wavesight::embedded::printable;
+use wavesight_capture::Error as Reading;
+use wavesight_export::Error as Writing;
+
+pyo3::create_exception!(
+    wavesight,
+    CaptureError,
+    PyException,
+    "A capture cannot be read, or does not hold what was asked for."
+);
+pyo3::create_exception!(
+    wavesight,
+    CaptureWarning,
+    PyUserWarning,
+    "A result lacks something, because its capture is damaged or incomplete."
+);
+
+/// What the system refused is the `OSError` of its kind.
+pub fn exception(error: impl Into<anyhow::Error>) -> PyErr {
+    let error = error.into();
+    let message = printable(format_args!("{error:#}"));
+    let kind = match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(Reading::Unreadable { cause, .. }), _) => cause.kind(),
+        (_, Some(Writing::Unwritable(_, cause))) => cause.kind(),
+        (_, Some(Writing::Exists(path))) => {
+            let path = printable(path.display());
+            let message = format!("{path}: it exists already; give force=True to replace it");
+            return io::Error::new(ErrorKind::AlreadyExists, message).into();
+        }
+        (_, Some(_)) => ErrorKind::Other,
+        _ => return CaptureError::new_err(message),
+    };
+    io::Error::new(kind, message).into()
+}
+
+/// Blames the caller of the package's method that called us.
+pub fn warn(py: Python<'_>, warnings: Vec<String>) -> PyResult<()> {
+    warnings.into_iter().try_for_each(|warning| {
+        PyErr::warn(py, &py.get_type::<CaptureWarning>(), &CString::new(printable(warning))?, 2)
+    })
+}

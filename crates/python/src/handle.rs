@@ -1,0 +1,230 @@
+//! A choice of dispatches in a capture, and what can be asked of it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use rayon::prelude::*;
+use wavesight::embedded::{self, Printed};
+use wavesight_analysis::check::Health;
+use wavesight_analysis::{DispatchReport, ReportOptions};
+use wavesight_capture::{
+    Capture, CodeObjectChoice, DispatchKey, Format, Options, Position, Run, Selection,
+};
+use wavesight_export::Outputs;
+use wavesight_sqtt::{CodeObjectId, Pc};
+use wavesight_tables::Tables;
+
+use crate::error::{exception, warn};
+use crate::reader::Reader;
+use crate::source::{Origin, Shared, Source};
+use crate::{batch, task};
+
+/// Making one reads no file.
+#[pyclass(frozen, module = "wavesight._native")]
+#[derive(Clone)]
+pub struct Handle {
+    pub source: Arc<Source>,
+    pub selection: Selection,
+    pub name: Option<String>,
+}
+
+/// [`Selection::only`] in plain values: the run's first file, the position, and the entry's PC.
+type Key = (PathBuf, i64, u64, u64);
+
+const UNKNOWN: i64 = -1;
+const POOLED: i64 = -2;
+
+#[derive(IntoPyObject)]
+struct Listed {
+    key: Key,
+    number: String,
+    kernel: String,
+    target: String,
+    waves: u64,
+    instructions: u64,
+    mean_wave_cycles: Option<f64>,
+}
+
+#[pymethods]
+impl Handle {
+    #[staticmethod]
+    fn files(
+        paths: Vec<PathBuf>,
+        code_objects: Vec<PathBuf>,
+        code_object_ids: BTreeMap<u64, PathBuf>,
+        load_addresses: BTreeMap<u64, PathBuf>,
+        name: Option<String>,
+        jobs: usize,
+    ) -> Self {
+        let mut options = Options::default();
+        let choices = &mut options.code_objects;
+        choices.extend(code_objects.into_iter().map(CodeObjectChoice::Loose));
+        for (id, path) in code_object_ids {
+            choices.push(CodeObjectChoice::WithId(CodeObjectId(id), path));
+        }
+        for (address, path) in load_addresses {
+            choices.push(CodeObjectChoice::AtAddress(address, path));
+        }
+        let source = Source::new(Origin::Files(paths, options), jobs);
+        Self { source, selection: Selection::default(), name }
+    }
+
+    #[staticmethod]
+    fn memory(
+        traces: Vec<PyBackedBytes>,
+        code_objects: Vec<(Option<u64>, PyBackedBytes)>,
+        name: String,
+        jobs: usize,
+    ) -> Self {
+        let share = |bytes| Shared(Arc::new(bytes));
+        let origin = Origin::Memory {
+            name: name.clone(),
+            traces: traces.into_iter().map(share).collect(),
+            code_objects: code_objects.into_iter().map(|(at, bytes)| (at, share(bytes))).collect(),
+        };
+        Self {
+            source: Source::new(origin, jobs),
+            selection: Selection::default(),
+            name: Some(name),
+        }
+    }
+
+    fn select(&self, kernel: Option<String>, dispatch: Option<&str>) -> PyResult<Self> {
+        let mut handle = self.clone();
+        handle.selection.kernel = kernel;
+        handle.selection.dispatch = (dispatch.map(str::parse).transpose())
+            .map_err(|cause| PyValueError::new_err(format!("dispatch: {cause}")))?;
+        Ok(handle)
+    }
+
+    fn only(&self, key: Key) -> PyResult<Self> {
+        let (file, position, code_object, address) = key;
+        let position = match position {
+            UNKNOWN => Position::Unknown,
+            POOLED => Position::Pooled,
+            ordinal => Position::At(ordinal.try_into()?),
+        };
+        let entry = Pc::new(CodeObjectId(code_object), address);
+        let mut handle = self.clone();
+        handle.selection.only = Some((file, DispatchKey::new(position, entry)));
+        Ok(handle)
+    }
+
+    /// Fails now if any later call would, as far as that shows without decoding.
+    fn verify(&self, py: Python<'_>) -> PyResult<()> {
+        self.run(py, |(capture, selection)| {
+            let is_readable = |run: &Run| {
+                run.format() == Format::UiOutput
+                    || run.traces().iter().any(|it| it.header().is_ok())
+            };
+            if !capture.runs().iter().any(|run| selection.may_include(run) && is_readable(run)) {
+                embedded::check((capture, selection))?;
+            }
+            Ok(())
+        })
+    }
+
+    fn dispatches(&self, py: Python<'_>) -> PyResult<Vec<Listed>> {
+        let (listed, warnings) = self.run(py, |(capture, selection)| {
+            let runs = capture.runs().par_iter().filter(|run| selection.may_include(run));
+            let (listed, verdicts): (Vec<_>, Vec<_>) =
+                runs.filter_map(|run| list(run, selection)).unzip();
+            Ok((listed, embedded::accept((capture, selection), &Health::of(capture, verdicts))?))
+        })?;
+        warn(py, warnings)?;
+        Ok(listed.into_iter().flatten().collect())
+    }
+
+    fn report(
+        &self,
+        py: Python<'_>,
+        top: Option<usize>,
+        hidden_latency: Option<bool>,
+        counters: Vec<String>,
+    ) -> PyResult<(String, String)> {
+        let report = self.run(py, move |it| embedded::report(it, top, hidden_latency, counters))?;
+        json_and_text(py, report)
+    }
+
+    fn check(&self, py: Python<'_>) -> PyResult<(String, String)> {
+        json_and_text(py, self.run(py, embedded::check)?)
+    }
+
+    fn diff(&self, py: Python<'_>, after: &Self, top: usize) -> PyResult<(String, String)> {
+        let paths = [self.source.path(), after.source.path()];
+        let loan = after.source.lend(py)?;
+        let (capture, selection) = (Arc::clone(&loan.capture), after.selection.clone());
+        let diff = self.run(py, move |before| {
+            embedded::diff([before, (&capture, &selection)], [&paths[0], &paths[1]], top)
+        })?;
+        loan.give_back();
+        json_and_text(py, diff)
+    }
+
+    fn read(&self, table: &str) -> PyResult<Reader> {
+        Ok(Reader::new(self.clone(), batch::table(table)?))
+    }
+
+    fn to_parquet(&self, py: Python<'_>, folder: PathBuf, force: bool) -> PyResult<Vec<PathBuf>> {
+        let outputs = Arc::new(Outputs::new(&folder, force));
+        let (staging, name) = (Arc::clone(&outputs), self.name.clone());
+        let staged = self.run(py, move |(capture, selection)| {
+            let tables = Tables::new(capture, selection).named(name.as_deref());
+            embedded::accept((capture, selection), &tables.write_parquet(&staging)?)
+        });
+        // Where warnings are errors, they too must leave nothing behind.
+        let paths = staged
+            .and_then(|warnings| warn(py, warnings))
+            .and_then(|()| py.detach(|| outputs.commit()).map_err(exception));
+        // Interrupted work holds on to the outputs for a little longer.
+        py.detach(|| outputs.abandon());
+        paths
+    }
+}
+
+impl Handle {
+    fn run<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce((&Capture, &Selection)) -> anyhow::Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        let loan = self.source.lend(py)?;
+        let (capture, selection) = (Arc::clone(&loan.capture), self.selection.clone());
+        let result = task::run(py, self.source.jobs, move || work((&capture, &selection)))?;
+        loan.give_back();
+        Ok(result)
+    }
+}
+
+fn json_and_text(py: Python<'_>, printed: Printed) -> PyResult<(String, String)> {
+    warn(py, printed.warnings)?;
+    Ok((printed.json, printed.text))
+}
+
+fn list(run: &Run, selection: &Selection) -> Option<(Vec<Listed>, Health)> {
+    let mut options = ReportOptions::default();
+    options.hidden_latency = Some(false);
+    let (reports, health) = DispatchReport::of_run(run, selection, &options)?;
+    let listed = reports.into_iter().map(|report| {
+        let DispatchKey { position, entry, .. } = report.key();
+        let position = match position {
+            Position::Unknown => UNKNOWN,
+            Position::Pooled => POOLED,
+            Position::At(ordinal) => ordinal.into(),
+        };
+        Listed {
+            key: (run.first_file().into(), position, entry.code_object.0, entry.address),
+            mean_wave_cycles: report.costs.mean_wave_cycles(),
+            number: report.dispatch,
+            kernel: report.kernel,
+            target: report.target,
+            waves: report.waves,
+            instructions: report.instructions,
+        }
+    });
+    Some((listed.collect(), health))
+}

@@ -1,0 +1,186 @@
+//! Parquet: a folder for each table, and in it a file for each run.
+
+use std::fs::File;
+use std::io;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use arrow_array::RecordBatch;
+use arrow_schema::DataType;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::{
+    ArrowColumnWriter, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves,
+};
+use parquet::basic::{Compression, Encoding};
+use parquet::errors::{ParquetError, Result as Written};
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use rayon::prelude::*;
+use wavesight_analysis::check::Health;
+use wavesight_capture::Sources;
+use wavesight_export::{Error, Outputs};
+
+use crate::identity::Identified;
+use crate::schema::VERSION_KEY;
+use crate::{SCHEMA_VERSION, Table, Tables, stream, summary};
+
+/// A row group waits in memory, compressed, until it has this many rows.
+const GROUP_ROWS: usize = 1 << 20;
+
+impl<'a> Tables<'a> {
+    /// How many times [`write_parquet`](Self::write_parquet) decodes each trace.
+    pub const PARQUET_PASSES: u64 = 3;
+
+    /// Stages `<table>/<run_id>.parquet` in `outputs` for every table of each readable run.
+    ///
+    /// Other runs have other names, so any number of writers can fill one folder.
+    pub fn write_parquet(&self, outputs: &Outputs) -> Result<Health, Error> {
+        let runs = self.runs();
+        // Which runs a kernel's name leaves shows only when they are decoded.
+        if self.selection.kernel.is_none() {
+            for run in &runs {
+                Table::ALL.iter().try_for_each(|&table| outputs.check(&file_name(table, run)))?;
+            }
+        }
+        let each = runs.par_iter().map_init(Sources::default, |sources, run| {
+            self.write_run(run, sources, outputs).transpose()
+        });
+        let verdicts: Vec<_> = each.flatten_iter().collect::<Result<_, _>>()?;
+        Ok(Health::of(self.capture, verdicts))
+    }
+
+    fn write_run(
+        &self,
+        run: &Identified<'a>,
+        sources: &mut Sources<'a>,
+        outputs: &Outputs,
+    ) -> Result<Option<Health>, Error> {
+        let (dispatches, health) = match summary::dispatches(run, self.selection) {
+            Some((batches, health)) if health.traces > 0 => (batches, health),
+            unreadable => return Ok(unreadable.map(|(_, health)| health)),
+        };
+        let create = |&table| Writer::create(table, outputs, file_name(table, run));
+        let mut writers = Table::ALL.iter().map(create).collect::<Result<Vec<_>, _>>()?;
+        let mut write = |table: Table, batch| writers[table as usize].write(&batch);
+
+        dispatches.into_iter().try_for_each(|batch| write(Table::Dispatches, batch))?;
+        let code = summary::code(run, self.selection, sources).into_iter().flat_map(|code| code.0);
+        code.into_iter().try_for_each(|batch| write(Table::Code, batch))?;
+        for piece in 0..run.run.pieces() {
+            let mut written = Ok(());
+            stream::piece(run, piece, self.selection, Table::ALL, &mut |table, batch| {
+                written = write(table, batch);
+                if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            });
+            written?;
+        }
+        writers.into_iter().try_for_each(Writer::close)?;
+        Ok(Some(health))
+    }
+}
+
+fn file_name(table: Table, run: &Identified<'_>) -> PathBuf {
+    [table.name(), &format!("{}.parquet", run.id)].iter().collect()
+}
+
+/// One file, which names itself in its errors.
+struct Writer {
+    path: PathBuf,
+    encoder: Encoder,
+}
+
+impl Writer {
+    fn create(table: Table, outputs: &Outputs, name: PathBuf) -> Result<Self, Error> {
+        let (file, path) = (outputs.create(&name)?, outputs.folder().join(name));
+        let encoder = Encoder::new(table, file).map_err(|cause| unwritable(&path, cause))?;
+        Ok(Self { path, encoder })
+    }
+
+    fn write(&mut self, batch: &RecordBatch) -> Result<(), Error> {
+        self.encoder.write(batch).map_err(|cause| unwritable(&self.path, cause))
+    }
+
+    fn close(self) -> Result<(), Error> {
+        self.encoder.close().map_err(|cause| unwritable(&self.path, cause))
+    }
+}
+
+fn unwritable(path: &std::path::Path, cause: ParquetError) -> Error {
+    let cause = match cause {
+        ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |io| *io),
+        other => io::Error::other(other),
+    };
+    Error::Unwritable(path.into(), cause)
+}
+
+/// Like [`ArrowWriter`], but it encodes the columns side by side: that is most of the work.
+struct Encoder {
+    file: SerializedFileWriter<File>,
+    groups: ArrowRowGroupWriterFactory,
+    columns: Vec<ArrowColumnWriter>,
+    rows: usize,
+}
+
+impl Encoder {
+    fn new(table: Table, file: File) -> Written<Self> {
+        // With Arrow's own schema in it, some readers would give categories where others give text.
+        let options = ArrowWriterOptions::new()
+            .with_properties(properties(table))
+            .with_skip_arrow_metadata(true);
+        let writer = ArrowWriter::try_new_with_options(file, table.schema(), options)?;
+        let (file, groups) = writer.into_serialized_writer()?;
+        Ok(Self { file, groups, columns: Vec::new(), rows: 0 })
+    }
+
+    fn write(&mut self, batch: &RecordBatch) -> Written<()> {
+        if self.columns.is_empty() {
+            self.columns =
+                self.groups.create_column_writers(self.file.flushed_row_groups().len())?;
+        }
+        let fields = batch.schema_ref().fields();
+        self.columns.par_iter_mut().enumerate().try_for_each(|(index, column)| {
+            let leaves = compute_leaves(&fields[index], batch.column(index))?;
+            leaves.iter().try_for_each(|leaf| column.write(leaf))
+        })?;
+        self.rows += batch.num_rows();
+        if self.rows >= GROUP_ROWS { self.end_group() } else { Ok(()) }
+    }
+
+    fn end_group(&mut self) -> Written<()> {
+        let mut group = self.file.next_row_group()?;
+        for column in self.columns.drain(..) {
+            column.close()?.append_to_row_group(&mut group)?;
+        }
+        self.rows = 0;
+        group.close().map(drop)
+    }
+
+    fn close(mut self) -> Written<()> {
+        if self.rows > 0 {
+            self.end_group()?;
+        }
+        self.file.close().map(drop)
+    }
+}
+
+fn properties(table: Table) -> WriterProperties {
+    let version = KeyValue::new(VERSION_KEY.into(), SCHEMA_VERSION.to_string());
+    // An index of pages would wait in memory until the file ends, and so grow with the trace.
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true)
+        .set_key_value_metadata(Some(vec![version]));
+    // Numbers that rise, or never change, cost least as differences.
+    for field in table.schema().fields() {
+        let name = field.name().as_str();
+        let is_cost = name.ends_with("_cycles");
+        if matches!(field.data_type(), DataType::Int32 | DataType::Int64) && !is_cost {
+            properties = properties
+                .set_column_dictionary_enabled(name.into(), false)
+                .set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
+        }
+    }
+    properties.build()
+}

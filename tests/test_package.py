@@ -1,0 +1,175 @@
+"""The Python package against the command line."""
+
+import json
+import pickle
+import shutil
+import sys
+from subprocess import check_output
+
+import pytest
+
+import wavesight
+from support import CAPTURES, EXAMPLE, OBJECT, TRACE, copy_example, real, run
+
+EXAMPLE_BYTES = (EXAMPLE / TRACE).read_bytes(), (EXAMPLE / OBJECT).read_bytes()
+
+
+def assert_prints(result, *command):
+    assert result == json.loads(run(*command, "--json").stdout)
+    assert f"{result}\n" == run(*command).stdout
+
+
+@pytest.mark.parametrize(
+    "path", [pytest.param(EXAMPLE, id="example"), real("gfx1200-r_2_8_16_4_4_16_4-5bc7f1")]
+)
+def test_results_are_those_of_the_command_line(path):
+    capture = wavesight.open(path)
+    assert_prints(capture.report(), "report", path)
+    options = ["--top", 2, "--hidden-latency"]
+    assert_prints(capture.report(2, hidden_latency=True), "report", path, *options)
+    assert_prints(capture.check(), "check", path)
+    assert_prints(wavesight.diff(capture, path), "diff", path, path)
+
+
+@pytest.mark.shared
+def test_a_diff_of_two_real_dispatches():
+    paths = [CAPTURES / f"gfx950-mxfp4-m128-{version}" for version in ["v0", "v1"]]
+    changes = wavesight.diff(*(wavesight.open(path).dispatches[0] for path in paths))
+    assert changes == json.loads(run("diff", *paths, "--json").stdout)
+
+
+def test_a_dispatch_has_its_report_and_loops():
+    capture = wavesight.open(EXAMPLE)
+    [gemm] = capture.dispatches
+    assert (gemm.number, gemm.target, gemm.waves) == ("1", "gfx942", 8)
+    assert gemm.report() == capture.report().dispatches[0]
+    [loop] = gemm.loops
+    assert (loop.header, loop.iterations, loop.period_cycles.median) == (0x1820, 8 * 64, 1124)
+    with pytest.raises(AttributeError, match="period_cycles"):
+        _ = loop.period
+
+
+def test_dispatches_with_one_number_stay_apart(tmp_path):
+    copy_example(tmp_path / "a")
+    copy_example(tmp_path / "b", engines=2)
+    small, large = wavesight.open(tmp_path).dispatches
+    assert small.number == large.number
+    assert [one.report().waves for one in (small, large)] == [8, 16]
+    assert [len(one.table("waves").to_arrow()) for one in (small, large)] == [8, 16]
+    [pair] = wavesight.diff(small, large).dispatches
+    assert (pair.before.measured_waves, pair.after.measured_waves) == (8, 16)
+
+
+def test_dispatches_of_one_trace_stay_apart():
+    trace, code = EXAMPLE_BYTES
+    capture = wavesight.decode(trace + trace[8:], code)
+    assert [one.number for one in capture.dispatches] == ["1.1", "1.2"]
+    ids = capture.table("dispatches").to_arrow()["dispatch_id"].to_pylist()
+    assert len(set(ids)) == 2
+    for one, expected, entry in zip(
+        capture.dispatches, ids, capture.report().dispatches, strict=True
+    ):
+        assert one.report() == entry
+        for name, rows in [("instructions", one.instructions), ("occupancy", entry.launched_waves)]:
+            assert one.table(name).to_arrow()["dispatch_id"].to_pylist() == [expected] * rows
+        assert sum(one.table("code").to_arrow()["hits"].to_pylist()) == one.instructions
+
+
+@pytest.mark.parametrize("kind", [bytes, bytearray, memoryview])
+def test_bytes_give_what_their_files_do(kind):
+    trace, code = map(kind, EXAMPLE_BYTES)
+    expected = wavesight.open(EXAMPLE).dispatches[0].report().hotspots
+    assert wavesight.decode(trace, code).dispatches[0].report().hotspots == expected
+    assert wavesight.decode([trace, trace], code).dispatches[0].waves == 16
+
+
+@pytest.mark.shared
+def test_a_raw_trace_is_placed_at_its_load_address():
+    folder = CAPTURES / "gfx1100-r_2_8_16_4_4_16_4-c2a02a"
+    traces = [path.read_bytes() for path in sorted(folder.rglob("*.att"))]
+    code = next(folder.rglob("*.out")).read_bytes()
+    files = wavesight.open(folder)
+    first = files.table("code").to_arrow().to_pylist()[0]
+    base = first["address"] - first["elf_address"]
+    assert base > 0
+    for capture in [wavesight.decode(traces, code, base), wavesight.decode(traces, {base: code})]:
+        assert [one.kind for one in capture.check().findings] == ["no_line_table"]
+        assert capture.dispatches[0].report().hotspots == files.dispatches[0].report().hotspots
+    assert f"the code at {base:#x}" in str(wavesight.decode(traces, code, base + 4096).check())
+
+
+def test_missing_code_can_be_supplied(tmp_path):
+    shutil.copy(EXAMPLE / TRACE, tmp_path)
+    with pytest.warns(wavesight.CaptureWarning, match="code object 1") as warned:
+        wavesight.open(tmp_path / TRACE).report()
+    assert warned[0].filename == __file__
+    for options in [{"code_objects": EXAMPLE / OBJECT}, {"code_object_ids": {1: EXAMPLE / OBJECT}}]:
+        assert wavesight.open(tmp_path / TRACE, **options).check().sound
+
+
+def test_bad_input_raises_what_it_should(tmp_path):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "bad.att").write_bytes(b"not a trace at all")
+    trace, code = EXAMPLE_BYTES
+    capture, error = wavesight.open(EXAMPLE), wavesight.CaptureError
+    capture.to_parquet(tmp_path / "out")
+    for kind, message, call in [
+        (FileNotFoundError, "missing", lambda: wavesight.open(tmp_path / "missing")),
+        (error, "no thread trace", lambda: wavesight.open(tmp_path / "empty")),
+        (error, "bad.att", lambda: wavesight.open(tmp_path / "bad.att")),
+        (error, "no dispatch matches", lambda: wavesight.open(EXAMPLE, dispatch=7)),
+        (error, "no dispatch matches", lambda: wavesight.open(EXAMPLE, kernel="x" * 9).dispatches),
+        (error, "memory, trace 0", lambda: wavesight.decode(b"", code)),
+        (error, "no thread trace", lambda: wavesight.decode([], code)),
+        (error, "memory, code object 0", lambda: wavesight.decode(trace, code[:100])),
+        (TypeError, "open takes", lambda: wavesight.decode("trace.att", code)),
+        (TypeError, "decode takes", lambda: wavesight.open(trace)),
+        (ValueError, "expected a number", lambda: wavesight.open(EXAMPLE, dispatch="first")),
+        (ValueError, "jobs", lambda: wavesight.open(EXAMPLE, jobs=0)),
+        (ValueError, "there are dispatches, waves", lambda: capture.table("wave")),
+        (FileExistsError, "force=True", lambda: capture.to_parquet(tmp_path / "out")),
+        (NotADirectoryError, "bad.att", lambda: capture.to_parquet(tmp_path / "bad.att")),
+    ]:
+        with pytest.raises(kind, match=message) as raised:
+            call()
+        assert type(pickle.loads(pickle.dumps(raised.value))) is kind
+
+
+def test_handles_and_results_pickle(tmp_path, monkeypatch):
+    monkeypatch.chdir(EXAMPLE.parent)
+    captures = [wavesight.open("gemm", kernel="gemm"), wavesight.decode(*EXAMPLE_BYTES)]
+    monkeypatch.chdir(tmp_path)
+    for capture in captures:
+        report, table = capture.report(), capture.table("instructions")
+        things = capture, capture.dispatches[0], report, table, next(table.batches())
+        copy, dispatch, copied_report, *tables = pickle.loads(pickle.dumps(things))
+        assert copy.report() == copied_report == report
+        assert str(copied_report) == str(report)
+        assert dispatch.loops == copied_report.dispatches[0].loops
+        assert all(one.to_arrow() == table.to_arrow() for one in tables)
+    assert len(pickle.dumps(captures[0].table("instructions"))) < 1000
+
+
+def test_a_pickle_of_another_form_is_refused(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("wavesight._base.PICKLE_VERSION", 2)
+        later = pickle.dumps(wavesight.open(EXAMPLE))
+    with pytest.raises(pickle.UnpicklingError, match="form 2"):
+        pickle.loads(later)
+
+
+def test_text_from_a_capture_stays_text_in_jupyter():
+    trace, code = EXAMPLE_BYTES
+    capture = wavesight.decode(trace, code.replace(b"gemm", b"<i>\x1b"), name="<b>")
+    [dispatch] = capture.dispatches
+    assert "<i>\x1b" in dispatch.kernel
+    for thing in [capture, dispatch, capture.report(), wavesight.diff(capture, capture)]:
+        page = thing._repr_html_()
+        assert r"&lt;i&gt;\u{1b}" in page
+        assert not any(raw in page for raw in ["<i>", "<b>", "\x1b"])
+        assert "\x1b" not in repr(thing)
+
+
+def test_the_module_is_the_command_too():
+    printed = check_output([sys.executable, "-m", "wavesight", "--version"], text=True)
+    assert printed == f"wavesight {wavesight.__version__}\n"

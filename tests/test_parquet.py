@@ -1,0 +1,197 @@
+"""`export --format parquet`, read back with DuckDB, Polars and pandas."""
+
+import csv
+import json
+import re
+import resource
+import shutil
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import duckdb
+import pandas
+import polars
+import pyarrow.parquet
+import pytest
+
+from support import CAPTURES, COMMAND, EXAMPLE, ROOT, SHARED, TABLES, TRACE, copy_example, real, run
+
+
+def export(capture, folder, *options, status=0):
+    return run("export", capture, "--format", "parquet", "-o", folder, *options, status=status)
+
+
+def dataset(folder):
+    """A function that answers queries over the tables in `folder`."""
+    database = duckdb.connect()
+    for table in TABLES:
+        database.read_parquet(f"{folder}/{table}/*.parquet").create_view(table)
+    return lambda query: database.sql(query).fetchall()
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.parquet")}
+
+
+def csv_rows(capture, folder):
+    run("export", capture, "--format", "stats-csv", "-o", folder / "stats.csv")
+    with (folder / "stats.csv").open(newline="") as file:
+        rows = [row for row in list(csv.reader(file))[1:] if not row[2].startswith(";")]
+    return [(int(a), int(b), text, *map(int, rest), source) for a, b, text, *rest, source in rows]
+
+
+@pytest.mark.parametrize(
+    "capture",
+    [
+        pytest.param(EXAMPLE, id="example"),
+        real("gfx950-mxfp4-m128-v0"),
+        real("gfx942-loads-01"),
+        real("gfx1100-r_2_8_16_4_4_16_4-c2a02a"),
+        real("gfx1200-r_2_8_16_4_4_16_4-5bc7f1"),
+    ],
+)
+def test_duckdb_reproduces_the_csv_and_the_report(capture, tmp_path):
+    export(capture, tmp_path)
+    query, rows = dataset(tmp_path), csv_rows(capture, tmp_path)
+    executed = [(*row[:2], *row[3:7]) for row in rows if row[3] > 0]
+    assert len(executed) > 5
+    assert executed == query("""
+        SELECT code_object, address,
+               count(*), sum(latency_cycles), sum(stall_cycles), sum(idle_cycles)
+        FROM instructions GROUP BY ALL ORDER BY ALL""")
+    assert rows == query("""
+        SELECT code_object, address, instruction,
+               hits, latency_cycles, stall_cycles, idle_cycles, coalesce(source, '')
+        FROM code""")
+
+    [report] = json.loads(run("report", capture, "--json").stdout)["dispatches"]
+    names = ["kernel", "target", "waves", "instructions", "launched_waves", "wave_cycles"]
+    assert query(f"SELECT {', '.join(names)} FROM dispatches") == [tuple(map(report.get, names))]
+    assert query("""
+        SELECT count(*), sum(end_cycle - begin_cycle)
+        FROM waves JOIN dispatches USING (dispatch_id) WHERE status = 'complete'
+        """) == [(report["measured_waves"], report["wave_cycles"])]
+    assert query("SELECT count(*) FROM occupancy JOIN dispatches USING (dispatch_id)") == [
+        (report["launched_waves"],)
+    ]
+    assert query("""
+        SELECT wave, count(*), max(step) + 1 FROM instructions GROUP BY wave ORDER BY wave
+        """) == query("""
+        SELECT wave, instructions, instructions FROM waves WHERE instructions > 0 ORDER BY wave""")
+
+
+def test_a_gfx9_barrier_keeps_both_entries(tmp_path):
+    export(EXAMPLE, tmp_path)
+    # 8 waves meet twice in each of 64 iterations.
+    assert dataset(tmp_path)("""
+        SELECT category, count(*) FROM instructions JOIN code USING (run_id, code_object, address)
+        WHERE instruction = 's_barrier' GROUP BY ALL ORDER BY ALL
+        """) == [("IMMED", 1024), ("MESSAGE", 1024)]
+
+
+@pytest.mark.shared
+def test_counters_total_those_of_the_report(tmp_path):
+    capture = CAPTURES / "gfx950-gemm-counters"
+    export(capture, tmp_path)
+    [recording] = json.loads(run("report", capture, "--json").stdout)["recordings"]
+    expected = [(one["name"], one["total"]) for one in recording["counters"]["counters"]]
+    assert sum(total for _, total in expected) > 0
+    sums = "SELECT name, sum(value) FROM counters GROUP BY counter, name ORDER BY counter"
+    assert dataset(tmp_path)(sums)[: len(expected)] == expected
+    export(capture, tmp_path, "--force", "--counters", "A,B")
+    assert [name for name, _ in dataset(tmp_path)(sums)[:3]] == ["A", "B", None]
+
+
+@pytest.mark.shared
+def test_rgp_files_and_ui_folders_join_one_dataset(tmp_path):
+    for capture in [SHARED / "rgp", SHARED / "ui-only"]:
+        export(capture, tmp_path)
+    query = dataset(tmp_path)
+    assert query("SELECT count(DISTINCT run_id) FROM instructions") == [(6,)]
+    assert query("""
+        SELECT count(*) FROM instructions
+        JOIN waves USING (dispatch_id, wave) JOIN dispatches USING (dispatch_id)
+        JOIN code ON (code.run_id, code.code_object, code.address)
+            = (instructions.run_id, instructions.code_object, instructions.address)
+        """) == query("SELECT count(*) FROM instructions")
+
+
+def test_concurrent_writers_of_equal_names_make_one_dataset(tmp_path):
+    copies = [copy_example(tmp_path / name / "trace") for name in "abcd"]
+    out = tmp_path / "out"
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda copy: export(copy, out), copies))
+    assert sorted(path.name for path in out.iterdir()) == sorted(TABLES)
+    [(count,)] = dataset(out)("SELECT DISTINCT instructions FROM dispatches")
+    expected = {str(copy): count for copy in copies}
+    joined = "SELECT d.capture, count(*) FROM instructions JOIN dispatches d USING (dispatch_id)"
+    assert dict(dataset(out)(f"{joined} GROUP BY ALL")) == expected
+    assert (
+        dict(polars.read_parquet(out / "instructions").group_by("capture").len().rows()) == expected
+    )
+    assert pandas.read_parquet(out / "instructions").capture.value_counts().to_dict() == expected
+
+
+def test_a_capture_is_in_a_dataset_once(tmp_path):
+    first, moved, out = copy_example(tmp_path / "a/b"), tmp_path / "moved", tmp_path / "out"
+    export(first, out, "--name", "v1")
+    before = contents(out)
+    shutil.move(first, moved)
+    assert "--force" in export(moved, out, "--name", "v1", status=1).stderr
+    export(moved, out, "--name", "v1", "--force")
+    assert contents(out) == before
+
+    # Another recording under the same names is another run.
+    (moved / TRACE).write_bytes((EXAMPLE / TRACE).read_bytes()[:20_000])
+    assert "warning" in export(moved, out, "--name", "v1").stderr
+    assert dataset(out)("SELECT capture, sound FROM dispatches ORDER BY sound") == [
+        ("v1", False),
+        ("v1", True),
+    ]
+
+
+def test_the_bytes_do_not_depend_on_the_threads(tmp_path):
+    capture = copy_example(tmp_path / "trace", engines=3)
+    for jobs in [1, 4]:
+        export(capture, tmp_path / f"out{jobs}", "--jobs", jobs)
+    assert len(contents(tmp_path / "out1")) == len(TABLES)
+    assert contents(tmp_path / "out1") == contents(tmp_path / "out4")
+
+
+def test_instructions_without_code_have_no_address(tmp_path):
+    capture = copy_example(tmp_path / "a/trace")
+    next(capture.glob("*.out")).unlink()
+    assert "code object 1" in export(capture, tmp_path / "out").stderr
+    query = dataset(tmp_path / "out")
+    assert query("SELECT DISTINCT code_object, address FROM instructions") == [(None, None)]
+    assert query("SELECT DISTINCT status FROM waves") == [("unplaced",)]
+
+
+def test_a_failed_export_leaves_nothing(tmp_path):
+    def fill_the_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    out = tmp_path / "out"
+    command = [COMMAND, "export", EXAMPLE, "--format", "parquet", "-o", out]
+    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=fill_the_disk)
+    assert done.returncode == 1
+    assert re.search(rf"{out}/\w+/\d+\.parquet: cannot write it: File too large", done.stderr)
+    assert "no dispatch matches" in export(EXAMPLE, out, "--kernel", "other", status=1).stderr
+    assert "give a folder" in export(EXAMPLE, tmp_path / "one.parquet", status=2).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_columns_are_as_documented_and_of_types_that_spark_has(tmp_path):
+    export(EXAMPLE, tmp_path)
+    page = (ROOT / "docs/tables.md").read_text()
+    for table in TABLES:
+        schema = pyarrow.parquet.read_schema(next((tmp_path / table).iterdir()))
+        assert schema.metadata[b"wavesight.schema_version"] == b"1"
+        assert {str(one.type) for one in schema} <= {"bool", "int32", "int64", "double", "string"}
+        section = page.split(f"\n### {table}\n")[1].split("\n#")[0]
+        documented = {"capture": "string", "run_id": "int64"}
+        for names, kind in re.findall(r"^\| (`.*?`) \| (\w+\??) \|", section, re.MULTILINE):
+            documented.update(dict.fromkeys(re.findall(r"\w+", names), kind))
+        assert {one.name: f"{one.type}{'?' * one.nullable}" for one in schema} == documented
