@@ -1,22 +1,35 @@
-// Makes the two pictures at the head of the README from the example: docs/viewer.png and docs/report.png.
+// Makes the two pictures at the head of the README from the example. It needs pngquant, and looks
+// best with the fonts Inter and JetBrains Mono.
 
+import { execFileSync } from "node:child_process";
 import { chromium } from "@playwright/test";
 import { LAPTOP, launchOptions, settled } from "../tests/support/browser.js";
 import { EXAMPLE, ROOT, run, serve } from "../tests/support/wavesight.js";
 
-const SECTIONS = /^(Where wave time goes|Matrix pipe|Findings)/;
+const SECTIONS = /^\S*(Where wave time goes|Matrix pipe|Findings)/;
 
-/** Fills the page with a terminal in the viewer's own colours. */
-function showTerminal(sections) {
+/** Fills the page with a terminal that shows `text` and its colours. */
+function showTerminal(text) {
+  const colours = { 2: "faint", 31: "bad", 32: "good", 33: "vmem", 34: "accent", 36: "valu" };
   const terminal = document.createElement("pre");
-  terminal.style.cssText = "padding: 28px 36px; overflow: hidden; font: 22px/1.28 var(--mono)";
-  for (const section of sections) {
-    const [, title, rest] = /^([^:\n]*)(.*)/s.exec(section);
-    const heading = Object.assign(document.createElement("b"), { textContent: title });
-    heading.style.color = "var(--accent)";
-    terminal.append(heading, `${rest}\n\n`);
+  terminal.style.cssText = "padding: 30px 40px; font: 22px/1.55 var(--mono)";
+  let codes = [];
+  for (const piece of `0m${text}`.split("\x1b[")) {
+    const [, code, words] = /^(\d+)m(.*)/s.exec(piece);
+    codes = code === "0" ? [] : [...codes, code];
+    const span = Object.assign(document.createElement("span"), { textContent: words });
+    span.style.color = `var(--${colours[codes.findLast((code) => code in colours)] ?? "text"})`;
+    span.style.fontWeight = codes.includes("1") ? 700 : 400;
+    terminal.append(span);
   }
   document.body.replaceChildren(terminal);
+}
+
+async function save(page, name) {
+  const input = await page.screenshot();
+  execFileSync("pngquant", ["--nofs", "--force", "--output", `${ROOT}/docs/${name}.png`, "-"], {
+    input,
+  });
 }
 
 const server = await serve(EXAMPLE);
@@ -32,12 +45,12 @@ try {
   await page.getByLabel("Selected execution").getByText("cycle").waitFor();
   await page.mouse.move(0, 0);
   await settled(page);
-  await page.screenshot({ path: `${ROOT}/docs/viewer.png` });
-  const sections = run("report", EXAMPLE)
-    .split("\n\n")
-    .filter((section) => SECTIONS.test(section));
-  await page.evaluate(showTerminal, [`$ wavesight report ${EXAMPLE}`, ...sections]);
-  await page.screenshot({ path: `${ROOT}/docs/report.png` });
+  await save(page, "viewer");
+  process.env.CLICOLOR_FORCE = "1";
+  const [toFirstFinding] = run("report", EXAMPLE).split(/\n {2}\S*2\. /);
+  const sections = toFirstFinding.split("\n\n").filter((section) => SECTIONS.test(section));
+  await page.evaluate(showTerminal, `$ wavesight report ${EXAMPLE}\n…\n${sections.join("\n\n")}`);
+  await save(page, "report");
 } finally {
   await Promise.all([browser.close(), server.stop()]);
 }

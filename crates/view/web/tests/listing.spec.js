@@ -79,8 +79,9 @@ test("cold code is folded until it is asked for", async ({ viewer, page }) => {
     Number(await viewer.listing.getByRole("option").first().getAttribute("aria-setsize"));
   const folded = await lines();
   await viewer.button("Cold code").click();
-  expect(await lines()).toBeGreaterThan(folded);
+  await expect.poll(lines).toBeGreaterThan(folded);
   await viewer.button("Cold code").click();
+  await expect.poll(lines).toBe(folded);
   await page.getByRole("searchbox").fill(hex(cold[5].address));
   await expect(viewer.row(cold[5].address)).toHaveClass(/cold/);
   expect(await lines()).toBeGreaterThan(folded);

@@ -1,19 +1,23 @@
-import { clamp } from "../ui/numbers.js";
 import { currentPalette } from "./palette.js";
 
 /** @import { Span } from "../app/url.js" */
 
 /** @typedef {{ top: number, height: number }} Band */
 
+/** @typedef {string | CanvasPattern} Style */
+
 const PADDING = 4;
 const LEAST_CHARACTERS = 3;
-
-/** @param {number} pixels */
-const snap = (pixels) => Math.round(pixels * devicePixelRatio) / devicePixelRatio;
 
 /** Draws one frame of a canvas whose horizontal axis is cycles. */
 export class Pen {
   palette = currentPalette();
+  #scale = devicePixelRatio;
+  /**
+   * The rectangles of a batch by style: the left, top, width and height of each.
+   * @type {Map<Style, number[]> | null}
+   */
+  #batch = null;
 
   /**
    * @param {CanvasRenderingContext2D} context
@@ -47,31 +51,64 @@ export class Pen {
    * @returns {[number, number]}
    */
   extent(from, to) {
-    const [left = 0, right = 0] = [from, to].map((cycle) =>
-      snap(clamp(this.x(cycle), -3, this.width + 3)),
-    );
+    const left = this.#snap(Math.max(this.x(from), -3));
+    const right = this.#snap(Math.max(this.x(to), -3));
     return [left, Math.max(right - left, 1)];
   }
 
   /**
-   * @param {string | CanvasPattern} style
+   * @param {Style} style
    * @param {number} left
    * @param {number} width
    * @param {Band} band
    */
   rectangle(style, left, width, { top, height }) {
-    this.context.fillStyle = style;
-    this.context.fillRect(snap(left), top, width, height);
+    if (!this.#batch) {
+      this.context.fillStyle = style;
+      this.context.fillRect(this.#snap(left), top, width, height);
+      return;
+    }
+    if (!this.#batch.has(style)) this.#batch.set(style, []);
+    this.#batch.get(style)?.push(this.#snap(left), top, width, height);
   }
 
   /**
-   * @param {string | CanvasPattern} style
+   * Draws the rectangles of `draw` style by style, as a change of style costs more than one of them.
+   * @param {() => void} draw
+   */
+  batched(draw) {
+    /** @type {Map<Style, number[]>} */
+    const batch = new Map();
+    this.#batch = batch;
+    draw();
+    this.#batch = null;
+    for (const [style, sides] of batch) {
+      this.context.fillStyle = style;
+      for (let at = 0; at < sides.length; at += 4) {
+        this.context.fillRect(
+          sides[at] ?? 0,
+          sides[at + 1] ?? 0,
+          sides[at + 2] ?? 0,
+          sides[at + 3] ?? 0,
+        );
+      }
+    }
+  }
+
+  /** @param {number} x */
+  #snap(x) {
+    return Math.round(Math.min(x, this.width + 3) * this.#scale) / this.#scale;
+  }
+
+  /**
+   * @param {Style} style
    * @param {number} from
    * @param {number} to
    * @param {Band} band
    */
   block(style, from, to, band) {
-    this.rectangle(style, ...this.extent(from, to), band);
+    const [left, width] = this.extent(from, to);
+    this.rectangle(style, left, width, band);
   }
 
   /**
@@ -99,19 +136,20 @@ export class Pen {
   }
 
   /**
-   * As much of `text` as fits on a block, kept on screen.
+   * The first of `texts` that fits on a block, or the start of the last; kept on screen.
    * @param {string} style
-   * @param {string} text
+   * @param {string[]} texts
    * @param {number} from
    * @param {number} to
    * @param {Band} band
    * @param {string} [backing] A colour to put behind it, over hatching.
    */
-  label(style, text, from, to, { top, height }, backing) {
+  label(style, texts, from, to, { top, height }, backing) {
     const left = Math.max(this.x(from), 0) + PADDING;
     const room = Math.floor(
       (Math.min(this.x(to), this.width) - PADDING - left) / this.characterWidth,
     );
+    const text = texts.find(({ length }) => length <= room) ?? texts.at(-1) ?? "";
     if (room < Math.min(text.length, LEAST_CHARACTERS + 1)) return;
     const fitting = text.length > room ? `${text.slice(0, room - 1)}…` : text;
     const middle = top + height / 2;

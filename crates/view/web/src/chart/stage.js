@@ -72,6 +72,8 @@ export class Stage extends EventTarget {
     );
     this.node.addEventListener("scroll", () => this.#moved());
     viewport.addEventListener("move", () => this.#moved(), { signal });
+    // Moving to a screen of another density resizes the window, though maybe not this.
+    addEventListener("resize", () => this.#layOut(), { signal });
     onResize(this.node, () => this.#layOut(), signal);
     watchTheme(this.repaint, signal);
     watch([viewport.spanKey], this.repaint, signal);
@@ -157,6 +159,8 @@ export class Stage extends EventTarget {
     }
     this.canvas.style.height = `${this.#height}px`;
     this.width = this.canvas.clientWidth;
+    this.canvas.width = Math.round(this.width * devicePixelRatio);
+    this.canvas.height = Math.round(this.#height * devicePixelRatio);
     this.#paint();
     this.#moved();
   }
@@ -170,10 +174,8 @@ export class Stage extends EventTarget {
     const { canvas, width } = this;
     const context = canvas.getContext("2d");
     if (!context || !width) return;
-    // Setting the size also clears it.
-    canvas.width = Math.round(width * devicePixelRatio);
-    canvas.height = Math.round(this.#height * devicePixelRatio);
-    context.scale(devicePixelRatio, devicePixelRatio);
+    context.reset();
+    context.scale(canvas.width / width, canvas.height / this.#height);
     const pen = new Pen(context, this.viewport.shown, width);
     for (const cycle of ticks(pen))
       pen.block(pen.palette.grid, cycle, cycle, { top: 0, height: this.#height });

@@ -52,6 +52,7 @@ export class PairedListings {
         links,
         SIDES.map((side) => this.#traceLink(side)),
       );
+      list.refresh();
       list.reveal(this.#selected < 0 ? (ranked[0] ?? 0) : this.#selected);
     };
     watch(["in_a", "in_b"], follow, signal);

@@ -78,7 +78,7 @@ export class UnitChart {
       const shade = (wave === null ? 0.55 : 1) * (gap || lane % 2 ? 1 : 0.75);
       pen.faded(shade, () => pen.block(paints.solid, begin, last, strip));
       if (wave !== null && strip.height >= 11)
-        pen.label(paints.ink, `wave ${wave}`, begin, end, strip);
+        pen.label(paints.ink, [`wave ${wave}`], begin, end, strip);
     }
   }
 

@@ -83,7 +83,7 @@ export class SourceText {
     const number = this.#selectedNumber < 0 && isNew ? costliest?.line : this.#selectedNumber;
     const index = this.#numbers.indexOf(number ?? -1);
     if (index >= 0) this.#list.reveal(index);
-    else this.#list.refresh();
+    this.#list.refresh();
   }
 
   #showCosts() {

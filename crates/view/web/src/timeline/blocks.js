@@ -41,48 +41,62 @@ export function paintSteps(pen, steps, band, isUnit, program) {
   );
   const { top, height } = band;
   const related = program.rowsOf(state.line);
-  if (isUnit) {
-    const queue = { top: top + height - 6, height: 6 };
-    for (const { begin, stall, kind } of shown) {
-      if (stall) pen.block(pen.palette[kindLook(kind).hue].hatch, begin - stall, begin, queue);
+  const { palette, pixelsPerCycle } = pen;
+  const { selectedRow } = program;
+  const blocks = isUnit ? shown.map((step) => ({ ...step, stall: 0 })) : shown;
+  const queue = { top: top + height - 6, height: 6 };
+  const underline = { top: top + height + 1, height: 2 };
+  pen.batched(() => {
+    for (const { begin, stall, kind } of isUnit ? shown : []) {
+      if (stall) pen.block(palette[kindLook(kind).hue].hatch, begin - stall, begin, queue);
     }
-  }
-  for (const step of shown) paintStep(pen, isUnit ? { ...step, stall: 0 } : step, band, program);
-  for (const step of shown) {
-    const end = step.begin + step.cycles;
-    if (isSelected(step, isUnit, program)) {
-      pen.outline(pen.palette.text, step.begin, end, band, 2);
-    } else if (step.row === program.selectedRow || related.has(step.row ?? -1)) {
-      pen.block(pen.palette.accent, step.begin, end, { top: top + height + 1, height: 2 });
+    for (const step of blocks) {
+      paintBlock(pen, step, band);
+      if (step.row === selectedRow || related.has(step.row ?? -1)) {
+        pen.block(palette.accent, step.begin, step.begin + step.cycles, underline);
+      }
     }
+  });
+  for (const step of blocks) {
+    if (step.cycles * pixelsPerCycle >= LABEL_PIXELS)
+      paintLabel(pen, step, band, program.textOf(step.row));
   }
+  const selected = shown.find((step) => isSelected(step, isUnit, program));
+  if (selected)
+    pen.outline(palette.text, selected.begin, selected.begin + selected.cycles, band, 2);
 }
 
-/** @param {Pen} pen @param {Step} step @param {Band} band @param {Program} program */
-function paintStep(pen, { begin, cycles, stall, kind, row }, band, program) {
+/** @param {Pen} pen @param {Step} step @param {Band} band */
+function paintBlock(pen, { begin, cycles, stall, kind }, band) {
   const { palette, pixelsPerCycle } = pen;
   const paints = palette[kindLook(kind).hue];
-  const pixels = cycles * pixelsPerCycle;
-  const end = begin + cycles - (pixels >= GAP_PIXELS ? 1 / pixelsPerCycle : 0);
-  const issue = Math.min(begin + stall, end);
+  const end = begin + cycles - (cycles * pixelsPerCycle >= GAP_PIXELS ? 1 / pixelsPerCycle : 0);
   if (isWait(kind)) {
-    pen.block(paints.pale, begin, end, band);
+    pen.block(paints.pale, begin, end, { top: band.top, height: band.height - 2 });
     pen.block(paints.solid, begin, end, { top: band.top + band.height - 2, height: 2 });
-  } else {
-    if (stall) pen.block(paints.hatch, begin, issue, band);
-    if (stall < cycles || !stall) pen.block(paints.solid, issue, end, band);
+    return;
   }
-  if (pixels < LABEL_PIXELS) return;
-  const text = program.textOf(row);
+  const issue = Math.min(begin + stall, end);
+  if (stall) pen.block(paints.hatch, begin, issue, band);
+  if (stall < cycles || !stall) pen.block(paints.solid, issue, end, band);
+}
+
+/**
+ * On the stall or the issue, whichever is longer.
+ * @param {Pen} pen
+ * @param {Step} step
+ * @param {Band} band
+ * @param {string} text
+ */
+function paintLabel(pen, { begin, cycles, stall, kind }, band, text) {
+  const paints = pen.palette[kindLook(kind).hue];
   const isOnIssue = !isWait(kind) && 2 * stall <= cycles;
-  const [from, to] = isOnIssue ? [issue, end] : [begin, isWait(kind) ? end : issue];
-  const room = ((to - from) * pixelsPerCycle - 8) / pen.characterWidth;
+  const from = isOnIssue ? begin + stall : begin;
+  const to = begin + (isOnIssue || isWait(kind) ? cycles : stall);
   // The colour already says what a prefix such as `global_` would.
-  const label =
-    [text, mnemonic(text)].find(({ length }) => length <= room) ??
-    mnemonic(text).replace(/^[a-z]+_/, "");
-  if (isOnIssue) pen.label(paints.ink, label, from, to, band);
-  else pen.label(palette.text, label, from, to, band, isWait(kind) ? undefined : paints.pale);
+  const texts = [text, mnemonic(text), mnemonic(text).replace(/^[a-z]+_/, "")];
+  if (isOnIssue) pen.label(paints.ink, texts, from, to, band);
+  else pen.label(pen.palette.text, texts, from, to, band, isWait(kind) ? undefined : paints.pale);
 }
 
 /**

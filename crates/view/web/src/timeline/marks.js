@@ -78,7 +78,7 @@ export function paintMarkers(pen, { markers }, top, lanes) {
     } else {
       pen.block(palette.idle.solid, begin, end, band);
       pen.block(palette.faint, begin, begin, band);
-      pen.label(palette.text, name, begin, end, band);
+      pen.label(palette.text, [name], begin, end, band);
     }
   }
 }

@@ -1,7 +1,8 @@
 // Paints a track that is too dense for its steps: a stack of wave states in each column.
 
 import { contextOf } from "../chart/palette.js";
-import { kindLook } from "../ui/kinds.js";
+import { KIND_COUNT, kindLook } from "../ui/kinds.js";
+import { clamp } from "../ui/numbers.js";
 
 /** @import { Kind, Track } from "../api.js" */
 /** @import { Span } from "../app/url.js" */
@@ -40,25 +41,25 @@ function imageOf({ states, busy }, unit, palette, height) {
   const issuing = states?.issuing ?? busy ?? [0];
   const image = new ImageData(issuing.length, height);
   const pixels = new Uint32Array(image.data.buffer);
-  /** @param {Kind | undefined} kind */
-  const paints = (kind) => palette[kindLook(kind).hue];
-  for (let x = 0; x < image.width; x++) {
-    let [y, reached] = [0, 0];
-    /** @param {number | undefined} percentage @param {number} pixel @param {number} [stripe] */
-    const stack = (percentage, pixel, stripe = pixel) => {
-      reached = Math.min(100, reached + (percentage ?? 0));
-      // What little there is must show, or a brief issue would vanish.
-      const end = Math.min(
-        height,
-        Math.max(Math.round((reached * height) / 100), percentage && !y ? 1 : 0),
-      );
-      for (; y < end; y++)
-        pixels[(height - 1 - y) * image.width + x] = (x + 3 * y) % 4 === 0 ? stripe : pixel;
-    };
-    stack(issuing[x], paints(states?.unit[x] ?? unit).solidPixel);
+  const { width } = image;
+  const paints = Array.from({ length: KIND_COUNT }, (_, kind) => palette[kindLook(kind).hue]);
+  let [x, y, reached] = [0, 0, 0];
+  /** @param {number} percentage @param {number} pixel @param {number} stripe */
+  const stack = (percentage = 0, pixel = 0, stripe = pixel) => {
+    if (!percentage) return;
+    reached += percentage;
+    // What little there is must show, or a brief issue would vanish.
+    const end = clamp(Math.round((reached * height) / 100), 1, height);
+    for (; y < end; y++) pixels[(height - 1 - y) * width + x] = (x + 3 * y) % 4 ? pixel : stripe;
+  };
+  for (; x < width; x++) {
+    y = 0;
+    reached = 0;
+    stack(issuing[x], paints[states?.unit[x] ?? unit ?? 0]?.solidPixel);
     if (!states) continue;
-    stack(states.stalled[x], ...paints(states.stall[x]).hatchPixels);
-    stack(states.waiting[x], paints(states.wait[x]).palePixel);
+    const hatch = paints[states.stall[x] ?? 0]?.hatchPixels;
+    stack(states.stalled[x], hatch?.[0], hatch?.[1]);
+    stack(states.waiting[x], paints[states.wait[x] ?? 0]?.palePixel);
     stack(states.idle[x], palette.idle.palePixel);
   }
   const canvas = new OffscreenCanvas(image.width, height);

@@ -1,8 +1,8 @@
-import { el, fill, oncePerFrame, onResize, scrollToShow } from "./dom.js";
+import { el, oncePerFrame, onResize, scrollToShow } from "./dom.js";
 import { clamp } from "./numbers.js";
 
 const ROW_HEIGHT = 20;
-const SPARE_ROWS = 8;
+const SPARE_ROWS = 5;
 
 /** A scrolling list of equally high rows, of which only those on screen exist. */
 export class VirtualList {
@@ -10,6 +10,9 @@ export class VirtualList {
   #extent = el("div", { class: "virtual-extent", "--row-height": `${ROW_HEIGHT}px` }, this.#rows);
   #length = 0;
   #render;
+  /** The rows that exist and are up to date, by index. @type {Map<number, HTMLElement>} */
+  #made = new Map();
+  #update = oncePerFrame(() => this.#show());
   /** A row to show as soon as the list has a size. @type {number | null} */
   #wanted = null;
 
@@ -22,9 +25,8 @@ export class VirtualList {
     this.#render = render;
     const props = { class: "virtual", role: "listbox", tabindex: 0, "aria-label": label };
     this.node = el("div", props, this.#extent);
-    const refresh = oncePerFrame(() => this.refresh());
-    this.node.addEventListener("scroll", refresh);
-    onResize(this.node, refresh, signal);
+    this.node.addEventListener("scroll", () => this.#show());
+    onResize(this.node, () => this.#show(), signal);
   }
 
   /** @param {number} length */
@@ -44,10 +46,16 @@ export class VirtualList {
    */
   reveal(index) {
     this.#wanted = index;
-    this.refresh();
+    this.#update();
   }
 
+  /** Has the rows made anew, after what they show has changed. */
   refresh() {
+    this.#made.clear();
+    this.#update();
+  }
+
+  #show() {
     if (this.#wanted !== null && this.node.clientHeight) {
       scrollToShow(this.node, this.#wanted * ROW_HEIGHT, ROW_HEIGHT, this.node.clientHeight);
       this.#wanted = null;
@@ -55,8 +63,17 @@ export class VirtualList {
     const top = Math.floor(this.node.scrollTop / ROW_HEIGHT);
     const first = clamp(top - SPARE_ROWS, 0, this.#length);
     const end = Math.min(top + this.rowsPerPage + SPARE_ROWS, this.#length);
-    const rows = Array.from({ length: end - first }, (_, offset) => this.#row(first + offset));
-    fill(this.#rows, rows).style.translate = `0 ${first * ROW_HEIGHT}px`;
+    const indices = Array.from({ length: end - first }, (_, offset) => first + offset);
+    this.#made = new Map(
+      indices.map((index) => [index, this.#made.get(index) ?? this.#row(index)]),
+    );
+    const rows = [...this.#made.values()];
+    // Rows that stay are left in place, so that scrolling lays out only the new ones.
+    for (const old of [...this.#rows.children]) if (!rows.some((row) => row === old)) old.remove();
+    for (const [offset, row] of rows.entries()) {
+      if (!row.parentNode) this.#rows.insertBefore(row, this.#rows.children[offset] ?? null);
+    }
+    this.#rows.style.translate = `0 ${first * ROW_HEIGHT}px`;
     const selected = rows.find((row) => row.ariaSelected === "true");
     this.node.ariaActiveDescendantElement = selected ?? null;
   }
