@@ -9,7 +9,7 @@ from subprocess import check_output
 import pytest
 
 import wavesight
-from support import CAPTURES, EXAMPLE, OBJECT, TRACE, copy_example, real, run
+from support import CAPTURES, EXAMPLE, OBJECT, ROOT, TRACE, copy_example, real, run
 
 EXAMPLE_BYTES = (EXAMPLE / TRACE).read_bytes(), (EXAMPLE / OBJECT).read_bytes()
 
@@ -173,3 +173,19 @@ def test_text_from_a_capture_stays_text_in_jupyter():
 def test_the_module_is_the_command_too():
     printed = check_output([sys.executable, "-m", "wavesight", "--version"], text=True)
     assert printed == f"wavesight {wavesight.__version__}\n"
+
+
+def test_the_command_starts_itself_for_a_disassembler(tmp_path, monkeypatch):
+    # Only the child process tries to load the library, so only it can name the file.
+    monkeypatch.setenv("WAVESIGHT_LLVM", str(tmp_path / "libLLVM.so"))
+    said = run("report", EXAMPLE, "--disassembler", "llvm", status=1).stderr
+    assert f"{tmp_path}/libLLVM.so" in said
+
+
+def test_the_examples_of_the_page_run(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    page, names = (ROOT / "docs/python.md").read_text(), {}
+    for block in page.split("```python\n")[1:]:
+        exec(block.split("```")[0], names)
+    assert "Main loop: 0x1820" in capsys.readouterr().out
+    assert names["stalled"] == names["steps"].stall_cycles.sum() > 0
