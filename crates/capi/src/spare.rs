@@ -29,3 +29,15 @@ impl Drop for Lent {
         }
     }
 }
+
+/// Frees the spare when the library is unloaded. A call after that, as the process exits, still works.
+#[cfg(target_os = "linux")]
+#[used]
+// SAFETY: the section holds pointers to functions of this type.
+#[unsafe(link_section = ".fini_array")]
+static ON_UNLOAD: extern "C" fn() = {
+    extern "C" fn free_spare() {
+        drop(SPARE.try_lock().map(|mut spare| spare.take()));
+    }
+    free_spare
+};
