@@ -13,6 +13,47 @@
 //!
 //! `rocprofv3` decodes while its process exits, and then unloads the library. So nothing here starts
 //! a thread, or has a static or thread-local value with a destructor. No panic crosses into C.
+//!
+//! Rust programs want `wavesight-sqtt`. This counts the waves of a trace as a C program would:
+//!
+//! ```
+//! use std::ffi::c_void;
+//! # use rocprof_trace_decoder as _;
+//!
+//! type Callback = unsafe extern "C" fn(i32, *mut c_void, u64, *mut c_void) -> i32;
+//! unsafe extern "C" {
+//!     fn rocprof_trace_decoder_create_handle(handle: *mut u64) -> i32;
+//!     fn rocprof_trace_decoder_codeobj_load(
+//!         handle: u64, id: u64, address: u64, size: u64, elf: *const u8, elf_size: u64,
+//!     ) -> i32;
+//!     fn rocprof_trace_decoder_parse(
+//!         handle: u64, trace: *const u8, size: u64, callback: Callback, userdata: *mut c_void,
+//!     ) -> i32;
+//!     fn rocprof_trace_decoder_destroy_handle(handle: u64) -> i32;
+//! }
+//!
+//! unsafe extern "C" fn count(kind: i32, _: *mut c_void, records: u64, waves: *mut c_void) -> i32 {
+//!     const WAVE: i32 = 3;
+//!     // SAFETY: the user data is the `u64` below.
+//!     unsafe { *waves.cast::<u64>() += if kind == WAVE { records } else { 0 } };
+//!     0
+//! }
+//!
+//! let elf = std::fs::read("../../examples/gemm/simulated_gfx942_code_object_id_1.out")?;
+//! let trace = std::fs::read("../../examples/gemm/simulated_4000_shader_engine_0_1.att")?;
+//! let (mut handle, mut waves) = (0, 0_u64);
+//! // SAFETY: every pointer is valid for its size and outlives the call.
+//! let statuses = unsafe {
+//!     [
+//!         rocprof_trace_decoder_create_handle(&mut handle),
+//!         rocprof_trace_decoder_codeobj_load(handle, 1, 1 << 32, 1 << 16, elf.as_ptr(), elf.len() as u64),
+//!         rocprof_trace_decoder_parse(handle, trace.as_ptr(), trace.len() as u64, count, (&raw mut waves).cast()),
+//!         rocprof_trace_decoder_destroy_handle(handle),
+//!     ]
+//! };
+//! assert_eq!((statuses, waves), ([0; 4], 32));
+//! # Ok::<(), std::io::Error>(())
+//! ```
 
 mod chunks;
 mod deliver;

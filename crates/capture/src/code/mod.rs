@@ -169,7 +169,9 @@ impl Code {
                     size: symbol.size,
                 })
             }
-            Located::Listed(listing) => listing.function(pc).cloned(),
+            Located::Listed(listing) => {
+                listing.function(pc).cloned().or_else(|| listing.known.unlisted_function(pc))
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use wavesight_codeobj::Resources;
 use wavesight_sqtt::{CodeObjectId, Pc};
 
 use super::json::Time;
-use crate::SourceFrame;
+use crate::{Function, SourceFrame};
 
 /// In `filenames.json`.
 #[derive(Default, Deserialize)]
@@ -77,6 +77,7 @@ pub(crate) struct Kernel {
     address: u64,
     pub name: String,
     pub resources: Resources,
+    symbol: Option<String>,
 }
 
 /// What the code objects said, where the folder was exported with them.
@@ -111,6 +112,11 @@ impl Known {
 
     pub fn kernel(&self, entry: Pc) -> Option<&Kernel> {
         self.kernels.get(&entry)
+    }
+
+    /// The function of a kernel that no traced wave ran, and that so has no rows.
+    pub fn unlisted_function(&self, entry: Pc) -> Option<Function> {
+        Some(Function { symbol: self.kernel(entry)?.symbol.clone()?, start: entry, size: 0 })
     }
 
     /// Each kernel id with its entry point.

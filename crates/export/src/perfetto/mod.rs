@@ -38,8 +38,12 @@ pub const EXTENSION: &str = "pftrace";
 
 /// The name of the file of `run`.
 pub fn file_name(run: &Run) -> String {
+    format!("{}.{EXTENSION}", title(run))
+}
+
+fn title(run: &Run) -> String {
     let name = run.name();
-    format!("{}.{EXTENSION}", name.strip_prefix("ui_output_").unwrap_or(&name))
+    name.strip_prefix("ui_output_").unwrap_or(&name).into()
 }
 
 /// The trace of one run, before it is written.
@@ -82,7 +86,7 @@ impl<'a> Timeline<'a> {
             (Spill::new(outputs), Names { replay: &self.replay, code: self.run.code(), counters });
         let encoders = self.draw(|context| Encoder::new(context, names, spill.stream()));
         outputs.stage(name, |out| {
-            tracks::write_root(out, &self.run.name())?;
+            tracks::write_root(out, &title(self.run))?;
             encoders.into_iter().try_for_each(|encoder| encoder.copy_to(out))
         })
     }

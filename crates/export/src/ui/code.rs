@@ -97,6 +97,7 @@ fn write_extras(
             "id": id,
             "name": code.kernel_name(entry),
             "resources": code.resources(entry),
+            "symbol": code.function(entry).map(|function| function.symbol),
         })
     });
     let origins = BTreeSet::from_iter(listing.starts()).into_iter().filter_map(|pc| {

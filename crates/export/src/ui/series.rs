@@ -65,7 +65,9 @@ impl<'a> Series<'a> {
                 }
             }
             Record::Counters(batch) => {
-                for &CounterSample { time, values: [a, b, c, d], cu, bank, .. } in batch {
+                // The decoder marks gaps with zeros. AMD's files have none, and its viewer adds them.
+                let measured = batch.iter().filter(|sample| sample.values != [0; 4]);
+                for &CounterSample { time, values: [a, b, c, d], cu, bank, .. } in measured {
                     self.counter_count = self.counter_count.max(4 * (usize::from(bank) + 1));
                     self.counters.push(&(time, a, b, c, d, cu, bank))?;
                 }

@@ -128,3 +128,44 @@ fn merge(
     times.write(out)?;
     out.write_all(b"}")
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use wavesight_sqtt::{Span, State};
+
+    use super::*;
+
+    #[test]
+    fn batches_merge_into_one_count_for_each_time() {
+        let root = tempfile::tempdir().unwrap();
+        let outputs = crate::Outputs::new(root.path(), false);
+        let (spill, mut changes) = (Spill::new(&outputs), Changes::default());
+        let mut steps = BTreeMap::<Cycle, i64>::new();
+        // Each span of the first wave ends where the next begins, and the count stays the same.
+        for (begin, busy, idle) in [(500, 4, 0), (0, 3, 2), (7, 1, 6)] {
+            let span = |state, duration| Span { state, duration };
+            let mut wave = Wave::default();
+            wave.begin = begin;
+            wave.timeline = [span(State::Exec, busy), span(State::Idle, idle)].repeat(BATCH / 3);
+            changes.add(&wave, &spill).unwrap();
+            for time in (begin..).step_by((busy + idle) as usize).take(BATCH / 3) {
+                *steps.entry(time).or_default() += 1;
+                *steps.entry(time + Cycle::from(busy)).or_default() -= 1;
+            }
+        }
+        changes.close(&spill).unwrap();
+        let (stored, mut file) = (changes.0[State::Exec as usize].stored.clone(), Vec::new());
+        assert!(stored.len() > 1);
+        merge(&mut file, "name", &spill, stored).unwrap();
+
+        let counts = Vec::from_iter(steps.values().scan(0, |count, step| {
+            *count += step;
+            Some(*count)
+        }));
+        let times = Vec::from_iter(steps.keys());
+        let expected = serde_json::json!({"name": "name", "state": counts, "time": times});
+        assert!(file == expected.to_string().as_bytes());
+    }
+}

@@ -8,11 +8,11 @@ use wavesight_synth::{CodeObjectLoad, Elf, Resources, Trace, gfx9, place};
 use super::real::data;
 use super::*;
 
-const ENTER: u32 = 2;
-const LEAVE: u32 = 1;
+pub const ENTER: u32 = 2;
+pub const LEAVE: u32 = 1;
 
 /// Captures one launch of a gfx9 load and `s_endpgm`, whose waves `play` writes from cycle 1000.
-fn capture(gpu: &str, markers: &str, play: impl FnOnce(&mut Trace)) -> Lab {
+pub fn capture(gpu: &str, markers: &str, play: impl FnOnce(&mut Trace)) -> Lab {
     let (lab, target) = (Lab::new(), Target::from_name(gpu).unwrap());
     let mut elf = Elf::new(target);
     let entry = elf.add_kernel("k", &[0xdc5c_8000, 0x047f_0002, 0xbf81_0000], Resources::default());

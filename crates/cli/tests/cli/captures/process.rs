@@ -54,19 +54,16 @@ fn an_interrupted_export_leaves_nothing() {
         )
         .unwrap();
     }
-    let mut child =
-        lab.command(&["export", ".", "--format=stats-csv", "-o=out", "-j1"]).spawn().unwrap();
-    while !lab.path("out").exists() {
-        assert!(child.try_wait().unwrap().is_none());
-        std::thread::yield_now();
+    for format in ["stats-csv", "ui", "perfetto"] {
+        let arguments = ["export", ".", "--format", format, "-o=out", "-j1"];
+        let mut child = lab.command(&arguments).spawn().unwrap();
+        while !lab.path("out").exists() {
+            assert!(child.try_wait().unwrap().is_none());
+            std::thread::yield_now();
+        }
+        let kill = format!("kill -TERM {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
+        assert!(!lab.path("out").exists(), "{format}");
     }
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -TERM {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
-    assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
-    assert!(!lab.path("out").exists());
 }
