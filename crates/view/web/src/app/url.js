@@ -87,6 +87,7 @@ const FIELDS = {
   search: text,
   gpu_cycles: span,
   gpu_span: span,
+  gpu_rows: oneOf("compact", "tall"),
   in_a: place,
   in_b: place,
   theme: oneOf("system", "light", "dark"),

@@ -73,8 +73,8 @@ export class Stage extends EventTarget {
     this.node.addEventListener("scroll", () => this.#moved());
     viewport.addEventListener("move", () => this.#moved(), { signal });
     // Moving to a screen of another density resizes the window, though maybe not this.
-    addEventListener("resize", () => this.#layOut(), { signal });
-    onResize(this.node, () => this.#layOut(), signal);
+    addEventListener("resize", () => this.layOut(), { signal });
+    onResize(this.node, () => this.layOut(), signal);
     watchTheme(this.repaint, signal);
     watch([viewport.spanKey], this.repaint, signal);
     followPointer(this);
@@ -150,7 +150,8 @@ export class Stage extends EventTarget {
     return [this.#rowAt(scrollTop + this.#rulerHeight), this.#rowAt(scrollTop + this.#height)];
   }
 
-  #layOut() {
+  /** Asks the chart for its heights again. */
+  layOut() {
     this.#height = this.node.clientHeight;
     this.#tops = [this.#rulerHeight];
     for (const [row, height] of this.chart.heights(this.#height - this.#rulerHeight).entries()) {

@@ -111,5 +111,7 @@ function unpairedCard({ only_before: A, only_after: B }) {
     ["dispatch", "number", (row) => row.dispatch],
     ["kernel", "elastic code", (row) => shortName(row.kernel, 40)],
   ]);
-  return rows.length > 0 && card("Dispatches without a pair", null, columns);
+  return (
+    rows.length > 0 && card("Dispatches without a pair", "they pair by the kernel's name", columns)
+  );
 }

@@ -1,13 +1,14 @@
 // The whole GPU: occupancy and counters above the waves of every compute unit.
 
 import { onKeys } from "../app/keys.js";
-import { update } from "../app/state.js";
+import { update, watch } from "../app/state.js";
 import { followKeys } from "../chart/gestures.js";
 import { readout } from "../chart/readout.js";
 import { Stage } from "../chart/stage.js";
 import { Viewport } from "../chart/viewport.js";
 import { emptyCapture } from "../overview/health.js";
 import { ask, oneAtATime, recall } from "../server/ask.js";
+import { chooser } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 import { count, decimal, percent } from "../ui/format.js";
 import { swatch } from "../ui/kinds.js";
@@ -53,6 +54,7 @@ export async function gpuView({ capture, of }, signal) {
     for (const stage of [upper, lower]) stage.repaint();
   });
   lower.addEventListener("move", load);
+  watch(["gpu_rows"], () => lower.layOut(), signal);
   followKeys(viewport, () => viewport.glideTo(viewport.bounds), signal);
   onKeys({ clear: () => update({ gpu_span: null }) }, signal);
 
@@ -62,6 +64,14 @@ export async function gpuView({ capture, of }, signal) {
     "div",
     "toolbar",
     el("h2", "", "GPU"),
+    chooser(
+      "gpu_rows",
+      [
+        ["compact", "Compact", "Show as many compute units as fit"],
+        ["tall", "Tall", "Give every wave room"],
+      ],
+      signal,
+    ),
     facts,
     readout(viewport, recording?.clock?.shader_hertz, signal),
   );

@@ -13,7 +13,9 @@ import { paintArea, valueAt } from "./series.js";
 /** @import { Point } from "../chart/stage.js" */
 
 const LEAST_HEIGHT = 14;
-const LANE_HEIGHT = 18;
+const TRACED_LANE = 2;
+const TALL_LANE = 6;
+const TALLEST_LANE = 18;
 const MARGIN = 2;
 
 export class UnitChart {
@@ -38,9 +40,16 @@ export class UnitChart {
   /** @param {number} room */
   heights(room) {
     const { units } = this.#gpu;
-    return units.map(({ lanes }) =>
-      clamp(Math.floor(room / units.length), LEAST_HEIGHT, lanes * LANE_HEIGHT + 2 * MARGIN),
-    );
+    return units.map(({ lanes, traced }) => {
+      // Traced waves can be clicked, so they always have room.
+      const lane = state.gpu_rows === "tall" ? TALL_LANE : traced ? TRACED_LANE : 0;
+      const least = Math.max(LEAST_HEIGHT, lanes * lane + 2 * MARGIN);
+      return clamp(
+        Math.floor((0.95 * room) / units.length),
+        least,
+        lanes * TALLEST_LANE + 2 * MARGIN,
+      );
+    });
   }
 
   /** @param {number} row */
@@ -64,18 +73,20 @@ export class UnitChart {
     const inner = { top: band.top + MARGIN, height: band.height - MARGIN - 1 };
     if (resident)
       paintArea(pen, resident, this.#gpu, lanes, inner, pen.palette[traced ? "salu" : "other"]);
+    const laneHeight = inner.height / lanes;
+    // Lanes thinner than a pixel blend; rounding them would make some vanish.
     /** @param {number} lane */
     const topOf = (lane) =>
-      Math.round((inner.top + (lane * inner.height) / lanes) * devicePixelRatio) / devicePixelRatio;
+      inner.top + (laneHeight < 1 ? lane * laneHeight : Math.round(lane * laneHeight));
     for (const { begin, end, lane, wave } of waves.filter(({ begin, end }) =>
       pen.shows(begin, end),
     )) {
-      const gap = inner.height / lanes >= 3 ? 1 : 0;
+      const gap = laneHeight >= 3 ? 1 : 0;
       const strip = { top: topOf(lane), height: topOf(lane + 1) - topOf(lane) - gap };
       const paints = pen.palette[wave === null ? "other" : wave === state.wave ? "vmem" : "salu"];
       const last = Math.max(begin, end - 1 / pen.pixelsPerCycle);
       // Lanes too thin for a gap are told apart by their shade.
-      const shade = (wave === null ? 0.55 : 1) * (gap || lane % 2 ? 1 : 0.75);
+      const shade = (wave === null ? 0.55 : 1) * (gap || laneHeight < 1 || lane % 2 ? 1 : 0.75);
       pen.faded(shade, () => pen.block(paints.solid, begin, last, strip));
       if (wave !== null && strip.height >= 11)
         pen.label(paints.ink, [`wave ${wave}`], begin, end, strip);

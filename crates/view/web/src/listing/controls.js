@@ -6,7 +6,7 @@ import { isExported } from "../server/ask.js";
 import { isLimited } from "../trace/costs.js";
 import { button, chooser } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { count, hex, mnemonic, percent, whole } from "../ui/format.js";
+import { count, hex, mnemonic, percent } from "../ui/format.js";
 import { selectedLinks } from "./lines.js";
 
 /** @import { Costs } from "../api.js" */
@@ -119,7 +119,7 @@ const linkTexts = (program, costs) =>
       const isWait = link.wait_row === program.selectedRow;
       const row = isWait ? link.load_row : link.wait_row;
       const name = `${mnemonic(program.textOf(row))} ${hex(program.placeOf(row).address)}`;
-      const distance = `${whole(link.median_distance_cycles)} cycles ${isWait ? "earlier" : "later"}`;
+      const distance = `${count(Math.round(link.median_distance_cycles), "cycle")} ${isWait ? "earlier" : "later"}`;
       const title = `${percent(link.waited_hits, link.hits)} of its ${count(link.hits, "execution")} waited`;
       const across = link.from_earlier_iteration && ", across iterations";
       return [

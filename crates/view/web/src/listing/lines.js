@@ -80,8 +80,8 @@ function instructionLine(row, sheet, brackets) {
     brackets,
     el(
       "span",
-      { class: "text clipped", title: text },
-      instructionText(text, search),
+      "text",
+      el("span", { class: "clipped", title: text }, instructionText(text, search)),
       awaited && jump("←", awaited.load_row),
       target !== null && jump("→", target),
     ),

@@ -1,7 +1,7 @@
 import { update, watch } from "../app/state.js";
 import { button } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { percent, shortName, sourceLine } from "../ui/format.js";
+import { fileName, percent, shortName, sourceLine } from "../ui/format.js";
 import { greatest, ratio, sum } from "../ui/numbers.js";
 
 /** @import { Call } from "../api.js" */
@@ -80,7 +80,7 @@ export class FlameGraph {
 
   /** @param {Box} box @param {number} left @param {number} width */
   #element(box, left, width) {
-    const { function: name, called_from, depth, self_cycles, inclusive_cycles } = box.call;
+    const { function: name, file, called_from, depth, self_cycles, inclusive_cycles } = box.call;
     const { total_cycles } = this.#costs.value;
     const line = called_from && this.#program.lineOf(called_from);
     const share = percent(inclusive_cycles, total_cycles);
@@ -109,7 +109,7 @@ export class FlameGraph {
       el(
         "span",
         "",
-        shortName(name ?? "unnamed", 0).replace("(…)", ""),
+        shortName(name ?? fileName(this.#program.code.files[file] ?? ""), 0).replace("(…)", ""),
         " ",
         el("small", "", share),
       ),
