@@ -46,7 +46,11 @@ test("a link with every key keeps its meaning", async ({ viewer, page }) => {
   await expect(page.locator("[aria-pressed=true]")).toHaveText("Tall");
 });
 
-test("a mangled link shows what can be shown, and says what cannot", async ({ viewer }) => {
+test("a mangled link shows what can be shown, and says what cannot", async ({ viewer, page }) => {
+  // Hints leave after a few seconds, which a busy machine could miss.
+  await page.addInitScript(() =>
+    addEventListener("animationend", (event) => event.stopPropagation(), true),
+  );
   await viewer.open(EXAMPLE, "#view=trace");
   const all = await viewer.window();
   const mangled =

@@ -8,7 +8,8 @@ const POLL_MS = 250;
 const STAGES = { report: "Decoding the capture", index: "Indexing the timeline" };
 
 /**
- * Puts `content` into `parent` when it is ready: until then its progress, and if it fails the reason.
+ * Puts `content` into `parent` when it is ready: until then its progress,
+ * and if it fails the reason.
  * @param {HTMLElement} parent
  * @param {Promise<Node | Node[]>} content
  * @param {AbortSignal} signal

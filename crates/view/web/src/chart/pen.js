@@ -73,7 +73,8 @@ export class Pen {
   }
 
   /**
-   * Draws the rectangles of `draw` style by style, as a change of style costs more than one of them.
+   * Draws the rectangles of `draw` style by style, as a change of style
+   * costs more than one of them.
    * @param {() => void} draw
    */
   batched(draw) {

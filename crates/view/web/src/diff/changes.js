@@ -35,7 +35,7 @@ export const growthText = (cycles) =>
   el("span", cycles < 0 ? "good" : "bad", Math.abs(cycles) >= 0.05 && signed(cycles));
 
 /** To the left of an axis for a fall, and to its right for a rise. @param {number} share */
-export const growthBar = (share) =>
+const growthBar = (share) =>
   el("span", "growth", bar({ share: -share, hue: "good" }), bar({ share, hue: "bad" }));
 
 /**

@@ -153,7 +153,7 @@ export function figuresCard({ before, after, wave_life_cycles: life, matrix, val
  * @param {(row: Row) => Child} nameOf
  * @param {(row: Row) => Change} changeOf
  */
-export function changesCard(title, all, nameOf, changeOf) {
+function changesCard(title, all, nameOf, changeOf) {
   /** @param {Row} row */
   const size = (row) => Math.abs(growth(changeOf(row)));
   const rows = all
@@ -165,7 +165,7 @@ export function changesCard(title, all, nameOf, changeOf) {
 }
 
 /** @param {{ cycles_per_wave: Change }} row */
-export const cyclesOf = (row) => row.cycles_per_wave;
+const cyclesOf = (row) => row.cycles_per_wave;
 
 /** @param {Comparison} comparison */
 export function causeCards({ split, matrix, valu, kinds, lines }) {

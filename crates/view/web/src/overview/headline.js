@@ -61,7 +61,7 @@ function caveat({ waves, measured_waves: measured, waves_by_status: statuses }) 
 }
 
 /** @param {string} value @param {string} unit */
-export const withUnit = (value, unit) => el("span", "", value, " ", el("small", "", unit));
+const withUnit = (value, unit) => el("span", "", value, " ", el("small", "", unit));
 
 /** @param {Overview} overview */
 export function headlineTiles({ report, recording }) {
@@ -94,7 +94,7 @@ export function headlineTiles({ report, recording }) {
 }
 
 /** @param {Occupancy} occupancy @param {number} [hertz] */
-export function occupancyTiles(occupancy, hertz) {
+function occupancyTiles(occupancy, hertz) {
   const { limits, span_cycles: span, tail_share: tail, resources } = occupancy;
   const limit = limits && `limited to ${limits.waves_per_simd} by ${RESOURCES[limits.limited_by]}`;
   const doubt = limits && resources.lds_bytes === null && "; the LDS size is unknown";

@@ -25,7 +25,8 @@ export async function ask(route, query) {
 const lastReplies = new Map();
 
 /**
- * As `ask`, but the last reply of each route and side is kept, so that going between views is instant.
+ * As `ask`, but the last reply of each route and side is kept, so that going
+ * between views is instant.
  * @template {keyof Routes} Route
  * @param {Route} route
  * @param {Routes[Route]["query"]} query

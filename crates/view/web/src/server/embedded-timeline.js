@@ -1,4 +1,5 @@
-// Crops an exported file's timeline to the screen, and summarises it where steps are too thin to see.
+// Crops an exported file's timeline to the screen, and summarises it where
+// steps are too thin to see.
 
 import { isWait, KIND_COUNT } from "../ui/kinds.js";
 import { sum } from "../ui/numbers.js";

@@ -1,4 +1,5 @@
-// Just enough colour to read C++ and Python by. It goes line by line, so it may misread a long comment.
+// Just enough colour to read C++ and Python by. It goes line by line, so it
+// may misread a long comment.
 
 import { el } from "../ui/dom.js";
 

@@ -115,7 +115,8 @@ export class Navigator {
       );
     const keepsZoom = which !== "typical" && state.cycles;
     const length = lengthOf(viewport.window);
-    // The iteration starts at the same place on screen as the last, so that the eye can compare them.
+    // The iteration starts at the same place on screen as the last, so that
+    // the eye can compare them.
     const from = found.begin - (length * ITERATION_MARGIN) / (1 + 2 * ITERATION_MARGIN);
     program.select(loop.header_row, found);
     viewport.glideTo(keepsZoom ? { from, to: from + length } : this.#around(found));

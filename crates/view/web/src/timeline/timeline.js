@@ -52,7 +52,6 @@ export async function timelinePane(of, program, signal) {
     const wave = await navigator.selectedWave();
     fill(
       selection,
-      isExported && el("span", "faint", `This file holds cycles ${spanText(tracks)}`),
       wave && `Wave ${wave.wave}`,
       wave && state.at !== null && `, cycle ${whole(state.at)}`,
     );
@@ -88,6 +87,7 @@ export async function timelinePane(of, program, signal) {
         button("›", keyHint("nextIteration"), moves.nextIteration),
       ),
     selection,
+    isExported && el("span", "faint", `This file holds cycles ${spanText(tracks)}`),
     readout(viewport, recording?.clock?.shader_hertz, signal),
   );
   return [toolbar, holder, el("div", "footer", legend())];

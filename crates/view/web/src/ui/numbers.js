@@ -14,7 +14,8 @@ export const sum = (values) => values.reduce((total, value) => total + value, 0)
 export const greatest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
 
 /**
- * How many of the numbers from 0 below `length` pass a test that only a first stretch of them passes.
+ * How many of the numbers from 0 below `length` pass a test that only a
+ * first stretch of them passes.
  * @param {number} length
  * @param {(index: number) => boolean} isBefore
  */

@@ -85,7 +85,8 @@ export class VirtualList {
   }
 
   /**
-   * Rows are made anew as the list changes, even between a press and its release; so this goes by the press.
+   * Rows are made anew as the list changes, even between a press and its release;
+   * so this goes by the press.
    * @param {(index: number, target: HTMLElement) => void} pressed
    */
   onClick(pressed) {
