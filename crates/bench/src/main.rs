@@ -10,6 +10,7 @@ mod library;
 mod process;
 mod scale;
 mod scan;
+mod view;
 
 use std::path::{Path, PathBuf};
 
@@ -42,6 +43,8 @@ enum Section {
     Command,
     /// A file over 4 GiB, a persistent kernel, many dispatches and many code objects
     Scale,
+    /// The viewer on gigabytes, in headless Chromium
+    View,
     /// One thread, through the C interface
     Library,
     /// The quick scan against a full decode
@@ -68,6 +71,9 @@ fn main() -> Result<()> {
     let wanted = |section| sections.is_empty() || sections.contains(&section);
     if wanted(Section::Command) {
         command::run(&bench)?;
+    }
+    if wanted(Section::View) {
+        view::run(&bench)?;
     }
     if wanted(Section::Scale) {
         scale::run(&bench)?;

@@ -37,7 +37,7 @@ fn measure(command: &mut Command) -> Result<Measured> {
 }
 
 impl Bench {
-    fn wavesight(&self, command: &str, capture: &Path, jobs: usize) -> Command {
+    pub fn wavesight(&self, command: &str, capture: &Path, jobs: usize) -> Command {
         let mut program = Command::new(self.build.join("wavesight"));
         program.arg(command).arg(capture).arg(format!("--jobs={jobs}")).stderr(Stdio::null());
         program

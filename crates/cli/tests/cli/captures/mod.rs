@@ -18,6 +18,7 @@ mod rgp;
 mod tokens;
 mod tutorial;
 mod ui;
+mod viewing;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,50 @@
+//! Captures that were recorded on real GPUs.
+
+use std::path::PathBuf;
+
+use super::*;
+
+fn data(name: &str) -> PathBuf {
+    Path::new("../../../shared/data").join(name)
+}
+
+#[test]
+#[ignore = "needs the real captures in ../shared"]
+fn gfx950_agrees_with_the_command_line() {
+    agreement::check_all(open(data("captures/gfx950-r_2_8_16_4_4_16_4-5c0f1c")));
+}
+
+#[test]
+#[ignore = "needs the real captures in ../shared"]
+fn gfx11_and_gfx12_agree_with_the_command_line() {
+    agreement::check_all(open(data("captures/gfx1100-custom_lds_sync-9ec021")));
+    agreement::check_all(open(data("captures/gfx1200-r_2_8_16_4_4_16_4-5bc7f1")));
+}
+
+#[test]
+#[ignore = "needs the real captures in ../shared"]
+fn a_ui_output_folder_and_an_rgp_file_agree_with_the_command_line() {
+    agreement::check_all(open(data("rgp/vmem_chain")));
+    agreement::check_all(open(data(
+        "captures/gfx950-gemm-counters/ui_output_agent_32617_dispatch_3",
+    )));
+    let capture = open(data("ui-only/gfx950-attention"));
+    agreement::check_totals(&Client::new(capture), capture);
+}
+
+#[test]
+#[ignore = "needs the real captures in ../shared"]
+fn the_curves_of_counters_add_up_to_their_totals() {
+    let client = Client::new(open(data("captures/gfx950-gemm-counters")));
+    let counters = &client.ask("overview", "")["recording"]["counters"];
+    let gpu = client.ask(
+        "gpu",
+        format!("from=0&to={}&width=1000", 10_000 * number(&counters["interval_cycles"])),
+    );
+    assert_eq!(list(&counters["counters"]).len(), 8);
+    for (counter, curve) in list(&counters["counters"]).iter().zip(list(&gpu["counters"])) {
+        let sum = 10.0 * list(&curve["values"]).iter().filter_map(Value::as_f64).sum::<f64>();
+        let total = number(&counter["total"]) as f64;
+        assert!((sum - total).abs() <= total * 1e-5, "{sum} for {counter}");
+    }
+}

@@ -1,0 +1,143 @@
+//! What the server does not serve.
+
+use super::*;
+
+const LOCAL: &str = "Host: 127.0.0.1\r\n";
+
+#[test]
+fn every_path_needs_the_token() {
+    let (client, other) = (Client::new(example()), Client::new(example()));
+    let token = &client.token;
+    assert!(token.len() >= 22 && *token != other.token);
+    for prefix in
+        ["", "/", &format!("/{}", other.token), &format!("/{token}x"), &format!("/{}", &token[1..])]
+    {
+        for path in ["/", "/index.html", "/src/main.js", "/api/status"] {
+            let response = client.send(&format!("GET {prefix}{path}"), LOCAL);
+            assert_eq!(response.status, 403, "{prefix}{path}");
+            assert!(response.text().contains("token") && !response.text().contains(token));
+        }
+    }
+    let without_slash = client.send(&format!("GET /{token}"), LOCAL);
+    assert!(without_slash.head.contains(&format!("location: /{token}/\r\n")));
+}
+
+#[test]
+fn the_host_must_be_loopback_at_any_port() {
+    let client = Client::new(example());
+    let status =
+        |headers: &str| client.send(&format!("GET /{}/api/status", client.token), headers).status;
+    for host in ["127.0.0.1:9", "localhost:8080", "LocalHost", "[::1]:9"] {
+        assert_eq!(status(&format!("Host: {host}\r\n")), 200, "{host}");
+    }
+    for host in [
+        "example.test",
+        "localhost.example.test",
+        "127.0.0.1.example.test:9",
+        "localhost@example.test",
+        "",
+    ] {
+        assert_eq!(status(&format!("Host: {host}\r\n")), 403, "{host}");
+    }
+    assert_eq!(status(""), 403);
+}
+
+#[test]
+fn only_the_page_is_served_and_under_a_strict_policy() {
+    let client = Client::new(example());
+    for (path, media_type) in [("", "text/html"), ("src/main.js", "text/javascript")] {
+        let head = client.get(path).head;
+        assert!(head.contains(&format!("content-type: {media_type}")), "{head}");
+        assert!(
+            head.contains("content-security-policy: default-src 'none';")
+                && !head.contains("unsafe")
+        );
+    }
+    for path in [
+        "package.json",
+        "src/api.d.ts",
+        "../Cargo.toml",
+        "src/../src/main.js",
+        "src/%2e%2e/index.html",
+        "api/nothing",
+    ] {
+        assert_eq!(client.get(path).status, 404, "{path}");
+    }
+    assert_eq!(client.send(&format!("POST /{}/api/status", client.token), LOCAL).status, 405);
+}
+
+#[test]
+fn a_bad_query_is_told_what_is_wrong() {
+    let client = Client::new(example());
+    let timeline = "timeline?dispatch=0&by=wave&from=0&to=9";
+    for (route, reason) in [
+        ("overview", "`dispatch` is missing"),
+        ("overview?dispatch=1", "`dispatch` must be a whole number from 0 to 0, not `1`"),
+        ("overview?dispatch=0&dispatch=0", "`dispatch` is given twice"),
+        ("overview?dispatch=0&side=b", "`side` must be a, not `b`"),
+        ("status?x=1", "`x` means nothing here"),
+        ("source?dispatch=0&file=gemm.hip", "`file` must be a whole number from 0 to 0"),
+        ("costs?dispatch=0&from=1", "`from` and `to` come together"),
+        ("costs?dispatch=0&from=1&to=1", "`from` must be less than `to`"),
+        ("costs?dispatch=0&from=0.5&to=1", "`from` must be a whole number"),
+        ("costs?dispatch=0&from=0&to=9223372036854775807", "`to` must be a whole number"),
+        ("costs?dispatch=0&measure=some", "`measure` must be all or exposed"),
+        ("wave?dispatch=0&wave=0", "`wave` must be a whole number from 1 to 8"),
+        ("iteration?dispatch=0&which=next&loop=1", "`loop` must be"),
+        ("occurrence?dispatch=0&which=next&row=9999", "`row` must be"),
+        ("gpu?dispatch=0&width=0", "`width` must be a whole number from 1 to 4096"),
+        (&format!("{timeline}&width=4097"), "`width` must be"),
+        (&format!("{timeline}&width=9&count=257"), "`count` must be"),
+        (&format!("{timeline}&width=9&first=9"), "`first` must be"),
+        ("diff", "there is only one capture"),
+        ("alignment?pair=0", "there is only one capture"),
+    ] {
+        let response = client.get(&format!("api/{route}"));
+        assert_eq!(response.status, 400, "{route}");
+        assert!(response.text().contains(reason), "{route}: {}", response.text());
+    }
+}
+
+#[test]
+fn the_widest_and_narrowest_spans_are_answered() {
+    let (client, most) = (Client::new(example()), 1_i64 << 53);
+    for (from, to) in [(-most, most), (most - 1, most), (-most, 1 - most), (5000, 5001)] {
+        for width in [1, 4096] {
+            let query = format!("from={from}&to={to}&width={width}&count=1");
+            assert_eq!(list(&client.ask("gpu", &query)["occupancy"]).len(), width);
+            for by in ["wave", "unit"] {
+                assert_eq!(
+                    list(&client.ask("timeline", format!("by={by}&{query}"))["tracks"]).len(),
+                    1
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_source_must_be_a_regular_file_of_bounded_size() {
+    let (folder, capture) =
+        naming_sources(&["good.hip", "short.hip", "huge.hip", "folder.hip", "lost.hip"]);
+    fs::write(folder.path().join("good.hip"), b"\xef\xbb\xbfone\r\nt\xffo\r\n").unwrap();
+    fs::write(folder.path().join("short.hip"), "one\n").unwrap();
+    fs::File::create(folder.path().join("huge.hip")).unwrap().set_len((8 << 20) + 1).unwrap();
+    fs::create_dir(folder.path().join("folder.hip")).unwrap();
+    let client = Client::new(capture);
+    for (file, (lines, problem)) in [
+        (json!(["one", "t\u{fffd}o"]), "null"),
+        (json!(["one"]), "ends before line 2"),
+        (Value::Null, "larger than 8 MiB"),
+        (Value::Null, "not found"),
+        (Value::Null, "--source-root"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let source = client.ask("source", format!("file={file}"));
+        assert!(
+            source["lines"] == lines && source["problem"].to_string().contains(problem),
+            "{source}"
+        );
+    }
+}
