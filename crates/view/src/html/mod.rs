@@ -103,16 +103,14 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
 
     let mut capture = overview::capture(side);
     (capture.dispatches, capture.costliest) = (vec![capture.dispatches.remove(number)], Some(0));
-    // Nothing may lead to a wave that the file lacks.
-    let keep =
-        |wave: &mut Option<usize>| *wave = wave.filter(|&one| excerpt.track_of(one).is_some());
     let mut durations = overview::durations(index);
-    durations.examples.iter_mut().for_each(keep);
-    for chosen in [&mut durations.median, &mut durations.slowest] {
-        *chosen = chosen.take().and_then(|wave| excerpt.renumber(wave));
+    for wave in durations.median.iter_mut().chain(&mut durations.slowest) {
+        wave.track = excerpt.track_of(wave.wave).unwrap_or(excerpt.track_count());
     }
     let mut gpu = gpu::gpu(dispatch, None, GPU_COLUMNS, 0..index.units.len());
-    gpu.rows.iter_mut().flat_map(|row| &mut row.waves).flat_map(|all| &mut all.wave).for_each(keep);
+    for link in gpu.rows.iter_mut().flat_map(|row| &mut row.waves).flat_map(|all| &mut all.wave) {
+        *link = link.filter(|&wave| excerpt.track_of(wave).is_some());
+    }
 
     let embedded = Embedded {
         dispatch: 0,

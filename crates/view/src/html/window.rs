@@ -8,7 +8,6 @@ use wavesight_sqtt::Cycle;
 use super::Error;
 use crate::columns::Columns;
 use crate::index::{self, Index};
-use crate::replies::Wave;
 use crate::replies::seek::{self, Iteration};
 use crate::replies::timeline::{self, Rows, Timeline, Track, Tracks};
 use crate::viewer::Dispatch;
@@ -154,9 +153,8 @@ impl<'a> Excerpt<'a> {
         self.tracks.binary_search(track).ok().filter(|_| touches)
     }
 
-    pub fn renumber(&self, mut wave: Wave) -> Option<Wave> {
-        wave.track = self.track_of(wave.wave)?;
-        Some(wave)
+    pub fn track_count(&self) -> usize {
+        self.tracks.len()
     }
 
     pub fn holding(&self, mut iteration: Iteration) -> Option<Iteration> {

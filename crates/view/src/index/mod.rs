@@ -4,6 +4,7 @@
 //! `track` stacks those cells into a pyramid. `residents` has the waves of the other compute units.
 
 pub mod cell;
+mod clocks;
 mod lanes;
 mod pack;
 mod residents;
@@ -18,6 +19,7 @@ use wavesight_analysis::explore::{Awaited, CounterCurves, Detail, Execution, Kin
 use wavesight_capture::ByDispatch;
 use wavesight_sqtt::{Cycle, Generation};
 
+use self::clocks::{Aligned, Offsets};
 use self::lanes::Lanes;
 use self::residents::Residents;
 pub use self::residents::{ComputeUnit, Presence};
@@ -37,6 +39,8 @@ pub struct Index {
     pub simds: Vec<Range<usize>>,
     pub used_units: Vec<Kind>,
     pub generation: Option<Generation>,
+    /// Whether `units`, `presence` and `counters` have all engines on one axis.
+    pub is_aligned: bool,
     pub units: Vec<ComputeUnit>,
     /// Of the waves of all `units`.
     pub presence: Presence,
@@ -51,9 +55,12 @@ impl Index {
         let headers = wave::headers(detail);
         let counters = recording.and_then(|recording| recording.counters.as_ref());
         let interval = counters.and_then(|counters| counters.interval_cycles);
+        let offsets = &Offsets::of(recording);
         let make = || {
+            let counters =
+                interval.map(CounterCurves::new).map(|curves| Aligned { offsets, curves });
             let residents = ByDispatch::new(&detail.selection, &Residents::default);
-            (Packer::new(detail, &headers), (residents, interval.map(CounterCurves::new)))
+            (Packer::new(detail, &headers), (residents, counters))
         };
         let (packer, (residents, counters)) = detail.run.fold(make).fold;
         let Packer { waves: mut packed, generation, used_units, .. } = packer;
@@ -77,7 +84,7 @@ impl Index {
         });
 
         let residents = residents.into_folds().remove(&detail.key()).unwrap_or_default();
-        let units = residents.finish(|engine| {
+        let units = residents.finish(offsets, |engine| {
             waves.iter().filter(|wave| wave.engine == engine).map(|wave| wave.time.end).max()
         });
         let is_used = |kind: &Kind| kind.uses_unit() && used_units[*kind as usize];
@@ -88,8 +95,10 @@ impl Index {
             waves,
             tracks,
             generation,
+            is_aligned: offsets.are_known()
+                || units.iter().all(|one| one.engine == units[0].engine),
             units,
-            counters,
+            counters: counters.map(|aligned| aligned.curves),
             bytes,
         }
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use wavesight_capture::{Context, Fold};
 use wavesight_sqtt::{Cycle, Place, Record, Wave};
 
+use super::clocks::Offsets;
 use super::lanes::Lanes;
 use crate::columns::Columns;
 
@@ -27,6 +28,8 @@ pub struct ComputeUnit {
     pub engine: u32,
     pub cu: u8,
     pub lanes: u32,
+    /// What has been added to the times of its engine.
+    pub offset: Cycle,
     /// In the order of their starts.
     waves: Vec<Resident>,
     pub presence: Presence,
@@ -40,7 +43,11 @@ impl Residents {
 
     /// A wave whose end is not in the trace lasts as long as anything on its engine, and `traced`
     /// says until when instructions ran there.
-    pub fn finish(mut self, traced: impl Fn(u32) -> Option<Cycle>) -> Vec<ComputeUnit> {
+    pub fn finish(
+        mut self,
+        offsets: &Offsets,
+        traced: impl Fn(u32) -> Option<Cycle>,
+    ) -> Vec<ComputeUnit> {
         for (&engine, latest) in &mut self.latest {
             *latest = traced(engine).map_or(*latest, |end| end.max(*latest));
         }
@@ -50,9 +57,14 @@ impl Residents {
         let units = self.by_unit.into_iter().map(|((engine, cu), mut waves)| {
             waves.sort_unstable_by_key(|wave| (wave.time.start, wave.place, wave.time.end));
             let mut lanes = Lanes::default();
-            waves.iter_mut().for_each(|wave| wave.lane = lanes.take(wave.time.clone()));
+            let offset = offsets.of_engine(engine);
+            for Resident { time, lane, .. } in &mut waves {
+                *time = time.start.saturating_add(offset)..time.end.saturating_add(offset);
+                *lane = lanes.take(time.clone());
+            }
+            waves.shrink_to_fit();
             let presence = Presence::of(waves.iter());
-            ComputeUnit { engine, cu, lanes: lanes.count, waves, presence }
+            ComputeUnit { engine, cu, lanes: lanes.count, offset, waves, presence }
         });
         units.collect()
     }

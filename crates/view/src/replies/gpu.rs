@@ -20,6 +20,7 @@ pub struct Gpu {
     #[serde(flatten)]
     span: Span,
     whole: Span,
+    aligned: bool,
     units: Vec<Unit>,
     first: usize,
     pub rows: Vec<Row>,
@@ -100,6 +101,7 @@ pub fn gpu(
     Gpu {
         span: Span { from: columns.span.start, to: columns.span.end },
         whole: Span { from: whole.start, to: whole.end },
+        aligned: index.is_aligned,
         units: units.collect(),
         first: screen.start,
         rows: rows.collect(),
@@ -124,12 +126,16 @@ fn waves_of(index: &Index, unit: &ComputeUnit, span: &Range<Cycle>) -> Waves {
     let (mut waves, tracks) = (Waves::default(), tracks_of(index, unit));
     for resident in unit.waves_in(span) {
         let Range { start, end } = resident.time;
+        let begin = start.saturating_sub(unit.offset);
         let of_slot = tracks.iter().filter(|track| track.place == resident.place);
         let mut near =
-            of_slot.flat_map(|one| index.waves_in(one, &(start..start.saturating_add(1))));
-        let traced = near.find(|&&wave| index.waves[wave].time.start == start);
+            of_slot.flat_map(|one| index.waves_in(one, &(begin..begin.saturating_add(1))));
+        let traced = near.find(|&&wave| index.waves[wave].time.start == begin);
         waves.begin.push(start);
-        waves.end.push(end);
+        // A traced wave ends with its last instruction, which can be a little after its record.
+        waves.end.push(
+            traced.map_or(end, |&wave| start.saturating_add_unsigned(index.waves[wave].life())),
+        );
         waves.lane.push(resident.lane);
         waves.simd.push(resident.place.simd);
         waves.slot.push(resident.place.slot);

@@ -73,7 +73,7 @@ pub struct Durations {
     first_cycles: u64,
     bin_cycles: u64,
     counts: Vec<u64>,
-    pub examples: Vec<Option<usize>>,
+    examples: Vec<Option<usize>>,
     pub median: Option<Wave>,
     pub slowest: Option<Wave>,
 }

@@ -48,3 +48,16 @@ fn the_curves_of_counters_add_up_to_their_totals() {
         assert!((sum - total).abs() <= total * 1e-5, "{sum} for {counter}");
     }
 }
+
+#[test]
+#[ignore = "needs the real captures in ../shared"]
+fn the_engines_of_the_whole_gpu_share_one_axis() {
+    let client = Client::new(open(data("captures/gfx950-gemm-counters")));
+    let (gpu, overview) = (client.ask("gpu", "width=1000"), client.ask("overview", ""));
+    let slowest_engine = number(&overview["report"]["occupancy"]["span_cycles"]);
+    let span = number(&gpu["to"]) - number(&gpu["from"]);
+    assert!(
+        gpu["aligned"] == true && (slowest_engine..2 * slowest_engine).contains(&span),
+        "{span}"
+    );
+}

@@ -357,6 +357,11 @@ export interface GpuQuery extends OfDispatch {
 }
 
 export interface Gpu {
+  /**
+   * Whether all engines are on one axis: each has its `Clock.engines[].offset_cycles` added to all
+   * times here. Without real-time records each keeps its own clock.
+   */
+  aligned: boolean;
   /** The span that was asked for, and that of the whole dispatch. */
   from: number;
   to: number;
@@ -419,6 +424,7 @@ export interface Embedded {
   status: Status;
   capture: Capture;
   overview: Overview;
+  /** Of all measured waves. The `track` of one outside the window is past the last. */
   durations: Durations;
   code: Code;
   costs: { all: Costs; exposed: Costs };
