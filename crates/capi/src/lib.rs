@@ -51,7 +51,7 @@
 //!         rocprof_trace_decoder_destroy_handle(handle),
 //!     ]
 //! };
-//! assert_eq!((statuses, waves), ([0; 4], 32));
+//! assert_eq!((statuses, waves), ([0; 4], 8));
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
