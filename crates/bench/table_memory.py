@@ -2,7 +2,7 @@
 
 python crates/bench/table_memory.py [SHORT LONG]
 
-The traces repeat that of the example, 200 and 2,000 times by default.
+The traces repeat that of the example, 500 and 5,000 times by default.
 """
 
 import os
@@ -39,7 +39,7 @@ def measure(repeats: int) -> tuple[float, float]:
         return peak_megabytes("-c", BATCHES, capture), peak_megabytes("-m", "wavesight", *export)
 
 
-def main(short: int = 200, long: int = 2000) -> None:
+def main(short: int = 500, long: int = 5000) -> None:
     for name, less, more in zip(["batches", "parquet"], measure(short), measure(long), strict=True):
         growth = f"{more / less:.2f} times the memory for {long / short:g} times the trace"
         print(f"{name}: {less:.0f} MB, then {more:.0f} MB: {growth}")
