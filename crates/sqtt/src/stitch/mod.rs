@@ -129,10 +129,13 @@ impl Walker<'_> {
     ) -> Result<(), Stop> {
         let Stretch { entries: range, start } = stretch.clone();
         let is_traced = |index: &usize| entries[*index].category != Category::Context;
-        let Some(index) = range.clone().find(is_traced) else {
-            entries[range].iter_mut().for_each(|entry| entry.pc = Pc::NULL);
+        let index = range.clone().find(is_traced).unwrap_or(range.end);
+        if PLACE {
+            entries[range.start..index].iter_mut().for_each(|entry| entry.pc = Pc::NULL);
+        }
+        if index == range.end {
             return Ok(());
-        };
+        }
         let mut line = if start.is_null() { None } else { self.code.find(start) };
         // A gfx12 trace may carry no addresses at all; AMD's viewer then serves code from 0 on.
         if line.is_none() && range.start == 0 && self.code.generation.gfxip() == 12 {
@@ -140,7 +143,6 @@ impl Walker<'_> {
         }
         let Some(line) = line else {
             let cause = if start.is_null() { MisfitCause::NoAnchor } else { MisfitCause::NoCode };
-            entries[range.start..index].iter_mut().for_each(|entry| entry.pc = Pc::NULL);
             return Err(Stop { index, cause, pc: start, line: None });
         };
         self.walk::<PLACE>(entries, range, Cursor::At(line))

@@ -81,3 +81,14 @@ fn without_the_header_flag_a_missing_wait_is_a_misfit() {
     assert_eq!(stitched.wave.instructions.len(), 2);
     assert_eq!(stitched.misfit.map(|(entry, line, _)| (entry, line)), Some((1, Some(1))));
 }
+
+#[test]
+fn trying_both_readings_keeps_the_byte_at_which_a_loss_shows() {
+    let offset = |case: Case| {
+        let case = case.then(Trace::lose_packets).then(|trace| trace.trap(WAVE));
+        case.stitch().wave.misfit.unwrap().offset
+    };
+    let with_one_reading = offset(Case::new(Gfx12, SOURCE));
+    assert_ne!(with_one_reading, 0);
+    assert_eq!(offset(case(SOURCE)), with_one_reading);
+}
