@@ -82,7 +82,10 @@ export async function gpuView({ capture, of }, signal) {
     el("span", "", swatch("vmem"), "selected wave"),
     el("span", "", swatch("other"), "other wave"),
     el("span", "spacer"),
-    "Each engine counts cycles on its own clock",
+    engines > 1 &&
+      (outline.aligned
+        ? "The engines are on one clock"
+        : "Each engine counts cycles on its own clock"),
   );
   const share = Math.min(0.5, 0.12 + 0.05 * series.labels.length);
   const charts = split(
