@@ -72,12 +72,16 @@ fn measure(
 fn move_about(server: &Server, dispatch: &str) -> Result<()> {
     let tracks = server.json(&format!("tracks?{dispatch}"))?;
     let (begin, end) = tracks["from"].as_i64().zip(tracks["to"].as_i64()).context("no span")?;
+    let costs = server.json(&format!("costs?{dispatch}"))?;
+    let hits = costs["hits"].as_array().into_iter().flatten().map(|hits| hits.as_u64());
+    let row = hits.enumerate().max_by_key(|(_, hits)| *hits).context("no instruction")?.0;
     let mut spans = Vec::new();
     for place in PLACES {
         // On an instruction, so that the closest zooms do not fall between two waves.
         let at = begin + (place * (end - begin) as f64) as i64;
-        let found = server.json(&format!("occurrence?{dispatch}&which=nearest&row=0&at={at}"))?;
-        let middle = found["begin"].as_i64().context("the first instruction never ran")?;
+        let found =
+            server.json(&format!("occurrence?{dispatch}&which=nearest&row={row}&at={at}"))?;
+        let middle = found["begin"].as_i64().context("no instruction ran")?;
         let halves = std::iter::successors(Some(end - begin), |half| {
             Some(half / 2).filter(|&half| half >= 8)
         });
