@@ -126,6 +126,6 @@ fn the_html_export_is_one_file_written_whole_or_not_at_all() {
     assert_mentions(export(1, &["-o", "k.html"]).err, &["--force"]);
     assert_mentions(
         lab.export(2, &["run", "-o", "csv", "--source-root", "."]).err,
-        &["--format html"],
+        &["needs --format", "html"],
     );
 }
