@@ -4,7 +4,7 @@ use std::fmt::Write as _;
 use std::mem::offset_of;
 use std::process::Command;
 
-use wavesight_sqtt::{Category, CodeObjectId, OtherSimd, Place, Realtime, State};
+use wavesight_sqtt::{Category, CodeObjectId, EventKind, OtherSimd, Place, Realtime, State};
 
 use super::*;
 
@@ -186,7 +186,9 @@ fn enumerations_have_the_same_values() {
         ("GC_RINSE", EventKind::CacheRinse),
         ("SPM_SAMPLE", EventKind::MonitorSample),
     ] {
-        c.equal(format!("ROCPROF_TRACE_DECODER_EVENT_{name}"), Event::type_and_payload(kind).0);
+        let mut events = (0..=u8::MAX).filter_map(|kind| sqtt::Event::from_numbers(0, kind, 0, 0));
+        let event = events.find(|event| event.kind == kind).unwrap();
+        c.equal(format!("ROCPROF_TRACE_DECODER_EVENT_{name}"), Event::new(&event, 0).kind);
     }
     c.run();
 }
