@@ -141,6 +141,10 @@ def test_a_capture_is_in_a_dataset_once(tmp_path):
     assert "--force" in export(moved, out, "--name", "v1", status=1).stderr
     export(moved, out, "--name", "v1", "--force")
     assert contents(out) == before
+    renamed = moved / f"9{TRACE}"
+    (moved / TRACE).rename(renamed)
+    assert "--force" in export(moved, out, "--name", "v1", status=1).stderr
+    renamed.rename(moved / TRACE)
 
     # Another recording under the same names is another run.
     (moved / TRACE).write_bytes((EXAMPLE / TRACE).read_bytes()[:20_000])

@@ -26,38 +26,42 @@ impl<'a> Tables<'a> {
     /// The runs that the selection may include.
     pub(crate) fn runs(&self) -> Vec<Identified<'a>> {
         // A file and its copy can lie side by side.
-        let mut namesakes = HashMap::new();
+        let mut copies = HashMap::new();
         let runs = self.capture.runs().iter().filter_map(|run| {
-            let home = self.name.is_none().then(|| run.path());
-            let copy: &mut u64 = namesakes.entry((home, run.prefix(), run.name())).or_default();
+            let capture = self.name.map_or_else(|| real_path(run), str::to_owned);
+            let hash = fingerprint(&capture, run);
+            let copy: &mut u64 = copies.entry(id(hash.clone())).or_default();
             *copy += 1;
-            self.selection.may_include(run).then(|| Identified::new(run, self, *copy))
+            let id = id(hash.chain_update(copy.to_le_bytes()));
+            let identified = Identified { run, capture, id, counter_names: self.counter_names };
+            self.selection.may_include(run).then_some(identified)
         });
         runs.collect()
     }
 }
 
-impl<'a> Identified<'a> {
-    fn new(run: &'a Run, tables: &Tables<'a>, copy: u64) -> Self {
-        let capture = tables.name.map(str::to_owned).unwrap_or_else(|| {
-            // The folder of a bare file name is the empty path.
-            let path = std::path::Path::new(".").join(run.path());
-            path.canonicalize().unwrap_or_else(|_| run.path().into()).display().to_string()
-        });
-        let mut hash = Md5::new();
-        hash.update([&capture, run.prefix(), &run.name(), &copy.to_string()].join("\0"));
-        for bytes in run.traces().iter().filter_map(|trace| trace.bytes().ok()) {
-            let sampled = bytes.len().min(SAMPLED_BYTES);
-            hash.update((bytes.len() as u64).to_le_bytes());
-            hash.update(&bytes[..sampled]);
-            hash.update(&bytes[bytes.len() - sampled..]);
-        }
-        for (_, totals) in run.recorded_totals().into_iter().flat_map(|recorded| recorded.rows) {
-            hash.update([totals.hits, totals.latency].map(u64::to_le_bytes).as_flattened());
-        }
-        Self { run, capture, id: id(hash), counter_names: tables.counter_names }
-    }
+fn real_path(run: &Run) -> String {
+    // The folder of a bare file name is the empty path.
+    let path = std::path::Path::new(".").join(run.path());
+    path.canonicalize().unwrap_or_else(|_| run.path().into()).display().to_string()
+}
 
+/// No file's name goes into it, so renaming them does not make a run another.
+fn fingerprint(capture: &str, run: &Run) -> Md5 {
+    let mut hash = Md5::new_with_prefix(capture).chain_update([0]);
+    for bytes in run.traces().iter().filter_map(|trace| trace.bytes().ok()) {
+        let sampled = bytes.len().min(SAMPLED_BYTES);
+        hash.update((bytes.len() as u64).to_le_bytes());
+        hash.update(&bytes[..sampled]);
+        hash.update(&bytes[bytes.len() - sampled..]);
+    }
+    for (_, totals) in run.recorded_totals().into_iter().flat_map(|recorded| recorded.rows) {
+        hash.update([totals.hits, totals.latency].map(u64::to_le_bytes).as_flattened());
+    }
+    hash
+}
+
+impl<'a> Identified<'a> {
     pub fn counter_names(&self) -> &'a [String] {
         if self.counter_names.is_empty() { self.run.counter_names() } else { self.counter_names }
     }

@@ -6,7 +6,7 @@ import html
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from wavesight import _native
 from wavesight._base import AnyPath, Remade, absolute
@@ -14,6 +14,13 @@ from wavesight._results import Record, Result
 from wavesight._tables import Table, TableName
 
 _DISPATCHES_SHOWN = 20
+_Top = TypeVar("_Top", int, int | None)
+
+
+def _count(top: _Top) -> _Top:
+    if top is not None and top < 0:
+        raise ValueError(f"top must not be negative, as {top} is")
+    return top
 
 
 class Scope(Remade):
@@ -60,7 +67,7 @@ class Capture(Scope):
         counters: Sequence[str] = (),
     ) -> Result:
         """`wavesight report`, with its options of the same names."""
-        return Result._parse(*self._handle.report(top, hidden_latency, counters))
+        return Result._parse(*self._handle.report(_count(top), hidden_latency, counters))
 
     def check(self) -> Result:
         """`wavesight check`: `sound` is the verdict, and `findings` the reasons."""
@@ -71,6 +78,8 @@ class Capture(Scope):
 
         Raises `FileExistsError` if the dataset has this capture already, unless `force` is set.
         """
+        if not str(folder) or Path(folder).suffix.lower() == ".parquet":
+            raise ValueError(f"a dataset is a folder with a file for each table, not {folder!r}")
         return self._handle.to_parquet(absolute(folder), force)
 
     def __repr__(self) -> str:
@@ -122,7 +131,7 @@ class Dispatch(Scope):
 
     def report(self, top: int | None = None, *, hidden_latency: bool | None = None) -> Result:
         """This dispatch's entry in the `dispatches` of `wavesight report`."""
-        report = Result._parse(*self._handle.report(top, hidden_latency, ()))
+        report = Result._parse(*self._handle.report(_count(top), hidden_latency, ()))
         if not report.dispatches:
             raise _native.CaptureError(f"{self._capture!r} no longer holds {self!r}")
         return Result(report.dispatches[0], str(report))
@@ -148,7 +157,7 @@ def diff(
     from wavesight._open import open
 
     first, second = (side if isinstance(side, Scope) else open(side) for side in (before, after))
-    return Result._parse(*first._handle.diff(second._handle, top))
+    return Result._parse(*first._handle.diff(second._handle, _count(top)))
 
 
 def _code(text: str) -> str:

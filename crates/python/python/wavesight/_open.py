@@ -85,6 +85,8 @@ def decode(
         objects = [(address, _frozen(one)) for address, one in code_object.items()]
     else:
         raise ValueError("give load addresses either as keys or as load_address")
+    if any(address is not None and not 0 <= address < 1 << 64 for address, _ in objects):
+        raise ValueError("a load address must be an unsigned number of 64 bits")
     try:
         traces = [_frozen(trace)]
     except TypeError:

@@ -40,7 +40,9 @@ impl<'a> Job<'a> {
     /// The folder and the name, if the user asked for one file that ends in `extension`.
     pub fn single_file(&self, extension: &str) -> Option<(&Path, &Path)> {
         let output = &self.args.output;
-        let is_file = output.extension()?.eq_ignore_ascii_case(extension) && !output.is_dir();
+        let is_folder =
+            output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
+        let is_file = output.extension()?.eq_ignore_ascii_case(extension) && !is_folder;
         is_file.then_some((output.parent()?, output.file_name()?.as_ref()))
     }
 

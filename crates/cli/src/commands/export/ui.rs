@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use anyhow::ensure;
 use rayon::prelude::*;
-use wavesight_capture::{Run, Sources};
+use wavesight_analysis::check::Health;
+use wavesight_capture::{Format, Run, Sources};
 use wavesight_export::ui::{self, Options, UiOutput};
 use wavesight_export::{Outputs, stats_csv};
 
@@ -16,6 +18,13 @@ const PASSES: u64 = 2;
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     let (outputs, runs) = (job.outputs(&job.args.output), Vec::from_iter(job.runs()));
+    for run in job.capture.runs().iter().filter(|run| run.format() == Format::UiOutput) {
+        ensure!(
+            !is_within(&job.args.output, run.path()),
+            "{}: the capture is read from it, and would hold itself; export to another folder",
+            run.path().display()
+        );
+    }
     if job.selection.kernel.is_none() {
         for (run, at) in &runs {
             outputs.check_folder(&at.join(ui::folder_name(run)))?;
@@ -43,6 +52,7 @@ fn stage<'a>(
     at: &Path,
 ) -> anyhow::Result<Option<(Exported, bool)>> {
     let Some((folder, health)) = UiOutput::of(run, &job.selection) else { return Ok(None) };
+    require_no_loss(job, run, &at.join(ui::folder_name(run)), &health)?;
     let exported = Exported::of(folder.stats(), health);
     if !exported.is_written {
         return Ok(Some((exported, false)));
@@ -54,4 +64,29 @@ fn stage<'a>(
     outputs.stage(&csv, |file| folder.stats().write(sources, file))?;
     let staged = folder.stage(outputs, &at.join(ui::folder_name(run)), &options, sources)?;
     Ok(Some((exported, staged.has_unnamed_counters)))
+}
+
+/// The capture's own folder may be all that is left of waves whose traces are missing or cut short.
+fn require_no_loss(job: &Job<'_>, run: &Run, name: &Path, health: &Health) -> anyhow::Result<()> {
+    let (folder, counts) = (job.args.output.join(name), &health.waves_by_status);
+    let waves = counts.with_instructions() + counts.no_instructions;
+    if is_within(run.path(), &job.args.output) {
+        let names = folder.read_dir().into_iter().flatten().flatten().map(|file| file.file_name());
+        let held = names.filter(|name| name.to_string_lossy().contains("_wv")).count() as u64;
+        ensure!(
+            held <= waves,
+            "{}: it has {held} waves, and the traces give only {waves}; export to another folder",
+            folder.display()
+        );
+    }
+    Ok(())
+}
+
+/// Whether `path`, which need not exist yet, is `folder` or lies in it.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
+    path.ancestors()
+        .find_map(real)
+        .zip(real(folder))
+        .is_some_and(|(path, folder)| path.starts_with(folder))
 }

@@ -171,6 +171,37 @@ fn force_replaces_a_folder_but_keeps_what_users_put_there() {
 }
 
 #[test]
+fn the_only_copy_of_a_wave_is_not_replaced_even_by_force() {
+    let lab = Lab::new();
+    lab.record("", &kernel("gemm"));
+    lab.export_as("ui", 0, &[".", "-o", "."]);
+    let files = || fs::read_dir(lab.path(UI)).unwrap().count();
+    let before = files();
+    lab.write(format!("{UI}/se1_sm0_sl0_wv0.json"), "of an engine whose trace is gone");
+    let printed = lab.export_as("ui", 1, &[".", "-o", ".", "--force"]);
+    assert_mentions(printed.err, &[UI, "the traces give only"]);
+    assert_eq!(files(), before + 1);
+}
+
+#[test]
+fn a_folder_is_not_exported_into_itself() {
+    let lab = Lab::new();
+    lab.record("raw", &kernel("gemm"));
+    lab.export_as("ui", 0, &["raw", "-o", "out"]);
+    let folder = format!("out/{UI}");
+    let printed = lab.export_as("ui", 1, &[&folder, "-o", &format!("{folder}/again")]);
+    assert_mentions(printed.err, &[UI, "would hold itself"]);
+}
+
+#[test]
+fn a_name_that_ends_in_a_slash_is_a_folder() {
+    let lab = Lab::new();
+    lab.record("", &kernel("gemm"));
+    lab.export_as("stats-csv", 0, &[".", "-o", "all.csv/"]);
+    assert!(lab.path("all.csv").join(CSV).is_file());
+}
+
+#[test]
 fn a_folder_that_is_read_is_not_replaced_even_by_force() {
     let lab = Lab::new();
     lab.record("", &kernel("gemm"));
