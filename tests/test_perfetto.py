@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pytest
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TracePacket, TrackEvent
+
 from support import CAPTURES, EXAMPLE, run
 
 TABLES = [
