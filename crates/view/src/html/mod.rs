@@ -124,7 +124,7 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
             exposed: costs::whole(dispatch, Measure::Exposed),
         },
         source: (0..dispatch.files().names.len())
-            .map(|file| source::source(dispatch, file))
+            .map(|file| source::source(dispatch, file).shareable())
             .collect(),
         tracks: excerpt.tracks(),
         timeline: BothTimelines { wave: excerpt.by_wave(dispatch), unit: excerpt.by_unit() },

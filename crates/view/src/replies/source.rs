@@ -54,6 +54,13 @@ pub struct Source {
     problem: Option<String>,
 }
 
+impl Source {
+    /// For a file that others will read: without the local path, or a text that is known to be another's.
+    pub fn shareable(self) -> Self {
+        Self { found_at: None, lines: self.lines.filter(|_| self.problem.is_none()), ..self }
+    }
+}
+
 pub fn source(dispatch: &Dispatch<'_, '_>, index: usize) -> Source {
     let file = dispatch.files().names[index].clone();
     let last_line = dispatch.files().known[&file].1;
@@ -82,4 +89,20 @@ fn read(path: &Path) -> io::Result<Vec<String>> {
     file.take(size).read_to_end(&mut bytes)?;
     let text = String::from_utf8_lossy(&bytes);
     Ok(text.trim_start_matches('\u{feff}').lines().map(String::from).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Source;
+
+    #[test]
+    fn a_shared_source_has_no_local_path_and_no_text_of_another_file() {
+        let shared = |problem: Option<&str>| {
+            let (found_at, lines) = (Some("/home/k.hip".into()), Some(vec!["text".into()]));
+            Source { file: "k.hip".into(), found_at, lines, problem: problem.map(Into::into) }
+                .shareable()
+        };
+        assert_eq!((shared(None).found_at, shared(None).lines), (None, Some(vec!["text".into()])));
+        assert_eq!(shared(Some("It ends early.")).lines, None);
+    }
 }
