@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use rust_embed::Embed;
 
-/// A debug build reads them from the source tree, so that an edit needs no compiling.
 #[derive(Embed)]
 #[folder = "web"]
 #[include = "index.html"]
