@@ -37,7 +37,9 @@ fn it_holds_the_replies_of_the_server() {
     }
     assert_eq!(all["costs"]["exposed"], client.ask("costs", "measure=exposed"));
     assert_eq!(all["costs"]["all"], client.ask("costs", ""));
-    assert_eq!(all["source"], json!([client.ask("source", "file=0")]));
+    let mut source = client.ask("source", "file=0");
+    assert!(source["found_at"].take().is_string(), "only the server gives the local path");
+    assert_eq!(all["source"], json!([source]));
     assert_eq!(all["typical"], client.ask("iteration", "which=typical"));
     assert_eq!(all["gpu"], client.ask("gpu", "width=1200"));
     for by in ["wave", "unit"] {
