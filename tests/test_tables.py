@@ -3,6 +3,7 @@
 import _thread
 import multiprocessing
 import os
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -128,6 +129,8 @@ def test_a_table_is_decoded_only_as_far_as_it_is_read(endless):
     ids=["report", "to_arrow", "consumer", "to_parquet"],
 )
 def test_ctrl_c_ends_the_work(endless, tmp_path, work):
+    # A shell starts background jobs with the signal ignored, and Python then never raises it.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     before = threads()
     # Its thread can run only if the work has released the GIL.
     threading.Timer(0.3, _thread.interrupt_main).start()
