@@ -194,6 +194,23 @@ impl Run {
         index.map(|index| index.counter_names()).unwrap_or_default()
     }
 
+    /// Whether it tells an instruction's stall from the rest of its duration.
+    ///
+    /// The JSON of `rocprof` v2 does not. Every stall then reads as 0, and the stalled cycles are
+    /// part of the instruction's duration.
+    pub fn has_stalls(&self) -> bool {
+        !self.is_v2_json()
+    }
+
+    /// Whether its PCs are addresses. Those of `rocprof` v2's JSON only number the instructions.
+    pub fn has_addresses(&self) -> bool {
+        !self.is_v2_json()
+    }
+
+    fn is_v2_json(&self) -> bool {
+        self.format == Format::UiOutput && self.code.ui.as_ref().is_some_and(|one| one.is_v2())
+    }
+
     /// For [`Format::UiOutput`], its totals. They include the waves whose files are missing.
     pub fn recorded_totals(&self) -> Option<RecordedTotals> {
         let folder = self.code.ui.as_ref().filter(|_| self.format == Format::UiOutput)?;

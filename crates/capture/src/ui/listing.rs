@@ -9,6 +9,7 @@ use wavesight_sqtt::{Class, CodeObjectId, Generation, Line, Pc};
 
 use super::extras::{CodeExtras, Known};
 use super::json::{self, Columns};
+use super::v2::{self, Item};
 use crate::{Error, Function};
 
 /// What AMD's tools add up for one instruction, over all the waves of a run.
@@ -34,6 +35,8 @@ pub(crate) struct Listing {
     pub path: PathBuf,
     /// Whether it is the early form, whose totals lack stall and idle.
     pub early: bool,
+    /// Whether `rocprof` v2 wrote it, so that its addresses are made up and no stall is known.
+    pub is_v2: bool,
     pub rows: BTreeMap<Pc, Row>,
     /// In the form of the `.sqtt_funcmap` sections that they were read from.
     pub marker_tables: BTreeMap<CodeObjectId, String>,
@@ -81,28 +84,31 @@ impl CodeJson {
 }
 
 #[derive(Deserialize)]
-struct RowJson {
-    text: String,
-    _unused: serde::de::IgnoredAny,
-    number: u64,
-    source: Option<String>,
-    code_object: u64,
-    address: u64,
-    hits: u64,
-    latency: u64,
+pub(super) struct RowJson {
+    pub text: String,
+    pub kind: serde_json::Value,
+    pub number: Option<u64>,
+    pub source: Option<String>,
+    pub code_object: u64,
+    pub address: u64,
+    pub hits: u64,
+    pub latency: u64,
     #[serde(default)]
-    stall: Option<u64>,
+    pub stall: Option<u64>,
     #[serde(default)]
-    idle: u64,
+    pub idle: u64,
 }
 
 impl Listing {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let file = json::read::<CodeJson>(path)?;
+        let marker_tables = file.marker_tables();
+        let rows = Vec::from_iter(file.code.into_iter().flatten().map(|Columns(row)| row));
         let mut listing = Self {
-            marker_tables: file.marker_tables(),
+            marker_tables,
             path: path.into(),
             early: false,
+            is_v2: v2::is_listing(&rows),
             rows: BTreeMap::new(),
             known: Known::default(),
             by_number: HashMap::new(),
@@ -111,8 +117,10 @@ impl Listing {
             with_sources: BTreeSet::new(),
         };
         let starts = BTreeSet::from_iter(file.wavesight.function_starts());
-        for Columns(row) in file.code.unwrap_or_default() {
-            listing.add(row, |pc| starts.contains(&pc));
+        if listing.is_v2 {
+            v2::items(rows).for_each(|item| listing.add_v2(item));
+        } else {
+            rows.into_iter().for_each(|row| listing.add(row, |pc| starts.contains(&pc)));
         }
         let counts = listing.rows.values().flat_map(|Row { totals, .. }| {
             [totals.hits, totals.latency, totals.stall, totals.idle]
@@ -132,7 +140,7 @@ impl Listing {
         if name.starts_with("label") && !is_function(pc) {
             self.labels.insert(name.into(), row.address);
         } else if row.text.starts_with(';') {
-            self.functions.insert(pc, Function { symbol: name.into(), start: pc, size: 0 });
+            self.add_function(name.into(), pc);
         } else {
             let source = row.source.unwrap_or_default();
             if !source.is_empty() {
@@ -141,9 +149,21 @@ impl Listing {
             self.early |= row.stall.is_none();
             let RowJson { hits, latency, idle, .. } = row;
             let totals = Totals { hits, latency, stall: row.stall.unwrap_or(0), idle };
-            self.by_number.insert(row.number, pc);
+            self.by_number.extend(row.number.map(|number| (number, pc)));
             self.rows.insert(pc, Row { text: row.text, source, totals });
         }
+    }
+
+    fn add_v2(&mut self, item: Item) {
+        match item {
+            Item::Function(symbol, address) => self.add_function(symbol, Pc::raw(address)),
+            Item::Label(name, address) => drop(self.labels.insert(name, address)),
+            Item::Instruction(row) => self.add(row, |_| false),
+        }
+    }
+
+    fn add_function(&mut self, symbol: String, start: Pc) {
+        self.functions.insert(start, Function { symbol, start, size: 0 });
     }
 
     /// A function reaches as far as its rows follow one another.
@@ -182,7 +202,8 @@ impl Listing {
     pub fn line(&self, pc: Pc, generation: Generation) -> Option<Line> {
         let text = &self.row(pc)?.text;
         let mut line = Line::from_text(text, self.size(pc), generation);
-        if line.class == Class::Branch && line.displacement.is_none() {
+        // A distance in bytes means nothing among made-up addresses.
+        if line.class == Class::Branch && (line.displacement.is_none() || self.is_v2) {
             let target = text.split_whitespace().nth(1).and_then(|label| self.labels.get(label));
             line.displacement = target.map(|target| target.wrapping_sub(pc.address) as i32);
         }

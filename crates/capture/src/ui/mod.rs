@@ -7,9 +7,11 @@ mod occupancy;
 mod reindex;
 mod series;
 mod source_copies;
+mod v2;
 mod wave;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -59,6 +61,14 @@ pub(crate) struct Index {
 #[derive(Deserialize)]
 struct Entry(String, Time, Time);
 
+/// A wave slot of the traced compute unit.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct WaveSlot {
+    pub engine: u32,
+    pub simd: u8,
+    pub slot: u8,
+}
+
 impl Index {
     pub fn generation(&self) -> Option<Generation> {
         match (self.gfxip, self.gfxv.as_deref()) {
@@ -82,6 +92,21 @@ impl Index {
         let simds = self.wave_filenames.iter().filter_map(move |all| all.get(&engine)).flatten();
         let slots = simds.flat_map(|simds| simds.values().flatten());
         slots.flat_map(|slots| slots.values().flatten()).flat_map(BTreeMap::values)
+    }
+
+    /// Where and when each wave ran.
+    pub fn lives(&self) -> impl Iterator<Item = (WaveSlot, Range<Cycle>)> {
+        fn each<K: Copy, V>(map: &Map<K, V>) -> impl Iterator<Item = (K, &V)> {
+            map.iter().flatten().map(|(&key, value)| (key, value))
+        }
+        each(&self.wave_filenames).flat_map(|(engine, simds)| {
+            each(simds).flat_map(move |(simd, slots)| {
+                each(slots).flat_map(move |(slot, waves)| {
+                    let seat = WaveSlot { engine, simd, slot };
+                    each(waves).map(move |(_, Entry(_, begin, end))| (seat, begin.0..end.0))
+                })
+            })
+        })
     }
 
     /// How many waves it lists for each engine.
@@ -134,6 +159,12 @@ impl UiFolder {
         self.listing.get_or_init(|| Listing::read(&self.file("code.json"))).as_ref()
     }
 
+    /// Whether `rocprof` v2 wrote it. Its index has no `gfxip`, so others need not be read to tell.
+    pub fn is_v2(&self) -> bool {
+        self.index().is_ok_and(|index| index.gfxip.is_none() || index.fault.is_some())
+            && self.listing().is_ok_and(|listing| listing.is_v2)
+    }
+
     /// What is wrong with `code.json`, if it is there and some code was sought in it.
     pub fn listing_fault(&self) -> Option<&Error> {
         self.listing.get()?.as_ref().err().filter(|_| self.has_listing())
@@ -149,8 +180,8 @@ impl UiFolder {
         let Ok(index) = self.index() else { return Vec::new() };
         let listing = self.listing().ok();
         let mut faults = Vec::from_iter(index.fault.iter().chain(self.listing().err()).cloned());
-        let occupancy =
-            OccupancyFile::read(&self.file("occupancy.json"), listing).unwrap_or_else(|fault| {
+        let occupancy = OccupancyFile::read(&self.file("occupancy.json"), index, listing)
+            .unwrap_or_else(|fault| {
                 faults.push(fault);
                 OccupancyFile::default()
             });

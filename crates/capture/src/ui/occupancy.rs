@@ -1,6 +1,6 @@
 //! `occupancy.json`: the starts and ends of all waves, and from format 3.1 the dispatches.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use wavesight_sqtt::{
     self as sqtt, CodeObjectId, Cycle, Dispatch, EventKind, Occupancy, Pc, Place, Record, Wave,
 };
 
-use super::{Listing, json};
+use super::{Index, Listing, json};
 use crate::dispatch::Launches;
 use crate::{Context, Error, Fold};
 
@@ -23,6 +23,7 @@ pub(super) struct OccupancyFile {
     events: BTreeMap<u32, Option<Vec<Event>>>,
     names: HashMap<u64, String>,
     entries: HashMap<u64, Pc>,
+    assumed_unit: u8,
 }
 
 /// Time, CU, SIMD, slot, start, kernel; from 3.1 also ME, pipe, has-workgroup, workgroup, cluster.
@@ -118,6 +119,8 @@ struct Start {
 pub(super) struct Starts {
     by_place: BTreeMap<(Place, Cycle), Start>,
     pub losses: Vec<Cycle>,
+    /// The compute unit of waves whose files do not name one.
+    pub assumed_unit: u8,
 }
 
 impl Starts {
@@ -139,8 +142,13 @@ impl Starts {
 }
 
 impl OccupancyFile {
-    pub fn read(path: &Path, listing: Option<&Listing>) -> Result<Self, Error> {
+    pub fn read(path: &Path, index: &Index, listing: Option<&Listing>) -> Result<Self, Error> {
         let mut file: Self = json::read_optional(path)?.unwrap_or_default();
+        if listing.is_some_and(|listing| listing.is_v2) {
+            // Releases of v2 pack a row in different ways. Read in the wrong way, no row fits a wave.
+            let Some(unit) = file.traced_unit(index) else { return Ok(Self::default()) };
+            file.assumed_unit = unit;
+        }
         let entry = |name: &str| match name.split_once(" / 0x") {
             Some((id, address)) => Some(Pc::new(
                 CodeObjectId(id.parse().ok()?),
@@ -161,9 +169,26 @@ impl OccupancyFile {
         self.rows.keys().chain(self.events.keys()).copied()
     }
 
+    /// The compute unit on which most of the waves in `index` start, if there is one.
+    fn traced_unit(&self, index: &Index) -> Option<u8> {
+        let key = |engine, simd, slot, time: Cycle| (engine, simd, slot, time / EARLY_TIME_UNIT);
+        let listed: HashSet<_> = (index.lives())
+            .map(|(seat, life)| key(seat.engine, seat.simd, seat.slot, life.start))
+            .collect();
+        let mut by_unit = BTreeMap::<u8, usize>::new();
+        for (&engine, rows) in &self.rows {
+            for Row(Occupancy { place, time, .. }, _) in rows.iter().filter(|row| row.0.start) {
+                let is_listed = listed.contains(&key(engine, place.simd, place.slot, *time));
+                *by_unit.entry(place.cu).or_default() += usize::from(is_listed);
+            }
+        }
+        let (unit, waves) = by_unit.into_iter().max_by_key(|&(_, waves)| waves)?;
+        (2 * waves > listed.len()).then_some(unit)
+    }
+
     /// Gives `fold` the engine's dispatches, events and occupancy.
     pub fn deliver(&self, context: &Context<'_>, fold: &mut impl Fold) -> Starts {
-        let mut starts = Starts::default();
+        let mut starts = Starts { assumed_unit: self.assumed_unit, ..Starts::default() };
         let mut launches = Launches::default();
         for event in self.events.get(&context.engine).into_iter().flatten().flatten() {
             if event.kind == "dispatch" {

@@ -7,7 +7,7 @@ use wavesight_sqtt::{Category, Instruction, Misfit, MisfitCause, Pc, Place, Span
 
 use super::extras::WaveExtras;
 use super::occupancy::Starts;
-use super::{Listing, json};
+use super::{Listing, json, v2};
 use crate::Error;
 
 #[derive(Deserialize)]
@@ -20,14 +20,14 @@ struct WaveFile {
 struct WaveJson {
     begin: json::Time,
     end: json::Time,
-    #[serde(default)]
-    cu: u8,
+    cu: Option<u8>,
     #[serde(default)]
     simd: u8,
     #[serde(default)]
     slot: u8,
     instructions: Option<Vec<json::Columns<Step>>>,
     timeline: Option<Vec<(u8, i32)>>,
+    info: Option<v2::Issued>,
 }
 
 #[derive(Deserialize)]
@@ -41,7 +41,8 @@ struct Step {
 
 pub(super) fn read(path: &Path, listing: Option<&Listing>, starts: &Starts) -> Result<Wave, Error> {
     let WaveFile { wave: json, wavesight: extras } = json::read(path)?;
-    let place = Place { cu: json.cu, simd: json.simd, slot: json.slot };
+    let place =
+        Place { cu: json.cu.unwrap_or(starts.assumed_unit), simd: json.simd, slot: json.slot };
     let mut wave = starts.wave(place, json.begin.0, json.end.0);
     for (index, json::Columns(step)) in json.instructions.into_iter().flatten().enumerate() {
         let category = Category::from_number(step.category).unwrap_or(Category::Unfinished);
@@ -61,6 +62,10 @@ pub(super) fn read(path: &Path, listing: Option<&Listing>, starts: &Starts) -> R
             step.duration,
             pc,
         ));
+    }
+    if json.info.is_some_and(|issued| issued.exceeds(&wave.instructions)) {
+        let index = wave.instructions.len();
+        wave.misfit.get_or_insert(Misfit::new(index, Pc::NULL, 0, MisfitCause::DataLost));
     }
     let span = |(state, duration)| {
         let states = [State::Empty, State::Idle, State::Exec, State::Wait, State::Stall];

@@ -1,0 +1,94 @@
+//! What is different in the folders that the older `rocprof` v2 wrote.
+//!
+//! | | Columns |
+//! |---|---|
+//! | A row of `code.json` | Text, kind, a branch's target, source, two counts of lines, hits, cycles |
+//! | A wave's instruction | Time, category, 0, duration, the index of its row |
+//!
+//! A duration includes the stall, for which there is no figure. There are no addresses either, so
+//! the instructions are numbered in steps of [`INSTRUCTION_STEP`] in the order of their rows.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use wavesight_sqtt::{Category, Instruction};
+
+use super::listing::RowJson;
+
+const INSTRUCTION_STEP: u64 = 4;
+/// The kind of a label, a comment or a directive. Instructions have smaller ones.
+const NOT_AN_INSTRUCTION: u64 = 100;
+/// The first row of a listing that was disassembled as the waves ran.
+const TITLE: &str = "; Begin ATT ASM";
+
+/// Later forms give every instruction the kind 0.
+pub(super) fn is_listing(rows: &[RowJson]) -> bool {
+    rows.iter().any(is_instruction)
+}
+
+fn is_instruction(row: &RowJson) -> bool {
+    // Lines of an assembly file's metadata, such as `.vgpr_count: 8`, can be given a kind too.
+    row.kind.as_u64().is_some_and(|kind| (1..NOT_AN_INSTRUCTION).contains(&kind))
+        && row.text.trim_start().starts_with(|first: char| first.is_ascii_alphabetic())
+}
+
+/// What a row of the listing is.
+pub(super) enum Item {
+    /// A function starts at this address.
+    Function(String, u64),
+    /// A branch can name this address.
+    Label(String, u64),
+    /// An instruction, with its columns as the early form of `rocprofv3` has them.
+    Instruction(RowJson),
+}
+
+/// The functions, labels and instructions among `rows`.
+pub(super) fn items(rows: Vec<RowJson>) -> impl Iterator<Item = Item> {
+    let is_disassembled = rows.first().is_some_and(|row| row.text == TITLE);
+    let branches = rows.iter().filter(|row| is_instruction(row) && row.text.contains("branch"));
+    let targets: HashSet<String> =
+        branches.filter_map(|row| row.text.split_whitespace().nth(1)).map(String::from).collect();
+    let mut address = INSTRUCTION_STEP;
+    rows.into_iter().zip(0..).filter_map(move |(row, index)| {
+        if is_instruction(&row) {
+            // The totals are the last two columns, however many there are.
+            let (hits, latency) =
+                row.stall.map_or((row.hits, row.latency), |last| (row.latency, last));
+            let number = Some(index);
+            let row =
+                RowJson { number, code_object: 0, address, hits, latency, stall: None, ..row };
+            address += INSTRUCTION_STEP;
+            return Some(Item::Instruction(row));
+        }
+        if is_disassembled {
+            let name = row.text.strip_prefix("; ").filter(|_| index > 0)?;
+            return Some(Item::Function(name.into(), address));
+        }
+        let name = row.text.split_whitespace().next()?.strip_suffix(':')?;
+        let is_label =
+            name.starts_with('.') || name.starts_with("label_") || targets.contains(name);
+        Some(if is_label { Item::Label } else { Item::Function }(name.into(), address))
+    })
+}
+
+/// How many instructions of each unit a wave issued, whether or not its file lists them.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub(super) struct Issued {
+    valu: u32,
+    salu: u32,
+    vmem: u32,
+    smem: u32,
+    flat: u32,
+    lds: u32,
+    br: u32,
+}
+
+impl Issued {
+    /// Whether `listed` lacks some. The tool drops the rest of a wave that it cannot follow.
+    pub fn exceeds(&self, listed: &[Instruction]) -> bool {
+        let Self { valu, salu, vmem, smem, flat, lds, br } = *self;
+        let issued: u64 = [valu, salu, vmem, smem, flat, lds, br].into_iter().map(u64::from).sum();
+        issued > listed.iter().filter(|one| one.category != Category::Immediate).count() as u64
+    }
+}
