@@ -44,6 +44,7 @@ const CLASSES: &[(Class, &[&str])] = &[
             "s_atc",
             "s_atomic",
             "s_dcache",
+            "s_get_waveid_in_workgroup",
             "s_gl1_inv",
             "s_memtime",
             "s_memrealtime",
@@ -53,6 +54,8 @@ const CLASSES: &[(Class, &[&str])] = &[
     ),
     (Class::Salu, &["s_"]),
     (Class::Lds, &["ds_", "lds_"]),
+    // The hardware reports every vector prefetch with one code, which is that of vector memory.
+    (Class::Vmem, &["flat_prefetch"]),
     (Class::Flat, &["flat_"]),
     (Class::Bvh, &["image_bvh"]),
     (
