@@ -3,9 +3,12 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::{Code, SourceFrame, Sources};
+use wavesight_isa::Semantics;
 use wavesight_sqtt::{Category, CodeObjectId, Pc};
 
+use crate::kind::Kind;
 use crate::loops::Phase;
+use crate::waits::UsualAges;
 use crate::{BackPressure, Barrier, Ledger, Loop, Phases, Pipe, Split, WaitLink, Workgroup};
 
 /// Where the measured waves of a dispatch spend their cycles.
@@ -37,6 +40,9 @@ pub struct Costs {
     /// The measured workgroups, whose spread says how noisy the figures are.
     #[serde(skip)]
     pub workgroups: Vec<Workgroup>,
+    /// What decided the causes in `waits`. Later passes over a part of the dispatch use it too.
+    #[serde(skip)]
+    pub(crate) usual_ages: UsualAges,
 }
 
 impl Costs {
@@ -90,9 +96,14 @@ pub struct InstructionCost {
     /// Its `cycles` and `idle_cycles` during which the pipe was busy.
     #[serde(skip)]
     pub covered_cycles: u64,
-    /// False for waits, barriers and no-ops.
+    /// The part of the time split that has most of its cycles.
     #[serde(skip)]
-    pub(crate) uses_unit: bool,
+    pub(crate) kind: Kind,
+    #[serde(skip)]
+    pub(crate) semantics: Semantics,
+    /// The part of `ledger_cycles` in which it was scalar work or a no-op.
+    #[serde(skip)]
+    pub(crate) scalar_ledger_cycles: u64,
     #[serde(skip)]
     pub(crate) phase: Phase,
 }
@@ -115,7 +126,9 @@ impl InstructionCost {
             category,
             is_matrix: false,
             covered_cycles: 0,
-            uses_unit: false,
+            kind: Kind::OtherWait,
+            semantics: Semantics::default(),
+            scalar_ledger_cycles: 0,
             phase: Phase::Before,
         }
     }

@@ -33,6 +33,7 @@ pub mod diff;
 pub mod explore;
 mod findings;
 mod histogram;
+mod kind;
 mod loops;
 mod occupancy;
 mod pipe;
@@ -49,6 +50,7 @@ mod survey;
 mod table;
 mod units;
 mod waits;
+mod walk;
 mod workgroups;
 
 pub use barriers::Barrier;

@@ -4,7 +4,9 @@ use std::ops::AddAssign;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_sqtt::{Category, Cycle, Wave};
+use wavesight_sqtt::{Cycle, Generation, Wave};
+
+use crate::kind::Kind;
 
 /// Cycles of wave life, by what the wave was doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -54,14 +56,42 @@ pub struct Waits {
     pub smem: u64,
     /// Barriers, from arrival to release.
     pub barrier: u64,
-    /// No-ops, sleeps, traps, and waits that release nothing.
+    /// No-ops, traps, and waits that had nothing to wait for.
     pub other: u64,
+    /// From a wave's last instruction to its end, while stores are outstanding.
+    pub store_drain: u64,
+    /// `s_sleep` and its relatives.
+    pub sleep: u64,
+    /// Waits for the translation of addresses, on MI400.
+    pub translation: u64,
+    /// Long waits that release nothing known.
+    pub unexplained: u64,
 }
 
 impl Split {
     /// The sum of the parts, which is the waves' life.
     pub fn total(&self) -> u64 {
         self.issuing.total() + self.stalled.total() + self.waiting.total() + self.idle
+    }
+
+    /// Adds `cycles` that instructions of `kind` own, of which `stalled` lie before their issue.
+    pub(crate) fn add(&mut self, kind: Kind, cycles: u64, stalled: u64) {
+        if let (Some(before), Some(after)) = (self.stalled.of(kind), self.issuing.of(kind)) {
+            *before += stalled;
+            *after += cycles - stalled;
+            return;
+        }
+        *match kind {
+            Kind::VmemWait => &mut self.waiting.vmem,
+            Kind::LdsWait => &mut self.waiting.lds,
+            Kind::SmemWait => &mut self.waiting.smem,
+            Kind::Barrier => &mut self.waiting.barrier,
+            Kind::StoreDrain => &mut self.waiting.store_drain,
+            Kind::Sleep => &mut self.waiting.sleep,
+            Kind::Translation => &mut self.waiting.translation,
+            Kind::Unexplained => &mut self.waiting.unexplained,
+            _ => &mut self.waiting.other,
+        } += cycles;
     }
 }
 
@@ -103,7 +133,11 @@ parts!(Waits {
     lds: "LDS",
     smem: "scalar memory",
     barrier: "barrier",
-    other: "other"
+    other: "other",
+    store_drain: "store drain",
+    sleep: "sleep",
+    translation: "address translation",
+    unexplained: "unexplained"
 });
 
 impl AddAssign for Split {
@@ -116,18 +150,17 @@ impl AddAssign for Split {
 }
 
 impl ByUnit {
-    /// The count for an instruction of `category`, if it uses a unit.
-    #[inline]
-    pub(crate) fn of(&mut self, category: Category, is_matrix: bool) -> Option<&mut u64> {
-        Some(match category {
-            Category::Valu if is_matrix => &mut self.matrix,
-            Category::Valu => &mut self.valu,
-            Category::Vmem | Category::Flat | Category::Bvh => &mut self.vmem,
-            Category::Lds => &mut self.lds,
-            Category::Salu => &mut self.salu,
-            Category::Smem => &mut self.smem,
-            Category::Jump | Category::Next => &mut self.branch,
-            Category::Message => &mut self.message,
+    /// The count for an instruction of `kind`, if it uses a unit.
+    pub(crate) fn of(&mut self, kind: Kind) -> Option<&mut u64> {
+        Some(match kind {
+            Kind::Matrix => &mut self.matrix,
+            Kind::Valu => &mut self.valu,
+            Kind::Vmem => &mut self.vmem,
+            Kind::Lds => &mut self.lds,
+            Kind::Salu => &mut self.salu,
+            Kind::Smem => &mut self.smem,
+            Kind::Branch => &mut self.branch,
+            Kind::Message => &mut self.message,
             _ => return None,
         })
     }
@@ -139,6 +172,11 @@ const MAX_LIFE_CYCLES: Cycle = 1 << 39;
 /// The cycles from `begin` to `end`.
 pub(crate) fn life(begin: Cycle, end: Cycle) -> u64 {
     end.saturating_sub(begin).clamp(0, MAX_LIFE_CYCLES) as u64
+}
+
+/// The cycles that a wait owns even if it has nothing to wait for.
+pub(crate) fn issue_slot(generation: Generation) -> u64 {
+    if generation == Generation::Gfx9 { 4 } else { 1 }
 }
 
 /// The cycles that one instruction owns.

@@ -5,6 +5,8 @@
 //! | [`Target`] | Names a GPU, from an ELF header or by name |
 //! | [`Disassembler::line`] | Size, class and branch target, without making text |
 //! | [`Disassembler::write_text`] | The instruction as LLVM prints it |
+//! | [`Semantics`] | What an instruction does: its unit, wait counters, bytes, pipe cycles and FLOPs |
+//! | [`Gpu`] | The models that a traced GPU could be, and the hardware counters that they share |
 //! | [`external`] | LLVM or comgr in a child process, for GPUs newer than the tables |
 //!
 //! ```
@@ -26,14 +28,17 @@
 //! Inside, `format` and `encoding` find the opcode, `table` maps it to a generated `template`, and
 //! `print` fills the template in.
 
+mod counters;
 mod disassembler;
 #[allow(missing_docs)]
 mod encoding;
 pub mod external;
 #[allow(missing_docs)]
 mod format;
+mod gpu;
 #[allow(missing_docs)]
 mod print;
+mod semantics;
 mod table;
 mod target;
 #[allow(missing_docs)]
@@ -41,7 +46,13 @@ mod template;
 #[allow(missing_docs)]
 mod word;
 
+pub use counters::Measurement;
 pub use disassembler::{Disassembler, MAX_INSTRUCTION_BYTES};
+pub use gpu::Gpu;
+pub use semantics::{
+    Access, Amount, BufferAddress, Control, Operation, PipeCycles, Raises, Semantics, Space, Unit,
+    WaitCounter, WaitLimits, mnemonic,
+};
 pub use target::{Target, TargetError};
 
 /// What the table generator shares with this crate. It may change in any release.

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::{AddAssign, Range};
 
 use wavesight_capture::{Context, Fold};
-use wavesight_sqtt::{Category, Cycle, Generation, Pc, Wave};
+use wavesight_sqtt::{Cycle, Generation, Instruction, Pc, Wave};
 
 use super::scope::{Error, Filter};
 use super::waves;
 use crate::waits::{Blame, Effect, Outstanding, Wait};
+use crate::walk::{Entry, Times, walk};
 use crate::{DispatchReport, PcTable, split};
 
 #[derive(PartialEq)]
@@ -33,20 +34,6 @@ pub struct Sums {
     pub idle: u64,
 }
 
-impl Sums {
-    /// The part of one trace entry that lies in `window`.
-    #[inline]
-    pub(crate) fn within(times: &Times, window: &Range<Cycle>) -> Self {
-        let cycles = overlap(times.attempt..times.end, window);
-        Self {
-            hits: u64::from(!times.is_release && (cycles > 0 || window.contains(&times.attempt))),
-            cycles,
-            stalled: overlap(times.attempt..times.issue, window),
-            idle: overlap(times.free..times.attempt, window),
-        }
-    }
-}
-
 impl AddAssign for Sums {
     #[inline]
     fn add_assign(&mut self, other: Self) {
@@ -57,14 +44,48 @@ impl AddAssign for Sums {
     }
 }
 
-#[inline]
-pub(crate) fn overlap(span: Range<Cycle>, window: &Range<Cycle>) -> u64 {
-    split::life(span.start.max(window.start), span.end.min(window.end))
+/// Cuts the entries of waves, which it must be given in order, to a span of time.
+pub(crate) struct Window {
+    span: Range<Cycle>,
+    issue_slot: Cycle,
+    /// Whether the entry before was counted as an execution.
+    was_hit: bool,
 }
 
-/// The cycles that a wait owns even if it has nothing to wait for.
-pub(crate) fn issue_slot(generation: Generation) -> u64 {
-    if generation == Generation::Gfx9 { 4 } else { 1 }
+impl Window {
+    pub fn new(span: Range<Cycle>, generation: Generation) -> Self {
+        Self { span, issue_slot: split::issue_slot(generation) as Cycle, was_hit: false }
+    }
+
+    #[inline]
+    pub fn overlap(&self, time: Range<Cycle>) -> u64 {
+        split::life(time.start.max(self.span.start), time.end.min(self.span.end))
+    }
+
+    /// The part of one entry that lies inside. An execution that has any cycles there is a hit.
+    #[inline]
+    pub fn count(&mut self, times: &Times) -> Sums {
+        let cycles = self.overlap(times.attempt..times.end);
+        // A gfx9 barrier is one hit, whether its arrival lies inside, its release, or both.
+        let is_hit = if times.is_release {
+            cycles > 0 && !self.was_hit
+        } else {
+            cycles > 0 || self.span.contains(&times.attempt)
+        };
+        self.was_hit = is_hit;
+        Sums {
+            hits: is_hit.into(),
+            cycles,
+            stalled: self.overlap(times.attempt..times.issue),
+            idle: self.overlap(times.free..times.attempt),
+        }
+    }
+
+    /// The cycles inside that a wait owns beyond its issue slot.
+    #[inline]
+    pub fn waited(&self, times: &Times) -> u64 {
+        self.overlap(times.attempt.saturating_add(self.issue_slot)..times.end)
+    }
 }
 
 #[derive(PartialEq)]
@@ -104,68 +125,33 @@ impl Excerpt {
     }
 }
 
-/// The stretches of time that belong to one trace entry. Each runs up to the next.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Times {
-    /// The end of the entry before.
-    pub free: Cycle,
-    /// The first attempt to issue.
-    pub attempt: Cycle,
-    /// The end of the stall.
-    pub issue: Cycle,
-    /// The end of what it owns.
-    pub end: Cycle,
-    /// The second entry of a gfx9 barrier, which is no execution of its own.
-    pub is_release: bool,
-}
-
-#[inline]
-pub(crate) fn times(wave: &Wave) -> impl Iterator<Item = Times> {
-    let (mut free, mut previous) = (wave.begin, (Pc::NULL, Category::Context));
-    wave.instructions.iter().zip(split::ownership(wave)).map(move |(instruction, owned)| {
-        let (pc, category) = (instruction.pc, instruction.category);
-        let is_release =
-            category == Category::Immediate && previous == (pc, Category::Message) && !pc.is_null();
-        let start = wave.begin + owned.start as Cycle;
-        let (attempt, end) = (if is_release { free } else { start }, start + owned.cycles as Cycle);
-        let times =
-            Times { free, attempt, issue: attempt + owned.stalled as Cycle, end, is_release };
-        (free, previous) = (end, (pc, category));
-        times
-    })
-}
-
 struct Meter<'a> {
     filter: &'a Filter<'a>,
     waves: u64,
     cycles: u64,
-    rows: PcTable<Row>,
+    rows: PcTable<Sums>,
+    /// Each instruction's effect on the counters, and whether the limits cover it.
+    facts: PcTable<Option<(Effect, bool)>>,
     outstanding: Outstanding,
     blame: Blame,
 }
 
-#[derive(Default)]
-struct Row {
-    sums: Sums,
-    /// Its effect on the counters, and whether the limits cover it.
-    facts: Option<(Effect, bool)>,
-}
-
 impl<'a> Meter<'a> {
     fn new(filter: &'a Filter<'a>) -> Self {
-        let (rows, outstanding, blame) = Default::default();
-        Self { filter, waves: 0, cycles: 0, rows, outstanding, blame }
+        let (rows, facts, outstanding, blame) = Default::default();
+        Self { filter, waves: 0, cycles: 0, rows, facts, outstanding, blame }
     }
 
     fn finish(self) -> Excerpt {
-        let Self { waves, cycles, rows, blame, .. } = self;
-        let used = rows.iter().filter(|(pc, row)| row.sums != Sums::default() && !pc.is_null());
-        let waits = blame.0.into_iter().filter_map(|(key, pair)| {
-            let (cycles, hits, waited_hits) = (pair.cycles, pair.hits, pair.waited_hits);
-            let median_distance = pair.distances.summary()?.median;
-            Some((key, Waited { cycles, hits, waited_hits, median_distance }))
-        });
-        let sums = used.map(|(pc, row)| (pc, row.sums)).collect();
+        let Self { filter, waves, cycles, rows, blame, .. } = self;
+        let used = rows.iter().filter(|&(pc, sums)| *sums != Sums::default() && !pc.is_null());
+        let waits =
+            blame.finish(filter.report.costs.usual_ages).into_iter().filter_map(|(key, pair)| {
+                let (cycles, hits, waited_hits) = (pair.cycles, pair.hits, pair.waited_hits);
+                let median_distance = pair.distances.summary()?.median;
+                Some((key, Waited { cycles, hits, waited_hits, median_distance }))
+            });
+        let sums = used.map(|(pc, sums)| (pc, *sums)).collect();
         Excerpt { waves, cycles, sums, waits: waits.collect() }
     }
 }
@@ -176,34 +162,32 @@ impl Fold for Meter<'_> {
         if !filter.takes(wave, context) {
             return;
         }
-        let window = &filter.window;
+        let mut window = Window::new(filter.window.clone(), context.generation);
         let (mut iteration, mut total, mut last_end) = (0, 0, wave.begin);
-        self.outstanding.clear();
-        for (index, times) in times(wave).enumerate() {
+        let look_up = |&Instruction { pc, .. }: &Instruction| {
+            *self.facts.at(pc).get_or_insert_with(|| (Effect::at(pc, context), filter.covers(pc)))
+        };
+        for (entry, covered) in walk(wave, &mut self.outstanding, look_up) {
+            let Entry { index, times, released, .. } = entry;
             let pc = wave.instructions[index].pc;
-            let row = self.rows.at(pc);
-            let (effect, covered) = row.facts.get_or_insert_with(|| {
-                let text = context.code.text(pc).unwrap_or_default();
-                (Effect::of(&text, context.generation), filter.covers(pc))
-            });
             let counted = if times.is_release { Pc::NULL } else { pc };
-            let wanted = filter.step(counted, &mut iteration) && *covered;
-            let sums = if wanted { Sums::within(&times, window) } else { Sums::default() };
-            row.sums += sums;
-            total += sums.idle + sums.cycles;
-            if sums.hits > 0 && matches!(effect, Effect::Wait { .. }) {
-                let cycles = sums.cycles.saturating_sub(issue_slot(context.generation));
-                let wait = Wait { wave: &wave.instructions, index, last_attempt: None, cycles };
-                self.blame.charge(&wait, effect, &mut self.outstanding);
-            } else {
-                self.outstanding.execute(index, effect, |_| {});
-            }
             last_end = times.end;
+            if !(filter.step(counted, &mut iteration) && covered) {
+                continue;
+            }
+            let sums = window.count(&times);
+            *self.rows.at(pc) += sums;
+            total += sums.idle + sums.cycles;
+            if sums.hits > 0 {
+                let cycles = window.waited(&times);
+                let wait = Wait { wave: &wave.instructions, index, last_attempt: None, cycles };
+                self.blame.charge(&wait, &released);
+            }
         }
         if let Some(last) = wave.instructions.last().filter(|_| filter.body.is_none()) {
             let idle =
-                overlap(last_end..wave.begin + split::life(wave.begin, wave.end) as Cycle, window);
-            self.rows.at(last.pc).sums.idle += idle;
+                window.overlap(last_end..wave.begin + split::life(wave.begin, wave.end) as Cycle);
+            self.rows.at(last.pc).idle += idle;
             total += idle;
         }
         self.waves += u64::from(total > 0);
@@ -214,7 +198,7 @@ impl Fold for Meter<'_> {
         self.waves += other.waves;
         self.cycles += other.cycles;
         self.blame.merge(other.blame);
-        self.rows.merge(&other.rows, |ours, theirs| ours.sums += theirs.sums);
+        self.rows.merge(&other.rows, |ours, theirs| *ours += *theirs);
     }
 }
 

@@ -41,7 +41,8 @@ pub struct Row {
     pub waits_for: Vec<Link>,
 }
 
-/// An instruction that was the youngest of those that a wait released from one counter.
+/// The youngest instruction that a wait released: of vector memory, or else of LDS and scalar
+/// memory.
 #[derive(Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Link {
@@ -50,11 +51,11 @@ pub struct Link {
     pub place: Address,
     /// Its text.
     pub instruction: String,
-    /// The cycles that the wait owned beyond its issue slot.
+    /// The cycles that the wait owned beyond its issue slot, when this instruction was their cause.
     pub cycles: u64,
     /// How often the pair occurred.
     pub hits: u64,
-    /// How many of those waited beyond the issue slot.
+    /// How many of those waited beyond the issue slot, with this instruction as the cause.
     pub waited_hits: u64,
     /// From its issue to the wait's attempt.
     pub median_distance_cycles: f64,

@@ -17,7 +17,6 @@ use wavesight_capture::{Capture, Selection};
 
 pub use self::calls::Call;
 use self::excerpt::Excerpt;
-pub(crate) use self::excerpt::times;
 pub use self::files::{SourceFile, SourceLine};
 pub use self::listing::{Link, Row};
 use self::scope::Filter;

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::{Context, Fold};
-use wavesight_sqtt::{Cycle, Pc, Wave};
+use wavesight_sqtt::{Cycle, Instruction, Pc, Wave};
 
-use super::excerpt;
 use super::scope::Filter;
 use crate::waits::{Effect, Outstanding};
+use crate::walk::{Entry, join_barriers, walk};
 use crate::{Address, PcTable, Spot, split};
 
 const MAX_STEPS: usize = 20_000;
@@ -43,7 +43,7 @@ pub struct Step {
     pub cycles: u64,
     /// Those before its issue.
     pub stall_cycles: u64,
-    /// For a wait, the youngest instruction that it released from each counter.
+    /// For a wait that released anything, the instruction that it waited for.
     pub waits_for: Vec<Awaited>,
 }
 
@@ -83,35 +83,27 @@ impl Fold for Recorder<'_> {
         }
         let text = |pc| self.spots.get(&pc).map_or("", |spot| &spot.instruction);
         let mut facts = PcTable::<Option<(Effect, bool)>>::default();
-        let (mut outstanding, mut released) = (Outstanding::default(), Vec::new());
-        let (mut timeline, mut iteration, mut previous_is_shown) = (Timeline::default(), 0, false);
-        for (index, times) in excerpt::times(wave).enumerate() {
-            let cycles = split::life(times.attempt, times.end);
-            if times.is_release {
-                let arrival = timeline.steps.last_mut().filter(|_| previous_is_shown);
-                arrival.into_iter().for_each(|step| step.cycles += cycles);
-                continue;
-            }
+        let look_up = |&Instruction { pc, .. }: &Instruction| {
+            *facts.at(pc).get_or_insert_with(|| (Effect::at(pc, context), filter.covers(pc)))
+        };
+        let (mut timeline, mut iteration) = (Timeline::default(), 0);
+        let mut outstanding = Outstanding::default();
+        for (entry, covered) in join_barriers(walk(wave, &mut outstanding, look_up)) {
+            let Entry { index, times, released, .. } = entry;
             let pc = wave.instructions[index].pc;
-            let (effect, covered) = (facts.at(pc)).get_or_insert_with(|| {
-                (Effect::of(text(pc), context.generation), filter.covers(pc))
-            });
-            released.clear();
-            outstanding
-                .execute(index, effect, |freed| released.extend(freed.last().map(|one| one.index)));
-            released.dedup();
             let overlaps = times.attempt < filter.window.end
                 && (times.attempt >= filter.window.start || times.end > filter.window.start);
-            previous_is_shown = filter.step(pc, &mut iteration) && *covered && overlaps;
-            if !previous_is_shown {
+            if !(filter.step(pc, &mut iteration) && covered && overlaps) {
                 continue;
             }
             if timeline.steps.len() == MAX_STEPS {
                 timeline.steps_truncated = true;
                 break;
             }
+            let causes =
+                released.by_cause(&wave.instructions, index, filter.report.costs.usual_ages);
             let awaited =
-                released.iter().map(|&index| &wave.instructions[index]).map(|load| Awaited {
+                causes.take(1).map(|index| &wave.instructions[index]).map(|load| Awaited {
                     place: Address::of(load.pc, context.code),
                     instruction: text(load.pc).into(),
                     issue_cycle: load.time.saturating_add(load.stall().into()),
@@ -123,7 +115,7 @@ impl Fold for Recorder<'_> {
                 instruction: text(pc).into(),
                 attempt_cycle: times.attempt,
                 idle_cycles: split::life(times.free, times.attempt),
-                cycles,
+                cycles: split::life(times.attempt, times.end),
                 stall_cycles: split::life(times.attempt, times.issue),
                 waits_for: awaited.collect(),
             });

@@ -4,13 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use wavesight_capture::{Context, DispatchKey, Run, Selection, SourceFrame};
-use wavesight_sqtt::{Pc, Wave};
+use wavesight_sqtt::{Category, Pc, Wave};
 
 use super::Kind;
 use crate::annotate::excerpt::{Excerpt, Sums, Waited};
 use crate::annotate::{Call, Row, calls, listing};
 use crate::diff::{self, Change};
-use crate::profile::Compiled;
 use crate::source::{self, Executed};
 use crate::{Attributed, DispatchReport, Status};
 
@@ -24,7 +23,6 @@ pub struct Detail<'a> {
     pub run: &'a Run,
     /// What was selected of that run.
     pub selection: Selection,
-    pub(super) compiled: Compiled,
 }
 
 /// The costs of a dispatch, or of a part of it.
@@ -54,7 +52,7 @@ pub struct PairCost {
 impl<'a> Detail<'a> {
     pub(super) fn new(report: DispatchReport, run: &'a Run, selection: Selection) -> Self {
         let rows = listing::rows(&report, &Excerpt::whole(&report), run.code());
-        Self { report, rows, run, selection, compiled: Compiled::default() }
+        Self { report, rows, run, selection }
     }
 
     /// Which of its run's dispatches it is.
@@ -81,7 +79,9 @@ impl<'a> Detail<'a> {
     pub fn kinds(&self) -> Vec<Option<Kind>> {
         let mut kinds = vec![None; self.rows.len()];
         for cost in &self.report.costs.hotspots {
-            self.row_of(cost.spot.pc).into_iter().for_each(|row| kinds[row] = Kind::usual(cost));
+            // No wave file shows an unfinished one.
+            let kind = (cost.category != Category::Unfinished).then_some(cost.kind);
+            self.row_of(cost.spot.pc).into_iter().for_each(|row| kinds[row] = kind);
         }
         kinds
     }

@@ -6,14 +6,12 @@ use rustc_hash::FxHashMap;
 use wavesight_sqtt::{Cycle, Generation};
 
 use super::{Awaited, Detail, Execution, RowCosts, Sums};
-use crate::annotate::excerpt::{self, Waited};
+use crate::annotate::excerpt::{Waited, Window};
 use crate::histogram::Histogram;
-use crate::waits;
 
 /// Gives the figures of `annotate --cycles` without decoding the trace again.
 pub struct Meter {
-    window: Range<Cycle>,
-    issue_slot: u64,
+    window: Window,
     sums: Vec<Sums>,
     pairs: FxHashMap<(u32, u32), Pair>,
     waves: u64,
@@ -33,8 +31,7 @@ impl Meter {
     /// For the cycles of `detail` that lie in `window`.
     pub fn new(detail: &Detail<'_>, generation: Generation, window: Range<Cycle>) -> Self {
         Self {
-            window,
-            issue_slot: excerpt::issue_slot(generation),
+            window: Window::new(window, generation),
             sums: vec![Sums::default(); detail.rows.len()],
             pairs: FxHashMap::default(),
             waves: 0,
@@ -46,14 +43,15 @@ impl Meter {
     /// Counts an entry of the present wave. Those outside the window may be left out.
     #[inline]
     pub fn count(&mut self, execution: &Execution, awaited: &[Awaited]) {
-        let sums = Sums::within(&execution.times, &self.window);
+        let sums = self.window.count(&execution.times);
         self.add(execution.row, sums);
         if sums.hits > 0 && !awaited.is_empty() {
-            let waited = sums.cycles.saturating_sub(self.issue_slot);
-            for (load, share) in awaited.iter().zip(waits::shares(waited, awaited.len())) {
+            // The first is the cause.
+            let mut waited = self.window.waited(&execution.times);
+            for load in awaited {
                 let pair = self.pairs.entry((execution.row, load.row)).or_default();
-                pair.cycles += share;
                 pair.waited_hits += u64::from(waited > 0);
+                pair.cycles += std::mem::take(&mut waited);
                 pair.distances.add(load.distance, ());
             }
         }
@@ -61,7 +59,7 @@ impl Meter {
 
     /// Ends the present wave, which was idle in `tail`, after its last instruction at `row`.
     pub fn end_wave(&mut self, row: u32, tail: Range<Cycle>) {
-        self.add(row, Sums { idle: excerpt::overlap(tail, &self.window), ..Sums::default() });
+        self.add(row, Sums { idle: self.window.overlap(tail), ..Sums::default() });
         self.waves += u64::from(self.wave_cycles > 0);
         self.cycles += std::mem::take(&mut self.wave_cycles);
     }

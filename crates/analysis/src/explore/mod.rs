@@ -13,11 +13,12 @@ pub use self::detail::{Detail, PairCost, RowCosts};
 pub use self::executions::{Awaited, Execution, Interpreter, Kind};
 pub use self::markers::MarkerSpan;
 pub use self::meter::Meter;
-pub use crate::annotate::excerpt::{Sums, Times};
+pub use crate::annotate::excerpt::Sums;
 use crate::diff::{self, Comparison, Diff};
 pub use crate::occupancy::SIMDS;
 use crate::report::Measured;
 pub use crate::series::{CounterCurves, Ratio};
+pub use crate::walk::Times;
 use crate::{DispatchReport, Recording, Report, ReportOptions};
 
 /// The report on a capture, from which any dispatch can be had in full.

@@ -1,18 +1,22 @@
 //! The findings about memory: stalls at issue, and waits for data.
 
 use rustc_hash::FxHashMap;
+use wavesight_isa::{Measurement, Operation};
 use wavesight_sqtt::Category;
 
 use super::words::{self, count, mean, number, percent};
 use super::{Case, Finding, Group, Pattern, stalled_part};
-use crate::waits::is_load;
-use crate::{Entry, Memory, Spot, Stalls, WaitLink};
+use crate::{Entry, InstructionCost, Memory, Spot, Stalls, WaitLink};
 
-fn is_scratch(spot: &Spot) -> bool {
-    spot.instruction.starts_with("scratch_")
+fn is_load(row: &InstructionCost) -> bool {
+    row.semantics.access.is_some_and(|access| access.operation == Operation::Load)
 }
 
 impl<'a> Case<'a> {
+    fn is_scratch(&self, spot: &Spot) -> bool {
+        self.scratch.contains(&spot.pc)
+    }
+
     /// The waits that `wanted` links really waited in, and those links by their stake.
     fn waits(&self, wanted: impl Fn(&WaitLink) -> bool) -> Option<(Group<'a>, Vec<&'a WaitLink>)> {
         let links = self.costs.waits.iter().filter(|link| link.waited_hits > 0 && wanted(link));
@@ -50,10 +54,12 @@ fn describe(case: &Case<'_>, links: &[&WaitLink]) -> String {
 }
 
 pub(super) fn late_load(case: &Case<'_>) -> Option<Finding> {
-    let (group, links) = case.waits(|it| it.memory == Memory::Vector && !is_scratch(&it.load))?;
+    let (group, links) =
+        case.waits(|it| it.memory == Memory::Vector && !case.is_scratch(&it.load))?;
     let link = links[0];
     let late = count(mean(link.cycles, link.waited_hits), "cycle");
-    let (title, mut advice) = if !is_load(&link.load.instruction) {
+    let awaited = case.costs.hotspots.iter().find(|row| row.spot.pc == link.load.pc)?;
+    let (title, advice) = if !is_load(awaited) {
         let advice = "Wait only for what is needed next: order the loads before the stores, or \
                       remove the fence or atomic that forces the wait.";
         ("Waves wait for stores or atomics", advice.to_owned())
@@ -74,7 +80,7 @@ pub(super) fn late_load(case: &Case<'_>) -> Option<Finding> {
         );
         ("A load is issued too late", advice)
     };
-    advice += " Cache misses are not in a trace; the L2 hit and miss counters would show them.";
+    let advice = format!("{advice} {}", case.not_traced("cache misses", Measurement::L2Hits));
     let finding = case.finding(Pattern::LateLoad, &group, &[Entry::VmemWait]);
     Some(finding.says(title, describe(case, &links), advice))
 }
@@ -94,12 +100,12 @@ pub(super) fn scalar_wait(case: &Case<'_>) -> Option<Finding> {
 
 pub(super) fn back_pressure(case: &Case<'_>) -> Option<Finding> {
     let stake = |row: &_| stalled_part(row, row.ledger.vmem_issue);
-    let group = case.group(|row| if is_scratch(&row.spot) { 0 } else { stake(row) })?;
+    let group = case.group(|row| if case.is_scratch(&row.spot) { 0 } else { stake(row) })?;
     let worst = group.rows[0];
-    let loads = is_load(&worst.spot.instruction);
+    let loads = is_load(worst);
     let beside = case.rows.iter().filter(|row| {
         matches!(row.category, Category::Vmem | Category::Flat)
-            && (is_load(&row.spot.instruction), &row.loops) == (loads, &worst.loops)
+            && (is_load(row), &row.loops) == (loads, &worst.loops)
     });
     let beside = Vec::from_iter(beside);
     let mut evidence = format!(
@@ -115,14 +121,17 @@ pub(super) fn back_pressure(case: &Case<'_>) -> Option<Finding> {
         format!(" The first load of a burst stalls {first}, and number {position} stalls {most}.")
     }));
     let (title, advice) = if loads {
-        let advice = "Spread them out between the arithmetic, or use fewer and wider ones; issuing \
-                      them earlier will not help. Bandwidth and coalescing are not in a trace; the \
-                      TA_BUSY and FETCH_SIZE counters would show them.";
+        let advice = format!(
+            "Spread them out between the arithmetic, or use fewer and wider ones; issuing them \
+             earlier will not help. {}",
+            case.not_traced("the bytes read from memory", Measurement::BytesRead),
+        );
         ("Bunched loads queue for the memory pipeline", advice)
     } else {
-        let advice = "Use fewer and wider stores to adjacent addresses, and put arithmetic between \
-                      them. Bandwidth is not in a trace; the TA_BUSY and WRITE_SIZE counters would \
-                      show it.";
+        let advice = format!(
+            "Use fewer and wider stores to adjacent addresses, and put arithmetic between them. {}",
+            case.not_traced("the bytes written to memory", Measurement::BytesWritten),
+        );
         ("Stores queue for the memory pipeline", advice)
     };
     Some(
@@ -172,14 +181,14 @@ pub(super) fn lds(case: &Case<'_>) -> Option<Finding> {
          latency."
     };
     let advice =
-        format!("{remedy} Bank conflicts are not in a trace; SQ_LDS_BANK_CONFLICT counts them.");
+        format!("{remedy} {}", case.not_traced("bank conflicts", Measurement::LdsBankConflicts));
     let finding = case.finding(Pattern::LdsBound, &group, &[Entry::LdsIssue, Entry::LdsWait]);
     Some(finding.says(format!("LDS holds up the {}", case.unit()), evidence, advice))
 }
 
 pub(super) fn spills(case: &Case<'_>) -> Option<Finding> {
-    let waits = case.waits(|link| is_scratch(&link.load)).map_or(Vec::new(), |found| found.1);
-    let accesses = case.group(|row| if is_scratch(&row.spot) { row.cycles } else { 0 })?;
+    let waits = case.waits(|link| case.is_scratch(&link.load)).map_or(Vec::new(), |found| found.1);
+    let accesses = case.group(|row| if case.is_scratch(&row.spot) { row.cycles } else { 0 })?;
     let mut stakes =
         FxHashMap::from_iter(accesses.rows.iter().map(|it| (it.spot.pc, it.ledger.vmem_issue)));
     waits.iter().for_each(|link| *stakes.entry(link.wait.pc).or_default() += link.ledger_cycles);

@@ -3,14 +3,18 @@
 //! Each rule looks for one pattern and groups the instructions that share it.
 
 mod memory;
+mod scratch;
 mod shape;
 mod words;
 mod work;
 
 use std::cmp::Reverse;
 
+use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
+use wavesight_isa::{Gpu, Measurement};
+use wavesight_sqtt::Pc;
 
 use crate::loops::Phase;
 use crate::{Costs, Entry, InstructionCost, Occupancy, Pipe, Spot, fraction};
@@ -100,6 +104,10 @@ struct Case<'a> {
     costs: &'a Costs,
     pipe: &'a Pipe,
     occupancy: Option<&'a Occupancy>,
+    /// `None` if it is newer than the tables.
+    gpu: Option<Gpu>,
+    /// The instructions that reach scratch memory.
+    scratch: FxHashSet<Pc>,
     /// The instructions that no finding about a whole phase has claimed.
     rows: Vec<&'a InstructionCost>,
 }
@@ -111,12 +119,16 @@ struct Group<'a> {
     stake: u64,
 }
 
-/// The findings of a dispatch, from its untruncated `costs`.
-pub(crate) fn of(costs: &Costs, occupancy: Option<&Occupancy>) -> Vec<Finding> {
+/// The findings of a dispatch, from its untruncated `costs`. `target` names its GPU.
+pub(crate) fn of(costs: &Costs, occupancy: Option<&Occupancy>, target: &str) -> Vec<Finding> {
     // Without the cycles of every matrix instruction, busy time would be blamed as idle.
     let usable = |pipe: &&Pipe| pipe.unknown_opcodes.is_empty() && !costs.hotspots.is_empty();
     let Some(pipe) = costs.pipe().filter(usable) else { return Vec::new() };
-    let mut case = Case { costs, pipe, occupancy, rows: costs.hotspots.iter().collect() };
+    let gpu = Gpu::from_name(target);
+    let scratch =
+        scratch::accesses(costs, gpu, occupancy.and_then(|it| it.resources.scratch_bytes));
+    let mut case =
+        Case { costs, pipe, occupancy, gpu, scratch, rows: costs.hotspots.iter().collect() };
     let matters = |one: &Finding| fraction(one.stake_cycles, pipe.resident_cycles) >= MIN_STAKE;
     let mut findings = Vec::new();
     for phase in [Phase::Before, Phase::After] {
@@ -173,6 +185,17 @@ impl<'a> Case<'a> {
     /// `cycles` as a share of wave life, in words.
     fn share(&self, cycles: u64) -> String {
         format!("{} of wave time", words::percent(cycles, self.costs.wave_cycles))
+    }
+
+    /// A sentence that says `what` a trace lacks, and names this GPU's counters for it if it can.
+    fn not_traced(&self, what: &str, measurement: Measurement) -> String {
+        match self.gpu.map_or(&[][..], |gpu| gpu.counters(measurement)) {
+            [] => format!("A trace does not show {what}."),
+            [name] => format!("A trace does not show {what}; the counter {name} does."),
+            names => {
+                format!("A trace does not show {what}; the counters {} do.", words::list(names))
+            }
+        }
     }
 
     fn unit(&self) -> &'static str {

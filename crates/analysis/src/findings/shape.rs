@@ -6,8 +6,14 @@ use crate::loops::Phase;
 use crate::{Entry, Ledger, Resource, fraction};
 
 /// The states in which a wave leaves its SIMD free for another.
-const WAITING: &[Entry] =
-    &[Entry::VmemWait, Entry::LdsWait, Entry::SmemWait, Entry::Barrier, Entry::Nothing];
+const WAITING: &[Entry] = &[
+    Entry::VmemWait,
+    Entry::LdsWait,
+    Entry::SmemWait,
+    Entry::Barrier,
+    Entry::StoreDrain,
+    Entry::Nothing,
+];
 /// Beyond this many waves on a SIMD, one more changes little.
 const FEW_WAVES: u32 = 3;
 const SIMDS: u32 = 4;

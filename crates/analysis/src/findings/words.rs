@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use wavesight_isa::mnemonic;
+
 use crate::{InstructionCost, Spot, fraction};
 
 /// `1,234,567`.
@@ -27,7 +29,7 @@ pub(super) fn mean(total: u64, times: u64) -> u64 {
 }
 
 pub(super) fn opcode(spot: &Spot) -> &str {
-    spot.instruction.split_whitespace().next().unwrap_or("instruction")
+    Some(mnemonic(&spot.instruction)).filter(|name| !name.is_empty()).unwrap_or("instruction")
 }
 
 /// `buffer_load_dword at 0x202c (gemm.py:17)`.
@@ -36,6 +38,14 @@ pub(super) fn place(spot: &Spot) -> String {
         format!(" ({}:{})", frame.file.rsplit(['/', '\\']).next().unwrap_or_default(), frame.line)
     });
     format!("{} at {:#x}{}", opcode(spot), spot.place.address, line.unwrap_or_default())
+}
+
+/// `a`, `a and b`, or `a, b and c`.
+pub(super) fn list(names: &[&str]) -> String {
+    match names {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => names.concat(),
+    }
 }
 
 /// The opcode that `rows` execute most often, with its executions.

@@ -1,5 +1,6 @@
 //! The findings about barriers, and about what waves execute while the pipe idles.
 
+use wavesight_isa::{Control, Measurement};
 use wavesight_sqtt::Category;
 
 use super::words::{self, count, mean, percent};
@@ -56,12 +57,14 @@ fn slow_wave(barrier: &Barrier) -> Option<(usize, u64)> {
     (habitual && times >= SLOW_WAVE_MEETINGS).then_some((wave, times))
 }
 
-/// How many of the instructions that `wanted` picks run beside the costliest of `group`.
+/// How many of the instructions that `wanted` picks run beside the costliest of `group`, and how
+/// many `cycles` they take.
 fn mix(
     case: &Case<'_>,
     group: &Group<'_>,
     noun: &str,
     wanted: impl Fn(&InstructionCost) -> bool,
+    cycles: impl Fn(&InstructionCost) -> u64,
 ) -> String {
     let header = group.rows[0].loops.last();
     let around = case.costs.loops.iter().find(|one| Some(&one.pc) == header);
@@ -75,7 +78,7 @@ fn mix(
         "{scope} runs {}, {} of them {opcode}. They take {}.",
         count(mean(rows.clone().map(|row| row.hits).sum(), times), noun),
         mean(hits, times),
-        case.share(rows.map(|row| row.cycles).sum()),
+        case.share(rows.map(cycles).sum()),
     )
 }
 
@@ -85,7 +88,7 @@ pub(super) fn vector_work(case: &Case<'_>) -> Option<Finding> {
     let group = case.group(|row| if is_plain(row) { row.ledger.valu } else { 0 })?;
     let advice = "Hoist address arithmetic and conversions out of the loop or into instruction \
                   offsets, and put what remains between matrix instructions.";
-    let evidence = mix(case, &group, "other vector instruction", is_plain);
+    let evidence = mix(case, &group, "other vector instruction", is_plain, |row| row.cycles);
     let finding = case.finding(Pattern::VectorWork, &group, &[Entry::Valu]);
     Some(finding.says("Vector arithmetic runs while the matrix pipe idles", evidence, advice))
 }
@@ -108,16 +111,15 @@ pub(super) fn dependencies(case: &Case<'_>) -> Option<Finding> {
 }
 
 pub(super) fn scalar_work(case: &Case<'_>) -> Option<Finding> {
-    // On gfx10 and later the end of the program owns the wait for the wave's last stores.
-    let counts = |row: &InstructionCost| row.category != Category::Message;
-    let group =
-        case.group(|row| u64::from(counts(row)) * (row.ledger.scalar + row.ledger.other))?;
-    let is_overhead = |row: &InstructionCost| {
-        let Split { issuing, waiting, .. } = row.split;
-        issuing.salu + issuing.smem + issuing.branch + waiting.other > 0
+    let is_scalar = |row: &InstructionCost| row.kind.is_scalar_work();
+    let group = case.group(|row| if is_scalar(row) { row.scalar_ledger_cycles } else { 0 })?;
+    let cycles = |row: &InstructionCost| {
+        let Split { issuing, stalled, waiting, .. } = row.split;
+        let scalar = [issuing, stalled].map(|part| part.salu + part.smem + part.branch);
+        scalar[0] + scalar[1] + waiting.other
     };
-    let evidence = mix(case, &group, "such instruction", is_overhead);
-    let advice = if words::opcode(&group.rows[0].spot) == "s_nop" {
+    let evidence = mix(case, &group, "such instruction", is_scalar, cycles);
+    let advice = if group.rows[0].semantics.control == Control::Nop {
         "No-ops wait out hazards between dependent instructions: put independent ones between those."
     } else {
         "Unroll, hoist scalar address arithmetic, or give each wave more vector work."
@@ -136,11 +138,14 @@ pub(super) fn gaps(case: &Case<'_>) -> Option<Finding> {
         count(mean(worst.idle_cycles, worst.hits), "cycle"),
     );
     let advice = if worst.loops.is_empty() {
-        "Code that runs once has to be fetched first: give each wave more work. Instruction cache \
-         misses are not in a trace; SQC_ICACHE_MISSES counts them."
+        format!(
+            "Code that runs once has to be fetched first: give each wave more work. {}",
+            case.not_traced("instruction cache misses", Measurement::InstructionCacheMisses),
+        )
     } else {
         "Taken branches and dependent instructions leave gaps: unroll, interleave independent \
          work, or run more waves on a SIMD."
+            .into()
     };
     let finding = case.finding(Pattern::Gaps, &group, &[Entry::Nothing]);
     Some(finding.says("No wave has an instruction ready", evidence, advice))

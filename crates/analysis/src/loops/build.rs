@@ -110,7 +110,7 @@ impl<'a> Nest<'a> {
             covered = covered.saturating_add(row.covered_cycles);
             called =
                 called.saturating_add(*self.flow.called_cycles.get(&row.spot.pc).unwrap_or(&0));
-            if let Some(count) = mix.of(row.category, row.is_matrix).filter(|_| row.uses_unit) {
+            if let Some(count) = mix.of(row.kind) {
                 *count += row.hits;
             }
         }

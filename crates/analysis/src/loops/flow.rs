@@ -6,6 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavesight_capture::Code;
+use wavesight_isa::{self as isa, Semantics};
 use wavesight_sqtt::{Pc, Wave};
 
 use super::Iteration;
@@ -27,15 +28,12 @@ pub(crate) enum Control {
 }
 
 impl Control {
-    /// That of the instruction `text` at `pc`.
-    pub fn of(text: &str, pc: Pc, code: &Code) -> Self {
-        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
-        if starts(&["s_swappc", "s_swap_pc", "s_call"]) {
-            Self::Call(code.line(pc).map_or(4, |line| line.size as u8))
-        } else if starts(&["s_setpc", "s_set_pc"]) {
-            Self::Indirect
-        } else {
-            Self::Direct
+    /// That of the instruction at `pc`, which has these `semantics`.
+    pub fn of(semantics: &Semantics, pc: Pc, code: &Code) -> Self {
+        match semantics.control {
+            isa::Control::Call => Self::Call(code.line(pc).map_or(4, |line| line.size as u8)),
+            isa::Control::Indirect => Self::Indirect,
+            _ => Self::Direct,
         }
     }
 }

@@ -66,10 +66,12 @@ entries! {
     Valu, valu, "VALU";
     /// Scalar arithmetic, scalar memory and branches.
     Scalar, scalar, "scalar";
-    /// No-ops, clauses, messages, and waits that release nothing.
+    /// No-ops, clauses, messages, sleeps, and waits that release nothing.
     Other, other, "other";
     /// A barrier, from arrival to release.
     Barrier, barrier, "barrier";
+    /// From a wave's last instruction to its end, while stores are outstanding.
+    StoreDrain, store_drain, "store drain";
     /// Between instructions.
     Nothing, nothing, "between instructions";
 }

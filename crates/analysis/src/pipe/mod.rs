@@ -1,6 +1,5 @@
 //! How busy the matrix pipe or the vector ALU of each SIMD was, and what waves did while it idled.
 
-mod cycles;
 mod ledger;
 mod merge;
 mod sweep;
@@ -9,7 +8,6 @@ mod track;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::cycles::{is_matrix, matrix_cycles};
 pub use self::ledger::{Entry, Ledger};
 pub(crate) use self::sweep::{Sweep, Unit};
 pub(crate) use self::track::{Arrival, Step, Track};

@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
+use wavesight_isa::{PipeCycles, mnemonic};
 use wavesight_sqtt::Pc;
 
 use super::sites::{Role, Site, Sums};
@@ -10,6 +12,7 @@ use super::tally::Tally;
 use crate::barriers::Lateness;
 use crate::loops::Nest;
 use crate::pipe::Unit;
+use crate::waits::Pair;
 use crate::{
     Barrier, Costs, Entry, InstructionCost, Phases, Pipe, Split, Spot, WaitLink, fraction,
     workgroups,
@@ -34,6 +37,8 @@ impl Tally {
         phases.before = life - phases.inside - phases.between - phases.after;
         let pipe = Some(self.pipe(unit, &rows));
         let (matrix, valu) = if self.has_matrix { (pipe, None) } else { (None, pipe) };
+        let usual_ages = self.blame.usual_ages();
+        let pairs = std::mem::take(&mut self.blame).finish(usual_ages);
         let mut costs = Costs {
             measured_waves: self.waves.len() as u64,
             wave_cycles: life,
@@ -42,11 +47,12 @@ impl Tally {
             loops: nest.loops(&rows, life),
             matrix,
             valu,
-            waits: self.links(&rows, &nest, life),
+            waits: Self::links(&pairs, &rows, &nest, life),
             barriers: self.barriers(&rows, life),
             workgroups: workgroups::group(self.waves, &nest.back_edges().collect()),
             back_pressure: self.pressure,
             hotspots: rows,
+            usual_ages,
         };
         costs.hotspots.sort_by_cached_key(|row| Reverse(row.cycles));
         costs
@@ -61,18 +67,24 @@ impl Tally {
     ) -> Vec<InstructionCost> {
         let numbered = self.sites.all.iter().zip(0..);
         let mut sites = Vec::from_iter(numbered.filter(|(site, _)| site.node != 0));
-        sites.sort_unstable_by_key(|(site, _)| (site.pc, site.category, site.entry));
+        sites.sort_unstable_by_key(|(site, _)| (site.pc, site.category, site.kind));
         let rows = sites.chunk_by(|one, other| one.0.pc == other.0.pc).map(|sites| {
             let first = sites[0].0;
             let mut row = InstructionCost::new(spot(first.pc), first.category);
             row.is_matrix = first.is_matrix();
-            row.uses_unit = !matches!(first.role, Role::Wait | Role::Signal | Role::Barrier);
+            row.semantics = *first.semantics;
+            let all = sites.iter().map(|&(site, _)| site);
+            let usual = all.max_by_key(|site| (site.sums.cycles, site.sums.hits));
+            row.kind = usual.unwrap_or(first).kind;
             for &(site, number) in sites {
                 row.hits += site.sums.hits;
                 row.cycles += site.sums.cycles;
                 row.stall_cycles += site.sums.stalled;
                 row.idle_cycles += site.sums.idle;
                 row.split += site.split();
+                if site.kind.is_scalar_work() {
+                    row.scalar_ledger_cycles += self.sweep.shares(unit, 2 * number).idle_cycles();
+                }
                 for (account, entry) in [(2 * number, site.entry), (2 * number + 1, Entry::Nothing)]
                 {
                     let shares = self.sweep.shares(unit, account);
@@ -96,9 +108,9 @@ impl Tally {
             if site.is_matrix() || (unit == Unit::Valu && site.role == Role::Valu) {
                 pipe.instructions += site.sums.hits;
             }
-            if site.role == Role::UnknownMatrix {
+            if site.role == Role::Matrix(PipeCycles::Unknown) {
                 let text = row_at(rows, site.pc).map(|row| &row.spot.instruction);
-                unknown.extend(text.and_then(|text| text.split_whitespace().next()));
+                unknown.extend(text.map(|text| mnemonic(text)));
             }
         }
         pipe.work_cycles = self.work[unit as usize];
@@ -106,8 +118,13 @@ impl Tally {
         pipe
     }
 
-    fn links(&self, rows: &[InstructionCost], nest: &Nest<'_>, life: u64) -> Vec<WaitLink> {
-        let mut links = Vec::from_iter(self.blame.0.iter().filter_map(|(&(wait, load), pair)| {
+    fn links(
+        pairs: &FxHashMap<(Pc, Pc), Pair>,
+        rows: &[InstructionCost],
+        nest: &Nest<'_>,
+        life: u64,
+    ) -> Vec<WaitLink> {
+        let mut links = Vec::from_iter(pairs.iter().filter_map(|(&(wait, load), pair)| {
             let (wait, load) = (row_at(rows, wait)?, row_at(rows, load)?);
             let share_a_loop = !wait.loops.is_empty() && wait.loops.first() == load.loops.first();
             let wraps = nest.precedes(wait.spot.pc, load.spot.pc);
@@ -170,18 +187,7 @@ impl Site {
     fn split(&self) -> Split {
         let Sums { cycles, stalled, idle, .. } = self.sums;
         let mut split = Split { idle, ..Split::default() };
-        let (waiting, is_matrix) = (&mut split.waiting, self.is_matrix());
-        let unit = split.stalled.of(self.category, is_matrix);
-        match (self.entry, unit.zip(split.issuing.of(self.category, is_matrix))) {
-            (Entry::VmemWait, _) => waiting.vmem = cycles,
-            (Entry::LdsWait, _) => waiting.lds = cycles,
-            (Entry::SmemWait, _) => waiting.smem = cycles,
-            (Entry::Barrier, _) => waiting.barrier = cycles,
-            (_, Some(unit)) if self.role != Role::Wait => {
-                (*unit.0, *unit.1) = (stalled, cycles - stalled)
-            }
-            _ => waiting.other = cycles,
-        }
+        split.add(self.kind, cycles, stalled);
         split
     }
 }

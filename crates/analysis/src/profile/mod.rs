@@ -12,7 +12,7 @@ mod wave;
 use wavesight_capture::{Context, Fold};
 use wavesight_sqtt::{Generation, Pc, Record, Wave};
 
-pub(crate) use self::sites::{Compiled, Role};
+pub(crate) use self::sites::Compiled;
 use self::tally::Tally;
 use crate::status::unplaced_instructions;
 use crate::{Costs, Spot, Status, WaveCounts};

@@ -4,43 +4,44 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 use wavesight_capture::Context;
-use wavesight_sqtt::{Category, Generation, Pc};
+use wavesight_isa::{self as isa, Operation, PipeCycles, Semantics};
+use wavesight_sqtt::{Category, Pc};
 
 use crate::Entry;
+use crate::kind::Kind;
 use crate::loops::Control;
-use crate::pipe::{Step, is_matrix, matrix_cycles};
-use crate::waits::{Effect, Memory, is_load};
+use crate::pipe::Step;
+use crate::waits::{Effect, Memory, semantics_at};
 
 /// What the hot loop has to do for an instruction, besides counting it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(super) enum Role {
     Plain,
     Valu,
-    /// It holds the matrix pipe for so many cycles.
-    Matrix(u8),
-    /// A matrix instruction whose cycles the trace gives.
-    TimedMatrix,
-    /// A matrix instruction whose cycles are not known.
-    UnknownMatrix,
+    Matrix(PipeCycles),
     /// A vector-memory load.
     Load,
     /// Any other instruction that can be waited for.
     Access,
-    /// Followed by a site for each kind of [`Memory`] that it may turn out to wait for.
     Wait,
+    /// `s_endpgm`.
+    End,
     /// `s_barrier_signal`: the wave arrives, but goes on.
     Signal,
     /// The wave stays until the barrier opens.
     Barrier,
 }
 
-/// An instruction in one guise: a PC with a category and an entry of the ledger.
+/// One way in which an instruction executes: a PC with a category and a [`Kind`].
 ///
+/// An instruction whose kind can turn out to be another is followed by a site for each such kind.
 /// Site n has two accounts: 2n for its own cycles, and 2n + 1 for the idle ones before it.
 #[derive(Clone)]
 pub(super) struct Site {
     pub pc: Pc,
     pub category: Category,
+    pub kind: Kind,
+    /// That of `kind`.
     pub entry: Entry,
     pub role: Role,
     pub control: Control,
@@ -51,6 +52,8 @@ pub(super) struct Site {
     /// The next site with the same PC and another category, or 0.
     sibling: u32,
     pub effect: Effect,
+    /// Behind a pointer, since the hot loop does not read it.
+    pub semantics: Arc<Semantics>,
     pub sums: Sums,
 }
 
@@ -61,9 +64,6 @@ pub(super) struct Sums {
     pub stalled: u64,
     pub idle: u64,
 }
-
-/// In the order of [`Memory`].
-const WAIT_ENTRIES: [Entry; 3] = [Entry::VmemWait, Entry::LdsWait, Entry::SmemWait];
 
 /// Site 0 stands before every wave, and its first account collects what belongs to no site.
 pub(super) struct Sites {
@@ -76,12 +76,6 @@ pub(super) struct Sites {
 pub(crate) struct Compiled(Arc<Mutex<FxHashMap<(Pc, Category), Site>>>);
 
 impl Compiled {
-    /// What the instruction at `pc` is for, and what it does to the counters.
-    pub fn role(&self, pc: Pc, category: Category, context: &Context<'_>) -> (Role, Effect) {
-        let site = self.site(pc, category, context);
-        (site.role, site.effect)
-    }
-
     pub(super) fn site(&self, pc: Pc, category: Category, context: &Context<'_>) -> Site {
         let sites = || self.0.lock().expect("nothing panics while holding the lock");
         if let Some(site) = sites().get(&(pc, category)) {
@@ -96,7 +90,7 @@ impl Compiled {
 impl Default for Sites {
     fn default() -> Self {
         // No instruction has an odd address, so none is taken for this site.
-        let start = Site::new(Pc::raw(1), Category::Context);
+        let start = Site::unplaced(Pc::raw(1), Category::Context);
         Self { all: vec![start], first_by_pc: FxHashMap::default() }
     }
 }
@@ -123,9 +117,9 @@ impl Sites {
         let number = self.all.len() as u32;
         let node = if pc.is_null() { 0 } else { first.unwrap_or(number) };
         let site = Site { node, next: 0, sibling: 0, sums: Sums::default(), ..compile() };
-        let guises = if site.role == Role::Wait { &WAIT_ENTRIES[..] } else { &[] };
+        let variant = |&kind: &Kind| Site { kind, entry: kind.entry(), ..site.clone() };
         self.all.push(site.clone());
-        self.all.extend(guises.iter().map(|&entry| Site { entry, ..site.clone() }));
+        self.all.extend(site.variants().iter().map(variant));
         match first {
             Some(_) => self.all[last as usize].sibling = number,
             None => drop(self.first_by_pc.insert(pc, number)),
@@ -134,7 +128,7 @@ impl Sites {
     }
 
     fn find_unplaced(&mut self, category: Category) -> u32 {
-        self.find(Pc::NULL, category, || Site::new(Pc::NULL, category))
+        self.find(Pc::NULL, category, || Site::unplaced(Pc::NULL, category))
     }
 
     /// Adds the sums of `other`, and gives the number that each of its sites has here.
@@ -142,9 +136,7 @@ impl Sites {
         let mut numbers = vec![0];
         for theirs in &other.all[1..] {
             let first = self.find(theirs.pc, theirs.category, || theirs.clone());
-            let guise = WAIT_ENTRIES.iter().position(|&entry| entry == theirs.entry);
-            let guise = guise.filter(|_| self.all[first as usize].role == Role::Wait);
-            let number = first + guise.map_or(0, |guise| guise as u32 + 1);
+            let number = first + self.all[first as usize].offset_of(theirs.kind) as u32;
             let ours = &mut self.all[number as usize].sums;
             ours.hits += theirs.sums.hits;
             ours.cycles += theirs.sums.cycles;
@@ -157,64 +149,66 @@ impl Sites {
 }
 
 impl Site {
-    /// What the category alone says.
-    fn new(pc: Pc, category: Category) -> Self {
-        let entry = match category {
-            Category::Vmem | Category::Flat | Category::Bvh => Entry::VmemIssue,
-            Category::Lds => Entry::LdsIssue,
-            Category::Valu => Entry::Valu,
-            Category::Salu | Category::Smem | Category::Jump | Category::Next => Entry::Scalar,
-            _ => Entry::Other,
+    fn new(pc: Pc, category: Category, semantics: Semantics) -> Self {
+        let (effect, kind) = (Effect::of(&semantics), Kind::of(category, &semantics));
+        let loads = semantics.access.is_some_and(|access| access.operation == Operation::Load);
+        let role = match (effect, semantics.pipe_cycles, semantics.control) {
+            (Effect::Wait(_), ..) => Role::Wait,
+            (Effect::End, ..) => Role::End,
+            (Effect::Raise { memory: Memory::Vector, .. }, ..) if loads => Role::Load,
+            (Effect::Raise { .. }, ..) => Role::Access,
+            (_, Some(cycles), _) => Role::Matrix(cycles),
+            (.., isa::Control::BarrierSignal) => Role::Signal,
+            (.., isa::Control::Barrier) => Role::Barrier,
+            _ if category == Category::Valu => Role::Valu,
+            _ => Role::Plain,
         };
         Self {
             pc,
             category,
-            entry,
-            role: if category == Category::Valu { Role::Valu } else { Role::Plain },
+            kind,
+            entry: kind.entry(),
+            role,
             control: Control::Direct,
             next: 0,
             node: 0,
             sibling: 0,
-            effect: Effect::None,
+            effect,
+            semantics: Arc::new(semantics),
             sums: Sums::default(),
         }
     }
 
+    /// What the category alone says.
+    fn unplaced(pc: Pc, category: Category) -> Self {
+        Self::new(pc, category, Semantics::default())
+    }
+
     /// Reads the text of the instruction at `pc`.
     fn compile(pc: Pc, category: Category, context: &Context<'_>) -> Self {
-        let Context { code, generation, .. } = *context;
-        let mut site = Self::new(pc, category);
-        let Some(text) = code.text(pc) else { return site };
-        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
-        site.effect = Effect::of(&text, generation);
-        site.role = match site.effect {
-            Effect::Wait { .. } => Role::Wait,
-            Effect::InOrder { memory: Memory::Vector, .. } | Effect::Flat(_) if is_load(&text) => {
-                Role::Load
-            }
-            Effect::None if is_matrix(&text) && generation >= Generation::Gfx12 => {
-                Role::TimedMatrix
-            }
-            Effect::None if is_matrix(&text) => {
-                let target = code.target_name(pc);
-                matrix_cycles(&text, target.as_deref()).map_or(Role::UnknownMatrix, Role::Matrix)
-            }
-            Effect::None if starts(&["s_barrier_signal"]) => Role::Signal,
-            Effect::None if starts(&["s_barrier_wait"]) || text.trim() == "s_barrier" => {
-                Role::Barrier
-            }
-            Effect::None => site.role,
-            _ => Role::Access,
-        };
-        match site.role {
-            Role::Signal | Role::Barrier => site.entry = Entry::Barrier,
-            Role::Wait => site.entry = Entry::Other,
-            _ => site.control = Control::of(&text, pc, code),
-        }
-        site
+        let semantics = semantics_at(pc, context);
+        let control = Control::of(&semantics, pc, context.code);
+        Self { control, ..Self::new(pc, category, semantics) }
     }
 
     pub fn is_matrix(&self) -> bool {
-        matches!(self.role, Role::Matrix(_) | Role::TimedMatrix | Role::UnknownMatrix)
+        matches!(self.role, Role::Matrix(_))
+    }
+
+    /// The kinds of the sites that follow it.
+    #[inline(always)]
+    fn variants(&self) -> &'static [Kind] {
+        match (self.role, self.kind) {
+            (Role::Wait, _) => &[Kind::VmemWait, Kind::LdsWait, Kind::SmemWait, Kind::Unexplained],
+            (Role::End, _) => &[Kind::StoreDrain, Kind::Unexplained],
+            (_, Kind::OtherWait) => &[Kind::Unexplained],
+            _ => &[],
+        }
+    }
+
+    /// How far after it the site lies that counts its executions of `kind`.
+    #[inline(always)]
+    pub fn offset_of(&self, kind: Kind) -> usize {
+        self.variants().iter().position(|&variant| variant == kind).map_or(0, |index| index + 1)
     }
 }

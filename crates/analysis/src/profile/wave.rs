@@ -1,14 +1,16 @@
 //! The one pass over a wave's instructions.
 
 use wavesight_capture::Context;
-use wavesight_sqtt::{Category, Generation, Instruction, Wave};
+use wavesight_isa::PipeCycles;
+use wavesight_sqtt::{Category, Instruction, Wave};
 
 use super::sites::{Role, Site};
 use super::tally::Tally;
 use crate::Entry;
+use crate::kind::Kind;
 use crate::pipe::{Arrival, Step, Track, Unit};
 use crate::split::{self, Owned};
-use crate::waits::{Burst, Wait};
+use crate::waits::{Burst, Drain, Released, Wait};
 use crate::workgroups::Member;
 
 impl Tally {
@@ -18,7 +20,7 @@ impl Tally {
         let mut position = self.flow.begin(wave, context.engine);
         let (mut burst, mut signal) = (Burst::default(), None);
         let (mut previous, mut counted, mut free) = (0, 0, 0);
-        let issue_slot = if context.generation == Generation::Gfx9 { 4 } else { 1 };
+        let issue_slot = split::issue_slot(context.generation);
         self.outstanding.clear();
 
         let steps = wave.instructions.iter().zip(split::ownership(wave));
@@ -38,18 +40,25 @@ impl Tally {
             }
             // From its issue to its end, whether or not it owns all of that.
             let execution = || i64::from(instruction.duration) - i64::from(instruction.stall());
-            let mut occupy = |unit: Unit, cycles: i64| {
-                let cycles = cycles.max(0) as u64;
-                let issue = (owned.start + u64::from(instruction.stall())).min(life);
+            let mut occupy = |unit: Unit, lead: u8, cycles: i64| {
+                let cycles = (cycles - i64::from(lead)).max(0) as u64;
+                let issue =
+                    (owned.start + u64::from(instruction.stall()) + u64::from(lead)).min(life);
                 track.occupy(unit, issue, cycles);
                 self.work[unit as usize] = self.work[unit as usize].saturating_add(cycles);
             };
+            if site.kind.is_unexplained(instruction.category, owned.cycles) {
+                number = previous + site.offset_of(Kind::Unexplained);
+            }
             match site.role {
-                Role::Plain | Role::UnknownMatrix => {}
+                Role::Plain => {}
                 Role::Valu if self.has_matrix => {}
-                Role::Valu => occupy(Unit::Valu, execution()),
-                Role::Matrix(cycles) => occupy(Unit::Matrix, cycles.into()),
-                Role::TimedMatrix => occupy(Unit::Matrix, execution()),
+                Role::Valu => occupy(Unit::Valu, 0, execution()),
+                Role::Matrix(PipeCycles::Fixed(cycles)) => occupy(Unit::Matrix, 0, cycles.into()),
+                Role::Matrix(PipeCycles::TracedAfter(lead)) => {
+                    occupy(Unit::Matrix, lead, execution())
+                }
+                Role::Matrix(_) => {}
                 Role::Load | Role::Access => {
                     if site.role == Role::Load {
                         self.pressure.add(
@@ -67,8 +76,19 @@ impl Tally {
                         last_attempt: last_attempt.map(|since| track.at(since)),
                         cycles: owned.cycles.saturating_sub(issue_slot),
                     };
-                    let awaited = self.blame.charge(&wait, &site.effect, &mut self.outstanding);
-                    number += awaited.map_or(0, |memory| memory as usize + 1);
+                    let released = Released::by(index, &site.effect, &mut self.outstanding);
+                    self.blame.charge(&wait, &released);
+                    number = previous + site.offset_of(Kind::of_wait(&released, wait.cycles));
+                }
+                Role::End => {
+                    if let Some(drain) = Drain::of(wave, index, (free, owned), &self.outstanding) {
+                        let draining = previous + site.offset_of(Kind::StoreDrain);
+                        self.sites.all[draining].sums.cycles += drain.cycles;
+                        track.steps.push(Step::new(free, Entry::StoreDrain, 2 * draining as u32));
+                        free += drain.cycles;
+                        let cycles = drain.owned.cycles - drain.cycles;
+                        (number, owned) = (previous, Owned { start: free, cycles, stalled: 0 });
+                    }
                 }
                 Role::Signal => signal = Some(owned.start),
                 Role::Barrier => {

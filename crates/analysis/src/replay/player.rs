@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use wavesight_capture::{Code, Context, Fold};
-use wavesight_sqtt::{Cycle, Pc, Record, Wave};
+use wavesight_sqtt::{Cycle, Instruction, Pc, Record, Wave};
 
 use super::{Mark, Outline};
-use crate::annotate::times;
 use crate::loops::Control;
 use crate::series::{Delays, Walker};
+use crate::waits::{Effect, Outstanding};
+use crate::walk::{Entry, join_barriers, walk};
 use crate::{Costs, Loop, PcTable};
 
 /// Something in the life of a wave. Times never go back, and what begins later ends earlier.
@@ -46,6 +47,7 @@ pub(super) struct Site {
     loops: Vec<usize>,
     is_header: bool,
     control: Control,
+    effect: Effect,
 }
 
 impl Site {
@@ -54,8 +56,9 @@ impl Site {
         let rows = costs.hotspots.iter().filter(|row| !row.spot.pc.is_null()).map(|row| {
             let pc = row.spot.pc;
             let loops = row.loops.iter().filter_map(|header| indexes.get(header)).copied();
-            let control = Control::of(&row.spot.instruction, pc, code);
-            (pc, Self { loops: loops.collect(), is_header: indexes.contains_key(&pc), control })
+            let control = Control::of(&row.semantics, pc, code);
+            let (is_header, effect) = (indexes.contains_key(&pc), Effect::of(&row.semantics));
+            (pc, Self { loops: loops.collect(), is_header, control, effect })
         });
         rows.collect()
     }
@@ -66,11 +69,14 @@ pub struct Player<'a> {
     /// What the latest dispatch to execute each instruction knows of it.
     sites: PcTable<Option<(&'a Outline, Option<&'a Site>)>>,
     markers: Walker,
+    /// Only here to be reused.
+    outstanding: Outstanding,
 }
 
 impl<'a> Player<'a> {
     pub(super) fn new(delays: Delays) -> Self {
-        Self { sites: PcTable::default(), markers: Walker::logging(delays) }
+        let (sites, outstanding) = Default::default();
+        Self { sites, markers: Walker::logging(delays), outstanding }
     }
 
     /// Gives `visit` the events of `wave`, which belongs to `dispatch`.
@@ -79,10 +85,17 @@ impl<'a> Player<'a> {
         // A callee has loops of its own, within the iterations that were open at the call.
         let (mut open, mut calls) = (Vec::new(), Vec::<(Pc, usize)>::new());
         let mut free = wave.begin;
-        let mut steps = times(wave).enumerate().peekable();
-        while let Some((index, step)) = steps.next() {
+        let look_up = |&Instruction { pc, .. }: &Instruction| {
+            let site = match self.sites.at(pc) {
+                Some((known_to, site)) if std::ptr::eq(*known_to, dispatch) => *site,
+                entry => entry.insert((dispatch, dispatch.sites.get(&pc))).1,
+            };
+            (site.map_or(Effect::None, |site| site.effect), site)
+        };
+        for (entry, site) in join_barriers(walk(wave, &mut self.outstanding, look_up)) {
+            let Entry { index, times: step, .. } = entry;
             let pc = wave.instructions[index].pc;
-            if let Some(site) = self.site(pc, dispatch) {
+            if let Some(site) = site {
                 if let Some((_, depth)) = calls.pop_if(|(returns_to, _)| *returns_to == pc) {
                     open.drain(depth..).for_each(|_| visit(Event::IterationEnd(free)));
                 }
@@ -106,19 +119,11 @@ impl<'a> Player<'a> {
                     calls.push((returns_to, open.len()));
                 }
             }
-            free = steps.next_if(|(_, next)| next.is_release).map_or(step.end, |(_, it)| it.end);
+            free = step.end;
             let (attempt, issue) = (step.attempt, step.issue);
             visit(Event::Instruction { index, attempt, issue, end: free });
         }
         open.iter().for_each(|_| visit(Event::IterationEnd(free)));
-    }
-
-    #[inline]
-    fn site(&mut self, pc: Pc, dispatch: &'a Outline) -> Option<&'a Site> {
-        match self.sites.at(pc) {
-            Some((known_to, site)) if std::ptr::eq(*known_to, dispatch) => *site,
-            entry => entry.insert((dispatch, dispatch.sites.get(&pc))).1,
-        }
     }
 
     /// Takes a record that is not a wave, and gives `visit` the markers that it completes.

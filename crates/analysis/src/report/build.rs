@@ -54,7 +54,7 @@ impl Builder<'_, '_> {
         };
         let uses_lds = report.costs.hotspots.iter().any(|row| row.category == Category::Lds);
         report.occupancy = Occupancy::of(fold.residency, key.entry, code, uses_lds);
-        report.findings = findings::of(&report.costs, report.occupancy.as_ref());
+        report.findings = findings::of(&report.costs, report.occupancy.as_ref(), &report.target);
         self.use_recorded_totals(&mut report);
         report.source = self.source(&report.costs.hotspots);
         report.truncate(self.top);

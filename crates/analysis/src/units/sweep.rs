@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 
 use wavesight_capture::{Context, DispatchKey, Fold, Selection};
-use wavesight_sqtt::{Cycle, Generation, OtherSimd, Pc, Record, Wave};
+use wavesight_isa::PipeCycles;
+use wavesight_sqtt::{Cycle, OtherSimd, Pc, Record, Wave};
 
 use super::Stretches;
 use super::pipes::{LANES, Lane, Pipes};
-use crate::{PcTable, pipe, split};
+use crate::waits::semantics_at;
+use crate::{PcTable, split};
 
 /// The fold behind [`super::Units`]. It needs a whole trace, in order.
 pub(super) struct Sweep<'a> {
     selection: &'a Selection,
-    is_matrix: PcTable<Option<bool>>,
+    pipe_cycles: PcTable<Option<Option<PipeCycles>>>,
     /// The index in `tallies` of each launch and entry point, if it is selected.
     indexes: BTreeMap<DispatchKey, Option<u32>>,
     tallies: Vec<Tally>,
@@ -77,7 +79,7 @@ impl<'a> Sweep<'a> {
     pub fn new(selection: &'a Selection) -> Self {
         Self {
             selection,
-            is_matrix: PcTable::default(),
+            pipe_cycles: PcTable::default(),
             indexes: BTreeMap::new(),
             tallies: Vec::new(),
             simds: BTreeMap::new(),
@@ -181,7 +183,7 @@ impl Fold for Sweep<'_> {
         }
         let tally = self.tally_of(wave, context);
         let simd = self.simds.entry((wave.place.cu, wave.place.simd)).or_default();
-        let slot = if context.generation == Generation::Gfx9 { 4 } else { 1 };
+        let slot = split::issue_slot(context.generation) as Cycle;
         let life =
             wave.begin..wave.begin.saturating_add(split::life(wave.begin, wave.end) as Cycle);
         simd.unplayed.push(Interval {
@@ -193,16 +195,18 @@ impl Fold for Sweep<'_> {
         let mut last_end = life.end;
         let steps = wave.instructions.iter().map(|instruction| {
             let pc = instruction.pc;
-            let is_matrix = *self.is_matrix.at(pc).get_or_insert_with(|| {
-                context.code.text(pc).is_some_and(|text| pipe::is_matrix(&text))
-            });
-            let lane = Lane::of(instruction.category, is_matrix);
+            let look_up = || semantics_at(pc, context).pipe_cycles;
+            let pipe_cycles = *self.pipe_cycles.at(pc).get_or_insert_with(look_up);
+            let lane = Lane::of(instruction.category, pipe_cycles.is_some());
             let stall = instruction.stall();
             let issue = (instruction.duration.max(0) as u32).saturating_sub(stall);
             let step = Step { pc, attempt: instruction.time, stall, issue, lane };
             let [_, start, end] = step.times();
-            let start =
-                if lane == Lane::Other { start.max(end.saturating_sub(slot)) } else { start };
+            let start = match (lane, pipe_cycles) {
+                (Lane::Other, _) => start.max(end.saturating_sub(slot)),
+                (_, Some(PipeCycles::TracedAfter(lead))) => start.saturating_add(lead.into()),
+                _ => start,
+            };
             if start < end {
                 simd.unplayed.push(Interval { start, end, lane, tally });
             }

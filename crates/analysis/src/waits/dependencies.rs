@@ -26,10 +26,8 @@ impl Dependencies {
     ) {
         self.outstanding.clear();
         for (index, instruction) in wave.instructions.iter().enumerate() {
-            let effect = self.effects.at(instruction.pc).get_or_insert_with(|| {
-                let text = context.code.text(instruction.pc).unwrap_or_default();
-                Effect::of(&text, context.generation)
-            });
+            let pc = instruction.pc;
+            let effect = self.effects.at(pc).get_or_insert_with(|| Effect::at(pc, context));
             self.outstanding.execute(index, effect, |freed| {
                 self.released.clear();
                 self.released.extend(freed.iter().map(|access| access.index));

@@ -1,7 +1,9 @@
 //! Who each wait waits for, and how long loads queue to be issued.
 
 mod blame;
+mod cause;
 mod dependencies;
+mod drain;
 mod effect;
 mod outstanding;
 mod pressure;
@@ -9,27 +11,30 @@ mod pressure;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::blame::{Blame, Released, Wait, distance, shares};
+pub(crate) use self::blame::{Blame, Pair, Wait, distance};
+pub(crate) use self::cause::{Released, UsualAges};
 pub use self::dependencies::Dependencies;
+pub(crate) use self::drain::Drain;
 pub use self::effect::Memory;
-pub(crate) use self::effect::{Effect, is_load};
+pub(crate) use self::effect::{Effect, semantics_at};
 pub use self::outstanding::released_by_waits;
 pub(crate) use self::outstanding::{Access, Outstanding};
 pub(crate) use self::pressure::Burst;
 pub use self::pressure::{BackPressure, Stalls};
 use crate::Spot;
 
-/// A wait, and the youngest instruction that it released from one counter.
+/// A wait, and the youngest instruction that it released: of vector memory, or else of LDS and
+/// scalar memory.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct WaitLink {
     /// The wait.
     pub wait: Spot,
-    /// The instruction that is charged: a load, a store or a message.
+    /// That instruction: a load, a store or a message.
     pub load: Spot,
     /// What kind of memory that instruction uses.
     pub memory: Memory,
-    /// The cycles that the wait owned beyond its issue slot.
+    /// The cycles that the wait owned beyond its issue slot, when this instruction was their cause.
     pub cycles: u64,
     /// `cycles` as a fraction of wave life.
     pub share: f64,
@@ -37,9 +42,9 @@ pub struct WaitLink {
     pub ledger_cycles: u64,
     /// How often the pair occurred.
     pub hits: u64,
-    /// How many of those waited beyond the issue slot.
+    /// How many of those waited beyond the issue slot, with this instruction as the cause.
     pub waited_hits: u64,
-    /// How many of those shared their cycles equally with another counter.
+    /// How many of `waited_hits` had another possible cause, in another kind of memory.
     pub shared_hits: u64,
     /// The instructions released from the counter, over all hits.
     pub released: u64,

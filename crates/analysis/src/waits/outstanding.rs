@@ -1,8 +1,11 @@
 //! The memory instructions of one wave that no wait has released yet.
 
-use wavesight_sqtt::Generation;
+use wavesight_isa::{Gpu, Semantics, WaitCounter};
+use wavesight_sqtt::{Category, Generation, Wave};
 
-use super::effect::{COUNTERS, Counter, Effect, Memory};
+use super::effect::{Effect, Memory};
+
+const COUNTERS: usize = WaitCounter::ALL.len();
 
 /// One execution of an instruction that can be waited for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +13,8 @@ pub(crate) struct Access {
     /// Its index in the wave.
     pub index: usize,
     pub memory: Memory,
+    /// Whether it writes to vector memory.
+    pub stores: bool,
 }
 
 #[derive(Default)]
@@ -28,7 +33,14 @@ impl Outstanding {
     /// How many instructions the counter of vector-memory loads holds.
     #[inline]
     pub fn loads(&self) -> usize {
-        self.queues[Counter::Load as usize].len()
+        self.queues[WaitCounter::Load as usize].len()
+    }
+
+    /// Whether `wave` has stores to vector memory that no wait has released.
+    pub fn has_stores(&self, wave: &Wave) -> bool {
+        // The hardware reports a store that it skips as an immediate instruction.
+        let ran = |access: &Access| wave.instructions[access.index].category != Category::Immediate;
+        self.queues.iter().flatten().any(|access| access.stores && ran(access))
     }
 
     /// Executes the wave's instruction number `index`.
@@ -37,21 +49,19 @@ impl Outstanding {
     #[inline(always)]
     pub fn execute(&mut self, index: usize, effect: &Effect, mut release: impl FnMut(&[Access])) {
         match *effect {
-            Effect::None => {}
-            Effect::InOrder { counter, memory, times } => {
-                (0..times)
-                    .for_each(|_| self.queues[counter as usize].push(Access { index, memory }));
+            Effect::None | Effect::End => {}
+            Effect::Raise { raises, memory, stores } => {
+                let mut raise = |counter: WaitCounter| {
+                    self.queues[counter as usize].push(Access { index, memory, stores });
+                    self.unordered[counter as usize] |= !raises.in_order;
+                };
+                raise(raises.counter);
+                raises.second.into_iter().for_each(raise);
             }
-            Effect::Unordered(counter) => self.push_unordered(counter, index, Memory::Scalar),
-            Effect::Flat(counter) => {
-                self.push_unordered(counter, index, Memory::Vector);
-                self.push_unordered(Counter::Lds, index, Memory::Vector);
-            }
-            Effect::Wait { mut named, ref limits } => {
-                while named != 0 {
-                    let counter = named.trailing_zeros() as usize;
-                    named &= named - 1;
-                    let (queue, limit) = (&mut self.queues[counter], usize::from(limits[counter]));
+            Effect::Wait(ref limits) => {
+                for (counter, limit) in limits.iter() {
+                    let (counter, limit) = (counter as usize, usize::from(limit));
+                    let queue = &mut self.queues[counter];
                     self.unordered[counter] &= limit != 0;
                     if queue.len() > limit && !self.unordered[counter] {
                         let freed = queue.len() - limit;
@@ -61,11 +71,6 @@ impl Outstanding {
                 }
             }
         }
-    }
-
-    fn push_unordered(&mut self, counter: Counter, index: usize, memory: Memory) {
-        self.queues[counter as usize].push(Access { index, memory });
-        self.unordered[counter as usize] = true;
     }
 }
 
@@ -77,10 +82,11 @@ pub fn released_by_waits(
     executed: impl IntoIterator<Item = impl AsRef<str>>,
     generation: Generation,
 ) -> Vec<(usize, Vec<usize>)> {
-    let mut outstanding = Outstanding::default();
+    let (mut outstanding, gpu) = (Outstanding::default(), Gpu::new(generation, None));
     let all = executed.into_iter().enumerate().map(|(index, text)| {
         let mut released = Vec::new();
-        outstanding.execute(index, &Effect::of(text.as_ref(), generation), |freed| {
+        let effect = Effect::of(&Semantics::of(text.as_ref(), gpu));
+        outstanding.execute(index, &effect, |freed| {
             released.extend(freed.iter().map(|access| access.index));
         });
         (index, released)
@@ -138,6 +144,36 @@ mod tests {
         let program =
             [load, load, lds, lds, lds, "s_wait_alu 0xfffe", "s_wait_loadcnt_dscnt 0x102"];
         assert_eq!(releases(Generation::Gfx12, &program), [(6, vec![0, 2])]);
+    }
+
+    #[test]
+    fn flat_loads_keep_their_order_from_gfx10_on() {
+        let load = "flat_load_dword v0, v[2:3]";
+        let program = [load, load, "s_waitcnt vmcnt(1) lgkmcnt(1)"];
+        assert_eq!(releases(Generation::Gfx9, &program), []);
+        assert_eq!(releases(Generation::Gfx10, &program), [(2, vec![0, 0])]);
+    }
+
+    #[test]
+    fn on_gfx12_the_old_wait_covers_scalar_loads_too() {
+        let (scalar, lds) = ("s_load_b32 s0, s[0:1], 0x0", "ds_load_b32 v1, v0");
+        let program = [scalar, lds, "s_wait_dscnt 0x0", lds, "s_waitcnt lgkmcnt(0)"];
+        assert_eq!(releases(Generation::Gfx12, &program), [(2, vec![1]), (4, vec![0, 3])]);
+    }
+
+    #[test]
+    fn mi400_has_counters_of_its_own() {
+        let program = [
+            "cluster_load_b32 v1, v0, s[0:1]",
+            "cluster_load_async_to_lds_b32 v1, v0, s[0:1]",
+            "ds_atomic_async_barrier_arrive_b64 v1",
+            "flat_prefetch_b8 v[2:3]",
+            "s_wait_xcnt 0x0",
+            "s_wait_dscnt 0x0",
+            "s_wait_loadcnt 0x0",
+            "s_wait_asynccnt 0x0",
+        ];
+        assert_eq!(releases(Generation::Mi400, &program), [(6, vec![0]), (7, vec![1, 2])]);
     }
 
     #[test]

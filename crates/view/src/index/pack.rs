@@ -10,6 +10,8 @@ use wavesight_sqtt::Cycle;
 const KIND: u8 = 0x0f;
 /// In place of a kind: the entry that follows is the release from a barrier.
 const RELEASE: u8 = KIND;
+/// In place of a kind: it is this or a later one, and the next byte says which.
+const RARE: u8 = KIND - 1;
 const JUMPS: u8 = 0x10;
 const IDLES: u8 = 0x20;
 const STALLS: u8 = 0x40;
@@ -36,12 +38,15 @@ impl History {
             bytes.push(RELEASE);
         }
         bytes.push(
-            kind as u8
+            (kind as u8).min(RARE)
                 | flag(JUMPS, jump != 0)
                 | flag(IDLES, idle != 0)
                 | flag(STALLS, stall != 0)
                 | flag(DIFFERS, differs),
         );
+        if kind as u8 >= RARE {
+            bytes.push(kind as u8);
+        }
         let zigzag = u64::from((jump << 1 ^ jump >> 31) as u32);
         for number in [zigzag, idle as u64, stall as u64] {
             if number != 0 {
@@ -79,7 +84,8 @@ pub fn read(
         if is_release {
             head = take_byte(bytes);
         }
-        let kind = Kind::ALL[usize::from(head & KIND)];
+        let kind = Kind::ALL
+            [usize::from(if head & KIND == RARE { take_byte(bytes) } else { head & KIND })];
         let mut flagged = |flag| if head & flag == 0 { 0 } else { take(bytes) };
         let zigzag = flagged(JUMPS) as u32;
         let row =

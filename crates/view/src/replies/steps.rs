@@ -61,7 +61,8 @@ pub fn of_wave(
         for (execution, awaited) in index.executions(block) {
             let time = execution.times.attempt..execution.times.end;
             if shows(&time, span) {
-                arrows.extend(awaited.iter().map(|load| Arrow {
+                // The first is the cause of the wait.
+                arrows.extend(awaited.first().map(|load| Arrow {
                     step: steps.len(),
                     load_row: placed(load.row),
                     load_issue: time.start.saturating_sub_unsigned(load.distance),

@@ -12,7 +12,17 @@ use super::timeline::{Step, all_steps};
 use super::*;
 
 const UNITS: [&str; 8] = ["matrix", "valu", "vmem", "lds", "salu", "smem", "branch", "message"];
-const WAITS: [&str; 5] = ["vmem", "lds", "smem", "barrier", "other"];
+const WAITS: [&str; 9] = [
+    "vmem",
+    "lds",
+    "smem",
+    "barrier",
+    "other",
+    "store_drain",
+    "sleep",
+    "translation",
+    "unexplained",
+];
 
 fn annotate(capture: &Capture, choose: impl FnOnce(&mut annotate::Options)) -> Value {
     let mut options = annotate::Options::default();
@@ -53,6 +63,7 @@ pub fn check_all(capture: &'static Capture) {
         let matrix = by_unit.iter().filter(is_measured).filter(|step| step.kind == 0);
         assert_eq!(matrix.map(|step| step.cycles).sum::<i64>(), work);
     }
+    check_late_windows(client, capture, &steps);
     check_iterations(client, &report);
     check_gpu(client, &report);
 }
@@ -150,13 +161,33 @@ fn check_limits(client: &Client, capture: &Capture, waves: &[Value]) {
     }
 }
 
+/// Windows that begin in the middle of the longest step of each kind of wait.
+fn check_late_windows(client: &Client, capture: &Capture, steps: &[Step]) {
+    for kind in UNITS.len()..UNITS.len() + WAITS.len() {
+        let first_wave = steps.iter().filter(|step| step.wave == 1 && step.kind == kind);
+        let Some(step) = first_wave.max_by_key(|step| step.cycles) else { continue };
+        let (from, to) =
+            ((step.begin + step.cycles / 2) as u64, (step.begin + step.cycles) as u64 + 1);
+        let expected = annotate(capture, |options| options.scope.cycles = Some(from..=to - 1));
+        check_costs(client, &format!("from={from}&to={to}"), &expected);
+        for row in list(&expected["instructions"]) {
+            assert!(number(&row["cycles"]) <= number(&row["hits"]) * (to - from) as i64, "{row}");
+        }
+    }
+}
+
 fn check_split<'a>(report: &Value, steps: impl Iterator<Item = &'a Step>) {
-    let (mut cycles, mut stalls) = ([0; 13], [0; 13]);
+    let (mut cycles, mut stalls) = ([0; 17], [0; 17]);
     for step in steps {
         cycles[step.kind] += step.cycles - step.stall;
         stalls[step.kind] += step.stall;
     }
     let split = &report["split_cycles"];
+    // The step of a store drain includes the issue of its `s_endpgm`, which is a message.
+    let (message, drain) = (7, 13);
+    let issue = cycles[drain] - number(&split["waiting"]["store_drain"]);
+    assert!(issue >= 0 && issue <= 8 * number(&report["measured_waves"]), "{issue}");
+    (cycles[message], cycles[drain]) = (cycles[message] + issue, cycles[drain] - issue);
     assert_eq!(json!(cycles[..8]), pick(&split["issuing"], &UNITS));
     assert_eq!(json!(stalls[..8]), pick(&split["stalled"], &UNITS));
     assert_eq!(json!(cycles[8..]), pick(&split["waiting"], &WAITS));
@@ -216,6 +247,19 @@ fn on_the_example() {
 #[test]
 fn on_two_engines_whose_slots_are_used_again() {
     check_all(simulated("slow").1);
+}
+
+#[test]
+fn on_waves_that_end_with_stores() {
+    let folder = TempDir::new().unwrap();
+    let path = folder.path().join("run");
+    TiledLoop { iterations: 2, epilogue_stores: 8, ..TiledLoop::default() }
+        .write_capture(&path)
+        .unwrap();
+    let capture = open(&path);
+    let split = &Client::new(capture).ask("overview", "")["report"]["split_cycles"];
+    assert!(number(&split["waiting"]["store_drain"]) > 0, "{split}");
+    check_all(capture);
 }
 
 #[test]

@@ -209,10 +209,11 @@ export interface Source {
 /**
  * What an instruction is, as a number. 0 to 7 use a unit, and 8 to 12 wait:
  * 0 matrix, 1 valu, 2 vmem, 3 lds, 4 salu, 5 smem, 6 branch, 7 message (the keys of `ByUnit`),
- * 8 vmem, 9 lds, 10 smem, 11 barrier, 12 other (the keys of `Waits`).
+ * 8 vmem, 9 lds, 10 smem, 11 barrier, 12 other, 13 store_drain, 14 sleep, 15 translation,
+ * 16 unexplained (the keys of `Waits`).
  *
  * The wave states are those of the time split. A wave is *stalled* in the `stall` of kinds 0 to 7 and
- * *issuing* in their rest, *waiting* in kinds 8 to 12, and *idle* between instructions.
+ * *issuing* in their rest, *waiting* in kinds 8 to 16, and *idle* between instructions.
  */
 export type Kind = number;
 
@@ -287,7 +288,7 @@ export interface States {
   stalled: number[];
   waiting: number[];
   idle: number[];
-  /** The kind with most of `issuing` and of `stalled` (0 to 7), and of `waiting` (8 to 12). */
+  /** The kind with most of `issuing` and of `stalled` (0 to 7), and of `waiting` (8 to 16). */
   unit: Kind[];
   stall: Kind[];
   wait: Kind[];

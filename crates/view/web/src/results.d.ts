@@ -150,7 +150,7 @@ export interface EngineClock {
   shader_hertz: number | null;
 }
 
-export type Entry = "vmem_issue" | "vmem_wait" | "lds_issue" | "lds_wait" | "smem_wait" | "valu" | "scalar" | "other" | "barrier" | "nothing";
+export type Entry = "vmem_issue" | "vmem_wait" | "lds_issue" | "lds_wait" | "smem_wait" | "valu" | "scalar" | "other" | "barrier" | "store_drain" | "nothing";
 
 export interface EntryChange {
   cycles_per_wave: Change;
@@ -240,6 +240,7 @@ export interface Ledger {
   other: number;
   scalar: number;
   smem_wait: number;
+  store_drain: number;
   valu: number;
   vmem_issue: number;
   vmem_wait: number;
@@ -539,7 +540,11 @@ export interface Waits {
   barrier: number;
   lds: number;
   other: number;
+  sleep: number;
   smem: number;
+  store_drain: number;
+  translation: number;
+  unexplained: number;
   vmem: number;
 }
 

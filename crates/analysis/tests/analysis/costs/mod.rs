@@ -1,15 +1,23 @@
 //! Loops, the ledger, waits, barriers and findings.
 
+mod cases;
+mod causes;
+mod compiled;
+mod counters;
 mod findings;
 mod ledger;
 mod loops;
 mod real;
+mod spills;
 mod waits;
+mod windows;
 
 use std::fs;
-use std::path::Path;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use wavesight_analysis::annotate::{self, Annotation};
 use wavesight_analysis::{Costs, DispatchReport, InstructionCost, Report};
 use wavesight_capture::{Capture, Options, Selection};
 use wavesight_sqtt::Category;
@@ -22,6 +30,22 @@ const MULTIPLY: &str = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], v[0:3]";
 fn dispatches(path: &Path) -> Vec<DispatchReport> {
     let capture = Capture::open(&[path.into()], &Options::default()).unwrap();
     Report::of(&capture, &Selection::default(), usize::MAX).dispatches
+}
+
+fn annotation(path: &Path, options: &annotate::Options) -> Annotation {
+    let capture = Capture::open(&[path.into()], &Options::default()).unwrap();
+    Annotation::of(&capture, &Selection::default(), options).0.unwrap()
+}
+
+/// The options that limit an annotation to `cycles`.
+fn within(cycles: RangeInclusive<u64>) -> annotate::Options {
+    let mut options = annotate::Options::default();
+    options.scope.cycles = Some(cycles);
+    options
+}
+
+fn shared(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(name)
 }
 
 /// The address of a [`Script`]'s line.
@@ -80,6 +104,10 @@ impl Script {
     fn category(&self, line: usize) -> Category {
         let kinds = [
             ("global_", Category::Vmem),
+            ("buffer_", Category::Vmem),
+            ("scratch_", Category::Vmem),
+            ("s_endpgm", Category::Message),
+            ("s_sleep", Category::Immediate),
             ("ds_", Category::Lds),
             ("v_", Category::Valu),
             ("s_load", Category::Smem),
@@ -93,7 +121,8 @@ impl Script {
         kind.map_or(Category::Salu, |&(_, category)| category)
     }
 
-    fn report(&self) -> DispatchReport {
+    /// A temporary folder that holds it.
+    fn write(&self) -> tempfile::TempDir {
         let parent = tempfile::tempdir().unwrap();
         let folder = parent.path().join("ui_output_agent_1_dispatch_1");
         fs::create_dir(&folder).unwrap();
@@ -114,7 +143,15 @@ impl Script {
             files["0"][simd.to_string()][slot.to_string()]["0"] = json!([name, begin, end]);
         }
         write("filenames.json", json!({"gfxip": self.gfxip, "wave_filenames": files}));
-        let [report] = dispatches(&folder).try_into().unwrap();
+        parent
+    }
+
+    fn annotate(&self, options: &annotate::Options) -> Annotation {
+        annotation(self.write().path(), options)
+    }
+
+    fn report(&self) -> DispatchReport {
+        let [report] = dispatches(self.write().path()).try_into().unwrap();
         assert_sums(&report.costs);
         report
     }

@@ -1,14 +1,12 @@
 //! Captures from real GPUs.
 
-use std::path::PathBuf;
-
-use wavesight_analysis::{Pattern, released_by_waits};
+use wavesight_analysis::{Entry, Pattern, released_by_waits};
 use wavesight_sqtt::Generation;
 
 use super::*;
 
 fn data(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data").join(name)
+    shared("data").join(name)
 }
 
 fn gemm(version: &str) -> DispatchReport {
@@ -55,8 +53,11 @@ fn the_gemms_have_their_worked_ledgers() {
         ("m128-v1", [889_396, 60_420, 170_592, 372_276, 0, 393_212, 45_904, 1_380, 120_888, 18_216]),
         ("bn128-v0", [59_912, 606_576, 61_296, 107_968, 0, 275_964, 69_768, 7_488, 62_832, 51_660]),
     ] {
-        let ledger = gemm(version).costs.matrix.unwrap().idle_cycles;
-        assert_eq!(Vec::from_iter(ledger.parts().map(|part| part.1)), expected, "{version}");
+        let mut ledger = gemm(version).costs.matrix.unwrap().idle_cycles;
+        // The script counted the store drain as `nothing`.
+        ledger.nothing += ledger.store_drain;
+        let parts = ledger.parts().filter(|part| part.0 != Entry::StoreDrain);
+        assert_eq!(Vec::from_iter(parts.map(|part| part.1)), expected, "{version}");
     }
 }
 

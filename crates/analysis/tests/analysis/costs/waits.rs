@@ -18,15 +18,6 @@ fn a_wait_has_another_load_in_its_first_iteration() {
 }
 
 #[test]
-fn two_counters_share_a_wait_which_counts_as_vector_memory() {
-    let script = Script::new(&[LOAD, READ, "s_waitcnt vmcnt(0) lgkmcnt(0)"]);
-    let costs = script.wave(0, 0, &[(0, 0, 4), (1, 0, 4), (2, 0, 24)]).report().costs;
-    let links = Vec::from_iter(costs.waits.iter().map(|link| (link.cycles, link.shared_hits)));
-    assert_eq!(links, [(10, 1), (10, 1)]);
-    assert_eq!((costs.split_cycles.waiting.vmem, costs.split_cycles.waiting.lds), (24, 0));
-}
-
-#[test]
 fn stalls_are_kept_by_place_in_the_burst_and_by_loads_outstanding() {
     let steps = [&[(0, 0, 4), (0, 20, 24)][..], &[(1, 0, 4); 17], &[(0, 4, 8)]].concat();
     let pressure = Script::new(&[LOAD, ADD]).wave(0, 0, &steps).report().costs.back_pressure;

@@ -166,7 +166,7 @@ impl<'a> Listing<'a> {
             if link.from_earlier_iteration { "↺" } else { "↳" },
             share.unwrap_or_default(),
             link.place.address,
-            link.instruction.split(' ').next().unwrap_or_default(),
+            wavesight_isa::mnemonic(&link.instruction),
             count(link.median_distance_cycles.round() as u64, "cycle"),
         );
         self.table.note(TEXT, FAINT, text);

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use wavesight_analysis::annotate::{Step, Timeline, WaveEntry};
+use wavesight_isa::mnemonic;
 
 use super::heat;
 use crate::columns::Align::{Elastic, Left, Right};
@@ -50,7 +51,7 @@ pub fn write(out: &mut impl Write, timeline: &Timeline, wide: bool) -> io::Resul
             (hot, step.instruction.clone()),
         ]);
         for load in step.waits_for.iter().filter(|_| step.cycles > LONGEST_ISSUE_SLOT) {
-            let mnemonic = load.instruction.split(' ').next().unwrap_or_default();
+            let mnemonic = mnemonic(&load.instruction);
             let sign = if load.issue_cycle < first.attempt_cycle { "-" } else { "" };
             let issued = number(load.issue_cycle.abs_diff(first.attempt_cycle));
             let address = load.place.address;

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use wavesight_analysis::{Barrier, DispatchReport, Spot};
 use wavesight_capture::SourceFrame;
+use wavesight_isa::{Control, mnemonic};
 
 use super::text::{heading, share};
 use crate::columns::Align::{Elastic, Left, Right};
@@ -41,7 +42,10 @@ pub fn at(address: u64, source: &[SourceFrame]) -> String {
 /// A wait's operands say what it waits for; those of other instructions are only registers.
 pub fn brief(spot: &Spot) -> &str {
     let text = spot.instruction.as_str();
-    if text.starts_with("s_wait") { text } else { text.split(' ').next().unwrap_or(text) }
+    match Control::of(text) {
+        Control::Wait | Control::TranslationWait => text,
+        _ => mnemonic(text),
+    }
 }
 
 fn write_source(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Result<()> {
@@ -146,7 +150,6 @@ fn write_waits(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Re
             number(link.median_distance_cycles.round() as u64),
         );
         text.extend(link.from_earlier_iteration.then_some(", past iteration"));
-        text.extend((link.shared_hits > 0).then_some(", shared"));
         table.note(0, FAINT, text);
     }
     table.write(out)

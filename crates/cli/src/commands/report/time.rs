@@ -196,7 +196,9 @@ fn write_pipe(out: &mut impl Write, costs: &Costs, pipe: &Pipe) -> io::Result<()
 fn colour(entry: Entry) -> Style {
     match entry {
         Entry::VmemIssue | Entry::LdsIssue => STALLED,
-        Entry::VmemWait | Entry::LdsWait | Entry::SmemWait | Entry::Barrier => WAITING,
+        Entry::VmemWait | Entry::LdsWait | Entry::SmemWait | Entry::Barrier | Entry::StoreDrain => {
+            WAITING
+        }
         Entry::Valu | Entry::Scalar => WORKING,
         _ => OTHER,
     }

@@ -32,13 +32,26 @@ const PARTS = {
   branch: { name: "branch", hue: "other" },
   message: { name: "message", hue: "other" },
   barrier: { name: "barrier", hue: "barrier" },
+  store_drain: { name: "store drain", hue: "vmem" },
+  translation: { name: "address translation", hue: "other" },
 };
 
 /** @param {string} key @returns {Look} */
 export const partLook = (key) => PARTS[key] ?? { name: key, hue: "other" };
 
 const UNITS = ["matrix", "valu", "vmem", "lds", "salu", "smem", "branch", "message"];
-const KINDS = [...UNITS, "vmem", "lds", "smem", "barrier", "other"].map(partLook);
+const WAITS = [
+  "vmem",
+  "lds",
+  "smem",
+  "barrier",
+  "other",
+  "store_drain",
+  "sleep",
+  "translation",
+  "unexplained",
+];
+const KINDS = [...UNITS, ...WAITS].map(partLook);
 
 export const KIND_COUNT = KINDS.length;
 
@@ -59,6 +72,7 @@ export const LEDGER = {
   scalar: { name: "scalar", hue: "salu", state: "issuing" },
   other: { name: "other", hue: "other", state: "issuing" },
   barrier: { name: "barrier", hue: "barrier", state: "waiting" },
+  store_drain: { name: "store drain", hue: "vmem", state: "waiting" },
   nothing: { name: "between instructions", hue: "idle", state: "idle" },
 };
 

@@ -1,10 +1,15 @@
-//! How long each matrix instruction holds the pipe, on the GPUs whose traces do not say.
+//! How long each matrix instruction holds the pipe, and how much arithmetic it does.
+
+use wavesight_sqtt::Generation;
+
+use super::pattern::matches;
+use crate::Gpu;
+use crate::gpu::{agreed, is_among};
 
 /// The GPUs of each column of [`CYCLES`], by the start of their names.
-const COLUMNS: [&[&str]; 5] =
-    [&["gfx908"], &["gfx90a"], &["gfx94", "gfx9-4"], &["gfx950"], &["gfx11"]];
+const COLUMNS: [&[&str]; 5] = [&["gfx908"], &["gfx90a"], &["gfx94"], &["gfx950"], &["gfx11"]];
 
-/// Cycles by opcode; 0 where a GPU lacks the opcode. `{a,b}` stands for either spelling.
+/// Cycles by opcode; 0 where a GPU lacks the opcode.
 #[rustfmt::skip]
 const CYCLES: &[(&str, [u8; COLUMNS.len()])] = &[
     //                                                   908  90a  942  950   11
@@ -66,36 +71,54 @@ const CYCLES: &[(&str, [u8; COLUMNS.len()])] = &[
     ("v_wmma_i32_16x16x16_iu4",                         [  0,   0,   0,   0,  16]),
 ];
 
-/// Whether the instruction that LLVM prints as `text` is a matrix multiplication.
-pub(crate) fn is_matrix(text: &str) -> bool {
-    ["v_mfma", "v_smfmac", "v_wmma", "v_swmmac"].iter().any(|prefix| text.starts_with(prefix))
-        && !text.contains("_ld_scale")
+/// How long a matrix instruction holds the pipe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PipeCycles {
+    /// For this many cycles from its issue.
+    Fixed(u8),
+    /// From its issue to its end as the trace gives them, apart from this many cycles at the start,
+    /// in which it loads its scales.
+    TracedAfter(u8),
+    /// The opcode is not in the table, or the models that the GPU could be differ.
+    Unknown,
 }
 
-/// The cycles for which the instruction `text` holds the pipe of `target`.
-///
-/// A listing does not name its GPU. Without one, all the GPUs that have the opcode must agree.
-pub(crate) fn matrix_cycles(text: &str, target: Option<&str>) -> Option<u8> {
-    let mut words = text.split_whitespace();
-    let opcode = words.next()?;
-    let (_, row) = CYCLES.iter().find(|(pattern, _)| matches(pattern, opcode))?;
-    let applies = |names: &[&str]| target.is_none_or(|it| names.iter().any(|n| it.starts_with(n)));
-    let mut known = COLUMNS.iter().zip(row).filter(|&(names, &n)| n > 0 && applies(names));
-    let cycles = *known.next()?.1;
-    // Formats 0 and 1 have eight bits and take twice as long. LLVM does not print a format of 0.
-    let narrow = |word: &&str| matches!(word.split_once(':'), Some(("cbsz" | "blgp", format)) if !matches!(format, "0" | "1"));
-    let wide = opcode.ends_with("f8f6f4") && words.filter(narrow).count() < 2;
-    known.all(|(_, &other)| other == cycles).then_some(cycles << u8::from(wide))
+impl PipeCycles {
+    pub(super) fn of(mnemonic: &str, operands: &str, gpu: Gpu) -> Self {
+        if gpu.generation() >= Generation::Gfx12 {
+            return Self::TracedAfter(matches("v_wmma_scale*", mnemonic).into());
+        }
+        let Some((_, row)) = CYCLES.iter().find(|(pattern, _)| matches(pattern, mnemonic)) else {
+            return Self::Unknown;
+        };
+        // The GPU ran the opcode, so it is one of the models that have it.
+        let could_be = |names: &[&str]| gpu.models().any(|model| is_among(model, names));
+        let known = COLUMNS.iter().zip(row).filter(|&(names, &n)| n > 0 && could_be(names));
+        // Formats 0 and 1 have eight bits and take twice as long. LLVM does not print a format of 0.
+        let narrow =
+            operands.split_whitespace().filter(|word| matches("{cbsz,blgp}:{2,3,4}", word));
+        let wide = mnemonic.ends_with("f8f6f4") && narrow.count() < 2;
+        agreed(known.map(|(_, cycles)| cycles << u8::from(wide))).map_or(Self::Unknown, Self::Fixed)
+    }
 }
 
-fn matches(pattern: &str, opcode: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('{') else { return pattern == opcode };
-    let (Some(opcode), Some((choices, tail))) = (opcode.strip_prefix(head), rest.split_once('}'))
-    else {
-        return false;
+/// 2 × M × N × K × blocks. The K of a sparse instruction is that of the dense matrix.
+pub(super) fn flops(mnemonic: &str) -> Option<u32> {
+    let words = || mnemonic.split('_');
+    let (m, rest) = words().find_map(|word| word.split_once('x'))?;
+    let (n, rest) = rest.split_once('x')?;
+    // Before gfx942 the type follows K directly, and the blocks are not in the name.
+    let k = rest.split(|letter: char| !letter.is_ascii_digit()).next()?;
+    let [m, n, k] = [m, n, k].map(|digits| digits.parse::<u32>().ok());
+    let (m, n, k) = (m?, n?, k?);
+    let blocks = match words().find_map(|word| word.strip_suffix('b')?.parse().ok()) {
+        Some(blocks) => blocks,
+        None if mnemonic.ends_with("4x4x4f64") => 4,
+        None if matches("{1f32,4f16,2bf16,4i8}", rest) || mnemonic.ends_with("x4bf16_1k") => {
+            64_u32.checked_div(m)?
+        }
+        None => 1,
     };
-    choices.split(',').filter_map(|one| opcode.strip_prefix(one)).any(|rest| matches(tail, rest))
+    [m, n, k, blocks].into_iter().try_fold(2, u32::checked_mul)
 }
-
-#[cfg(test)]
-mod tests;

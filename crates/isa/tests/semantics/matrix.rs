@@ -1,7 +1,65 @@
+//! The cycles and the arithmetic of matrix instructions.
+
 use std::io::{Seek, Write};
 use std::process::Command;
 
+use wavesight_isa::{PipeCycles, Unit};
+
 use super::*;
+
+fn matrix_cycles(text: &str, target: Option<&str>) -> Option<u8> {
+    match on(target.unwrap_or("gfx9"), text).pipe_cycles? {
+        PipeCycles::Fixed(cycles) => Some(cycles),
+        _ => None,
+    }
+}
+
+#[test]
+fn a_scaled_wmma_loads_its_scales_before_it_takes_the_pipe() {
+    let cycles = |text| on("gfx1250", text).pipe_cycles;
+    assert_eq!(cycles("v_wmma_scale16_f32_32x16x128_f4"), Some(PipeCycles::TracedAfter(1)));
+    assert_eq!(cycles("v_wmma_f32_32x16x128_f4"), Some(PipeCycles::TracedAfter(0)));
+    assert_eq!(cycles("v_wmma_ld_scale_paired_b32"), None);
+}
+
+/// AMD states each GPU's peak for each type. No opcode may exceed it, and some must reach it.
+#[test]
+fn flops_over_cycles_give_the_peak_rates() {
+    for (target, simds, ending, per_cu_and_cycle) in [
+        ("gfx908", 4, "f32", 256),
+        ("gfx908", 4, "bf16", 512),
+        ("gfx908", 4, "i8", 1024),
+        ("gfx90a", 4, "bf16_1k", 1024),
+        ("gfx90a", 4, "f64", 256),
+        ("gfx942", 4, "_f16", 2048),
+        ("gfx942", 4, "_f32", 256),
+        ("gfx950", 4, "_f16", 4096),
+        ("gfx950", 4, "f8f6f4", 8192),
+        ("gfx1100", 2, "_f16", 512),
+    ] {
+        let all = opcodes(Target::from_name(target).unwrap()).into_iter().map(|(_, name)| name);
+        let dense = all.filter(|name| name.ends_with(ending) && !name.contains("smfmac"));
+        let rates = dense.filter_map(|name| {
+            let cycles = matrix_cycles(&name, Some(target))?;
+            Some(on(target, &name).flops.of_wave(64).unwrap() * simds / u64::from(cycles))
+        });
+        assert_eq!(rates.max(), Some(per_cu_and_cycle), "{target} {ending}");
+    }
+}
+
+#[test]
+fn blocks_multiply_the_flops() {
+    for (target, text, flops) in [
+        ("gfx942", "v_mfma_f32_32x32x4_2b_f16", 16_384),
+        ("gfx90a", "v_mfma_f32_32x32x4f16", 16_384),
+        ("gfx90a", "v_mfma_f32_32x32x4bf16", 8_192),
+        ("gfx90a", "v_mfma_f32_4x4x4bf16_1k", 2_048),
+        ("gfx90a", "v_mfma_f64_4x4x4f64", 512),
+        ("gfx1200", "v_swmmac_f32_16x16x32_f16", 16_384),
+    ] {
+        assert_eq!(on(target, text).flops, Amount::PerWave(flops), "{text}");
+    }
+}
 
 #[test]
 fn an_eight_bit_operand_doubles_the_cycles() {
@@ -38,7 +96,11 @@ fn matrix_instructions(target: &str, first_word: u32, second_word: u32) -> Vec<S
     };
     let command = format!("llvm-mc-22 -triple=amdgcn-amd-amdhsa -mcpu={target} --disassemble");
     let text = run(&command, &String::from_iter((0..128).map(encode)));
-    text.lines().map(str::trim).filter(|line| is_matrix(line)).map(String::from).collect()
+    text.lines()
+        .map(str::trim)
+        .filter(|line| on(target, line).unit == Unit::Matrix)
+        .map(String::from)
+        .collect()
 }
 
 #[test]

@@ -1,0 +1,88 @@
+//! What is known about the GPU behind a trace, which can be less than its model.
+
+use wavesight_sqtt::Generation;
+
+use crate::Target;
+
+/// The names that stand for several models, each with the prefixes of those models' names.
+const FAMILIES: &[(&str, Generation, &[&str])] = &[
+    // ROCm's profiler does not know gfx902, gfx904, gfx909 and gfx90c.
+    ("gfx9", Generation::Gfx9, &["gfx900", "gfx906", "gfx908", "gfx90a", "gfx94", "gfx950"]),
+    ("gfx10", Generation::Gfx10, &["gfx10"]),
+    ("gfx11", Generation::Gfx11, &["gfx11"]),
+    // A `ui_output` folder gives only the major version, which gfx1250 shares.
+    ("gfx12", Generation::Gfx12, &["gfx12"]),
+    ("MI400", Generation::Mi400, &["gfx125"]),
+    (
+        "gfx9-generic",
+        Generation::Gfx9,
+        &["gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"],
+    ),
+    ("gfx9-4-generic", Generation::Gfx9, &["gfx94", "gfx950"]),
+    ("gfx10-1-generic", Generation::Gfx10, &["gfx101"]),
+    ("gfx10-3-generic", Generation::Gfx10, &["gfx103"]),
+    ("gfx11-generic", Generation::Gfx11, &["gfx11"]),
+    ("gfx12-generic", Generation::Gfx12, &["gfx120"]),
+];
+
+/// A GPU, as the set of models that it could be. A fact about it holds for every one of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gpu {
+    generation: Generation,
+    /// A bit for each [`Target`], by its index.
+    models: u64,
+}
+
+impl Gpu {
+    /// The GPU of a trace of `generation` whose code was compiled for `target`, if that is known.
+    ///
+    /// For a target that is newer than the tables, only what holds for the generation is known.
+    pub fn new(generation: Generation, target: Option<&str>) -> Self {
+        let family = FAMILIES.iter().find(|family| family.1 == generation);
+        let named = target.or(family.map(|family| family.0)).and_then(Self::from_name);
+        Self { generation, models: named.map_or(0, |gpu| gpu.models) }
+    }
+
+    /// The GPU called `name`: a model such as `gfx950`, a generic target, or a generation such as
+    /// `gfx9`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let target = Target::from_name(name).ok();
+        let name = target.map_or(name, |target| target.name());
+        let Some(&(_, generation, prefixes)) = FAMILIES.iter().find(|family| family.0 == name)
+        else {
+            return target.map(|target| Self {
+                generation: target.generation(),
+                models: 1 << target.index(),
+            });
+        };
+        let members = Target::all().filter(|one| is_among(*one, prefixes));
+        let models = members.filter(|one| !one.name().ends_with("generic"));
+        Some(Self { generation, models: models.map(|model| 1 << model.index()).sum() })
+    }
+
+    /// The trace format that it writes.
+    pub fn generation(self) -> Generation {
+        self.generation
+    }
+
+    /// The models that it could be.
+    pub fn models(self) -> impl Iterator<Item = Target> {
+        Target::all().filter(move |target| self.models >> target.index() & 1 == 1)
+    }
+
+    /// Whether it could be a model that reaches scratch memory through `buffer_*` instructions.
+    pub fn may_spill_through_buffers(self) -> bool {
+        self.models().any(|model| is_among(model, &["gfx90", "gfx10"]))
+    }
+}
+
+/// Whether the name of `model` starts with one of `prefixes`.
+pub(crate) fn is_among(model: Target, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| model.name().starts_with(prefix))
+}
+
+/// The value that all of `values` have, if there are any and they agree.
+pub(crate) fn agreed<T: PartialEq>(mut values: impl Iterator<Item = T>) -> Option<T> {
+    let first = values.next()?;
+    values.all(|other| other == first).then_some(first)
+}
