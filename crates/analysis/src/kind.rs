@@ -1,9 +1,8 @@
 //! The part of the time split, and the entry of the ledger, that an execution's cycles belong to.
 
-use wavesight_isa::{Control, Semantics, Unit};
+use wavesight_isa::Control;
 use wavesight_sqtt::Category;
 
-use crate::waits::Released;
 use crate::{Entry, Memory};
 
 /// Twice the longest `s_nop`, which is 16 slots of 4 cycles, since other waves can delay its issue.
@@ -63,13 +62,13 @@ impl Kind {
 
     /// That of an instruction, as far as it is known before the instruction executes.
     #[inline]
-    pub(crate) fn of(category: Category, semantics: &Semantics) -> Self {
-        match (semantics.control, category) {
+    pub(crate) fn of(category: Category, control: Control, is_matrix: bool) -> Self {
+        match (control, category) {
             (Control::BarrierSignal | Control::Barrier, _) => Barrier,
             (Control::Wait, _) => OtherWait,
             (Control::TranslationWait, _) => Translation,
             (Control::Sleep, _) => Sleep,
-            (_, Category::Valu) if semantics.unit == Unit::Matrix => Matrix,
+            (_, Category::Valu) if is_matrix => Matrix,
             (_, Category::Valu) => Valu,
             (_, Category::Vmem | Category::Flat | Category::Bvh) => Vmem,
             (_, Category::Lds) => Lds,
@@ -81,10 +80,10 @@ impl Kind {
         }
     }
 
-    /// That of a wait which `released` these, and took `waited` cycles beyond its issue slot.
+    /// That of a wait for `memory`, which took `waited` cycles beyond its issue slot.
     #[inline(always)]
-    pub(crate) fn of_wait(released: &Released, waited: u64) -> Self {
-        match released.memory() {
+    pub(crate) fn of_wait(memory: Option<Memory>, waited: u64) -> Self {
+        match memory {
             Some(Memory::Vector) => VmemWait,
             Some(Memory::Lds) => LdsWait,
             Some(Memory::Scalar) => SmemWait,

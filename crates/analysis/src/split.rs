@@ -48,11 +48,11 @@ pub struct ByUnit {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Waits {
-    /// Waits that release a vector-memory instruction, whatever else they release.
+    /// Waits whose cause is a vector-memory instruction.
     pub vmem: u64,
-    /// Other waits whose youngest released instruction is LDS.
+    /// Waits whose cause is an LDS instruction.
     pub lds: u64,
-    /// Other waits that release something: scalar memory or a message.
+    /// Waits whose cause is scalar memory or a message.
     pub smem: u64,
     /// Barriers, from arrival to release.
     pub barrier: u64,

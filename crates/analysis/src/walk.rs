@@ -1,10 +1,8 @@
 //! Goes through a wave's entries, for the passes that follow the report: when each one ran, and
 //! what it released.
 
-use wavesight_isa::{Control, Semantics};
 use wavesight_sqtt::{Category, Cycle, Instruction, Pc, Wave};
 
-use crate::kind::Kind;
 use crate::split;
 use crate::waits::{Drain, Effect, Outstanding, Released};
 
@@ -30,23 +28,7 @@ pub(crate) struct Entry {
     pub times: Times,
     pub released: Released,
     /// Whether it ends the program while stores are outstanding.
-    drains: bool,
-}
-
-impl Entry {
-    /// Its part of the time split. A store drain includes the few cycles in which `s_endpgm` issues.
-    #[inline]
-    pub fn kind(&self, category: Category, semantics: &Semantics, issue_slot: u64) -> Kind {
-        let cycles = self.times.end.abs_diff(self.times.attempt);
-        match Kind::of(category, semantics) {
-            _ if self.drains => Kind::StoreDrain,
-            _ if semantics.control == Control::Wait => {
-                Kind::of_wait(&self.released, cycles.saturating_sub(issue_slot))
-            }
-            kind if kind.is_unexplained(category, cycles) => Kind::Unexplained,
-            kind => kind,
-        }
-    }
+    pub drains: bool,
 }
 
 /// The entries of `wave`. For each instruction `look_up` gives its effect on the counters, and

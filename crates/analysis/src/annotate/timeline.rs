@@ -103,7 +103,7 @@ impl Fold for Recorder<'_> {
             let causes =
                 released.by_cause(&wave.instructions, index, filter.report.costs.usual_ages);
             let awaited =
-                causes.take(1).map(|index| &wave.instructions[index]).map(|load| Awaited {
+                causes.take(1).map(|cause| &wave.instructions[cause.index]).map(|load| Awaited {
                     place: Address::of(load.pc, context.code),
                     instruction: text(load.pc).into(),
                     issue_cycle: load.time.saturating_add(load.stall().into()),

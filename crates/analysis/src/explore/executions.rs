@@ -1,13 +1,13 @@
 //! A wave's trace entries, each with its row, its part of the time split and what it waited for.
 
 use wavesight_capture::Context;
-use wavesight_isa::{PipeCycles, Semantics};
+use wavesight_isa::{Control, PipeCycles, Semantics};
 use wavesight_sqtt::{Cycle, Instruction, Wave};
 
 use super::{Detail, Times};
 pub use crate::kind::Kind;
 use crate::waits::{self, Effect, Outstanding, semantics_at};
-use crate::walk::walk;
+use crate::walk::{Entry, walk};
 use crate::{PcTable, split};
 
 /// One trace entry.
@@ -40,7 +40,8 @@ pub struct Awaited {
 #[derive(Clone, Copy)]
 struct Facts {
     row: u32,
-    semantics: Semantics,
+    control: Control,
+    pipe_cycles: Option<PipeCycles>,
     effect: Effect,
 }
 
@@ -76,31 +77,44 @@ impl<'a> Interpreter<'a> {
             let facts = *facts.at(pc).get_or_insert_with(|| {
                 let semantics = semantics_at(pc, context);
                 let row = detail.row_of(pc).map_or(Execution::NO_ROW, |row| row as u32);
-                Facts { row, semantics, effect: Effect::of(&semantics) }
+                let Semantics { control, pipe_cycles, .. } = semantics;
+                Facts { row, control, pipe_cycles, effect: Effect::of(&semantics) }
             });
             (facts.effect, facts)
         };
         rows.clear();
-        for (entry, Facts { row, semantics, .. }) in walk(wave, outstanding, look_up) {
+        for (entry, Facts { row, control, pipe_cycles, .. }) in walk(wave, outstanding, look_up) {
             let instruction = &wave.instructions[entry.index];
             rows.push(row);
             awaited.clear();
-            let usual = detail.report.costs.usual_ages;
-            awaited.extend(entry.released.by_cause(&wave.instructions, entry.index, usual).map(
-                |index| {
-                    let distance = waits::distance(&wave.instructions[index], instruction);
-                    Awaited { row: rows[index], distance }
-                },
-            ));
-            let kind = entry.kind(instruction.category, &semantics, issue_slot);
+            let Entry { index, times, released, drains } = entry;
+            let (category, cycles) = (instruction.category, times.end.abs_diff(times.attempt));
+            let kind = match Kind::of(category, control, pipe_cycles.is_some()) {
+                // Its last few cycles, in which `s_endpgm` issues, are not told apart here.
+                _ if drains => Kind::StoreDrain,
+                _ if control == Control::Wait => {
+                    let usual = detail.report.costs.usual_ages;
+                    let causes = || released.by_cause(&wave.instructions, index, usual);
+                    awaited.extend(causes().map(|cause| Awaited {
+                        row: rows[cause.index],
+                        distance: waits::distance(&wave.instructions[cause.index], instruction),
+                    }));
+                    // A wait that did not block has no cause, and goes by what it released.
+                    let waited = cycles.saturating_sub(issue_slot);
+                    let cause = causes().next().filter(|_| waited > 0).map(|cause| cause.memory);
+                    Kind::of_wait(cause.or(released.memory()), waited)
+                }
+                kind if kind.is_unexplained(category, cycles) => Kind::Unexplained,
+                kind => kind,
+            };
             let traced = (instruction.duration.max(0) as u32).saturating_sub(instruction.stall());
-            let work = match semantics.pipe_cycles {
+            let work = match pipe_cycles {
                 _ if !kind.uses_unit() => 0,
                 Some(PipeCycles::Fixed(cycles)) => cycles.into(),
                 Some(PipeCycles::TracedAfter(lead)) => traced.saturating_sub(lead.into()),
                 _ => traced,
             };
-            visit(&Execution { row, kind, times: entry.times, work }, awaited);
+            visit(&Execution { row, kind, times, work }, awaited);
         }
         wave.begin + split::life(wave.begin, wave.end) as Cycle
     }

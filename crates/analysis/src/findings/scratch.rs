@@ -41,3 +41,40 @@ pub(super) fn accesses(
     });
     accesses.into_iter().map(|(pc, _)| pc).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use wavesight_isa::Semantics;
+    use wavesight_sqtt::Category;
+
+    use super::*;
+    use crate::{Address, InstructionCost, Spot};
+
+    /// Which lines reach scratch memory, in a kernel with a local array and an ordinary buffer.
+    fn lines(target: &str, scratch_bytes: u32) -> Vec<u64> {
+        let program = [
+            "buffer_load_dword v1, v0, s[4:7], 0 offen",
+            "buffer_store_dword v1, off, s[8:11], 0 offset:4",
+            "buffer_load_dword v2, v0, s[8:11], 0 offen",
+            "buffer_store_dword v2, off, s[4:7], 0",
+        ];
+        let gpu = Gpu::from_name(target).unwrap();
+        let rows = program.into_iter().zip(0..).map(|(text, address)| {
+            let (pc, place) = (Pc::raw(address), Address { code_object: 0, address });
+            let spot = Spot { pc, place, instruction: text.into(), source: Vec::new() };
+            let semantics = Semantics::of(text, gpu);
+            InstructionCost { semantics, ..InstructionCost::new(spot, Category::Vmem) }
+        });
+        let costs = Costs { hotspots: rows.collect(), ..Costs::default() };
+        let found = accesses(&costs, Some(gpu), Some(scratch_bytes));
+        (0..4).filter(|&line| found.contains(&Pc::raw(line))).collect()
+    }
+
+    #[test]
+    fn a_buffer_is_scratch_only_in_a_kernel_and_on_a_gpu_that_have_one() {
+        for target in ["gfx906", "gfx908", "gfx90a", "gfx1030"] {
+            assert_eq!([lines(target, 16), lines(target, 0)], [vec![1, 2], vec![]], "{target}");
+        }
+        assert_eq!([lines("gfx942", 16), lines("gfx1100", 16)], [[0; 0]; 2]);
+    }
+}

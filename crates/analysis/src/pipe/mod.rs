@@ -30,7 +30,7 @@ pub struct Pipe {
     pub idle_cycles: Ledger,
     /// The idle cycles in which any wave was in each state. They bound the gain from removing it.
     pub idle_bound_cycles: Ledger,
-    /// Wave life under the same names, whether or not the pipe was idle.
+    /// Wave life under the same names, whether or not the pipe was idle. Waits go by their cause.
     pub wave_cycles: Ledger,
     /// Which states coincided on a SIMD, longest first.
     pub coincidences: Vec<Coincidence>,

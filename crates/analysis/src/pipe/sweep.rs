@@ -123,9 +123,12 @@ impl Sweep {
             });
         }
         for walk in walks {
-            let sets = walk.cycles_by_set.iter().enumerate();
-            for (set, cycles) in sets.filter(|&(set, &cycles)| set & ENTRIES != 0 && cycles > 0) {
-                *self.0[walk.unit as usize].cycles_by_set.entry(set).or_default() += cycles;
+            for busy in [0, 1 << walk.unit.state()] {
+                // The first of these sets has no entry, so no wave was resident.
+                let sets = (busy..).zip(&walk.cycles_by_set[busy..=busy + ENTRIES]).skip(1);
+                for (set, cycles) in sets.filter(|&(_, &cycles)| cycles > 0) {
+                    *self.0[walk.unit as usize].cycles_by_set.entry(set).or_default() += cycles;
+                }
             }
         }
     }

@@ -24,6 +24,12 @@ impl Tally {
             return Costs::default();
         }
         self.settle_all();
+        let usual_ages = self.blame.usual_ages();
+        let pairs = std::mem::take(&mut self.blame).finish(usual_ages);
+        for (&(wait, _), pair) in &pairs {
+            let owned = pair.shared_cycles + pair.shared_hits * self.issue_slot;
+            self.sites.move_to_cause(wait, pair.memory, owned);
+        }
         let unit = if self.has_matrix { Unit::Matrix } else { Unit::Valu };
         let mut split = Split::default();
         self.sites.all.iter().for_each(|site| split += site.split());
@@ -37,8 +43,6 @@ impl Tally {
         phases.before = life - phases.inside - phases.between - phases.after;
         let pipe = Some(self.pipe(unit, &rows));
         let (matrix, valu) = if self.has_matrix { (pipe, None) } else { (None, pipe) };
-        let usual_ages = self.blame.usual_ages();
-        let pairs = std::mem::take(&mut self.blame).finish(usual_ages);
         let mut costs = Costs {
             measured_waves: self.waves.len() as u64,
             wave_cycles: life,

@@ -131,6 +131,21 @@ impl Sites {
         self.find(Pc::NULL, category, || Site::unplaced(Pc::NULL, category))
     }
 
+    /// Moves `cycles` of the wait at `pc` from vector memory, under which they were counted, to
+    /// the `memory` that turned out to be their cause. The ledger's accounts stay as they are.
+    pub fn move_to_cause(&mut self, pc: Pc, memory: Memory, mut cycles: u64) {
+        let mut next = self.first_by_pc.get(&pc).map_or(0, |&first| first as usize);
+        while next != 0 {
+            let [from, to] = [Memory::Vector, memory]
+                .map(|memory| next + self.all[next].offset_of(Kind::of_wait(Some(memory), 0)));
+            let moved = cycles.min(self.all[from].sums.cycles);
+            self.all[from].sums.cycles -= moved;
+            self.all[to].sums.cycles += moved;
+            cycles -= moved;
+            next = self.all[next].sibling as usize;
+        }
+    }
+
     /// Adds the sums of `other`, and gives the number that each of its sites has here.
     pub fn merge(&mut self, other: &Self) -> Vec<u32> {
         let mut numbers = vec![0];
@@ -150,7 +165,10 @@ impl Sites {
 
 impl Site {
     fn new(pc: Pc, category: Category, semantics: Semantics) -> Self {
-        let (effect, kind) = (Effect::of(&semantics), Kind::of(category, &semantics));
+        let (effect, kind) = (
+            Effect::of(&semantics),
+            Kind::of(category, semantics.control, semantics.pipe_cycles.is_some()),
+        );
         let loads = semantics.access.is_some_and(|access| access.operation == Operation::Load);
         let role = match (effect, semantics.pipe_cycles, semantics.control) {
             (Effect::Wait(_), ..) => Role::Wait,

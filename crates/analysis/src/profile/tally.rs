@@ -24,6 +24,7 @@ pub(super) struct Tally {
     pub sweep: Sweep,
     pub meetings: Meetings,
     pub has_matrix: bool,
+    pub issue_slot: u64,
     /// The sum of the cycles for which instructions hold each [`Unit`].
     pub work: [u64; 2],
     pub traces: BTreeMap<usize, Pending>,

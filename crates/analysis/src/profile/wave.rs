@@ -21,6 +21,7 @@ impl Tally {
         let (mut burst, mut signal) = (Burst::default(), None);
         let (mut previous, mut counted, mut free) = (0, 0, 0);
         let issue_slot = split::issue_slot(context.generation);
+        self.issue_slot = issue_slot;
         self.outstanding.clear();
 
         let steps = wave.instructions.iter().zip(split::ownership(wave));
@@ -78,7 +79,8 @@ impl Tally {
                     };
                     let released = Released::by(index, &site.effect, &mut self.outstanding);
                     self.blame.charge(&wait, &released);
-                    number = previous + site.offset_of(Kind::of_wait(&released, wait.cycles));
+                    number =
+                        previous + site.offset_of(Kind::of_wait(released.memory(), wait.cycles));
                 }
                 Role::End => {
                     if let Some(drain) = Drain::of(wave, index, (free, owned), &self.outstanding) {

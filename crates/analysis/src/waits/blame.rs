@@ -33,6 +33,8 @@ pub(crate) struct Pair {
     pub hits: u64,
     pub waited_hits: u64,
     pub shared_hits: u64,
+    /// The part of `cycles` that belongs to `shared_hits`.
+    pub shared_cycles: u64,
     /// The hits in which the wait had been executed since the load.
     pub repeated_hits: u64,
     pub released: u64,
@@ -104,6 +106,7 @@ impl Blame {
                 pair.cycles += cycles;
                 pair.waited_hits += hits;
                 pair.shared_hits += hits;
+                pair.shared_cycles += cycles;
             });
         }
         self.pairs
@@ -117,6 +120,7 @@ impl Blame {
             hits: 0,
             waited_hits: 0,
             shared_hits: 0,
+            shared_cycles: 0,
             repeated_hits: 0,
             released: 0,
             distances: Histogram::default(),

@@ -45,19 +45,19 @@ impl Released {
         self.vector.or(self.other).map(|(access, _)| access.memory)
     }
 
-    /// Their indexes in `wave`, with the cause first. `wait` is the index of the wait.
+    /// The one or two of them, with the cause first. `wait` is the index of the wait in `wave`.
     #[inline]
     pub fn by_cause(
         &self,
         wave: &[Instruction],
         wait: usize,
         usual: UsualAges,
-    ) -> impl Iterator<Item = usize> + use<> {
+    ) -> impl Iterator<Item = Access> + use<> {
         let is_other = self.other.is_some_and(|(other, _)| {
             usual.explain(other.memory, age(&wave[other.index], &wave[wait]))
         });
         let both = if is_other { [self.other, self.vector] } else { [self.vector, self.other] };
-        both.into_iter().flatten().map(|(access, _)| access.index)
+        both.into_iter().flatten().map(|(access, _)| access)
     }
 }
 

@@ -34,6 +34,17 @@ fn a_ui_output_folder_and_an_rgp_file_agree_with_the_command_line() {
 
 #[test]
 #[ignore = "needs the real captures in ../shared"]
+fn waits_on_two_counters_and_store_drain_agree_with_the_command_line() {
+    let capture = open(data("../cases/kernels/moe-blockscale"));
+    let report = wavesight_analysis::Report::of(capture, &Default::default(), usize::MAX);
+    let shared = report.dispatches[0].costs.waits.iter().filter(|link| link.shared_hits > 0);
+    assert!(shared.map(|link| link.memory).any(|memory| memory == wavesight_analysis::Memory::Lds));
+    agreement::check_all(capture);
+    agreement::check_all(open(data("../cases/faults/store-drain")));
+}
+
+#[test]
+#[ignore = "needs the real captures in ../shared"]
 fn the_curves_of_counters_add_up_to_their_totals() {
     let client = Client::new(open(data("captures/gfx950-gemm-counters")));
     let counters = &client.ask("overview", "")["recording"]["counters"];

@@ -40,6 +40,15 @@ fn a_wait_on_two_counters_goes_to_vector_memory_unless_the_other_explains_it() {
 }
 
 #[test]
+fn wave_time_goes_by_the_cause_and_the_ledger_by_what_is_released() {
+    let costs = two_counters(READ, READ).report().costs;
+    let (waiting, pipe) = (row(&costs, 2).split.waiting, costs.pipe().unwrap());
+    assert_eq!((waiting.vmem, waiting.lds), (200, 196));
+    assert_eq!((costs.split_cycles.waiting.vmem, pipe.wave_cycles.vmem_wait), (200, 200));
+    assert_eq!(pipe.idle_cycles.vmem_wait, 396);
+}
+
+#[test]
 fn a_part_of_the_dispatch_has_the_causes_of_the_whole() {
     let mut options = within(0..=999);
     options.timeline = true;
