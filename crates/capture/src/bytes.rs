@@ -1,11 +1,9 @@
 //! The bytes of a trace, and keeping few of them in memory.
 
-use std::fs::{self, File};
 use std::ops::{Deref, Range};
-use std::path::Path;
 use std::sync::Arc;
 
-use memmap2::Mmap;
+use wavesight_codeobj::{InputFile, MappedFile, Packing};
 
 use crate::Error;
 
@@ -17,7 +15,7 @@ pub struct TraceBytes {
 }
 
 pub(crate) enum Storage {
-    Mapped(Mmap),
+    Mapped(MappedFile),
     Owned(Box<dyn AsRef<[u8]> + Send + Sync>),
 }
 
@@ -45,17 +43,24 @@ impl TraceBytes {
         self.len() as u64
     }
 
+    /// Whether its first bytes are all of `start`.
+    pub(crate) fn begins_with(&self, start: &Self) -> bool {
+        let step = RELEASE_STEP as usize;
+        start.len() <= self.len()
+            && (0..start.len()).step_by(step).all(|from| {
+                let range = from..start.len().min(from + step);
+                let same = self[range.clone()] == start[range.clone()];
+                [self, start]
+                    .iter()
+                    .for_each(|it| it.release(range.start as u64..range.end as u64));
+                same
+            })
+    }
+
     /// Takes the pages of `bytes` out of this process's memory; reading them brings them back.
     fn release(&self, bytes: Range<u64>) {
-        #[cfg(unix)]
         if let Storage::Mapped(map) = &*self.storage {
-            let Range { start, end } =
-                self.part(bytes.start as usize, (bytes.end - bytes.start) as usize).range;
-            // SAFETY: the map is a read-only view of a file, so a page comes back as it was.
-            // A refusal only costs memory.
-            let _ = unsafe {
-                map.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, start, end - start)
-            };
+            map.release(self.part(bytes.start as usize, (bytes.end - bytes.start) as usize).range);
         }
     }
 }
@@ -112,14 +117,15 @@ impl AsRef<[u8]> for TraceBytes {
     }
 }
 
-pub(crate) fn map(path: &Path) -> Result<TraceBytes, Error> {
-    // Opening a named pipe would wait for ever.
-    if !fs::metadata(path).map_err(Error::unreadable(path))?.is_file() {
-        return Err(Error::unsupported(path, "not a regular file"));
+/// Maps `file`, unless it has changed or is packed.
+pub(crate) fn map(file: &Arc<InputFile>) -> Result<TraceBytes, Error> {
+    let path = file.path();
+    let map = file.map().map_err(|cause| match file.change() {
+        Some(change) => Error::changed(file, change),
+        None => Error::unreadable(path)(cause),
+    })?;
+    if let Some(packing) = Packing::of(&map) {
+        return Err(Error::Packed { path: path.into(), packing, holds: None });
     }
-    let file = File::open(path).map_err(Error::unreadable(path))?;
-    // SAFETY: the map is only read, as bytes of no assumed value. Like every tool that maps its
-    // input, we rely on no one shrinking a finished capture while we read it.
-    let map = unsafe { Mmap::map(&file) }.map_err(Error::unreadable(path))?;
     Ok(TraceBytes { range: 0..map.len(), storage: Arc::new(Storage::Mapped(map)) })
 }

@@ -6,13 +6,15 @@ use std::sync::atomic::Ordering;
 use wavesight_isa::external::External;
 use wavesight_sqtt::{CodeObjectId, Pc};
 
-use crate::{Error, Run, find};
+use crate::{Error, Run, Watch, find};
 
-/// The runs under some paths. Opening reads names and indexes, but decodes nothing yet.
+/// The runs under some paths. Opening reads names and indexes, and of a trace at most its start.
 pub struct Capture {
     pub(crate) runs: Vec<Run>,
     pub(crate) faults: Vec<Error>,
+    pub(crate) remarks: Vec<Error>,
     pub(crate) choices: Vec<CodeObjectChoice>,
+    pub(crate) watch: Watch,
 }
 
 /// How to open a capture.
@@ -58,6 +60,16 @@ impl Capture {
     /// The files and folders that could not be used, or only in part.
     pub fn faults(&self) -> &[Error] {
         &self.faults
+    }
+
+    /// The archives that may hold files of a capture, but none that its runs are known to lack.
+    pub fn unopened_archives(&self) -> &[Error] {
+        &self.remarks
+    }
+
+    /// Tells whether its files are still as they were. Ask it before a result is used.
+    pub fn watch(&self) -> &Watch {
+        &self.watch
     }
 
     /// Has all its folds, running or yet to come, end early. Their results then mean nothing.

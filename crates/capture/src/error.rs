@@ -4,6 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use wavesight_codeobj::{Change, InputFile, Packing};
+
 /// Why a file or folder could not be used. The message names it, the place and the cause.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -54,6 +56,35 @@ pub enum Error {
         /// The decoder's reason.
         cause: wavesight_sqtt::Error,
     },
+    /// It has to be unpacked or fetched first.
+    #[error("{}: {}", path.display(), packing.explain(path))]
+    #[non_exhaustive]
+    Packed {
+        /// The file.
+        path: PathBuf,
+        /// What it is.
+        packing: Packing,
+        /// For an archive, a file of a capture that is only in there.
+        holds: Option<PathBuf>,
+    },
+    /// Neither its name nor its contents say which run a trace belongs to.
+    #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
+    Ambiguous {
+        /// The trace.
+        path: PathBuf,
+        /// What it could be, and what was done with it.
+        cause: String,
+    },
+    /// It is no longer what it was when the capture was opened.
+    #[error("{}: {cause}; open the capture again once nothing writes to it", path.display())]
+    #[non_exhaustive]
+    Changed {
+        /// The file.
+        path: PathBuf,
+        /// What happened to it.
+        cause: Change,
+    },
 }
 
 impl Error {
@@ -64,6 +95,9 @@ impl Error {
             | Self::NoTrace { path }
             | Self::Unsupported { path, .. }
             | Self::Damaged { path, .. }
+            | Self::Packed { path, .. }
+            | Self::Ambiguous { path, .. }
+            | Self::Changed { path, .. }
             | Self::Trace { path, .. } => path,
         }
     }
@@ -80,6 +114,14 @@ impl Error {
 
     pub(crate) fn unsupported(path: &Path, cause: impl ToString) -> Self {
         Self::Unsupported { path: path.into(), cause: cause.to_string() }
+    }
+
+    pub(crate) fn ambiguous(path: &Path, cause: String) -> Self {
+        Self::Ambiguous { path: path.into(), cause }
+    }
+
+    pub(crate) fn changed(file: &InputFile, cause: Change) -> Self {
+        Self::Changed { path: file.path().into(), cause }
     }
 
     pub(crate) fn damaged(path: &Path, cause: impl ToString) -> Self {

@@ -8,6 +8,7 @@
 //! | [`Code`] | The instruction, function and source line at a PC |
 //! | [`Fold`] | An analysis; [`Run::fold`] feeds it from several threads |
 //! | [`ByDispatch`], [`Selection`] | One fold for each dispatch that the user wants |
+//! | [`Watch`] | Whether the files have changed since they were opened |
 //!
 //! ```
 //! use wavesight_capture::{Capture, Context, Fold, Options};
@@ -50,6 +51,7 @@ mod run;
 mod source_files;
 mod trace;
 mod ui;
+mod watch;
 
 pub use bytes::TraceBytes;
 pub use capture::{Capture, CodeObjectChoice, Options};
@@ -63,3 +65,4 @@ pub use listed::ListedWaves;
 pub use run::{Folded, Format, RecordedTotals, Run};
 pub use trace::{Trace, TraceOutcome};
 pub use ui::Totals;
+pub use watch::Watch;

@@ -13,6 +13,8 @@ pub struct ListedWaves<'a> {
     pub folder: &'a Path,
     /// How many with instructions each engine had. Engines that were not asked for are left out.
     pub by_engine: BTreeMap<u32, u64>,
+    /// Whether `rocprof` v2 wrote it, whose listing cannot stand in for a code object.
+    pub is_v2: bool,
 }
 
 impl Run {
@@ -24,7 +26,7 @@ impl Run {
         };
         let counts = folder.index().ok()?.wave_counts();
         let by_engine = counts.filter(|&(engine, waves)| waves > 0 && wanted(engine)).collect();
-        Some(ListedWaves { folder: &folder.path, by_engine })
+        Some(ListedWaves { folder: &folder.path, by_engine, is_v2: folder.is_v2() })
     }
 }
 

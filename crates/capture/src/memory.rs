@@ -20,6 +20,7 @@ impl Capture {
             path: place("trace", engine),
             engine,
             embedded: Some(TraceBytes::owned(bytes)),
+            file: None,
         });
         let mut code = Code { traces: traces.collect(), ..Code::default() };
         if code.traces.is_empty() {
@@ -38,6 +39,7 @@ impl Capture {
         code.candidates = [candidates].into();
         let mut run = Run::new(Format::Att, Path::new(name), name.into(), code);
         run.number = 1;
-        Ok(Self { runs: vec![run], faults: Vec::new(), choices: Vec::new() })
+        let (faults, remarks, choices, watch) = Default::default();
+        Ok(Self { runs: vec![run], faults, remarks, choices, watch })
     }
 }

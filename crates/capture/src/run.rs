@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use wavesight_sqtt::Pc;
 
 use crate::find::names::Launch;
-use crate::{Code, Fold, Totals, Trace, TraceOutcome, decode, parallel};
+use crate::{Code, Error, Fold, Totals, Trace, TraceOutcome, decode, parallel};
 
 /// One recording: a trace for each shader engine, holding one dispatch or several.
 pub struct Run {
@@ -21,6 +21,7 @@ pub struct Run {
     pub(crate) code: Code,
     /// Whether it should have a trace for every engine of its `ui_output` folder.
     pub(crate) expects_all_engines: bool,
+    pub(crate) doubts: Vec<Error>,
     pub(crate) realtime_frequency: Option<u64>,
     pub(crate) decoded_bytes: AtomicU64,
 }
@@ -66,6 +67,7 @@ impl Run {
             number: 0,
             code,
             expects_all_engines: false,
+            doubts: Vec::new(),
             realtime_frequency: None,
             decoded_bytes: AtomicU64::new(0),
         }
@@ -181,6 +183,11 @@ impl Run {
     /// Its raw traces, by engine; none for [`Format::UiOutput`].
     pub fn traces(&self) -> &[Trace] {
         &self.code.traces
+    }
+
+    /// The traces of which it is not known whether they belong to it.
+    pub fn doubts(&self) -> &[Error] {
+        &self.doubts
     }
 
     /// How many bytes of its traces the folds so far have got through, for a progress bar.

@@ -1,9 +1,10 @@
 //! One shader engine's trace, and how its decoding ended.
 
-use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use wavesight_codeobj::InputFile;
 use wavesight_sqtt::{Cycle, Generation, Header};
 
 use crate::Error;
@@ -18,9 +19,18 @@ pub struct Trace {
     pub(crate) engine: u32,
     /// The trace itself, if it is only a part of its file.
     pub(crate) embedded: Option<TraceBytes>,
+    /// There is none for a trace that is only in memory.
+    pub(crate) file: Option<Arc<InputFile>>,
 }
 
 impl Trace {
+    /// The trace that is all of the file at `path`. Without an `engine`, its header is asked.
+    pub(crate) fn at(path: &Path, engine: Option<u32>) -> Self {
+        let trace =
+            Self { path: path.into(), engine: 0, embedded: None, file: Some(InputFile::new(path)) };
+        Self { engine: engine.or_else(|| trace.engine_in_header()).unwrap_or(0), ..trace }
+    }
+
     /// The file that holds it.
     pub fn path(&self) -> &Path {
         &self.path
@@ -35,13 +45,14 @@ impl Trace {
     pub fn size(&self) -> u64 {
         match &self.embedded {
             Some(bytes) => bytes.len() as u64,
-            None => fs::metadata(&self.path).map_or(0, |metadata| metadata.len()),
+            None => self.file.as_ref().map_or(0, |file| file.size()),
         }
     }
 
     /// Its bytes, from the header on.
     pub fn bytes(&self) -> Result<TraceBytes, Error> {
-        self.embedded.clone().map_or_else(|| map(&self.path), Ok)
+        let whole = || map(self.file.as_ref().expect("a trace is in memory or in a file"));
+        self.embedded.clone().map_or_else(whole, Ok)
     }
 
     /// What its first bytes say.
@@ -50,7 +61,7 @@ impl Trace {
     }
 
     /// On gfx9 the profiler writes the engine's number into bits 26 to 31.
-    pub(crate) fn engine_in_header(&self) -> Option<u32> {
+    fn engine_in_header(&self) -> Option<u32> {
         self.header().ok().filter(|header| header.generation == Generation::Gfx9)?;
         Some(u32::from(*self.bytes().ok()?.get(3)? >> 2))
     }

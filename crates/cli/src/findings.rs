@@ -86,5 +86,9 @@ fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
     };
     writeln!(out, "{style}{label}{style:#} {}", output::Escaped(&finding.file))?;
     writeln!(out, "  {}", layout::wrap(&finding.message, 2, "  "))?;
-    writeln!(out, "  {FAINT}→{FAINT:#} {}", layout::wrap(&finding.remedy, 4, "    "))
+    // A command has a line of its own, unbroken, so that it can be copied.
+    let mut lines = finding.remedy.splitn(2, '\n');
+    let advice = layout::wrap(lines.next().unwrap_or_default(), 4, "    ");
+    writeln!(out, "  {FAINT}→{FAINT:#} {advice}")?;
+    lines.try_for_each(|command| writeln!(out, "      {}", output::Escaped(command)))
 }

@@ -107,12 +107,14 @@ impl Choices {
     }
 }
 
-/// Fails, and lists what there is, if `selection` left nothing of `capture`.
+/// Fails if the files of `capture` have changed since it was opened, so call it after decoding.
+/// It also fails, and lists what there is, if `selection` left nothing of them.
 pub fn require_match(
     capture: &Capture,
     selection: &Selection,
     health: &Health,
 ) -> anyhow::Result<()> {
+    capture.watch().require_unchanged()?;
     if health.runs > 0 || capture.runs().is_empty() {
         return Ok(());
     }

@@ -9,7 +9,7 @@ use object::read::elf::{FileHeader, SectionHeader};
 use crate::bytes::Bytes;
 use crate::error::{Error, ErrorKind, Fault};
 use crate::layout::{self, LE};
-use crate::{CodeObject, bundle, uri};
+use crate::{CodeObject, InputFile, Packing, bundle, uri};
 
 const FAT_BINARY: &str = ".hip_fatbin";
 /// The linker starts each translation unit's bundle at a multiple of this.
@@ -39,6 +39,10 @@ impl Container {
     pub fn open(location: impl AsRef<Path>) -> Result<Self, Error> {
         let name = location.as_ref().display().to_string();
         let bytes = uri::map(location.as_ref()).map_err(|fault| fault.in_file(&name))?;
+        if let Some((packing, file)) = Packing::of(&bytes).zip(bytes.file.as_ref()) {
+            let message = packing.explain(file.path());
+            return Err(Fault::new(ErrorKind::Packed(packing), message).in_file(&name));
+        }
         Self::new(name, bytes)
     }
 
@@ -102,6 +106,19 @@ impl Container {
         targets.dedup();
         let message = format!("holds {} code objects, for {}", objects.len(), targets.join(", "));
         Err(Fault::new(ErrorKind::Ambiguous, message).in_file(&self.name))
+    }
+}
+
+impl CodeObject {
+    /// The file that it is mapped from. There is none if it was in memory or had to be expanded.
+    pub fn file(&self) -> Option<&InputFile> {
+        self.bytes.file.as_deref()
+    }
+
+    /// Fails if that file has changed, so that what was read from it may be wrong.
+    pub fn require_unchanged(&self) -> Result<(), Error> {
+        let change = self.file().and_then(InputFile::change);
+        change.map_or(Ok(()), |change| Err(Fault::new(ErrorKind::Io, change).in_file(self.name())))
     }
 }
 

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::Packing;
+
 /// Why a file, or a part of one, could not be read. Displays as `file: cause`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
@@ -28,6 +30,8 @@ pub enum ErrorKind {
     TooLarge,
     /// One code object was wanted and the file holds several.
     Ambiguous,
+    /// The file has to be unpacked or fetched first.
+    Packed(Packing),
 }
 
 impl Error {

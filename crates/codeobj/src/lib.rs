@@ -6,6 +6,7 @@
 //! | Get the target, the instructions and the symbols of one | [`CodeObject`] |
 //! | See a kernel's entry point, registers, LDS and scratch | [`Kernel`], [`Resources`] |
 //! | Turn an address into source lines and inlined calls | [`Symbolizer`], [`Frame`] |
+//! | Map a file that may change, or recognise one that is packed | [`InputFile`], [`Packing`] |
 //!
 //! ```no_run
 //! use wavesight_codeobj::CodeObject;
@@ -33,10 +34,14 @@ mod demangle;
 mod dwarf;
 mod error;
 mod frame;
+mod input_file;
 mod instructions;
 mod kernel;
 mod layout;
+#[cfg(unix)]
+mod lost_pages;
 mod metadata;
+mod packing;
 mod symbolizer;
 mod symbols;
 mod uri;
@@ -46,6 +51,8 @@ pub use container::Container;
 pub use demangle::demangle;
 pub use error::{Error, ErrorKind};
 pub use frame::{Frame, Location};
+pub use input_file::{Change, InputFile, MappedFile};
 pub use kernel::{Kernel, Resources};
+pub use packing::{Packing, has_extension, shell_word};
 pub use symbolizer::Symbolizer;
 pub use symbols::Symbol;

@@ -104,9 +104,11 @@ fn start(py: Python<'_>, handle: Handle, table: Table) -> PyResult<(Task<Message
     let loan = source.lend(py)?;
     let capture = Arc::clone(&loan.capture);
     let task = Task::start(source.jobs, move |sender| {
-        let send = |batch| match sender.send(Message::Rows(batch)) {
-            Ok(()) => ControlFlow::Continue(()),
-            Err(_) => ControlFlow::Break(()),
+        // Rows of a file that has changed are held back, and the end of the pass says why.
+        let send = |batch| {
+            let is_sound = capture.watch().require_unchanged_so_far().is_ok();
+            let is_sent = is_sound && sender.send(Message::Rows(batch)).is_ok();
+            if is_sent { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let health = Tables::new(&capture, &selection).named(name.as_deref()).read(table, send);
         let _ = sender.send(Message::End(embedded::accept((&capture, &selection), &health)));

@@ -1,12 +1,15 @@
 //! Where a capture comes from, and an open copy of it for each call.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use anyhow::bail;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use wavesight_capture::{Capture, Options};
+use wavesight_capture::{Capture, Options, Watch};
 
+use crate::error::exception;
 use crate::task;
 
 pub enum Origin {
@@ -29,11 +32,13 @@ pub struct Source {
     pub jobs: usize,
     /// Open, with what earlier calls learnt of its code, and not in use.
     idle: Mutex<Option<Arc<Capture>>>,
+    /// What the first copy saw, so that no later one reads another recording.
+    first: OnceLock<(Watch, BTreeSet<PathBuf>)>,
 }
 
 impl Source {
     pub fn new(origin: Origin, jobs: usize) -> Arc<Self> {
-        Arc::new(Self { origin, jobs, idle: Mutex::default() })
+        Arc::new(Self { origin, jobs, idle: Mutex::default(), first: OnceLock::new() })
     }
 
     /// A capture for one call alone, so that stopping that call spoils no other.
@@ -43,10 +48,24 @@ impl Source {
         let source = Arc::clone(self);
         let open = move || Ok(Arc::new(source.open()?));
         let capture = idle.map_or_else(|| task::run(py, self.jobs, open), Ok)?;
+        py.detach(|| capture.watch().require_unchanged()).map_err(exception)?;
         Ok(Loan { source: Some(Arc::clone(self)), capture })
     }
 
-    fn open(&self) -> Result<Capture, wavesight_capture::Error> {
+    fn open(&self) -> anyhow::Result<Capture> {
+        let opened = self.open_anew();
+        self.first.get().map_or(Ok(()), |(watch, _)| watch.require_unchanged())?;
+        let capture = opened?;
+        let runs = || capture.runs().iter().map(|run| run.first_file().to_owned());
+        let first = (capture.watch().clone(), runs().collect());
+        let (_, known) = self.first.get_or_init(|| first);
+        if let Some(added) = runs().find(|file| !known.contains(file)) {
+            bail!("{}: it was added while the capture was open; open it again", added.display());
+        }
+        Ok(capture)
+    }
+
+    fn open_anew(&self) -> Result<Capture, wavesight_capture::Error> {
         match &self.origin {
             Origin::Files(paths, options) => Capture::open(paths, options),
             Origin::Memory { name, traces, code_objects } => {

@@ -136,6 +136,11 @@ impl Site {
                 file.map(|bytes| (assets::media_type(path), bytes.into_owned()))
             }
         };
+        // The page needs the status to start at all, and to tell whether the server is there.
+        let has_figures = path.starts_with("api/") && path != "api/status";
+        if has_figures && let Err(change) = self.viewer.require_unchanged() {
+            return refuse(StatusCode::CONFLICT, &change.to_string());
+        }
         match found {
             Ok((media_type, body)) => {
                 ([(header::CONTENT_TYPE, media_type)], compress(body, request)).into_response()

@@ -98,6 +98,11 @@ impl<'a> Viewer<'a> {
         self.sides.iter().map(|side| &side.explorer().report().check)
     }
 
+    /// Fails if a file has changed since it was opened. No reply is then to be trusted.
+    pub(crate) fn require_unchanged(&self) -> Result<(), wavesight_capture::Error> {
+        self.sides.iter().try_for_each(|side| side.subject.capture.watch().require_unchanged())
+    }
+
     /// Decodes what the page will ask for first, beyond the overview.
     pub fn prepare(&self) {
         if let [side] = &self.sides[..]

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use wavesight_capture::{Capture, CodeObjectChoice};
+use wavesight_codeobj::shell_word;
 use wavesight_sqtt::{CodeObjectId, Pc};
 
-use super::finding::{list, quoted};
+use super::finding::list;
 use super::{Finding, Kind};
 
 const PLACES_LISTED: usize = 8;
@@ -36,7 +37,7 @@ impl Visited {
             };
             let message = format!("it is ignored, since no wave used {place}; {}", self.starts());
             let remedy =
-                format!("Let it be placed where it fits, with --code-object {}", quoted(file));
+                format!("Let it be placed where it fits, with --code-object {}", shell_word(file));
             Some(Finding::note(Kind::UnusedCodeObject, file, message, remedy))
         };
         capture.unused_choices(&pcs).filter_map(finding).collect()

@@ -4,22 +4,32 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use wavesight_capture::{Format, Lack, Origin, Run, TraceOutcome};
-use wavesight_codeobj::ErrorKind;
+use wavesight_codeobj::{ErrorKind, shell_word};
 use wavesight_sqtt::{CodeObjectId, MisfitCause, Pc};
 
 use super::damage::{COPY_AGAIN, UPDATE};
 use super::evidence::{KernelEvidence, Witness};
-use super::finding::{count, list, quoted};
-use super::{Evidence, Finding, Kind};
+use super::finding::{count, list};
+use super::{Evidence, Finding, Kind, packed};
 use crate::Address;
 
 const CANDIDATES_LISTED: usize = 8;
 
-pub(super) fn findings(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -> Vec<Finding> {
+/// `garbage` has the indexes of the traces whose waves mean nothing.
+pub(super) fn findings(
+    run: &Run,
+    traces: &[TraceOutcome],
+    evidence: &Evidence,
+    garbage: &[usize],
+) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut lapsed = HashSet::new();
     for (index, trace) in traces.iter().enumerate() {
         let seen = evidence.trace(index);
+        if garbage.contains(&index) {
+            lapsed.insert(index);
+            continue;
+        }
         // After a packet loss, misfits are to be expected.
         let first_loss = seen.first_loss.map_or(u64::MAX, |(_, offset)| offset);
         if let Some(witness) =
@@ -44,6 +54,16 @@ pub(super) fn findings(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) 
     findings
 }
 
+/// What the figures of a folder from `rocprof` v2 lack.
+pub(super) fn of_v2(run: &Run) -> Option<Finding> {
+    (!run.has_addresses()).then(|| {
+        let message = "rocprof v2 wrote it, so stalls are not told from issue, and addresses only \
+                       number the instructions in steps of 4";
+        let remedy = "For both, give the .att files with their code object, or record with `rocprofv3 --att`.";
+        Finding::note(Kind::RocprofV2, run.path(), message.into(), remedy)
+    })
+}
+
 fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
     let code = run.code();
     let mut findings = Vec::new();
@@ -60,7 +80,10 @@ fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
         let remedy = "If that is wrong, name the right file with --code-object.";
         findings.push(Finding::note(Kind::PairedCodeObject, origin.path, message, remedy));
     }
-    if let Some(error) = code.passed_over(entry) {
+    let passed_over = code.passed_over(entry);
+    if let Some(finding) = passed_over.as_ref().and_then(of_packed) {
+        findings.push(finding);
+    } else if let Some(error) = passed_over {
         let message = format!("it stands in for a code object that cannot be used: {error}");
         findings.push(Finding::note(Kind::PairedCodeObject, origin.path, message, COPY_AGAIN));
         if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::NotCodeObject) {
@@ -77,7 +100,7 @@ fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
         object.warnings()
     });
     let damaged = warnings.iter().any(|warning| warning.kind() == ErrorKind::Damaged)
-        || findings.iter().any(|one| one.kind == Kind::Damaged);
+        || findings.iter().any(|one| matches!(one.kind, Kind::Damaged | Kind::Packed));
     if !has_line_table && !damaged {
         let remedy = match run.format() {
             Format::Rgp => "Graphics drivers keep none; for HIP, compile with -gline-tables-only.",
@@ -94,6 +117,11 @@ fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
         findings.push(finding(Kind::Damaged, origin.path, message, COPY_AGAIN));
     }
     findings
+}
+
+fn of_packed(error: &wavesight_codeobj::Error) -> Option<Finding> {
+    let ErrorKind::Packed(packing) = error.kind() else { return None };
+    Some(packed::finding(Path::new(error.file()), packing, None))
 }
 
 fn without_path(error: &wavesight_codeobj::Error, path: &Path) -> String {
@@ -116,6 +144,7 @@ impl Misfits<'_> {
         let finding = match code.origin(misfit.pc) {
             _ if misfit.pc.is_null() || misfit.cause == MisfitCause::NoAnchor => self.no_pc(),
             Ok(origin) => self.mismatch(origin.path),
+            Err(Lack::Unusable(error)) if let Some(packed) = of_packed(&error) => return packed,
             Err(lack) => self.lack(lack),
         };
         Finding {
@@ -137,11 +166,16 @@ impl Misfits<'_> {
     fn no_pc(&self) -> Finding {
         let Witness { wave, misfit, .. } = self.witness;
         if self.run.format() == Format::UiOutput {
-            let message = format!(
-                "{} with instructions that have no row in code.json, first instruction {} of {wave}",
-                self.waves(),
-                misfit.index
-            );
+            let (waves, index) = (self.waves(), misfit.index);
+            let message = match misfit.cause {
+                MisfitCause::DataLost => format!(
+                    "rocprof v2 gave up on {waves}, and left out the later instructions, whose time \
+                     reads as idle; the first is {wave}, after instruction {index}"
+                ),
+                _ => format!(
+                    "{waves} with instructions that have no row in code.json, first instruction {index} of {wave}"
+                ),
+            };
             let remedy = "Give the .att and .out files, which Wavesight decodes itself.";
             return self.problem(Kind::CodeMismatch, message, remedy);
         }
@@ -203,7 +237,13 @@ impl Misfits<'_> {
             id => format!("code object {id}"),
         };
         let ran = format!("{} ran {wanted}", self.waves());
+        let v2_folder = self.run.listed_waves().filter(|listed| listed.is_v2);
         let supply = match (pc.code_object, self.run.agent()) {
+            _ if let Some(listed) = v2_folder => format!(
+                "Name the file with {}, or give {} to read what rocprof v2 decoded.",
+                self.flag(),
+                shell_word(listed.folder)
+            ),
             (CodeObjectId::NONE, _) | (_, None) => format!("Name the file with {}.", self.flag()),
             (id, Some(_)) => format!(
                 "Put {}_gfx*_code_object_id_{id}.out beside the trace, or name the file with {}.",
@@ -231,8 +271,8 @@ impl Misfits<'_> {
             Lack::Ambiguous(choices) => {
                 let flags: Vec<_> = (choices.iter())
                     .map(|(file, base)| match base {
-                        Some(base) => format!("--code-object {base:#x}={}", quoted(file)),
-                        None => format!("--code-object {}={}", pc.code_object, quoted(file)),
+                        Some(base) => format!("--code-object {base:#x}={}", shell_word(file)),
+                        None => format!("--code-object {}={}", pc.code_object, shell_word(file)),
                     })
                     .collect();
                 let message = format!("{ran}, and {} candidates fit it equally", flags.len());

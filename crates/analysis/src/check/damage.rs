@@ -5,7 +5,7 @@ use wavesight_sqtt::{self as sqtt, Generation};
 
 use super::evidence::TraceEvidence;
 use super::finding::count;
-use super::{Finding, Kind};
+use super::{Finding, Kind, Setup, packed};
 use crate::WaveCounts;
 
 /// The hardware writes its buffer in blocks of this size, whether or not a token ends there.
@@ -16,8 +16,6 @@ const GFX9_HEADER_BYTES: u64 = 8;
 const MIN_SUSPECT_ZEROS: u64 = 1024;
 /// Sound traces of one run without instructions are within a factor of two.
 const MUCH_SHORTER: u64 = 3;
-/// Twice the largest default of `rocprofv3`, and the most that captures are known to reach.
-const BUFFER_BYTES: std::ops::RangeInclusive<u64> = 1 << 29..=1 << 31;
 
 pub(super) const COPY_AGAIN: &str =
     "Copy the file again from the machine that recorded it, or record it again.";
@@ -26,8 +24,21 @@ pub(super) const UPDATE: &str = "This is not a sign of damage. A newer Wavesight
 pub(super) fn of_fault(fault: &Error) -> Finding {
     let (kind, remedy) = match fault {
         Error::Unreadable { .. } => (Kind::Unreadable, "Check its permissions and links."),
-        Error::Unsupported { .. } => {
-            (Kind::Unsupported, "Record the kernel with `rocprofv3 --att` instead.")
+        Error::Unsupported { .. } => (
+            Kind::Unsupported,
+            "Wavesight reads what `rocprofv3 --att` records on gfx9 and later GPUs.",
+        ),
+        Error::Packed { path, packing, holds, .. } => {
+            return packed::finding(path, *packing, holds.as_deref());
+        }
+        Error::Ambiguous { .. } => (
+            Kind::AmbiguousTrace,
+            "If it is an engine of that run, give it back its name. If it is another recording, \
+             move it to a folder of its own.",
+        ),
+        Error::Changed { cause, .. } => {
+            let remedy = "Open the capture again once nothing writes to it.";
+            return Finding::problem(Kind::Changed, fault.path(), cause.to_string(), remedy);
         }
         Error::Trace { cause, .. } => match cause {
             sqtt::Error::NewerVersion { .. } | sqtt::Error::NewerGfx9 { .. } => {
@@ -47,7 +58,12 @@ pub(super) fn of_fault(fault: &Error) -> Finding {
     Finding { byte_offset, ..Finding::problem(kind, fault.path(), fault.cause(), remedy) }
 }
 
-pub(super) fn of_trace(run: &Run, trace: &TraceOutcome, seen: &TraceEvidence) -> Vec<Finding> {
+pub(super) fn of_trace(
+    run: &Run,
+    setup: &Setup,
+    trace: &TraceOutcome,
+    seen: &TraceEvidence,
+) -> Vec<Finding> {
     let zeros = zeros(trace, seen);
     if trace.size > 0 && trace.trailing_zeros == trace.size {
         return Vec::from_iter(zeros);
@@ -58,10 +74,10 @@ pub(super) fn of_trace(run: &Run, trace: &TraceOutcome, seen: &TraceEvidence) ->
     // Waves that damage cuts off say nothing about the buffer.
     let stopped_early = trace.faults.iter().any(|fault| matches!(fault, Error::Trace { .. }));
     if !stopped_early && zeros.is_none() {
-        findings.extend(early_end(run, trace, seen));
+        findings.extend(early_end(setup, trace, seen));
     }
     findings.extend(zeros);
-    findings.extend(packet_loss(trace, seen));
+    findings.extend(packet_loss(setup, trace, seen));
     if run.format() != Format::Att {
         for finding in findings.iter_mut().filter(|one| one.file == run.path().to_string_lossy()) {
             finding.message = format!("engine {}: {}", trace.engine, finding.message);
@@ -152,7 +168,7 @@ pub(super) fn blame_earlier_damage(findings: &mut [Finding]) {
     findings.sort_by_key(|one| !is_damage(one));
 }
 
-fn early_end(run: &Run, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
+fn early_end(setup: &Setup, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
     // A gfx9 trace that was stopped in good order ends with a whole token.
     let unfinished = trace.generation == Some(Generation::Gfx9) && seen.running() == 0;
     let torn = trace.cut_token.filter(|_| unfinished || !is_whole_blocks(trace));
@@ -176,37 +192,24 @@ fn early_end(run: &Run, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Fi
             let message = format!(
                 "the trace is cut short: it ends{place}{inside} with {running} running, {traced}"
             );
-            let remedy = larger_buffer(run, torn.is_some());
+            let remedy = larger_buffer(setup, trace, torn.is_some());
             Finding::problem(Kind::EndsWithWavesRunning, &trace.path, message, remedy)
         }
     };
     Some(finding.at(trace, (trace.size > 0).then_some(trace.size)).affecting(&seen.cut))
 }
 
-fn larger_buffer(run: &Run, torn: bool) -> String {
-    if run.format() == Format::Rgp {
-        return "Record it again with a larger buffer: RADV_THREAD_TRACE_BUFFER_SIZE for Mesa, \
-                SQTT_BUFFER_SIZE for tinygrad."
-            .into();
-    }
-    // The engines share the buffer equally, so the fullest one sets the need.
-    let fullest = run.traces().iter().map(|trace| trace.size()).max().unwrap_or(0);
-    let wanted = fullest.saturating_mul(4 * run.traces().len() as u64).min(*BUFFER_BYTES.end());
-    let bytes = wanted.next_power_of_two().max(*BUFFER_BYTES.start());
-    let flag = format!("--att-buffer-size {bytes:#x} ({} MiB)", bytes >> 20);
-    if torn {
-        format!(
-            "The file seems truncated, so copy it again. If the original is the same, record with {flag}."
-        )
+fn larger_buffer(setup: &Setup, trace: &TraceOutcome, torn: bool) -> String {
+    let cause = if torn || !setup.may_have_filled(trace.size) {
+        "The file seems truncated, so copy it again. If the original is the same, the trace buffer \
+         may have filled."
     } else {
-        format!(
-            "The trace buffer probably filled. Record with {flag}, with fewer engines in \
-             --att-shader-engine-mask, or on a smaller problem."
-        )
-    }
+        "The trace buffer probably filled."
+    };
+    format!("{cause} {}", setup.hold_more(trace.engine))
 }
 
-fn packet_loss(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
+fn packet_loss(setup: &Setup, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
     if !seen.lost_data && seen.losses == 0 {
         return None;
     }
@@ -223,8 +226,7 @@ fn packet_loss(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
         waves => format!("it affects {}: {}", count(waves, "traced wave"), seen.lossy),
     };
     let message = format!("packet loss: the hardware dropped trace data{when}; {whom}");
-    let remedy = "Trace less at once: fewer engines in --att-shader-engine-mask, fewer SIMDs in \
-                  --att-simd-select, and no counters or a longer --att-perfcounter-ctrl period.";
+    let remedy = setup.lose_less(trace.engine, seen.has_counters);
     let finding = Finding::problem(Kind::PacketLoss, &trace.path, message, remedy);
     Some(finding.at(trace, byte).affecting(&seen.lossy))
 }

@@ -1,6 +1,5 @@
 //! Why a run has no instructions.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -9,18 +8,18 @@ use wavesight_sqtt::Generation;
 
 use super::evidence::TraceEvidence;
 use super::finding::{count, list, unit_name};
+use super::recorder::{Setup, Unit};
 use super::{Evidence, Finding, Kind, Severity};
 
 const ENGINES_LISTED: usize = 8;
 const UNITS_LISTED: usize = 16;
-/// Set in a unit's number for the second shader array, which `rocprofv3` cannot choose.
-const SECOND_ARRAY: u8 = 128;
 
 type Engine<'a> = (&'a TraceOutcome, &'a TraceEvidence);
 
 /// Blames the recording flags, unless `findings` has damage that may have cost the instructions.
 pub(super) fn explain(
     run: &Run,
+    setup: &Setup,
     traces: &[TraceOutcome],
     evidence: &Evidence,
     findings: &mut Vec<Finding>,
@@ -34,11 +33,16 @@ pub(super) fn explain(
     let is_damage =
         |one: &Finding| one.severity == Severity::Problem && one.kind != Kind::PacketLoss;
     if !findings.iter().any(is_damage) {
-        findings.extend(advice(run, traces, evidence));
+        findings.extend(advice(run, setup, traces, evidence));
     }
 }
 
-fn advice(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -> Option<Finding> {
+fn advice(
+    run: &Run,
+    setup: &Setup,
+    traces: &[TraceOutcome],
+    evidence: &Evidence,
+) -> Option<Finding> {
     let engines = traces.iter().enumerate().map(|(index, trace)| (trace, evidence.trace(index)));
     let engines: Vec<Engine<'_>> =
         engines.filter(|(trace, _)| trace.generation.is_some()).collect();
@@ -47,7 +51,7 @@ fn advice(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -> Option<Fin
     let silent: Vec<_> =
         engines.iter().filter(|(_, seen)| seen.waves.no_instructions > 0).copied().collect();
     if !silent.is_empty() {
-        return Some(no_instructions(&silent, generation));
+        return Some(no_instructions(&silent, setup));
     }
     let file = files_of(run);
     if engines.iter().any(|(_, seen)| !seen.simds.is_empty()) {
@@ -60,12 +64,11 @@ fn advice(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -> Option<Fin
             Kind::NoWaveOnTracedUnit,
             &file,
             message,
-            aim(&engines, generation),
+            setup.catch_waves(&waves_by_unit(&engines, generation)),
         ));
     }
     let message = format!("no wave ran on {}", engine_names(&engines));
-    let remedy = "Trace more engines with --att-shader-engine-mask, and check that \
-                  --kernel-include-regex matches a kernel that runs on this GPU.";
+    let remedy = setup.catch_any_wave();
     Some(Finding::problem(Kind::NoWaves, &file, message, remedy))
 }
 
@@ -82,7 +85,7 @@ fn files_of(run: &Run) -> PathBuf {
     }
 }
 
-fn no_instructions(silent: &[Engine<'_>], generation: Generation) -> Finding {
+fn no_instructions(silent: &[Engine<'_>], setup: &Setup) -> Finding {
     let (first, _) = silent[0];
     let waves = count(silent.iter().map(|(_, seen)| seen.waves.no_instructions).sum(), "wave");
     let message = format!(
@@ -90,11 +93,8 @@ fn no_instructions(silent: &[Engine<'_>], generation: Generation) -> Finding {
          tracing seems to be off there",
         engine_names(silent)
     );
-    let mask = mask(silent.iter().map(|(trace, _)| trace.engine));
-    let simds = if generation == Generation::Gfx9 { " --att-simd-select 0xf" } else { "" };
-    let remedy = format!(
-        "Record with --att-shader-engine-mask {mask:#x}{simds} (tinygrad: SQTT_ITRACE_SE_MASK={mask})."
-    );
+    let remedy =
+        setup.trace_instructions(&Vec::from_iter(silent.iter().map(|(trace, _)| trace.engine)));
     Finding::problem(Kind::NoInstructions, &first.path, message, remedy).at(first, None)
 }
 
@@ -125,37 +125,14 @@ fn busy_units(engines: &[Engine<'_>], generation: Generation) -> String {
     list(&Vec::from_iter(busy.iter().map(describe)), busy.len() as u64, ENGINES_LISTED)
 }
 
-/// The flags that would have traced the most waves.
-fn aim(engines: &[Engine<'_>], generation: Generation) -> String {
-    const LARGER_GRID: &str = "a grid that fills the GPU reaches every unit.";
+/// How many waves started on each unit of each engine.
+fn waves_by_unit(engines: &[Engine<'_>], generation: Generation) -> Vec<(u32, Unit, u64)> {
     // gfx9 traces all four SIMDs of its unit, and later GPUs one.
-    let mut targets = BTreeMap::<(u8, Option<u8>), (u64, Vec<u32>)>::new();
-    for (trace, seen) in engines {
-        for (&(cu, simd), waves) in seen.simds.iter().filter(|((cu, _), _)| cu & SECOND_ARRAY == 0)
-        {
-            let target =
-                targets.entry((cu, (generation != Generation::Gfx9).then_some(simd))).or_default();
-            target.0 += waves.started;
-            target.1.push(trace.engine);
-        }
-    }
-    let Some(((cu, simd), (_, engines))) =
-        targets.into_iter().min_by_key(|(_, (waves, _))| Reverse(*waves))
-    else {
-        return format!(
-            "--att-target-cu cannot choose shader array 1. Launch more workgroups: {LARGER_GRID}"
-        );
-    };
-    let simd = simd.map_or(String::new(), |simd| format!(" --att-simd-select {simd}"));
-    format!(
-        "Record with --att-target-cu {cu} --att-shader-engine-mask {:#x}{simd}. The GPU may \
-         place a small grid elsewhere next time; {LARGER_GRID}",
-        mask(engines)
-    )
-}
-
-fn mask(engines: impl IntoIterator<Item = u32>) -> u64 {
-    engines.into_iter().fold(0, |mask, engine| mask | 1_u64.checked_shl(engine).unwrap_or(0))
+    let unit = |cu, simd| (cu, (generation != Generation::Gfx9).then_some(simd));
+    let units = engines.iter().flat_map(|(trace, seen)| {
+        seen.simds.iter().map(|(&(cu, simd), waves)| (trace.engine, unit(cu, simd), waves.started))
+    });
+    units.collect()
 }
 
 fn engine_names(engines: &[Engine<'_>]) -> String {

@@ -40,6 +40,7 @@ pub(super) struct TraceEvidence {
     pub first_loss: Option<(Cycle, u64)>,
     /// The first wave that stops fitting code which it had already run through.
     pub first_lapse: Option<Witness>,
+    pub has_counters: bool,
     launches: u32,
 }
 
@@ -141,6 +142,7 @@ impl Fold for Evidence {
                 trace.losses += 1;
                 trace.first_loss.get_or_insert((time, offset));
             }
+            Record::Counters(_) => trace.has_counters = true,
             Record::DataLost => trace.lost_data = true,
             Record::Dispatch(_) => trace.launches = trace.launches.saturating_add(1),
             _ => {}
@@ -185,6 +187,7 @@ impl TraceEvidence {
         self.losses += other.losses;
         self.first_loss = self.first_loss.or(other.first_loss);
         self.first_lapse = earlier(self.first_lapse, other.first_lapse);
+        self.has_counters |= other.has_counters;
         self.launches += other.launches;
     }
 }

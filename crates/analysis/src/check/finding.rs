@@ -62,6 +62,14 @@ pub enum Kind {
     MissingTrace,
     /// No wave used the id or address that the user gave for a code object.
     UnusedCodeObject,
+    /// The file is compressed, an archive or a Git LFS pointer.
+    Packed,
+    /// Nothing says which run a trace belongs to.
+    AmbiguousTrace,
+    /// The file was changed or deleted while the capture was open.
+    Changed,
+    /// `rocprof` v2 wrote the folder, so it has no stalls and no addresses.
+    RocprofV2,
 }
 
 /// One thing that is wrong with a capture, or worth knowing.
@@ -87,7 +95,7 @@ pub struct Finding {
     pub waves_truncated: bool,
     /// What was found, with the places above spelled out.
     pub message: String,
-    /// What to do about it.
+    /// What to do about it. A second line is a command for a POSIX shell.
     pub remedy: String,
 }
 
@@ -223,11 +231,4 @@ pub(super) fn unit_name(cu: u8, generation: Generation) -> String {
         (_, None) => format!("WGP {cu}"),
         (_, Some(wgp)) => format!("WGP {wgp} of array 1"),
     }
-}
-
-/// `path` as one word of a POSIX shell.
-pub(super) fn quoted(path: &Path) -> String {
-    let path = path.to_string_lossy();
-    // Only a NUL cannot be quoted, and no path has one.
-    shlex::try_quote(&path).unwrap_or_default().into()
 }

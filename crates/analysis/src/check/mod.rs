@@ -9,7 +9,10 @@ mod damage;
 mod empty;
 mod evidence;
 mod finding;
+mod garbage;
 mod listed;
+mod packed;
+mod recorder;
 mod waves;
 
 use std::collections::HashSet;
@@ -21,6 +24,7 @@ use wavesight_capture::{ByDispatch, Capture, Run, Selection, TraceOutcome};
 use self::choices::Visited;
 pub use self::evidence::Evidence;
 pub use self::finding::{Finding, Kind, Severity, WaveId};
+use self::recorder::Setup;
 use self::waves::WaveList;
 pub use self::waves::WaveRow;
 use crate::WaveCounts;
@@ -33,7 +37,7 @@ pub struct Health {
     pub sound: bool,
     /// The selected runs.
     pub runs: u64,
-    /// Their traces that have a valid header.
+    /// Their traces that have a valid header, and are not garbage after it.
     pub traces: u64,
     /// Their waves on the traced compute units.
     pub waves_by_status: WaveCounts,
@@ -66,7 +70,12 @@ pub fn run(capture: &Capture, selection: &Selection, list_waves: bool) -> (Healt
 impl Health {
     /// Adds up the verdicts on the runs of `capture`, and the faults met in opening it.
     pub fn of(capture: &Capture, runs: impl IntoIterator<Item = Self>) -> Self {
-        let findings = capture.faults().iter().map(damage::of_fault).collect();
+        let findings = capture
+            .faults()
+            .iter()
+            .map(damage::of_fault)
+            .chain(packed::unopened(capture))
+            .collect();
         let mut all = Self { findings, ..Self::default() };
         for run in runs {
             all.runs += run.runs;
@@ -83,6 +92,11 @@ impl Health {
         // The runs of a process share their code objects, and so the remarks on them.
         let mut seen = HashSet::new();
         all.findings.retain(|finding| seen.insert(finding.clone()));
+        packed::merge(&mut all.findings);
+        if let Err(change) = capture.watch().require_unchanged() {
+            // The other findings may be about a mix of two recordings.
+            (all.findings, all.traces) = (vec![damage::of_fault(&change)], 0);
+        }
         all.conclude()
     }
 
@@ -110,23 +124,37 @@ impl Evidence {
         }
         let visited = Visited { entries: self.entries.clone(), targets: self.targets.clone() };
         let mut health = Health { runs: 1, visited, ..Health::default() };
+        let setup = Setup::of(run, traces, self);
+        health.findings.extend(run.doubts().iter().map(damage::of_fault));
+        let has_complete_wave = (0..traces.len()).any(|index| self.trace(index).waves.complete > 0);
+        let mut garbage = Vec::new();
         for (index, outcome) in traces.iter().enumerate() {
             let seen = self.trace(index);
-            health.traces += u64::from(outcome.generation.is_some());
+            // A second look costs time, so only a trace that gives cause for doubt gets one.
+            let is_suspect = seen.waves.complete == 0
+                && (!has_complete_wave || seen.running() > 0 || seen.lost_data);
+            let raw = run.traces().get(index).filter(|_| is_suspect);
+            if let Some(finding) = raw.and_then(|trace| garbage::finding(trace, outcome)) {
+                garbage.push(index);
+                health.findings.push(finding);
+            } else {
+                health.traces += u64::from(outcome.generation.is_some());
+                health.findings.extend(damage::of_trace(run, &setup, outcome, seen));
+            }
             health.waves_by_status += seen.waves;
             health.waves_by_status.unread += outcome.unread_waves.len() as u64;
             health.instructions += seen.instructions;
             health.unplaced_instructions += seen.unplaced_instructions;
-            health.findings.extend(damage::of_trace(run, outcome, seen));
         }
         health.findings.extend(listed::findings(run, traces, self, &health.findings));
         health.findings.extend(damage::odd_length(traces, &health.findings));
         health.findings.extend(damage::of_unread_waves(run, &health.waves_by_status));
         if health.waves_by_status.with_instructions() == 0 {
             health.findings.extend(damage::much_shorter(traces, &health.findings));
-            empty::explain(run, traces, self, &mut health.findings);
+            empty::explain(run, &setup, traces, self, &mut health.findings);
         }
-        health.findings.extend(code::findings(run, traces, self));
+        health.findings.extend(code::of_v2(run));
+        health.findings.extend(code::findings(run, traces, self, &garbage));
         damage::blame_earlier_damage(&mut health.findings);
         Some(health.conclude())
     }

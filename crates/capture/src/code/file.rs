@@ -3,36 +3,68 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use wavesight_codeobj::{CodeObject, Container, Error};
+use wavesight_codeobj::{CodeObject, Container, Error, ErrorKind, InputFile, has_extension};
 use wavesight_isa::external::External;
 use wavesight_sqtt::Generation;
+
+use crate::find::names::ObjectName;
 
 pub(crate) struct CodeFile {
     pub path: PathBuf,
     library: Option<External>,
+    /// The file as it was when the capture was opened, if it is one of its own.
+    input: Option<Arc<InputFile>>,
+    is_named_by_rocprofv3: bool,
     /// Several, if the file is a bundle.
     objects: OnceLock<Result<Vec<Arc<CodeObject>>, Error>>,
 }
 
 impl CodeFile {
     pub fn new(path: &Path, library: Option<&External>) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), library: library.cloned(), objects: OnceLock::new() })
+        Arc::new(Self {
+            path: path.into(),
+            library: library.cloned(),
+            input: Some(InputFile::new(path)),
+            is_named_by_rocprofv3: ObjectName::of(path).is_some(),
+            objects: OnceLock::new(),
+        })
     }
 
     /// A file that is part of the one at `path`.
     pub fn embedded(path: &Path, object: CodeObject) -> Arc<Self> {
-        Arc::new(Self {
-            path: path.into(),
-            library: None,
-            objects: Ok(vec![Arc::new(object)]).into(),
-        })
+        Self::opened(path, Ok(vec![Arc::new(object)]))
     }
 
     /// Bytes that `name` stands for.
     pub fn from_bytes(name: &Path, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Arc<Self> {
         let objects = Container::from_bytes(name.display().to_string(), bytes)
             .and_then(|container| container.objects().map(|one| one.map(Arc::new)).collect());
-        Arc::new(Self { path: name.into(), library: None, objects: objects.into() })
+        Self::opened(name, objects)
+    }
+
+    fn opened(path: &Path, objects: Result<Vec<Arc<CodeObject>>, Error>) -> Arc<Self> {
+        let (library, input, is_named_by_rocprofv3) = Default::default();
+        Arc::new(Self {
+            path: path.into(),
+            library,
+            input,
+            is_named_by_rocprofv3,
+            objects: objects.into(),
+        })
+    }
+
+    /// What must not change while the capture is open.
+    ///
+    /// A loose file counts only once it has been tried, and never if it is a log like `nohup.out`.
+    pub fn inputs(&self) -> impl Iterator<Item = &InputFile> {
+        let opened = self.objects.get();
+        let is_log = |error: &Error| {
+            error.kind() == ErrorKind::NotCodeObject && has_extension(&self.path, &["out"])
+        };
+        let is_tried = opened.is_some_and(|objects| !objects.as_ref().is_err_and(is_log));
+        let own = self.input.as_deref().filter(|_| is_tried || self.is_named_by_rocprofv3);
+        let mapped = opened.and_then(|objects| objects.as_ref().ok()?.first()?.file());
+        own.into_iter().chain(mapped)
     }
 
     /// A file that the user asked for must be usable.
@@ -45,7 +77,12 @@ impl CodeFile {
 
     pub fn objects(&self) -> Result<&[Arc<CodeObject>], &Error> {
         let adopt = |object: CodeObject| Arc::new(object.with_library(self.library.as_ref()));
-        let read = || Container::open(&self.path)?.objects().map(|one| one.map(adopt)).collect();
+        let read = || {
+            let container = Container::open(&self.path);
+            // The container is the file as it is now, so a change since the capture was opened is noted.
+            self.input.iter().for_each(|input| _ = input.change());
+            container?.objects().map(|one| one.map(adopt)).collect()
+        };
         self.objects.get_or_init(read).as_deref()
     }
 

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use wavesight_codeobj::CodeObject;
+use wavesight_codeobj::{CodeObject, ErrorKind};
 use wavesight_sqtt::{CodeObjectId, Generation, Pc, Record, Wave};
 
 use super::{Code, CodeFile, Lack, file};
@@ -157,9 +157,11 @@ fn pair(code: &Code, entry: Pc, samples: &[Wave]) -> Result<Pairing, Lack> {
         let group = group.iter().filter(allowed).filter(|one| one.may_hold(entry.code_object));
         let (mut best, mut fitting) = (1, Vec::new());
         for candidate in group {
-            if candidate.own {
-                unusable = unusable.or_else(|| candidate.file.fault());
-            }
+            // A packed file may be the right one, whatever its name.
+            let is_packed =
+                |error: &wavesight_codeobj::Error| matches!(error.kind(), ErrorKind::Packed(_));
+            let fault = || candidate.file.fault().filter(|error| candidate.own || is_packed(error));
+            unusable = unusable.or_else(fault);
             let Ok(objects) = candidate.file.objects() else { continue };
             tried.push(candidate.file.path.clone());
             let objects = objects.iter().filter(|object| file::is_for(object, generation));

@@ -5,12 +5,29 @@
 
 use std::path::Path;
 
+use wavesight_codeobj::Packing;
+
 /// A dispatch on a GPU, within one process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Launch {
     pub dispatch: u64,
     pub agent: u64,
 }
+
+/// The words with which file managers mark a copy, in several languages.
+const COPY_WORDS: &[&str] = &[
+    "copy",
+    "another copy",
+    "kopie",
+    "copie",
+    "copia",
+    "cópia",
+    "копия",
+    "副本",
+    "複製",
+    "コピー",
+    "복사본",
+];
 
 /// `PREFIX_<agent>_shader_engine_<engine>_<dispatch>.att`, or any name that ends in `se<engine>`.
 #[derive(Debug, PartialEq, Eq)]
@@ -18,37 +35,31 @@ pub(crate) struct TraceName {
     pub prefix: String,
     pub launch: Option<Launch>,
     pub engine: Option<u32>,
-    pub copy: String,
 }
 
 impl TraceName {
     pub fn of(path: &Path) -> Self {
         let stem = stem(path);
-        Self::from_rocprofv3(&stem).or_else(|| Self::from_engine(&stem)).unwrap_or(Self {
-            prefix: stem,
-            launch: None,
-            engine: None,
-            copy: String::new(),
-        })
+        let original = without_copy_marks(&stem);
+        let known = Self::from_rocprofv3(original).or_else(|| Self::from_engine(original));
+        known.unwrap_or(Self { prefix: stem, launch: None, engine: None })
     }
 
     fn from_rocprofv3(stem: &str) -> Option<Self> {
         let (left, right) = split_at_last(stem, "_shader_engine_")?;
         let (prefix, agent) = left.rsplit_once('_').unwrap_or(("", left));
         let (engine, rest) = right.split_once('_')?;
-        let (dispatch, copy) = leading_number(rest)?;
         Some(Self {
             prefix: prefix.into(),
-            launch: Some(Launch { dispatch, agent: agent.parse().ok()? }),
+            launch: Some(Launch { dispatch: leading_number(rest)?.0, agent: agent.parse().ok()? }),
             engine: Some(engine.parse().ok()?),
-            copy: copy.into(),
         })
     }
 
     fn from_engine(stem: &str) -> Option<Self> {
         let (prefix, last) = stem.rsplit_once(['_', '-', '.']).unwrap_or(("", stem));
         let engine = last.to_ascii_lowercase().strip_prefix("se")?.parse().ok()?;
-        Some(Self { prefix: prefix.into(), launch: None, engine: Some(engine), copy: "".into() })
+        Some(Self { prefix: prefix.into(), launch: None, engine: Some(engine) })
     }
 }
 
@@ -63,18 +74,50 @@ pub(crate) struct ObjectName {
 impl ObjectName {
     pub fn of(path: &Path) -> Option<Self> {
         let stem = stem(path);
-        let (left, right) = split_at_last(&stem, "_code_object_id_")?;
+        let original = without_copy_marks(&stem);
+        let (left, right) = split_at_last(original, "_code_object_id_")?;
         let prefix = left.rsplit_once('_').map_or("", |(prefix, _gfx)| prefix);
-        let (id, copy) = leading_number(right)?;
-        Some(Self { prefix: prefix.into(), id, is_copy: !copy.is_empty() })
+        let (id, rest) = leading_number(right)?;
+        Some(Self { prefix: prefix.into(), id, is_copy: !rest.is_empty() || original != stem })
     }
 }
 
 /// The launch in `ui_output_agent_<agent>_dispatch_<dispatch>`.
 pub(crate) fn ui_launch(folder: &Path) -> Option<Launch> {
     let name = folder.file_name()?.to_string_lossy().to_ascii_lowercase();
-    let (agent, dispatch) = name.strip_prefix("ui_output_agent_")?.split_once("_dispatch_")?;
+    let numbers = without_copy_marks(&name).strip_prefix("ui_output_agent_")?;
+    let (agent, dispatch) = numbers.split_once("_dispatch_")?;
     Some(Launch { dispatch: leading_number(dispatch)?.0, agent: agent.parse().ok()? })
+}
+
+/// The same for a folder that exists, and that may be given as a link or as `.`.
+pub(super) fn ui_folder_launch(folder: &Path) -> Option<Launch> {
+    ui_launch(&super::scan::identity(folder)).or_else(|| ui_launch(folder))
+}
+
+/// `x` for `x (1)`, `x - Copy (2)`, `x copy 2`, `x (copy)` and `Copy of x`.
+pub(super) fn without_copy_marks(mut name: &str) -> &str {
+    while let Some(shorter) = without_last_copy_mark(name).filter(|rest| !rest.is_empty()) {
+        name = shorter;
+    }
+    name
+}
+
+fn without_last_copy_mark(name: &str) -> Option<&str> {
+    let is_number = |text: &str| text.parse::<u32>().is_ok();
+    let is_word = |text: &str| {
+        let word = text.trim_end_matches(|last: char| last.is_ascii_digit()).trim_end();
+        COPY_WORDS.contains(&word.to_lowercase().as_str())
+    };
+    if let Some((rest, mark)) = name.strip_suffix(')').and_then(|name| name.rsplit_once('(')) {
+        return (is_number(mark) || is_word(mark)).then(|| rest.trim_end());
+    }
+    let separators = [' ', '-', '_'];
+    let suffix = name.rmatch_indices(separators).take(2).find(|&(at, _)| is_word(&name[at + 1..]));
+    let prefix = || {
+        name.split_once(" of ").filter(|(word, _)| is_word(word.split(' ').next().unwrap_or(word)))
+    };
+    suffix.map(|(at, _)| name[..at].trim_end_matches(separators)).or_else(|| Some(prefix()?.1))
 }
 
 /// The 42 of `codeobj_42.out`, which other producers mean as the id.
@@ -82,8 +125,9 @@ pub(crate) fn trailing_number(path: &Path) -> Option<u64> {
     stem(path).rsplit(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
 }
 
+/// `x` for `x.att` and `x.att.gz`.
 pub(crate) fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into()
+    Packing::uncompressed_path(path).file_stem().unwrap_or_default().to_string_lossy().into()
 }
 
 /// What is on either side of the last `word`, which `text` may have in any case.
@@ -112,8 +156,27 @@ mod tests {
 
     #[test]
     fn a_copy_keeps_its_process_and_numbers() {
-        let name = TraceName::of(Path::new("382_1_shader_engine_0_6 (1).att"));
-        assert_eq!((name.prefix.as_str(), name.copy.as_str()), ("382", " (1)"));
+        for original in ["382_1_shader_engine_0_6", "gemm_v0_se3"] {
+            let marks = [
+                "# (1)",
+                "#(2)",
+                "# - Copy",
+                "# - Copy (2)",
+                "# copy 2",
+                "# (another copy)",
+                "#_copy",
+                "# - 副本",
+                "Copy of #",
+                "Copy (2) of # (1)",
+            ];
+            for copy in marks.map(|mark| mark.replace('#', original) + ".att") {
+                assert_eq!(
+                    TraceName::of(Path::new(&copy)),
+                    TraceName::of(Path::new(original)),
+                    "{copy}"
+                );
+            }
+        }
         let object = ObjectName::of(Path::new("382_gfx950_code_object_id_2 copy.out"));
         assert_eq!(object, Some(ObjectName { prefix: "382".into(), id: 2, is_copy: true }));
     }

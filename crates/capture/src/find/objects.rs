@@ -1,6 +1,6 @@
 //! Which code objects a process may use.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -36,7 +36,7 @@ pub(super) struct Objects {
     given_loose: Vec<Candidate>,
     /// Those under the user's paths that `rocprofv3` did not name.
     loose: Vec<PathBuf>,
-    files: HashMap<PathBuf, Arc<CodeFile>>,
+    files: BTreeMap<PathBuf, Arc<CodeFile>>,
     processes: BTreeMap<Process, Shared>,
 }
 
@@ -89,6 +89,14 @@ impl Objects {
         code.loads.splice(0..0, self.given_loads.iter().cloned());
         let held = code.candidates.iter().cloned();
         code.candidates = [self.given_loose.clone()].into_iter().chain(held).collect();
+    }
+
+    /// Every file that some run may use.
+    pub fn into_files(self) -> Vec<Arc<CodeFile>> {
+        let loads = self.given_loads.into_iter().map(|load| load.file);
+        let loose = self.given_loose.into_iter().map(|candidate| candidate.file);
+        let given = self.given_ids.into_values().chain(loads).chain(loose);
+        given.chain(self.files.into_values()).collect()
     }
 
     fn gather(&mut self, process: &Process, trace: &Path, folders: &mut Folders) -> Shared {

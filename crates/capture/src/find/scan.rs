@@ -1,26 +1,68 @@
 //! Lists the files under the user's paths that can be part of a capture.
 
 use std::collections::{HashSet, VecDeque};
-use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+
+use wavesight_codeobj::{Packing, has_extension};
 
 use crate::{Error, rgp};
 
-const OBJECT_EXTENSIONS: &[&str] = &["out", "hsaco", "co"];
 /// What `rocprofv3` leaves beside the traces, and a shell's `*` picks up with them.
 const BY_PRODUCT_EXTENSIONS: &[&str] = &["csv", "db", "json"];
 const UI_FILES: &[&str] = &["filenames.json", "code.json"];
+/// Folders of deleted files and of metadata, from Windows, macOS, file servers and `fsck`.
+const LITTER_FOLDERS: &[&str] = &[
+    "$recycle.bin",
+    "recycler",
+    "__macosx",
+    "#recycle",
+    "#snapshot",
+    "@recycle",
+    "@eadir",
+    "lost+found",
+];
 
 #[derive(Default)]
 pub(crate) struct Files {
     pub traces: Vec<PathBuf>,
     pub objects: Vec<PathBuf>,
     pub rgp: Vec<PathBuf>,
+    pub archives: Vec<PathBuf>,
     pub ui_folders: Vec<PathBuf>,
     pub subfolders: Vec<PathBuf>,
     pub faults: Vec<Error>,
+}
+
+/// What a file is by its name. A compressed one is what it would be when expanded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Trace,
+    Object,
+    Rgp,
+    Archive,
+    /// One of the files by which a `ui_output` folder is known.
+    UiFile,
+}
+
+impl Role {
+    pub fn of(path: &Path) -> Option<Self> {
+        let plain = Packing::uncompressed_path(path);
+        let name = plain.file_name()?;
+        let by_extension = [
+            (Self::Trace, &["att"][..]),
+            (Self::Rgp, &["rgp"]),
+            (Self::Object, &["out", "hsaco", "co"]),
+        ];
+        if UI_FILES.iter().any(|file| name.eq_ignore_ascii_case(file)) {
+            Some(Self::UiFile)
+        } else if Packing::is_archive_name(path) {
+            Some(Self::Archive)
+        } else {
+            by_extension.into_iter().find(|(_, all)| has_extension(&plain, all)).map(|one| one.0)
+        }
+    }
 }
 
 impl Files {
@@ -28,7 +70,13 @@ impl Files {
     pub fn below(paths: &[PathBuf]) -> Result<Self, Error> {
         let mut files = Self::default();
         let mut folders = VecDeque::new();
-        for path in paths {
+        let named: HashSet<_> = paths.iter().collect();
+        let has_expanded_form = |path: &PathBuf| {
+            let plain = Packing::uncompressed_path(path);
+            plain != *path && named.contains(&plain)
+        };
+        // A shell's `*` picks up both `x.att` and `x.att.gz`.
+        for path in paths.iter().filter(|path| !has_expanded_form(path)) {
             let metadata = fs::metadata(path).map_err(Error::unreadable(path))?;
             if metadata.is_dir() {
                 folders.push_back(path.clone());
@@ -50,11 +98,8 @@ impl Files {
                 }
             }
         }
-        for list in [&mut files.traces, &mut files.rgp, &mut files.ui_folders] {
-            list.sort_by_cached_key(|path| path.is_symlink());
-            let mut seen = HashSet::new();
-            list.retain(|path| seen.insert(identity(path)));
-        }
+        let Self { traces, rgp, archives, ui_folders, .. } = &mut files;
+        [traces, rgp, archives, ui_folders].into_iter().for_each(keep_one_path_to_each);
         Ok(files)
     }
 
@@ -72,48 +117,67 @@ impl Files {
         };
         let mut names: Vec<_> = entries.flatten().map(|entry| entry.file_name()).collect();
         names.sort();
-        if names.iter().any(|name| is_ui_file(name)) {
-            self.ui_folders.push(folder.into());
-        }
+        // A compressed file sorts after its expanded form, and is passed over if that is there.
+        let mut seen = HashSet::new();
         for path in names.iter().map(|name| folder.join(name)).filter(|path| !is_mac_litter(path)) {
-            // A `ui_output` folder has thousands of these, none worth a system call.
-            if has_extension(&path, &["json"]) {
-                continue;
+            // A `ui_output` folder has thousands of JSON files, none worth a system call.
+            if !has_extension(&path, &["json"]) && path.is_dir() {
+                self.subfolders.extend((!is_hidden_or_litter(&path)).then_some(path));
+            } else if let Some(role) = Role::of(&path)
+                && seen.insert(Packing::uncompressed_path(&path))
+            {
+                self.add(role, path);
             }
-            let list = if path.is_dir() {
-                &mut self.subfolders
-            } else if has_extension(&path, &["att"]) {
-                &mut self.traces
-            } else if has_extension(&path, &["rgp"]) {
-                &mut self.rgp
-            } else if has_extension(&path, OBJECT_EXTENSIONS) {
-                &mut self.objects
-            } else {
-                continue;
-            };
-            list.push(path);
+        }
+        self.ui_folders.dedup();
+    }
+
+    fn add(&mut self, role: Role, path: PathBuf) {
+        match role {
+            Role::Trace => self.traces.push(path),
+            Role::Object => self.objects.push(path),
+            Role::Rgp => self.rgp.push(path),
+            Role::Archive => self.archives.push(path),
+            Role::UiFile => self.ui_folders.push(folder_of(&path).into()),
         }
     }
 
     /// A file that the user named is known by its contents, whatever it is called.
     fn add_named(&mut self, path: &Path) -> Result<(), Error> {
-        let mut magic = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(8).read_to_end(&mut magic));
-        if is_mac_litter(path) {
-        } else if path.file_name().is_some_and(is_ui_file) {
-            self.ui_folders.push(folder_of(path).into());
-        } else if has_extension(path, &["att"]) && !rgp::is_rgp(&magic) {
-            self.traces.push(path.into());
-        } else if rgp::is_rgp(&magic) || has_extension(path, &["rgp"]) {
-            self.rgp.push(path.into());
-        } else if magic.starts_with(b"\x7fELF") || has_extension(path, OBJECT_EXTENSIONS) {
-            self.objects.push(path.into());
-        } else if !has_extension(path, BY_PRODUCT_EXTENSIONS) {
-            read.map_err(Error::unreadable(path))?;
-            self.traces.push(path.into());
-        }
+        let read = first_bytes(path);
+        let start = read.as_deref().unwrap_or_default();
+        let (packing, plain) = (Packing::of(start), Packing::uncompressed_path(path));
+        let role = match Role::of(path) {
+            _ if is_mac_litter(path) => return Ok(()),
+            Some(Role::UiFile) => Role::UiFile,
+            _ if rgp::is_rgp(start) => Role::Rgp,
+            Some(Role::Archive) if packing.is_some() => Role::Archive,
+            Some(role @ (Role::Trace | Role::Object | Role::Rgp)) => role,
+            _ if start.starts_with(b"\x7fELF") => Role::Object,
+            _ if has_extension(&plain, BY_PRODUCT_EXTENSIONS) => return Ok(()),
+            _ if matches!(packing, Some(Packing::Zip | Packing::Tar)) => Role::Archive,
+            _ => read.map(|_| Role::Trace).map_err(Error::unreadable(path))?,
+        };
+        self.add(role, path.into());
         Ok(())
     }
+}
+
+/// Enough of a file to tell what it is.
+pub(super) fn first_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    // Opening a named pipe would wait for ever.
+    if path.is_file() {
+        File::open(path)?.take(Packing::SIGNATURE_BYTES as u64).read_to_end(&mut start)?;
+    }
+    Ok(start)
+}
+
+/// Of the paths that lead to one file, keeps one, and a link only if there is no other.
+pub(super) fn keep_one_path_to_each(paths: &mut Vec<PathBuf>) {
+    paths.sort_by_cached_key(|path| path.is_symlink());
+    let mut seen = HashSet::new();
+    paths.retain(|path| seen.insert(identity(path)));
 }
 
 /// The same for every path that leads to one file.
@@ -136,14 +200,12 @@ fn or_current(folder: &Path) -> &Path {
 }
 
 /// macOS keeps a file's attributes in `._NAME` when it copies to another system.
-fn is_mac_litter(path: &Path) -> bool {
+pub(super) fn is_mac_litter(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
 }
 
-fn is_ui_file(name: &OsStr) -> bool {
-    UI_FILES.iter().any(|file| name.eq_ignore_ascii_case(file))
-}
-
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|one| own.eq_ignore_ascii_case(one)))
+fn is_hidden_or_litter(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(b".")
+        || LITTER_FOLDERS.iter().any(|one| name.eq_ignore_ascii_case(one))
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use md5::{Digest, Md5};
-use wavesight_codeobj::CodeObject;
+use wavesight_codeobj::{CodeObject, InputFile};
 use wavesight_sqtt::Generation;
 
 use self::chunks::{Contents, Description, Hash, LoadEvent};
@@ -29,7 +29,8 @@ fn is_rdf(start: &[u8]) -> bool {
 
 /// The run in the file, or as much of it as comes before any damage.
 pub(crate) fn open(path: &Path, options: &Options, faults: &mut Vec<Error>) -> Option<Run> {
-    let contents = read(path).map_err(|fault| faults.push(fault)).ok()?;
+    let file = InputFile::new(path);
+    let contents = read(&file).map_err(|fault| faults.push(fault)).ok()?;
     faults.extend(contents.damage.iter().map(|cause| Error::damaged(path, cause)));
     let mut traces = Vec::new();
     for (index, stream) in &contents.streams {
@@ -38,7 +39,12 @@ pub(crate) fn open(path: &Path, options: &Options, faults: &mut Vec<Error>) -> O
         // An engine that was not traced has a chunk all the same.
         if !stream.is_empty() {
             let embedded = Some(with_header(stream, description));
-            traces.push(Trace { path: path.into(), engine, embedded });
+            traces.push(Trace {
+                path: path.into(),
+                engine,
+                embedded,
+                file: Some(Arc::clone(&file)),
+            });
         }
     }
     if traces.is_empty() {
@@ -69,8 +75,8 @@ pub(crate) fn open(path: &Path, options: &Options, faults: &mut Vec<Error>) -> O
     Some(run)
 }
 
-fn read(path: &Path) -> Result<Contents, Error> {
-    let file = bytes::map(path)?;
+fn read(input: &Arc<InputFile>) -> Result<Contents, Error> {
+    let (path, file) = (input.path(), bytes::map(input)?);
     if is_rdf(&file) {
         let cause = "an .rgp file in the RDF container, which newer drivers write; \
                      only the classic container (B00P) can be read";

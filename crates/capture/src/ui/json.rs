@@ -7,12 +7,14 @@ use std::path::Path;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{DeserializeOwned, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use wavesight_codeobj::InputFile;
 use wavesight_sqtt::Cycle;
 
 use crate::{Error, bytes};
 
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    let bytes = bytes::map(path)?;
+    // A copy, since text that has passed as UTF-8 must not change afterwards.
+    let bytes = bytes::map(&InputFile::new(path))?.to_vec();
     // Editors and shells on Windows save with a byte order mark, or as UTF-16.
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     serde_json::from_str(&text).map_err(|cause| Error::damaged(path, cause))

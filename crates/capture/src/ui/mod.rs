@@ -1,6 +1,7 @@
 //! Reads a `ui_output` folder, which AMD's tools decoded, back into waves and other records.
 
 mod extras;
+mod files;
 mod json;
 mod listing;
 mod occupancy;
@@ -17,10 +18,12 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use serde::Deserialize;
-use wavesight_sqtt::{Cycle, Generation, Place, Record};
+use wavesight_sqtt::{Cycle, Generation, Place, Record, Wave};
 
 pub(crate) use self::extras::Kernel;
 use self::extras::{EngineExtras, IndexExtras};
+use self::files::Inputs;
+pub(crate) use self::files::is_essential_file;
 use self::json::Time;
 pub(crate) use self::listing::Listing;
 pub use self::listing::Totals;
@@ -30,6 +33,7 @@ use crate::{Code, Context, Error, Fold, TraceOutcome};
 pub(crate) struct UiFolder {
     pub path: PathBuf,
     names: OnceLock<BTreeMap<String, String>>,
+    inputs: Inputs,
     index: OnceLock<Result<Index, Error>>,
     listing: OnceLock<Result<Listing, Error>>,
 }
@@ -50,6 +54,8 @@ pub(crate) struct Index {
     shaderdata_filenames: Map<u32, Option<Vec<Entry>>>,
     other_simd_filenames: Map<u32, Option<Vec<Entry>>>,
     thread_trace: Option<bool>,
+    #[serde(skip)]
+    is_gfxip_guessed: bool,
     #[serde(default)]
     wavesight: IndexExtras,
     /// Why the file could not be used, if this stands in for it.
@@ -62,7 +68,7 @@ pub(crate) struct Index {
 struct Entry(String, Time, Time);
 
 /// A wave slot of the traced compute unit.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct WaveSlot {
     pub engine: u32,
     pub simd: u8,
@@ -115,9 +121,9 @@ impl Index {
         engines.map(|&engine| (engine, self.waves(engine).count() as u64))
     }
 
-    /// Whether a wave of `engine` began at `time`, which ties the folder to a raw trace.
-    pub fn has_wave(&self, engine: u32, time: Cycle) -> bool {
-        self.waves(engine).any(|entry| entry.1.0 == time)
+    /// Whether `wavesight export` wrote it.
+    pub fn is_our_export(&self) -> bool {
+        !self.wavesight.generation.is_empty()
     }
 }
 
@@ -126,6 +132,7 @@ impl UiFolder {
         Self {
             path: path.into(),
             names: OnceLock::new(),
+            inputs: Inputs::default(),
             index: OnceLock::new(),
             listing: OnceLock::new(),
         }
@@ -141,14 +148,22 @@ impl UiFolder {
     }
 
     pub fn index(&self) -> Result<&Index, &Error> {
-        let path = self.file("filenames.json");
-        let read = || match json::read(&path).or_else(|fault| reindex::index(self, fault))? {
+        let path = self.main_files().index.path();
+        let read = || match json::read(path).or_else(|fault| reindex::index(self, fault))? {
             Index { thread_trace: Some(false), .. } => {
-                Err(Error::unsupported(&path, "made by PC sampling, not by a thread trace"))
+                Err(Error::unsupported(path, "made by PC sampling, not by a thread trace"))
             }
             index if index.generation().is_none() => {
                 let gfxip = index.gfxip.unwrap_or_default();
-                Err(Error::unsupported(&path, format!("gfxip {gfxip} is not one of 9 to 12")))
+                Err(Error::unsupported(path, format!("gfxip {gfxip} is not one of 9 to 12")))
+            }
+            // `rocprof` v2 calls every later GPU `navi`.
+            index if index.gfxip.is_none() && index.generation() == Some(Generation::Gfx10) => {
+                Ok(Index {
+                    gfxip: Some(reindex::gfxip(self).max(10)),
+                    is_gfxip_guessed: true,
+                    ..index
+                })
             }
             index => Ok(index),
         };
@@ -156,18 +171,26 @@ impl UiFolder {
     }
 
     pub fn listing(&self) -> Result<&Listing, &Error> {
-        self.listing.get_or_init(|| Listing::read(&self.file("code.json"))).as_ref()
+        self.listing.get_or_init(|| Listing::read(self.main_files().listing.path())).as_ref()
     }
 
     /// Whether `rocprof` v2 wrote it. Its index has no `gfxip`, so others need not be read to tell.
     pub fn is_v2(&self) -> bool {
-        self.index().is_ok_and(|index| index.gfxip.is_none() || index.fault.is_some())
+        self.index().is_ok_and(|index| index.gfxip.is_none() || index.is_gfxip_guessed)
             && self.listing().is_ok_and(|listing| listing.is_v2)
     }
 
     /// What is wrong with `code.json`, if it is there and some code was sought in it.
     pub fn listing_fault(&self) -> Option<&Error> {
         self.listing.get()?.as_ref().err().filter(|_| self.has_listing())
+    }
+
+    /// The wave that began in `slot` at `begin`, if its file can be read. Its PCs are null.
+    pub fn wave_at(&self, slot: WaveSlot, begin: Cycle) -> Option<Wave> {
+        let simds = self.index().ok()?.wave_filenames.as_ref()?.get(&slot.engine)?.as_ref()?;
+        let waves = simds.get(&slot.simd)?.as_ref()?.get(&slot.slot)?.as_ref()?;
+        let Entry(name, ..) = waves.values().find(|entry| entry.1.0 == begin)?;
+        wave::read(&self.file(name), None, &Default::default()).ok()
     }
 
     /// One fold for each shader engine; `serially`, one after the other on this thread.
@@ -185,6 +208,9 @@ impl UiFolder {
                 faults.push(fault);
                 OccupancyFile::default()
             });
+        for name in ["filenames.json", "code.json", "occupancy.json"] {
+            self.note_change(&self.file(name));
+        }
         let with_waves = index.wave_filenames.iter().flat_map(BTreeMap::keys).copied();
         let mut engines: BTreeSet<u32> = with_waves.chain(occupancy.engines()).collect();
         engines.extend(index.wavesight.engines.keys());
@@ -226,6 +252,7 @@ impl UiFolder {
         for Entry(name, Time(begin), Time(end)) in waves {
             let path = self.file(name);
             let read = wave::read(&path, self.listing().ok(), &starts);
+            self.note_change(&path);
             match read {
                 Ok(wave) => fold.wave(&wave, context),
                 Err(fault) => {
@@ -242,26 +269,5 @@ impl UiFolder {
             fold.record(Record::DataLost, context);
         }
         outcome
-    }
-
-    /// The file of this name, in any case. It cannot lead out of the folder.
-    fn file(&self, name: &str) -> PathBuf {
-        let name = Path::new(name).file_name().unwrap_or_default();
-        let exact = self.path.join(name);
-        if exact.exists() {
-            return exact;
-        }
-        let spelled = self.names().get(&name.to_string_lossy().to_ascii_lowercase());
-        spelled.map_or(exact, |name| self.path.join(name))
-    }
-
-    /// The names of its files, by their lower case.
-    fn names(&self) -> &BTreeMap<String, String> {
-        self.names.get_or_init(|| {
-            // The folder of a bare `code.json` is the empty path.
-            let entries = self.path.join(".").read_dir().into_iter().flatten().flatten();
-            let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-            names.map(|name| (name.to_ascii_lowercase(), name)).collect()
-        })
     }
 }

@@ -43,22 +43,29 @@ pub(super) fn index(folder: &UiFolder, fault: Error) -> Result<Index, Error> {
         "{}; the wave files were read without it, as gfx{gfxip}, which the code suggests",
         fault.cause()
     );
-    Ok(Index { gfxip: Some(gfxip), fault: Some(Error::damaged(fault.path(), cause)), ..index })
+    let fault = if matches!(fault, Error::Packed { .. }) {
+        fault
+    } else {
+        Error::damaged(fault.path(), cause)
+    };
+    Ok(Index { gfxip: Some(gfxip), is_gfxip_guessed: true, fault: Some(fault), ..index })
 }
 
-/// Each `se<engine>_sm<simd>_sl<slot>_wv<number>.json`, with its numbers.
+/// Each wave file, with its numbers.
 pub(super) fn wave_files(folder: &UiFolder) -> impl Iterator<Item = (&str, (u32, u8, u8, u64))> {
-    folder.names().keys().filter_map(|name| {
-        let (engine, rest) = name.strip_prefix("se")?.strip_suffix(".json")?.split_once("_sm")?;
-        let (simd, rest) = rest.split_once("_sl")?;
-        let (slot, number) = rest.split_once("_wv")?;
-        let numbers =
-            (engine.parse().ok()?, simd.parse().ok()?, slot.parse().ok()?, number.parse().ok()?);
-        Some((name.as_str(), numbers))
-    })
+    folder.names().keys().filter_map(|name| Some((name.as_str(), wave_numbers(name)?)))
 }
 
-fn gfxip(folder: &UiFolder) -> u32 {
+/// The numbers in `se<engine>_sm<simd>_sl<slot>_wv<number>.json`.
+pub(super) fn wave_numbers(name: &str) -> Option<(u32, u8, u8, u64)> {
+    let (engine, rest) = name.strip_prefix("se")?.strip_suffix(".json")?.split_once("_sm")?;
+    let (simd, rest) = rest.split_once("_sl")?;
+    let (slot, number) = rest.split_once("_wv")?;
+    Some((engine.parse().ok()?, simd.parse().ok()?, slot.parse().ok()?, number.parse().ok()?))
+}
+
+/// The oldest generation that has all the instructions of the listing.
+pub(super) fn gfxip(folder: &UiFolder) -> u32 {
     let rows = || folder.listing().into_iter().flat_map(|listing| listing.rows.values());
     let has = |word: &&str| rows().any(|row| row.text.contains(*word));
     TELLTALES.iter().find(|(_, words)| words.iter().any(has)).map_or(9, |&(gfxip, _)| gfxip)

@@ -40,7 +40,7 @@ impl Args {
             progress::show(&capture, &selection, || check::run(&capture, &selection, self.waves));
         self.input.choices.require_match(&capture, &health)?;
         // What we cannot read, we cannot judge either.
-        let beyond_us = |kind| matches!(kind, Kind::Unsupported | Kind::Unreadable);
+        let beyond_us = |kind| matches!(kind, Kind::Unsupported | Kind::Unreadable | Kind::Packed);
         if health.findings.iter().all(|finding| beyond_us(finding.kind)) {
             input::require_trace(&health)?;
         }

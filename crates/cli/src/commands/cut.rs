@@ -63,6 +63,7 @@ impl Args {
         let excerpt = only(excerpts.collect())?;
         let outputs = progress::guard(self.input.outputs(&capture, &self.output, self.force));
         excerpt.stage(&outputs)?;
+        capture.watch().require_unchanged()?;
         let paths = outputs.commit()?;
         if excerpt.overlaps() {
             output::warning(

@@ -44,6 +44,7 @@ impl Args {
         } else {
             self.print_text(&symbolizer)?;
         }
+        object.require_unchanged()?;
         object.warnings().iter().for_each(output::warning);
         if !self.data {
             self.explain_gaps(&object);

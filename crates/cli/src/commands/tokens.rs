@@ -57,7 +57,14 @@ struct TokenJson {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let capture = Capture::open(std::slice::from_ref(&self.file), &Options::default())?;
-        let trace = self.choose(&capture)?;
+        let listed = self.list(&capture);
+        // A change explains any other failure.
+        capture.watch().require_unchanged()?;
+        listed
+    }
+
+    fn list(&self, capture: &Capture) -> anyhow::Result<Outcome> {
+        let trace = self.choose(capture)?;
         let (generation, bytes) = (trace.header()?.generation, trace.bytes()?);
         let name = trace.path().display();
         let tokens = Tokens::new(&bytes).with_context(|| name.to_string())?;

@@ -4,6 +4,7 @@ mod agreement;
 #[allow(dead_code, reason = "the list of all is for the browser tests")]
 #[path = "../../examples/fixtures/captures.rs"]
 mod captures;
+mod changing;
 mod client;
 mod declarations;
 mod exporting;

@@ -77,6 +77,7 @@ impl Args {
             Format::Tsv => listings.iter().try_for_each(print_tsv)?,
             Format::Json => json::print(&listings)?,
         }
+        objects.iter().try_for_each(|one| one.object.require_unchanged())?;
         listings.iter().for_each(Listing::print_warnings);
         Ok(Outcome::Done)
     }

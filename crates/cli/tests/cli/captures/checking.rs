@@ -32,7 +32,7 @@ fn waves_on_other_units_give_the_flags_that_would_catch_them() {
         let problem = lab.problem("no_wave_on_traced_unit", &["."]);
         let unit = if generation == Generation::Gfx9 { "CU 3" } else { "WGP 3 SIMD 1" };
         assert_mentions(&problem["message"], &[&format!("engine 2 ({unit})")]);
-        assert_mentions(&problem["remedy"], &["--att-target-cu 3 --att-shader-engine-mask 0x4"]);
+        assert_mentions(&problem["remedy"], &["--att-target-cu 3 --att-shader-engine-mask 0x5"]);
     }
 }
 
@@ -42,7 +42,10 @@ fn waves_without_instructions_are_counted_apart() {
     let mut trace = Trace::new(Generation::Gfx9);
     trace.program(0x1000).at(20).start(place(0, 0, 0)).at(80).end(place(0, 0, 0));
     lab.write("100_4000_shader_engine_1_1.att", trace.finish());
-    assert_mentions(&lab.problem("no_instructions", &["."])["remedy"], &["engine-mask 0x2"]);
+    assert_mentions(
+        &lab.problem("no_instructions", &["."])["remedy"],
+        &["--att-no-detail", "SE_MASK=2"],
+    );
 
     let totals = lab.record("", &kernel("gemm"));
     assert_eq!(lab.json(0, &["check", "."])["waves_by_status"]["no_instructions"], 1);

@@ -1,7 +1,9 @@
 //! `report`, `check`, `export`, `cut` and `tokens` on every kind of capture.
 
 mod annotating;
+mod changing;
 mod checking;
+mod copies;
 mod cutting;
 mod diffing;
 mod dispatches;
@@ -11,13 +13,18 @@ mod formats;
 mod hardware;
 mod manual;
 mod mutating;
+mod neighbours;
+#[cfg(unix)]
+mod packed;
 mod pairing;
 mod process;
 mod real;
+mod remedies;
 mod rgp;
 mod tokens;
 mod tutorial;
 mod ui;
+mod v2;
 mod viewing;
 
 use std::fs;

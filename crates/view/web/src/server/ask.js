@@ -1,7 +1,7 @@
 // Where the page gets its figures: from the server, or from the exported file itself.
 
 import { embeddedRoutes } from "./embedded.js";
-import { get } from "./http.js";
+import { captureChange, get } from "./http.js";
 
 /** @import { Routes } from "../api.js" */
 
@@ -34,7 +34,7 @@ const lastReplies = new Map();
 export function recall(route, query) {
   const slot = route + ("side" in query ? query.side : "");
   const question = JSON.stringify(query);
-  if (lastReplies.get(slot)?.question !== question) {
+  if (captureChange || lastReplies.get(slot)?.question !== question) {
     lastReplies.set(slot, { question, reply: ask(route, query) });
   }
   return /** @type {Promise<Routes[Route]["reply"]>} */ (lastReplies.get(slot)?.reply);

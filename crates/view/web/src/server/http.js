@@ -3,10 +3,14 @@ import { showBanner } from "../app/banner.js";
 /** @import { Failure } from "../api.js" */
 
 const RETRY_MS = 1000;
+/** The status of every reply once a file of the capture has changed. */
+const CAPTURE_CHANGED = 409;
 
 /** Settles when a lost server is back. @type {Promise<void> | null} */
 let reconnection = null;
 let openRequests = 0;
+/** Why no figure may be shown any more, once a file of the capture has changed. */
+export let captureChange = "";
 
 /** @param {number} milliseconds */
 export const pause = (milliseconds) => new Promise((resume) => setTimeout(resume, milliseconds));
@@ -22,7 +26,15 @@ export async function get(route, query) {
   for (;;) {
     const reply = await attempt(`api/${route}?${new URLSearchParams(given)}`);
     if (reply?.ok) return reply.body;
-    if (reply) throw new Error(/** @type {Failure} */ (reply.body).error);
+    if (reply) {
+      const { error } = /** @type {Failure} */ (reply.body);
+      // This concerns the whole page, and not only the part that asked.
+      if (reply.status === CAPTURE_CHANGED) {
+        captureChange = error;
+        showBanner(error);
+      }
+      throw new Error(error);
+    }
     reconnection ??= reconnect();
     await reconnection;
   }
@@ -33,7 +45,8 @@ async function attempt(url) {
   countRequests(1);
   try {
     const response = await fetch(url);
-    return { ok: response.ok, body: /** @type {unknown} */ (await response.json()) };
+    const { ok, status } = response;
+    return { ok, status, body: /** @type {unknown} */ (await response.json()) };
   } catch {
     return null;
   } finally {

@@ -1,0 +1,44 @@
+//! Notices when the files of an open capture change.
+
+use std::sync::Arc;
+
+use wavesight_codeobj::{Change, InputFile};
+
+use crate::code::CodeFile;
+use crate::{Error, Run};
+
+/// The files of a capture, as they were when it was opened.
+///
+/// Files are read as they are needed, so a capture that is recorded again meanwhile would give a
+/// mix of two recordings. A result counts only if this finds no change after it was made.
+#[derive(Clone, Default)]
+pub struct Watch {
+    files: Arc<[Arc<InputFile>]>,
+    code: Arc<[Arc<CodeFile>]>,
+}
+
+impl Watch {
+    pub(crate) fn new(runs: &[Run], code: Vec<Arc<CodeFile>>) -> Self {
+        let traces = runs.iter().flat_map(Run::traces).filter_map(|trace| trace.file.clone());
+        let folders = runs.iter().filter_map(|run| Some(run.code.ui.as_ref()?.inputs(run.format)));
+        Self { files: traces.chain(folders.flatten()).collect(), code: code.into() }
+    }
+
+    /// Fails, and names the file, if one has been changed, replaced or deleted.
+    pub fn require_unchanged(&self) -> Result<(), Error> {
+        self.require(InputFile::change)
+    }
+
+    /// The same for only what has been read so far, which is cheap enough to ask during a pass.
+    pub fn require_unchanged_so_far(&self) -> Result<(), Error> {
+        self.require(InputFile::change_while_read)
+    }
+
+    fn require(&self, change: fn(&InputFile) -> Option<Change>) -> Result<(), Error> {
+        let code = self.code.iter().flat_map(|file| file.inputs());
+        let mut files = self.files.iter().map(Arc::as_ref).chain(code);
+        files.try_for_each(|file| {
+            change(file).map_or(Ok(()), |cause| Err(Error::changed(file, cause)))
+        })
+    }
+}
