@@ -49,6 +49,15 @@ def test_a_dispatch_has_its_report_and_loops():
         _ = loop.period
 
 
+def test_a_dispatch_has_its_time_even_if_it_was_listed_without():
+    [gemm] = wavesight.open(EXAMPLE).dispatches
+    assert gemm.time == gemm.report().time
+    assert gemm.time.cycles == gemm.report().occupancy.span_cycles
+    capture, listed = gemm._arguments()
+    earlier = wavesight.Dispatch(capture, {key: listed[key] for key in listed if key != "time"})
+    assert earlier.time == gemm.time
+
+
 def test_dispatches_with_one_number_stay_apart(tmp_path):
     copy_example(tmp_path / "a")
     copy_example(tmp_path / "b", engines=2)

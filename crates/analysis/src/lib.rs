@@ -48,6 +48,7 @@ mod split;
 mod status;
 mod survey;
 mod table;
+mod time;
 mod units;
 mod waits;
 mod walk;
@@ -61,13 +62,13 @@ pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources};
 pub use pipe::{Coincidence, Entry, Ledger, Pipe};
 pub use report::{DispatchReport, Report, ReportOptions};
 pub use series::{
-    Clock, Counter, Counters, EngineClock, Markers, MemoryLatency, Recording, Region, Throughput,
-    UnitUtilisation,
+    Counter, Counters, Markers, MemoryLatency, Recording, Region, Throughput, UnitUtilisation,
 };
 pub use source::{Attributed, BlockCost, FunctionCost, LineCost, SourceCosts};
 pub use split::{ByUnit, Split, Waits};
 pub use status::{Status, WaveCounts};
 pub use table::PcTable;
+pub use time::{Clock, EngineClock, Time};
 pub use units::{Exposure, Stretches, UnitCycles, Units};
 pub use waits::{BackPressure, Dependencies, Memory, Stalls, WaitLink, released_by_waits};
 pub use workgroups::{PeriodSum, Workgroup};

@@ -3,6 +3,7 @@
 use wavesight_capture::{Capture, Run, Selection, Sources};
 
 use crate::check::Health;
+use crate::diff::Subject;
 use crate::report::Measured;
 use crate::{DispatchReport, Report, ReportOptions};
 
@@ -26,6 +27,12 @@ impl<'a> Survey<'a> {
         let is_full = capture.runs().iter().filter(|run| selection.may_include(run)).count() <= 1;
         let Report { check, dispatches, .. } = Report::with(capture, selection, &options(is_full));
         (Self { capture, selection, dispatches, is_full, detailed: Vec::new() }, check)
+    }
+
+    /// It as one side of a comparison, with the verdict `check` on it.
+    pub fn subject<'s>(&'s self, check: &'s Health) -> Subject<'s> {
+        let Self { capture, selection, ref dispatches, is_full, .. } = *self;
+        Subject { capture, selection, check, dispatches, is_full }
     }
 
     /// Dispatch number `index` with all its lists whole, and its run.

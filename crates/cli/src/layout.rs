@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use textwrap::{Options, WordSplitter};
+use wavesight_analysis::Time;
 
 use crate::output::Escaped;
 
@@ -16,6 +17,26 @@ pub fn number(value: u64) -> String {
 /// `1 wave` or `1,024 waves`.
 pub fn count(value: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(value), if value == 1 { "" } else { "s" })
+}
+
+/// `3,330 cycles (1.39 µs)`, `at least 3,330 cycles` or `unknown`.
+pub fn time(time: &Time) -> String {
+    match (time.cycles, time.microseconds, time.at_least_cycles) {
+        (Some(cycles), Some(microseconds), _) => {
+            // Three digits are as many as the real-time records can vouch for.
+            let decimals = [10.0, 100.0].into_iter().filter(|&limit| microseconds < limit).count();
+            format!("{} ({microseconds:.decimals$} µs)", count(cycles, "cycle"))
+        }
+        (Some(cycles), None, _) => count(cycles, "cycle"),
+        (None, _, Some(cycles)) => format!("at least {}", count(cycles, "cycle")),
+        (None, _, None) => "unknown".into(),
+    }
+}
+
+/// The cycles of `time` for a table: `3,330`, `≥ 3,330` or `-`.
+pub fn time_cell(time: &Time) -> String {
+    let bound = || time.at_least_cycles.map(|cycles| format!("≥ {}", number(cycles)));
+    time.cycles.map(number).or_else(bound).unwrap_or("-".into())
 }
 
 /// `part` of `whole`, as `12.3%`.

@@ -52,7 +52,7 @@ impl<'a> Excerpt<'a> {
                 _ if several => None,
                 _ => Some(readable().map(|(_, trace)| (trace, 0..usize::MAX)).collect()),
             };
-            let label = key.label(run, several);
+            let label = selection.label(key, run, evidence.has_dispatch_besides(key));
             Self { run, label, entry: key.entry, parts, overlaps, visited: extent.visited }
         });
         Some((excerpts.collect(), health))

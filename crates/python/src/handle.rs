@@ -10,7 +10,7 @@ use pyo3::pybacked::PyBackedBytes;
 use rayon::prelude::*;
 use wavesight::embedded::{self, Printed};
 use wavesight_analysis::check::Health;
-use wavesight_analysis::{DispatchReport, ReportOptions};
+use wavesight_analysis::{DispatchReport, ReportOptions, Time};
 use wavesight_capture::{
     Capture, CodeObjectChoice, DispatchKey, Format, Options, Position, Run, Selection,
 };
@@ -44,9 +44,18 @@ struct Listed {
     number: String,
     kernel: String,
     target: String,
+    time: ListedTime,
     waves: u64,
     instructions: u64,
     mean_wave_cycles: Option<f64>,
+}
+
+#[derive(IntoPyObject)]
+struct ListedTime {
+    cycles: Option<u64>,
+    microseconds: Option<f64>,
+    at_least_cycles: Option<u64>,
+    launches: u64,
 }
 
 #[pymethods]
@@ -216,7 +225,9 @@ fn list(run: &Run, selection: &Selection) -> Option<(Vec<Listed>, Health)> {
             Position::Pooled => POOLED,
             Position::At(ordinal) => ordinal.into(),
         };
+        let Time { cycles, microseconds, at_least_cycles, launches, .. } = report.time;
         Listed {
+            time: ListedTime { cycles, microseconds, at_least_cycles, launches },
             key: (run.first_file().into(), position, entry.code_object.0, entry.address),
             mean_wave_cycles: report.costs.mean_wave_cycles(),
             number: report.dispatch,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use wavesight_capture::{Context, Fold};
+use wavesight_capture::{Context, DispatchKey, Fold};
 use wavesight_sqtt::{
     Category, CodeObjectId, Cycle, Event, EventKind, Misfit, MisfitCause, Occupancy, Pc, Record,
     Wave,
@@ -24,6 +24,8 @@ pub struct Evidence {
     pub(super) targets: BTreeSet<Pc>,
     /// By where they start, the waves that have instructions and lost none.
     pub(super) kernels: BTreeMap<Pc, KernelEvidence>,
+    /// Whether a traced wave was running before its trace began.
+    pub(super) has_already_running_waves: bool,
 }
 
 #[derive(Default)]
@@ -95,6 +97,12 @@ impl Evidence {
         self.launches() > 1 || self.entries.iter().filter(|entry| !entry.is_null()).count() > 1
     }
 
+    /// Whether the run holds a dispatch other than `key`.
+    pub fn has_dispatch_besides(&self, key: DispatchKey) -> bool {
+        let has_kernel = self.entries.iter().any(|entry| !entry.is_null());
+        self.has_several_dispatches() || (key.was_already_running() && has_kernel)
+    }
+
     pub(super) fn launches(&self) -> u32 {
         self.traces.values().map(|trace| trace.launches).max().unwrap_or(0)
     }
@@ -113,6 +121,8 @@ impl Fold for Evidence {
         trace.instructions += wave.instructions.len() as u64;
         trace.unplaced_instructions += unplaced_instructions(wave);
         self.entries.insert(wave.entry);
+        self.has_already_running_waves |=
+            DispatchKey::of_launch(wave.dispatch, wave.entry).was_already_running();
         let home = wave.entry.code_object;
         let targets = wave.anchors.iter().map(|anchor| anchor.pc);
         self.targets
@@ -151,6 +161,7 @@ impl Fold for Evidence {
 
     fn merge(&mut self, other: Self) {
         self.entries.extend(other.entries);
+        self.has_already_running_waves |= other.has_already_running_waves;
         self.targets.extend(other.targets);
         for (index, trace) in other.traces {
             self.traces.entry(index).or_default().merge(trace);

@@ -109,6 +109,16 @@ impl Finding {
             )
     }
 
+    /// Whether `path` is its file or folder.
+    pub(crate) fn is_about(&self, path: &Path) -> bool {
+        self.file == spelled(path)
+    }
+
+    /// Whether it only says why no instruction was recorded, which is no damage.
+    pub(crate) fn is_about_empty_capture(&self) -> bool {
+        matches!(self.kind, Kind::NoWaves | Kind::NoWaveOnTracedUnit | Kind::NoInstructions)
+    }
+
     pub(super) fn problem(
         kind: Kind,
         file: &Path,
@@ -118,7 +128,7 @@ impl Finding {
         Self {
             severity: Severity::Problem,
             kind,
-            file: if file.as_os_str().is_empty() { ".".into() } else { file.display().to_string() },
+            file: spelled(file),
             engine: None,
             byte_offset: None,
             pc: None,
@@ -145,6 +155,10 @@ impl Finding {
     pub(super) fn affecting(self, waves: &Affected) -> Self {
         Self { waves: waves.first.clone(), waves_truncated: waves.omitted() > 0, ..self }
     }
+}
+
+fn spelled(path: &Path) -> String {
+    if path.as_os_str().is_empty() { ".".into() } else { path.display().to_string() }
 }
 
 /// Identifies a wave within its trace.

@@ -100,6 +100,14 @@ impl Health {
         all.conclude()
     }
 
+    /// Whether any finding casts doubt on what was recorded.
+    pub(crate) fn is_damaged(&self) -> bool {
+        self.findings.iter().any(|one| {
+            let is_problem = one.severity == Severity::Problem && !one.is_about_empty_capture();
+            is_problem || one.kind == Kind::Truncated
+        })
+    }
+
     fn conclude(mut self) -> Self {
         self.findings.sort_by_key(|finding| (finding.severity, !finding.deserves_warning()));
         self.sound = self.findings.iter().all(|finding| finding.severity == Severity::Note);
@@ -118,7 +126,7 @@ impl Evidence {
         let selected = |entry| selection.includes_kernel(entry, run.code());
         let any_selected = selection.kernel.is_none() || self.entries.iter().copied().any(selected);
         let has_dispatch =
-            selection.ordinal().is_none_or(|ordinal| ordinal < self.launches().max(1));
+            selection.names_a_part_of(self.launches(), self.has_already_running_waves);
         if !any_selected || !has_dispatch {
             return None;
         }

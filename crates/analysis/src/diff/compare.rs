@@ -1,22 +1,37 @@
-//! Compares one dispatch with its counterpart.
+//! Compares one kernel with its counterpart.
+
+use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::launches::Group;
 use super::loops::{self, LoopChange};
 use super::noise::{Change, Estimate};
 use super::places::{KindChange, LineChange, PlaceChange, Places};
-use crate::{Costs, DispatchReport, Entry, Pipe, Split, fraction};
+use super::verdict::{Judgement, TimeChange, TimeVerdict};
+use super::work::{self, Work};
+use crate::{Costs, DispatchReport, Entry, Pipe, Split, Time, fraction};
 
-/// A dispatch in both captures. Lists of changes have the greatest first, and omit what is equal.
+/// A kernel in both captures. Its time is that of all its launches, and the figures per wave are
+/// those of a typical one. Lists of changes have the greatest first, and omit what is equal.
 #[derive(Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// The dispatch in the first capture.
+    /// The kernel in the first capture.
     pub before: Side,
-    /// The dispatch in the second.
+    /// The kernel in the second.
     pub after: Side,
-    /// Mean wave life.
+    /// Whether it got faster.
+    pub verdict: TimeVerdict,
+    /// Why the verdict is `not_comparable` or `inconclusive`, and what to do about it.
+    pub reason: Option<String>,
+    /// Its time.
+    pub time_cycles: TimeChange,
+    /// How its launches divide the work among waves differently. If they do, no figure per wave has
+    /// a verdict.
+    pub launch_differences: Vec<String>,
+    /// Mean wave life. It is not a time: it falls when each wave does less.
     pub wave_life_cycles: Estimate,
     /// The parts of wave life.
     pub split: Vec<PartChange>,
@@ -36,17 +51,19 @@ pub struct Comparison {
     pub truncated: bool,
 }
 
-/// A dispatch in one capture.
+/// A kernel in one capture.
 #[derive(Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Side {
-    /// Its number, as `--dispatch` takes it.
+    /// The number of its typical launch, as `--dispatch` takes it.
     pub dispatch: String,
     /// The kernel's demangled name.
     pub kernel: String,
     /// The GPU.
     pub target: String,
-    /// The waves behind the figures.
+    /// The time of its launches.
+    pub time: Time,
+    /// The waves behind the other figures.
     pub measured_waves: u64,
     /// Their workgroups, each of which is one sample of the noise.
     pub workgroups: u64,
@@ -60,6 +77,10 @@ pub struct Side {
     pub lds_bytes: Option<u32>,
     /// The most waves that one SIMD held at once.
     pub peak_waves_per_simd: Option<u32>,
+    /// The dispatches that it stands for, as indexes into those of its capture's report. The one
+    /// with the typical launch is first.
+    #[serde(skip)]
+    pub indexes: Vec<usize>,
 }
 
 /// One part of wave life.
@@ -97,12 +118,17 @@ pub struct EntryChange {
 }
 
 impl Side {
-    pub(super) fn of(report: &DispatchReport) -> Self {
-        let occupancy = report.occupancy.as_ref();
+    /// `report` is that of the typical launch of `group`.
+    pub(super) fn of(group: &Group<'_>, report: &DispatchReport) -> Self {
+        let (occupancy, typical) = (report.occupancy.as_ref(), group.typical().index);
+        let mut others = BTreeSet::from_iter(group.members.iter().map(|member| member.index));
+        others.remove(&typical);
         Self {
             dispatch: report.dispatch.clone(),
             kernel: report.kernel.clone(),
             target: report.target.clone(),
+            time: group.time(),
+            indexes: [typical].into_iter().chain(others).collect(),
             measured_waves: report.costs.measured_waves,
             workgroups: report.costs.workgroups.len() as u64,
             complete: report.waves_by_status.complete > 0,
@@ -115,7 +141,13 @@ impl Side {
 }
 
 impl Comparison {
-    pub(crate) fn of(before: &DispatchReport, after: &DispatchReport, top: usize) -> Self {
+    pub(super) fn of(
+        groups: &[Group<'_>; 2],
+        work: [Work<'_>; 2],
+        judgement: Judgement,
+        top: usize,
+    ) -> Self {
+        let [before, after] = work.map(|side| side.report);
         let costs = [&before.costs, &after.costs];
         let lives = costs.map(|costs| fraction(costs.wave_cycles, costs.measured_waves));
         let [old_groups, new_groups] = costs.map(|costs| {
@@ -133,12 +165,27 @@ impl Comparison {
             | rank(&mut instructions, top, |one| one.cycles_per_wave)
             | rank(&mut kinds, top, |one| one.cycles_per_wave)
             | rank(&mut lines, top, |one| one.cycles_per_wave);
+        let mut wave_life_cycles = Estimate::of(lives, [&old_groups, &new_groups]);
+        let mut loops =
+            Vec::from_iter(loops.iter().take(top).map(|&pair| LoopChange::of(costs, pair)));
+        let Judgement { time, verdict, reason } = judgement;
+        let is_judged = time.noise.is_some();
+        let launch_differences =
+            if is_judged { work::launch_differences(work) } else { Vec::new() };
+        if !is_judged || !launch_differences.is_empty() {
+            let periods = loops.iter_mut().filter_map(|one| one.period_cycles.as_mut());
+            periods.chain([&mut wave_life_cycles]).for_each(Estimate::withdraw_verdict);
+        }
         Self {
-            before: Side::of(before),
-            after: Side::of(after),
-            wave_life_cycles: Estimate::of(lives, [&old_groups, &new_groups]),
+            before: Side::of(&groups[0], before),
+            after: Side::of(&groups[1], after),
+            verdict,
+            reason,
+            time_cycles: time,
+            launch_differences,
+            wave_life_cycles,
             split,
-            loops: loops.iter().take(top).map(|&pair| LoopChange::of(costs, pair)).collect(),
+            loops,
             matrix: PipeChange::of(costs, |costs| costs.matrix.as_ref()),
             valu: PipeChange::of(costs, |costs| costs.valu.as_ref()),
             kinds,
@@ -146,6 +193,11 @@ impl Comparison {
             instructions,
             truncated,
         }
+    }
+
+    /// Whether the two are sound launches of one problem, so that their other figures are of use.
+    pub fn is_judged(&self) -> bool {
+        self.time_cycles.noise.is_some()
     }
 }
 

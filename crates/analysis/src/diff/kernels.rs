@@ -1,26 +1,22 @@
-//! Pairs the dispatches of two captures.
+//! Pairs the kernels of two captures by their names.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Pair, with_unpaired};
 
 /// The share of their words that two names must have in common to be one kernel, renamed.
 const LEAST_LIKENESS: f64 = 0.5;
 
-/// Pairs the nth dispatch of a kernel with its nth in the other capture.
+/// Pairs each name with itself or its new form. Neither list has a name twice.
 pub(super) fn pair(before: &[String], after: &[String]) -> Vec<Pair> {
-    let mut unpaired = BTreeMap::<&str, VecDeque<usize>>::new();
-    after
-        .iter()
-        .enumerate()
-        .for_each(|(index, name)| unpaired.entry(name).or_default().push_back(index));
+    let indexes = BTreeMap::from_iter(after.iter().map(String::as_str).zip(0..));
     let old_names = BTreeSet::from_iter(before.iter().map(String::as_str));
-    let new_names = BTreeSet::from_iter(unpaired.keys().copied());
+    let new_names = BTreeSet::from_iter(indexes.keys().copied());
     let renamed =
         renamings(&(&old_names - &new_names), &(&new_names - &old_names), old_names.len());
-    let partners = before.iter().map(|name| {
-        unpaired.get_mut(renamed.get(name.as_str()).unwrap_or(&name.as_str()))?.pop_front()
-    });
+    let partners = before
+        .iter()
+        .map(|name| indexes.get(renamed.get(name.as_str()).unwrap_or(&name.as_str())).copied());
     with_unpaired(partners.collect(), after.len())
 }
 
@@ -66,9 +62,9 @@ mod tests {
     }
 
     #[test]
-    fn dispatches_pair_by_name_and_then_in_order() {
+    fn kernels_pair_by_name() {
         let pairs = [(Some(0), Some(1)), (Some(1), Some(0)), (Some(2), None), (None, Some(2))];
-        assert_eq!(pair("gemm norm gemm", "norm gemm copy"), pairs);
+        assert_eq!(pair("gemm norm fill", "norm gemm copy"), pairs);
     }
 
     #[test]

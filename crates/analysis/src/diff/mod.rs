@@ -1,14 +1,19 @@
 //! What changed between two captures.
 //!
-//! Kernels are paired by name, their loops by what they execute, and the instructions of those by
-//! sequence alignment. Every figure is per wave or per iteration.
+//! Kernels are paired by name and judged by their time, over all their launches. A typical launch
+//! of each then shows where the change lies: loops are paired by what they execute, and their
+//! instructions by sequence alignment. Those figures are per wave or per iteration.
 
 mod compare;
 mod instructions;
 mod kernels;
+mod launches;
 mod loops;
 mod noise;
 mod places;
+mod subject;
+mod verdict;
+mod work;
 
 use std::cmp::Reverse;
 
@@ -17,9 +22,13 @@ use serde::Serialize;
 use wavesight_capture::{Capture, Selection};
 
 pub use self::compare::{Comparison, EntryChange, PartChange, PipeChange, Side};
+use self::launches::Group;
 pub use self::loops::{LoopChange, LoopSide};
 pub use self::noise::{Change, Estimate, Verdict};
 pub use self::places::{KindChange, LineChange, PlaceChange};
+pub(crate) use self::subject::Subject;
+pub use self::verdict::{Gate, TimeChange, TimeVerdict};
+use self::work::Work;
 use crate::DispatchReport;
 use crate::check::Health;
 use crate::survey::Survey;
@@ -32,9 +41,9 @@ pub struct Diff {
     pub check_before: Health,
     /// Whether the second can.
     pub check_after: Health,
-    /// The dispatches that both have, with the most wave time in the first capture first.
+    /// The kernels that both have, with the most time in the first capture first.
     pub dispatches: Vec<Comparison>,
-    /// The measured dispatches of the first capture that have no counterpart.
+    /// The kernels of the first capture that have no counterpart.
     pub only_before: Vec<Side>,
     /// Those of the second.
     pub only_after: Vec<Side>,
@@ -44,49 +53,38 @@ impl Diff {
     /// Compares the selected dispatches, and lists the `top` greatest changes of each sort.
     pub fn of(before: (&Capture, &Selection), after: (&Capture, &Selection), top: usize) -> Self {
         let survey = |(capture, selection)| Survey::of(capture, selection);
-        let ((mut before, check_before), (mut after, check_after)) =
-            rayon::join(|| survey(before), || survey(after));
-        let pairs = pair_dispatches(&before.dispatches, &after.dispatches);
-        let (only_before, only_after) = unpaired(&pairs, &before.dispatches, &after.dispatches);
-        let dispatches = ranked(&pairs, |old, new| {
-            let (old, new) = rayon::join(|| before.in_full(old).0, || after.in_full(new).0);
-            (old.costs.wave_cycles, Comparison::of(old, new, top))
-        });
-        Self { check_before, check_after, dispatches, only_before, only_after }
+        let (before, after) = rayon::join(|| survey(before), || survey(after));
+        Self::between([before.0.subject(&before.1), after.0.subject(&after.1)], top)
     }
-}
 
-/// Pairs the dispatches that have a measured wave.
-pub(crate) fn pair_dispatches(before: &[DispatchReport], after: &[DispatchReport]) -> Vec<Pair> {
-    let [(old, old_names), (new, new_names)] = [before, after].map(|all| {
-        let measured = all.iter().enumerate().filter(|(_, one)| one.costs.measured_waves > 0);
-        measured.map(|(index, one)| (index, one.kernel.clone())).unzip::<_, _, Vec<_>, Vec<_>>()
-    });
-    let pairs = kernels::pair(&old_names, &new_names).into_iter();
-    pairs.map(|pair| (pair.0.map(|at| old[at]), pair.1.map(|at| new[at]))).collect()
-}
+    pub(crate) fn between(subjects: [Subject<'_>; 2], top: usize) -> Self {
+        let mut pairing = launches::pair(subjects.map(|subject| subject.dispatches));
+        let cycles =
+            |group: &Group<'_>| group.launches().map(|it| u128::from(it.cycles)).sum::<u128>();
+        pairing.pairs.sort_by_cached_key(|[before, _]| Reverse(cycles(before)));
 
-/// The dispatches of each capture that `pairs` leaves alone.
-pub(crate) fn unpaired(
-    pairs: &[Pair],
-    before: &[DispatchReport],
-    after: &[DispatchReport],
-) -> (Vec<Side>, Vec<Side>) {
-    let alone = || pairs.iter().filter(|pair| pair.0.is_none() || pair.1.is_none());
-    (
-        alone().filter_map(|pair| Some(Side::of(&before[pair.0?]))).collect(),
-        alone().filter_map(|pair| Some(Side::of(&after[pair.1?]))).collect(),
-    )
-}
-
-/// What `compare` makes of each whole pair, with the greatest of the cycles that it gives first.
-pub(crate) fn ranked<T>(
-    pairs: &[Pair],
-    mut compare: impl FnMut(usize, usize) -> (u64, T),
-) -> Vec<T> {
-    let mut all = Vec::from_iter(pairs.iter().filter_map(|pair| Some(compare(pair.0?, pair.1?))));
-    all.sort_by_key(|&(cycles, _)| Reverse(cycles));
-    all.into_iter().map(|(_, compared)| compared).collect()
+        let typical = [0, 1]
+            .map(|side| Vec::from_iter(pairing.pairs.iter().map(|pair| pair[side].typical())));
+        let in_full = |side: usize| subjects[side].in_full(&typical[side]);
+        let reports = <[_; 2]>::from(rayon::join(|| in_full(0), || in_full(1)));
+        let has_faults = subjects.map(|subject| !subject.capture.faults().is_empty());
+        let dispatches = pairing.pairs.iter().enumerate().map(|(nth, groups)| {
+            let work =
+                [0, 1].map(|side| Work { member: typical[side][nth], report: &reports[side][nth] });
+            Comparison::of(groups, work, verdict::judge(groups, work, has_faults), top)
+        });
+        let [only_before, only_after] = pairing.alone.each_ref().map(|groups| {
+            groups.iter().map(|group| Side::of(group, group.typical().report)).collect()
+        });
+        let [check_before, check_after] = subjects.map(|subject| subject.check.clone());
+        Self {
+            check_before,
+            check_after,
+            dispatches: dispatches.collect(),
+            only_before,
+            only_after,
+        }
+    }
 }
 
 /// Every executed instruction of two dispatches, with its counterpart if it has one.

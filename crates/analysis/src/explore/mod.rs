@@ -14,7 +14,7 @@ pub use self::executions::{Awaited, Execution, Interpreter, Kind};
 pub use self::markers::MarkerSpan;
 pub use self::meter::Meter;
 pub use crate::annotate::excerpt::Sums;
-use crate::diff::{self, Comparison, Diff};
+use crate::diff::{Diff, Subject};
 pub use crate::occupancy::SIMDS;
 use crate::report::Measured;
 pub use crate::series::{CounterCurves, Ratio};
@@ -66,32 +66,33 @@ impl<'a> Explorer<'a> {
     /// Dispatch number `index` with every instruction. It may decode its run again.
     pub fn detail(&self, index: usize) -> Detail<'a> {
         let run = &self.capture.runs()[self.report.dispatches[index].run];
-        Detail::new(self.in_full(index, &mut Vec::new()), run, self.selection.clone())
+        Detail::new(self.in_full(index), run, self.selection.clone())
     }
 
-    /// `detailed` keeps the dispatches of the last run that had to be decoded.
-    fn in_full(&self, index: usize, detailed: &mut Vec<DispatchReport>) -> DispatchReport {
+    fn in_full(&self, index: usize) -> DispatchReport {
         let brief = &self.report.dispatches[index];
-        if !self.is_full && detailed.first().is_none_or(|one| one.run != brief.run) {
-            let (run, options) = (&self.capture.runs()[brief.run], crate::survey::options(true));
-            let sources = &mut Sources::default();
-            *detailed = Measured::of(run, brief.run, &self.selection, &options, sources).dispatches;
+        if self.is_full {
+            return brief.clone();
         }
-        detailed.iter().find(|one| one.key == brief.key).unwrap_or(brief).clone()
+        let (run, options) = (&self.capture.runs()[brief.run], crate::survey::options(true));
+        let sources = &mut Sources::default();
+        let all = Measured::of(run, brief.run, &self.selection, &options, sources).dispatches;
+        all.into_iter().find(|one| one.key == brief.key).unwrap_or_else(|| brief.clone())
     }
 
-    /// What [`Diff::of`] gives, and for each of its dispatches the index in both reports.
-    pub fn diff(&self, after: &Explorer<'_>, top: usize) -> (Diff, Vec<[usize; 2]>) {
-        let (old, new) = (&self.report, &after.report);
-        let pairs = diff::pair_dispatches(&old.dispatches, &new.dispatches);
-        let (only_before, only_after) = diff::unpaired(&pairs, &old.dispatches, &new.dispatches);
-        let (mut old_run, mut new_run) = (Vec::new(), Vec::new());
-        let compared = diff::ranked(&pairs, |a, b| {
-            let (old, new) = (self.in_full(a, &mut old_run), after.in_full(b, &mut new_run));
-            (old.costs.wave_cycles, (Comparison::of(&old, &new, top), [a, b]))
-        });
-        let (dispatches, indexes) = compared.into_iter().unzip();
-        let (check_before, check_after) = (old.check.clone(), new.check.clone());
-        (Diff { check_before, check_after, dispatches, only_before, only_after }, indexes)
+    /// What [`Diff::of`] gives.
+    pub fn diff(&self, after: &Explorer<'_>, top: usize) -> Diff {
+        Diff::between([self.subject(), after.subject()], top)
+    }
+
+    fn subject(&self) -> Subject<'_> {
+        let Self { capture, ref selection, ref report, is_full, .. } = *self;
+        Subject {
+            capture,
+            selection,
+            check: &report.check,
+            dispatches: &report.dispatches,
+            is_full,
+        }
     }
 }

@@ -10,6 +10,7 @@ use wavesight_sqtt::{Dispatch, Pc};
 
 pub use self::limits::{Limit, Limits, Resource, SIMDS};
 pub(crate) use self::residency::Residency;
+use self::residency::Totals;
 
 /// The waves of one dispatch on every compute unit of the traced engines.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -21,7 +22,8 @@ pub struct Occupancy {
     pub peak_waves_per_simd: u32,
     /// Compute units (from gfx10 on, WGPs) that ran a wave.
     pub compute_units: u64,
-    /// The cycles for which the slowest engine held a wave.
+    /// The cycles for which the slowest engine held a wave, as far as the trace goes; of pooled
+    /// launches, their sum. Compare kernels by their `time`.
     pub span_cycles: u64,
     /// The share of compute-unit time that lies after a unit's last wave, while others of its
     /// engine still run. Null if the trace ends before the dispatch does.
@@ -60,15 +62,12 @@ pub struct Resources {
 
 impl Occupancy {
     /// `uses_lds` says whether a traced wave executed an LDS instruction.
-    pub(crate) fn of(residency: Residency, entry: Pc, code: &Code, uses_lds: bool) -> Option<Self> {
-        let launch = residency.launch;
-        let totals = residency.finish();
+    pub(crate) fn of(totals: Totals, entry: Pc, code: &Code, uses_lds: bool) -> Option<Self> {
         if totals.occupied_cycles == 0 {
             return None;
         }
         let (declared, target) = (code.resources(entry), code.target_name(entry));
-        let is_gfx9 = target.as_ref().is_some_and(|name| name.starts_with("gfx9"));
-        let resources = Resources::of(&declared, launch, is_gfx9, uses_lds);
+        let resources = Resources::of(&declared, totals.launch, code, uses_lds);
         let (timeline, timeline_step_cycles) = totals.timeline();
         Some(Self {
             mean_waves_per_simd: totals.wave_cycles as f64 / totals.occupied_cycles as f64,
@@ -88,23 +87,23 @@ impl Resources {
     fn of(
         declared: &wavesight_codeobj::Resources,
         launch: Option<Dispatch>,
-        is_gfx9: bool,
+        code: &Code,
         uses_lds: bool,
     ) -> Self {
         // A launch whose registers were set before the trace began reads as zeros.
         let launch = launch.filter(|launch| !launch.workgroup_size.contains(&0));
         let threads = |one: Dispatch| one.workgroup_size.into_iter().fold(1, u32::saturating_mul);
-        // A launch counts registers in wave32's unit, which is twice that of wave64.
-        let halved = !is_gfx9 && declared.wave_size == Some(64);
-        let launched_vgprs = launch.map(|launch| launch.vgprs >> u32::from(halved));
         // Triton's LDS is dynamic, so its code objects declare none.
         let static_lds = declared.lds_bytes.filter(|&bytes| bytes > 0 || !uses_lds);
         Self {
             wave_size: declared.wave_size,
             workgroup_size: launch.map(threads).or(declared.max_workgroup_size),
-            vgprs: declared.allocated_vgprs.or(declared.vgprs).or(launched_vgprs),
+            vgprs: declared
+                .allocated_vgprs
+                .or(declared.vgprs)
+                .or_else(|| code.launched_vgprs(&launch?)),
             sgprs: declared.sgprs.or(declared.allocated_sgprs),
-            lds_bytes: launch.map(|launch| launch.lds_bytes).or(static_lds),
+            lds_bytes: launch.map_or(static_lds, |launch| code.launched_lds_bytes(&launch)),
             vgpr_spills: declared.vgpr_spills,
             sgpr_spills: declared.sgpr_spills,
             scratch_bytes: declared.scratch_bytes,
@@ -121,7 +120,9 @@ mod tests {
     fn the_division_of_records_among_folds_does_not_matter() {
         let capture = scatter::example();
         let run = &capture.runs()[0];
-        let finish = |fold| serde_json::json!(Occupancy::of(fold, Pc::NULL, run.code(), true));
+        let finish = |fold: Residency| {
+            serde_json::json!(Occupancy::of(fold.finish(|_| None), Pc::NULL, run.code(), true))
+        };
         let [whole, one, other] = scatter::divisions(run, Residency::default).map(finish);
         assert_eq!([&whole["compute_units"], &whole["peak_waves_per_simd"]], [9, 2]);
         assert!(whole == one && whole == other);

@@ -13,14 +13,16 @@ const STEPS: usize = 64;
 /// The fold behind [`super::Occupancy`]. It takes the records of one dispatch.
 #[derive(Default)]
 pub(crate) struct Residency {
-    pub(super) launch: Option<Dispatch>,
     engine: Engine,
+    /// The engines whose trace ended while they held waves.
+    unfinished: Vec<Engine>,
     totals: Totals,
 }
 
 /// The engine whose records are arriving.
 #[derive(Default)]
 struct Engine {
+    trace: usize,
     last_time: Cycle,
     /// Runs only while the engine holds a wave, so pooled dispatches follow one another.
     clock: u64,
@@ -37,7 +39,8 @@ struct Unit {
 }
 
 #[derive(Default)]
-pub(super) struct Totals {
+pub(crate) struct Totals {
+    pub launch: Option<Dispatch>,
     pub wave_cycles: u128,
     /// Cycles in which a SIMD held a wave, summed over SIMDs.
     pub occupied_cycles: u128,
@@ -100,19 +103,34 @@ impl Totals {
     }
 }
 
+impl Engine {
+    fn advance(&mut self, time: Cycle, totals: &mut Totals) {
+        // The clock stops short of overflow, which only a damaged trace can reach.
+        let passed = split::life(self.last_time, time).min((1 << 62) - self.clock);
+        if self.waves > 0 && passed > 0 {
+            totals.timeline.add(self.clock, self.clock + passed, self.waves);
+            totals.wave_cycles += u128::from(passed) * u128::from(self.waves);
+            totals.occupied_cycles += u128::from(passed) * u128::from(self.occupied_simds);
+            self.clock += passed;
+        }
+        self.last_time = self.last_time.max(time);
+    }
+
+    fn close(self, totals: &mut Totals) {
+        totals.units += self.units.len() as u64;
+        totals.span = totals.span.max(self.clock);
+        totals.unfinished |= self.waves > 0;
+        for unit in self.units.values() {
+            totals.unit_cycles += u128::from(self.clock);
+            totals.tail_cycles += u128::from(self.clock - unit.last_end);
+        }
+    }
+}
+
 impl Residency {
     fn change(&mut self, record: &Occupancy) {
         let Self { engine, totals, .. } = self;
-        // The clock stops short of overflow, which only a damaged trace can reach.
-        let passed = split::life(engine.last_time, record.time).min((1 << 62) - engine.clock);
-        if engine.waves > 0 && passed > 0 {
-            totals.timeline.add(engine.clock, engine.clock + passed, engine.waves);
-            totals.wave_cycles += u128::from(passed) * u128::from(engine.waves);
-            totals.occupied_cycles += u128::from(passed) * u128::from(engine.occupied_simds);
-            engine.clock += passed;
-        }
-        engine.last_time = engine.last_time.max(record.time);
-
+        engine.advance(record.time, totals);
         let unit = engine.units.entry(record.place.cu).or_default();
         let slots = &mut unit.simds[usize::from(record.place.simd) % SIMDS as usize];
         let (before, slot) = (*slots, 1 << (record.place.slot % 64));
@@ -125,19 +143,20 @@ impl Residency {
         unit.last_end = engine.clock;
     }
 
-    fn close_engine(&mut self) {
-        let (engine, totals) = (std::mem::take(&mut self.engine), &mut self.totals);
-        totals.units += engine.units.len() as u64;
-        totals.span = totals.span.max(engine.clock);
-        totals.unfinished |= engine.waves > 0;
-        for unit in engine.units.values() {
-            totals.unit_cycles += u128::from(engine.clock);
-            totals.tail_cycles += u128::from(engine.clock - unit.last_end);
-        }
+    fn retire_engine(&mut self) {
+        let engine = std::mem::take(&mut self.engine);
+        if engine.waves > 0 { self.unfinished.push(engine) } else { engine.close(&mut self.totals) }
     }
 
-    pub(super) fn finish(mut self) -> Totals {
-        self.close_engine();
+    /// `running_until` says how long the waves that a trace leaves running are known to have run.
+    pub fn finish(mut self, running_until: impl Fn(usize) -> Option<Cycle>) -> Totals {
+        self.retire_engine();
+        for mut engine in self.unfinished {
+            if let Some(time) = running_until(engine.trace) {
+                engine.advance(time, &mut self.totals);
+            }
+            engine.close(&mut self.totals);
+        }
         self.totals
     }
 }
@@ -145,17 +164,20 @@ impl Residency {
 impl Fold for Residency {
     fn wave(&mut self, _: &Wave, _: &Context<'_>) {}
 
-    fn record(&mut self, record: Record<'_>, _: &Context<'_>) {
+    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
+        self.engine.trace = context.trace;
         match record {
-            Record::Dispatch(launch) => self.launch = self.launch.or(Some(*launch)),
+            Record::Dispatch(launch) => self.totals.launch = self.totals.launch.or(Some(*launch)),
             Record::Occupancy(batch) => batch.iter().for_each(|one| self.change(one)),
             _ => {}
         }
     }
 
-    fn merge(&mut self, other: Self) {
-        self.launch = self.launch.or(other.launch);
-        let (ours, theirs) = (&mut self.totals, other.finish());
+    fn merge(&mut self, mut other: Self) {
+        other.retire_engine();
+        self.unfinished.extend(other.unfinished);
+        let (ours, theirs) = (&mut self.totals, other.totals);
+        ours.launch = ours.launch.or(theirs.launch);
         ours.wave_cycles += theirs.wave_cycles;
         ours.occupied_cycles += theirs.occupied_cycles;
         ours.peak = ours.peak.max(theirs.peak);
@@ -163,7 +185,6 @@ impl Fold for Residency {
         ours.span = ours.span.max(theirs.span);
         ours.unit_cycles += theirs.unit_cycles;
         ours.tail_cycles += theirs.tail_cycles;
-        ours.unfinished |= theirs.unfinished;
         ours.timeline.merge(theirs.timeline);
     }
 }
@@ -193,7 +214,8 @@ mod tests {
 
     #[test]
     fn a_unit_that_ends_early_is_the_tail() {
-        let totals = engine(&[(0, 0, 1000, 1128), (0, 1, 1000, 1064), (1, 0, 1000, 1032)]).finish();
+        let totals =
+            engine(&[(0, 0, 1000, 1128), (0, 1, 1000, 1064), (1, 0, 1000, 1032)]).finish(|_| None);
         assert_eq!((totals.wave_cycles, totals.occupied_cycles, totals.peak), (224, 160, 2));
         assert_eq!(totals.tail_share(), Some(96.0 / 256.0));
         let (steps, cycles) = totals.timeline();
@@ -206,7 +228,7 @@ mod tests {
         let merged = |first, second| {
             let mut all = engine(first);
             all.merge(engine(second));
-            all.finish().timeline()
+            all.finish(|_| None).timeline()
         };
         assert_eq!(merged(short, endless), merged(endless, short));
         assert_eq!(merged(short, endless).0.len(), STEPS);

@@ -1,23 +1,31 @@
 //! Makes the report of one dispatch from its fold.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use wavesight_capture::{DispatchKey, Run, Sources, TraceOutcome};
+use wavesight_capture::{DispatchKey, Run, Selection, Sources, TraceOutcome};
+use wavesight_isa::Gpu;
 use wavesight_sqtt::{Category, Pc};
 
 use super::DispatchReport;
 use super::fold::DispatchFold;
+use crate::check::Evidence;
 use crate::source::Executed;
-use crate::{InstructionCost, Occupancy, SourceCosts, Spot, findings, fraction, split};
+use crate::time::{Launch, Timing};
+use crate::{InstructionCost, Occupancy, SourceCosts, Spot, Time, findings, fraction, split};
 
 pub(super) struct Builder<'a, 'run> {
     pub run: &'run Run,
     /// Of the run in its capture.
     pub index: usize,
     pub traces: &'a [TraceOutcome],
-    /// Whether the run holds several dispatches.
-    pub several: bool,
+    pub selection: &'a Selection,
+    pub evidence: &'a Evidence,
+    pub timing: &'a Timing,
+    /// Those of each dispatch that has not been built yet.
+    pub launches: BTreeMap<DispatchKey, Vec<Launch>>,
+    pub is_damaged: bool,
     pub top: usize,
     pub sources: &'a mut Sources<'run>,
     /// What earlier dispatches of the run have looked up.
@@ -28,12 +36,15 @@ impl Builder<'_, '_> {
     pub fn dispatch(&mut self, key: DispatchKey, fold: DispatchFold) -> DispatchReport {
         let (code, profile) = (self.run.code(), fold.profile);
         let target = code.target_name(key.entry).map(String::from);
+        let gpu = profile.generation.map(|generation| Gpu::new(generation, target.as_deref()));
+        let launches = self.launches.remove(&key).unwrap_or_default();
         let mut report = DispatchReport {
-            dispatch: key.label(self.run, self.several),
+            dispatch: self.selection.label(key, self.run, self.evidence.has_dispatch_besides(key)),
             path: self.run.path().display().to_string(),
             process: self.run.prefix().into(),
             kernel: code.kernel_name(key.entry),
             target: target.or(profile.generation.map(|one| one.to_string())).unwrap_or_default(),
+            time: Time::of(launches.iter()),
             waves: profile.waves.with_instructions(),
             instructions: profile.instructions,
             unplaced_instructions: profile.unplaced_instructions,
@@ -51,9 +62,14 @@ impl Builder<'_, '_> {
             units: None,
             run: self.index,
             key,
+            launches,
+            is_damaged: self.is_damaged,
+            gpu,
+            code_bytes: code.function(key.entry).map(|function| function.size),
         };
         let uses_lds = report.costs.hotspots.iter().any(|row| row.category == Category::Lds);
-        report.occupancy = Occupancy::of(fold.residency, key.entry, code, uses_lds);
+        let residency = fold.residency.finish(|trace| self.timing.running_until(trace));
+        report.occupancy = Occupancy::of(residency, key.entry, code, uses_lds);
         report.findings = findings::of(&report.costs, report.occupancy.as_ref(), &report.target);
         self.use_recorded_totals(&mut report);
         report.source = self.source(&report.costs.hotspots);
@@ -63,7 +79,11 @@ impl Builder<'_, '_> {
 
     fn spot(&mut self, pc: Pc) -> Spot {
         let mut look_up = || Spot::at(pc, self.run.code(), self.sources);
-        if self.several { self.spots.entry(pc).or_insert_with(look_up).clone() } else { look_up() }
+        if self.evidence.has_several_dispatches() {
+            self.spots.entry(pc).or_insert_with(look_up).clone()
+        } else {
+            look_up()
+        }
     }
 
     fn source(&self, rows: &[InstructionCost]) -> SourceCosts {
@@ -80,7 +100,7 @@ impl Builder<'_, '_> {
     /// Where a `ui_output` folder lacks wave files, its listing still has the totals of all waves.
     fn use_recorded_totals(&mut self, report: &mut DispatchReport) {
         let unread = Vec::from_iter(self.traces.iter().flat_map(|trace| &trace.unread_waves));
-        let applies = !unread.is_empty() && !self.several;
+        let applies = !unread.is_empty() && !self.evidence.has_several_dispatches();
         let Some(recorded) = applies.then(|| self.run.recorded_totals()).flatten() else { return };
         report.waves_by_status.unread = unread.len() as u64;
         report.waves = report.waves_by_status.with_instructions();

@@ -3,19 +3,21 @@
 mod build;
 mod fold;
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_capture::{
-    ByDispatch, Capture, DispatchKey, Folded, Run, Selection, Sources, TraceOutcome,
-};
+use wavesight_capture::{ByDispatch, Capture, DispatchKey, Folded, Run, Selection, Sources};
+use wavesight_isa::Gpu;
 
 use self::build::Builder;
 use self::fold::DispatchFold;
 use crate::check::{Evidence, Health};
 use crate::profile::Compiled;
 use crate::series::Series;
-use crate::{Costs, Finding, Occupancy, Recording, SourceCosts, Units, WaveCounts};
+use crate::time::{Launch, Spans, Timing};
+use crate::{Clock, Costs, Finding, Occupancy, Recording, SourceCosts, Time, Units, WaveCounts};
 
 /// What a [`Report`] should hold.
 #[derive(Clone, Debug, Default)]
@@ -56,6 +58,8 @@ pub struct DispatchReport {
     pub kernel: String,
     /// The GPU, such as `gfx950`; without a code object only the generation, such as `gfx9`.
     pub target: String,
+    /// How long the kernel took.
+    pub time: Time,
     /// Traced waves that have instructions.
     pub waves: u64,
     /// Their trace entries.
@@ -92,6 +96,18 @@ pub struct DispatchReport {
     pub(crate) run: usize,
     #[serde(skip)]
     pub(crate) key: DispatchKey,
+    /// Its one launch, or all those that it pools.
+    #[serde(skip)]
+    pub(crate) launches: Vec<Launch>,
+    /// Whether its run is damaged.
+    #[serde(skip)]
+    pub(crate) is_damaged: bool,
+    /// What is known of its GPU.
+    #[serde(skip)]
+    pub(crate) gpu: Option<Gpu>,
+    /// The length of the kernel's code, which tells apart kernels that share a name.
+    #[serde(skip)]
+    pub(crate) code_bytes: Option<u64>,
 }
 
 impl Report {
@@ -107,10 +123,10 @@ impl Report {
             .filter(|(_, run)| selection.may_include(run))
             .map_init(Sources::default, |sources, (index, run)| {
                 let measured = Measured::of(run, index, selection, options, sources);
-                let Measured { evidence, traces, dispatches, series } = measured;
+                let Measured { health, clock, dispatches, series } = measured;
                 let recording = (!dispatches.is_empty())
-                    .then(|| Recording::of(series, run, selection, options));
-                (evidence.judge(run, &traces, selection), (dispatches, recording))
+                    .then(|| Recording::of(series, clock, run, selection, options));
+                (health, (dispatches, recording))
             })
             .unzip();
         Self {
@@ -129,7 +145,7 @@ impl DispatchReport {
         options: &ReportOptions,
     ) -> Option<(Vec<Self>, Health)> {
         let measured = Measured::of(run, 0, selection, options, &mut Sources::default());
-        Some((measured.dispatches, measured.evidence.judge(run, &measured.traces, selection)?))
+        Some((measured.dispatches, measured.health?))
     }
 
     /// What identifies it within its run.
@@ -141,8 +157,9 @@ impl DispatchReport {
 /// What decoding one run gives.
 pub(crate) struct Measured {
     pub dispatches: Vec<DispatchReport>,
-    evidence: Evidence,
-    traces: Vec<TraceOutcome>,
+    /// `None` if the run has no selected dispatch.
+    health: Option<Health>,
+    clock: Option<Clock>,
     series: Series,
 }
 
@@ -159,15 +176,26 @@ impl Measured {
         let make_dispatch = || DispatchFold::new(&compiled);
         let make = || {
             let dispatches = ByDispatch::new(selection, &make_dispatch);
-            (Evidence::default(), (Series::default(), dispatches))
+            ((Evidence::default(), Spans::default()), (Series::default(), dispatches))
         };
-        let Folded { fold: (evidence, (series, folds)), traces, .. } = run.fold(make);
-        let (several, top) = (evidence.has_several_dispatches(), options.top);
+        let Folded { fold: ((evidence, spans), (series, folds)), traces, .. } = run.fold(make);
+        let health = evidence.judge(run, &traces, selection);
+        let timing = Timing::new(spans, &traces, health.as_ref());
+        let mut launches = BTreeMap::<_, Vec<_>>::new();
+        for launch in timing.launches() {
+            let key = selection.key(launch.key.ordinal(), launch.key.entry, run.code());
+            key.into_iter().for_each(|key| launches.entry(key).or_default().push(launch));
+        }
+        let top = options.top;
         let mut builder = Builder {
             run,
             index,
+            selection,
             traces: &traces,
-            several,
+            evidence: &evidence,
+            timing: &timing,
+            launches,
+            is_damaged: health.as_ref().is_some_and(Health::is_damaged),
             top,
             sources,
             spots: Default::default(),
@@ -179,6 +207,6 @@ impl Measured {
             let mut units = Units::of(run, selection, top);
             dispatches.iter_mut().for_each(|one| one.units = units.remove(&one.key));
         }
-        Self { dispatches, evidence, traces, series }
+        Self { dispatches, health, clock: timing.clock(), series }
     }
 }

@@ -1,6 +1,5 @@
 //! What belongs to a whole recording, not to one dispatch: its clock, counters and markers.
 
-mod clock;
 mod counters;
 mod curves;
 mod latency;
@@ -11,13 +10,12 @@ use serde::Serialize;
 use wavesight_capture::{Context, Fold, Run, Selection};
 use wavesight_sqtt::{Record, Wave};
 
-pub use self::clock::{Clock, EngineClock};
 pub use self::counters::{Counter, Counters, Throughput, UnitUtilisation};
 pub use self::curves::{CounterCurves, Ratio};
 pub use self::latency::MemoryLatency;
 pub(crate) use self::markers::{Delays, Walker};
 pub use self::markers::{Mark, MarkKind, Markers, Region};
-use crate::ReportOptions;
+use crate::{Clock, ReportOptions};
 
 /// The traces that were recorded together, one for each shader engine.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -29,7 +27,7 @@ pub struct Recording {
     pub path: String,
     /// What the files of its process start with.
     pub process: String,
-    /// Null if the trace has no real-time records.
+    /// Null unless real-time records fix the frequency within 2%.
     pub clock: Option<Clock>,
     /// Null if no counters were streamed.
     pub counters: Option<Counters>,
@@ -44,7 +42,6 @@ pub struct Recording {
 /// The fold behind a [`Recording`]. It looks at no wave.
 #[derive(Default)]
 pub(crate) struct Series {
-    clock: clock::Readings,
     counters: counters::Samples,
     markers: Walker,
 }
@@ -53,7 +50,6 @@ impl Fold for Series {
     fn wave(&mut self, _: &Wave, _: &Context<'_>) {}
 
     fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
-        self.clock.record(record, context.engine);
         self.markers.record(record, context);
         if let Record::Counters(batch) = record {
             batch.iter().for_each(|sample| self.counters.add(sample));
@@ -61,7 +57,6 @@ impl Fold for Series {
     }
 
     fn merge(&mut self, other: Self) {
-        self.clock.merge(other.clock);
         self.counters.merge(other.counters);
         self.markers.merge(other.markers);
     }
@@ -71,13 +66,13 @@ impl Recording {
     /// Decodes `run` again if it has level counters or markers with clocks.
     pub(crate) fn of(
         series: Series,
+        clock: Option<Clock>,
         run: &Run,
         selection: &Selection,
         options: &ReportOptions,
     ) -> Self {
         let (counter_names, top) = (&options.counter_names, options.top);
         let names = if counter_names.is_empty() { run.counter_names() } else { counter_names };
-        let clock = series.clock.finish();
         let hertz = clock.as_ref().map(|clock| clock.shader_hertz);
         let counters = series.counters.finish(names, hertz);
         let interval = counters.as_ref().and_then(|counters| counters.interval_cycles);

@@ -1,6 +1,7 @@
 //! The program behind a run's PCs, wherever it is kept.
 
 mod file;
+mod launch;
 mod pairing;
 mod sources;
 
@@ -300,6 +301,6 @@ impl Program for &Code {
     }
 
     fn lds_unit(&mut self, entry: Pc) -> Option<u32> {
-        (self.target_name(entry)? == "gfx950").then_some(1280)
+        self.special_lds_unit(entry)
     }
 }

@@ -68,7 +68,9 @@ impl<'a> Encoder<'a> {
                 let [x, y, z] = launch.workgroup_size;
                 event.shared_name("launch", &self.names.code.kernel_name(launch.entry));
                 event.text("workgroup_size", &format!("{x} × {y} × {z}"));
-                event.value("lds_bytes", Value::Number(launch.lds_bytes.into()));
+                if let Some(bytes) = self.names.code.launched_lds_bytes(launch) {
+                    event.value("lds_bytes", Value::Number(bytes.into()));
+                }
             }
             Label::PacketLoss => drop(event.shared_name("loss", "packet loss")),
         }

@@ -87,12 +87,11 @@ class Capture(Scope):
 
     def _repr_html_(self) -> str:
         dispatches = self.dispatches
-        titles = ["dispatch", "kernel", "target", "waves", "instructions", "mean wave cycles"]
+        titles = ["dispatch", "kernel", "target", "time", "waves", "instructions"]
         rows = ["".join(f"<th>{title}</th>" for title in titles)]
         for one in dispatches[:_DISPATCHES_SHOWN]:
-            life = "" if one.mean_wave_cycles is None else f"{one.mean_wave_cycles:,.0f}"
             cells = [*map(_code, [one.number, one.kernel, one.target])]
-            cells += [f"{one.waves:,}", f"{one.instructions:,}", life]
+            cells += [_time_text(one.time), f"{one.waves:,}", f"{one.instructions:,}"]
             rows.append("".join(f"<td>{cell}</td>" for cell in cells))
         more = len(dispatches) - _DISPATCHES_SHOWN
         return (
@@ -137,6 +136,12 @@ class Dispatch(Scope):
         return Result(report.dispatches[0], str(report))
 
     @property
+    def time(self) -> Record:
+        """How long the kernel took, as in the report: `cycles` and `microseconds`."""
+        # A dispatch from an older pickle was listed without it.
+        return Record(self._listed.get("time") or self.report(0, hidden_latency=False).time)
+
+    @property
     def loops(self) -> list[Record]:
         """All its loops, costliest first, as in the report."""
         if self._loops is None:
@@ -158,6 +163,13 @@ def diff(
 
     first, second = (side if isinstance(side, Scope) else open(side) for side in (before, after))
     return Result._parse(*first._handle.diff(second._handle, _count(top)))
+
+
+def _time_text(time: Record) -> str:
+    if time.cycles is None:
+        return "" if time.at_least_cycles is None else f"at least {time.at_least_cycles:,} cycles"
+    microseconds = "" if time.microseconds is None else f" ({time.microseconds:,.2f} µs)"
+    return f"{time.cycles:,} cycles{microseconds}"
 
 
 def _code(text: str) -> str:

@@ -30,6 +30,7 @@ class _Listed(TypedDict):
     number: str
     kernel: str
     target: str
+    time: dict[str, float | None]
     waves: int
     instructions: int
     mean_wave_cycles: float | None

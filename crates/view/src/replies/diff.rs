@@ -18,8 +18,8 @@ pub struct Comparison {
 
 #[derive(Serialize)]
 struct Pair {
-    a: usize,
-    b: usize,
+    a: Vec<usize>,
+    b: Vec<usize>,
 }
 
 pub fn comparison<'s>(viewer: &'s Viewer<'_>, query: Query) -> Result<&'s Comparison> {
@@ -32,8 +32,12 @@ fn compared<'s>(viewer: &'s Viewer<'_>) -> Result<&'s Comparison> {
         return query::bad("there is only one capture; `wavesight view A B` compares two");
     };
     Ok(viewer.comparison.get_or_init(|| {
-        let (diff, pairs) = before.explorer().diff(after.explorer(), TOP);
-        Comparison { diff, pairs: pairs.into_iter().map(|[a, b]| Pair { a, b }).collect() }
+        let diff = before.explorer().diff(after.explorer(), TOP);
+        let pairs = diff
+            .dispatches
+            .iter()
+            .map(|one| Pair { a: one.before.indexes.clone(), b: one.after.indexes.clone() });
+        Comparison { pairs: pairs.collect(), diff }
     }))
 }
 
@@ -47,9 +51,9 @@ pub struct Alignment {
 
 pub fn alignment(viewer: &Viewer<'_>, mut query: Query) -> Result<Alignment> {
     let pairs = &compared(viewer)?.pairs;
-    let Pair { a, b } = pairs[query.index("pair", pairs.len()).required("pair")?];
+    let Pair { a, b } = &pairs[query.index("pair", pairs.len()).required("pair")?];
     query.finish()?;
-    let (before, after) = (viewer.sides[0].dispatch(a), viewer.sides[1].dispatch(b));
+    let (before, after) = (viewer.sides[0].dispatch(a[0]), viewer.sides[1].dispatch(b[0]));
     let mut rows = before.detail().align(after.detail());
     // What only B has goes after the instruction that precedes it there.
     let partners = BTreeMap::from_iter(rows.iter().filter_map(|([a, b], _)| b.zip(*a)));

@@ -104,7 +104,7 @@ fn two_captures_are_compared_as_by_diff() {
     let client = Client::of(Viewer::comparing(Subject::new("A", before), Subject::new("B", after)));
     let (all, reply) = (Selection::default(), client.json("diff"));
     assert_eq!(reply["diff"], value(&Diff::of((before, &all), (after, &all), 20)));
-    assert_eq!(reply["pairs"], json!([{"a": 0, "b": 0}]));
+    assert_eq!(reply["pairs"], json!([{"a": [0], "b": [0]}]));
     assert_eq!(client.json("status"), json!({"paths": ["A", "B"], "work": null}));
 
     let alignment = client.json("alignment?pair=0");

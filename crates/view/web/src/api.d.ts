@@ -395,8 +395,8 @@ export interface GpuWaves {
 export interface Comparison {
   /** As `wavesight diff --json --top 20`. */
   diff: Diff;
-  /** For each of `diff.dispatches`, its index into each side's `Capture.dispatches`. */
-  pairs: { a: number; b: number }[];
+  /** For each of `diff.dispatches`, its indexes into each side's `Capture.dispatches`, the typical launch's first. */
+  pairs: { a: [number, ...number[]]; b: [number, ...number[]] }[];
 }
 
 /** The executed instructions of a pair, side by side: rows of each side's `Code`, in columns. */

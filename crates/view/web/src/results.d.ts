@@ -80,12 +80,16 @@ export interface Comparison {
   before: Side;
   instructions: Array<PlaceChange>;
   kinds: Array<KindChange>;
+  launch_differences: Array<string>;
   lines: Array<LineChange>;
   loops: Array<LoopChange>;
   matrix: PipeChange | null;
+  reason: string | null;
   split: Array<PartChange>;
+  time_cycles: TimeChange;
   truncated: boolean;
   valu: PipeChange | null;
+  verdict: TimeVerdict;
   wave_life_cycles: Estimate;
 }
 
@@ -134,6 +138,7 @@ export interface DispatchReport {
   source: SourceCosts;
   split_cycles: Split;
   target: string;
+  time: Time;
   units: Units | null;
   unplaced_instructions: number;
   valu: Pipe | null;
@@ -442,6 +447,7 @@ export interface Side {
   measured_waves: number;
   peak_waves_per_simd: number | null;
   target: string;
+  time: Time;
   vgprs: number | null;
   workgroups: number;
 }
@@ -492,6 +498,21 @@ export interface Throughput {
   type: string;
 }
 
+export interface Time {
+  at_least_cycles: number | null;
+  cycles: number | null;
+  launches: number;
+  microseconds: number | null;
+}
+
+export interface TimeChange {
+  after: number | null;
+  before: number | null;
+  noise: number | null;
+}
+
+export type TimeVerdict = "not_comparable" | "inconclusive" | "faster" | "slower" | "same";
+
 export interface UnitCycles {
   branch: number;
   bvh: number;
@@ -519,7 +540,7 @@ export interface Units {
   total_cycles: Stretches;
 }
 
-export type Verdict = "same" | "within_noise" | "uncertain" | "faster" | "slower";
+export type Verdict = "same" | "within_noise" | "uncertain" | "faster" | "slower" | "not_comparable";
 
 export interface WaitLink {
   cycles: number;

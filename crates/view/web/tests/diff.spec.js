@@ -4,10 +4,11 @@ import { json, simulated } from "./support/wavesight.js";
 const PATHS = [simulated("slow"), simulated("fast")];
 
 test("two captures are compared as by the command line, side by side", async ({ viewer, page }) => {
-  const { wave_life_cycles: life, instructions } = json("diff", ...PATHS).dispatches[0];
+  const [pair] = json("diff", ...PATHS).dispatches;
+  const { time_cycles: time, wave_life_cycles: life, instructions } = pair;
   await viewer.open(PATHS);
   await expect(viewer.card("Verdict")).toContainText(
-    `B is fasterMean wave life −${percent(1 - life.after / life.before)} ± ${percent(life.noise / life.before)}`,
+    `B is fasterKernel time −${percent(1 - time.after / time.before)} ± ${percent(time.noise / time.before)}`,
   );
   await expect(viewer.card("Figures").locator("td")).toContainText([
     "mean wave life",
@@ -27,6 +28,7 @@ test("two captures are compared as by the command line, side by side", async ({ 
   await page.getByRole("link", { name: "Trace in B" }).click();
   await expect(viewer.instruction).toContainText(hex(after.address) + after.instruction);
   await viewer.press("1");
+  await expect(viewer.card("Kernel time")).toContainText(`${whole(time.after)} cycles`);
   await expect(viewer.card("Mean wave life")).toContainText(whole(Math.floor(life.after)));
   await viewer.button("A · slow").click();
   await expect(viewer.card("Mean wave life")).toContainText(whole(Math.floor(life.before)));

@@ -1,7 +1,7 @@
 //! Changes as text.
 
 use anstyle::{AnsiColor, Style};
-use wavesight_analysis::diff::{Change, Estimate, Verdict};
+use wavesight_analysis::diff::{Change, Comparison, TimeVerdict, Verdict};
 
 use crate::layout::number;
 use crate::output::{BAD, GOOD};
@@ -33,10 +33,26 @@ pub fn relative(change: Change) -> String {
 }
 
 /// `-11.3% ± 2.1%`.
-pub fn estimate(estimate: &Estimate) -> String {
-    let of_before = |value: f64| 100.0 * value / estimate.change.before.max(1.0);
-    let noise = estimate.noise.map(|noise| format!(" ± {:.1}%", of_before(noise)));
-    format!("{:+.1}%{}", of_before(estimate.change.growth()), noise.unwrap_or_default())
+pub fn with_noise(change: Change, noise: Option<f64>) -> String {
+    let of_before = |value: f64| 100.0 * value / change.before.max(1.0);
+    let noise = noise.map(|noise| format!(" ± {:.1}%", of_before(noise)));
+    format!("{:+.1}%{}", of_before(change.growth()), noise.unwrap_or_default())
+}
+
+/// `+28.1% ± 3.0%`, or nothing if the times do not compare.
+pub fn time_change(pair: &Comparison) -> String {
+    let change = pair.time_cycles.change().filter(|_| pair.is_judged());
+    change.map(|change| with_noise(change, pair.time_cycles.noise)).unwrap_or_default()
+}
+
+pub fn time_verdict(verdict: TimeVerdict) -> Cell {
+    match verdict {
+        TimeVerdict::Faster => (GOOD, "faster".into()),
+        TimeVerdict::Slower => (BAD, "slower".into()),
+        TimeVerdict::Same => plain("same"),
+        TimeVerdict::NotComparable => plain("not comparable"),
+        _ => plain("cannot tell"),
+    }
 }
 
 pub fn verdict(verdict: Verdict) -> Cell {
@@ -45,6 +61,7 @@ pub fn verdict(verdict: Verdict) -> Cell {
         Verdict::Slower => (BAD, "slower".into()),
         Verdict::WithinNoise => plain("within noise"),
         Verdict::Same => plain("same"),
+        Verdict::NotComparable => plain(""),
         _ => plain("noise unknown"),
     }
 }

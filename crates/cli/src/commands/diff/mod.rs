@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use wavesight_analysis::check::Health;
-use wavesight_analysis::diff::{Comparison, Diff, Side};
+use wavesight_analysis::diff::{Diff, Gate, Side};
 use wavesight_capture::{Capture, DispatchNumber, Selection};
 
 use crate::exit::Outcome;
@@ -26,13 +26,13 @@ pub struct Args {
     /// The capture after it
     #[arg(value_name = "B")]
     after: PathBuf,
-    /// Exit with 3 if mean wave life grew by more than this, such as 5%, and more than the noise
+    /// Exit with 3 if a kernel is slower by more than this, such as 5%, and with 1 if that cannot be told
     #[arg(long, value_name = "PERCENT", value_parser = input::percentage)]
     fail_above: Option<f64>,
     /// How many rows each list may have
     #[arg(long, value_name = "N", default_value_t = 6)]
     top: usize,
-    /// Print JSON, with every pair of dispatches
+    /// Print JSON, with every pair of kernels
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -59,25 +59,45 @@ impl Args {
         let paths = [self.before.as_path(), &self.after];
         require_pairs(&diff, [a, b], paths, findings::warn)?;
 
-        let fails = |one: &&Comparison| {
-            self.fail_above.is_some_and(|limit| one.wave_life_cycles.grew_beyond(limit))
-        };
-        let failed = diff.dispatches.iter().find(fails);
+        let gate = self.fail_above.map_or(Gate::Pass, |fraction| diff.gate(fraction));
         let written = if self.json {
             output::json(&diff)
         } else {
             let mut out = output::stdout();
-            let shown = failed.unwrap_or(&diff.dispatches[0]);
+            let shown = match gate {
+                Gate::Slower(pair) | Gate::Unjudged(pair) => pair,
+                _ => &diff.dispatches[0],
+            };
             text::write(&mut out, &diff, shown, paths, self.top).and_then(|()| out.flush())
         };
         // A reader that stops early, as `head` does, must not turn a failure into a pass.
-        let Some(failed) = failed else { return Ok(written.map(|()| Outcome::Done)?) };
-        output::error(format_args!(
-            "mean wave life of {} changed by {}, beyond --fail-above",
-            layout::kernel_name(&failed.after.kernel, 40),
-            figures::estimate(&failed.wave_life_cycles),
-        ));
-        Ok(Outcome::Verdict)
+        let name = |side: &Side| layout::kernel_name(&side.kernel, 40);
+        let cannot_judge = "--fail-above cannot judge";
+        match gate {
+            Gate::Pass => Ok(written.map(|()| Outcome::Done)?),
+            Gate::Slower(pair) => {
+                let (kernel, change) = (name(&pair.after), figures::time_change(pair));
+                output::error(format_args!(
+                    "the time of {kernel} changed by {change}, beyond --fail-above"
+                ));
+                Ok(Outcome::Verdict)
+            }
+            Gate::Unjudged(pair) => {
+                let change = pair
+                    .is_judged()
+                    .then(|| format!("Its time changed by {}.", figures::time_change(pair)));
+                let why = Vec::from_iter(change.into_iter().chain(pair.reason.clone())).join(" ");
+                bail!("{cannot_judge} {}. {why}", name(&pair.before))
+            }
+            Gate::Absent(side) => bail!(
+                "{cannot_judge} {}, which is not in B. If it is gone on purpose, choose the others with --kernel",
+                name(side)
+            ),
+            Gate::Damaged(side) => bail!(
+                "{cannot_judge} {}, since its damage may hide a kernel; `wavesight check` says what it is",
+                paths[side].display()
+            ),
+        }
     }
 }
 
@@ -88,15 +108,14 @@ pub fn require_pairs(
     [before, after]: [&Path; 2],
     mut warn: impl FnMut(&Health),
 ) -> anyhow::Result<()> {
-    for (path, (capture, selection), health, unpaired) in [
-        (before, a, &diff.check_before, &diff.only_before),
-        (after, b, &diff.check_after, &diff.only_after),
-    ] {
+    for (path, (capture, selection), health) in
+        [(before, a, &diff.check_before), (after, b, &diff.check_after)]
+    {
         let path = path.display();
         input::require_match(capture, selection, health).with_context(|| path.to_string())?;
         input::require_trace(health)?;
         warn(health);
-        if diff.dispatches.is_empty() && unpaired.is_empty() {
+        if health.instructions == 0 {
             bail!("{path}: no wave can be measured; `wavesight check` says why");
         }
     }

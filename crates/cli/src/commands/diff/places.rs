@@ -22,7 +22,7 @@ pub fn write(out: &mut impl Write, one: &Comparison, top: usize) -> io::Result<(
     if one.wave_life_cycles.verdict == Verdict::WithinNoise {
         writeln!(
             out,
-            "\n{FAINT}What follows is not tested against the noise, and may be chance.{FAINT:#}"
+            "\n{FAINT}Wave life is within its noise, so the changes below may be chance.{FAINT:#}"
         )?;
     }
 

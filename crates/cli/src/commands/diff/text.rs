@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use wavesight_analysis::diff::{
-    Change, Comparison, Diff, Estimate, LoopChange, LoopSide, Side, Verdict,
+    Change, Comparison, Diff, Estimate, LoopChange, LoopSide, Side, TimeVerdict,
 };
 
 use super::figures::{self, amount, plain, relative};
@@ -12,10 +12,8 @@ use super::places;
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout::{self, WIDTH, count, number};
-use crate::output::{BAD, Escaped, FAINT, GOOD, HEADING};
+use crate::output::{BAD, FAINT, GOOD, HEADING, WARNING};
 
-/// Fewer workgroups than this give only a rough idea of the noise.
-const FEW_WORKGROUPS: u64 = 8;
 /// A loop with less of wave life than this in both captures is not worth its rows.
 const LEAST_LOOP_SHARE: f64 = 0.01;
 
@@ -32,11 +30,7 @@ pub fn write(
     }
     for (name, unpaired) in [("A", &diff.only_before), ("B", &diff.only_after)] {
         if !unpaired.is_empty() {
-            let text = format!(
-                "Only in {name}: {} of {}",
-                dispatches(unpaired.len()),
-                super::kernels(unpaired)
-            );
+            let text = format!("Only in {name}: {}", super::kernels(unpaired));
             writeln!(out, "{}\n", layout::wrap(&text, 0, "  "))?;
         }
     }
@@ -45,41 +39,54 @@ pub fn write(
     if after.kernel != before.kernel {
         writeln!(out, "{HEADING}→ {}{HEADING:#}", layout::kernel_name(&after.kernel, WIDTH - 2))?;
     }
-    for (name, path, side) in [("A", paths[0], before), ("B", paths[1], after)] {
-        let (waves, groups) =
-            (count(side.measured_waves, "wave"), count(side.workgroups, "workgroup"));
-        let text = format!(
-            "{}: {}, dispatch {}, {waves} in {groups}",
-            path.display(),
-            side.target,
-            side.dispatch
-        );
-        writeln!(out, "  {name}  {}", layout::wrap(&text, 5, "     "))?;
-    }
     write_verdict(out, shown)?;
-    if shown.wave_life_cycles.verdict == Verdict::Same
-        && shown.kinds.is_empty()
-        && shown.split.is_empty()
-    {
+    writeln!(out)?;
+    for (name, path, side) in [("A", paths[0], before), ("B", paths[1], after)] {
+        writeln!(out, "  {name}  {}", layout::wrap(&path.display().to_string(), 5, "     "))?;
+        writeln!(out, "     {}", layout::wrap(&describe(side), 5, "     "))?;
+    }
+    let is_identical = shown.kinds.is_empty() && shown.split.is_empty();
+    let is_measured = before.measured_waves > 0 && after.measured_waves > 0;
+    if shown.verdict == TimeVerdict::NotComparable || is_identical || !is_measured {
         return Ok(());
+    }
+    if !shown.launch_differences.is_empty() {
+        let text = format!(
+            "The launches differ ({}), so the figures per wave below do not say which kernel is better.",
+            shown.launch_differences.join(", ")
+        );
+        writeln!(out, "\n{}", layout::wrap(&text, 0, ""))?;
     }
     write_figures(out, shown)?;
     places::write(out, shown, top)
 }
 
-fn dispatches(how_many: usize) -> String {
-    format!("{} dispatch{}", number(how_many as u64), if how_many == 1 { "" } else { "es" })
+fn describe(side: &Side) -> String {
+    let (time, waves) = (layout::time(&side.time), count(side.measured_waves, "traced wave"));
+    let Side { target, dispatch, .. } = side;
+    match side.time.launches {
+        0 | 1 => format!("{time} on {target}; dispatch {dispatch}, {waves}"),
+        launches => format!(
+            "{time} on {target}, the median of {} launches; dispatch {dispatch} is typical, {waves}",
+            number(launches)
+        ),
+    }
 }
 
 fn write_pairs(out: &mut impl Write, pairs: &[Comparison], top: usize) -> io::Result<()> {
-    writeln!(out, "{HEADING}{} in both{HEADING:#}, by wave time in A", dispatches(pairs.len()))?;
-    let titles = ["A", "B", "life in A", "life in B", "change"].map(|title| (title, Right));
+    writeln!(
+        out,
+        "{HEADING}{} kernels in both{HEADING:#}, by their time in A",
+        number(pairs.len() as u64)
+    )?;
+    let titles = ["A", "B", "cycles in A", "cycles in B", "change"].map(|title| (title, Right));
     let mut table = Columns::new(&[&titles[..], &[("", Left), ("kernel", Elastic)]].concat());
-    for Comparison { before, after, wave_life_cycles: life, .. } in pairs.iter().take(top) {
-        let (old, new) = (amount(life.change.before), amount(life.change.after));
+    for pair @ Comparison { before, after, .. } in pairs.iter().take(top) {
+        let [old, new] = [before, after].map(|side| layout::time_cell(&side.time));
         let cells =
-            [before.dispatch.clone(), after.dispatch.clone(), old, new, figures::estimate(life)];
-        let last = [figures::verdict(life.verdict), plain(layout::kernel_name(&before.kernel, 40))];
+            [before.dispatch.clone(), after.dispatch.clone(), old, new, figures::time_change(pair)];
+        let last =
+            [figures::time_verdict(pair.verdict), plain(layout::kernel_name(&before.kernel, 40))];
         table.styled_row(cells.map(plain).into_iter().chain(last));
     }
     table.write(out)?;
@@ -93,58 +100,16 @@ fn write_pairs(out: &mut impl Write, pairs: &[Comparison], top: usize) -> io::Re
 }
 
 fn write_verdict(out: &mut impl Write, one: &Comparison) -> io::Result<()> {
-    let life = &one.wave_life_cycles;
-    let (style, verdict) = match life.verdict {
-        Verdict::Faster => (GOOD, "B is faster"),
-        Verdict::Slower => (BAD, "B is slower"),
-        Verdict::Same => (HEADING, "No change"),
-        Verdict::WithinNoise => (HEADING, "No change beyond the noise"),
-        _ => (HEADING, "The noise is unknown"),
+    let (style, verdict) = match one.verdict {
+        TimeVerdict::Faster => (GOOD, "B is faster"),
+        TimeVerdict::Slower => (BAD, "B is slower"),
+        TimeVerdict::Same => (HEADING, "No change"),
+        TimeVerdict::NotComparable => (WARNING, "Not comparable"),
+        _ => (WARNING, "Cannot tell"),
     };
-    write!(out, "\n{style}{verdict}{style:#}: mean wave life ")?;
-    if life.verdict == Verdict::Same {
-        return writeln!(out, "is {} cycles in both", amount(life.change.before));
-    }
-    writeln!(out, "{}", figures::estimate(life))?;
-    for caveat in caveats(&one.before, &one.after) {
-        writeln!(out, "  {}", layout::wrap(&caveat, 2, "  "))?;
-    }
-    Ok(())
-}
-
-fn caveats(before: &Side, after: &Side) -> Vec<String> {
-    let mut caveats = Vec::new();
-    match before.workgroups.min(after.workgroups) {
-        ..2 => caveats.push(
-            "One workgroup shows no spread; trace more shader engines or a larger grid.".into(),
-        ),
-        few @ ..FEW_WORKGROUPS => {
-            caveats.push(format!("With only {few} workgroups, the noise is a rough estimate."))
-        }
-        _ => {}
-    }
-    if !(before.complete && after.complete) {
-        caveats.push(
-            "A capture has no complete wave, so its lives are only what there is of them.".into(),
-        );
-    }
-    if before.target != after.target {
-        caveats.push(format!(
-            "These are cycles of two GPUs, {} and {}.",
-            Escaped(&before.target),
-            Escaped(&after.target)
-        ));
-    }
-    if before
-        .peak_waves_per_simd
-        .zip(after.peak_waves_per_simd)
-        .is_some_and(|(old, new)| old != new)
-    {
-        let text = "Occupancy differs. Waves that share a SIMD with more others live longer even if the \
-                    kernel is faster, so compare the utilisation too.";
-        caveats.push(text.into());
-    }
-    caveats
+    let change = one.is_judged().then(|| format!(": kernel time {}", figures::time_change(one)));
+    writeln!(out, "{style}{verdict}{style:#}{}", change.unwrap_or_default())?;
+    one.reason.iter().try_for_each(|reason| writeln!(out, "  {}", layout::wrap(reason, 2, "  ")))
 }
 
 fn write_figures(out: &mut impl Write, one: &Comparison) -> io::Result<()> {
@@ -223,7 +188,9 @@ fn loop_rows(table: &mut Columns, change: &LoopChange) {
 
 fn estimate_row(table: &mut Columns, name: String, estimate: &Estimate) {
     let Change { before, after, .. } = estimate.change;
-    let cells = [name, amount(before), amount(after), figures::estimate(estimate)].map(plain);
+    let cells =
+        [name, amount(before), amount(after), figures::with_noise(estimate.change, estimate.noise)]
+            .map(plain);
     table.styled_row(cells.into_iter().chain([figures::verdict(estimate.verdict)]));
 }
 

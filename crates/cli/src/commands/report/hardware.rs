@@ -37,12 +37,7 @@ pub fn write(
     write_latency(out, recording)?;
     recording.markers.iter().try_for_each(|markers| write_markers(out, markers))?;
     let Some(clock) = &recording.clock else { return Ok(()) };
-    write!(out, "\n{HEADING}Shader clock{HEADING:#}: {:.0} MHz", clock.shader_hertz / 1e6)?;
-    if let Some(occupancy) = &one.occupancy {
-        let microseconds = 1e6 * occupancy.span_cycles as f64 / clock.shader_hertz;
-        write!(out, ", so the slowest engine held the dispatch's waves for {microseconds:.1} µs")?;
-    }
-    writeln!(out)
+    writeln!(out, "\n{HEADING}Shader clock{HEADING:#}: {:.0} MHz", clock.shader_hertz / 1e6)
 }
 
 fn write_units(out: &mut impl Write, units: &Units, top: usize) -> io::Result<()> {

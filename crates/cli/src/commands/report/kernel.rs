@@ -14,12 +14,30 @@ const MIN_TAIL: f64 = 0.05;
 
 pub fn write(out: &mut impl Write, one: &DispatchReport) -> io::Result<()> {
     writeln!(out, "\n{HEADING}{}{HEADING:#}", layout::kernel_name(&one.kernel, WIDTH))?;
+    let title = "Kernel time";
+    writeln!(
+        out,
+        "  {HEADING}{title}{HEADING:#}: {}",
+        layout::wrap(&time(one), title.len() + 4, "  ")
+    )?;
     let mut lines = vec![format!("{}, dispatch {}: {}", one.target, one.dispatch, waves(one))];
     lines.extend(caveat(one));
     if let Some(occupancy) = &one.occupancy {
         lines.extend([resources(&occupancy.resources), residents(occupancy)]);
     }
     lines.iter().filter(|line| !line.is_empty()).try_for_each(|line| paragraph(out, line))
+}
+
+fn time(one: &DispatchReport) -> String {
+    let text = layout::time(&one.time);
+    match (one.time.cycles, one.time.at_least_cycles) {
+        (Some(_), _) if one.time.launches > 1 => {
+            format!("{text}, the median of {} launches", number(one.time.launches))
+        }
+        (Some(_), _) => text,
+        (None, Some(_)) => format!("{text}; the trace does not hold the whole launch"),
+        (None, None) => format!("{text}; the capture does not show when its waves began and ended"),
+    }
 }
 
 fn waves(one: &DispatchReport) -> String {

@@ -58,22 +58,23 @@ fn write_table(out: &mut impl Write, ranked: &[&DispatchReport], top: usize) -> 
         Some(homes) => ("in", choices::shortened(homes, 22)),
         None => ("process", ranked.iter().map(|one| layout::clip(&one.process, 20)).collect()),
     };
-    let (least, order) = if ranked.iter().any(|one| one.dispatch.ends_with('+')) {
-        ("At least ", "by wave time; a row with + sums a kernel's launches from that number on")
+    let order = if ranked.iter().any(|one| one.time.launches > 1) {
+        "by wave time; a row with + pools a kernel's launches from that number on"
     } else {
-        ("", "by wave time")
+        "by wave time"
     };
-    heading(out, &format!("{least}{} dispatches", number(ranked.len() as u64)), order)?;
+    let launches = ranked.iter().map(|one| one.time.launches.max(1)).sum();
+    heading(out, &format!("{} dispatches", number(launches)), order)?;
     let figures =
-        ["dispatch", "waves", "instructions", "mean life", "matrix"].map(|it| (it, Right));
+        ["dispatch", "time, cycles", "waves", "instructions", "matrix"].map(|it| (it, Right));
     let mut table = Columns::new(&[&figures[..], &[("kernel", Elastic), (title, Left)]].concat());
     for (one, origin) in ranked.iter().zip(origins).take(top) {
         let costs = &one.costs;
         table.row([
             one.dispatch.clone(),
+            layout::time_cell(&one.time),
             number(one.waves),
             number(one.instructions),
-            costs.wave_cycles.checked_div(costs.measured_waves).map_or("-".into(), number),
             costs.matrix.as_ref().map(|pipe| share(pipe.utilisation)).unwrap_or_default(),
             layout::kernel_name(&one.kernel, if several_processes { 30 } else { 46 }),
             if several_processes { origin } else { String::new() },

@@ -45,13 +45,19 @@ fn one_trace_is_divided_among_its_dispatches() {
 fn a_choice_that_matches_nothing_lists_what_there_is() {
     let lab = Lab::new();
     record_three(&lab, true);
-    for choice in [["--kernel", "conv"], ["--dispatch", "8"], ["--dispatch", "7.4"]] {
+    for choice in [
+        ["--kernel", "conv"],
+        ["--dispatch", "8"],
+        ["--dispatch", "7.4"],
+        ["--dispatch", "7.4+"],
+        ["--dispatch", "7.0"],
+    ] {
         for command in ["report", "check"] {
             let printed = lab.run(1, &[command, ".", choice[0], choice[1]]);
             assert_mentions(printed.err, &[&choice.join(" "), "7.2  softmax"]);
         }
     }
-    lab.run(2, &["report", ".", "--dispatch", "7.0"]);
+    lab.run(2, &["report", ".", "--dispatch", "7.x"]);
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn a_level_counter_of_either_bank_gives_the_latency_of_a_load() {
             let sample = |cu, level| gfx9::Token::Perf { cu, bank: 1, counters: [level, 1, 0, 0] };
             trace.at(time).put_gfx9(sample(0, 1)).put_gfx9(sample(3, 0));
         }
-        trace.at(3000).realtime(600).end_program(wave);
+        trace.at(21000).realtime(1500).end_program(wave);
     });
     let arguments = ["report", "run", "--counters", "A,B,C,D,SQ_INST_LEVEL_VMEM"];
     let recording = &lab.json(0, &arguments)["recordings"][0];

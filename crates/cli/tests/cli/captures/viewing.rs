@@ -90,7 +90,7 @@ fn two_paths_are_compared_unless_they_are_engines_of_one_run() {
     assert_eq!(start([&first, &second]).ask("capture")["health"]["traces"], 2);
     assert_eq!(
         start([&first, &format!("b/{TRACE}")]).ask("diff")["pairs"],
-        json!([{"a": 0, "b": 0}])
+        json!([{"a": [0], "b": [0]}])
     );
     assert_eq!(start(["a", "b"]).ask("status")["paths"], json!(["a", "b"]));
 }

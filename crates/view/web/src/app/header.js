@@ -84,14 +84,14 @@ export class Header {
 
   /** Goes to the dispatch there that is compared with the one shown. @param {Side} side */
   async #goToSide(side) {
-    const { side: from = "a", dispatch } = this.#subject?.of ?? {};
+    const { side: from = "a", dispatch = -1 } = this.#subject?.of ?? {};
     if (this.#subject && side === from) return;
     const [{ pairs }, capture] = await Promise.all([
       recall("diff", {}),
       recall("capture", { side }),
     ]);
-    const pair = pairs.find((pair) => pair[from] === dispatch);
-    update({ capture: side, ...toDispatch(pair && dispatchNames(capture)[pair[side]]) });
+    const pair = pairs.find((pair) => pair[from].includes(dispatch));
+    update({ capture: side, ...toDispatch(pair && dispatchNames(capture)[pair[side][0]]) });
   }
 }
 

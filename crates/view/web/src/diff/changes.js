@@ -5,15 +5,17 @@ import { amount, percent, signed } from "../ui/format.js";
 import { bar } from "../ui/kinds.js";
 import { greatest, ratio } from "../ui/numbers.js";
 
-/** @import { Change, Estimate } from "../results.js" */
+/** @import { Change, Comparison } from "../results.js" */
 /** @import { Column } from "../ui/table.js" */
 
 export const VERDICTS = {
   faster: { word: "faster", headline: "B is faster", style: "good" },
   slower: { word: "slower", headline: "B is slower", style: "bad" },
   same: { word: "same", headline: "No change", style: "" },
-  within_noise: { word: "within noise", headline: "No change beyond the noise", style: "" },
-  uncertain: { word: "noise unknown", headline: "The noise is unknown", style: "" },
+  inconclusive: { word: "cannot tell", headline: "Cannot tell", style: "" },
+  not_comparable: { word: "not comparable", headline: "Not comparable", style: "" },
+  within_noise: { word: "within noise", style: "" },
+  uncertain: { word: "noise unknown", style: "" },
 };
 
 /** @param {Change} change */
@@ -25,10 +27,14 @@ export function relative(change) {
   return change.before ? signed(growth(change) / change.before, percent) : "new";
 }
 
-/** `−11.3% ± 2.1%`. @param {Estimate} estimate */
+/** `−11.3% ± 2.1%`. @param {Change & { noise: number | null }} estimate */
 export const withNoise = (estimate) =>
   signed(ratio(growth(estimate), estimate.before), percent) +
   (estimate.noise === null ? "" : ` ± ${percent(estimate.noise, estimate.before)}`);
+
+/** The change of a kernel's time, or nothing if the times do not compare. @param {Comparison} comparison */
+export const timeChange = ({ time_cycles: { before, after, noise } }) =>
+  before === null || after === null || noise === null ? "" : withNoise({ before, after, noise });
 
 /** The sign says it as well as the colour. @param {number} cycles */
 export const growthText = (cycles) =>

@@ -9,7 +9,7 @@ import { el } from "../ui/dom.js";
 import { shortName } from "../ui/format.js";
 import { split } from "../ui/split.js";
 import { card, table } from "../ui/table.js";
-import { VERDICTS, withNoise } from "./changes.js";
+import { timeChange, VERDICTS } from "./changes.js";
 import { PairedListings } from "./listings.js";
 import { causeCards, figuresCard, verdictCard } from "./summary.js";
 
@@ -23,7 +23,7 @@ const LISTED_DISPATCHES = 20;
 export async function diffView({ of }, signal) {
   const [comparison, { paths }] = await Promise.all([recall("diff", {}), recall("status", {})]);
   const { diff, pairs } = comparison;
-  const chosen = pairs.findIndex((pair) => pair[state.capture] === of.dispatch);
+  const chosen = pairs.findIndex((pair) => pair[state.capture].includes(of.dispatch));
   const pair = state.dispatch ? chosen : 0;
   const [indices, compared] = [pairs[pair], diff.dispatches[pair]];
   const names = dispatchNames(await recall("capture", { side: "a" }));
@@ -39,7 +39,7 @@ export async function diffView({ of }, signal) {
   }
   /** @param {Side} side @param {string} [path] */
   const load = async (side, path = "") => {
-    const dispatch = indices[side];
+    const [dispatch] = indices[side];
     const [capture, code] = await Promise.all([
       recall("capture", { side }),
       recall("code", { side, dispatch }),
@@ -52,6 +52,8 @@ export async function diffView({ of }, signal) {
     recall("alignment", { pair }),
   ]);
   signal.throwIfAborted();
+  if (compared.verdict === "not_comparable")
+    return el("div", "sheet", verdictCard(compared), problems(diff), others);
   const summary = el(
     "div",
     "diff-summary",
@@ -80,10 +82,10 @@ const problems = ({ check_before: A, check_after: B }) =>
 function pairsCard({ diff, pairs }, names) {
   const rows = diff.dispatches
     .slice(0, LISTED_DISPATCHES)
-    .map((one, index) => ({ ...one, name: names[pairs[index]?.a ?? -1] }));
+    .map((one, index) => ({ ...one, name: names[pairs[index]?.a[0] ?? -1] }));
   return card(
-    "Dispatches in both",
-    "by wave time in A",
+    "Kernels in both",
+    "by their time in A",
     table(rows, [
       ["A", "number", (row) => row.before.dispatch],
       ["B", "number", (row) => row.after.dispatch],
@@ -92,11 +94,8 @@ function pairsCard({ diff, pairs }, names) {
         "elastic code",
         (row) => link({ capture: "a", ...toDispatch(row.name) }, shortName(row.before.kernel, 40)),
       ],
-      [
-        "wave life",
-        "number",
-        ({ wave_life_cycles: life }) => el("span", VERDICTS[life.verdict].style, withNoise(life)),
-      ],
+      ["time", "number", (row) => timeChange(row)],
+      ["", "", ({ verdict }) => el("span", VERDICTS[verdict].style, VERDICTS[verdict].word)],
     ]),
   );
 }
@@ -112,6 +111,6 @@ function unpairedCard({ only_before: A, only_after: B }) {
     ["kernel", "elastic code", (row) => shortName(row.kernel, 40)],
   ]);
   return (
-    rows.length > 0 && card("Dispatches without a pair", "they pair by the kernel's name", columns)
+    rows.length > 0 && card("Kernels without a pair", "they pair by their names", columns)
   );
 }

@@ -13,21 +13,23 @@ import {
 } from "../ui/format.js";
 import { LEDGER } from "../ui/kinds.js";
 import { card, table } from "../ui/table.js";
-import { changeColumns, growth, relative, VERDICTS, withNoise } from "./changes.js";
+import { timeRemark, timeText } from "../ui/time.js";
+import { changeColumns, growth, relative, timeChange, VERDICTS, withNoise } from "./changes.js";
 
 /** @import { Change, Comparison, Estimate, LoopChange, Side } from "../results.js" */
 /** @import { Child } from "../ui/dom.js" */
 
 /** @typedef {[name: Child, before: string, after: string, change: Child]} Figure */
 
-const FEW_WORKGROUPS = 8;
 const LEAST_LOOP_SHARE = 0.01;
 const ROWS = 8;
 
 /** @param {Comparison} comparison */
-export function verdictCard({ before, after, wave_life_cycles: life }) {
-  const { headline, style } = VERDICTS[life.verdict];
+export function verdictCard(comparison) {
+  const { before, after, verdict, reason, launch_differences: differences } = comparison;
+  const { headline, style } = VERDICTS[verdict];
   const names = [...new Set([before.kernel, after.kernel])];
+  const change = timeChange(comparison);
   return el(
     "section",
     { class: "card diff-verdict", "aria-label": "Verdict" },
@@ -37,33 +39,22 @@ export function verdictCard({ before, after, wave_life_cycles: life }) {
       names.map((name) => shortName(name, 120)).join(" → "),
     ),
     el("h1", style, headline),
-    el(
-      "p",
-      "",
-      `Mean wave life ${life.verdict === "same" ? "is the same in both" : withNoise(life)}`,
-    ),
-    life.verdict !== "same" && caveats(before, after).map((text) => text && el("p", "faint", text)),
+    change && el("p", "", `Kernel time ${change}`),
+    reason && el("p", "", reason),
+    el("p", "faint", sideText("A", before)),
+    el("p", "faint", sideText("B", after)),
+    differences.length > 0 &&
+      el(
+        "p",
+        "faint",
+        `The launches differ (${differences.join(", ")}), so the figures per wave do not say which kernel is better.`,
+      ),
   );
 }
 
-/** @param {Side} before @param {Side} after */
-function caveats(before, after) {
-  const groups = Math.min(before.workgroups, after.workgroups);
-  const peaks = [before.peak_waves_per_simd, after.peak_waves_per_simd];
-  return [
-    groups < 2 && "One workgroup shows no spread; trace more shader engines or a larger grid.",
-    groups >= 2 &&
-      groups < FEW_WORKGROUPS &&
-      `With only ${count(groups, "workgroup")}, the noise is a rough estimate.`,
-    !(before.complete && after.complete) &&
-      "A capture has no complete wave, so its lives are only what there is of them.",
-    before.target !== after.target &&
-      `These are cycles of two GPUs, ${before.target} and ${after.target}.`,
-    !peaks.includes(null) &&
-      peaks[0] !== peaks[1] &&
-      "Occupancy differs. Waves that share a SIMD with more others live longer even if the kernel is faster, so compare the utilisation too.",
-  ];
-}
+/** @param {string} name @param {Side} side */
+const sideText = (name, { time, target }) =>
+  `${name}: ${[timeText(time), timeRemark(time), target].filter(Boolean).join(", ")}`;
 
 /** @param {string} name @param {Estimate} estimate @returns {Figure} */
 function estimateFigure(name, estimate) {

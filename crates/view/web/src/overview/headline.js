@@ -4,6 +4,7 @@ import { el } from "../ui/dom.js";
 import { amount, count, decimal, percent, shortName, whole } from "../ui/format.js";
 import { ratio } from "../ui/numbers.js";
 import { tile } from "../ui/table.js";
+import { timeRemark, timeText } from "../ui/time.js";
 import { leftOut } from "./health.js";
 
 /** @import { Overview } from "../api.js" */
@@ -64,7 +65,7 @@ function caveat({ waves, measured_waves: measured, waves_by_status: statuses }) 
 const withUnit = (value, unit) => el("span", "", value, " ", el("small", "", unit));
 
 /** @param {Overview} overview */
-export function headlineTiles({ report, recording }) {
+export function headlineTiles({ report }) {
   const {
     measured_waves: waves,
     loops: [main],
@@ -76,6 +77,7 @@ export function headlineTiles({ report, recording }) {
   return el(
     "div",
     "tiles",
+    tile("Kernel time", timeText(report.time), timeRemark(report.time)),
     waves > 0 && tile("Mean wave life", withUnit(whole(life), "cycles"), traced),
     pipe &&
       tile(
@@ -89,26 +91,21 @@ export function headlineTiles({ report, recording }) {
         withUnit(whole(main.period_cycles.mean), "cycles"),
         `${amount(main.iterations / main.waves)} iterations, ${percent(main.share)} of wave time`,
       ),
-    occupancy && occupancyTiles(occupancy, recording?.clock?.shader_hertz),
+    occupancy && occupancyTile(occupancy),
   );
 }
 
-/** @param {Occupancy} occupancy @param {number} [hertz] */
-function occupancyTiles(occupancy, hertz) {
-  const { limits, span_cycles: span, tail_share: tail, resources } = occupancy;
-  const limit = limits && `limited to ${limits.waves_per_simd} by ${RESOURCES[limits.limited_by]}`;
-  const doubt = limits && resources.lds_bytes === null && "; the LDS size is unknown";
-  const time = hertz && `${decimal((1e6 * span) / hertz)} µs at ${whole(hertz / 1e6)} MHz`;
-  const extent = [
-    time || count(occupancy.compute_units, "compute unit"),
+/** @param {Occupancy} occupancy */
+function occupancyTile(occupancy) {
+  const { limits, tail_share: tail, resources } = occupancy;
+  const remarks = [
+    limits && `limited to ${limits.waves_per_simd} by ${RESOURCES[limits.limited_by]}`,
+    limits && resources.lds_bytes === null && "the LDS size is unknown",
     tail && `tail ${percent(tail)}`,
   ];
-  return [
-    tile(
-      "Waves per SIMD",
-      withUnit(decimal(occupancy.mean_waves_per_simd), `peak ${occupancy.peak_waves_per_simd}`),
-      [limit, doubt],
-    ),
-    tile("Dispatch span", withUnit(whole(span), "cycles"), extent.filter(Boolean).join(", ")),
-  ];
+  return tile(
+    "Waves per SIMD",
+    withUnit(decimal(occupancy.mean_waves_per_simd), `peak ${occupancy.peak_waves_per_simd}`),
+    remarks.filter(Boolean).join("; "),
+  );
 }

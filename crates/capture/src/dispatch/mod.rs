@@ -1,13 +1,14 @@
 //! Divides a run among its dispatches, and chooses among them.
 
-use std::collections::{BTreeMap, HashMap};
-use std::fmt;
-use std::path::PathBuf;
-use std::str::FromStr;
+mod selection;
 
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
 use wavesight_sqtt::{Cycle, Dispatch, Occupancy, Pc, Place, Record, Wave};
 
-use crate::{Code, Context, Fold, Run, Trace};
+pub use self::selection::{DispatchNumber, Selection};
+use crate::{Code, Context, Fold, Trace};
 
 /// How many dispatches of one trace are kept apart. Later ones are pooled by kernel, which bounds
 /// the memory for a trace of any length; a [`Selection`] can still single one out.
@@ -23,94 +24,6 @@ impl Code {
         *self.separate_dispatches.get_or_init(|| {
             let large = self.traces.iter().map(Trace::size).sum::<u64>() > LARGE_RUN_BYTES;
             if large { MAX_SEPARATE_IN_LARGE_RUN } else { MAX_SEPARATE_DISPATCHES }
-        })
-    }
-}
-
-/// A dispatch as the user names it: `20` is a run, and `20.3` the third dispatch in its traces.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DispatchNumber {
-    run: u64,
-    ordinal: Option<u32>,
-}
-
-impl FromStr for DispatchNumber {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parse = || match text.split_once('.') {
-            None => Some(Self { run: text.parse().ok()?, ordinal: None }),
-            Some((run, nth)) => {
-                let ordinal = nth.parse::<u32>().ok()?.checked_sub(1)?;
-                Some(Self { run: run.parse().ok()?, ordinal: Some(ordinal) })
-            }
-        };
-        parse().ok_or_else(|| "expected a number such as 20, or 20.3 for its third dispatch".into())
-    }
-}
-
-impl fmt::Display for DispatchNumber {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.run)?;
-        self.ordinal.map_or(Ok(()), |ordinal| write!(f, ".{}", u64::from(ordinal) + 1))
-    }
-}
-
-/// The dispatches that the user wants. The default is all of them.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Selection {
-    /// Only kernels whose name, mangled or not, contains this.
-    pub kernel: Option<String>,
-    /// Only this dispatch.
-    pub dispatch: Option<DispatchNumber>,
-    /// Of those, only the one with this key in the run with this [first file](Run::first_file).
-    /// Unlike a number, that tells processes apart.
-    pub only: Option<(PathBuf, DispatchKey)>,
-}
-
-impl Selection {
-    /// Whether `run` is worth decoding.
-    pub fn may_include(&self, run: &Run) -> bool {
-        self.dispatch.is_none_or(|dispatch| dispatch.run == run.number())
-            && self.only.as_ref().is_none_or(|(file, _)| file == run.first_file())
-    }
-
-    /// Whether it takes every wave of the runs that it includes.
-    pub fn takes_whole_runs(&self) -> bool {
-        self.kernel.is_none() && self.ordinal().is_none() && self.only.is_none()
-    }
-
-    /// The one dispatch wanted of each trace, counted from 0, if only one is.
-    pub fn ordinal(&self) -> Option<u32> {
-        self.dispatch?.ordinal
-    }
-
-    /// The dispatch under which [`ByDispatch`] puts `wave`, unless another number is wanted.
-    pub fn key_of(&self, wave: &Wave, code: &Code) -> Option<DispatchKey> {
-        self.key(wave.dispatch, wave.entry, code)
-    }
-
-    /// The same for the waves of launch number `ordinal` that start at `entry`.
-    pub fn key(&self, ordinal: Option<u32>, entry: Pc, code: &Code) -> Option<DispatchKey> {
-        let key = DispatchKey::new(self.position(ordinal, code.separate_dispatches())?, entry);
-        self.only.as_ref().is_none_or(|(_, only)| *only == key).then_some(key)
-    }
-
-    fn position(&self, ordinal: Option<u32>, separate: u32) -> Option<Position> {
-        Some(match (ordinal, self.ordinal()) {
-            (ordinal, Some(wanted)) if ordinal.unwrap_or(0) != wanted => return None,
-            (None, _) => Position::Unknown,
-            (Some(ordinal), None) if ordinal >= separate => Position::Pooled,
-            (Some(ordinal), _) => Position::At(ordinal),
-        })
-    }
-
-    /// Whether the kernel that starts at `entry` is wanted.
-    pub fn includes_kernel(&self, entry: Pc, code: &Code) -> bool {
-        self.kernel.as_deref().is_none_or(|wanted| {
-            code.kernel_name(entry).contains(wanted)
-                || code.function(entry).is_some_and(|function| function.symbol.contains(wanted))
         })
     }
 }
@@ -142,14 +55,22 @@ impl DispatchKey {
         Self { position, entry }
     }
 
-    /// What the user calls it: `20`, or if the run has `others`, `20.3` or the pool `20.513+`.
-    pub fn label(&self, run: &Run, others: bool) -> String {
-        let number = |ordinal| DispatchNumber { run: run.number(), ordinal };
+    /// The single launch with this number in its trace, if the trace shows it.
+    pub fn of_launch(ordinal: Option<u32>, entry: Pc) -> Self {
+        Self { position: ordinal.map_or(Position::Unknown, Position::At), entry }
+    }
+
+    /// How many launches precede it in its trace, if it is one launch that the trace shows.
+    pub fn ordinal(&self) -> Option<u32> {
         match self.position {
-            Position::At(ordinal) if others => number(Some(ordinal)).to_string(),
-            Position::Pooled => format!("{}+", number(Some(run.code().separate_dispatches()))),
-            _ => number(None).to_string(),
+            Position::At(ordinal) => Some(ordinal),
+            Position::Unknown | Position::Pooled => None,
         }
+    }
+
+    /// Whether it stands for the waves that were running before the trace began.
+    pub fn was_already_running(&self) -> bool {
+        self.position == Position::Unknown && self.entry.is_null()
     }
 }
 
@@ -161,9 +82,9 @@ impl DispatchKey {
 pub struct ByDispatch<'a, F> {
     selection: &'a Selection,
     make: &'a (dyn Fn() -> F + Sync),
-    separate: u32,
+    is_pooled: bool,
     folds: BTreeMap<DispatchKey, F>,
-    wanted_kernels: HashMap<Pc, bool>,
+    wanted_kernels: FxHashMap<Pc, bool>,
     launches: Launches,
 }
 
@@ -173,9 +94,9 @@ impl<'a, F: Fold> ByDispatch<'a, F> {
         Self {
             selection,
             make,
-            separate: MAX_SEPARATE_DISPATCHES,
+            is_pooled: false,
             folds: BTreeMap::new(),
-            wanted_kernels: HashMap::new(),
+            wanted_kernels: FxHashMap::default(),
             launches: Launches::default(),
         }
     }
@@ -183,7 +104,7 @@ impl<'a, F: Fold> ByDispatch<'a, F> {
     /// Pools all the dispatches of each kernel.
     #[must_use]
     pub fn pooled(self) -> Self {
-        Self { separate: 0, ..self }
+        Self { is_pooled: true, ..self }
     }
 
     /// The folds, in the order of launch.
@@ -192,12 +113,13 @@ impl<'a, F: Fold> ByDispatch<'a, F> {
     }
 
     fn fold_for(&mut self, ordinal: Option<u32>, entry: Pc, code: &Code) -> Option<&mut F> {
-        self.selection.key(ordinal, entry, code)?;
-        let position =
-            self.selection.position(ordinal, self.separate.min(code.separate_dispatches()))?;
+        let mut key = self.selection.key(ordinal, entry, code)?;
+        if self.is_pooled && ordinal.is_some() {
+            key.position = Position::Pooled;
+        }
         let includes = || self.selection.includes_kernel(entry, code);
         let wanted = *self.wanted_kernels.entry(entry).or_insert_with(includes);
-        wanted.then(|| self.folds.entry(DispatchKey { position, entry }).or_insert_with(self.make))
+        wanted.then(|| self.folds.entry(key).or_insert_with(self.make))
     }
 
     fn occupancy(&mut self, record: &Occupancy, context: &Context<'_>) {
@@ -248,8 +170,8 @@ impl<F: Fold> Fold for ByDispatch<'_, F> {
 #[derive(Default)]
 pub struct Launches {
     undelivered: Vec<Option<Dispatch>>,
-    by_queue: HashMap<(u8, u8), Vec<(Cycle, u32)>>,
-    running: HashMap<Place, (Option<u32>, Pc)>,
+    by_queue: FxHashMap<(u8, u8), Vec<(Cycle, u32)>>,
+    running: FxHashMap<Place, (Option<u32>, Pc)>,
 }
 
 impl Launches {

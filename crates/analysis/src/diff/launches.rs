@@ -1,0 +1,159 @@
+//! Gathers the launches of each kernel, and pairs them with those of the other capture.
+
+use std::collections::HashMap;
+
+use super::kernels;
+use crate::time::{Launch, median};
+use crate::{DispatchReport, Time};
+
+/// Launches of one size differ by chance in their waves per engine, by this fraction and by one
+/// workgroup.
+const SAME_SIZE_TOLERANCE: f64 = 0.1;
+/// The waves of a workgroup whose size is unknown: those of 1,024 threads in wave64.
+const USUAL_MOST_WORKGROUP_WAVES: u32 = 16;
+
+/// Launches of one kernel in one capture, which are taken as samples of one time.
+#[derive(Clone)]
+pub(super) struct Group<'a> {
+    pub members: Vec<Member<'a>>,
+    /// How many versions and sizes of the kernel it mixes.
+    pub variants: usize,
+}
+
+/// One launch of a [`Group`].
+#[derive(Clone, Copy)]
+pub(super) struct Member<'a> {
+    /// The dispatch that it is, or that pools it.
+    pub report: &'a DispatchReport,
+    /// The index of that dispatch in its capture's report.
+    pub index: usize,
+    /// `None` if the capture does not show when its waves began and ended.
+    pub launch: Option<&'a Launch>,
+}
+
+impl Member<'_> {
+    fn waves_per_engine(&self) -> f64 {
+        self.launch.map_or(0.0, |launch| launch.waves_per_engine)
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.report.costs.measured_waves > 0 && self.launch.is_none_or(|launch| launch.is_traced)
+    }
+
+    /// Whether the two launched clearly different numbers of waves.
+    pub fn differs_in_size(&self, other: &Self) -> bool {
+        let workgroup_waves = [self, other].map(|member| {
+            let needs =
+                member.report.occupancy.as_ref().map(|one| one.resources).unwrap_or_default();
+            let waves = |threads: u32| threads.div_ceil(needs.wave_size.unwrap_or(32).max(1));
+            f64::from(needs.workgroup_size.map_or(USUAL_MOST_WORKGROUP_WAVES, waves))
+        });
+        let (one, other) = (self.waves_per_engine(), other.waves_per_engine());
+        let chance =
+            SAME_SIZE_TOLERANCE * one.min(other) + workgroup_waves[0].min(workgroup_waves[1]);
+        (one - other).abs() > chance
+    }
+}
+
+impl<'a> Group<'a> {
+    pub fn launches(&self) -> impl Iterator<Item = &'a Launch> + Clone {
+        self.members.iter().filter_map(|member| member.launch)
+    }
+
+    pub fn time(&self) -> Time {
+        Time::of(self.launches())
+    }
+
+    /// The times of its launches, if every one has a time.
+    pub fn all_times(&self) -> Option<Vec<f64>> {
+        let time =
+            |member: &Member<'_>| member.launch.filter(|it| it.is_whole).map(|it| it.cycles as f64);
+        self.members.iter().map(time).collect()
+    }
+
+    /// The launch that stands for all: of those with instructions, the nearest to the median time.
+    pub fn typical(&self) -> Member<'a> {
+        let middle = median(self.launches().map(|launch| launch.cycles as f64)).unwrap_or(0.0);
+        let distance = |member: &&Member<'_>| {
+            let off =
+                member.launch.map_or(f64::MAX, |launch| (launch.cycles as f64 - middle).abs());
+            (!member.is_traced(), !member.launch.is_some_and(|launch| launch.is_whole), off as u64)
+        };
+        *self.members.iter().min_by_key(distance).expect("a group has a member")
+    }
+
+    /// Divides it where the code or the size of the launch differs, since a median over a small
+    /// problem and a large one would hide a change in either.
+    fn divided(&self) -> Vec<Self> {
+        let mut numbers = HashMap::new();
+        let mut versions = Vec::<Vec<Member<'a>>>::new();
+        for &member in &self.members {
+            let report = member.report;
+            let vgprs = report.occupancy.as_ref().and_then(|one| one.resources.vgprs);
+            let number = *numbers
+                .entry((&report.target, report.code_bytes, vgprs))
+                .or_insert(versions.len());
+            versions.resize_with(versions.len().max(number + 1), Vec::new);
+            versions[number].push(member);
+        }
+        let sizes = versions.into_iter().flat_map(|mut members| {
+            members
+                .sort_by(|one, other| one.waves_per_engine().total_cmp(&other.waves_per_engine()));
+            let sizes = members.chunk_by(|one, next| !one.differs_in_size(next));
+            Vec::from_iter(sizes.map(|members| Self { members: members.to_vec(), variants: 1 }))
+        });
+        sizes.collect()
+    }
+}
+
+/// The launches of each kernel, in the order in which the kernels first ran.
+fn by_kernel(dispatches: &[DispatchReport]) -> (Vec<String>, Vec<Group<'_>>) {
+    let (mut names, mut groups, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
+    for (index, report) in dispatches.iter().enumerate() {
+        // The check has a finding about these, and they belong to no kernel that is known.
+        if report.key.was_already_running() && dispatches.len() > 1 {
+            continue;
+        }
+        let number = *numbers.entry(&report.kernel).or_insert_with(|| {
+            names.push(report.kernel.clone());
+            groups.push(Group { members: Vec::new(), variants: 1 });
+            groups.len() - 1
+        });
+        let launches =
+            report.launches.iter().map(Some).chain(report.launches.is_empty().then_some(None));
+        groups[number].members.extend(launches.map(|launch| Member { report, index, launch }));
+    }
+    (names, groups)
+}
+
+/// The groups that both captures have, and the kernels that only one has.
+#[derive(Default)]
+pub(super) struct Pairing<'a> {
+    pub pairs: Vec<[Group<'a>; 2]>,
+    pub alone: [Vec<Group<'a>>; 2],
+}
+
+pub(super) fn pair([before, after]: [&[DispatchReport]; 2]) -> Pairing<'_> {
+    let ((old_names, old), (new_names, new)) = (by_kernel(before), by_kernel(after));
+    let mut pairing = Pairing::default();
+    for (i, j) in kernels::pair(&old_names, &new_names) {
+        match (i.map(|i| &old[i]), j.map(|j| &new[j])) {
+            (Some(old), Some(new)) => {
+                let (old_parts, new_parts) = (old.divided(), new.divided());
+                if old_parts.len() == new_parts.len() {
+                    pairing.pairs.extend(old_parts.into_iter().zip(new_parts).map(<[_; 2]>::from));
+                } else {
+                    let whole = [(old, old_parts.len()), (new, new_parts.len())];
+                    pairing
+                        .pairs
+                        .push(whole.map(|(all, variants)| Group { variants, ..all.clone() }));
+                }
+            }
+            (old, new) => {
+                pairing.alone[0].extend(old.cloned());
+                pairing.alone[1].extend(new.cloned());
+            }
+        }
+    }
+    pairing
+}

@@ -1,0 +1,166 @@
+//! Whether a kernel got faster, and whether a change may pass.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::launches::Group;
+use super::noise::{self, Change};
+use super::work::{self, Work};
+use super::{Comparison, Diff, Side};
+use crate::time::median;
+
+/// Two times are the same only if their noise is at most this fraction of the first.
+const MOST_NOISE_FOR_SAME: f64 = 0.05;
+
+/// What can be said of a kernel's time in two captures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum TimeVerdict {
+    /// The GPUs, the problems or the kernels differ.
+    NotComparable,
+    /// A side is damaged or has no time, or the noise hides the answer.
+    Inconclusive,
+    /// It fell by more than the noise.
+    Faster,
+    /// It grew by more than the noise.
+    Slower,
+    /// It changed by no more than the noise, which is at most 5%.
+    Same,
+}
+
+/// A kernel's time in both captures.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TimeChange {
+    /// In the first; of several launches, the median. Null if a launch has no time.
+    pub before: Option<f64>,
+    /// In the second.
+    pub after: Option<f64>,
+    /// The change that chance can explain. Null if the two times cannot be compared.
+    pub noise: Option<f64>,
+}
+
+impl TimeChange {
+    /// Both times, if both are known.
+    pub fn change(&self) -> Option<Change> {
+        Some(Change::of([self.before?, self.after?]))
+    }
+}
+
+/// The verdict on one pair.
+pub(super) struct Judgement {
+    pub time: TimeChange,
+    pub verdict: TimeVerdict,
+    pub reason: Option<String>,
+}
+
+/// `has_faults` says of each capture whether it has files that could not even be given to a run.
+pub(super) fn judge(
+    groups: &[Group<'_>; 2],
+    work: [Work<'_>; 2],
+    has_faults: [bool; 2],
+) -> Judgement {
+    let times = [0, 1].map(|side| groups[side].all_times());
+    let [before, after] = [0, 1].map(|side| median(times[side].clone()?));
+    let noise = times[0].as_ref().zip(times[1].as_ref()).map(|(a, b)| noise::of_times([a, b]));
+    let time = TimeChange { before, after, noise };
+    let unjudged = |verdict, reason| Judgement {
+        time: TimeChange { noise: None, ..time },
+        verdict,
+        reason: Some(reason),
+    };
+
+    if let Some(reason) = work::other_gpu(work.map(|side| side.report)) {
+        return unjudged(TimeVerdict::NotComparable, reason);
+    }
+    let is_damaged = [0, 1].map(|side| {
+        has_faults[side] || groups[side].members.iter().any(|member| member.report.is_damaged)
+    });
+    let flaws =
+        [("A", 0), ("B", 1)].map(|(name, side)| flaw(name, &groups[side], is_damaged[side]));
+    // What is left of a damaged launch says nothing about the size of its problem.
+    if let Some(reason) = work::other_problem(work).filter(|_| is_damaged == [false; 2]) {
+        return unjudged(TimeVerdict::NotComparable, reason);
+    }
+    let (Some((change, noise)), [None, None]) = (time.change().zip(noise), &flaws) else {
+        return unjudged(
+            TimeVerdict::Inconclusive,
+            Vec::from_iter(flaws.into_iter().flatten()).join(" "),
+        );
+    };
+    let verdict = match change.growth() {
+        growth if growth > noise => TimeVerdict::Slower,
+        growth if growth < -noise => TimeVerdict::Faster,
+        _ if noise <= MOST_NOISE_FOR_SAME * change.before => TimeVerdict::Same,
+        _ => TimeVerdict::Inconclusive,
+    };
+    let [old, new] = [0, 1].map(|side| groups[side].variants);
+    // Most of B's launches being slower is a regression, whichever of A's they stand for.
+    if old != new && !(verdict == TimeVerdict::Slower && old < new) {
+        let reason = format!(
+            "The kernel's launches do not pair up: its distinct sizes and versions number {old} in \
+             A and {new} in B. Choose one dispatch on each side."
+        );
+        return unjudged(TimeVerdict::Inconclusive, reason);
+    }
+    let reason = (verdict == TimeVerdict::Inconclusive).then(|| {
+        if groups.iter().all(|group| group.members.len() > 1) {
+            "The launches differ too much among themselves. Record more of them, and only warm ones."
+        } else {
+            "Single launches of a short kernel differ by this much. Record several launches on each \
+             side, or a larger problem."
+        }
+    });
+    Judgement { time, verdict, reason: reason.map(String::from) }
+}
+
+/// Why the side called `name` cannot be compared with anything.
+fn flaw(name: &str, group: &Group<'_>, is_damaged: bool) -> Option<String> {
+    if is_damaged {
+        Some(format!("{name} is damaged, cut short or incomplete, as its check says."))
+    } else if group.all_times().is_none() {
+        Some(format!("{name} has no time, since it does not hold the start and end of every wave."))
+    } else if !group.typical().is_traced() {
+        Some(format!(
+            "No wave of {name} has instructions, so nothing shows that it solves the same problem. \
+             Trace more shader engines."
+        ))
+    } else {
+        None
+    }
+}
+
+/// Whether a change may pass, given the most by which a kernel may get slower.
+#[derive(Clone, Copy, Debug)]
+pub enum Gate<'a> {
+    /// Every kernel was compared, and none grew by more.
+    Pass,
+    /// This pair is slower by more.
+    Slower(&'a Comparison),
+    /// This pair could not be compared, or grew by more but within the noise.
+    Unjudged(&'a Comparison),
+    /// This kernel of the first capture is not in the second.
+    Absent(&'a Side),
+    /// Damage outside the pairs may hide a kernel: 0 in the first capture, 1 in the second.
+    Damaged(usize),
+}
+
+impl Diff {
+    /// Judges the change, which may make a kernel slower by `fraction` of its time.
+    pub fn gate(&self, fraction: f64) -> Gate<'_> {
+        let grew = |pair: &&Comparison| {
+            pair.time_cycles.change().is_some_and(|time| time.growth() > fraction * time.before)
+        };
+        let pairs = || self.dispatches.iter();
+        let slower = pairs().filter(grew).find(|pair| pair.verdict == TimeVerdict::Slower);
+        let unjudged = pairs().find(|pair| !pair.is_judged() || grew(pair));
+        let damaged =
+            [&self.check_before, &self.check_after].iter().position(|check| check.is_damaged());
+        (slower.map(Gate::Slower))
+            .or(unjudged.map(Gate::Unjudged))
+            .or(self.only_before.first().map(Gate::Absent))
+            .or(damaged.map(Gate::Damaged))
+            .unwrap_or(Gate::Pass)
+    }
+}

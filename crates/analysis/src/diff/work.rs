@@ -1,0 +1,145 @@
+//! What two launches computed, which decides whether their times and their waves compare.
+
+use std::collections::BTreeMap;
+
+use wavesight_isa::{Gpu, Semantics, Unit};
+
+use super::instructions::mnemonic;
+use super::launches::Member;
+use crate::{DispatchReport, fraction};
+
+/// Launches whose matrix FLOPs differ by more than this factor solve different problems.
+const MOST_FLOPS_RATIO: f64 = 2.0;
+/// Kernels with different names must have this share of their executed mnemonics in common.
+const LEAST_SHARED_MIX: f64 = 0.5;
+/// Waves do the same work if their matrix FLOPs differ by no more than this factor or, without
+/// any, their instructions by no more than the next.
+const MOST_WAVE_FLOPS_RATIO: f64 = 1.1;
+const MOST_WAVE_INSTRUCTIONS_RATIO: f64 = 2.0;
+
+/// One launch, with every instruction that it executed.
+#[derive(Clone, Copy)]
+pub(super) struct Work<'a> {
+    pub member: Member<'a>,
+    pub report: &'a DispatchReport,
+}
+
+fn differ([one, other]: [f64; 2], most_ratio: f64) -> bool {
+    one.max(other) > most_ratio * one.min(other)
+}
+
+impl Work<'_> {
+    /// `None` if some instruction is not known, or does not say.
+    fn matrix_flops_per_wave(&self) -> Option<f64> {
+        let report = self.report;
+        if report.costs.hotspots.is_empty() || report.unplaced_instructions > 0 {
+            return None;
+        }
+        let (gpu, mut flops) = (report.gpu?, 0.0);
+        for row in &report.costs.hotspots {
+            let semantics = Semantics::of(&row.spot.instruction, gpu);
+            if semantics.unit == Unit::Matrix {
+                // A matrix instruction does the same work in a wave of any size.
+                flops += semantics.flops.of_wave(64)? as f64 * row.hits as f64;
+            }
+        }
+        let waves =
+            if report.hotspots_from_listing { report.waves } else { report.costs.measured_waves };
+        Some(flops / waves.max(1) as f64)
+    }
+
+    /// Those of the whole launch, for each shader engine.
+    fn matrix_flops(&self) -> Option<f64> {
+        Some(self.matrix_flops_per_wave()? * self.member.launch?.waves_per_engine)
+    }
+
+    /// Each mnemonic's share of the executed instructions.
+    fn mix(&self) -> BTreeMap<&str, f64> {
+        let rows = &self.report.costs.hotspots;
+        let all = rows.iter().map(|row| row.hits).sum();
+        let mut mix = BTreeMap::new();
+        for row in rows {
+            *mix.entry(mnemonic(&row.spot.instruction)).or_default() += fraction(row.hits, all);
+        }
+        mix
+    }
+}
+
+/// Why the two ran on different GPUs, if they did. What is unknown of a GPU is no difference.
+pub(super) fn other_gpu([old, new]: [&DispatchReport; 2]) -> Option<String> {
+    let could_be_one = |(one, other): (Gpu, Gpu)| {
+        old.target == new.target || one.models().any(|model| other.models().any(|it| it == model))
+    };
+    let differ = !old.gpu.zip(new.gpu).is_none_or(could_be_one);
+    differ.then(|| format!("A ran on {} and B on {}.", old.target, new.target))
+}
+
+/// Why the two solve different problems, if they do.
+pub(super) fn other_problem([old, new]: [Work<'_>; 2]) -> Option<String> {
+    if let Some((before, after)) = old.matrix_flops().zip(new.matrix_flops())
+        && differ([before, after], MOST_FLOPS_RATIO)
+    {
+        let (more, less) = if before > after { ("A", "B") } else { ("B", "A") };
+        let ratio = before.max(after) / before.min(after);
+        let decimals = usize::from(ratio < 10.0);
+        return Some(if ratio.is_finite() {
+            format!(
+                "{more} does {ratio:.decimals$} times the matrix arithmetic of {less}, so it solves another problem."
+            )
+        } else {
+            format!(
+                "{more} does matrix arithmetic and {less} does none, so nothing shows that they solve one problem."
+            )
+        });
+    }
+    let (old_mix, new_mix) = (old.mix(), new.mix());
+    if old.report.kernel == new.report.kernel || old_mix.is_empty() || new_mix.is_empty() {
+        return None;
+    }
+    let shared = old_mix.iter().filter_map(|(name, share)| Some(new_mix.get(name)?.min(*share)));
+    let shared = shared.fold(0.0, |all, share| all + share);
+    (shared < LEAST_SHARED_MIX).then(|| {
+        format!(
+            "They are different kernels: their names differ, and they have only {:.0}% of their \
+             instruction mix in common.",
+            (100.0 * shared).floor()
+        )
+    })
+}
+
+/// The ways in which the two divide their work among waves differently.
+pub(super) fn launch_differences(sides @ [old, new]: [Work<'_>; 2]) -> Vec<String> {
+    let mut differences = Vec::new();
+    if let Some((before, after)) = old.member.launch.zip(new.member.launch)
+        && old.member.differs_in_size(&new.member)
+    {
+        let (before, after) = (before.waves_per_engine, after.waves_per_engine);
+        differences.push(format!("{before:.0} → {after:.0} waves on an engine"));
+    }
+    if let [Some(before), Some(after)] =
+        sides.map(|side| side.report.occupancy.as_ref()?.resources.workgroup_size)
+        && before != after
+    {
+        differences.push(format!("workgroups of {before} → {after} threads"));
+    }
+    // Waves that share a SIMD with more others live longer, even if the kernel takes less time.
+    if let [Some(before), Some(after)] =
+        sides.map(|side| Some(side.report.occupancy.as_ref()?.peak_waves_per_simd))
+        && before != after
+    {
+        differences.push(format!("{before} → {after} waves on a SIMD"));
+    }
+    let (unit, work, most_ratio) = match sides.map(|side| side.matrix_flops_per_wave()) {
+        [Some(before), Some(after)] if before > 0.0 && after > 0.0 => {
+            ("matrix arithmetic", [before, after], MOST_WAVE_FLOPS_RATIO)
+        }
+        _ => {
+            let each = sides.map(|side| fraction(side.report.instructions, side.report.waves));
+            ("instructions", each, MOST_WAVE_INSTRUCTIONS_RATIO)
+        }
+    };
+    if work[0] > 0.0 && work[1] > 0.0 && differ(work, most_ratio) {
+        differences.push(format!("{:.2} times the {unit} in a wave", work[1] / work[0]));
+    }
+    differences
+}

@@ -1,0 +1,188 @@
+//! How long each launch of a kernel took, in cycles and in microseconds.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `spans` | The fold: when each engine held the waves of each launch |
+//! | `readings` | One engine's real-time records, and the time between two of its cycles |
+//! | `clock` | The shader frequency of a recording, and how its engines line up |
+
+mod clock;
+mod readings;
+mod spans;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use wavesight_capture::{DispatchKey, Position, TraceOutcome};
+use wavesight_sqtt::Cycle;
+
+pub use self::clock::{Clock, EngineClock};
+pub(crate) use self::spans::Spans;
+use self::spans::{Span, TraceSpans};
+use crate::check::{Finding, Health, Kind, Severity};
+
+/// A kernel's time: the cycles in which the slowest traced engine held one of its waves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Time {
+    /// The time; of several launches, their median. Null unless the trace holds a launch whole.
+    pub cycles: Option<u64>,
+    /// The same in microseconds. Null unless the real-time records around it fix that within 2%.
+    pub microseconds: Option<f64>,
+    /// A lower bound in place of `cycles`, if the trace holds only a part of the launch.
+    pub at_least_cycles: Option<u64>,
+    /// How many launches the dispatch stands for.
+    pub launches: u64,
+}
+
+/// One launch of a kernel, whether or not it is pooled with others.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Launch {
+    pub key: DispatchKey,
+    /// Its time if it `is_whole`, and otherwise a lower bound.
+    pub cycles: u64,
+    pub is_whole: bool,
+    pub hertz: Option<f64>,
+    /// The waves that it started, as a mean over the traced engines.
+    pub waves_per_engine: f64,
+    /// Whether any of its waves has instructions.
+    pub is_traced: bool,
+}
+
+impl Time {
+    pub(crate) fn of<'a>(launches: impl Iterator<Item = &'a Launch> + Clone) -> Self {
+        let whole = launches.clone().filter(|launch| launch.is_whole);
+        let cycles = median(whole.clone().map(|launch| launch.cycles as f64));
+        let hertz = median(whole.filter_map(|launch| launch.hertz));
+        let longest = launches.clone().map(|launch| launch.cycles).max();
+        Self {
+            cycles: cycles.map(|cycles| cycles.round() as u64),
+            microseconds: cycles.zip(hertz).map(|(cycles, hertz)| 1e6 * cycles / hertz),
+            at_least_cycles: longest.filter(|_| cycles.is_none()),
+            launches: launches.count() as u64,
+        }
+    }
+}
+
+/// Of an even number of values, it is the mean of the middle two.
+pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut values = Vec::from_iter(values);
+    values.sort_unstable_by(f64::total_cmp);
+    let upper = *values.get(values.len() / 2)?;
+    Some(upper.midpoint(values[(values.len() - 1) / 2]))
+}
+
+/// How far the starts and ends of waves in a trace can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Condition {
+    Whole,
+    /// It is right as far as it goes.
+    Cut,
+    /// Any record may be missing or false.
+    Unreliable,
+}
+
+impl Condition {
+    fn after(finding: &Finding) -> Self {
+        match finding.kind {
+            Kind::Truncated | Kind::EndsWithWavesRunning => Self::Cut,
+            _ if finding.severity == Severity::Note || finding.is_about_empty_capture() => {
+                Self::Whole
+            }
+            Kind::MostlyZeros => Self::Cut,
+            // The times of waves do not depend on their code.
+            Kind::MissingCodeObject | Kind::AmbiguousCodeObject | Kind::CodeMismatch => Self::Whole,
+            Kind::Unsupported if finding.pc.is_some() => Self::Whole,
+            _ => Self::Unreliable,
+        }
+    }
+}
+
+/// The times of all launches of one run.
+pub(crate) struct Timing {
+    spans: Spans,
+    /// Of each engine that has a finding, whether or not its trace is there.
+    conditions: BTreeMap<u32, Condition>,
+    engines: usize,
+}
+
+impl Timing {
+    /// `health` is the verdict on the run, whose traces ended as `traces` say.
+    pub fn new(spans: Spans, traces: &[TraceOutcome], health: Option<&Health>) -> Self {
+        let mut conditions = BTreeMap::new();
+        for finding in health.into_iter().flat_map(|health| &health.findings) {
+            let Some(engine) = finding.engine else { continue };
+            // Other files, such as a listing or the file of one wave, hold no starts and ends.
+            let is_elsewhere =
+                |trace: &TraceOutcome| trace.engine == engine && !finding.is_about(&trace.path);
+            if traces.iter().any(is_elsewhere) {
+                continue;
+            }
+            let condition = conditions.entry(engine).or_insert(Condition::Whole);
+            *condition = Condition::after(finding).max(*condition);
+        }
+        Self { spans, conditions, engines: traces.len() }
+    }
+
+    fn condition(&self, engine: u32) -> Condition {
+        self.conditions.get(&engine).copied().unwrap_or(Condition::Whole)
+    }
+
+    /// The cycle up to which the waves that a trace leaves running are known to have run.
+    pub fn running_until(&self, trace: usize) -> Option<Cycle> {
+        let seen = self.spans.traces.get(&trace)?;
+        // After a loss, a wave that seems to run on may have ended long before.
+        (self.condition(seen.engine) != Condition::Unreliable).then_some(seen.last_cycle)
+    }
+
+    /// The number of the first launch that some trace may hold only a part of.
+    fn first_doubtful_launch(&self) -> Option<u32> {
+        let doubts = self.conditions.iter().filter_map(|(&engine, condition)| match condition {
+            Condition::Whole => None,
+            Condition::Unreliable => Some(0),
+            // A cut can fall between two waves, so only the next launch proves that one is over.
+            Condition::Cut => {
+                let seen = self.spans.traces.values().find(|seen| seen.engine == engine);
+                Some(seen.map_or(0, |seen| seen.launch_count.saturating_sub(1)))
+            }
+        });
+        doubts.min()
+    }
+
+    /// Every launch that started a wave, in order.
+    pub fn launches(&self) -> Vec<Launch> {
+        let mut parts = BTreeMap::<_, Vec<(&TraceSpans, Span)>>::new();
+        for (&trace, seen) in &self.spans.traces {
+            for (&key, span) in &seen.spans {
+                let span = self.running_until(trace).map_or(*span, |end| span.until(end));
+                parts.entry(key).or_default().push((seen, span));
+            }
+        }
+        let first_doubtful = self.first_doubtful_launch();
+        let launches = parts.into_iter().map(|(key, mut parts)| {
+            parts.sort_by_key(|(_, span)| std::cmp::Reverse(span.held_cycles));
+            let is_shown_whole = match key.position {
+                Position::At(ordinal) => first_doubtful.is_none_or(|first| ordinal < first),
+                // Without the launch, waves from before the trace may be the kernel's own.
+                _ => first_doubtful.is_none() && parts.iter().all(|it| !it.0.has_earlier_waves),
+            };
+            let rate = parts.iter().find_map(|(seen, span)| seen.readings.rate(span.extent()));
+            let waves: u64 = parts.iter().map(|(_, span)| span.started).sum();
+            Launch {
+                key,
+                cycles: parts[0].1.held_cycles,
+                is_whole: is_shown_whole && parts.iter().all(|(_, span)| span.running == 0),
+                hertz: rate.map(|rate| rate.hertz(self.spans.realtime_hertz())),
+                waves_per_engine: waves as f64 / self.engines.max(1) as f64,
+                is_traced: self.spans.traced.contains(&key),
+            }
+        });
+        launches.collect()
+    }
+
+    /// The shader clock, if the real-time records fix its frequency.
+    pub fn clock(&self) -> Option<Clock> {
+        Clock::of(&self.spans)
+    }
+}
