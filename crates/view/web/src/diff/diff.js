@@ -110,7 +110,5 @@ function unpairedCard({ only_before: A, only_after: B }) {
     ["dispatch", "number", (row) => row.dispatch],
     ["kernel", "elastic code", (row) => shortName(row.kernel, 40)],
   ]);
-  return (
-    rows.length > 0 && card("Kernels without a pair", "they pair by their names", columns)
-  );
+  return rows.length > 0 && card("Kernels without a pair", "they pair by their names", columns);
 }

@@ -1,16 +1,7 @@
 // The verdict of a comparison, and the figures behind it.
 
 import { el } from "../ui/dom.js";
-import {
-  amount,
-  count,
-  decimal,
-  hex,
-  percent,
-  shortName,
-  signed,
-  sourceLine,
-} from "../ui/format.js";
+import { amount, decimal, hex, percent, shortName, signed, sourceLine } from "../ui/format.js";
 import { LEDGER } from "../ui/kinds.js";
 import { card, table } from "../ui/table.js";
 import { timeRemark, timeText } from "../ui/time.js";
