@@ -44,7 +44,7 @@ pub struct Args {
 /// What the page shows that is not in a capture.
 #[derive(clap::Args)]
 pub struct Extras {
-    /// Look for source files in this folder first; may be repeated
+    /// Look for source files in this folder first, and let an export copy them; may be repeated
     #[arg(long, value_name = "DIR")]
     pub source_root: Vec<PathBuf>,
     /// The names of the streamed counters, in the order in which they were recorded
@@ -106,11 +106,12 @@ impl Args {
                 },
             )
         };
+        let _announcement;
         if done.recv_timeout(PATIENCE).is_ok() {
             check()?;
-            browser::announce(&url, port, !self.no_open)?;
+            _announcement = browser::announce(&url, port, !self.no_open)?;
         } else {
-            browser::announce(&url, port, !self.no_open)?;
+            _announcement = browser::announce(&url, port, !self.no_open)?;
             let shown = Vec::from_iter(inputs.iter().map(|one| (one.1, &one.2)));
             progress::show_all(&shown, || done.recv())?;
             check()?;

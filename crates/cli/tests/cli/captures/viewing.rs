@@ -61,7 +61,7 @@ fn over_ssh_it_prints_the_tunnel_and_serves_the_report_with_one_thread() {
 
 #[cfg(unix)]
 #[test]
-fn it_gives_the_browser_its_url_and_ends_on_a_signal() {
+fn it_gives_the_browser_a_private_file_and_removes_it_on_a_signal() {
     use std::os::unix::fs::PermissionsExt;
     use std::os::unix::process::ExitStatusExt;
 
@@ -70,13 +70,18 @@ fn it_gives_the_browser_its_url_and_ends_on_a_signal() {
     assert!(Command::new("mkfifo").arg(lab.path("opened")).status().unwrap().success());
     lab.write("browser", "#!/bin/sh\nprintf %s \"$1\" > opened\n");
     fs::set_permissions(lab.path("browser"), fs::Permissions::from_mode(0o755)).unwrap();
+    let mut command = lab.command(&["view", "run"]);
     let mut viewing =
-        Viewing::start(lab.command(&["view", "run"]).env("BROWSER", lab.path("browser")));
+        Viewing::start(command.env("BROWSER", lab.path("browser")).env_remove("SSH_CONNECTION"));
     assert!(!viewing.hints().contains("ssh"));
-    assert_eq!(lab.text("opened"), viewing.url);
+    let file = lab.text("opened");
+    assert!(!file.contains(viewing.url.rsplit('/').nth(1).unwrap()), "{file}");
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_mentions(lab.text(&file), &[&format!("url={}", viewing.url)]);
     // SAFETY: the process is our child, and has not been waited for.
     unsafe { libc::kill(viewing.child.id() as libc::pid_t, libc::SIGTERM) };
     assert_eq!(viewing.child.wait().unwrap().signal(), Some(libc::SIGTERM));
+    assert!(!Path::new(&file).exists());
 }
 
 #[test]
