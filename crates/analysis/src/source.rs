@@ -18,6 +18,9 @@ pub struct SourceCosts {
     pub has_line_table: bool,
     /// Whether one line holds most of the executed instructions, so that `blocks` says more.
     pub one_line_dominates: bool,
+    /// The wave cycles of which those below are a part. Where wave files are missing, they cover
+    /// more waves than `wave_cycles` does.
+    pub total_cycles: u64,
     /// Lines, by their own cycles.
     pub lines: Vec<LineCost>,
     /// Functions, inlined or not, by their own cycles.
@@ -106,7 +109,7 @@ pub(crate) struct Executed<'a> {
 
 impl SourceCosts {
     /// `rows` are in the order of their PCs.
-    pub(crate) fn of(rows: &[Executed<'_>], code: &Code, top: usize) -> Self {
+    pub(crate) fn of(rows: &[Executed<'_>], total_cycles: u64, code: &Code, top: usize) -> Self {
         let mut lines = attribute(rows, |frame| Some((&frame.file, frame.line)));
         let functions = attribute(rows, |frame| Some((&frame.file, frame.function.as_ref()?)));
         let mut blocks = blocks(rows, code);
@@ -127,7 +130,15 @@ impl SourceCosts {
             cost,
         });
         let (lines, functions) = (lines.collect(), functions.collect());
-        Self { has_line_table, one_line_dominates, lines, functions, blocks, truncated }
+        Self {
+            has_line_table,
+            one_line_dominates,
+            total_cycles,
+            lines,
+            functions,
+            blocks,
+            truncated,
+        }
     }
 }
 

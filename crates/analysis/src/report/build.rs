@@ -71,8 +71,8 @@ impl Builder<'_, '_> {
         let residency = fold.residency.finish(|trace| self.timing.running_until(trace));
         report.occupancy = Occupancy::of(residency, key.entry, code, uses_lds);
         report.findings = findings::of(&report.costs, report.occupancy.as_ref(), &report.target);
-        self.use_recorded_totals(&mut report);
-        report.source = self.source(&report.costs.hotspots);
+        let total = self.use_recorded_totals(&mut report).unwrap_or(report.costs.wave_cycles);
+        report.source = self.source(&report.costs.hotspots, total);
         report.truncate(self.top);
         report
     }
@@ -86,7 +86,7 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn source(&self, rows: &[InstructionCost]) -> SourceCosts {
+    fn source(&self, rows: &[InstructionCost], total_cycles: u64) -> SourceCosts {
         let mut executed = Vec::from_iter(rows.iter().map(|row| Executed {
             pc: row.spot.pc,
             hits: row.hits,
@@ -94,14 +94,15 @@ impl Builder<'_, '_> {
             frames: &row.spot.source,
         }));
         executed.sort_unstable_by_key(|row| row.pc);
-        SourceCosts::of(&executed, self.run.code(), self.top)
+        SourceCosts::of(&executed, total_cycles, self.run.code(), self.top)
     }
 
     /// Where a `ui_output` folder lacks wave files, its listing still has the totals of all waves.
-    fn use_recorded_totals(&mut self, report: &mut DispatchReport) {
+    /// If it uses them, it gives the lives of all those waves.
+    fn use_recorded_totals(&mut self, report: &mut DispatchReport) -> Option<u64> {
         let unread = Vec::from_iter(self.traces.iter().flat_map(|trace| &trace.unread_waves));
         let applies = !unread.is_empty() && !self.evidence.has_several_dispatches();
-        let Some(recorded) = applies.then(|| self.run.recorded_totals()).flatten() else { return };
+        let recorded = applies.then(|| self.run.recorded_totals())??;
         report.waves_by_status.unread = unread.len() as u64;
         report.waves = report.waves_by_status.with_instructions();
         report.instructions = (recorded.rows.iter().map(|(_, totals)| totals.hits))
@@ -130,6 +131,7 @@ impl Builder<'_, '_> {
         });
         report.costs.hotspots = rows.collect();
         report.costs.hotspots.sort_by_cached_key(|row| Reverse(row.cycles));
+        Some(life)
     }
 }
 

@@ -458,6 +458,7 @@ export interface SourceCosts {
   has_line_table: boolean;
   lines: Array<LineCost>;
   one_line_dominates: boolean;
+  total_cycles: number;
   truncated: boolean;
 }
 

@@ -33,11 +33,11 @@ const instructions = ({ hotspots }) =>
   );
 
 /** @param {DispatchReport} report */
-function lines({ source, wave_cycles }) {
+function lines({ source }) {
   if (source.has_line_table && !source.one_line_dominates) {
     const rows = table(source.lines.slice(0, ROWS), [
-      ["own", "number", (line) => percent(line.self_cycles, wave_cycles)],
-      ["with inlined", "number", (line) => percent(line.inclusive_cycles, wave_cycles)],
+      ["own", "number", (line) => percent(line.self_cycles, source.total_cycles)],
+      ["with inlined", "number", (line) => percent(line.inclusive_cycles, source.total_cycles)],
       [
         "line",
         "",
@@ -48,7 +48,7 @@ function lines({ source, wave_cycles }) {
     return card("Costliest source lines", BY_SHARE, rows);
   }
   const blocks = table(source.blocks.slice(0, ROWS), [
-    ["share", "number", (block) => percent(block.cycles, wave_cycles)],
+    ["share", "number", (block) => percent(block.cycles, source.total_cycles)],
     ["hits", "number", (block) => whole(block.hits)],
     ["instructions", "number", (block) => whole(block.instructions)],
     ["from", "", (block) => placeLink(block)],
