@@ -6,6 +6,7 @@
 //! | [`Capture`] | What is under the user's paths: `rocprofv3` trees, `.rgp` files, `ui_output` folders |
 //! | [`Run`] | The traces that were recorded together, one for each shader engine |
 //! | [`Code`] | The instruction, function and source line at a PC |
+//! | [`SourceFinder`] | The text of a source file, checked against the line table |
 //! | [`Fold`] | An analysis; [`Run::fold`] feeds it from several threads |
 //! | [`ByDispatch`], [`Selection`] | One fold for each dispatch that the user wants |
 //! | [`Watch`] | Whether the files have changed since they were opened |
@@ -43,6 +44,7 @@ mod dispatch;
 mod error;
 mod find;
 mod fold;
+mod inputs;
 mod listed;
 mod memory;
 mod parallel;
@@ -55,7 +57,7 @@ mod watch;
 
 pub use bytes::TraceBytes;
 pub use capture::{Capture, CodeObjectChoice, Options};
-pub use code::{Code, Function, Lack, Origin, SourceFrame, Sources};
+pub use code::{Code, CompiledFile, Function, Lack, Origin, SourceFrame, Sources};
 pub use dispatch::{
     ByDispatch, DispatchKey, DispatchNumber, Launches, MAX_SEPARATE_DISPATCHES, Position, Selection,
 };
@@ -63,6 +65,7 @@ pub use error::Error;
 pub use fold::{Context, Fold};
 pub use listed::ListedWaves;
 pub use run::{Folded, Format, RecordedTotals, Run};
+pub use source_files::{Audience, MissingSource, SourceFinder, SourceText};
 pub use trace::{Trace, TraceOutcome};
-pub use ui::Totals;
+pub use ui::{Totals, is_copy_name};
 pub use watch::Watch;

@@ -27,6 +27,7 @@
 
 mod bundle;
 mod bytes;
+mod checksum;
 mod code_object;
 mod container;
 mod decompress;
@@ -46,6 +47,7 @@ mod symbolizer;
 mod symbols;
 mod uri;
 
+pub use checksum::Checksum;
 pub use code_object::{CodeObject, CodeSection};
 pub use container::Container;
 pub use demangle::demangle;

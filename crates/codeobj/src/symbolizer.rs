@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 use std::rc::Rc;
 
 use crate::dwarf::{self, DebugSections, LineTable, Reader, Variable, gimli};
-use crate::{CodeObject, Frame, Location, Symbol, demangle, symbols};
+use crate::{Checksum, CodeObject, Frame, Location, Symbol, demangle, symbols};
 
 const DWARF: &str = "DWARF";
 
@@ -84,6 +84,12 @@ impl<'a> Symbolizer<'a> {
             let _ = write!(text, " -> {}:{}", call.file, call.line);
         }
         text
+    }
+
+    /// The MD5 that `file`, which a frame of `address` names, had when that code was compiled.
+    /// Line tables have it from DWARF 5 on, and only if the compiler chose to write it.
+    pub fn checksum(&self, address: u64, file: &str) -> Option<Checksum> {
+        self.line_table(address)?.checksum(file)
     }
 
     /// The variable, or failing that the function, that contains an address.

@@ -17,7 +17,7 @@ use wavesight_capture::{Capture, Selection};
 
 pub use self::calls::Call;
 use self::excerpt::Excerpt;
-pub use self::files::{SourceFile, SourceLine};
+pub use self::files::{SourceFile, SourceLine, TextStatus};
 pub use self::listing::{Link, Row};
 use self::scope::Filter;
 pub use self::scope::{Error, LoopChoice, Scope, WaveChoice};

@@ -18,7 +18,7 @@ use wavesight_sqtt::{CodeObjectId, Generation, Line, Pc, Program};
 pub(crate) use self::file::CodeFile;
 pub(crate) use self::pairing::Candidate;
 use self::pairing::Pairings;
-pub use self::sources::{SourceFrame, Sources};
+pub use self::sources::{CompiledFile, SourceFrame, Sources};
 use crate::Trace;
 use crate::ui::{Kernel, Listing, UiFolder};
 

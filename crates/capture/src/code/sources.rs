@@ -1,6 +1,8 @@
 //! Source lines, from DWARF or from a listing's Source column.
 
-use wavesight_codeobj::{CodeObject, Symbolizer};
+use std::collections::{BTreeMap, BTreeSet};
+
+use wavesight_codeobj::{Checksum, CodeObject, Symbolizer};
 use wavesight_sqtt::Pc;
 
 use super::{Code, Located};
@@ -17,6 +19,18 @@ pub struct SourceFrame {
     pub line: u32,
     /// The function, demangled. A listing does not say.
     pub function: Option<String>,
+}
+
+/// What some code says of a source file that it was compiled from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CompiledFile {
+    /// The path on the machine that compiled the code.
+    pub path: String,
+    /// Its MD5, if a line table has that; several if the code comes from several versions of it.
+    pub checksums: BTreeSet<Checksum>,
+    /// The last of its lines that the code names.
+    pub last_line: u32,
 }
 
 /// Finds the source of PCs. It remembers the DWARF it has read, so keep one for many PCs and runs.
@@ -47,6 +61,41 @@ impl<'a> Sources<'a> {
                 })
             })
             .collect()
+    }
+
+    /// The files that the inline stacks of some PCs name, by path.
+    pub fn files<'f>(
+        &mut self,
+        code: &'a Code,
+        stacks: impl IntoIterator<Item = (Pc, &'f [SourceFrame])>,
+    ) -> BTreeMap<String, CompiledFile> {
+        let mut files = BTreeMap::new();
+        stacks.into_iter().for_each(|(pc, frames)| self.add_files(code, pc, frames, &mut files));
+        files
+    }
+
+    /// Adds to `files` what `frames`, the inline stack at `pc`, says of them.
+    pub fn add_files(
+        &mut self,
+        code: &'a Code,
+        pc: Pc,
+        frames: &[SourceFrame],
+        files: &mut BTreeMap<String, CompiledFile>,
+    ) {
+        for SourceFrame { file: path, line, .. } in frames {
+            let new = || CompiledFile { path: path.clone(), ..CompiledFile::default() };
+            let file = files.entry(path.clone()).or_insert_with(new);
+            file.last_line = file.last_line.max(*line);
+            file.checksums.extend(self.checksum(code, pc, path));
+        }
+    }
+
+    /// The MD5 that `file` had when the code at `pc` was compiled, if that is recorded.
+    pub fn checksum(&mut self, code: &'a Code, pc: Pc, file: &str) -> Option<Checksum> {
+        match code.locate(pc)?.0 {
+            Located::Object(object, address) => self.symbolizer(object).checksum(address, file),
+            Located::Listed(listing) => listing.known.checksum(pc, file),
+        }
     }
 
     /// The Source column of AMD's files, such as `k.hip:6 -> k.hip:17`.

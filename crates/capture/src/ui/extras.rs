@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use wavesight_codeobj::Resources;
+use wavesight_codeobj::{Checksum, Resources};
 use wavesight_sqtt::{CodeObjectId, Pc};
 
 use super::json::Time;
@@ -67,6 +67,9 @@ struct OriginJson {
     address: u64,
     elf_address: u64,
     target: String,
+    /// The MD5 of each source file of the function that starts here, by path.
+    #[serde(default)]
+    source_md5: BTreeMap<String, Checksum>,
 }
 
 /// A kernel of `occupancy.json`.
@@ -105,9 +108,18 @@ impl Known {
 
     /// The GPU that the code at `pc` was compiled for, and its ELF address.
     pub fn origin(&self, pc: Pc) -> Option<(&str, u64)> {
+        let origin = self.origin_before(pc)?;
+        Some((&origin.target, origin.elf_address.wrapping_add(pc.address - origin.address)))
+    }
+
+    /// The MD5 that `file` had when the code at `pc` was compiled.
+    pub fn checksum(&self, pc: Pc, file: &str) -> Option<Checksum> {
+        self.origin_before(pc)?.source_md5.get(file).copied()
+    }
+
+    fn origin_before(&self, pc: Pc) -> Option<&OriginJson> {
         let (start, origin) = self.origins.range(..=pc).next_back()?;
-        let address = || origin.elf_address.wrapping_add(pc.address - start.address);
-        (start.code_object == pc.code_object).then(|| (origin.target.as_str(), address()))
+        (start.code_object == pc.code_object).then_some(origin)
     }
 
     pub fn kernel(&self, entry: Pc) -> Option<&Kernel> {

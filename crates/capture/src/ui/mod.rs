@@ -28,6 +28,8 @@ use self::json::Time;
 pub(crate) use self::listing::Listing;
 pub use self::listing::Totals;
 use self::occupancy::OccupancyFile;
+pub(crate) use self::source_copies::SourceCopies;
+pub use self::source_copies::is_copy_name;
 use crate::{Code, Context, Error, Fold, TraceOutcome};
 
 pub(crate) struct UiFolder {

@@ -3,17 +3,20 @@
 //! `addr2line` has its own, but forgets the sequence boundaries and the empty rows that decide
 //! which line stands in for line 0.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::ops::Range;
 
 use super::Reader;
 use super::gimli::{self, ColumnType, UnitRef};
-use crate::Location;
+use crate::{Checksum, Location};
 
 #[derive(Default)]
 pub(crate) struct LineTable {
     /// Paths by file number.
     files: Vec<Option<String>>,
+    /// By path, for the files that have one.
+    checksums: HashMap<String, Checksum>,
     rows: Vec<Row>,
     /// Sorted by address.
     sequences: Vec<Sequence>,
@@ -42,7 +45,11 @@ impl LineTable {
         // File numbers start at 0 in DWARF 5 and at 1 before.
         for number in 0..=header.file_names().len() as u64 {
             let file = header.file(number).filter(|_| number > 0 || header.version() >= 5);
-            self.files.push(file.map(|file| path(unit, header, file)).transpose()?);
+            let path = file.map(|file| path(unit, header, file)).transpose()?;
+            // A file without an MD5 reads as all zeros.
+            let checksum = file.map(|file| *file.md5()).filter(|md5| *md5 != [0; 16]);
+            self.checksums.extend(path.clone().zip(checksum.map(Checksum)));
+            self.files.push(path);
         }
         let result = self.read_rows(program);
         self.sequences.sort_by_key(|sequence| sequence.addresses.start);
@@ -90,6 +97,10 @@ impl LineTable {
     /// `row` if it has a line, else the nearest earlier row of its sequence that has one.
     pub fn nearest_with_line(&self, row: &Row) -> Option<&Row> {
         row.last_with_line.map(|index| &self.rows[index])
+    }
+
+    pub fn checksum(&self, file: &str) -> Option<Checksum> {
+        self.checksums.get(file).copied()
     }
 
     pub fn location(&self, row: &Row) -> Option<Location> {

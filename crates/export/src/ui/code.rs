@@ -1,10 +1,12 @@
 //! `code.json`: the listing with its totals.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
 use serde_json::json;
-use wavesight_capture::{Code, SourceFrame, Sources, Totals};
+use wavesight_capture::{Code, CompiledFile, SourceFrame, Sources, Totals};
+use wavesight_codeobj::Checksum;
+use wavesight_sqtt::Pc;
 
 use super::json::{self, List};
 use super::listing::{Listing, Row};
@@ -22,8 +24,9 @@ pub(super) fn write<'a>(
     stats: &Stats<'_>,
     code: &'a Code,
     sources: &mut Sources<'a>,
-) -> Result<BTreeSet<String>, Error> {
-    let mut stacks = Stacks::default();
+) -> Result<BTreeMap<String, CompiledFile>, Error> {
+    let (mut stacks, mut files) = (Stacks::default(), BTreeMap::new());
+    let mut checksums = Checksums::from_iter(listing.starts().map(|pc| (pc, BTreeMap::new())));
     folder.stage("code.json", |out| {
         out.write_all(br#"{"code":"#)?;
         let mut list = List::default();
@@ -34,7 +37,16 @@ pub(super) fn write<'a>(
                 None => (code.text(pc).unwrap_or_default(), sources.column(code, pc)),
             };
             if symbol.is_none() {
-                stacks.add(line, sources.frames(code, pc), executed.is_some());
+                let frames = sources.frames(code, pc);
+                sources.add_files(code, pc, &frames, &mut files);
+                if let Some((_, of_function)) = checksums.range_mut(..=pc).next_back() {
+                    of_function.extend(frames.iter().filter_map(|SourceFrame { file, .. }| {
+                        sources.checksum(code, pc, file).map(|checksum| (file.clone(), checksum))
+                    }));
+                }
+                if executed.is_some() {
+                    stacks.add(line, frames);
+                }
             }
             let Totals { hits, latency, stall, idle } = executed.copied().unwrap_or_default();
             let (id, address) = (pc.code_object.0, pc.address);
@@ -44,16 +56,18 @@ pub(super) fn write<'a>(
         write!(out, r#","header":"{TITLES}","#)?;
         markers::write(out, listing, code)?;
         write!(out, r#""version":"{VERSION}","wavesight":"#)?;
-        write_extras(out, listing, code, &stacks)?;
+        write_extras(out, listing, code, &stacks, &checksums)?;
         out.write_all(b"}")
     })?;
-    Ok(stacks.files)
+    Ok(files)
 }
+
+/// For the start of each function and kernel, the MD5 of the source files of the code after it.
+type Checksums = BTreeMap<Pc, BTreeMap<String, Checksum>>;
 
 /// The inline stacks of the executed rows, with the functions that the Source column leaves out.
 #[derive(Default)]
 struct Stacks {
-    files: BTreeSet<String>,
     /// Names of templates run to kilobytes, so each string is written once.
     strings: Vec<String>,
     indexes: HashMap<String, usize>,
@@ -64,9 +78,8 @@ struct Stacks {
 type Frame = (usize, u32, Option<usize>);
 
 impl Stacks {
-    fn add(&mut self, line: u32, frames: Vec<SourceFrame>, was_executed: bool) {
-        self.files.extend(frames.iter().map(|frame| frame.file.clone()));
-        if was_executed && !frames.is_empty() {
+    fn add(&mut self, line: u32, frames: Vec<SourceFrame>) {
+        if !frames.is_empty() {
             let frames = frames.into_iter().map(|SourceFrame { file, line, function, .. }| {
                 (self.index(file), line, function.map(|name| self.index(name)))
             });
@@ -88,6 +101,7 @@ fn write_extras(
     listing: &Listing,
     code: &Code,
     stacks: &Stacks,
+    checksums: &Checksums,
 ) -> io::Result<()> {
     let kernels = listing.kernels.iter().enumerate().filter(|(_, it)| code.origin(it.0).is_ok());
     let kernels = kernels.map(|(id, &(entry, _))| {
@@ -100,11 +114,12 @@ fn write_extras(
             "symbol": code.function(entry).map(|function| function.symbol),
         })
     });
-    let origins = BTreeSet::from_iter(listing.starts()).into_iter().filter_map(|pc| {
+    let origins = checksums.iter().filter_map(|(&pc, source_md5)| {
         Some(json!({
             "address": pc.address,
             "code_object": pc.code_object.0,
             "elf_address": code.elf_address(pc)?,
+            "source_md5": source_md5,
             "target": code.target_name(pc)?,
         }))
     });

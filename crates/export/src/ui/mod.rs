@@ -5,25 +5,28 @@
 //! format lacks; other readers skip them.
 
 mod code;
+mod contents;
 mod engine;
 mod index;
 mod json;
 mod listing;
 mod markers;
 mod occupancy;
+mod replacing;
 mod series;
 mod snapshots;
 mod states;
 mod wave;
 
-use std::ffi::OsStr;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use wavesight_analysis::check::Health;
-use wavesight_capture::{Run, Selection, Sources};
+use wavesight_capture::{MissingSource, Run, Selection, Sources};
 
 use self::engine::{Engines, Target};
 use self::listing::{FirstSeen, Listing};
+pub(crate) use self::replacing::marks_folder;
 use crate::selected::Selected;
 use crate::spill::Spill;
 use crate::stats_csv::Stats;
@@ -38,16 +41,18 @@ const VERSION: &str = "3.1.0";
 pub struct Options {
     /// The names of the streamed counters, in place of those that a `ui_output` folder gives.
     pub counter_names: Vec<String>,
-    /// Folders in which to look for source files first.
+    /// Folders in which to look for source files first, and from under which any may be copied.
     pub source_roots: Vec<PathBuf>,
 }
 
-/// What [`UiOutput::stage`] had to make up.
-#[derive(Clone, Copy, Debug)]
+/// What [`UiOutput::stage`] had to make up or leave out.
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Staged {
     /// Whether the run has counters, and their names are unknown.
     pub has_unnamed_counters: bool,
+    /// The source files whose text was not copied, by the path that the code gives them.
+    pub sources_left_out: BTreeMap<String, MissingSource>,
 }
 
 /// The folder of one run, before it is written.
@@ -80,7 +85,7 @@ impl<'a> UiOutput<'a> {
         &self.stats
     }
 
-    /// Stages the folder as `name`.
+    /// Stages the folder as `name`. If a folder there holds more, [`Outputs::commit`] will refuse.
     pub fn stage(
         &self,
         outputs: &Outputs,
@@ -93,7 +98,7 @@ impl<'a> UiOutput<'a> {
         let origins = listing.starts().filter_map(|pc| code.origin(pc).ok());
         origins.for_each(|origin| outputs.protect(origin.path));
         let (folder, spill) =
-            (&outputs.create_folder(name, is_part_of_format)?, Spill::new(outputs));
+            (&outputs.create_folder(name, replacing::FORMAT)?, Spill::new(outputs));
 
         let target = Target { folder, spill: &spill, listing };
         let folded = run.fold_in_order(|| Selected::new(selection, Engines::new(&target)));
@@ -103,33 +108,11 @@ impl<'a> UiOutput<'a> {
         series::write(folder, &engines)?;
 
         let files = code::write(folder, listing, stats, code, sources)?;
-        snapshots::write(folder, run, &files, &options.source_roots)?;
+        let sources_left_out = snapshots::write(folder, run, &files, &options.source_roots)?;
         let given = &options.counter_names;
         let names = if given.is_empty() { run.counter_names() } else { given };
         let counters = engines.iter().map(|engine| engine.series.counter_count).max().unwrap_or(0);
         index::write(folder, &engines, &folded.traces, names, counters)?;
-        Ok(Staged { has_unnamed_counters: names.is_empty() && counters > 0 })
+        Ok(Staged { has_unnamed_counters: names.is_empty() && counters > 0, sources_left_out })
     }
-}
-
-/// Whether AMD's tools or we write a file called `name` into such a folder.
-fn is_part_of_format(name: &OsStr) -> bool {
-    let name = name.to_string_lossy().to_ascii_lowercase();
-    // Each run of digits becomes one `#`.
-    let mut shape = Vec::from_iter(name.bytes().map(|b| if b.is_ascii_digit() { b'#' } else { b }));
-    shape.dedup_by(|one, other| *one == b'#' && *other == b'#');
-    let names = [
-        "att_output.csv",
-        "code.json",
-        "filenames.json",
-        "occupancy.json",
-        "other_simd_se#_#.json",
-        "realtime.json",
-        "se#_perfcounter.json",
-        "se#_sm#_sl#_wv#.json",
-        "shaderdata_#_#.json",
-        "snapshots.json",
-        "wstates#.json",
-    ];
-    shape.starts_with(b"source_#_") || names.iter().any(|name| name.as_bytes() == shape)
 }

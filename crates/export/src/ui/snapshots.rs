@@ -1,54 +1,89 @@
 //! Copies of the source files, and `snapshots.json`, which says where they were.
 
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Read;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use serde_json::Value;
-use wavesight_capture::Run;
+use wavesight_capture::{Audience, CompiledFile, MissingSource, Run, SourceFinder, SourceText};
 
 use super::json;
 use crate::Error;
 use crate::outputs::Folder;
 
-/// A line table can name any file. One that is larger than this is not source.
-const MAX_BYTES: u64 = 64 << 20;
 /// Readers of JSON limit its depth.
 const MAX_COMPONENTS: usize = 100;
 /// So that the name of a copy stays within 255 bytes.
 const MAX_NAME_CHARACTERS: usize = 56;
 
-/// Copies those of `files` that can be found and read.
+/// Copies those of `files` that may be passed on, and says why each of the others is left out.
 pub(super) fn write(
     folder: &Folder<'_>,
     run: &Run,
-    files: &BTreeSet<String>,
+    files: &BTreeMap<String, CompiledFile>,
     roots: &[PathBuf],
-) -> Result<(), Error> {
-    let (mut tree, mut copies) = (Value::Null, 0);
-    for file in files {
-        let root = file.starts_with('/').then_some("/");
-        let names = root.into_iter().chain(file.split('/').filter(|name| !name.is_empty()));
-        let names = Vec::from_iter(names);
-        let Some(name) = names.last().filter(|_| names.len() <= MAX_COMPONENTS) else { continue };
-        let Some(text) = run.source_file(file, roots).and_then(read) else { continue };
-        let leaf = names.iter().try_fold(&mut tree, |node, name| {
-            if node.is_string() { None } else { Some(&mut node[*name]) }
-        });
-        if let Some(leaf) = leaf.filter(|leaf| leaf.is_null()) {
-            let copy = format!("source_{copies}_{}", portable(name));
-            folder.stage(&copy, |out| out.write_all(&text))?;
-            (*leaf, copies) = (copy.into(), copies + 1);
+) -> Result<BTreeMap<String, MissingSource>, Error> {
+    let finder = SourceFinder::new(run, roots, Audience::Others);
+    let mut copies = Copies { folder, tree: Value::Null, names: HashMap::new() };
+    let mut left_out = BTreeMap::new();
+    for (path, file) in files {
+        match find(&finder, file) {
+            Ok(text) => copies.add(path, &text)?,
+            Err(cause) => drop(left_out.insert(path.clone(), cause)),
         }
     }
-    if copies == 0 { Ok(()) } else { folder.stage("snapshots.json", |out| json::value(out, &tree)) }
+    // AMD's tools also copy files that no instruction of ours names, and a folder that is decoded
+    // again in place may have the only copy of those.
+    for (path, text) in finder.own_copies_in(&folder.destination) {
+        left_out.remove(path);
+        copies.add(path, &text)?;
+    }
+    if !copies.names.is_empty() {
+        folder.stage("snapshots.json", |out| json::value(out, &copies.tree))?;
+    }
+    Ok(left_out)
 }
 
-fn read(path: PathBuf) -> Option<Vec<u8>> {
-    let mut text = Vec::new();
-    File::open(path).ok()?.take(MAX_BYTES + 1).read_to_end(&mut text).ok()?;
-    (text.len() as u64 <= MAX_BYTES).then_some(text)
+/// Code objects can be built from several versions of a file, and the format has room for one.
+fn find(finder: &SourceFinder<'_>, file: &CompiledFile) -> Result<SourceText, MissingSource> {
+    if file.checksums.len() < 2 {
+        return finder.find(file);
+    }
+    let mut version = file.clone();
+    file.checksums.iter().fold(Err(MissingSource::NotFound), |found, &checksum| {
+        version.checksums = BTreeSet::from([checksum]);
+        found.or_else(|_| finder.find(&version))
+    })
+}
+
+struct Copies<'a> {
+    folder: &'a Folder<'a>,
+    /// The contents of `snapshots.json`.
+    tree: Value,
+    /// The name of each copy, by the file that it was made from.
+    names: HashMap<PathBuf, String>,
+}
+
+impl Copies<'_> {
+    /// Lists `text` as the copy of `path`, unless that has one.
+    fn add(&mut self, path: &str, text: &SourceText) -> Result<(), Error> {
+        let root = path.starts_with('/').then_some("/");
+        let names = root.into_iter().chain(path.split('/').filter(|name| !name.is_empty()));
+        let names = Vec::from_iter(names);
+        let Some(name) = names.last().filter(|_| names.len() <= MAX_COMPONENTS) else {
+            return Ok(());
+        };
+        let leaf = names.iter().try_fold(&mut self.tree, |node, name| {
+            if node.is_string() { None } else { Some(&mut node[*name]) }
+        });
+        let Some(leaf) = leaf.filter(|leaf| leaf.is_null()) else { return Ok(()) };
+        if !self.names.contains_key(&text.path) {
+            let copy = format!("source_{}_{}", self.names.len(), portable(name));
+            self.folder.stage(&copy, |out| out.write_all(&text.bytes))?;
+            self.names.insert(text.path.clone(), copy);
+        }
+        *leaf = self.names[&text.path].as_str().into();
+        Ok(())
+    }
 }
 
 /// The end of `name`, without the characters that some file system refuses.

@@ -1,11 +1,16 @@
 //! The page with its replies for one dispatch, as one file that needs no server.
 
 mod inline;
+mod paths;
 mod window;
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
+use wavesight_capture::MissingSource;
 use wavesight_sqtt::Cycle;
 
+use self::paths::PathShortener;
 use self::window::Excerpt;
 pub use self::window::Window;
 use crate::Viewer;
@@ -25,6 +30,8 @@ pub struct Page {
     pub dispatch: String,
     /// How many other selected dispatches have instructions.
     pub other_dispatches: usize,
+    /// The source files whose text it lacks, by the path that the code gives them.
+    pub sources_left_out: BTreeMap<String, MissingSource>,
 }
 
 /// Why there is no page.
@@ -93,7 +100,8 @@ struct BothTimelines {
 
 /// The page of the selected dispatch with the most wave time, with the timeline of `window`.
 ///
-/// It holds the whole text of each source file that the code names.
+/// It holds no absolute path of the capture, and the whole text of those source files that
+/// [others](wavesight_capture::Audience::Others) may see.
 pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
     let side = &viewer.sides[0];
     let all = &side.explorer().report().dispatches;
@@ -112,6 +120,7 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
         *link = link.filter(|&wave| excerpt.track_of(wave).is_some());
     }
 
+    let (source, sources_left_out) = source::shareable(dispatch);
     let embedded = Embedded {
         dispatch: 0,
         status: overview::status(viewer),
@@ -123,16 +132,16 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
             all: costs::whole(dispatch, Measure::All),
             exposed: costs::whole(dispatch, Measure::Exposed),
         },
-        source: (0..dispatch.files().names.len())
-            .map(|file| source::source(dispatch, file).shareable())
-            .collect(),
+        source,
         tracks: excerpt.tracks(),
         timeline: BothTimelines { wave: excerpt.by_wave(dispatch), unit: excerpt.by_unit() },
         typical: seek::typical(dispatch, 0).and_then(|iteration| excerpt.holding(iteration)),
         gpu,
     };
+    let json = serde_json::to_string(&embedded).expect("replies are plain data");
     Ok(Page {
-        text: inline::page(&serde_json::to_string(&embedded).expect("replies are plain data")),
+        text: inline::page(&PathShortener::new(&side.subject).apply(json)),
+        sources_left_out,
         dispatch: all[number].dispatch.clone(),
         other_dispatches: all.iter().filter(|one| one.waves > 0).count() - 1,
     })

@@ -121,13 +121,13 @@ fn a_source_must_be_a_regular_file_of_bounded_size() {
         naming_sources(&["good.hip", "short.hip", "huge.hip", "folder.hip", "lost.hip"]);
     fs::write(folder.path().join("good.hip"), b"\xef\xbb\xbfone\r\nt\xffo\r\n").unwrap();
     fs::write(folder.path().join("short.hip"), "one\n").unwrap();
-    fs::File::create(folder.path().join("huge.hip")).unwrap().set_len((8 << 20) + 1).unwrap();
+    fs::File::create(folder.path().join("huge.hip")).unwrap().set_len((16 << 20) + 1).unwrap();
     fs::create_dir(folder.path().join("folder.hip")).unwrap();
     let client = Client::new(capture);
     for (file, (lines, problem)) in [
-        (json!(["one", "t\u{fffd}o"]), "null"),
-        (json!(["one"]), "ends before line 2"),
-        (Value::Null, "larger than 8 MiB"),
+        (json!(["one", "t\u{fffd}o"]), "unchecked"),
+        (Value::Null, "ends before line 2"),
+        (Value::Null, "larger than 16 MiB"),
         (Value::Null, "not found"),
         (Value::Null, "--source-root"),
     ]

@@ -200,7 +200,7 @@ export interface Source {
   found_at: string | null;
   /** The whole text, line 1 first; null if there is none, and then `problem` says why. */
   lines: string[] | null;
-  /** Also set if the text ends before a line that ran. */
+  /** Also set if there is text, but no MD5 to check it against. */
   problem: string | null;
 }
 

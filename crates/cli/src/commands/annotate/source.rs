@@ -67,12 +67,8 @@ pub fn write_lines(out: &mut impl Write, annotation: &Annotation, args: &Args) -
 fn write_file_title(out: &mut impl Write, file: &SourceFile, whole: u64) -> io::Result<()> {
     let path = Escaped(file.found_at.as_ref().unwrap_or(&file.file));
     writeln!(out, "\n{HEADING}{path}{HEADING:#}: {}", percent(file.self_cycles, whole))?;
-    let caveat = match (&file.found_at, file.too_short) {
-        (None, _) => "Its text was not found; name a folder that holds it with --source-root.",
-        (_, true) => "It ends before a line that ran, so it is not the text that was compiled.",
-        _ => return Ok(()),
-    };
-    writeln!(out, "  {WARNING}{caveat}{WARNING:#}")
+    let Some(caveat) = &file.caveat else { return Ok(()) };
+    writeln!(out, "  {WARNING}{}{WARNING:#}", layout::wrap(caveat, 2, "  "))
 }
 
 pub fn write_calls(out: &mut impl Write, annotation: &Annotation, args: &Args) -> io::Result<()> {

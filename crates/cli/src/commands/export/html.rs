@@ -8,6 +8,7 @@ use wavesight_view::html::{self, Error, Window};
 
 use super::details::Details;
 use super::job::Job;
+use super::left_out;
 use crate::{input, output};
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
@@ -30,6 +31,7 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     })?;
     outputs.stage(name, |file| file.write_all(page.text.as_bytes()))?;
     job.finish(&outputs, health)?;
+    left_out::warn(&page.sources_left_out);
     if page.other_dispatches > 0 {
         output::warning(format_args!(
             "the file has only dispatch {}, the costliest of {}; choose another with --dispatch",

@@ -55,8 +55,9 @@ impl<'a> Job<'a> {
         let mut files = Vec::from_iter(self.runs().map(|(run, at)| (run, at.join(name(run)))));
         let mut folder = self.args.output.as_path();
         if let Some((parent, name)) = self.single_file(extension) {
-            if files.len() > 1 {
-                let (output, runs) = (folder.display(), files.len());
+            let runs = files.iter().filter(|(run, _)| is_readable(run)).count();
+            if runs > 1 {
+                let output = folder.display();
                 let usage =
                     format!("{output} is one file for {runs} runs; give a folder, or --dispatch");
                 return Err(Usage(usage).into());
@@ -90,4 +91,9 @@ impl<'a> Job<'a> {
         findings::warn(health);
         Ok(output::paths(&paths)?)
     }
+}
+
+/// A run without one readable trace gives a warning, and no file.
+fn is_readable(run: &Run) -> bool {
+    run.traces().is_empty() || run.traces().iter().any(|trace| trace.header().is_ok())
 }

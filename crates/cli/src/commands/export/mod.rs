@@ -3,6 +3,7 @@
 mod details;
 mod html;
 mod job;
+mod left_out;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod perfetto;

@@ -37,14 +37,22 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
         });
         each.flatten_iter().collect::<anyhow::Result<_>>()
     })?;
-    finish(job, &outputs, exported)
+    finish(job, &outputs, exported, || ())
 }
 
-/// Like [`Job::finish`], and then says what the totals lack.
-pub fn finish(job: &Job<'_>, outputs: &Outputs, exported: Vec<Exported>) -> anyhow::Result<()> {
-    let unwritten = exported.iter().filter(|one| !one.is_written).count() as u64;
+/// Like [`Job::finish`], and then says what the totals lack, and with `warn` what else does.
+pub fn finish(
+    job: &Job<'_>,
+    outputs: &Outputs,
+    exported: Vec<Exported>,
+    warn: impl FnOnce(),
+) -> anyhow::Result<()> {
+    // A run without a readable trace only gets a warning, as in every format.
+    let readable = exported.iter().filter(|one| one.health.traces > 0);
+    let unwritten = readable.filter(|one| !one.is_written).count() as u64;
     let lacks_columns = exported.iter().any(|one| one.lacks_stall_and_idle);
     job.finish(outputs, &Health::of(&job.capture, exported.into_iter().map(|one| one.health)))?;
+    warn();
     if lacks_columns {
         output::warning(
             "Stall and Idle are 0: wave files are missing, and code.json is too old to have them",

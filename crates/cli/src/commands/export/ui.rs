@@ -4,13 +4,12 @@ use std::path::Path;
 
 use anyhow::ensure;
 use rayon::prelude::*;
-use wavesight_analysis::check::Health;
 use wavesight_capture::{Format, Run, Sources};
-use wavesight_export::ui::{self, Options, UiOutput};
+use wavesight_export::ui::{self, Options, Staged, UiOutput};
 use wavesight_export::{Outputs, stats_csv};
 
-use super::Job;
 use super::stats_csv::{Exported, finish};
+use super::{Job, left_out};
 use crate::output;
 
 /// For the listing, and for the waves.
@@ -31,31 +30,33 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
             outputs.check(&at.join(stats_csv::file_name(run)))?;
         }
     }
-    let (exported, unnamed): (Vec<_>, Vec<_>) = job.decoding_in_passes(PASSES, || {
+    let (exported, staged): (Vec<_>, Vec<_>) = job.decoding_in_passes(PASSES, || {
         let each = runs.par_iter().map_init(Sources::default, |sources, (run, at)| {
             stage(job, run, sources, &outputs, at).transpose()
         });
         each.flatten_iter().collect::<anyhow::Result<_>>()
     })?;
-    if unnamed.contains(&true) {
-        output::warning("the counters are called counter_1 and so on; name them with --counters");
-    }
-    finish(job, &outputs, exported)
+    finish(job, &outputs, exported, || {
+        if staged.iter().any(|one| one.has_unnamed_counters) {
+            output::warning(
+                "the counters are called counter_1 and so on; name them with --counters",
+            );
+        }
+        left_out::warn(&staged.into_iter().flat_map(|one| one.sources_left_out).collect());
+    })
 }
 
-/// Also says whether the run has counters without names.
 fn stage<'a>(
     job: &'a Job<'_>,
     run: &'a Run,
     sources: &mut Sources<'a>,
     outputs: &Outputs,
     at: &Path,
-) -> anyhow::Result<Option<(Exported, bool)>> {
+) -> anyhow::Result<Option<(Exported, Staged)>> {
     let Some((folder, health)) = UiOutput::of(run, &job.selection) else { return Ok(None) };
-    require_no_loss(job, run, &at.join(ui::folder_name(run)), &health)?;
     let exported = Exported::of(folder.stats(), health);
     if !exported.is_written {
-        return Ok(Some((exported, false)));
+        return Ok(Some((exported, Staged::default())));
     }
     let mut options = Options::default();
     options.counter_names = job.args.details.extras.counters.clone();
@@ -63,23 +64,7 @@ fn stage<'a>(
     let csv = at.join(stats_csv::file_name(run));
     outputs.stage(&csv, |file| folder.stats().write(sources, file))?;
     let staged = folder.stage(outputs, &at.join(ui::folder_name(run)), &options, sources)?;
-    Ok(Some((exported, staged.has_unnamed_counters)))
-}
-
-/// The capture's own folder may be all that is left of waves whose traces are missing or cut short.
-fn require_no_loss(job: &Job<'_>, run: &Run, name: &Path, health: &Health) -> anyhow::Result<()> {
-    let (folder, counts) = (job.args.output.join(name), &health.waves_by_status);
-    let waves = counts.with_instructions() + counts.no_instructions;
-    if is_within(run.path(), &job.args.output) {
-        let names = folder.read_dir().into_iter().flatten().flatten().map(|file| file.file_name());
-        let held = names.filter(|name| name.to_string_lossy().contains("_wv")).count() as u64;
-        ensure!(
-            held <= waves,
-            "{}: it has {held} waves, and the traces give only {waves}; export to another folder",
-            folder.display()
-        );
-    }
-    Ok(())
+    Ok(Some((exported, staged)))
 }
 
 /// Whether `path`, which need not exist yet, is `folder` or lies in it.

@@ -131,8 +131,8 @@ fn source_is_found_however_it_was_saved_or_moved() {
     lab.write("src/gemm.hip", format!("\u{feff}{}", source.replace('\n', "\r\n")));
     assert_eq!(lines("gemm --source-root src"), expected);
 
-    lab.write("gemm/gemm.hip", [b"\xff\x1b[2J\n".repeat(30), b"".into()].concat());
-    assert_mentions(by_line(), &["\u{fffd}\\u{1b}[2J", "not the text that was compiled"]);
+    lab.write("gemm/gemm.hip", b"\xff\x1b[2J\n".repeat(30));
+    assert_mentions(by_line(), &["not the text that was compiled"]);
 }
 
 #[test]
@@ -156,6 +156,9 @@ fn a_ui_folder_gives_the_same_listing_and_its_own_copy_of_the_source() {
     let copies = json!({"/": {"a": {"k.py": "source_0_k.py"}, "b": {"k.py": "source_1_k.py"}}});
     lab.write("alone/ui/snapshots.json", copies.to_string());
     assert_eq!(text(), "right");
+    lab.write("alone/ui/source_1_k.py", b"\xff\x1b[2J");
+    let printed = lab.run(0, &["annotate", "alone/ui", "--by", "line"]).out;
+    assert_mentions(printed, &["\u{fffd}\\u{1b}[2J"]);
 }
 
 #[test]

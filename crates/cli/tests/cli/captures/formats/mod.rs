@@ -3,6 +3,8 @@
 mod perfetto;
 mod protobuf;
 mod real_ui;
+mod replacing;
+mod sources;
 mod ui;
 
 use serde_json::json;
@@ -38,7 +40,7 @@ impl Lab {
     }
 
     /// Simulates [`NESTED`] on two engines in the folder `run`, with a `code.json` for its code.
-    fn record_nested(&self, generation: Generation) -> [Vec<TrueWave>; 2] {
+    pub fn record_nested(&self, generation: Generation) -> [Vec<TrueWave>; 2] {
         let wait = if generation >= Generation::Gfx12 {
             "s_wait_loadcnt 0x0"
         } else {

@@ -179,7 +179,7 @@ fn the_only_copy_of_a_wave_is_not_replaced_even_by_force() {
     let before = files();
     lab.write(format!("{UI}/se1_sm0_sl0_wv0.json"), "of an engine whose trace is gone");
     let printed = lab.export_as("ui", 1, &[".", "-o", ".", "--force"]);
-    assert_mentions(printed.err, &[UI, "the traces give only"]);
+    assert_mentions(printed.err, &[UI, "holds more"]);
     assert_eq!(files(), before + 1);
 }
 

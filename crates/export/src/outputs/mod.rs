@@ -1,5 +1,10 @@
 //! Output files and folders that appear all together or not at all.
 
+mod error;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -8,25 +13,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::{TempDir, TempPath};
 
-const BUFFER_BYTES: usize = 1 << 16;
+pub use self::error::Error;
 
-/// Why an output could not be written.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// Something is in its place, and may not be replaced.
-    #[error("{}: it exists already; give --force to replace it", .0.display())]
-    Exists(PathBuf),
-    /// A link, pipe or device is in its place, which a new file would destroy.
-    #[error("{}: it is a link, pipe or device, not a regular file; give another name", .0.display())]
-    NotAFile(PathBuf),
-    /// It is, or holds, a file that is being read.
-    #[error("{}: the capture is read from it, so it is never replaced; write elsewhere", .0.display())]
-    IsInput(PathBuf),
-    /// The system refused.
-    #[error("{}: cannot write it: {}", .0.display(), .1)]
-    Unwritable(PathBuf, io::Error),
-}
+const BUFFER_BYTES: usize = 1 << 16;
 
 /// The files of one command. They wait in a hidden folder until [`commit`](Self::commit).
 pub struct Outputs {
@@ -39,11 +28,14 @@ pub struct Outputs {
 struct State {
     staging: Option<TempDir>,
     staged: Vec<Staged>,
+    /// Files of an earlier output that the new one has no file of the same name for.
+    obsolete: BTreeSet<PathBuf>,
     made_folders: Vec<PathBuf>,
     inputs: Vec<PathBuf>,
     abandoned: bool,
 }
 
+#[derive(Clone)]
 struct Staged {
     at: PathBuf,
     destination: PathBuf,
@@ -53,8 +45,16 @@ struct Staged {
 #[derive(Clone, Copy)]
 enum Kind {
     File,
-    /// With a test for the names that its format uses. Other files outlast a replacement.
-    Folder(fn(&OsStr) -> bool),
+    Folder(FolderFormat),
+}
+
+/// How one folder of some format replaces another.
+#[derive(Clone, Copy)]
+pub(crate) struct FolderFormat {
+    /// Whether the format uses a name. Other files outlast a replacement.
+    pub is_ours: fn(&OsStr) -> bool,
+    /// What the first folder holds and the second lacks. Unless that is nothing, the first stays.
+    pub losses: fn(&Path, &Path) -> io::Result<Vec<String>>,
 }
 
 /// A folder of outputs, which appears as one.
@@ -126,15 +126,23 @@ impl Outputs {
         at.and_then(File::create).map_err(|cause| self.unwritable(name, cause))
     }
 
-    /// The folder that will be `name`. If it replaces one, only files that `is_ours` are dropped.
+    /// Has the commit remove the file `name`, a part of what the outputs replace. The rules are
+    /// those for replacing it.
+    pub fn remove(&self, name: &Path) -> Result<(), Error> {
+        self.check(name)?;
+        self.lock().obsolete.insert(self.folder.join(name));
+        Ok(())
+    }
+
+    /// The folder that will be `name`.
     pub(crate) fn create_folder(
         &self,
         name: &Path,
-        is_ours: fn(&OsStr) -> bool,
+        format: FolderFormat,
     ) -> Result<Folder<'_>, Error> {
         self.check_folder(name)?;
         let mut state = self.lock();
-        let at = state.reserve(&self.folder, name, Kind::Folder(is_ours));
+        let at = state.reserve(&self.folder, name, Kind::Folder(format));
         let at = at.and_then(|at| fs::create_dir(&at).map(|()| at));
         let at = at.map_err(|cause| self.unwritable(name, cause))?;
         Ok(Folder { outputs: self, at, destination: self.folder.join(name) })
@@ -151,6 +159,10 @@ impl Outputs {
 
     /// Moves the staged files into place, and returns their paths.
     pub fn commit(&self) -> Result<Vec<PathBuf>, Error> {
+        // Reading two folders takes long, and Ctrl-C must not wait for the lock meanwhile.
+        let staged = self.lock().staged.clone();
+        staged.iter().try_for_each(|one| self.require_no_loss(one))?;
+
         let mut state = self.lock();
         let mut all = std::mem::take(&mut state.staged);
         all.sort_by(|one, other| one.destination.cmp(&other.destination));
@@ -162,19 +174,55 @@ impl Outputs {
         for one in &all {
             self.check_as(&state, &one.destination, matches!(one.kind, Kind::Folder(_)))?;
         }
-        for (index, one) in all.iter().enumerate() {
-            let Err(cause) = self.place(&mut state, one) else { continue };
-            // What replaced an older output is whole, and better than none.
-            let placed = all[..index].iter().filter(|_| !self.replace);
-            placed.for_each(|placed| drop(fs::rename(&placed.destination, &placed.at)));
-            return Err(match cause.kind() {
-                io::ErrorKind::AlreadyExists | io::ErrorKind::DirectoryNotEmpty => {
-                    Error::Exists(one.destination.clone())
-                }
-                _ => Error::Unwritable(one.destination.clone(), cause),
-            });
-        }
+        state.obsolete.iter().try_for_each(|path| self.check_as(&state, path, false))?;
+        let mut moves = Vec::new();
+        self.move_all(&mut state, &all, &mut moves).inspect_err(|_| undo(&moves))?;
         Ok(all.into_iter().map(|one| one.destination).collect())
+    }
+
+    fn require_no_loss(&self, staged: &Staged) -> Result<(), Error> {
+        let Staged { at, destination, kind: Kind::Folder(format) } = staged else { return Ok(()) };
+        self.check_as(&self.lock(), destination, true)?;
+        if !destination.exists() {
+            return Ok(());
+        }
+        match (format.losses)(destination, at) {
+            Ok(losses) if losses.is_empty() => Ok(()),
+            Ok(losses) => Err(Error::HoldsMore(destination.clone(), losses)),
+            Err(cause) => {
+                let cause = format!("what it holds cannot be told, so it is not replaced: {cause}");
+                Err(Error::Unwritable(destination.clone(), io::Error::other(cause)))
+            }
+        }
+    }
+
+    /// Moves the obsolete files out and `all` in, and notes in `moves` what a failure should undo.
+    fn move_all(
+        &self,
+        state: &mut State,
+        all: &[Staged],
+        moves: &mut Vec<Move>,
+    ) -> Result<(), Error> {
+        for (number, path) in std::mem::take(&mut state.obsolete).into_iter().enumerate() {
+            let aside = state.staging(&self.folder).map(|at| at.join(format!("obsolete{number}")));
+            match aside.and_then(|aside| fs::rename(&path, &aside).map(|()| aside)) {
+                Ok(aside) => moves.push((path, aside)),
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+                Err(cause) => return Err(Error::Unwritable(path, cause)),
+            }
+        }
+        for one @ Staged { at, destination, .. } in all {
+            // What replaced an older output is whole, and better than none.
+            let is_new = !destination.exists();
+            self.place(state, one).map_err(|cause| match cause.kind() {
+                io::ErrorKind::AlreadyExists | io::ErrorKind::DirectoryNotEmpty => {
+                    Error::Exists(destination.clone())
+                }
+                _ => Error::Unwritable(destination.clone(), cause),
+            })?;
+            moves.extend(is_new.then(|| (at.clone(), destination.clone())));
+        }
+        Ok(())
     }
 
     /// Removes what is not committed, and refuses more. Any thread may call it, as on Ctrl-C.
@@ -190,8 +238,8 @@ impl Outputs {
         let Staged { at, destination, kind } = staged;
         state.make_folder(destination.parent().unwrap_or(&self.folder))?;
         match *kind {
-            Kind::Folder(is_ours) if self.replace && destination.exists() => {
-                replace_folder(at, destination, is_ours)
+            Kind::Folder(format) if self.replace && destination.exists() => {
+                replace_folder(at, destination, format.is_ours)
             }
             Kind::Folder(_) => fs::rename(at, destination),
             Kind::File if self.replace => fs::rename(at, destination),
@@ -247,11 +295,16 @@ fn replace_folder(new: &Path, old: &Path, is_ours: fn(&OsStr) -> bool) -> io::Re
     }
     moves.extend([(old.into(), new.with_extension("old")), (new.into(), old.into())]);
     for (done, (from, to)) in moves.iter().enumerate() {
-        fs::rename(from, to).inspect_err(|_| {
-            moves[..done].iter().rev().for_each(|(from, to)| drop(fs::rename(to, from)));
-        })?;
+        fs::rename(from, to).inspect_err(|_| undo(&moves[..done]))?;
     }
     Ok(())
+}
+
+/// From where to where something was renamed.
+type Move = (PathBuf, PathBuf);
+
+fn undo(moves: &[Move]) {
+    moves.iter().rev().for_each(|(from, to)| drop(fs::rename(to, from)));
 }
 
 impl State {
@@ -279,60 +332,5 @@ impl State {
         let missing: Vec<_> = folder.ancestors().take_while(|one| !one.exists()).collect();
         self.made_folders.extend(missing.into_iter().rev().map(Path::to_owned));
         fs::create_dir_all(folder)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn stage(outputs: &Outputs, name: &str) {
-        outputs.stage(Path::new(name), |file| file.write_all(b"new")).unwrap();
-    }
-
-    fn names(folder: &Path) -> Vec<std::ffi::OsString> {
-        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name()).collect()
-    }
-
-    #[test]
-    fn abandoned_outputs_leave_nothing() {
-        let root = TempDir::new().unwrap();
-        let outputs = Outputs::new(&root.path().join("a/b"), false);
-        stage(&outputs, "one.csv");
-        let folder = outputs.create_folder(Path::new("ui"), |_| true).unwrap();
-        folder.stage("one.json", |_| Ok(())).unwrap();
-        outputs.abandon();
-        assert!(folder.stage("two.json", |_| Ok(())).is_err());
-        assert!(outputs.stage(Path::new("two.csv"), |_| Ok(())).is_err());
-        assert!(names(root.path()).is_empty());
-    }
-
-    #[test]
-    fn a_file_that_appears_meanwhile_is_kept_and_undoes_the_others() {
-        let root = TempDir::new().unwrap();
-        let outputs = Outputs::new(root.path(), false);
-        stage(&outputs, "a.csv");
-        stage(&outputs, "b.csv");
-        fs::write(root.path().join("b.csv"), "theirs").unwrap();
-        assert!(matches!(outputs.commit(), Err(Error::Exists(_))));
-        drop(outputs);
-        assert_eq!(names(root.path()), ["b.csv"]);
-        assert_eq!(fs::read(root.path().join("b.csv")).unwrap(), b"theirs");
-    }
-
-    #[test]
-    fn an_input_that_shows_late_is_still_kept() {
-        let root = TempDir::new().unwrap();
-        let input = root.path().join("ui/code.json");
-        fs::create_dir(root.path().join("ui")).unwrap();
-        fs::write(&input, "theirs").unwrap();
-        let outputs = Outputs::new(root.path(), true);
-        stage(&outputs, "a.csv");
-        outputs.create_folder(Path::new("ui"), |_| true).unwrap();
-        outputs.protect(&input);
-        assert!(matches!(outputs.commit(), Err(Error::IsInput(_))));
-        drop(outputs);
-        assert_eq!(names(root.path()), ["ui"]);
-        assert_eq!(fs::read(input).unwrap(), b"theirs");
     }
 }

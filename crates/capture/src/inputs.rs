@@ -1,0 +1,53 @@
+//! The files and folders behind a capture, for those who write files or pass on its paths.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::ui::{SourceCopies, UiFolder};
+use crate::{Capture, Code, Error, Format, Run};
+
+impl Capture {
+    /// Every file and folder that it reads or may read, and those that it could not use.
+    pub fn paths(&self) -> BTreeSet<&Path> {
+        let mut paths = BTreeSet::from_iter(self.faults.iter().map(Error::path));
+        for Run { path, code, .. } in &self.runs {
+            let loaded = code.loads.iter().map(|load| &load.file);
+            let loose = code.candidates.iter().flatten().map(|candidate| &candidate.file);
+            let objects = code.by_id.values().chain(loaded).chain(loose).map(|file| &file.path);
+            let folder = code.ui.iter().map(|folder| &folder.path);
+            paths.extend(objects.chain(folder).chain([path]).map(PathBuf::as_path));
+            paths.extend(code.traces.iter().map(|trace| trace.path()));
+        }
+        paths
+    }
+}
+
+impl Run {
+    /// What the `ui_output` folder at `path` holds by itself, whatever raw files lie near it.
+    ///
+    /// A damaged folder gives what can be read of it. One that may be sound but cannot be read, for
+    /// want of permission or support, is an error.
+    pub fn of_ui_folder(path: &Path) -> Result<Self, Error> {
+        let folder = UiFolder::new(path);
+        let faults = [folder.index().err(), folder.listing().err()];
+        let may_be_sound = |fault: &&Error| {
+            matches!(fault, Error::Unsupported { .. } | Error::Unreadable { .. })
+                && fault.path().exists()
+        };
+        if let Some(fault) = faults.into_iter().flatten().find(may_be_sound) {
+            return Err(fault.clone());
+        }
+        let generation = folder.index().ok().and_then(|index| index.generation());
+        let generation = generation.map(Into::into).unwrap_or_default();
+        let code = Code { ui: Some(Arc::new(folder)), generation, ..Code::default() };
+        Ok(Self::new(Format::UiOutput, path, String::new(), code))
+    }
+
+    /// Each source file that its `ui_output` folder lists a copy of, with that copy.
+    pub fn source_copies(&self) -> Vec<(String, PathBuf)> {
+        let copies = self.code.ui.as_deref().map(SourceCopies::of);
+        let listed = copies.iter().flat_map(SourceCopies::listed);
+        listed.map(|(original, copy)| (original.into(), copy)).collect()
+    }
+}

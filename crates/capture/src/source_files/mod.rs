@@ -1,0 +1,166 @@
+//! Finds the text of a source file on a machine that may not be the one that compiled it.
+//!
+//! A capture can come from anyone and name any file, so [`Audience`] limits what is taken.
+
+mod text;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use self::text::SourceText;
+use crate::ui::SourceCopies;
+use crate::{CompiledFile, Run};
+
+/// How many components of a path's end are tried under a folder.
+const MAX_COMPONENTS: usize = 100;
+
+/// Who will see the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Audience {
+    /// Only the user, who may read the file anyway.
+    User,
+    /// Whoever gets an export. The text must lie under a source root, be one of the capture's own
+    /// copies, or match the line table's MD5.
+    Others,
+}
+
+/// Why there is no text for a source file. It displays as the cause and the remedy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum MissingSource {
+    /// No regular file has its name in any of the places.
+    NotFound,
+    /// This file cannot be read, for this reason.
+    Unreadable(PathBuf, String),
+    /// This file does not match the line table's MD5.
+    Differs(PathBuf),
+    /// This file ends before this line, which the code names.
+    TooShort(PathBuf, u32),
+    /// Nothing vouches for this file, so it is not given to [`Audience::Others`].
+    Untrusted(PathBuf),
+}
+
+impl fmt::Display for MissingSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const OTHER_TEXT: &str = "so it is not the text that was compiled. \
+            Name a folder that holds that text with --source-root.";
+        match self {
+            Self::NotFound => f.write_str(
+                "Its text was not found; name a folder that holds it with --source-root.",
+            ),
+            Self::Unreadable(path, cause) => {
+                write!(f, "{} cannot be read: {cause}.", path.display())
+            }
+            Self::Differs(path) => {
+                write!(f, "{} does not match the line table's MD5, {OTHER_TEXT}", path.display())
+            }
+            Self::TooShort(path, line) => {
+                write!(f, "{} ends before line {line}, {OTHER_TEXT}", path.display())
+            }
+            Self::Untrusted(path) => write!(
+                f,
+                "{} is under no --source-root, and the line table has no MD5 for it. \
+                 If it is source that you want to share, name its folder with --source-root.",
+                path.display()
+            ),
+        }
+    }
+}
+
+/// Finds and reads the source files of one run.
+pub struct SourceFinder<'a> {
+    run: &'a Run,
+    /// Each as the user gave it, and with its links resolved.
+    roots: Vec<(&'a Path, PathBuf)>,
+    copies: Option<SourceCopies<'a>>,
+    audience: Audience,
+}
+
+impl<'a> SourceFinder<'a> {
+    /// A finder that looks under `roots` first.
+    pub fn new(run: &'a Run, roots: &'a [PathBuf], audience: Audience) -> Self {
+        let roots = roots.iter().filter_map(|root| Some((root.as_path(), real_path(root)?)));
+        let copies = run.code.ui.as_deref().map(SourceCopies::of);
+        Self { run, roots: roots.collect(), copies, audience }
+    }
+
+    /// The text of `file`, or what was wrong with the first file that had its name.
+    ///
+    /// It looks under the roots, among the copies in a `ui_output` folder, at an absolute path
+    /// itself, and then in the run's folder and the one above. Under a folder, longer endings of
+    /// the path come first. The first text that can be the compiled one is taken.
+    pub fn find(&self, file: &CompiledFile) -> Result<SourceText, MissingSource> {
+        let (mut seen, mut first_fault) = (HashSet::new(), None);
+        for path in self.candidates(&file.path) {
+            let real = real_path(&path).filter(|real| real.is_file() && seen.insert(real.clone()));
+            match real.map(|real| self.accept(path, &real, file)) {
+                Some(Ok(text)) => return Ok(text),
+                Some(Err(fault)) => first_fault = first_fault.or(Some(fault)),
+                None => {}
+            }
+        }
+        Err(first_fault.unwrap_or(MissingSource::NotFound))
+    }
+
+    /// If `folder` is the run's own `ui_output` folder: each copy that it lists, with the path of
+    /// the original, whether or not the code names that.
+    pub fn own_copies_in(&self, folder: &Path) -> impl Iterator<Item = (&str, SourceText)> {
+        let folder = real_path(folder);
+        let copies = self.copies.as_ref().filter(|copies| copies.real_folder == folder);
+        copies.into_iter().flat_map(SourceCopies::listed).filter_map(|(original, path)| {
+            real_path(&path).filter(|real| self.is_own_copy(real))?;
+            Some((original, SourceText::read(&path).ok()?))
+        })
+    }
+
+    fn candidates(&self, file: &str) -> impl Iterator<Item = PathBuf> {
+        let named = self.roots.iter().flat_map(|(root, _)| under(root, file));
+        let copy = self.copies.as_ref().and_then(|copies| copies.find(file));
+        let original = Path::new(file).is_absolute().then(|| PathBuf::from(file));
+        let nearby = self.run.path.ancestors().take(2).flat_map(|folder| under(folder, file));
+        named.chain(copy).chain(original).chain(nearby)
+    }
+
+    fn accept(
+        &self,
+        path: PathBuf,
+        real: &Path,
+        file: &CompiledFile,
+    ) -> Result<SourceText, MissingSource> {
+        let is_trusted = self.audience == Audience::User
+            || self.roots.iter().any(|(_, root)| real.starts_with(root))
+            || self.is_own_copy(real);
+        if !is_trusted && file.checksums.is_empty() {
+            return Err(MissingSource::Untrusted(path));
+        }
+        let mut text = match SourceText::read(&path) {
+            Ok(text) => text,
+            Err(cause) => return Err(MissingSource::Unreadable(path, cause.to_string())),
+        };
+        if !file.checksums.iter().all(|checksum| text.matches(checksum)) {
+            return Err(MissingSource::Differs(path));
+        }
+        text.is_verified = !file.checksums.is_empty();
+        if !text.is_verified && text.lines().count() < file.last_line as usize {
+            return Err(MissingSource::TooShort(path, file.last_line));
+        }
+        Ok(text)
+    }
+
+    fn is_own_copy(&self, real: &Path) -> bool {
+        self.copies.as_ref().is_some_and(|copies| copies.holds(real, &self.run.path))
+    }
+}
+
+/// `path` without links or `..`; `None` if nothing is there.
+pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
+    // The folder of a bare file name is the empty path.
+    Path::new(".").join(path).canonicalize().ok()
+}
+
+fn under(folder: &Path, file: &str) -> impl Iterator<Item = PathBuf> {
+    let names = Vec::from_iter(file.split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")));
+    let firsts = names.len().saturating_sub(MAX_COMPONENTS)..names.len();
+    firsts.map(move |first| folder.join(PathBuf::from_iter(&names[first..])))
+}
