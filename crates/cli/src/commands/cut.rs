@@ -18,7 +18,7 @@ pub struct Args {
     /// The folder for the new capture
     #[arg(short, long, value_name = "DIR", value_parser = input::output_path())]
     output: PathBuf,
-    /// Replace files that exist, other than the capture's own
+    /// Replace an earlier cut of this run
     #[arg(long)]
     force: bool,
     #[command(flatten)]

@@ -1,5 +1,7 @@
 //! One dispatch of a run as a capture of its own: its part of each trace, and the code it ran.
 
+mod earlier;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
@@ -11,7 +13,10 @@ use wavesight_capture::{ByDispatch, Context, Fold, Position, Run, Selection, Tra
 use wavesight_codeobj::CodeObject;
 use wavesight_sqtt::{CodeObjectId, Cycle, Pc, Record, Scanner, Wave};
 
+use self::earlier::Earlier;
 use crate::{Error, Outputs};
+
+const LISTING: &str = "code.json";
 
 /// A dispatch, and where it lies in its run's traces.
 pub struct Excerpt<'a> {
@@ -79,23 +84,35 @@ impl<'a> Excerpt<'a> {
     }
 
     /// Stages its traces and code under the names that `rocprofv3` would give them.
+    ///
+    /// They replace the whole of an earlier cut that has the same names. A recorded trace, a
+    /// `ui_output` folder and the code of other runs are never changed.
     pub fn stage(&self, outputs: &Outputs) -> Result<(), Error> {
-        let run = self.run;
-        let (prefix, agent, number) = (run.prefix(), run.agent().unwrap_or(0), run.number());
+        let (names, folder) = (Names(self.run), outputs.folder());
+        self.run.traces().iter().for_each(|trace| outputs.protect(trace.path()));
+        let earlier = Earlier::find(folder, &names)?;
+        let mut written = BTreeSet::new();
         for (trace, bytes) in self.parts.iter().flatten() {
-            let name = format!("{prefix}_{agent}_shader_engine_{}_{number}.att", trace.engine());
-            outputs.stage(Path::new(&name), |file| write_part(trace, bytes.clone(), file))?;
+            let name = names.trace(trace.engine());
+            outputs.stage(&name, |file| write_part(trace, bytes.clone(), file))?;
+            written.insert(name);
         }
+        let mut stage_code = |name: PathBuf, bytes: &[u8]| {
+            earlier.check_code(folder, &name, bytes)?;
+            outputs.stage(&name, |file| file.write_all(bytes))?;
+            written.insert(name);
+            Ok(())
+        };
         let (objects, listing) = self.code();
         for (id, object) in objects {
-            // The name of an unknown GPU comes from the file.
-            let gpu = object.target().map_or("gfx", |target| target.name());
-            let name = format!("{prefix}_{gpu}_code_object_id_{id}.out");
-            outputs.stage(Path::new(&name), |file| file.write_all(object.bytes()))?;
+            stage_code(names.object(id, object), object.bytes())?;
         }
-        listing.map_or(Ok(()), |listing| {
-            outputs.stage(Path::new("code.json"), |file| file.write_all(&fs::read(listing)?))
-        })
+        if let Some(listing) = listing {
+            let bytes = fs::read(listing);
+            let bytes = bytes.map_err(|cause| outputs.unwritable(Path::new(LISTING), cause))?;
+            stage_code(LISTING.into(), &bytes)?;
+        }
+        earlier.remove(outputs, &names, &written)
     }
 
     /// The code objects that it entered, and the listing if that stands in for any.
@@ -117,6 +134,37 @@ impl<'a> Excerpt<'a> {
             }
         }
         (objects, listing)
+    }
+}
+
+/// The names of the files of a cut from this run.
+struct Names<'a>(&'a Run);
+
+impl Names<'_> {
+    fn trace(&self, engine: u32) -> PathBuf {
+        let (prefix, agent, number) =
+            (self.0.prefix(), self.0.agent().unwrap_or(0), self.0.number());
+        format!("{prefix}_{agent}_shader_engine_{engine}_{number}.att").into()
+    }
+
+    fn object(&self, id: CodeObjectId, object: &CodeObject) -> PathBuf {
+        // The name of an unknown GPU comes from the file.
+        let gpu = object.target().map_or("gfx", |target| target.name());
+        format!("{}_{gpu}_code_object_id_{id}.out", self.0.prefix()).into()
+    }
+
+    /// Whether `name` is that of its trace for some engine.
+    fn is_trace(&self, name: &Path) -> bool {
+        let engine = name.to_str().and_then(|name| name.rsplit('_').nth(1)?.parse().ok());
+        engine.is_some_and(|engine| self.trace(engine) == name)
+    }
+
+    /// Whether `name` is one that it could give to a code object or listing.
+    fn is_code(&self, name: &Path) -> bool {
+        let name = name.to_string_lossy();
+        let rest = name.strip_prefix(self.0.prefix()).and_then(|rest| rest.strip_prefix("_gfx"));
+        name == LISTING
+            || rest.is_some_and(|it| it.contains("_code_object_id_") && it.ends_with(".out"))
     }
 }
 
