@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import duckdb
 import pandas
@@ -146,13 +147,78 @@ def test_a_capture_is_in_a_dataset_once(tmp_path):
     assert "--force" in export(moved, out, "--name", "v1", status=1).stderr
     renamed.rename(moved / TRACE)
 
-    # Another recording under the same names is another run.
-    (moved / TRACE).write_bytes((EXAMPLE / TRACE).read_bytes()[:20_000])
-    assert "warning" in export(moved, out, "--name", "v1").stderr
-    assert dataset(out)("SELECT capture, sound FROM dispatches ORDER BY sound") == [
-        ("v1", False),
-        ("v1", True),
-    ]
+    # Another recording under the same names is another run. A cut has other times.
+    run("cut", moved, "-o", tmp_path / "cut")
+    export(tmp_path / "cut", out, "--name", "v1")
+    assert dataset(out)("SELECT capture FROM dispatches") == [("v1",), ("v1",)]
+
+
+def lose_an_engine(capture: Path) -> None:
+    (capture / TRACE.replace("engine_0", "engine_1")).unlink()
+
+
+def shorten_the_traces(capture: Path) -> None:
+    for trace in capture.glob("*.att"):
+        trace.write_bytes(trace.read_bytes()[:20_000])
+
+
+def lose_the_code(capture: Path) -> None:
+    next(capture.glob("*.out")).unlink()
+
+
+@pytest.mark.parametrize("spoil", [lose_an_engine, shorten_the_traces, lose_the_code])
+def test_a_recording_is_neither_doubled_nor_thinned(spoil, tmp_path):
+    whole, part = (copy_example(tmp_path / name / "trace", engines=2) for name in "ab")
+    spoil(part)
+    expected, out = tmp_path / "expected", tmp_path / "out"
+    for folder, capture in [(expected, whole), (out, part)]:
+        export(capture, folder, "--name", "v1")
+        export(part, folder, "--name", "other")
+    before = contents(out)
+    assert "--force" in export(whole, out, "--name", "v1", status=1).stderr
+    assert contents(out) == before
+    export(whole, out, "--name", "v1", "--force")
+    assert contents(out) == contents(expected)
+    assert "holds more" in export(part, out, "--name", "v1", "--force", status=1).stderr
+    assert contents(out) == contents(expected)
+
+
+def test_forcing_one_run_keeps_the_others_of_its_capture(tmp_path):
+    capture, out = copy_example(tmp_path / "trace"), tmp_path / "out"
+    (capture / TRACE.replace("_0_1", "_0_2")).write_bytes((EXAMPLE / TRACE).read_bytes()[:-4000])
+    export(capture, out, "--name", "v1")
+    before = contents(out)
+    assert len(before) == 2 * len(TABLES)
+    export(capture, out, "--name", "v1", "--dispatch", "1", "--force")
+    assert contents(out) == before
+
+
+@pytest.mark.shared
+def test_real_recordings_are_told_apart_by_their_waves(tmp_path):
+    whole, out = CAPTURES / "gfx950-mxfp4-bn128-v2", tmp_path / "out"
+    shutil.copytree(whole, tmp_path / "a/part", ignore=shutil.ignore_patterns("*engine_2*"))
+    export(tmp_path / "a/part", out, "--name", "gemm")
+    export(whole, out, "--name", "gemm", "--force")
+    assert dataset(out)("SELECT count(*) FROM instructions") == [(137_888,)]
+    # These are launches of one small kernel, so they are as alike as recordings get.
+    others = [*CAPTURES.glob("gfx1100-E_3-*"), *CAPTURES.glob("gfx942-loads-*")]
+    for other in others:
+        export(other, out, "--name", "gemm", "--force")
+    assert len(others) == 16
+    assert len(list((out / "dispatches").iterdir())) == 17
+
+
+@pytest.mark.shared
+def test_a_ui_export_of_raw_addresses_keeps_the_elf_addresses(tmp_path):
+    capture = CAPTURES / "gfx1100-r_2_8_16_4_4_16_4-c2a02a"
+    run("export", capture, "--format", "ui", "-o", tmp_path / "ui")
+    export(capture, tmp_path / "raw")
+    export(tmp_path / "ui", tmp_path / "decoded")
+    query = "SELECT address, elf_address FROM code WHERE code_object = 0 ORDER BY ALL"
+    expected = dataset(tmp_path / "raw")(query)
+    assert expected
+    assert all(elf_address for _, elf_address in expected)
+    assert dataset(tmp_path / "decoded")(query) == expected
 
 
 def test_the_bytes_do_not_depend_on_the_threads(tmp_path):

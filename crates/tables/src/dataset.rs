@@ -1,9 +1,10 @@
 //! Parquet: a folder for each table, and in it a file for each run.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatch;
 use arrow_schema::DataType;
@@ -13,7 +14,7 @@ use parquet::arrow::arrow_writer::{
 };
 use parquet::basic::{Compression, Encoding};
 use parquet::errors::{ParquetError, Result as Written};
-use parquet::file::metadata::KeyValue;
+use parquet::file::metadata::{KeyValue, ParquetMetaData};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use rayon::prelude::*;
@@ -21,6 +22,8 @@ use wavesight_analysis::check::Health;
 use wavesight_capture::Sources;
 use wavesight_export::{Error, Outputs};
 
+use crate::counts::Counts;
+use crate::earlier::{EarlierRuns, waves_in};
 use crate::identity::Identified;
 use crate::schema::VERSION_KEY;
 use crate::{SCHEMA_VERSION, Table, Tables, stream, summary};
@@ -34,17 +37,23 @@ impl<'a> Tables<'a> {
 
     /// Stages `<table>/<run_id>.parquet` in `outputs` for every table of each readable run.
     ///
-    /// Other runs have other names, so any number of writers can fill one folder.
+    /// Other runs have other names, so any number of writers can fill one folder. What the
+    /// dataset has of the same recording under the same name is replaced whole, unless it holds
+    /// something that the capture no longer gives.
     pub fn write_parquet(&self, outputs: &Outputs) -> Result<Health, Error> {
-        let runs = self.runs();
+        let mut runs = self.all_runs();
+        let earlier = EarlierRuns::find(outputs.folder(), &runs);
+        runs.retain(|one| self.selection.may_include(one.run));
         // Which runs a kernel's name leaves shows only when they are decoded.
         if self.selection.kernel.is_none() {
             for run in &runs {
-                Table::ALL.iter().try_for_each(|&table| outputs.check(&file_name(table, run)))?;
+                Table::ALL
+                    .iter()
+                    .try_for_each(|&table| outputs.check(&file_name(table, run.id)))?;
             }
         }
         let each = runs.par_iter().map_init(Sources::default, |sources, run| {
-            self.write_run(run, sources, outputs).transpose()
+            self.write_run(run, &earlier, sources, outputs).transpose()
         });
         let verdicts: Vec<_> = each.flatten_iter().collect::<Result<_, _>>()?;
         Ok(Health::of(self.capture, verdicts))
@@ -53,6 +62,7 @@ impl<'a> Tables<'a> {
     fn write_run(
         &self,
         run: &Identified<'a>,
+        earlier: &EarlierRuns,
         sources: &mut Sources<'a>,
         outputs: &Outputs,
     ) -> Result<Option<Health>, Error> {
@@ -60,9 +70,20 @@ impl<'a> Tables<'a> {
             Some((batches, health)) if health.traces > 0 => (batches, health),
             unreadable => return Ok(unreadable.map(|(_, health)| health)),
         };
-        let create = |&table| Writer::create(table, outputs, file_name(table, run));
+        let earlier = earlier.of(run);
+        for one in &earlier {
+            Table::ALL.iter().try_for_each(|&table| outputs.remove(&file_name(table, one.id)))?;
+        }
+        let create = |&table| Writer::create(table, outputs, file_name(table, run.id));
         let mut writers = Table::ALL.iter().map(create).collect::<Result<Vec<_>, _>>()?;
-        let mut write = |table: Table, batch| writers[table as usize].write(&batch);
+        let mut engines = BTreeSet::new();
+        let mut write = |table: Table, batch| {
+            if table == Table::Occupancy && !earlier.is_empty() {
+                let waves = waves_in(&batch).into_iter().flatten();
+                engines.extend(waves.map(|((_, [engine, ..]), _)| engine));
+            }
+            writers[table as usize].write(&batch)
+        };
 
         dispatches.into_iter().try_for_each(|batch| write(Table::Dispatches, batch))?;
         let code = summary::code(run, self.selection, sources).into_iter().flat_map(|code| code.0);
@@ -75,13 +96,38 @@ impl<'a> Tables<'a> {
             });
             written?;
         }
-        writers.into_iter().try_for_each(Writer::close)?;
+        let mut counts = Counts::default();
+        for (writer, &table) in writers.into_iter().zip(Table::ALL) {
+            counts.add(table, &writer.close()?);
+        }
+
+        // With the same traces, a narrower selection loses nothing that another export cannot give.
+        if self.selection.takes_whole_runs() {
+            require_no_loss(outputs.folder(), run.id, &counts, [])?;
+        }
+        for one in earlier {
+            let lost_engines = one.engines().filter(|engine| !engines.contains(engine));
+            require_no_loss(outputs.folder(), one.id, &counts, lost_engines)?;
+        }
         Ok(Some(health))
     }
 }
 
-fn file_name(table: Table, run: &Identified<'_>) -> PathBuf {
-    [table.name(), &format!("{}.parquet", run.id)].iter().collect()
+/// Fails if the run `id` of `dataset` holds more than `new`, or has engines that `new` lacks.
+fn require_no_loss(
+    dataset: &Path,
+    id: i64,
+    new: &Counts,
+    lost_engines: impl IntoIterator<Item = i32>,
+) -> Result<(), Error> {
+    let engines = lost_engines.into_iter().map(|engine| format!("engine {engine}"));
+    let losses = Vec::from_iter(Counts::read(dataset, id).losses(new).chain(engines));
+    let files = dataset.join("*").join(format!("{id}.parquet"));
+    if losses.is_empty() { Ok(()) } else { Err(Error::HoldsMore(files, losses)) }
+}
+
+pub(crate) fn file_name(table: Table, run_id: i64) -> PathBuf {
+    [table.name(), &format!("{run_id}.parquet")].iter().collect()
 }
 
 /// One file, which names itself in its errors.
@@ -101,12 +147,12 @@ impl Writer {
         self.encoder.write(batch).map_err(|cause| unwritable(&self.path, cause))
     }
 
-    fn close(self) -> Result<(), Error> {
+    fn close(self) -> Result<ParquetMetaData, Error> {
         self.encoder.close().map_err(|cause| unwritable(&self.path, cause))
     }
 }
 
-fn unwritable(path: &std::path::Path, cause: ParquetError) -> Error {
+fn unwritable(path: &Path, cause: ParquetError) -> Error {
     let cause = match cause {
         ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |io| *io),
         other => io::Error::other(other),
@@ -156,11 +202,11 @@ impl Encoder {
         group.close().map(drop)
     }
 
-    fn close(mut self) -> Written<()> {
+    fn close(mut self) -> Written<ParquetMetaData> {
         if self.rows > 0 {
             self.end_group()?;
         }
-        self.file.close().map(drop)
+        self.file.close()
     }
 }
 

@@ -17,7 +17,7 @@ const ID_BITS: u32 = f64::MANTISSA_DIGITS;
 /// A run, and the values of the columns that every table starts with.
 pub struct Identified<'a> {
     pub run: &'a Run,
-    capture: String,
+    pub capture: String,
     pub id: i64,
     counter_names: &'a [String],
 }
@@ -25,16 +25,22 @@ pub struct Identified<'a> {
 impl<'a> Tables<'a> {
     /// The runs that the selection may include.
     pub(crate) fn runs(&self) -> Vec<Identified<'a>> {
+        let mut runs = self.all_runs();
+        runs.retain(|one| self.selection.may_include(one.run));
+        runs
+    }
+
+    /// The runs of the capture, selected or not.
+    pub(crate) fn all_runs(&self) -> Vec<Identified<'a>> {
         // A file and its copy can lie side by side.
         let mut copies = HashMap::new();
-        let runs = self.capture.runs().iter().filter_map(|run| {
+        let runs = self.capture.runs().iter().map(|run| {
             let capture = self.name.map_or_else(|| real_path(run), str::to_owned);
             let hash = fingerprint(&capture, run);
             let copy: &mut u64 = copies.entry(id(hash.clone())).or_default();
             *copy += 1;
             let id = id(hash.chain_update(copy.to_le_bytes()));
-            let identified = Identified { run, capture, id, counter_names: self.counter_names };
-            self.selection.may_include(run).then_some(identified)
+            Identified { run, capture, id, counter_names: self.counter_names }
         });
         runs.collect()
     }

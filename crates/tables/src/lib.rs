@@ -23,7 +23,9 @@
 //! ```
 
 mod column;
+mod counts;
 mod dataset;
+mod earlier;
 mod identity;
 mod read;
 mod schema;

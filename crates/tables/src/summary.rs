@@ -92,9 +92,5 @@ pub fn code<'a>(run: &Identified<'a>, selection: &Selection, sources: &mut Sourc
 }
 
 fn elf_address(code: &wavesight_capture::Code, pc: Pc) -> Option<u64> {
-    if pc.code_object == CodeObjectId::NONE {
-        code.object(pc).map(|(_, address)| address)
-    } else {
-        Some(pc.address)
-    }
+    if pc.code_object == CodeObjectId::NONE { code.elf_address(pc) } else { Some(pc.address) }
 }
