@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, Write};
+use std::path::Path;
 
 use wavesight_analysis::PcTable;
 use wavesight_analysis::check::{Evidence, Health};
@@ -13,6 +14,8 @@ use wavesight_capture::{
     ByDispatch, Context, Fold, Function, Run, Selection, Sources, Totals, TraceOutcome,
 };
 use wavesight_sqtt::{CodeObjectId, Pc, Wave};
+
+use crate::{Error, Outputs};
 
 const TITLES: &str =
     r#""CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source""#;
@@ -90,6 +93,57 @@ impl<'a> Stats<'a> {
         let mut rows: BTreeMap<_, _> = listed.map(|pc| (pc, Totals::default())).collect();
         rows.extend(&self.executed);
         rows
+    }
+
+    /// Stages the file as `name`.
+    ///
+    /// The file that `rocprofv3` left beside the traces is part of the recording, so it is not
+    /// replaced by one that holds less.
+    pub fn stage(
+        &self,
+        outputs: &Outputs,
+        name: &Path,
+        sources: &mut Sources<'a>,
+    ) -> Result<(), Error> {
+        outputs.check(name)?;
+        let path = outputs.folder().join(name);
+        if self.is_part_of_capture(&path) {
+            let losses = self.losses(&path, sources);
+            let losses = losses.map_err(|cause| outputs.unwritable(name, cause.into()))?;
+            if !losses.is_empty() {
+                return Err(Error::HoldsMore(path, losses));
+            }
+        }
+        outputs.stage(name, |file| self.write(sources, file))
+    }
+
+    fn is_part_of_capture(&self, path: &Path) -> bool {
+        let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
+        let Some((path, run)) = real(path).zip(real(self.run.path())) else { return false };
+        run.ancestors().take(2).any(|folder| folder.join(file_name(self.run)) == path)
+    }
+
+    /// What the CSV file at `old` holds and these totals lack.
+    fn losses(&self, old: &Path, sources: &mut Sources<'a>) -> csv::Result<Vec<String>> {
+        const HITS: usize = 3;
+        const SOURCE: usize = 7;
+        let (mut hits, mut with_source) = (0_u64, 0);
+        for row in csv::ReaderBuilder::new().flexible(true).from_path(old)?.byte_records() {
+            let row = row?;
+            let count = row.get(HITS).and_then(|cell| str::from_utf8(cell).ok()?.parse().ok());
+            hits = hits.saturating_add(count.unwrap_or(0));
+            let has_source = row.get(SOURCE).is_some_and(|cell| !cell.is_empty());
+            with_source += u64::from(count > Some(0) && has_source);
+        }
+        let has_source = |pc: &&Pc| !sources.column(self.run.code(), **pc).is_empty();
+        let counts = [
+            ("executions", hits, self.executed.values().map(|totals| totals.hits).sum()),
+            ("source lines", with_source, self.executed.keys().filter(has_source).count() as u64),
+        ];
+        Ok(counts
+            .into_iter()
+            .filter_map(|(things, old, new)| Error::loss(things, old, new))
+            .collect())
     }
 
     /// Writes the file.

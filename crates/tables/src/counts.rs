@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use parquet::file::metadata::ParquetMetaData;
+use wavesight_export::Error;
 
 use crate::dataset::file_name;
 use crate::{Table, earlier};
@@ -44,8 +45,6 @@ impl Counts {
     /// What these have and the `new` ones lack.
     pub fn losses(&self, new: &Self) -> impl Iterator<Item = String> {
         let pairs = self.0.into_iter().zip(new.0).zip(COUNTED);
-        pairs.filter(|((before, after), _)| after < before).map(
-            |((before, after), (things, ..))| format!("{} of {before} {things}", before - after),
-        )
+        pairs.filter_map(|((before, after), (things, ..))| Error::loss(things, before, after))
     }
 }

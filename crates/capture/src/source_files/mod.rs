@@ -4,9 +4,10 @@
 
 mod text;
 
+use std::cell::Cell;
 use std::collections::HashSet;
-use std::fmt;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 pub use self::text::SourceText;
 use crate::ui::SourceCopies;
@@ -14,6 +15,8 @@ use crate::{CompiledFile, Run};
 
 /// How many components of a path's end are tried under a folder.
 const MAX_COMPONENTS: usize = 100;
+/// How much one finder reads in all. A small capture can name one large file many times over.
+const MAX_TOTAL_MEBIBYTES: usize = 256;
 
 /// Who will see the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +78,7 @@ pub struct SourceFinder<'a> {
     roots: Vec<(&'a Path, PathBuf)>,
     copies: Option<SourceCopies<'a>>,
     audience: Audience,
+    bytes_read: Cell<usize>,
 }
 
 impl<'a> SourceFinder<'a> {
@@ -82,7 +86,7 @@ impl<'a> SourceFinder<'a> {
     pub fn new(run: &'a Run, roots: &'a [PathBuf], audience: Audience) -> Self {
         let roots = roots.iter().filter_map(|root| Some((root.as_path(), real_path(root)?)));
         let copies = run.code.ui.as_deref().map(SourceCopies::of);
-        Self { run, roots: roots.collect(), copies, audience }
+        Self { run, roots: roots.collect(), copies, audience, bytes_read: Cell::new(0) }
     }
 
     /// The text of `file`, or what was wrong with the first file that had its name.
@@ -110,7 +114,7 @@ impl<'a> SourceFinder<'a> {
         let copies = self.copies.as_ref().filter(|copies| copies.real_folder == folder);
         copies.into_iter().flat_map(SourceCopies::listed).filter_map(|(original, path)| {
             real_path(&path).filter(|real| self.is_own_copy(real))?;
-            Some((original, SourceText::read(&path).ok()?))
+            Some((original, self.read(&path).ok()?))
         })
     }
 
@@ -134,7 +138,7 @@ impl<'a> SourceFinder<'a> {
         if !is_trusted && file.checksums.is_empty() {
             return Err(MissingSource::Untrusted(path));
         }
-        let mut text = match SourceText::read(&path) {
+        let mut text = match self.read(&path) {
             Ok(text) => text,
             Err(cause) => return Err(MissingSource::Unreadable(path, cause.to_string())),
         };
@@ -145,6 +149,16 @@ impl<'a> SourceFinder<'a> {
         if !text.is_verified && text.lines().count() < file.last_line as usize {
             return Err(MissingSource::TooShort(path, file.last_line));
         }
+        Ok(text)
+    }
+
+    fn read(&self, path: &Path) -> io::Result<SourceText> {
+        if self.bytes_read.get() >= MAX_TOTAL_MEBIBYTES << 20 {
+            let cause = format!("the code names more than {MAX_TOTAL_MEBIBYTES} MiB of source");
+            return Err(io::Error::other(cause));
+        }
+        let text = SourceText::read(path)?;
+        self.bytes_read.set(self.bytes_read.get() + text.bytes.len());
         Ok(text)
     }
 
@@ -163,4 +177,20 @@ fn under(folder: &Path, file: &str) -> impl Iterator<Item = PathBuf> {
     let names = Vec::from_iter(file.split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")));
     let firsts = names.len().saturating_sub(MAX_COMPONENTS)..names.len();
     firsts.map(move |first| folder.join(PathBuf::from_iter(&names[first..])))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Capture, Options};
+
+    #[test]
+    fn a_finder_stops_reading_at_its_limit() {
+        let capture = Capture::open(&["../../examples/gemm".into()], &Options::default()).unwrap();
+        let finder = SourceFinder::new(&capture.runs()[0], &[], Audience::User);
+        let file = CompiledFile { path: "gemm.hip".into(), ..CompiledFile::default() };
+        finder.bytes_read.set((MAX_TOTAL_MEBIBYTES << 20) - 1);
+        assert!(finder.find(&file).is_ok());
+        assert!(finder.find(&file).unwrap_err().to_string().contains("more than 256 MiB"));
+    }
 }

@@ -1,5 +1,6 @@
 //! Why an output could not be written.
 
+use std::fmt::Display;
 use std::io;
 use std::path::PathBuf;
 
@@ -33,6 +34,13 @@ pub enum Error {
     /// The system refused.
     #[error("{}: cannot write it: {}", .0.display(), .1)]
     Unwritable(PathBuf, io::Error),
+}
+
+impl Error {
+    /// An entry for [`HoldsMore`](Self::HoldsMore), if there would be fewer `things` than before.
+    pub fn loss(things: impl Display, before: u64, after: u64) -> Option<String> {
+        (after < before).then(|| format!("{} of {before} {things}", before - after))
+    }
 }
 
 fn first_losses(losses: &[String]) -> String {

@@ -8,6 +8,7 @@ use std::{fs, io};
 use wavesight_capture::{Run, SourceText, Sources, is_copy_name};
 
 use super::contents::{Contents, Item};
+use crate::Error;
 use crate::outputs::FolderFormat;
 
 pub(super) const FORMAT: FolderFormat = FolderFormat { is_ours: is_part_of_format, losses };
@@ -81,8 +82,7 @@ impl Held {
 fn losses(old: &Path, new: &Path) -> io::Result<Vec<String>> {
     let (old, new) = (Held::read(old)?, Held::read(new)?);
     let fewer = old.contents.counts.iter().filter_map(|(item, &before)| {
-        let after = new.contents.counts.get(item).copied().unwrap_or(0);
-        (after < before).then(|| format!("{} of {before} {item}", before - after))
+        Error::loss(item, before, new.contents.counts.get(item).copied().unwrap_or(0))
     });
     Ok(lost_copies(&old, &new).into_iter().chain(fewer).chain(other_code(&old, &new)).collect())
 }

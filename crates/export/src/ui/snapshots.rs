@@ -49,10 +49,12 @@ fn find(finder: &SourceFinder<'_>, file: &CompiledFile) -> Result<SourceText, Mi
         return finder.find(file);
     }
     let mut version = file.clone();
-    file.checksums.iter().fold(Err(MissingSource::NotFound), |found, &checksum| {
+    let mut found = Err(MissingSource::NotFound);
+    for &checksum in &file.checksums {
         version.checksums = BTreeSet::from([checksum]);
-        found.or_else(|_| finder.find(&version))
-    })
+        found = found.or_else(|_| finder.find(&version));
+    }
+    found
 }
 
 struct Copies<'a> {

@@ -77,7 +77,7 @@ fn stage<'a>(
     let Some((stats, health)) = Stats::of(run, selection) else { return Ok(None) };
     let exported = Exported::of(&stats, health);
     if exported.is_written {
-        outputs.stage(name, |file| stats.write(sources, file))?;
+        stats.stage(outputs, name, sources)?;
     }
     Ok(Some(exported))
 }

@@ -62,7 +62,7 @@ fn stage<'a>(
     options.counter_names = job.args.details.extras.counters.clone();
     options.source_roots = job.args.details.extras.source_root.clone();
     let csv = at.join(stats_csv::file_name(run));
-    outputs.stage(&csv, |file| folder.stats().write(sources, file))?;
+    folder.stats().stage(outputs, &csv, sources)?;
     let staged = folder.stage(outputs, &at.join(ui::folder_name(run)), &options, sources)?;
     Ok(Some((exported, staged)))
 }

@@ -44,6 +44,7 @@ fn a_shortened_trace_or_other_code_replaces_no_folder_wherever_it_is() {
         let [trace, object] = [TRACE, OBJECT].map(|name| format!("run/{name}"));
         let whole = lab.read(&trace);
         lab.export_as("ui", 0, &["run", "-o", out]);
+        lab.remove(format!("{out}/{CSV}"));
 
         lab.write(&trace, &whole[..whole.len() * 9 / 10]);
         lab.assert_kept(out, &["run"], "instructions of engine 0");
@@ -140,6 +141,22 @@ fn a_folder_that_cannot_be_judged_is_kept() {
 }
 
 #[test]
+fn the_totals_beside_the_traces_are_kept_but_not_a_file_that_the_user_names() {
+    let lab = Lab::new();
+    lab.record("tree/host", &kernel("gemm"));
+    let export = |status, out| lab.export(status, &["tree", "-o", out, "--force"]).err;
+    for out in ["tree", "tree", "mine.csv"] {
+        export(0, out);
+    }
+    let whole = lab.text("mine.csv");
+    lab.edit(format!("tree/host/{TRACE}"), |trace| trace.truncate(trace.len() / 2));
+    assert_mentions(export(1, "tree"), &[CSV, "holds more", "executions"]);
+    assert_eq!(lab.text(format!("tree/{CSV}")), whole);
+    export(0, "mine.csv");
+    assert!(hits(&lab.text("mine.csv")) < hits(&whole));
+}
+
+#[test]
 fn the_library_keeps_the_rule_too() {
     let lab = Lab::new();
     lab.record("run", &kernel("gemm"));
@@ -186,7 +203,7 @@ fn real_trees_are_decoded_again_in_place_unless_their_traces_are_cut() {
         let traces = traces.filter(|(path, _)| path.extension().is_some_and(|it| it == "att"));
         let (path, trace) = traces.max_by_key(|(_, bytes)| bytes.len()).unwrap();
         lab.write(&path, &trace[..trace.len() * 3 / 7]);
-        lab.assert_kept("tree", &["tree"], "of engine");
+        lab.assert_kept("tree", &["tree"], "would be lost");
         lab.write(&path, trace);
         lab.export_as("ui", 0, &["tree", "-o", "tree", "--force"]);
     }

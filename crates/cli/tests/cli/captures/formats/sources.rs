@@ -120,6 +120,14 @@ fn no_link_leads_out_of_a_source_root_or_of_the_copies() {
     }
     symlink(lab.path("home"), lab.path("linked")).unwrap();
     assert!(lab.exports(&["capture/ui", "--source-root", "linked"]).hold(SECRET));
+
+    // The folder of copies is itself a link, beside raw traces that it stands in for the code of.
+    lab.write("capture/ui/source_0_k.py", SECRET);
+    lab.record("far/tree", &kernel("gemm"));
+    lab.remove(format!("far/tree/{OBJECT}"));
+    symlink(lab.path("capture/ui"), lab.path("far/tree").join(UI)).unwrap();
+    assert!(has_text(&lab.annotated_file(&["far/tree"])));
+    assert!(!lab.exports(&["far/tree"]).hold(SECRET));
 }
 
 #[test]
