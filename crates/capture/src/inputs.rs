@@ -10,7 +10,13 @@ use crate::{Capture, Code, Error, Format, Run};
 impl Capture {
     /// Every file and folder that it reads or may read, and those that it could not use.
     pub fn paths(&self) -> BTreeSet<&Path> {
-        let mut paths = BTreeSet::from_iter(self.faults.iter().map(Error::path));
+        let doubts = self.runs.iter().flat_map(|run| &run.doubts);
+        let mut paths = BTreeSet::new();
+        for fault in self.faults.iter().chain(&self.remarks).chain(doubts) {
+            // The remedy for an archive names the folder to unpack it into.
+            let folder = fault.path().parent().filter(|_| matches!(fault, Error::Packed { .. }));
+            paths.extend(folder.into_iter().chain([fault.path()]));
+        }
         for Run { path, code, .. } in &self.runs {
             let loaded = code.loads.iter().map(|load| &load.file);
             let loose = code.candidates.iter().flatten().map(|candidate| &candidate.file);
@@ -26,14 +32,16 @@ impl Capture {
 impl Run {
     /// What the `ui_output` folder at `path` holds by itself, whatever raw files lie near it.
     ///
-    /// A damaged folder gives what can be read of it. One that may be sound but cannot be read, for
-    /// want of permission or support, is an error.
+    /// A damaged folder gives what can be read of it. One that may be sound but cannot be read,
+    /// such as one that is compressed or not supported, is an error.
     pub fn of_ui_folder(path: &Path) -> Result<Self, Error> {
         let folder = UiFolder::new(path);
         let faults = [folder.index().err(), folder.listing().err()];
         let may_be_sound = |fault: &&Error| {
-            matches!(fault, Error::Unsupported { .. } | Error::Unreadable { .. })
-                && fault.path().exists()
+            matches!(
+                fault,
+                Error::Unsupported { .. } | Error::Unreadable { .. } | Error::Packed { .. }
+            ) && fault.path().exists()
         };
         if let Some(fault) = faults.into_iter().flatten().find(may_be_sound) {
             return Err(fault.clone());

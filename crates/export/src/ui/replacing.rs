@@ -109,8 +109,12 @@ fn lost_copies(old: &Held, new: &Held) -> Vec<String> {
 
     let is_kept = |path: &Path| lines(path).is_some_and(|text| kept.contains(&text));
     let lost = old.copies.iter().filter(|&path| !outdated.contains(path) && !is_kept(path));
-    lost.map(|path| format!("the text of {}", path.file_name().unwrap_or_default().display()))
-        .collect()
+    let name = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
+    let mut losses = Vec::from_iter(lost.map(|path| format!("the text of {}", name(path))));
+    if let Some(first) = losses.first_mut() {
+        first.push_str(" (a --source-root that holds this text would keep it)");
+    }
+    losses
 }
 
 /// A trace gives only the kind of each instruction, so the wrong code object can fit it as well as

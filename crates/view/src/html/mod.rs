@@ -74,7 +74,7 @@ pub enum Error {
 struct Embedded<'s> {
     dispatch: usize,
     status: overview::Status<'s>,
-    capture: overview::Capture<'s>,
+    capture: serde_json::Value,
     overview: overview::Overview<'s>,
     durations: overview::Durations,
     code: code::Code<'s>,
@@ -120,6 +120,9 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
         *link = link.filter(|&wave| excerpt.track_of(wave).is_some());
     }
 
+    let shortener = PathShortener::new(&side.subject);
+    let mut capture = serde_json::to_value(capture).expect("replies are plain data");
+    shortener.in_commands(&mut capture["health"]);
     let (source, sources_left_out) = source::shareable(dispatch);
     let embedded = Embedded {
         dispatch: 0,
@@ -140,7 +143,7 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
     };
     let json = serde_json::to_string(&embedded).expect("replies are plain data");
     Ok(Page {
-        text: inline::page(&PathShortener::new(&side.subject).apply(json)),
+        text: inline::page(&shortener.in_json(json)),
         sources_left_out,
         dispatch: all[number].dispatch.clone(),
         other_dispatches: all.iter().filter(|one| one.waves > 0).count() - 1,

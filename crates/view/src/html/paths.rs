@@ -3,12 +3,15 @@
 use std::collections::BTreeSet;
 use std::path::{self, Path};
 
+use serde_json::Value;
+use wavesight_codeobj::shell_word;
+
 use crate::Subject;
 
-/// Rewrites JSON so that each of a capture's files and folders starts with its own name.
+/// Rewrites replies so that each of a capture's files and folders starts with its own name.
 pub struct PathShortener {
-    /// Each path with what replaces it, both as they are spelled within a JSON string.
-    replacements: Vec<(String, String)>,
+    /// The absolute paths that lie within no other, each with its last component.
+    outermost: Vec<(String, String)>,
 }
 
 impl PathShortener {
@@ -20,60 +23,82 @@ impl PathShortener {
         let spellings = paths.into_iter().flat_map(|path| {
             [Ok(path.to_owned()), path::absolute(path), path.canonicalize()].into_iter().flatten()
         });
-        // `/a/b/` and `/a/b` are equal as paths, but only the second is a prefix of both as text.
-        let spellings = spellings.flat_map(|path| [path.components().as_path().to_owned(), path]);
         let spellings = spellings.filter(|path| path.is_absolute() && path.parent().is_some());
-        let spellings = BTreeSet::from_iter(spellings.map(|path| path.display().to_string()));
+        // Without a last slash, a folder's path is a prefix of every spelling of it.
+        let spellings = spellings.map(|path| path.components().as_path().display().to_string());
+        let spellings = BTreeSet::from_iter(spellings);
+        let is_outermost = |path: &&String| {
+            !path.match_indices(path::is_separator).any(|(end, _)| spellings.contains(&path[..end]))
+        };
+        let outermost = spellings.iter().filter(is_outermost).map(|path| {
+            let name = Path::new(path).file_name().map_or(".".into(), |it| it.to_string_lossy());
+            (path.clone(), name.into())
+        });
+        Self { outermost: outermost.collect() }
+    }
 
-        let (mut outermost, mut replacements) = (Vec::<(&str, String)>::new(), Vec::new());
-        for path in &spellings {
-            let within = outermost.iter().find_map(|(folder, name)| {
-                let rest = path.strip_prefix(folder)?;
-                rest.starts_with(path::is_separator).then(|| format!("{name}{rest}"))
-            });
-            let short = within.unwrap_or_else(|| {
-                let name =
-                    Path::new(path).file_name().map_or(".".into(), |it| it.to_string_lossy());
-                outermost.push((path, name.to_string()));
-                name.into()
-            });
-            // A remedy quotes a path for the shell, which can break it into pieces.
-            if !quoted(path).contains(path) {
-                replacements.push((in_json(&quoted(path)), in_json(&quoted(&short))));
+    /// Shortens the paths in all the strings of `json`.
+    pub fn in_json(&self, json: String) -> String {
+        let replace = |json: String, (path, name): &(String, String)| {
+            replace_path(&json, &json_escaped(path), &json_escaped(name))
+        };
+        self.outermost.iter().fold(json, replace)
+    }
+
+    /// Shortens the paths that the strings of `value` quote for a shell. Quoting can break a path
+    /// into pieces, which [`in_json`](Self::in_json) would not know.
+    pub fn in_commands(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.in_command(text),
+            Value::Array(all) => all.iter_mut().for_each(|one| self.in_commands(one)),
+            Value::Object(all) => all.values_mut().for_each(|one| self.in_commands(one)),
+            _ => {}
+        }
+    }
+
+    fn in_command(&self, text: &str) -> String {
+        let (mut shortened, mut copied) = (String::new(), 0);
+        for (start, _) in text.match_indices(['\'', '"']) {
+            if start < copied || !text[start + 1..].starts_with('/') {
+                continue;
+            }
+            let Some((word, length)) = first_word(&text[start..]) else { continue };
+            let paths = self.outermost.iter();
+            let short =
+                paths.fold(word.clone(), |word, (path, name)| replace_path(&word, path, name));
+            if short != word {
+                shortened.extend([&text[copied..start], &shell_word(Path::new(&short))]);
+                copied = start + length;
             }
         }
-        replacements.extend(outermost.iter().map(|(path, name)| (in_json(path), in_json(name))));
-        Self { replacements }
+        shortened + &text[copied..]
     }
+}
 
-    pub fn apply(&self, json: String) -> String {
-        self.replacements.iter().fold(json, |json, (path, name)| replace_path(&json, path, name))
-    }
+/// The word that a shell would read first in `text`, and how many bytes spell it.
+fn first_word(text: &str) -> Option<(String, usize)> {
+    let mut ends = text.match_indices(char::is_whitespace).map(|(end, _)| end).chain([text.len()]);
+    ends.find_map(|end| Some((shlex::split(&text[..end])?.pop()?, end)))
 }
 
 /// Replaces `path` except where it is only a part of another path's components.
-fn replace_path(json: &str, path: &str, name: &str) -> String {
+fn replace_path(text: &str, path: &str, name: &str) -> String {
     let is_in_name = |it: char| it.is_alphanumeric() || matches!(it, '_' | '-');
     let (mut replaced, mut copied) = (String::new(), 0);
-    for (start, _) in json.match_indices(path) {
-        let (before, end) = (&json[..start], start + path.len());
+    for (start, _) in text.match_indices(path) {
+        let (before, end) = (&text[..start], start + path.len());
         let follows_escape = ["\\n", "\\t"].iter().any(|escape| before.ends_with(escape));
         let starts_path = follows_escape || !before.ends_with(|it| is_in_name(it) || it == '.');
-        if starts_path && !json[end..].starts_with(is_in_name) {
-            replaced.extend([&json[copied..start], name]);
+        if starts_path && !text[end..].starts_with(is_in_name) {
+            replaced.extend([&text[copied..start], name]);
             copied = end;
         }
     }
-    replaced + &json[copied..]
+    replaced + &text[copied..]
 }
 
-fn quoted(path: &str) -> String {
-    // Only a NUL cannot be quoted, and no path has one.
-    shlex::try_quote(path).unwrap_or_default().into()
-}
-
-fn in_json(text: &str) -> String {
-    let string = serde_json::Value::from(text).to_string();
+fn json_escaped(text: &str) -> String {
+    let string = Value::from(text).to_string();
     string[1..string.len() - 1].into()
 }
 

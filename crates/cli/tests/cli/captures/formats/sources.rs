@@ -238,11 +238,14 @@ fn the_page_holds_no_absolute_path_of_the_capture() {
     lab.write(format!("{tree}/host/{}", TRACE.replace("engine_0", "engine_1")), "");
     lab.rename(format!("{tree}/host/{OBJECT}"), format!("{tree}/k.hsaco"));
     lab.write(format!("{elsewhere}/other.hsaco"), elf_of(&kernel("softmax")));
+    // The remedy for a packed file names its folder, quoted for a shell.
+    let packed = TRACE.replace("engine_0", "engine_2");
+    lab.write(format!("{tree}/host/{packed}"), "version https://git-lfs.github.com/spec/v1\n");
     let choice = format!("9={}/other.hsaco", lab.path(elsewhere).display());
     let absolute = lab.path(tree).display().to_string();
     for given in [absolute.clone(), format!("{absolute}/host/"), format!("{absolute}/{UI}")] {
         let page = lab.exports(&[&given, "--code-object", &choice]).html;
-        assert_mentions(&page, &["other.hsaco", "k.hsaco", "engine_1_1.att"]);
+        assert_mentions(&page, &["other.hsaco", "k.hsaco", "engine_1_1.att", "lfs pull"]);
         for part in [lab.root.to_str().unwrap(), "private one", "private two"] {
             assert!(!page.contains(part), "{given}: {}", &page[page.find(part).unwrap()..][..200]);
         }
