@@ -160,6 +160,10 @@ impl Comparison {
             (instructions, kinds, lines) = Default::default();
         }
         let mut split = parts(costs);
+        if before.has_stalls != after.has_stalls {
+            // One side counts its stalls as issue.
+            split.retain(|part| !["issuing", "stalled"].contains(&part.state));
+        }
         rank(&mut split, usize::MAX, |one| one.cycles_per_wave);
         let truncated = (loops.len() > top)
             | rank(&mut instructions, top, |one| one.cycles_per_wave)

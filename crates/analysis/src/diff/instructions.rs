@@ -21,7 +21,7 @@ pub(super) type Line<'a> = (&'a str, u32);
 
 /// Without the suffix that only says how it is encoded.
 pub(super) fn mnemonic(text: &str) -> &str {
-    let name = text.split_whitespace().next().unwrap_or_default();
+    let name = wavesight_isa::mnemonic(text);
     name.strip_suffix("_e32").or(name.strip_suffix("_e64")).unwrap_or(name)
 }
 

@@ -158,10 +158,13 @@ pub(super) fn lds(case: &Case<'_>) -> Option<Finding> {
     let issuing: u64 = accesses().map(|row| row.cycles).sum();
     let waiting: u64 = waits.iter().map(|link| link.cycles).sum();
     let (opcode, hits) = words::commonest(accesses())?;
+    let stalled: u64 = accesses().map(|row| row.stall_cycles).sum();
+    let in_stalls =
+        (stalled > 0).then(|| format!(" {} of that in stalls,", percent(stalled, issuing)));
     let mut evidence = format!(
-        "LDS instructions take {} to issue, {} of that in stalls, and {} of them are {opcode}.",
+        "LDS instructions take {} to issue,{} and {} of them are {opcode}.",
         case.share(issuing),
-        percent(accesses().map(|row| row.stall_cycles).sum(), issuing),
+        in_stalls.unwrap_or_default(),
         percent(hits, accesses().map(|row| row.hits).sum()),
     );
     evidence.extend(waits.first().map(|link| {

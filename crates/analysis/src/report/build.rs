@@ -52,6 +52,7 @@ impl Builder<'_, '_> {
             launched_waves: profile.launched_waves,
             findings: Vec::new(),
             costs: profile.costs(|pc| self.spot(pc)),
+            has_stalls: self.run.has_stalls(),
             hotspots_truncated: false,
             hotspots_from_listing: false,
             loops_truncated: false,

@@ -75,6 +75,8 @@ pub struct DispatchReport {
     /// Where their cycles go.
     #[serde(flatten)]
     pub costs: Costs,
+    /// False if the capture does not tell stalls from issue. Every stall figure is then 0.
+    pub has_stalls: bool,
     /// Whether more instructions were executed than `hotspots` lists.
     pub hotspots_truncated: bool,
     /// Whether `hotspots` are the totals of a `code.json`, because wave files are missing.

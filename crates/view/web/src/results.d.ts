@@ -121,6 +121,7 @@ export interface DispatchReport {
   barriers_truncated: boolean;
   dispatch: string;
   findings: Array<Finding>;
+  has_stalls: boolean;
   hotspots: Array<InstructionCost>;
   hotspots_from_listing: boolean;
   hotspots_truncated: boolean;

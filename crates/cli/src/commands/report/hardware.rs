@@ -46,10 +46,12 @@ fn write_units(out: &mut impl Write, units: &Units, top: usize) -> io::Result<()
         busy.map(|(name, cycles)| format!("{name} {}", percent(cycles, units.resident_cycles)));
     heading(out, "Unit utilisation", &Vec::from_iter(busy).join(", "))?;
     let (all, hidden) = (units.total_cycles, units.hidden_cycles);
+    let stalls =
+        (all.stall > 0).then(|| format!(", and {} of stalls", percent(hidden.stall, all.stall)));
     let text = format!(
-        "other work on the SIMD hides {} of instruction time, and {} of stalls. Least hidden:",
+        "other work on the SIMD hides {} of instruction time{}. Least hidden:",
         percent(hidden.total(), all.total()),
-        percent(hidden.stall, all.stall),
+        stalls.unwrap_or_default()
     );
     heading(out, "Hidden latency", &text)?;
     let columns = ["exposed", "cycles", "hidden", "address"].map(|title| (title, Right));

@@ -25,7 +25,7 @@ const WAITING: Style = AnsiColor::Yellow.on_default();
 const OTHER: Style = AnsiColor::Blue.on_default();
 
 pub fn write(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Result<()> {
-    write_split(out, &one.costs.split_cycles)?;
+    write_split(out, &one.costs.split_cycles, one.has_stalls)?;
     write_loops(out, one, top)?;
     one.costs.pipe().map_or(Ok(()), |pipe| write_pipe(out, &one.costs, pipe))
 }
@@ -34,7 +34,7 @@ fn fraction(part: u64, whole: u64) -> f64 {
     part as f64 / whole.max(1) as f64
 }
 
-fn write_split(out: &mut impl Write, split: &Split) -> io::Result<()> {
+fn write_split(out: &mut impl Write, split: &Split, has_stalls: bool) -> io::Result<()> {
     let life = split.total();
     writeln!(out, "\n{HEADING}Where wave time goes{HEADING:#}")?;
     let states = [
@@ -43,6 +43,7 @@ fn write_split(out: &mut impl Write, split: &Split) -> io::Result<()> {
         ("waiting", WAITING, split.waiting.total(), split.waiting.parts()),
         ("idle", OTHER, split.idle, Vec::new()),
     ];
+    let states = states.into_iter().filter(|(state, ..)| has_stalls || *state != "stalled");
     for (state, style, cycles, mut parts) in states {
         parts.sort_by_key(|&(_, cycles)| Reverse(cycles));
         parts.retain(|&(_, cycles)| fraction(cycles, life) >= MIN_SHARE);
@@ -79,7 +80,7 @@ fn write_loops(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Re
         format!("{}, {} of wave time", places::at(main.header, &main.source), share(main.share));
     text.extend(outside.map(|&(name, n)| format!(", {} {name}", percent(n, costs.wave_cycles))));
     heading(out, "Main loop", &text)?;
-    for line in describe(main) {
+    for line in describe(main, one.has_stalls) {
         paragraph(out, &line)?;
     }
     let mut others = Vec::from_iter(others.iter().filter(|it| it.share >= MIN_SHARE));
@@ -101,9 +102,14 @@ fn write_loops(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Re
     table.write(out)
 }
 
-fn describe(main: &Loop) -> [String; 3] {
+fn describe(main: &Loop, has_stalls: bool) -> [String; 3] {
     let (period, split) = (main.period_cycles, main.split_cycles);
     let each_time = |total| each(total, main.iterations);
+    let stalled = if has_stalls {
+        format!(", {} stalled", each_time(split.stalled.total()))
+    } else {
+        " or stalled".into()
+    };
     let mut mix = main.instruction_mix.parts();
     mix.sort_by_key(|&(_, hits)| Reverse(hits));
     let mix = mix.iter().filter(|&&(_, hits)| hits > 0).take(5);
@@ -118,9 +124,8 @@ fn describe(main: &Loop) -> [String; 3] {
         ),
         format!("each has {} instructions: {}", each_time(main.instructions), mix.join(", ")),
         format!(
-            "and spends {} cycles issuing, {} stalled, {} waiting and {} idle",
+            "and spends {} cycles issuing{stalled}, {} waiting and {} idle",
             each_time(split.issuing.total()),
-            each_time(split.stalled.total()),
             each_time(split.waiting.total()),
             each_time(split.idle),
         ),

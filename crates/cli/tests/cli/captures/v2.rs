@@ -67,6 +67,10 @@ fn the_raw_files_are_read_if_they_have_their_code_and_else_the_json() {
         for path in ["tree", "tree/ui"] {
             assert_eq!(lab.dispatches(&[path]), [whole("gemm", totals)]);
             assert!(!has_stalls(lab.path(path)));
+            assert_eq!(lab.json(0, &["report", path])["dispatches"][0]["has_stalls"], false);
+            let text = lab.run(0, &["report", path]).out;
+            assert!(text.contains("issuing or stalled") && !text.contains("\n  stalled"), "{text}");
+            assert!(!text.contains("in stalls"), "{text}");
             assert_mentions(lab.run(0, &["check", path]).out, &["rocprof v2 wrote it"]);
         }
         lab.export(0, &["tree", "-o", "v2.csv"]);

@@ -33,7 +33,7 @@ export async function overviewView({ capture, of }, signal) {
   if (report.measured_waves)
     showWhenReady(histogram, recall("durations", of).then(durationsCard), signal);
   const findings = [pipe && findingsCard(report, pipe)];
-  const time = [splitCard(report.split_cycles), pipe && ledgerCard(report, pipe)];
+  const time = [splitCard(report), pipe && ledgerCard(report, pipe)];
   (report.findings.length > FEW_FINDINGS ? time : findings).push(histogram);
   const costs = [
     el("div", "columns", el("div", "column", findings), el("div", "column", time)),

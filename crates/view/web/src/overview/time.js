@@ -41,9 +41,10 @@ function statesOf({ issuing, stalled, waiting, idle }) {
 /** @param {Split} split */
 export const splitBar = (split) => bar(...statesOf(split).flatMap(({ segments }) => segments));
 
-/** @param {Split} split */
-export function splitCard(split) {
-  const rows = statesOf(split).map(({ state, share, segments }) => {
+/** @param {DispatchReport} report */
+export function splitCard({ split_cycles: split, has_stalls }) {
+  const known = statesOf(split).filter(({ state }) => has_stalls || state !== "stalled");
+  const rows = known.map(({ state, share, segments }) => {
     const named = segments.filter(({ share }) => share >= MIN_SHARE).slice(0, 3);
     const parts = named.map(({ name, hue, share }) =>
       el("span", "", swatch(hue, state), `${name} ${percent(share)}`),
