@@ -185,7 +185,7 @@ impl Run {
         &self.code.traces
     }
 
-    /// The traces of which it is not known whether they belong to it.
+    /// Why it may not be whole: traces that could belong to it, or a packed list of its engines.
     pub fn doubts(&self) -> &[Error] {
         &self.doubts
     }

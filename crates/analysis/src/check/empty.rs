@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use wavesight_capture::{Format, Run, TraceOutcome};
-use wavesight_sqtt::Generation;
+use wavesight_sqtt::{Class, Generation};
 
 use super::evidence::TraceEvidence;
 use super::finding::{count, list, unit_name};
@@ -51,7 +51,11 @@ fn advice(
     let silent: Vec<_> =
         engines.iter().filter(|(_, seen)| seen.waves.no_instructions > 0).copied().collect();
     if !silent.is_empty() {
-        return Some(no_instructions(&silent, setup));
+        return Some(no_instructions(
+            &silent,
+            setup,
+            runs_only_empty_kernels(run, evidence, generation),
+        ));
     }
     let file = files_of(run);
     if engines.iter().any(|(_, seen)| !seen.simds.is_empty()) {
@@ -85,16 +89,25 @@ fn files_of(run: &Run) -> PathBuf {
     }
 }
 
-fn no_instructions(silent: &[Engine<'_>], setup: &Setup) -> Finding {
+/// From gfx10 on the end of a program leaves no entry, so a kernel of nothing else has none.
+fn runs_only_empty_kernels(run: &Run, evidence: &Evidence, generation: Generation) -> bool {
+    let is_empty = |&entry| run.code().line(entry).is_some_and(|it| it.class == Class::EndProgram);
+    generation != Generation::Gfx9 && evidence.entries.iter().all(is_empty)
+}
+
+fn no_instructions(silent: &[Engine<'_>], setup: &Setup, is_empty_kernel: bool) -> Finding {
     let (first, _) = silent[0];
     let waves = count(silent.iter().map(|(_, seen)| seen.waves.no_instructions).sum(), "wave");
+    let (cause, remedy) = if is_empty_kernel {
+        let remedy = "No option changes that. Trace a kernel that does some work.";
+        ("the kernel has only `s_endpgm`", remedy.into())
+    } else {
+        ("instruction tracing seems to be off there", setup.trace_instructions())
+    };
     let message = format!(
-        "{waves} ran on the traced unit of {}, but no instruction was recorded: instruction \
-         tracing seems to be off there",
+        "{waves} ran on the traced unit of {}, but no instruction was recorded: {cause}",
         engine_names(silent)
     );
-    let remedy =
-        setup.trace_instructions(&Vec::from_iter(silent.iter().map(|(trace, _)| trace.engine)));
     Finding::problem(Kind::NoInstructions, &first.path, message, remedy).at(first, None)
 }
 

@@ -100,6 +100,15 @@ pub(super) fn link(
             }
         }
     }
+    for run in runs.iter_mut() {
+        let fault = run
+            .code
+            .ui
+            .as_ref()
+            .filter(|folder| folder.has_waves())
+            .and_then(|folder| folder.index_fault());
+        run.doubts.extend(fault.filter(|fault| matches!(fault, Error::Packed { .. })).cloned());
+    }
     let mut indexes = 0..;
     runs.retain(|_| indexes.next().is_some_and(|index| !replaced.contains(&index)));
     drop_copies(&mut alone);

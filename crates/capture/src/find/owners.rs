@@ -173,8 +173,7 @@ impl Owners {
     }
 
     fn contradicts(&self, group: usize, folder: &UiFolder, listed: &Listed) -> bool {
-        // AMD's tools list a trace's first waves, but our export may hold only later ones.
-        let lists_first_waves = folder.index().is_ok_and(|index| !index.is_our_export());
+        let lists_first_waves = folder.index().is_ok_and(|index| index.lists_first_waves());
         let mut tallies = self.tallies(group, listed).peekable();
         tallies.peek().is_some()
             && tallies.all(|(_, tally)| {

@@ -123,9 +123,10 @@ impl Index {
         engines.map(|&engine| (engine, self.waves(engine).count() as u64))
     }
 
-    /// Whether `wavesight export` wrote it.
-    pub fn is_our_export(&self) -> bool {
-        !self.wavesight.generation.is_empty()
+    /// Whether it has each trace's first waves. Our export, or one made up from the wave files that
+    /// are there, may have only later ones.
+    pub fn lists_first_waves(&self) -> bool {
+        self.wavesight.generation.is_empty() && self.fault.is_none()
     }
 }
 
@@ -180,6 +181,11 @@ impl UiFolder {
     pub fn is_v2(&self) -> bool {
         self.index().is_ok_and(|index| index.gfxip.is_none() || index.is_gfxip_guessed)
             && self.listing().is_ok_and(|listing| listing.is_v2)
+    }
+
+    /// Why `filenames.json` could not be used, if it could not.
+    pub fn index_fault(&self) -> Option<&Error> {
+        self.index().map_or_else(Some, |index| index.fault.as_ref())
     }
 
     /// What is wrong with `code.json`, if it is there and some code was sought in it.

@@ -6,6 +6,8 @@ mod buffer;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 use wavesight_capture::{Format, Run, TraceOutcome};
 use wavesight_sqtt::{CodeObjectId, Generation};
 
@@ -124,15 +126,14 @@ impl Setup {
         })
     }
 
-    /// For a run whose waves on the traced unit of `engines` have no instructions.
-    pub fn trace_instructions(&self, engines: &[u32]) -> String {
+    /// For a run whose waves on the traced unit have no instructions.
+    pub fn trace_instructions(&self) -> String {
         self.for_each_recorder(|recorder| match recorder {
             Recorder::Rocprofv3 if self.generation == Generation::Gfx9 => {
                 "record without --att-no-detail, and with all SIMDs: --att-simd-select 0xf".into()
             }
             Recorder::Rocprofv3 => "record without --att-no-detail".into(),
-            // tinygrad reads its variables as decimal numbers.
-            Recorder::Tinygrad => format!("set SQTT_ITRACE_SE_MASK={}", mask(engines)),
+            Recorder::Tinygrad => "set SQTT_ITRACE_SE_MASK=-1, for all engines".into(),
             Recorder::Mesa => "set RADV_THREAD_TRACE_INSTRUCTION_TIMING=true".into(),
         })
     }
@@ -154,6 +155,7 @@ impl Setup {
                     ways.extend(is_gfx9.then(|| "trace one SIMD (--att-simd-select 0x1)".into()));
                 }
                 Recorder::Tinygrad => {
+                    // tinygrad reads its variables as decimal numbers.
                     ways.push(format!("trace the instructions of one engine (SQTT_ITRACE_SE_MASK={})", mask(&[engine])));
                 }
                 Recorder::Mesa => ways.extend(
@@ -172,7 +174,7 @@ impl Setup {
 
 /// Of the units that `is_allowed` takes with their engines, the one with the most waves.
 fn busiest(busy: &[(u32, Unit, u64)], is_allowed: impl Fn(u32, u8) -> bool) -> Option<Unit> {
-    let mut totals = std::collections::BTreeMap::<Unit, u64>::new();
+    let mut totals = BTreeMap::<Unit, u64>::new();
     for &(_, unit, waves) in busy.iter().filter(|&&(engine, (cu, _), _)| is_allowed(engine, cu)) {
         *totals.entry(unit).or_default() += waves;
     }

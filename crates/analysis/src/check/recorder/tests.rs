@@ -89,8 +89,7 @@ fn mesa_counts_bytes_and_tinygrad_mib_for_each_engine() {
 fn counters_and_simd_masks_are_advised_only_on_gfx9() {
     for setup in setups(&[Recorder::Rocprofv3]) {
         let is_gfx9 = setup.generation == Generation::Gfx9;
-        let (loss, silence) =
-            (setup.lose_less(setup.engines[0], true), setup.trace_instructions(&setup.engines));
+        let (loss, silence) = (setup.lose_less(setup.engines[0], true), setup.trace_instructions());
         // Fewer engines get larger shares, so the buffer must be set with them.
         assert_eq!(accepted_share(&setup, &loss).is_some(), setup.engines.len() > 1, "{loss}");
         assert_eq!(loss.contains("engine-mask"), setup.engines.len() > 1, "{loss}");

@@ -44,7 +44,7 @@ fn waves_without_instructions_are_counted_apart() {
     lab.write("100_4000_shader_engine_1_1.att", trace.finish());
     assert_mentions(
         &lab.problem("no_instructions", &["."])["remedy"],
-        &["--att-no-detail", "SE_MASK=2"],
+        &["--att-no-detail", "SE_MASK=-1"],
     );
 
     let totals = lab.record("", &kernel("gemm"));

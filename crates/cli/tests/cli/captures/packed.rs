@@ -122,6 +122,16 @@ fn the_files_of_a_decoded_folder_are_named_together() {
 }
 
 #[test]
+fn a_packed_folder_stays_with_its_raw_files() {
+    let lab = Lab::new();
+    let expected = [whole("gemm", record_decoded(&lab, Form::Rocm7).0)];
+    shell(&lab.path("tree").join(UI), "gzip *.json");
+    assert_eq!(lab.dispatches(&["tree"]), expected);
+    // Without the index, a missing engine would go unseen.
+    assert_mentions(lab.problem("packed", &["tree"]), &["filenames.json.gz"]);
+}
+
+#[test]
 fn a_git_lfs_pointer_is_named_in_the_place_of_any_file() {
     let ui = |name| format!("tree/{UI}/{name}");
     for file in [

@@ -46,6 +46,9 @@ fn waves_that_keep_ending_without_a_start_are_damage() {
 #[ignore = "needs the real captures in ../shared"]
 fn real_faults_get_their_own_causes() {
     let lab = Lab::new();
+    let empty_kernel =
+        lab.problem("no_instructions", &[&fault("../../data/captures/gfx1100-E-82632c")]);
+    assert_mentions(empty_kernel, &["has only `s_endpgm`", "No option changes that"]);
     let garbage = lab.problem("damaged", &[&fault("not-a-trace")]);
     assert_mentions(garbage, &["1272 wave starts and 24487 wave ends"]);
     let remedy = lab.problem("no_instructions", &[&fault("no-detail")])["remedy"].to_string();
