@@ -265,3 +265,14 @@ def test_the_columns_are_as_documented_and_of_types_that_spark_has(tmp_path):
         for names, kind in re.findall(r"^\| (`.*?`) \| (\w+\??) \|", section, re.MULTILINE):
             documented.update(dict.fromkeys(re.findall(r"\w+", names), kind))
         assert {one.name: f"{one.type}{'?' * one.nullable}" for one in schema} == documented
+
+
+@pytest.mark.shared
+def test_the_json_of_rocprof_v2_gains_no_stalls_by_being_exported(tmp_path):
+    capture = SHARED.parent / "cases/faults/v2-row-indexes"
+    assert "Stall is 0" in run("export", capture, "--format", "ui", "-o", tmp_path / "ui").stderr
+    for source in [capture, tmp_path / "ui"]:
+        export(source, tmp_path / "out")
+    assert dataset(tmp_path / "out")("""
+        SELECT count(DISTINCT capture), count(stall_cycles), sum(latency_cycles) > 0 FROM code
+        """) == [(2, 0, True)]

@@ -215,7 +215,8 @@ impl Run {
     }
 
     fn is_v2_json(&self) -> bool {
-        self.format == Format::UiOutput && self.code.ui.as_ref().is_some_and(|one| one.is_v2())
+        self.format == Format::UiOutput
+            && self.code.ui.as_ref().is_some_and(|one| one.stems_from_v2())
     }
 
     /// For [`Format::UiOutput`], its totals. They include the waves whose files are missing.

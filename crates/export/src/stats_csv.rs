@@ -86,6 +86,11 @@ impl<'a> Stats<'a> {
         self.lacks_stall_and_idle
     }
 
+    /// Whether the Stall column is 0 because the run does not [record stalls](Run::has_stalls).
+    pub fn lacks_stall(&self) -> bool {
+        !self.run.has_stalls()
+    }
+
     /// The totals of every listed instruction, executed or not.
     pub fn rows(&self) -> BTreeMap<Pc, Totals> {
         let functions = self.functions();

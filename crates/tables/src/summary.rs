@@ -80,7 +80,7 @@ pub fn code<'a>(run: &Identified<'a>, selection: &Selection, sources: &mut Sourc
         rows.source.push(Some(source).filter(|source| !source.is_empty()));
         rows.hits.push(totals.hits as i64);
         rows.latency_cycles.push(totals.latency as i64);
-        rows.stall_cycles.push(is_timed.then_some(totals.stall as i64));
+        rows.stall_cycles.push((is_timed && !stats.lacks_stall()).then_some(totals.stall as i64));
         rows.idle_cycles.push(is_timed.then_some(totals.idle as i64));
         if rows.address.len() == BATCH_ROWS || text_bytes > TEXT_BYTES {
             batches.extend(run.batch(std::mem::take(&mut rows)));

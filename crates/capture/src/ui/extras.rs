@@ -6,6 +6,7 @@ use serde::Deserialize;
 use wavesight_codeobj::{Checksum, Resources};
 use wavesight_sqtt::{CodeObjectId, Pc};
 
+use super::UiFolder;
 use super::json::Time;
 use crate::{Function, SourceFrame};
 
@@ -18,6 +19,15 @@ pub(super) struct IndexExtras {
     /// The names only stand in for the real ones, since AMD's viewer shows no counter without.
     pub counter_names_unknown: bool,
     pub engines: BTreeMap<u32, EngineExtras>,
+    /// It was exported from the JSON of `rocprof` v2, so its stalls and addresses are made up.
+    from_rocprof_v2: bool,
+}
+
+impl UiFolder {
+    /// Whether it is the JSON of `rocprof` v2, or our export of that.
+    pub fn stems_from_v2(&self) -> bool {
+        self.is_v2() || self.index().is_ok_and(|index| index.wavesight.from_rocprof_v2)
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -32,6 +32,8 @@ struct Index<'a> {
 struct Extras<'a> {
     counter_names_unknown: bool,
     engines: Map<EngineExtras<'a>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    from_rocprof_v2: bool,
     generation: String,
 }
 
@@ -69,6 +71,7 @@ pub(super) fn write(
     traces: &[TraceOutcome],
     names: &[String],
     counters: usize,
+    from_rocprof_v2: bool,
 ) -> Result<(), Error> {
     let generation = traces.iter().find_map(|trace| trace.generation).unwrap_or(Generation::Gfx9);
     let counter_names_unknown = names.is_empty() && counters > 0;
@@ -85,6 +88,7 @@ pub(super) fn write(
         wavesight: Extras {
             counter_names_unknown,
             engines: engine_extras(engines, traces),
+            from_rocprof_v2,
             generation: generation.to_string(),
         },
     };

@@ -112,7 +112,7 @@ impl<'a> UiOutput<'a> {
         let given = &options.counter_names;
         let names = if given.is_empty() { run.counter_names() } else { given };
         let counters = engines.iter().map(|engine| engine.series.counter_count).max().unwrap_or(0);
-        index::write(folder, &engines, &folded.traces, names, counters)?;
+        index::write(folder, &engines, &folded.traces, names, counters, !run.has_stalls())?;
         Ok(Staged { has_unnamed_counters: names.is_empty() && counters > 0, sources_left_out })
     }
 }

@@ -17,6 +17,7 @@ pub struct Exported {
     health: Health,
     pub is_written: bool,
     lacks_stall_and_idle: bool,
+    lacks_stall: bool,
 }
 
 impl Exported {
@@ -24,7 +25,12 @@ impl Exported {
         // A file with only the titles says that nothing ran.
         let is_written =
             health.traces > 0 && !(stats.is_empty() && health.unplaced_instructions > 0);
-        Self { health, is_written, lacks_stall_and_idle: stats.lacks_stall_and_idle() }
+        Self {
+            health,
+            is_written,
+            lacks_stall_and_idle: stats.lacks_stall_and_idle(),
+            lacks_stall: stats.lacks_stall(),
+        }
     }
 }
 
@@ -51,12 +57,16 @@ pub fn finish(
     let readable = exported.iter().filter(|one| one.health.traces > 0);
     let unwritten = readable.filter(|one| !one.is_written).count() as u64;
     let lacks_columns = exported.iter().any(|one| one.lacks_stall_and_idle);
+    let lacks_stall = exported.iter().any(|one| one.lacks_stall);
     job.finish(outputs, &Health::of(&job.capture, exported.into_iter().map(|one| one.health)))?;
     warn();
     if lacks_columns {
         output::warning(
             "Stall and Idle are 0: wave files are missing, and code.json is too old to have them",
         );
+    }
+    if lacks_stall {
+        output::warning("Stall is 0: rocprof v2 does not tell stalls from the rest of Latency");
     }
     if unwritten > 0 {
         bail!(
