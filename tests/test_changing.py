@@ -23,7 +23,7 @@ def test_every_later_call_names_the_file(tmp_path: Path, name: str, deleted: boo
             call()
 
 
-def test_a_pass_ends_with_an_error_and_no_row_of_the_new_file(tmp_path: Path) -> None:
+def test_a_pass_that_is_under_way_ends_with_the_error(tmp_path: Path) -> None:
     folder = copy_example(tmp_path / "run", engines=32)
     batches = wavesight.open(folder, jobs=1).table("instructions").batches()
     next(batches)

@@ -37,6 +37,8 @@ pub(crate) struct Listing {
     pub early: bool,
     /// Whether `rocprof` v2 wrote it, so that its addresses are made up and no stall is known.
     pub is_v2: bool,
+    /// For such a listing, its first `s_endpgm`.
+    pub(super) usual_end: Option<Pc>,
     pub rows: BTreeMap<Pc, Row>,
     /// In the form of the `.sqtt_funcmap` sections that they were read from.
     pub marker_tables: BTreeMap<CodeObjectId, String>,
@@ -83,7 +85,7 @@ impl CodeJson {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(super) struct RowJson {
     pub text: String,
     pub kind: serde_json::Value,
@@ -109,6 +111,7 @@ impl Listing {
             path: path.into(),
             early: false,
             is_v2: v2::is_listing(&rows),
+            usual_end: None,
             rows: BTreeMap::new(),
             known: Known::default(),
             by_number: HashMap::new(),
@@ -119,6 +122,7 @@ impl Listing {
         let starts = BTreeSet::from_iter(file.wavesight.function_starts());
         if listing.is_v2 {
             v2::items(rows).for_each(|item| listing.add_v2(item));
+            listing.usual_end = v2::usual_end(&listing);
         } else {
             rows.into_iter().for_each(|row| listing.add(row, |pc| starts.contains(&pc)));
         }

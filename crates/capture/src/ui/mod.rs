@@ -262,7 +262,15 @@ impl UiFolder {
             let read = wave::read(&path, self.listing().ok(), &starts);
             self.note_change(&path);
             match read {
-                Ok(wave) => fold.wave(&wave, context),
+                Ok(mut wave) => {
+                    // From gfx10 on, the end of the program has no entry in any form.
+                    if let (Ok(listing @ Listing { is_v2: true, .. }), Generation::Gfx9) =
+                        (self.listing(), context.generation)
+                    {
+                        v2::add_end(&mut wave, listing);
+                    }
+                    fold.wave(&wave, context);
+                }
                 Err(fault) => {
                     outcome.unread_waves.push(*begin..*end);
                     // People share a few wave files of hundreds, so that is no fault.

@@ -7,19 +7,21 @@
 //!
 //! A duration includes the stall, for which there is no figure. There are no addresses either, so
 //! the instructions are numbered in steps of [`INSTRUCTION_STEP`] in the order of their rows.
+//! Waves lack their `s_endpgm`, and a disassembled listing may lack its row.
 
 use std::collections::HashSet;
 
 use serde::Deserialize;
-use wavesight_sqtt::{Category, Instruction};
+use wavesight_sqtt::{Category, Class, Generation, Instruction, Pc, Wave};
 
-use super::listing::RowJson;
+use super::listing::{Listing, RowJson};
 
 const INSTRUCTION_STEP: u64 = 4;
 /// The kind of a label, a comment or a directive. Instructions have smaller ones.
 const NOT_AN_INSTRUCTION: u64 = 100;
 /// The first row of a listing that was disassembled as the waves ran.
 const TITLE: &str = "; Begin ATT ASM";
+const END: &str = "s_endpgm";
 
 /// Later forms give every instruction the kind 0.
 pub(super) fn is_listing(rows: &[RowJson]) -> bool {
@@ -43,8 +45,15 @@ pub(super) enum Item {
 }
 
 /// The functions, labels and instructions among `rows`.
-pub(super) fn items(rows: Vec<RowJson>) -> impl Iterator<Item = Item> {
+pub(super) fn items(mut rows: Vec<RowJson>) -> impl Iterator<Item = Item> {
     let is_disassembled = rows.first().is_some_and(|row| row.text == TITLE);
+    if is_disassembled && !rows.iter().any(|row| row.text == END) {
+        rows.push(RowJson {
+            text: END.into(),
+            kind: (Category::Immediate as u8).into(),
+            ..RowJson::default()
+        });
+    }
     let branches = rows.iter().filter(|row| is_instruction(row) && row.text.contains("branch"));
     let targets: HashSet<String> =
         branches.filter_map(|row| row.text.split_whitespace().nth(1)).map(String::from).collect();
@@ -69,6 +78,30 @@ pub(super) fn items(rows: Vec<RowJson>) -> impl Iterator<Item = Item> {
             name.starts_with('.') || name.starts_with("label_") || targets.contains(name);
         Some(if is_label { Item::Label } else { Item::Function }(name.into(), address))
     })
+}
+
+/// The `s_endpgm` at which the waves of a listing end where no branch says which, if it has one.
+pub(super) fn usual_end(listing: &Listing) -> Option<Pc> {
+    listing.rows.iter().find(|(_, row)| row.text == END).map(|(&pc, _)| pc)
+}
+
+/// Gives a whole gfx9 wave the `s_endpgm` that it must have run, in the form of later releases: from
+/// the instruction before to the wave's end. Without it, the wait for stores would read as idle.
+pub(super) fn add_end(wave: &mut Wave, listing: &Listing) -> Option<()> {
+    let last = *wave.instructions.last().filter(|_| wave.ended && wave.misfit.is_none())?;
+    let line = |pc| listing.line(pc, Generation::Gfx9);
+    let before = line(last.pc).filter(|line| line.class != Class::EndProgram)?;
+    let distance = match last.category {
+        Category::Jump => before.displacement,
+        _ => before.size.try_into().ok(),
+    };
+    let next = distance.map(|by| Pc::raw(last.pc.address.wrapping_add_signed(by.into())));
+    let next = next.filter(|&pc| line(pc).is_some_and(|line| line.class == Class::EndProgram));
+    let duration = wave.end.checked_sub(last.end())?.max(0).try_into().ok()?;
+    let end =
+        Instruction::new(last.end(), Category::Message, 0, duration, next.or(listing.usual_end)?);
+    wave.instructions.push(end);
+    Some(())
 }
 
 /// How many instructions of each unit a wave issued, whether or not its file lists them.

@@ -32,7 +32,10 @@ fn record_v2(lab: &Lab, is_assembly: bool) -> (Totals, Vec<CsvRow>) {
     for path in wave_files(lab) {
         edit(path, &|file| {
             file["wave"].as_object_mut().unwrap().remove("cu");
-            for step in file["wave"]["instructions"].as_array_mut().unwrap() {
+            let steps = file["wave"]["instructions"].as_array_mut().unwrap();
+            // v2 leaves out `s_endpgm`.
+            steps.pop();
+            for step in steps {
                 (step[2], step[4]) = (0.into(), (number(&step[4]) + 1).into());
             }
         });
@@ -74,7 +77,12 @@ fn the_raw_files_are_read_if_they_have_their_code_and_else_the_json() {
             assert_mentions(lab.run(0, &["check", path]).out, &["rocprof v2 wrote it"]);
         }
         lab.export(0, &["tree", "-o", "v2.csv"]);
-        assert_eq!(costs(&csv_rows(&lab.text("v2.csv"))), costs(&rows));
+        let [mut found, mut expected] = [costs(&csv_rows(&lab.text("v2.csv"))), costs(&rows)];
+        // The cycles of `s_endpgm` are all that follow the instruction before it.
+        for end in [&mut found, &mut expected].map(|costs| costs.last_mut().unwrap()) {
+            end.2 = 0;
+        }
+        assert_eq!(found, expected);
         let problem = lab.problem("missing_code_object", &["tree/host"]);
         assert_mentions(&problem["remedy"], &["give tree/ui"]);
     }
@@ -106,7 +114,18 @@ fn real_waves_fall_on_the_rows_that_the_tool_counted() {
             rows.map(|row| (row[0].as_str().unwrap().into(), number(&row[6]) / waves_in_totals));
         lab.export(0, &[&fault(case), "-o", "out.csv", "--force"]);
         let found =
-            costs(&csv_rows(&lab.text("out.csv"))).into_iter().map(|(text, hits, _)| (text, hits));
+            costs(&csv_rows(&lab.text("out.csv"))).into_iter().filter(|it| it.0 != "s_endpgm");
+        let found = found.map(|(text, hits, _)| (text, hits));
         assert_eq!(Vec::from_iter(found), Vec::<(String, u64)>::from_iter(expected), "{case}");
     }
+    // The raw files have no code, but they do count the instructions.
+    let case = fault("v2-beside-raw");
+    let raw = Vec::from_iter(
+        (0..8).map(|engine| format!("{case}/vectorized_elementwise_kernel_v0_se{engine}.att")),
+    );
+    let check = Vec::from_iter(["check"].into_iter().chain(raw.iter().map(String::as_str)));
+    let dispatch = lab.json(0, &["report", &case])["dispatches"][0].take();
+    assert_eq!(dispatch["instructions"], lab.json(3, &check)["instructions"]);
+    let drain = number(&dispatch["split_cycles"]["waiting"]["store_drain"]);
+    assert_eq!(100 * drain / number(&dispatch["wave_cycles"]), 74);
 }
