@@ -1,6 +1,6 @@
 //! The part of the time split, and the entry of the ledger, that an execution's cycles belong to.
 
-use wavesight_isa::Control;
+use wavesight_isa::{Control, Unit};
 use wavesight_sqtt::Category;
 
 use crate::{Entry, Memory};
@@ -55,9 +55,11 @@ impl Kind {
         matches!(self, VmemWait | LdsWait | SmemWait)
     }
 
-    /// Whether it is scalar work or a no-op, as against waiting for something else.
-    pub(crate) fn is_scalar_work(self) -> bool {
-        matches!(self, Salu | Smem | Branch | OtherWait)
+    /// Whether it is scalar work or a no-op, as against waiting for something else or skipping an
+    /// instruction of a vector `unit`.
+    pub(crate) fn is_scalar_work(self, unit: Unit) -> bool {
+        let is_vector = matches!(unit, Unit::Matrix | Unit::Valu | Unit::Vmem | Unit::Lds);
+        matches!(self, Salu | Smem | Branch | OtherWait) && !is_vector
     }
 
     /// That of an instruction, as far as it is known before the instruction executes.

@@ -33,6 +33,14 @@ pub fn time(time: &Time) -> String {
     }
 }
 
+/// `, the median of 8 launches`, or nothing for the time of one launch.
+pub fn median_of(time: &Time) -> String {
+    match time.timed_launches {
+        0 | 1 => String::new(),
+        launches => format!(", the median of {} launches", number(launches)),
+    }
+}
+
 /// The cycles of `time` for a table: `3,330`, `≥ 3,330` or `-`.
 pub fn time_cell(time: &Time) -> String {
     let bound = || time.at_least_cycles.map(|cycles| format!("≥ {}", number(cycles)));

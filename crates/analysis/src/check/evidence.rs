@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use wavesight_capture::{Context, DispatchKey, Fold};
+use wavesight_capture::{Context, DispatchKey, Fold, Position};
 use wavesight_sqtt::{
     Category, CodeObjectId, Cycle, Event, EventKind, Misfit, MisfitCause, Occupancy, Pc, Record,
     Wave,
@@ -97,10 +97,13 @@ impl Evidence {
         self.launches() > 1 || self.entries.iter().filter(|entry| !entry.is_null()).count() > 1
     }
 
-    /// Whether the run holds a dispatch other than `key`.
+    /// Whether `key` needs a number of its own, since the run holds another dispatch.
     pub fn has_dispatch_besides(&self, key: DispatchKey) -> bool {
         let has_kernel = self.entries.iter().any(|entry| !entry.is_null());
-        self.has_several_dispatches() || (key.was_already_running() && has_kernel)
+        // Kernels whose launches the trace does not show cannot be numbered among themselves.
+        let can_be_numbered = key.position != Position::Unknown || key.was_already_running();
+        (self.has_several_dispatches() && can_be_numbered)
+            || (self.has_already_running_waves && has_kernel)
     }
 
     pub(super) fn launches(&self) -> u32 {

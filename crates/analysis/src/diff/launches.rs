@@ -33,7 +33,13 @@ pub(super) struct Member<'a> {
 
 impl Member<'_> {
     fn waves_per_engine(&self) -> f64 {
-        self.launch.map_or(0.0, |launch| launch.waves_per_engine)
+        self.launch.map_or(0.0, Launch::waves_per_engine)
+    }
+
+    /// What tells apart kernels that share a name.
+    fn version(&self) -> (&str, Option<u64>, Option<u32>) {
+        let vgprs = self.report.occupancy.as_ref().and_then(|one| one.resources.vgprs);
+        (&self.report.target, self.report.code_hash, vgprs)
     }
 
     pub fn is_traced(&self) -> bool {
@@ -71,6 +77,11 @@ impl<'a> Group<'a> {
         self.members.iter().map(time).collect()
     }
 
+    /// The fewest engines that any of its launches is traced on.
+    pub fn engines(&self) -> Option<usize> {
+        self.launches().map(|launch| launch.engines).min()
+    }
+
     /// The launch that stands for all: of those with instructions, the nearest to the median time.
     pub fn typical(&self) -> Member<'a> {
         let middle = median(self.launches().map(|launch| launch.cycles as f64)).unwrap_or(0.0);
@@ -87,14 +98,10 @@ impl<'a> Group<'a> {
     fn divided(&self) -> Vec<Self> {
         let mut numbers = HashMap::new();
         let mut versions = Vec::<Vec<Member<'a>>>::new();
-        for &member in &self.members {
-            let report = member.report;
-            let vgprs = report.occupancy.as_ref().and_then(|one| one.resources.vgprs);
-            let number = *numbers
-                .entry((&report.target, report.code_bytes, vgprs))
-                .or_insert(versions.len());
+        for member in &self.members {
+            let number = *numbers.entry(member.version()).or_insert(versions.len());
             versions.resize_with(versions.len().max(number + 1), Vec::new);
-            versions[number].push(member);
+            versions[number].push(*member);
         }
         let sizes = versions.into_iter().flat_map(|mut members| {
             members
@@ -140,14 +147,11 @@ pub(super) fn pair([before, after]: [&[DispatchReport]; 2]) -> Pairing<'_> {
         match (i.map(|i| &old[i]), j.map(|j| &new[j])) {
             (Some(old), Some(new)) => {
                 let (old_parts, new_parts) = (old.divided(), new.divided());
-                if old_parts.len() == new_parts.len() {
-                    pairing.pairs.extend(old_parts.into_iter().zip(new_parts).map(<[_; 2]>::from));
-                } else {
-                    let whole = [(old, old_parts.len()), (new, new_parts.len())];
-                    pairing
-                        .pairs
-                        .push(whole.map(|(all, variants)| Group { variants, ..all.clone() }));
-                }
+                let whole = [(old, old_parts.len()), (new, new_parts.len())];
+                let mixed = || whole.map(|(all, variants)| Group { variants, ..all.clone() });
+                pairing
+                    .pairs
+                    .extend(pair_variants(old_parts, new_parts).unwrap_or_else(|| vec![mixed()]));
             }
             (old, new) => {
                 pairing.alone[0].extend(old.cloned());
@@ -156,4 +160,42 @@ pub(super) fn pair([before, after]: [&[DispatchReport]; 2]) -> Pairing<'_> {
         }
     }
     pairing
+}
+
+/// Pairs the versions and sizes of one kernel, unless some could be paired in more than one way.
+/// The order in which versions ran is no evidence, since an autotuner may change it.
+fn pair_variants<'a>(
+    mut old: Vec<Group<'a>>,
+    mut new: Vec<Group<'a>>,
+) -> Option<Vec<[Group<'a>; 2]>> {
+    if old.len() != new.len() {
+        return None;
+    }
+    let has_one_version = |groups: &[Group<'_>]| {
+        groups.windows(2).all(|two| two[0].members[0].version() == two[1].members[0].version())
+    };
+    let mut pairs = Vec::new();
+    for needs_same_version in [true, false] {
+        if has_one_version(&old) && has_one_version(&new) {
+            break;
+        }
+        let fits = |one: &Group<'_>, other: &Group<'_>| {
+            let (one, other) = (one.members[0], other.members[0]);
+            !one.differs_in_size(&other)
+                && (!needs_same_version || one.version() == other.version())
+        };
+        let only_fit = |one: &Group<'_>, others: &[Group<'_>]| {
+            let mut fitting = (0..others.len()).filter(|&index| fits(one, &others[index]));
+            fitting.next().filter(|_| fitting.next().is_none())
+        };
+        for i in (0..old.len()).rev() {
+            if let Some(j) = only_fit(&old[i], &new).filter(|&j| only_fit(&new[j], &old).is_some())
+            {
+                pairs.push([old.remove(i), new.remove(j)]);
+            }
+        }
+    }
+    // The sizes of one version are in ascending order.
+    let is_clear = has_one_version(&old) && has_one_version(&new);
+    is_clear.then(|| old.into_iter().zip(new).map(<[_; 2]>::from).chain(pairs).collect())
 }

@@ -7,10 +7,12 @@ use super::launches::Group;
 use super::noise::{self, Change};
 use super::work::{self, Work};
 use super::{Comparison, Diff, Side};
-use crate::time::median;
+use crate::time::{Time, median};
 
 /// Two times are the same only if their noise is at most this fraction of the first.
 const MOST_NOISE_FOR_SAME: f64 = 0.05;
+/// Two times in microseconds differ for certain beyond this fraction, since each is good to 2%.
+const MOST_MICROSECONDS_ERROR: f64 = 0.04;
 
 /// What can be said of a kernel's time in two captures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -39,6 +41,9 @@ pub struct TimeChange {
     pub after: Option<f64>,
     /// The change that chance can explain. Null if the two times cannot be compared.
     pub noise: Option<f64>,
+    /// By how much `after` may be too low, since the second capture traces fewer engines.
+    #[serde(skip)]
+    untraced_cycles: f64,
 }
 
 impl TimeChange {
@@ -63,8 +68,10 @@ pub(super) fn judge(
 ) -> Judgement {
     let times = [0, 1].map(|side| groups[side].all_times());
     let [before, after] = [0, 1].map(|side| median(times[side].clone()?));
+    let untraced = [0, 1].map(|side| untraced_cycles(&groups[side], &groups[1 - side]));
     let noise = times[0].as_ref().zip(times[1].as_ref()).map(|(a, b)| noise::of_times([a, b]));
-    let time = TimeChange { before, after, noise };
+    let noise = noise.map(|noise| noise + untraced[0] + untraced[1]);
+    let time = TimeChange { before, after, noise, untraced_cycles: untraced[1] };
     let unjudged = |verdict, reason| Judgement {
         time: TimeChange { noise: None, ..time },
         verdict,
@@ -97,15 +104,21 @@ pub(super) fn judge(
     };
     let [old, new] = [0, 1].map(|side| groups[side].variants);
     // Most of B's launches being slower is a regression, whichever of A's they stand for.
-    if old != new && !(verdict == TimeVerdict::Slower && old < new) {
+    if old.max(new) > 1 && !(verdict == TimeVerdict::Slower && old == 1) {
         let reason = format!(
             "The kernel's launches do not pair up: its distinct sizes and versions number {old} in \
              A and {new} in B. Choose one dispatch on each side."
         );
         return unjudged(TimeVerdict::Inconclusive, reason);
     }
+    if let Some(reason) = other_clock(groups, verdict) {
+        return unjudged(TimeVerdict::Inconclusive, reason);
+    }
     let reason = (verdict == TimeVerdict::Inconclusive).then(|| {
-        if groups.iter().all(|group| group.members.len() > 1) {
+        if 2.0 * (untraced[0] + untraced[1]) > noise {
+            "One side traces fewer shader engines, and may lack the slowest. Trace the same engines \
+             on both sides."
+        } else if groups.iter().all(|group| group.members.len() > 1) {
             "The launches differ too much among themselves. Record more of them, and only warm ones."
         } else {
             "Single launches of a short kernel differ by this much. Record several launches on each \
@@ -113,6 +126,32 @@ pub(super) fn judge(
         }
     });
     Judgement { time, verdict, reason: reason.map(String::from) }
+}
+
+/// By how much the time of `group` may be too low, if it is traced on fewer engines than `other`.
+/// It may lack the slowest engine, and `other` shows how much engines differ.
+fn untraced_cycles(group: &Group<'_>, other: &Group<'_>) -> f64 {
+    let spread = || median(other.launches().map(|launch| launch.engine_spread_cycles as f64));
+    (group.engines() < other.engines()).then(spread).flatten().unwrap_or(0.0)
+}
+
+/// Why a `verdict` on cycles does not hold, if the microseconds moved the other way.
+fn other_clock(groups: &[Group<'_>; 2], verdict: TimeVerdict) -> Option<String> {
+    let [old, new] = groups.each_ref().map(|group| group.time());
+    let growth = Change::of([old.microseconds?, new.microseconds?]).relative()?;
+    let contradicts = match verdict {
+        TimeVerdict::Faster => growth > MOST_MICROSECONDS_ERROR,
+        TimeVerdict::Slower => growth < -MOST_MICROSECONDS_ERROR,
+        _ => false,
+    };
+    let megahertz = |time: Time| Some(time.cycles? as f64 / time.microseconds?);
+    let (before, after) = (megahertz(old)?, megahertz(new)?);
+    contradicts.then(|| {
+        format!(
+            "Cycles and microseconds moved in opposite directions, since A ran at {before:.0} MHz \
+             and B at {after:.0} MHz. Record both with the GPU warm, or at one fixed clock."
+        )
+    })
 }
 
 /// Why the side called `name` cannot be compared with anything.
@@ -149,12 +188,15 @@ pub enum Gate<'a> {
 impl Diff {
     /// Judges the change, which may make a kernel slower by `fraction` of its time.
     pub fn gate(&self, fraction: f64) -> Gate<'_> {
-        let grew = |pair: &&Comparison| {
-            pair.time_cycles.change().is_some_and(|time| time.growth() > fraction * time.before)
+        let grew = |pair: &Comparison, allowance: f64| {
+            pair.time_cycles
+                .change()
+                .is_some_and(|time| time.growth() + allowance > fraction * time.before)
         };
         let pairs = || self.dispatches.iter();
-        let slower = pairs().filter(grew).find(|pair| pair.verdict == TimeVerdict::Slower);
-        let unjudged = pairs().find(|pair| !pair.is_judged() || grew(pair));
+        let slower = pairs().find(|pair| pair.verdict == TimeVerdict::Slower && grew(pair, 0.0));
+        let unjudged =
+            pairs().find(|pair| !pair.is_judged() || grew(pair, pair.time_cycles.untraced_cycles));
         let damaged =
             [&self.check_before, &self.check_after].iter().position(|check| check.is_damaged());
         (slower.map(Gate::Slower))

@@ -48,11 +48,6 @@ impl Work<'_> {
         Some(flops / waves.max(1) as f64)
     }
 
-    /// Those of the whole launch, for each shader engine.
-    fn matrix_flops(&self) -> Option<f64> {
-        Some(self.matrix_flops_per_wave()? * self.member.launch?.waves_per_engine)
-    }
-
     /// Each mnemonic's share of the executed instructions.
     fn mix(&self) -> BTreeMap<&str, f64> {
         let rows = &self.report.costs.hotspots;
@@ -74,9 +69,27 @@ pub(super) fn other_gpu([old, new]: [&DispatchReport; 2]) -> Option<String> {
     differ.then(|| format!("A ran on {} and B on {}.", old.target, new.target))
 }
 
+/// The matrix FLOPs of each whole launch, for each shader engine.
+fn matrix_flops([old, new]: [Work<'_>; 2]) -> Option<[f64; 2]> {
+    let [old_launch, new_launch] =
+        [old, new].map(|side| side.member.launch.filter(|it| it.is_whole));
+    let launches = [old_launch?, new_launch?];
+    let per_wave = [old.matrix_flops_per_wave()?, new.matrix_flops_per_wave()?];
+    let per_engine = |engines: [usize; 2]| {
+        [0, 1]
+            .map(|side| per_wave[side] * launches[side].waves as f64 / engines[side].max(1) as f64)
+    };
+    let per_traced = per_engine(launches.map(|launch| launch.engines));
+    let per_busy = per_engine(launches.map(|launch| launch.busy_engines));
+    // A small launch leaves engines empty, and the side that traces more engines shows more such.
+    let is_artefact =
+        launches[0].engines != launches[1].engines && !differ(per_busy, MOST_FLOPS_RATIO);
+    Some(if is_artefact { per_busy } else { per_traced })
+}
+
 /// Why the two solve different problems, if they do.
 pub(super) fn other_problem([old, new]: [Work<'_>; 2]) -> Option<String> {
-    if let Some((before, after)) = old.matrix_flops().zip(new.matrix_flops())
+    if let Some([before, after]) = matrix_flops([old, new])
         && differ([before, after], MOST_FLOPS_RATIO)
     {
         let (more, less) = if before > after { ("A", "B") } else { ("B", "A") };
@@ -113,7 +126,7 @@ pub(super) fn launch_differences(sides @ [old, new]: [Work<'_>; 2]) -> Vec<Strin
     if let Some((before, after)) = old.member.launch.zip(new.member.launch)
         && old.member.differs_in_size(&new.member)
     {
-        let (before, after) = (before.waves_per_engine, after.waves_per_engine);
+        let (before, after) = (before.waves_per_engine(), after.waves_per_engine());
         differences.push(format!("{before:.0} → {after:.0} waves on an engine"));
     }
     if let [Some(before), Some(after)] =

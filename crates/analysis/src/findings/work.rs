@@ -111,7 +111,7 @@ pub(super) fn dependencies(case: &Case<'_>) -> Option<Finding> {
 }
 
 pub(super) fn scalar_work(case: &Case<'_>) -> Option<Finding> {
-    let is_scalar = |row: &InstructionCost| row.kind.is_scalar_work();
+    let is_scalar = |row: &InstructionCost| row.kind.is_scalar_work(row.semantics.unit);
     let group = case.group(|row| if is_scalar(row) { row.scalar_ledger_cycles } else { 0 })?;
     let cycles = |row: &InstructionCost| {
         let Split { issuing, stalled, waiting, .. } = row.split;

@@ -86,7 +86,7 @@ impl Tally {
                 row.stall_cycles += site.sums.stalled;
                 row.idle_cycles += site.sums.idle;
                 row.split += site.split();
-                if site.kind.is_scalar_work() {
+                if site.kind.is_scalar_work(site.semantics.unit) {
                     row.scalar_ledger_cycles += self.sweep.shares(unit, 2 * number).idle_cycles();
                 }
                 for (account, entry) in [(2 * number, site.entry), (2 * number + 1, Entry::Nothing)]

@@ -66,7 +66,7 @@ impl Builder<'_, '_> {
             launches,
             is_damaged: self.is_damaged,
             gpu,
-            code_bytes: code.function(key.entry).map(|function| function.size),
+            code_hash: code.function_hash(key.entry),
         };
         let uses_lds = report.costs.hotspots.iter().any(|row| row.category == Category::Lds);
         let residency = fold.residency.finish(|trace| self.timing.running_until(trace));

@@ -107,9 +107,9 @@ pub struct DispatchReport {
     /// What is known of its GPU.
     #[serde(skip)]
     pub(crate) gpu: Option<Gpu>,
-    /// The length of the kernel's code, which tells apart kernels that share a name.
+    /// A hash of the kernel's code, which tells apart kernels that share a name.
     #[serde(skip)]
-    pub(crate) code_bytes: Option<u64>,
+    pub(crate) code_hash: Option<u64>,
 }
 
 impl Report {

@@ -34,6 +34,8 @@ pub struct Time {
     pub at_least_cycles: Option<u64>,
     /// How many launches the dispatch stands for.
     pub launches: u64,
+    /// How many of those the trace holds whole, and `cycles` is the median of.
+    pub timed_launches: u64,
 }
 
 /// One launch of a kernel, whether or not it is pooled with others.
@@ -44,23 +46,36 @@ pub(crate) struct Launch {
     pub cycles: u64,
     pub is_whole: bool,
     pub hertz: Option<f64>,
-    /// The waves that it started, as a mean over the traced engines.
-    pub waves_per_engine: f64,
+    /// By how much the slowest engine took longer than the fastest one that ran any of its waves.
+    pub engine_spread_cycles: u64,
+    /// The waves that it started on the traced engines.
+    pub waves: u64,
+    /// How many engines are traced.
+    pub engines: usize,
+    /// How many of those ran any of its waves.
+    pub busy_engines: usize,
     /// Whether any of its waves has instructions.
     pub is_traced: bool,
+}
+
+impl Launch {
+    pub fn waves_per_engine(&self) -> f64 {
+        self.waves as f64 / self.engines.max(1) as f64
+    }
 }
 
 impl Time {
     pub(crate) fn of<'a>(launches: impl Iterator<Item = &'a Launch> + Clone) -> Self {
         let whole = launches.clone().filter(|launch| launch.is_whole);
         let cycles = median(whole.clone().map(|launch| launch.cycles as f64));
-        let hertz = median(whole.filter_map(|launch| launch.hertz));
+        let hertz = median(whole.clone().filter_map(|launch| launch.hertz));
         let longest = launches.clone().map(|launch| launch.cycles).max();
         Self {
             cycles: cycles.map(|cycles| cycles.round() as u64),
             microseconds: cycles.zip(hertz).map(|(cycles, hertz)| 1e6 * cycles / hertz),
             at_least_cycles: longest.filter(|_| cycles.is_none()),
             launches: launches.count() as u64,
+            timed_launches: whole.count() as u64,
         }
     }
 }
@@ -161,20 +176,28 @@ impl Timing {
         }
         let first_doubtful = self.first_doubtful_launch();
         let launches = parts.into_iter().map(|(key, mut parts)| {
-            parts.sort_by_key(|(_, span)| std::cmp::Reverse(span.held_cycles));
+            // Where the trace does not show launches, a pause may lie between two of them.
+            let has_launch = key.ordinal().is_some();
+            let first_part = |span: &Span| span.cycles_before_pause.filter(|_| !has_launch);
+            let cycles = |span: &Span| first_part(span).unwrap_or(span.held_cycles);
+            parts.sort_by_key(|(_, span)| std::cmp::Reverse(cycles(span)));
             let is_shown_whole = match key.position {
                 Position::At(ordinal) => first_doubtful.is_none_or(|first| ordinal < first),
                 // Without the launch, waves from before the trace may be the kernel's own.
                 _ => first_doubtful.is_none() && parts.iter().all(|it| !it.0.has_earlier_waves),
             };
+            let is_one_and_over = |span: &Span| span.running == 0 && first_part(span).is_none();
             let rate = parts.iter().find_map(|(seen, span)| seen.readings.rate(span.extent()));
-            let waves: u64 = parts.iter().map(|(_, span)| span.started).sum();
+            let [slowest, fastest] = [0, parts.len() - 1].map(|index| cycles(&parts[index].1));
             Launch {
                 key,
-                cycles: parts[0].1.held_cycles,
-                is_whole: is_shown_whole && parts.iter().all(|(_, span)| span.running == 0),
+                cycles: slowest,
+                is_whole: is_shown_whole && parts.iter().all(|(_, span)| is_one_and_over(span)),
                 hertz: rate.map(|rate| rate.hertz(self.spans.realtime_hertz())),
-                waves_per_engine: waves as f64 / self.engines.max(1) as f64,
+                engine_spread_cycles: slowest - fastest,
+                waves: parts.iter().map(|(_, span)| span.started).sum(),
+                engines: self.engines,
+                busy_engines: parts.len(),
                 is_traced: self.spans.traced.contains(&key),
             }
         });

@@ -11,6 +11,8 @@ use crate::split;
 
 /// What the real-time clock runs at unless the trace says otherwise.
 const USUAL_REALTIME_HERTZ: u64 = 100_000_000;
+/// A launch does not leave an engine empty for this long, and the pause between two is longer.
+const LONGEST_PAUSE_CYCLES: u64 = 1000;
 
 /// The fold behind [`super::Timing`]. It keeps every launch apart, whatever is selected or pooled.
 #[derive(Default)]
@@ -36,12 +38,14 @@ pub(super) struct TraceSpans {
 }
 
 /// The waves of one launch on one engine.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Span {
     first_start: Cycle,
     last_change: Cycle,
     /// The cycles in which at least one was running.
     pub held_cycles: u64,
+    /// Those before its first long pause, if it has one. It may then be several launches.
+    pub cycles_before_pause: Option<u64>,
     pub started: u64,
     pub running: u64,
 }
@@ -61,6 +65,9 @@ impl Span {
     }
 
     fn add(&mut self, record: &Occupancy) {
+        if self.running == 0 && split::life(self.last_change, record.time) > LONGEST_PAUSE_CYCLES {
+            self.cycles_before_pause.get_or_insert(self.held_cycles);
+        }
         *self = self.until(record.time);
         self.last_change = self.last_change.max(record.time);
         self.started += u64::from(record.start);
@@ -91,7 +98,7 @@ impl TraceSpans {
             return;
         }
         let (first_start, last_change) = (record.time, record.time);
-        let empty = Span { first_start, last_change, held_cycles: 0, started: 0, running: 0 };
+        let empty = Span { first_start, last_change, ..Span::default() };
         self.spans.entry(DispatchKey::of_launch(ordinal, entry)).or_insert(empty).add(record);
     }
 }

@@ -4,13 +4,23 @@ use wavesight_sqtt::{Dispatch, Generation, Pc};
 
 use super::Code;
 
+/// Stands in a launch's `lds_bytes` where a `ui_output` folder does not give them.
+pub(crate) const UNKNOWN_LDS_BYTES: u32 = u32::MAX;
+
 impl Code {
     /// The LDS of each workgroup of `launch`, unless that depends on a GPU that is not known.
     pub fn launched_lds_bytes(&self, launch: &Dispatch) -> Option<u32> {
         // A gfx9 trace does not say whether it is from gfx950, whose unit is larger.
         let is_known = self.generation() != Generation::Gfx9
             || self.target_name(launch.entry).is_some_and(|name| name != "gfx9-4-generic");
-        (is_known || launch.lds_bytes == 0).then_some(launch.lds_bytes)
+        Some(launch.lds_bytes)
+            .filter(|&bytes| bytes != UNKNOWN_LDS_BYTES && (is_known || bytes == 0))
+    }
+
+    /// The same, or else what a `ui_output` folder states, for a copy of that folder.
+    pub fn stated_lds_bytes(&self, launch: &Dispatch) -> Option<u32> {
+        let is_stated = self.traces.is_empty() && launch.lds_bytes != UNKNOWN_LDS_BYTES;
+        self.launched_lds_bytes(launch).or(is_stated.then_some(launch.lds_bytes))
     }
 
     /// The vector registers of each thread of `launch`, if their unit is known.

@@ -7,15 +7,18 @@ mod sources;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxBuildHasher;
 use wavesight_codeobj::{CodeObject, Resources};
 use wavesight_sqtt::{CodeObjectId, Generation, Line, Pc, Program};
 
 pub(crate) use self::file::CodeFile;
+pub(crate) use self::launch::UNKNOWN_LDS_BYTES;
 pub(crate) use self::pairing::Candidate;
 use self::pairing::Pairings;
 pub use self::sources::{CompiledFile, SourceFrame, Sources};
@@ -174,6 +177,14 @@ impl Code {
                 listing.function(pc).cloned().or_else(|| listing.known.unlisted_function(pc))
             }
         }
+    }
+
+    /// A hash of the machine code of the function that contains `pc`. A listing has no machine
+    /// code, so there it is one of the function's length.
+    pub fn function_hash(&self, pc: Pc) -> Option<u64> {
+        let Function { start, size, .. } = self.function(pc)?;
+        let code = self.object(start).and_then(|(object, address)| object.code_at(address));
+        Some(FxBuildHasher.hash_one((size, code.and_then(|code| code.get(..size as usize)))))
     }
 
     /// The PC of every instruction of `function`, executed or not.

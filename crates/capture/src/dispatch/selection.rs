@@ -148,6 +148,7 @@ impl Selection {
             Position::At(ordinal) if others => Part::Launch(ordinal),
             Position::Pooled => Part::PooledFrom(self.first_pooled(run.code()).unwrap_or(0)),
             _ if others && key.was_already_running() => Part::AlreadyRunning,
+            Position::Unknown if others => Part::Launch(0),
             _ => Part::All,
         };
         DispatchNumber { run: run.number(), part }.to_string()

@@ -80,7 +80,7 @@ struct Event {
     user_sgprs: u16,
     vgprs: u32,
     sgprs: u32,
-    lds_size: u32,
+    lds_size: Option<u32>,
     thread_dim_x: u32,
     thread_dim_y: u32,
     thread_dim_z: u32,
@@ -226,7 +226,8 @@ impl OccupancyFile {
         (launch.time, launch.me, launch.pipe) = (event.time.0, event.me_id, event.pipe_id);
         launch.entry = self.entry(event.kernel_id);
         launch.workgroup_size = [event.thread_dim_x, event.thread_dim_y, event.thread_dim_z];
-        (launch.user_sgprs, launch.lds_bytes) = (event.user_sgprs, event.lds_size);
+        (launch.user_sgprs, launch.lds_bytes) =
+            (event.user_sgprs, event.lds_size.unwrap_or(crate::code::UNKNOWN_LDS_BYTES));
         (launch.vgprs, launch.sgprs) = (event.vgprs, event.sgprs);
         (launch.packet_address, launch.offset) = (event.dispatch_pkt_addr, event.byte_offset);
         launch.set_flags(event.flags);

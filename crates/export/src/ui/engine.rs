@@ -99,7 +99,7 @@ impl Fold for Engines<'_> {
         let target = self.target;
         self.on_engine(context.engine, |engine, _| {
             engine.lost_data |= matches!(record, Record::DataLost);
-            let added = engine.activity.add(record, target.listing);
+            let added = engine.activity.add(record, target.listing, context.code);
             added.map_err(|cause| target.unwritable(cause))?;
             engine.series.add(record, target)
         });

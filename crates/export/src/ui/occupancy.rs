@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use serde_json::{Value, json};
+use wavesight_capture::Code;
 use wavesight_sqtt::{Dispatch, Event, EventKind, Occupancy, Place, Record};
 
 use super::VERSION;
@@ -44,7 +45,7 @@ impl<'a> Activity<'a> {
         Self { rows: list(), events: list(), held: Vec::new() }
     }
 
-    pub fn add(&mut self, record: Record<'_>, listing: &Listing) -> io::Result<()> {
+    pub fn add(&mut self, record: Record<'_>, listing: &Listing, code: &Code) -> io::Result<()> {
         let time = match record {
             Record::Occupancy(batch) => {
                 return batch.iter().try_for_each(|one| self.rows.push(&row(one, listing)));
@@ -59,7 +60,7 @@ impl<'a> Activity<'a> {
             self.close()?;
         }
         match record {
-            Record::Dispatch(launch) => self.events.push(&dispatch(launch, listing))?,
+            Record::Dispatch(launch) => self.events.push(&dispatch(launch, listing, code))?,
             Record::Event(event) => self.held.push(*event),
             _ => {}
         }
@@ -78,9 +79,9 @@ fn row(record: &Occupancy, listing: &Listing) -> impl serde::Serialize {
     (time, cu, simd, slot, start, kernel, me, pipe, has_workgroup, workgroup, cluster)
 }
 
-fn dispatch(launch: &Dispatch, listing: &Listing) -> Value {
+fn dispatch(launch: &Dispatch, listing: &Listing, code: &Code) -> Value {
     let (entry, kernel) = (launch.entry, listing.kernel_id(launch.entry));
-    json!({
+    let mut object = json!({
         "byte_offset": launch.offset,
         "dispatch_pkt_addr": launch.packet_address,
         "entry_point": {"address": entry.address, "code_object_id": entry.code_object.0},
@@ -88,7 +89,6 @@ fn dispatch(launch: &Dispatch, listing: &Listing) -> Value {
         "kernel_id": kernel,
         "kernel_name": listing.kernels[kernel].1,
         "kind": "dispatch",
-        "lds_size": launch.lds_bytes,
         "me_id": launch.me,
         "pipe_id": launch.pipe,
         "sgprs": launch.sgprs,
@@ -98,7 +98,11 @@ fn dispatch(launch: &Dispatch, listing: &Listing) -> Value {
         "time": launch.time,
         "user_sgprs": launch.user_sgprs,
         "vgprs": launch.vgprs,
-    })
+    });
+    if let Some(bytes) = code.stated_lds_bytes(launch) {
+        object["lds_size"] = bytes.into();
+    }
+    object
 }
 
 fn event(event: &Event) -> Value {

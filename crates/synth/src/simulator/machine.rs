@@ -35,6 +35,8 @@ pub struct Machine {
     pub branch_latency: Cycle,
     /// Cycles between two wave starts, and from a start to the wave's first instruction.
     pub launch_latency: Cycle,
+    /// The shader clock, as a multiple of the real-time clock of 100 MHz.
+    pub cycles_per_realtime_tick: Cycle,
 }
 
 impl Machine {
@@ -57,6 +59,7 @@ impl Machine {
             barrier_latency: 8,
             branch_latency: 8,
             launch_latency: 12,
+            cycles_per_realtime_tick: 20,
         }
     }
 }

@@ -22,7 +22,6 @@ use crate::random::Random;
 use crate::{CodeObjectLoad, Error, Trace, gfx9, rdna};
 
 const REALTIME_KHZ: u32 = 100_000;
-const CYCLES_PER_REALTIME_TICK: Cycle = 20;
 const REALTIME_ORIGIN: u64 = 0x2_0000_0000;
 const CYCLES_BETWEEN_DISPATCHES: Cycle = 400;
 
@@ -137,8 +136,9 @@ impl Simulation {
             trace.program(kernel.load_address + kernel.entry);
             trace.resources(&kernel.resources, self.machine.lds_unit).dispatch();
             Dispatch::new(&mut engine, kernel, index).run()?;
-            let trace = engine.trace.after(CYCLES_PER_REALTIME_TICK).partial_flush();
-            trace.realtime(REALTIME_ORIGIN + (trace.now() / CYCLES_PER_REALTIME_TICK) as u64);
+            let tick = self.machine.cycles_per_realtime_tick;
+            let trace = engine.trace.after(tick).partial_flush();
+            trace.realtime(REALTIME_ORIGIN + (trace.now() / tick) as u64);
         }
         engine.out.write_all(&engine.trace.finish())?;
         Ok((engine.totals, engine.truth.unwrap_or_default()))

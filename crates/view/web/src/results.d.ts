@@ -505,6 +505,7 @@ export interface Time {
   cycles: number | null;
   launches: number;
   microseconds: number | null;
+  timed_launches: number;
 }
 
 export interface TimeChange {

@@ -135,6 +135,12 @@ fn waiting_for_anything_else_is_not_scalar_work() {
 }
 
 #[test]
+fn a_skipped_vector_instruction_is_not_scalar_work() {
+    let script = Script::new(&[ADD, SKIPPED]).wave(0, 0, &[(0, 0, 4), (1, 0, 64)]);
+    assert_eq!(script.report().findings, []);
+}
+
+#[test]
 fn a_scaled_wmma_holds_the_pipe_one_cycle_less_than_it_takes() {
     let script = Script::new(&["v_wmma_scale_f32_32x16x128_f4 v[0:15], v[16:31]", "s_nop 6"]);
     let report = Script { gfxip: 12, ..script }.wave(0, 0, &[(0, 0, 9), (1, 0, 7)]).report();

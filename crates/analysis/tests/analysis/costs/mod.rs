@@ -25,6 +25,8 @@ use wavesight_sqtt::Category;
 const LOAD: &str = "global_load_dword v0, v[2:3], off";
 const READ: &str = "ds_read_b32 v1, v0";
 const ADD: &str = "v_add_f32 v0, v1, v2";
+/// A vector instruction that no lane executes, and that a trace shows as a no-op.
+const SKIPPED: &str = "v_mov_b32 v9, v9";
 const MULTIPLY: &str = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], v[0:3]";
 
 fn dispatches(path: &Path) -> Vec<DispatchReport> {
@@ -103,6 +105,7 @@ impl Script {
 
     fn category(&self, line: usize) -> Category {
         let kinds = [
+            (SKIPPED, Category::Immediate),
             ("global_", Category::Vmem),
             ("buffer_", Category::Vmem),
             ("scratch_", Category::Vmem),

@@ -64,13 +64,9 @@ pub fn write(
 fn describe(side: &Side) -> String {
     let (time, waves) = (layout::time(&side.time), count(side.measured_waves, "traced wave"));
     let Side { target, dispatch, .. } = side;
-    match side.time.launches {
-        0 | 1 => format!("{time} on {target}; dispatch {dispatch}, {waves}"),
-        launches => format!(
-            "{time} on {target}, the median of {} launches; dispatch {dispatch} is typical, {waves}",
-            number(launches)
-        ),
-    }
+    let typical = if side.time.launches > 1 { " is typical" } else { "" };
+    let median = layout::median_of(&side.time);
+    format!("{time} on {target}{median}; dispatch {dispatch}{typical}, {waves}")
 }
 
 fn write_pairs(out: &mut impl Write, pairs: &[Comparison], top: usize) -> io::Result<()> {

@@ -31,11 +31,8 @@ pub fn write(out: &mut impl Write, one: &DispatchReport) -> io::Result<()> {
 fn time(one: &DispatchReport) -> String {
     let text = layout::time(&one.time);
     match (one.time.cycles, one.time.at_least_cycles) {
-        (Some(_), _) if one.time.launches > 1 => {
-            format!("{text}, the median of {} launches", number(one.time.launches))
-        }
-        (Some(_), _) => text,
-        (None, Some(_)) => format!("{text}; the trace does not hold the whole launch"),
+        (Some(_), _) => format!("{text}{}", layout::median_of(&one.time)),
+        (None, Some(_)) => format!("{text}; the trace does not show one whole launch"),
         (None, None) => format!("{text}; the capture does not show when its waves began and ended"),
     }
 }

@@ -9,7 +9,7 @@ use wavesight_isa::{Control, mnemonic};
 use super::text::{heading, share};
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
-use crate::layout::{self, number, percent};
+use crate::layout::{self, count, number, percent};
 use crate::output::FAINT;
 
 const SOURCE_COLUMNS: usize = 30;
@@ -144,10 +144,10 @@ fn write_waits(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Re
             line(&link.wait.source),
         ]);
         let mut text = format!(
-            "  └ {} at {}, {} cycles earlier",
+            "  └ {} at {}, {} earlier",
             brief(&link.load),
             at(link.load.place.address, &link.load.source),
-            number(link.median_distance_cycles.round() as u64),
+            count(link.median_distance_cycles.round() as u64, "cycle"),
         );
         text.extend(link.from_earlier_iteration.then_some(", past iteration"));
         table.note(0, FAINT, text);

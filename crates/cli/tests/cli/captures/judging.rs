@@ -171,6 +171,70 @@ fn each_size_of_a_kernel_is_judged_on_its_own() {
     assert_mentions(&gate(&lab, 1, "a", "c")["reason"], &["do not pair up"]);
 }
 
+/// Records each of `versions` as a run of its own, with eight launches.
+fn record_versions(lab: &Lab, name: &str, versions: &[TiledLoop]) {
+    for (nth, version) in versions.iter().enumerate() {
+        record_launches(lab, &format!("{name}/{nth}"), version, &[(8, 4); 8]);
+    }
+}
+
+#[test]
+fn versions_of_a_kernel_pair_by_their_code_and_never_by_their_order() {
+    let lab = Lab::new();
+    let with_stores = |kernel: TiledLoop| TiledLoop { epilogue_stores: 9, ..kernel };
+    record_versions(&lab, "a", &[fast(), slow()]);
+    record_versions(&lab, "swapped", &[slow(), fast()]);
+    record_versions(&lab, "both_changed", &[with_stores(slow()), with_stores(fast())]);
+    let pairs = lab.json(0, &["diff", "a", "swapped", "--fail-above", "5%"])["dispatches"].take();
+    assert_eq!([change(&pairs[0]), change(&pairs[1])], ["+0.0"; 2]);
+    assert_mentions(&gate(&lab, 1, "a", "both_changed")["reason"], &["do not pair up"]);
+}
+
+#[test]
+fn a_side_that_may_lack_the_slowest_engine_is_not_faster() {
+    let lab = with_captures(&fast(), &TiledLoop { iterations: 300, ..fast() });
+    let longer = TiledLoop { iterations: 400, ..fast() }.build().unwrap().1;
+    let trace = Simulation::new(longer).run(1).unwrap().trace;
+    lab.write("a/100_4000_shader_engine_1_1.att", trace);
+    for (a, b) in [("a", "b"), ("b", "a")] {
+        let pair = gate(&lab, 1, a, b);
+        assert_eq!(pair["verdict"], "inconclusive");
+        assert_mentions(&pair["reason"], &["fewer shader engines"]);
+    }
+}
+
+#[test]
+fn fewer_cycles_in_more_microseconds_are_no_gain() {
+    let lab = Lab::new();
+    lab.record("a", &fast());
+    record(&lab.folder("b"), &TiledLoop { iterations: 200, ..fast() }, |simulation| {
+        simulation.machine.cycles_per_realtime_tick = 12;
+    });
+    for (a, b) in [("a", "b"), ("b", "a")] {
+        assert_mentions(&gate(&lab, 1, a, b)["reason"], &["2000 MHz", "1200 MHz"]);
+    }
+}
+
+#[test]
+fn launches_that_a_folder_does_not_tell_apart_have_no_time() {
+    let lab = Lab::new();
+    record(&lab.folder("raw"), &short(fast()), |all| {
+        all.kernels = vec![all.kernels[0].clone(); 3];
+        all.machine.launch_latency = 2000;
+    });
+    lab.run(0, &["export", "raw", "--format", "ui", "-o", "ui"]);
+    let first = number(&lab.json(0, &["report", "ui"])["dispatches"][0]["time"]["cycles"]);
+    // Folders up to format 3.0 have no events.
+    lab.edit("ui/ui_output_agent_4000_dispatch_1/occupancy.json", |bytes| {
+        let mut file: Value = serde_json::from_slice(bytes).unwrap();
+        file.as_object_mut().unwrap().remove("events").unwrap();
+        *bytes = file.to_string().into_bytes();
+    });
+    let time = lab.json(0, &["report", "ui"])["dispatches"][0]["time"].take();
+    assert_eq!([&time["cycles"], &time["at_least_cycles"]], [&Value::Null, &first.into()]);
+    assert_eq!(gate(&lab, 1, "ui", "raw")["verdict"], "inconclusive");
+}
+
 #[test]
 fn no_verdict_depends_on_pooling() {
     let lab = Lab::new();
@@ -263,6 +327,14 @@ fn what_depends_on_an_unknown_gpu_is_unknown() {
         [Some(139_520), None, None]
     );
     assert_eq!(gate(&lab, 1, &real("m128-v0"), "bare")["verdict"], "inconclusive");
+    lab.run(0, &["export", &real("no-code-object"), "--format", "ui", "-o", "ui"]);
+    let folder = fs::read_dir(lab.path("ui"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .find(|path| path.is_dir());
+    let occupancy = lab.text(folder.unwrap().join("occupancy.json"));
+    assert!(occupancy.contains("thread_dim_x") && !occupancy.contains("lds_size"));
+    assert_eq!(lds("ui"), None);
     let pair = gate(&lab, 0, &real("bn128-v0"), &real("no-code-object"));
     assert_eq!([&pair["after"]["target"], &pair["verdict"]], ["gfx9", "faster"]);
 }

@@ -111,10 +111,11 @@ fn a_real_trace_that_is_halved_gives_a_lower_bound() {
 fn waves_from_before_a_real_trace_have_a_number_of_their_own() {
     let (lab, path) = (Lab::new(), data("../cases/faults/starts-mid-kernel"));
     let all = lab.json(0, &["report", &path])["dispatches"].take();
-    assert_eq!([&all[0]["dispatch"], &all[1]["dispatch"]], ["20.0", "20"]);
+    assert_eq!([&all[0]["dispatch"], &all[1]["dispatch"]], ["20.0", "20.1"]);
     assert!(all[1]["time"]["cycles"].is_null());
-    assert_eq!(
-        lab.json(0, &["report", &path, "--dispatch", "20.0"])["dispatches"],
-        Value::from([all[0].clone()])
-    );
+    for one in all.as_array().unwrap() {
+        let chosen =
+            lab.json(0, &["report", &path, "--dispatch", one["dispatch"].as_str().unwrap()]);
+        assert_eq!(chosen["dispatches"], Value::from([one.clone()]));
+    }
 }

@@ -11,8 +11,8 @@ export function timeText({ cycles, at_least_cycles: bound }) {
 }
 
 /** What goes with `timeText`: the microseconds, or why there is no time. @param {Time} time */
-export function timeRemark({ cycles, microseconds, launches }) {
-  if (cycles === null) return "the capture does not hold the whole launch";
+export function timeRemark({ cycles, microseconds, timed_launches: launches }) {
+  if (cycles === null) return "the capture does not show one whole launch";
   const decimals = [10, 100].filter((limit) => (microseconds ?? 0) < limit).length;
   return [
     microseconds !== null && `${microseconds.toFixed(decimals)} µs`,
