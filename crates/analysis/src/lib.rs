@@ -56,7 +56,7 @@ mod workgroups;
 
 pub use barriers::Barrier;
 pub use costs::{Address, Costs, InstructionCost, Spot};
-pub use findings::{Finding, Pattern};
+pub use findings::{Finding, Pattern, words};
 pub use loops::{Iteration, Loop, Periods, Phases};
 pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources};
 pub use pipe::{Coincidence, Entry, Ledger, Pipe};

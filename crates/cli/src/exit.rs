@@ -33,6 +33,7 @@ pub fn status(result: anyhow::Result<Outcome>) -> u8 {
         Ok(Outcome::Verdict) => 3,
         Err(error) if is_closed_pipe(&error) => 0,
         Err(error) => {
+            output::warnings(error.downcast_ref().map_or(&[], wavesight_query::Error::warnings));
             output::error(format_args!("{error:#}"));
             if error.is::<Usage>() { 2 } else { 1 }
         }

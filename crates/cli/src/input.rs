@@ -4,19 +4,17 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
 use clap_lex::OsStrExt;
-use wavesight_analysis::Report;
 use wavesight_analysis::check::Health;
 use wavesight_capture::{Capture, CodeObjectChoice, DispatchNumber, Options, Selection};
 use wavesight_export::Outputs;
+use wavesight_query::Query;
 use wavesight_sqtt::CodeObjectId;
 
-use crate::choices::{self, Choice};
 use crate::disassembler::DisassemblerArgs;
-
-const CAUSES_LISTED: usize = 10;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -100,38 +98,13 @@ impl Choices {
         selection.dispatch = self.dispatch;
         selection
     }
-
-    /// Fails, and lists what there is, if `--kernel` and `--dispatch` left nothing of `capture`.
-    pub fn require_match(&self, capture: &Capture, health: &Health) -> anyhow::Result<()> {
-        require_match(capture, &self.selection(), health)
-    }
 }
 
-/// Fails if the files of `capture` have changed since it was opened, so call it after decoding.
-/// It also fails, and lists what there is, if `selection` left nothing of them.
-pub fn require_match(
-    capture: &Capture,
-    selection: &Selection,
-    health: &Health,
-) -> anyhow::Result<()> {
-    capture.watch().require_unchanged()?;
-    if health.runs > 0 || capture.runs().is_empty() {
-        return Ok(());
-    }
-    let all = Report::of(capture, &Selection::default(), 0);
-    require_trace(&all.check)?;
-    let kernel = selection.kernel.iter().map(|kernel| format!(" --kernel {kernel}"));
-    let asked: String =
-        kernel.chain(selection.dispatch.map(|n| format!(" --dispatch {n}"))).collect();
-    let listed = Vec::from_iter(all.dispatches.iter().map(Choice::of));
-    Err(anyhow!("no dispatch matches{asked}; the capture has:{}", choices::list(&listed)))
-}
-
-/// Fails with the reasons if not one trace could be read.
-pub fn require_trace(health: &Health) -> anyhow::Result<()> {
-    let Some(first) = health.findings.first().filter(|_| health.traces == 0) else { return Ok(()) };
-    let causes = health.findings.iter().map(|one| format!("{}: {}\n", one.file, one.message));
-    Err(anyhow!("{}{}", causes.take(CAUSES_LISTED).collect::<String>(), first.remedy))
+/// Fails if `health`, which decoding `capture` found, allows no result. Otherwise it prints the
+/// warnings, so call it once for each result.
+pub fn accept(capture: &Capture, selection: &Selection, health: &Health) -> anyhow::Result<()> {
+    output::warnings(&Query::new(capture, selection.clone()).accept(health)?);
+    Ok(())
 }
 
 pub fn require_source_roots(roots: &[PathBuf]) -> anyhow::Result<()> {

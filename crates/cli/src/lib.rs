@@ -1,28 +1,26 @@
 //! The `wavesight` command. It is a library only so that the Python package can hold it too.
 //!
-//! Each subcommand is a module of `commands`, with an `Args` and a `run`. `exit` turns what `run`
-//! returns into a message and an exit status, and `output` holds what all commands print with.
+//! [`main`] runs it. Each subcommand is a module of `commands`, with an `Args` and a `run`. `exit` turns what `run`
+//! returns into a message and an exit status, and `output` holds what all commands print with. The
+//! results and their words come from `wavesight-query`.
 //!
 //! ```text
 //! wavesight report examples/gemm
 //! ```
 
-mod choices;
-mod columns;
 mod commands;
 mod disassembler;
-#[doc(hidden)]
-pub mod embedded;
 mod exit;
-mod findings;
 mod input;
-mod layout;
 mod objects;
 mod output;
 mod progress;
 mod signals;
 
+use std::ffi::OsString;
+
 use clap::Parser;
+use wavesight_query::{choices, columns, layout};
 
 /// Explains why an AMD GPU kernel is slow, from its thread trace.
 #[derive(Parser)]
@@ -30,4 +28,17 @@ use clap::Parser;
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
+}
+
+/// Runs a command line, whose first argument is the program's name, and gives its exit status.
+///
+/// It takes over the process's threads and signals, so call it once. If an interpreter runs the
+/// program, `script` is that interpreter and the file that start the program again.
+pub fn main(arguments: impl IntoIterator<Item = OsString>, script: Option<[OsString; 2]>) -> u8 {
+    if let Some(script) = script {
+        disassembler::SCRIPT.get_or_init(|| script);
+    }
+    let result = Cli::parse_from(arguments).command.run();
+    signals::yield_to_signal();
+    exit::status(result)
 }

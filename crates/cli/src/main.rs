@@ -1,5 +1,5 @@
 //! The `wavesight` executable.
 
 fn main() -> std::process::ExitCode {
-    wavesight::embedded::main(std::env::args_os(), None).into()
+    wavesight::main(std::env::args_os(), None).into()
 }

@@ -5,9 +5,10 @@ use std::io::{self, ErrorKind};
 
 use pyo3::exceptions::{PyException, PyUserWarning};
 use pyo3::prelude::*;
-use wavesight::embedded::printable;
 use wavesight_capture::Error as Reading;
 use wavesight_export::Error as Writing;
+use wavesight_query::style::printable;
+use wavesight_query::{FrontEnd, Warning};
 
 pyo3::create_exception!(
     wavesight,
@@ -25,6 +26,9 @@ pyo3::create_exception!(
 /// What the system refused is the `OSError` of its kind.
 pub fn exception(error: impl Into<anyhow::Error>) -> PyErr {
     let error = error.into();
+    if let Some(error) = error.downcast_ref::<wavesight_query::Error>() {
+        return CaptureError::new_err(printable(error.words(FrontEnd::Python)));
+    }
     let message = printable(format_args!("{error:#}"));
     let kind = match (error.downcast_ref(), error.downcast_ref()) {
         (Some(Reading::Unreadable { cause, .. }), _) => cause.kind(),
@@ -41,8 +45,9 @@ pub fn exception(error: impl Into<anyhow::Error>) -> PyErr {
 }
 
 /// Blames the caller of the package's method that called us.
-pub fn warn(py: Python<'_>, warnings: Vec<String>) -> PyResult<()> {
+pub fn warn(py: Python<'_>, warnings: Vec<Warning>) -> PyResult<()> {
     warnings.into_iter().try_for_each(|warning| {
-        PyErr::warn(py, &py.get_type::<CaptureWarning>(), &CString::new(printable(warning))?, 2)
+        let message = CString::new(printable(warning.words(FrontEnd::Python)))?;
+        PyErr::warn(py, &py.get_type::<CaptureWarning>(), &message, 2)
     })
 }

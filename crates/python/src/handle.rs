@@ -7,14 +7,12 @@ use std::sync::Arc;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use rayon::prelude::*;
-use wavesight::embedded::{self, Printed};
-use wavesight_analysis::check::Health;
-use wavesight_analysis::{DispatchReport, ReportOptions, Time};
-use wavesight_capture::{
-    Capture, CodeObjectChoice, DispatchKey, Format, Options, Position, Run, Selection,
-};
+use serde::Serialize;
+use wavesight_analysis::Time;
+use wavesight_capture::{CodeObjectChoice, DispatchKey, Format, Options, Position, Run, Selection};
 use wavesight_export::Outputs;
+use wavesight_query::FrontEnd::Python as PYTHON;
+use wavesight_query::{Answer, Query, diff, health, report, versioned};
 use wavesight_sqtt::{CodeObjectId, Pc};
 use wavesight_tables::Tables;
 
@@ -125,27 +123,23 @@ impl Handle {
 
     /// Fails now if any later call would, as far as that shows without decoding.
     fn verify(&self, py: Python<'_>) -> PyResult<()> {
-        self.run(py, |(capture, selection)| {
+        self.run(py, |query| {
+            let (capture, selection) = (query.capture, &query.selection);
             let is_readable = |run: &Run| {
                 run.format() == Format::UiOutput
                     || run.traces().iter().any(|it| it.header().is_ok())
             };
             if !capture.runs().iter().any(|run| selection.may_include(run) && is_readable(run)) {
-                embedded::check((capture, selection))?;
+                query.accept(&query.check(false)?.health)?;
             }
             Ok(())
         })
     }
 
     fn dispatches(&self, py: Python<'_>) -> PyResult<Vec<Listed>> {
-        let (listed, warnings) = self.run(py, |(capture, selection)| {
-            let runs = capture.runs().par_iter().filter(|run| selection.may_include(run));
-            let (listed, verdicts): (Vec<_>, Vec<_>) =
-                runs.filter_map(|run| list(run, selection)).unzip();
-            Ok((listed, embedded::accept((capture, selection), &Health::of(capture, verdicts))?))
-        })?;
-        warn(py, warnings)?;
-        Ok(listed.into_iter().flatten().collect())
+        let answer = self.run(py, |query| Ok(query.dispatches()?))?;
+        warn(py, answer.warnings)?;
+        Ok(answer.value.into_iter().map(listed).collect())
     }
 
     fn report(
@@ -155,23 +149,29 @@ impl Handle {
         hidden_latency: Option<bool>,
         counters: Vec<String>,
     ) -> PyResult<(String, String)> {
-        let report = self.run(py, move |it| embedded::report(it, top, hidden_latency, counters))?;
-        json_and_text(py, report)
+        let options = report::options(top, hidden_latency, counters);
+        let answer = self.run(py, move |query| Ok(query.report(&options)?))?;
+        json_and_text(py, answer, |out, value| report::write(out, value, top, PYTHON))
     }
 
     fn check(&self, py: Python<'_>) -> PyResult<(String, String)> {
-        json_and_text(py, self.run(py, embedded::check)?)
+        let value = self.run(py, |query| Ok(query.check(false)?.health))?;
+        let answer = Answer { value, warnings: Vec::new() };
+        json_and_text(py, answer, |out, value| health::write(out, value, usize::MAX, PYTHON))
     }
 
     fn diff(&self, py: Python<'_>, after: &Self, top: usize) -> PyResult<(String, String)> {
-        let paths = [self.source.path(), after.source.path()];
+        let (first, second) = (self.source.name(), after.source.name());
+        let names = [first.clone(), second.clone()];
         let loan = after.source.lend(py)?;
         let (capture, selection) = (Arc::clone(&loan.capture), after.selection.clone());
-        let diff = self.run(py, move |before| {
-            embedded::diff([before, (&capture, &selection)], [&paths[0], &paths[1]], top)
+        let answer = self.run(py, move |before| {
+            Ok(before.diff(&Query::new(&capture, selection), [&names[0], &names[1]], top)?)
         })?;
         loan.give_back();
-        json_and_text(py, diff)
+        json_and_text(py, answer, |out, value| {
+            diff::write(out, value, &value.dispatches[0], [&first, &second], top)
+        })
     }
 
     fn read(&self, table: &str) -> PyResult<Reader> {
@@ -181,9 +181,9 @@ impl Handle {
     fn to_parquet(&self, py: Python<'_>, folder: PathBuf, force: bool) -> PyResult<Vec<PathBuf>> {
         let outputs = Arc::new(Outputs::new(&folder, force));
         let (staging, name) = (Arc::clone(&outputs), self.name.clone());
-        let staged = self.run(py, move |(capture, selection)| {
-            let tables = Tables::new(capture, selection).named(name.as_deref());
-            embedded::accept((capture, selection), &tables.write_parquet(&staging)?)
+        let staged = self.run(py, move |query| {
+            let tables = Tables::new(query.capture, &query.selection).named(name.as_deref());
+            Ok(query.accept(&tables.write_parquet(&staging)?)?)
         });
         // Where warnings are errors, they too must leave nothing behind.
         let paths = staged
@@ -199,43 +199,48 @@ impl Handle {
     fn run<T: Send + 'static>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce((&Capture, &Selection)) -> anyhow::Result<T> + Send + 'static,
+        work: impl FnOnce(Query<'_>) -> anyhow::Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let loan = self.source.lend(py)?;
         let (capture, selection) = (Arc::clone(&loan.capture), self.selection.clone());
-        let result = task::run(py, self.source.jobs, move || work((&capture, &selection)))?;
+        let result =
+            task::run(py, self.source.jobs, move || work(Query::new(&capture, selection)))?;
         loan.give_back();
         Ok(result)
     }
 }
 
-fn json_and_text(py: Python<'_>, printed: Printed) -> PyResult<(String, String)> {
-    warn(py, printed.warnings)?;
-    Ok((printed.json, printed.text))
+/// Warns, and gives what the command prints with `--json` and, by way of `write`, without.
+fn json_and_text<T: Serialize + Sync>(
+    py: Python<'_>,
+    Answer { value, warnings }: Answer<T>,
+    write: impl FnOnce(&mut Vec<u8>, &T) -> std::io::Result<()> + Send,
+) -> PyResult<(String, String)> {
+    warn(py, warnings)?;
+    py.detach(|| {
+        let mut styled = Vec::new();
+        write(&mut styled, &value)?;
+        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&styled)).to_string();
+        Ok((serde_json::to_string(&versioned(&value)).map_err(exception)?, text))
+    })
 }
 
-fn list(run: &Run, selection: &Selection) -> Option<(Vec<Listed>, Health)> {
-    let mut options = ReportOptions::default();
-    options.hidden_latency = Some(false);
-    let (reports, health) = DispatchReport::of_run(run, selection, &options)?;
-    let listed = reports.into_iter().map(|report| {
-        let DispatchKey { position, entry, .. } = report.key();
-        let position = match position {
-            Position::Unknown => UNKNOWN,
-            Position::Pooled => POOLED,
-            Position::At(ordinal) => ordinal.into(),
-        };
-        let Time { cycles, microseconds, at_least_cycles, launches, .. } = report.time;
-        Listed {
-            time: ListedTime { cycles, microseconds, at_least_cycles, launches },
-            key: (run.first_file().into(), position, entry.code_object.0, entry.address),
-            mean_wave_cycles: report.costs.mean_wave_cycles(),
-            number: report.dispatch,
-            kernel: report.kernel,
-            target: report.target,
-            waves: report.waves,
-            instructions: report.instructions,
-        }
-    });
-    Some((listed.collect(), health))
+fn listed(wavesight_query::Listed { file, report, .. }: wavesight_query::Listed) -> Listed {
+    let DispatchKey { position, entry, .. } = report.key();
+    let position = match position {
+        Position::Unknown => UNKNOWN,
+        Position::Pooled => POOLED,
+        Position::At(ordinal) => ordinal.into(),
+    };
+    let Time { cycles, microseconds, at_least_cycles, launches, .. } = report.time;
+    Listed {
+        time: ListedTime { cycles, microseconds, at_least_cycles, launches },
+        key: (file, position, entry.code_object.0, entry.address),
+        mean_wave_cycles: report.costs.mean_wave_cycles(),
+        number: report.dispatch,
+        kernel: report.kernel,
+        target: report.target,
+        waves: report.waves,
+        instructions: report.instructions,
+    }
 }

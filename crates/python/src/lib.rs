@@ -37,11 +37,11 @@ mod native {
 
     #[pyfunction]
     fn main(py: Python<'_>, arguments: Vec<OsString>, script: [OsString; 2]) -> u8 {
-        py.detach(|| wavesight::embedded::main(arguments, Some(script)))
+        py.detach(|| wavesight::main(arguments, Some(script)))
     }
 
     #[pyfunction]
     fn printable(text: &str) -> String {
-        wavesight::embedded::printable(text)
+        wavesight_query::style::printable(text)
     }
 }

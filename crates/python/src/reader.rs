@@ -7,7 +7,7 @@ use arrow_array::RecordBatch;
 use arrow_schema::ArrowError;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
-use wavesight::embedded;
+use wavesight_query::{Query, Warning};
 use wavesight_tables::{Table, Tables};
 
 use crate::batch::{self, Batch, Capsule};
@@ -75,7 +75,7 @@ enum Pass {
 enum Message {
     Rows(RecordBatch),
     /// With the warnings.
-    End(anyhow::Result<Vec<String>>),
+    End(Result<Vec<Warning>, wavesight_query::Error>),
 }
 
 impl Pass {
@@ -111,7 +111,7 @@ fn start(py: Python<'_>, handle: Handle, table: Table) -> PyResult<(Task<Message
             if is_sent { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let health = Tables::new(&capture, &selection).named(name.as_deref()).read(table, send);
-        let _ = sender.send(Message::End(embedded::accept((&capture, &selection), &health)));
+        let _ = sender.send(Message::End(Query::new(&capture, selection.clone()).accept(&health)));
     })?;
     Ok((task, loan))
 }

@@ -75,9 +75,11 @@ impl Source {
     }
 
     /// What messages call it.
-    pub fn path(&self) -> PathBuf {
+    pub fn name(&self) -> String {
         match &self.origin {
-            Origin::Files(paths, _) => paths.first().cloned().unwrap_or_default(),
+            Origin::Files(paths, _) => {
+                paths.first().map(|path| path.display().to_string()).unwrap_or_default()
+            }
             Origin::Memory { name, .. } => name.into(),
         }
     }

@@ -1,13 +1,13 @@
-//! Findings about `--code-object` flags that no wave has any use for.
+//! Diagnostics about code objects that the user named and no wave has any use for.
 
 use std::collections::BTreeSet;
 
 use wavesight_capture::{Capture, CodeObjectChoice};
-use wavesight_codeobj::shell_word;
 use wavesight_sqtt::{CodeObjectId, Pc};
 
-use super::finding::list;
-use super::{Finding, Kind};
+use super::diagnostic::list;
+use super::remedy::WantedCode;
+use super::{Diagnostic, Kind, Remedy};
 
 const PLACES_LISTED: usize = 8;
 
@@ -24,10 +24,10 @@ impl Visited {
         self.targets.extend(other.targets);
     }
 
-    pub fn unused_choices(&self, capture: &Capture) -> Vec<Finding> {
+    pub fn unused_choices(&self, capture: &Capture) -> Vec<Diagnostic> {
         let pcs = self.entries.union(&self.targets).copied();
         let pcs: Vec<_> = pcs.filter(|pc| !pc.is_null()).collect();
-        let finding = |choice: &CodeObjectChoice| {
+        let diagnostic = |choice: &CodeObjectChoice| {
             let (place, file) = match choice {
                 CodeObjectChoice::WithId(id, file) => (format!("code object id {id}"), file),
                 CodeObjectChoice::AtAddress(base, file) => {
@@ -36,11 +36,13 @@ impl Visited {
                 _ => return None,
             };
             let message = format!("it is ignored, since no wave used {place}; {}", self.starts());
-            let remedy =
-                format!("Let it be placed where it fits, with --code-object {}", shell_word(file));
-            Some(Finding::note(Kind::UnusedCodeObject, file, message, remedy))
+            let wanted = WantedCode { file: Some(file), ..WantedCode::default() };
+            let remedy = Remedy::new(vec![wanted.action()], |front| {
+                format!("Let it be placed where it fits, with {}", wanted.option(front))
+            });
+            Some(Diagnostic::note(Kind::UnusedCodeObject, file, message, remedy))
         };
-        capture.unused_choices(&pcs).filter_map(finding).collect()
+        capture.unused_choices(&pcs).filter_map(diagnostic).collect()
     }
 
     fn starts(&self) -> String {

@@ -1,4 +1,4 @@
-//! Findings about the program: missing, ambiguous, not the one that ran, or without source lines.
+//! Diagnostics about the program: missing, ambiguous, not the one that ran, or without source lines.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -8,21 +8,22 @@ use wavesight_codeobj::{ErrorKind, shell_word};
 use wavesight_sqtt::{CodeObjectId, MisfitCause, Pc};
 
 use super::damage::{COPY_AGAIN, UPDATE};
-use super::evidence::{KernelEvidence, Witness};
-use super::finding::{count, list};
-use super::{Evidence, Finding, Kind, packed};
+use super::diagnostic::{count, list};
+use super::evidence::{FirstMismatch, KernelEvidence};
+use super::remedy::WantedCode;
+use super::{Action, Diagnostic, Evidence, FrontEnd, Kind, Remedy, packed, python_string};
 use crate::Address;
 
 const CANDIDATES_LISTED: usize = 8;
 
 /// `garbage` has the indexes of the traces whose waves mean nothing.
-pub(super) fn findings(
+pub(super) fn diagnostics(
     run: &Run,
     traces: &[TraceOutcome],
     evidence: &Evidence,
     garbage: &[usize],
-) -> Vec<Finding> {
-    let mut findings = Vec::new();
+) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
     let mut lapsed = HashSet::new();
     for (index, trace) in traces.iter().enumerate() {
         let seen = evidence.trace(index);
@@ -32,41 +33,39 @@ pub(super) fn findings(
         }
         // After a packet loss, misfits are to be expected.
         let first_loss = seen.first_loss.map_or(u64::MAX, |(_, offset)| offset);
-        if let Some(witness) =
-            seen.first_lapse.as_ref().filter(|one| one.misfit.offset < first_loss)
+        if let Some(first) = seen.first_lapse.as_ref().filter(|one| one.misfit.offset < first_loss)
         {
             let kernel = &KernelEvidence::default();
-            findings.push(Misfits { run, trace, kernel, witness }.finding());
+            diagnostics.push(Misfits { run, trace, kernel, first }.diagnostic());
             lapsed.insert(index);
         }
     }
     for (&entry, kernel) in &evidence.kernels {
-        if let Some(witness) =
-            kernel.first_misfit.as_ref().filter(|one| !lapsed.contains(&one.trace))
+        if let Some(first) = kernel.first_misfit.as_ref().filter(|one| !lapsed.contains(&one.trace))
         {
-            findings
-                .push(Misfits { run, trace: &traces[witness.trace], kernel, witness }.finding());
+            diagnostics
+                .push(Misfits { run, trace: &traces[first.trace], kernel, first }.diagnostic());
         }
         if let Ok(origin) = run.code().origin(entry) {
-            findings.extend(of_file(run, entry, origin));
+            diagnostics.extend(of_file(run, entry, origin));
         }
     }
-    findings
+    diagnostics
 }
 
 /// What the figures of a folder from `rocprof` v2 lack.
-pub(super) fn of_v2(run: &Run) -> Option<Finding> {
+pub(super) fn of_v2(run: &Run) -> Option<Diagnostic> {
     (!run.has_addresses()).then(|| {
         let message = "rocprof v2 wrote it, so stalls are not told from issue, and addresses only \
                        number the instructions in steps of 4";
         let remedy = "For both, give the .att files with their code object, or record with `rocprofv3 --att`.";
-        Finding::note(Kind::RocprofV2, run.path(), message.into(), remedy)
+        Diagnostic::note(Kind::RocprofV2, run.path(), message.into(), remedy)
     })
 }
 
-fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
+fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Diagnostic> {
     let code = run.code();
-    let mut findings = Vec::new();
+    let mut diagnostics = Vec::new();
     if origin.inferred {
         let role = match entry.code_object {
             CodeObjectId::NONE => {
@@ -77,19 +76,30 @@ fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
         };
         let message =
             format!("taken to be {role}: the capture does not say, but nothing else fits");
-        let remedy = "If that is wrong, name the right file with --code-object.";
-        findings.push(Finding::note(Kind::PairedCodeObject, origin.path, message, remedy));
+        let remedy = Remedy::new(vec![wanted_code(entry).action()], |front| {
+            let option = match front {
+                FrontEnd::CommandLine => "--code-object".into(),
+                FrontEnd::Python => wanted_code(entry).option(front),
+            };
+            format!("If that is wrong, name the right file with {option}.")
+        });
+        diagnostics.push(Diagnostic::note(Kind::PairedCodeObject, origin.path, message, remedy));
     }
     let passed_over = code.passed_over(entry);
-    if let Some(finding) = passed_over.as_ref().and_then(of_packed) {
-        findings.push(finding);
+    if let Some(diagnostic) = passed_over.as_ref().and_then(of_packed) {
+        diagnostics.push(diagnostic);
     } else if let Some(error) = passed_over {
         let message = format!("it stands in for a code object that cannot be used: {error}");
-        findings.push(Finding::note(Kind::PairedCodeObject, origin.path, message, COPY_AGAIN));
+        diagnostics.push(Diagnostic::note(
+            Kind::PairedCodeObject,
+            origin.path,
+            message,
+            COPY_AGAIN,
+        ));
         if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::NotCodeObject) {
             let file = Path::new(error.file());
             let message = without_path(&error, file);
-            findings.push(Finding::problem(Kind::Damaged, file, message, COPY_AGAIN));
+            diagnostics.push(Diagnostic::problem(Kind::Damaged, file, message, COPY_AGAIN));
         }
     }
     // Damage is met on first use, so use what any command may: the verdict must be the same in all.
@@ -100,7 +110,7 @@ fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
         object.warnings()
     });
     let damaged = warnings.iter().any(|warning| warning.kind() == ErrorKind::Damaged)
-        || findings.iter().any(|one| matches!(one.kind, Kind::Damaged | Kind::Packed));
+        || diagnostics.iter().any(|one| matches!(one.kind, Kind::Damaged | Kind::Packed));
     if !has_line_table && !damaged {
         let remedy = match run.format() {
             Format::Rgp => "Graphics drivers keep none; for HIP, compile with -gline-tables-only.",
@@ -109,19 +119,20 @@ fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Finding> {
             }
         };
         let message = "no line table, so instructions have no source lines".into();
-        findings.push(Finding::note(Kind::NoLineTable, origin.path, message, remedy));
+        diagnostics.push(Diagnostic::note(Kind::NoLineTable, origin.path, message, remedy));
     }
     for warning in warnings {
         let message = without_path(&warning, origin.path);
-        let finding = if warning.is_in_elf_structure() { Finding::problem } else { Finding::note };
-        findings.push(finding(Kind::Damaged, origin.path, message, COPY_AGAIN));
+        let diagnostic =
+            if warning.is_in_elf_structure() { Diagnostic::problem } else { Diagnostic::note };
+        diagnostics.push(diagnostic(Kind::Damaged, origin.path, message, COPY_AGAIN));
     }
-    findings
+    diagnostics
 }
 
-fn of_packed(error: &wavesight_codeobj::Error) -> Option<Finding> {
+fn of_packed(error: &wavesight_codeobj::Error) -> Option<Diagnostic> {
     let ErrorKind::Packed(packing) = error.kind() else { return None };
-    Some(packed::finding(Path::new(error.file()), packing, None))
+    Some(packed::diagnostic(Path::new(error.file()), packing, None))
 }
 
 fn without_path(error: &wavesight_codeobj::Error, path: &Path) -> String {
@@ -134,37 +145,37 @@ struct Misfits<'a> {
     run: &'a Run,
     trace: &'a TraceOutcome,
     kernel: &'a KernelEvidence,
-    witness: &'a Witness,
+    first: &'a FirstMismatch,
 }
 
 impl Misfits<'_> {
-    fn finding(&self) -> Finding {
-        let misfit = self.witness.misfit;
+    fn diagnostic(&self) -> Diagnostic {
+        let misfit = self.first.misfit;
         let code = self.run.code();
-        let finding = match code.origin(misfit.pc) {
+        let diagnostic = match code.origin(misfit.pc) {
             _ if misfit.pc.is_null() || misfit.cause == MisfitCause::NoAnchor => self.no_pc(),
             Ok(origin) => self.mismatch(origin.path),
             Err(Lack::Unusable(error)) if let Some(packed) = of_packed(&error) => return packed,
             Err(lack) => self.lack(lack),
         };
-        Finding {
+        Diagnostic {
             pc: (!misfit.pc.is_null()).then(|| Address::of(misfit.pc, code)),
-            waves: vec![self.witness.wave],
+            waves: vec![self.first.wave],
             waves_truncated: self.kernel.misfitting > 1,
-            ..finding.at(self.trace, (self.trace.size > 0).then_some(misfit.offset))
+            ..diagnostic.at(self.trace, (self.trace.size > 0).then_some(misfit.offset))
         }
     }
 
-    fn problem(&self, kind: Kind, message: String, remedy: impl Into<String>) -> Finding {
-        Finding::problem(kind, &self.trace.path, message, remedy)
+    fn problem(&self, kind: Kind, message: String, remedy: impl Into<Remedy>) -> Diagnostic {
+        Diagnostic::problem(kind, &self.trace.path, message, remedy)
     }
 
     fn waves(&self) -> String {
         count(self.kernel.misfitting, "wave")
     }
 
-    fn no_pc(&self) -> Finding {
-        let Witness { wave, misfit, .. } = self.witness;
+    fn no_pc(&self) -> Diagnostic {
+        let FirstMismatch { wave, misfit, .. } = self.first;
         if self.run.format() == Format::UiOutput {
             let (waves, index) = (self.waves(), misfit.index);
             let message = match misfit.cause {
@@ -189,8 +200,8 @@ impl Misfits<'_> {
         self.problem(Kind::Damaged, message, remedy)
     }
 
-    fn mismatch(&self, file: &Path) -> Finding {
-        let Witness { wave, misfit, category, .. } = self.witness;
+    fn mismatch(&self, file: &Path) -> Diagnostic {
+        let FirstMismatch { wave, misfit, category, .. } = self.first;
         let code = self.run.code();
         let has = code.text(misfit.pc).map_or("no instruction".into(), |text| format!("`{text}`"));
         let place = format!(
@@ -199,7 +210,7 @@ impl Misfits<'_> {
             category.map_or("an instruction", |category| category.name()),
             Address::of(misfit.pc, code).address,
         );
-        if self.witness.lapse {
+        if self.first.lapse {
             let message = format!("the trace goes bad {place}, which it had run before");
             return self.problem(Kind::Damaged, message, COPY_AGAIN);
         }
@@ -211,7 +222,7 @@ impl Misfits<'_> {
                 self.kernel.fitting
             );
             let remedy = format!("{COPY_AGAIN} Or the code differs on a path that few waves take.");
-            return self.problem(Kind::Damaged, message, remedy);
+            return self.problem(Kind::Damaged, message, remedy.as_str());
         }
         let target = code.object(misfit.pc).and_then(|(object, _)| object.target().ok());
         let cause = match (target, self.trace.generation) {
@@ -222,41 +233,48 @@ impl Misfits<'_> {
         };
         let message =
             format!("{} does not match the trace's {}, {cause}", file.display(), self.waves());
-        let remedy = format!(
-            "Use the code object that this very run saved, or name it with {}. If it is that \
-             one, the trace is damaged.",
-            self.flag()
-        );
+        let remedy = self.supply(|option, _| {
+            format!(
+                "Use the code object that this very run saved, or name it with {option}. If it is \
+                 that one, the trace is damaged."
+            )
+        });
         self.problem(Kind::CodeMismatch, message, remedy)
     }
 
-    fn lack(&self, lack: Lack) -> Finding {
-        let pc = self.witness.misfit.pc;
+    fn lack(&self, lack: Lack) -> Diagnostic {
+        let pc = self.first.misfit.pc;
         let wanted = match pc.code_object {
             CodeObjectId::NONE => format!("the code at GPU address {:#x}", pc.address),
             id => format!("code object {id}"),
         };
         let ran = format!("{} ran {wanted}", self.waves());
         let v2_folder = self.run.listed_waves().filter(|listed| listed.is_v2);
-        let supply = match (pc.code_object, self.run.agent()) {
-            _ if let Some(listed) = v2_folder => format!(
-                "Name the file with {}, or give {} to read what rocprof v2 decoded.",
-                self.flag(),
-                shell_word(listed.folder)
+        let supply = self.supply(|option, front| match (pc.code_object, self.run.agent()) {
+            _ if let Some(listed) = &v2_folder => format!(
+                "Name the file with {option}, or give {} to read what rocprof v2 decoded.",
+                match front {
+                    FrontEnd::CommandLine => shell_word(listed.folder),
+                    FrontEnd::Python => python_string(&listed.folder.to_string_lossy()),
+                }
             ),
-            (CodeObjectId::NONE, _) | (_, None) => format!("Name the file with {}.", self.flag()),
+            (CodeObjectId::NONE, _) | (_, None) => format!("Name the file with {option}."),
             (id, Some(_)) => format!(
-                "Put {}_gfx*_code_object_id_{id}.out beside the trace, or name the file with {}.",
+                "Put {}_gfx*_code_object_id_{id}.out beside the trace, or name the file with {option}.",
                 self.run.prefix(),
-                self.flag()
             ),
-        };
+        });
         match lack {
             Lack::Unusable(error) => {
                 let (kind, remedy) = match error.kind() {
                     ErrorKind::Unsupported => (
                         Kind::Unsupported,
-                        format!("{UPDATE} So may --disassembler llvm or comgr."),
+                        Remedy::new(vec![Action::UseDisassembler], |front| match front {
+                            FrontEnd::CommandLine => {
+                                format!("{UPDATE} So may --disassembler llvm or comgr.")
+                            }
+                            FrontEnd::Python => UPDATE.into(),
+                        }),
                     ),
                     _ => (Kind::MissingCodeObject, supply),
                 };
@@ -269,24 +287,41 @@ impl Misfits<'_> {
                 self.problem(Kind::MissingCodeObject, message, supply)
             }
             Lack::Ambiguous(choices) => {
-                let flags: Vec<_> = (choices.iter())
-                    .map(|(file, base)| match base {
-                        Some(base) => format!("--code-object {base:#x}={}", shell_word(file)),
-                        None => format!("--code-object {}={}", pc.code_object, shell_word(file)),
-                    })
-                    .collect();
-                let message = format!("{ran}, and {} candidates fit it equally", flags.len());
-                let flags = list(&flags, flags.len() as u64, CANDIDATES_LISTED);
-                self.problem(Kind::AmbiguousCodeObject, message, format!("Choose one: {flags}"))
+                let choices = Vec::from_iter(choices.iter().map(|(file, base)| match *base {
+                    Some(_) => WantedCode { id: None, load_address: *base, file: Some(file) },
+                    None => WantedCode { file: Some(file), ..wanted_code(pc) },
+                }));
+                let message = format!("{ran}, and {} candidates fit it equally", choices.len());
+                let remedy =
+                    Remedy::new(choices.iter().map(|one| one.action()).collect(), |front| {
+                        let options = Vec::from_iter(choices.iter().map(|one| one.option(front)));
+                        format!(
+                            "Choose one: {}",
+                            list(&options, options.len() as u64, CANDIDATES_LISTED)
+                        )
+                    });
+                self.problem(Kind::AmbiguousCodeObject, message, remedy)
             }
             _ => self.problem(Kind::MissingCodeObject, format!("{ran}, which is missing"), supply),
         }
     }
 
-    fn flag(&self) -> String {
-        match self.witness.misfit.pc.code_object {
-            CodeObjectId::NONE => "--code-object FILE or --code-object 0xLOAD_ADDRESS=FILE".into(),
-            id => format!("--code-object {id}=FILE"),
-        }
+    /// Asks for the right code object. `words` is given the option that names it.
+    fn supply(&self, words: impl Fn(&str, FrontEnd) -> String) -> Remedy {
+        let wanted = wanted_code(self.first.misfit.pc);
+        Remedy::new(vec![wanted.action()], |front| {
+            let by_address = match (wanted.id, front) {
+                (Some(_), _) => "",
+                (None, FrontEnd::CommandLine) => " or --code-object 0xLOAD_ADDRESS=FILE",
+                (None, FrontEnd::Python) => " or load_addresses={ADDRESS: FILE}",
+            };
+            words(&(wanted.option(front) + by_address), front)
+        })
     }
+}
+
+/// The code object that holds `pc`.
+fn wanted_code<'a>(pc: Pc) -> WantedCode<'a> {
+    let id = (pc.code_object != CodeObjectId::NONE).then_some(pc.code_object.0);
+    WantedCode { id, ..WantedCode::default() }
 }

@@ -1,11 +1,11 @@
-//! Findings about one file or trace: unreadable, zeroed, cut short, or with data lost.
+//! Diagnostics about one file or trace: unreadable, zeroed, cut short, or with data lost.
 
 use wavesight_capture::{Error, Format, Run, TraceOutcome};
 use wavesight_sqtt::{self as sqtt, Generation};
 
+use super::diagnostic::count;
 use super::evidence::TraceEvidence;
-use super::finding::count;
-use super::{Finding, Kind, Setup, packed};
+use super::{Diagnostic, Kind, Remedy, Setup, packed};
 use crate::WaveCounts;
 
 /// The hardware writes its buffer in blocks of this size, whether or not a token ends there.
@@ -21,7 +21,7 @@ pub(super) const COPY_AGAIN: &str =
     "Copy the file again from the machine that recorded it, or record it again.";
 pub(super) const UPDATE: &str = "This is not a sign of damage. A newer Wavesight may read it.";
 
-pub(super) fn of_fault(fault: &Error) -> Finding {
+pub(super) fn of_fault(fault: &Error) -> Diagnostic {
     let (kind, remedy) = match fault {
         Error::Unreadable { .. } => (Kind::Unreadable, "Check its permissions and links."),
         Error::Unsupported { .. } => (
@@ -29,7 +29,7 @@ pub(super) fn of_fault(fault: &Error) -> Finding {
             "Wavesight reads what `rocprofv3 --att` records on gfx9 and later GPUs.",
         ),
         Error::Packed { path, packing, holds, .. } => {
-            return packed::finding(path, *packing, holds.as_deref());
+            return packed::diagnostic(path, *packing, holds.as_deref());
         }
         Error::Ambiguous { .. } => (
             Kind::AmbiguousTrace,
@@ -38,7 +38,7 @@ pub(super) fn of_fault(fault: &Error) -> Finding {
         ),
         Error::Changed { cause, .. } => {
             let remedy = "Open the capture again once nothing writes to it.";
-            return Finding::problem(Kind::Changed, fault.path(), cause.to_string(), remedy);
+            return Diagnostic::problem(Kind::Changed, fault.path(), cause.to_string(), remedy);
         }
         Error::Trace { cause, .. } => match cause {
             sqtt::Error::NewerVersion { .. } | sqtt::Error::NewerGfx9 { .. } => {
@@ -55,7 +55,7 @@ pub(super) fn of_fault(fault: &Error) -> Finding {
         Error::Trace { cause: sqtt::Error::InvalidToken { offset, .. }, .. } => Some(*offset),
         _ => None,
     };
-    Finding { byte_offset, ..Finding::problem(kind, fault.path(), fault.cause(), remedy) }
+    Diagnostic { byte_offset, ..Diagnostic::problem(kind, fault.path(), fault.cause(), remedy) }
 }
 
 pub(super) fn of_trace(
@@ -63,30 +63,32 @@ pub(super) fn of_trace(
     setup: &Setup,
     trace: &TraceOutcome,
     seen: &TraceEvidence,
-) -> Vec<Finding> {
+) -> Vec<Diagnostic> {
     let zeros = zeros(trace, seen);
     if trace.size > 0 && trace.trailing_zeros == trace.size {
         return Vec::from_iter(zeros);
     }
     let faults = trace.faults.iter().map(of_fault);
-    let mut findings: Vec<_> =
-        faults.map(|one| Finding { engine: Some(trace.engine), ..one }).collect();
+    let mut diagnostics: Vec<_> =
+        faults.map(|one| Diagnostic { engine: Some(trace.engine), ..one }).collect();
     // Waves that damage cuts off say nothing about the buffer.
     let stopped_early = trace.faults.iter().any(|fault| matches!(fault, Error::Trace { .. }));
     if !stopped_early && zeros.is_none() {
-        findings.extend(early_end(setup, trace, seen));
+        diagnostics.extend(early_end(setup, trace, seen));
     }
-    findings.extend(zeros);
-    findings.extend(packet_loss(setup, trace, seen));
+    diagnostics.extend(zeros);
+    diagnostics.extend(packet_loss(setup, trace, seen));
     if run.format() != Format::Att {
-        for finding in findings.iter_mut().filter(|one| one.file == run.path().to_string_lossy()) {
-            finding.message = format!("engine {}: {}", trace.engine, finding.message);
+        for diagnostic in
+            diagnostics.iter_mut().filter(|one| one.file == run.path().to_string_lossy())
+        {
+            diagnostic.message = format!("engine {}: {}", trace.engine, diagnostic.message);
         }
     }
-    findings
+    diagnostics
 }
 
-fn zeros(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
+fn zeros(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Diagnostic> {
     let TraceOutcome { size, trailing_zeros, .. } = *trace;
     let data = size - trailing_zeros;
     let nearly_all = data <= size / 10;
@@ -103,16 +105,16 @@ fn zeros(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
             count(running, "wave")
         ),
     };
-    let finding = if !seen.simds.is_empty() && seen.running() == 0 {
+    let diagnostic = if !seen.simds.is_empty() && seen.running() == 0 {
         let remedy = "Every wave ends before that, so the zeros seem to be only unused buffer.";
-        Finding::note(Kind::MostlyZeros, &trace.path, message, remedy)
+        Diagnostic::note(Kind::MostlyZeros, &trace.path, message, remedy)
     } else {
         let remedy = "The buffer was saved before the GPU had written it, or a copy was \
                       interrupted. Copy it again; if the original is the same, record it again \
                       and let the program exit normally.";
-        Finding::problem(Kind::MostlyZeros, &trace.path, message, remedy).affecting(&seen.cut)
+        Diagnostic::problem(Kind::MostlyZeros, &trace.path, message, remedy).affecting(&seen.cut)
     };
-    Some(finding.at(trace, Some(data)))
+    Some(diagnostic.at(trace, Some(data)))
 }
 
 fn is_whole_blocks(trace: &TraceOutcome) -> bool {
@@ -121,7 +123,7 @@ fn is_whole_blocks(trace: &TraceOutcome) -> bool {
 }
 
 /// A trace that was cut between tokens and between waves shows it only beside the other engines'.
-pub(super) fn odd_length(traces: &[TraceOutcome], known: &[Finding]) -> Option<Finding> {
+pub(super) fn odd_length(traces: &[TraceOutcome], known: &[Diagnostic]) -> Option<Diagnostic> {
     let (whole, odd): (Vec<_>, Vec<_>) = traces.iter().partition(|trace| is_whole_blocks(trace));
     let ([_, _, ..], [trace]) = (&whole[..], &odd[..]) else { return None };
     let message = format!(
@@ -129,13 +131,13 @@ pub(super) fn odd_length(traces: &[TraceOutcome], known: &[Finding]) -> Option<F
          a whole block of {BLOCK_BYTES} bytes",
         trace.size
     );
-    let finding = Finding::note(Kind::Truncated, &trace.path, message, COPY_AGAIN);
+    let diagnostic = Diagnostic::note(Kind::Truncated, &trace.path, message, COPY_AGAIN);
     let explained = known.iter().any(|one| one.engine == Some(trace.engine));
-    (!explained).then(|| finding.at(trace, Some(trace.size)))
+    (!explained).then(|| diagnostic.at(trace, Some(trace.size)))
 }
 
 /// Only for a run without instructions, since those make sound traces differ far more.
-pub(super) fn much_shorter(traces: &[TraceOutcome], known: &[Finding]) -> Option<Finding> {
+pub(super) fn much_shorter(traces: &[TraceOutcome], known: &[Diagnostic]) -> Option<Diagnostic> {
     let mut by_size = Vec::from_iter(traces);
     by_size.sort_by_key(|trace| trace.size);
     let [trace, next, ..] = by_size[..] else { return None };
@@ -146,40 +148,42 @@ pub(super) fn much_shorter(traces: &[TraceOutcome], known: &[Finding]) -> Option
              engine's has at least {} bytes",
             trace.engine, trace.size, next.size
         );
-        Finding::note(Kind::Truncated, &trace.path, message, COPY_AGAIN).at(trace, Some(trace.size))
+        Diagnostic::note(Kind::Truncated, &trace.path, message, COPY_AGAIN)
+            .at(trace, Some(trace.size))
     })
 }
 
 /// Garbage reads as waves that never end and as packet loss, so the damage before them goes first.
-pub(super) fn blame_earlier_damage(findings: &mut [Finding]) {
-    let is_damage = |one: &Finding| one.kind == Kind::Damaged;
-    let damage = findings.iter().filter(|one| is_damage(one));
+pub(super) fn blame_earlier_damage(diagnostics: &mut [Diagnostic]) {
+    let is_damage = |one: &Diagnostic| one.kind == Kind::Damaged;
+    let damage = diagnostics.iter().filter(|one| is_damage(one));
     let places: Vec<_> = damage.filter_map(|one| Some((one.engine, one.byte_offset?))).collect();
-    for finding in findings.iter_mut() {
-        let precedes =
-            |&&(engine, byte): &&_| engine == finding.engine && Some(byte) < finding.byte_offset;
-        if matches!(finding.kind, Kind::EndsWithWavesRunning | Kind::PacketLoss)
+    for diagnostic in diagnostics.iter_mut() {
+        let precedes = |&&(engine, byte): &&_| {
+            engine == diagnostic.engine && Some(byte) < diagnostic.byte_offset
+        };
+        if matches!(diagnostic.kind, Kind::EndsWithWavesRunning | Kind::PacketLoss)
             && let Some((_, byte)) = places.iter().find(precedes)
         {
-            finding.remedy =
-                format!("The damage at byte {byte} may be the cause. If not: {}", finding.remedy);
+            let opening = format!("The damage at byte {byte} may be the cause. If not:");
+            diagnostic.remedy = diagnostic.remedy.after(&opening);
         }
     }
-    findings.sort_by_key(|one| !is_damage(one));
+    diagnostics.sort_by_key(|one| !is_damage(one));
 }
 
-fn early_end(setup: &Setup, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
+fn early_end(setup: &Setup, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Diagnostic> {
     // A gfx9 trace that was stopped in good order ends with a whole token.
     let unfinished = trace.generation == Some(Generation::Gfx9) && seen.running() == 0;
     let torn = trace.cut_token.filter(|_| unfinished || !is_whole_blocks(trace));
     let place = if trace.size == 0 { String::new() } else { format!(" at byte {}", trace.size) };
     let inside = torn.map_or(String::new(), |at| format!(", inside the token at byte {at},"));
-    let finding = match seen.running() {
+    let diagnostic = match seen.running() {
         0 => {
             torn?;
             let message =
                 format!("the file is truncated: it ends{place}{}", inside.trim_end_matches(','));
-            Finding::problem(Kind::Truncated, &trace.path, message, COPY_AGAIN)
+            Diagnostic::problem(Kind::Truncated, &trace.path, message, COPY_AGAIN)
         }
         // A lost end of a wave is explained by the loss.
         _ if seen.lost_data && seen.cut.count == 0 && torn.is_none() => return None,
@@ -193,23 +197,23 @@ fn early_end(setup: &Setup, trace: &TraceOutcome, seen: &TraceEvidence) -> Optio
                 "the trace is cut short: it ends{place}{inside} with {running} running, {traced}"
             );
             let remedy = larger_buffer(setup, trace, torn.is_some());
-            Finding::problem(Kind::EndsWithWavesRunning, &trace.path, message, remedy)
+            Diagnostic::problem(Kind::EndsWithWavesRunning, &trace.path, message, remedy)
         }
     };
-    Some(finding.at(trace, (trace.size > 0).then_some(trace.size)).affecting(&seen.cut))
+    Some(diagnostic.at(trace, (trace.size > 0).then_some(trace.size)).affecting(&seen.cut))
 }
 
-fn larger_buffer(setup: &Setup, trace: &TraceOutcome, torn: bool) -> String {
+fn larger_buffer(setup: &Setup, trace: &TraceOutcome, torn: bool) -> Remedy {
     let cause = if torn || !setup.may_have_filled(trace.size) {
         "The file seems truncated, so copy it again. If the original is the same, the trace buffer \
          may have filled."
     } else {
         "The trace buffer probably filled."
     };
-    format!("{cause} {}", setup.hold_more(trace.engine))
+    setup.hold_more(trace.engine).after(cause)
 }
 
-fn packet_loss(setup: &Setup, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Finding> {
+fn packet_loss(setup: &Setup, trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Diagnostic> {
     if !seen.lost_data && seen.losses == 0 {
         return None;
     }
@@ -227,17 +231,17 @@ fn packet_loss(setup: &Setup, trace: &TraceOutcome, seen: &TraceEvidence) -> Opt
     };
     let message = format!("packet loss: the hardware dropped trace data{when}; {whom}");
     let remedy = setup.lose_less(trace.engine, seen.has_counters);
-    let finding = Finding::problem(Kind::PacketLoss, &trace.path, message, remedy);
-    Some(finding.at(trace, byte).affecting(&seen.lossy))
+    let diagnostic = Diagnostic::problem(Kind::PacketLoss, &trace.path, message, remedy);
+    Some(diagnostic.at(trace, byte).affecting(&seen.lossy))
 }
 
-pub(super) fn of_unread_waves(run: &Run, waves: &WaveCounts) -> Option<Finding> {
+pub(super) fn of_unread_waves(run: &Run, waves: &WaveCounts) -> Option<Diagnostic> {
     (waves.unread > 0).then(|| {
         let (unread, all) = (waves.unread, count(waves.with_instructions(), "wave"));
         let message = format!(
             "it has no readable file for {unread} of its {all}, so only the totals in code.json include them"
         );
         let remedy = "Copy the whole folder or, better, the .att and .out files.";
-        Finding::note(Kind::MissingWaveFiles, run.path(), message, remedy)
+        Diagnostic::note(Kind::MissingWaveFiles, run.path(), message, remedy)
     })
 }

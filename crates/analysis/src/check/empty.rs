@@ -6,34 +6,34 @@ use std::path::PathBuf;
 use wavesight_capture::{Format, Run, TraceOutcome};
 use wavesight_sqtt::{Class, Generation};
 
+use super::diagnostic::{count, list, unit_name};
 use super::evidence::TraceEvidence;
-use super::finding::{count, list, unit_name};
 use super::recorder::{Setup, Unit};
-use super::{Evidence, Finding, Kind, Severity};
+use super::{Diagnostic, Evidence, Kind, Severity};
 
 const ENGINES_LISTED: usize = 8;
 const UNITS_LISTED: usize = 16;
 
 type Engine<'a> = (&'a TraceOutcome, &'a TraceEvidence);
 
-/// Blames the recording flags, unless `findings` has damage that may have cost the instructions.
+/// Blames the recording flags, unless `diagnostics` has damage that may have cost the instructions.
 pub(super) fn explain(
     run: &Run,
     setup: &Setup,
     traces: &[TraceOutcome],
     evidence: &Evidence,
-    findings: &mut Vec<Finding>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) {
     // With no wave anywhere, nothing but a cut sets one trace apart from the others.
     if (0..traces.len()).all(|index| evidence.trace(index).simds.is_empty()) {
-        for finding in findings.iter_mut().filter(|one| one.kind == Kind::Truncated) {
-            finding.severity = Severity::Problem;
+        for diagnostic in diagnostics.iter_mut().filter(|one| one.kind == Kind::Truncated) {
+            diagnostic.severity = Severity::Problem;
         }
     }
     let is_damage =
-        |one: &Finding| one.severity == Severity::Problem && one.kind != Kind::PacketLoss;
-    if !findings.iter().any(is_damage) {
-        findings.extend(advice(run, setup, traces, evidence));
+        |one: &Diagnostic| one.severity == Severity::Problem && one.kind != Kind::PacketLoss;
+    if !diagnostics.iter().any(is_damage) {
+        diagnostics.extend(advice(run, setup, traces, evidence));
     }
 }
 
@@ -42,7 +42,7 @@ fn advice(
     setup: &Setup,
     traces: &[TraceOutcome],
     evidence: &Evidence,
-) -> Option<Finding> {
+) -> Option<Diagnostic> {
     let engines = traces.iter().enumerate().map(|(index, trace)| (trace, evidence.trace(index)));
     let engines: Vec<Engine<'_>> =
         engines.filter(|(trace, _)| trace.generation.is_some()).collect();
@@ -64,7 +64,7 @@ fn advice(
             missed(first, generation),
             busy_units(&engines, generation)
         );
-        return Some(Finding::problem(
+        return Some(Diagnostic::problem(
             Kind::NoWaveOnTracedUnit,
             &file,
             message,
@@ -73,7 +73,7 @@ fn advice(
     }
     let message = format!("no wave ran on {}", engine_names(&engines));
     let remedy = setup.catch_any_wave();
-    Some(Finding::problem(Kind::NoWaves, &file, message, remedy))
+    Some(Diagnostic::problem(Kind::NoWaves, &file, message, remedy))
 }
 
 /// The run's files, with `*` for the engine if there are several.
@@ -95,7 +95,7 @@ fn runs_only_empty_kernels(run: &Run, evidence: &Evidence, generation: Generatio
     generation != Generation::Gfx9 && evidence.entries.iter().all(is_empty)
 }
 
-fn no_instructions(silent: &[Engine<'_>], setup: &Setup, is_empty_kernel: bool) -> Finding {
+fn no_instructions(silent: &[Engine<'_>], setup: &Setup, is_empty_kernel: bool) -> Diagnostic {
     let (first, _) = silent[0];
     let waves = count(silent.iter().map(|(_, seen)| seen.waves.no_instructions).sum(), "wave");
     let (cause, remedy) = if is_empty_kernel {
@@ -108,7 +108,7 @@ fn no_instructions(silent: &[Engine<'_>], setup: &Setup, is_empty_kernel: bool) 
         "{waves} ran on the traced unit of {}, but no instruction was recorded: {cause}",
         engine_names(silent)
     );
-    Finding::problem(Kind::NoInstructions, &first.path, message, remedy).at(first, None)
+    Diagnostic::problem(Kind::NoInstructions, &first.path, message, remedy).at(first, None)
 }
 
 fn missed(trace: &TraceOutcome, generation: Generation) -> String {

@@ -1,4 +1,4 @@
-//! What the findings are drawn from. It costs nothing per instruction of a sound wave.
+//! What the diagnostics are drawn from. It costs nothing per instruction of a sound wave.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -10,7 +10,7 @@ use wavesight_sqtt::{
 };
 
 use super::WaveId;
-use super::finding::Affected;
+use super::diagnostic::Affected;
 use crate::status::unplaced_instructions;
 use crate::{Status, WaveCounts};
 
@@ -41,7 +41,7 @@ pub(super) struct TraceEvidence {
     pub losses: u64,
     pub first_loss: Option<(Cycle, u64)>,
     /// The first wave that stops fitting code which it had already run through.
-    pub first_lapse: Option<Witness>,
+    pub first_lapse: Option<FirstMismatch>,
     pub has_counters: bool,
     launches: u32,
 }
@@ -57,12 +57,12 @@ pub(super) struct Simd {
 pub(super) struct KernelEvidence {
     pub fitting: u64,
     pub misfitting: u64,
-    pub first_misfit: Option<Witness>,
+    pub first_misfit: Option<FirstMismatch>,
 }
 
 /// A wave that does not fit the program.
 #[derive(Clone, Copy)]
-pub(super) struct Witness {
+pub(super) struct FirstMismatch {
     pub trace: usize,
     pub wave: WaveId,
     pub misfit: Misfit,
@@ -71,7 +71,7 @@ pub(super) struct Witness {
     pub lapse: bool,
 }
 
-impl Witness {
+impl FirstMismatch {
     fn of(wave: &Wave, trace: usize) -> Option<Self> {
         // The end of the trace explains an unfinished instruction.
         let misfit =
@@ -87,7 +87,7 @@ impl Witness {
     }
 }
 
-fn earlier(one: Option<Witness>, other: Option<Witness>) -> Option<Witness> {
+fn earlier(one: Option<FirstMismatch>, other: Option<FirstMismatch>) -> Option<FirstMismatch> {
     one.into_iter().chain(other).min_by_key(|one| (one.trace, one.misfit.offset, one.wave))
 }
 
@@ -133,7 +133,7 @@ impl Fold for Evidence {
         if !wave.ended {
             trace.cut.add(wave);
         }
-        let first_misfit = Witness::of(wave, context.trace);
+        let first_misfit = FirstMismatch::of(wave, context.trace);
         trace.first_lapse = earlier(trace.first_lapse, first_misfit.filter(|one| one.lapse));
         if wave.lost_data {
             trace.lossy.add(wave);

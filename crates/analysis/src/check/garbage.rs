@@ -9,8 +9,8 @@ use wavesight_capture::{Trace, TraceOutcome};
 use wavesight_sqtt::Tokens;
 
 use super::damage::COPY_AGAIN;
-use super::finding::count;
-use super::{Finding, Kind};
+use super::diagnostic::count;
+use super::{Diagnostic, Kind};
 
 /// How much of a trace is looked at.
 const EXAMINED_BYTES: usize = 2 << 20;
@@ -18,7 +18,7 @@ const EXAMINED_BYTES: usize = 2 << 20;
 const FEWEST_OUT_OF_TURN: u64 = 32;
 const PLACE_FIELDS: [&str; 5] = ["array", "cu", "wgp", "simd", "slot"];
 
-pub(super) fn finding(trace: &Trace, outcome: &TraceOutcome) -> Option<Finding> {
+pub(super) fn diagnostic(trace: &Trace, outcome: &TraceOutcome) -> Option<Diagnostic> {
     let bytes = outcome.generation.and_then(|_| trace.bytes().ok())?;
     let examined = &bytes[..bytes.len().min(EXAMINED_BYTES)];
     let (mut starts, mut ends, mut out_of_turn) = (0, 0, 0);
@@ -39,6 +39,6 @@ pub(super) fn finding(trace: &Trace, outcome: &TraceOutcome) -> Option<Finding> 
             count(starts, "wave start"),
             count(ends, "wave end")
         );
-        Finding::problem(Kind::Damaged, &outcome.path, message, COPY_AGAIN).at(outcome, None)
+        Diagnostic::problem(Kind::Damaged, &outcome.path, message, COPY_AGAIN).at(outcome, None)
     })
 }

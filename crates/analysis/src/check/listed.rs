@@ -1,18 +1,18 @@
-//! Findings about raw traces that hold less than their `ui_output` folder lists.
+//! Diagnostics about raw traces that hold less than their `ui_output` folder lists.
 
 use wavesight_capture::{Run, TraceOutcome};
 
 use super::damage::COPY_AGAIN;
-use super::finding::count;
-use super::{Evidence, Finding, Kind, Severity};
+use super::diagnostic::count;
+use super::{Diagnostic, Evidence, Kind, Severity};
 
 /// More waves than listed mean nothing, since AMD's tools leave some out.
-pub(super) fn findings(
+pub(super) fn diagnostics(
     run: &Run,
     traces: &[TraceOutcome],
     evidence: &Evidence,
-    known: &[Finding],
-) -> Vec<Finding> {
+    known: &[Diagnostic],
+) -> Vec<Diagnostic> {
     let Some(listed) = run.listed_waves() else { return Vec::new() };
     let folder = listed.folder.display();
     let remedy = format!("{COPY_AGAIN} Or move that folder away, to read its waves on their own.");
@@ -22,8 +22,9 @@ pub(super) fn findings(
                 "the .att file of engine {engine} is missing: {folder} lists {} for it",
                 count(waves, "wave")
             );
-            let finding = Finding::problem(Kind::MissingTrace, run.path(), message, &remedy);
-            return Some(Finding { engine: Some(engine), ..finding });
+            let diagnostic =
+                Diagnostic::problem(Kind::MissingTrace, run.path(), message, remedy.as_str());
+            return Some(Diagnostic { engine: Some(engine), ..diagnostic });
         };
         let (trace, found) = (&traces[index], evidence.trace(index).waves.with_instructions());
         let explained =
@@ -35,7 +36,7 @@ pub(super) fn findings(
                 trace.size,
                 count(found, "traced wave")
             );
-            Finding::problem(Kind::Truncated, &trace.path, message, &remedy)
+            Diagnostic::problem(Kind::Truncated, &trace.path, message, remedy.as_str())
                 .at(trace, Some(trace.size))
         })
     };

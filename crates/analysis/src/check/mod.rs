@@ -1,18 +1,19 @@
 //! Whether a capture is sound; if not, where, why, and what to change.
 //!
 //! [`Evidence`] is a fold that can run beside any other. Its [`judge`](Evidence::judge) gives the
-//! findings of one run, and [`Health`] gathers those of a capture.
+//! diagnostics of one run, and [`Health`] gathers those of a capture.
 
 mod choices;
 mod code;
 mod damage;
+mod diagnostic;
 mod empty;
 mod evidence;
-mod finding;
 mod garbage;
 mod listed;
 mod packed;
 mod recorder;
+mod remedy;
 mod waves;
 
 use std::collections::HashSet;
@@ -22,9 +23,10 @@ use serde::Serialize;
 use wavesight_capture::{ByDispatch, Capture, Run, Selection, TraceOutcome};
 
 use self::choices::Visited;
+pub use self::diagnostic::{Diagnostic, Kind, Severity, WaveId};
 pub use self::evidence::Evidence;
-pub use self::finding::{Finding, Kind, Severity, WaveId};
 use self::recorder::Setup;
+pub use self::remedy::{Action, FrontEnd, Recorder, Remedy, Setting, python_string};
 use self::waves::WaveList;
 pub use self::waves::WaveRow;
 use crate::WaveCounts;
@@ -33,7 +35,7 @@ use crate::WaveCounts;
 #[derive(Clone, Debug, Default, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Health {
-    /// Whether no finding is a problem.
+    /// Whether no diagnostic is a problem.
     pub sound: bool,
     /// The selected runs.
     pub runs: u64,
@@ -45,8 +47,8 @@ pub struct Health {
     pub instructions: u64,
     /// The entries that have no PC.
     pub unplaced_instructions: u64,
-    /// Problems first, then notes.
-    pub findings: Vec<Finding>,
+    /// The diagnostics: problems first, then notes.
+    pub findings: Vec<Diagnostic>,
     #[serde(skip)]
     visited: Visited,
 }
@@ -70,13 +72,13 @@ pub fn run(capture: &Capture, selection: &Selection, list_waves: bool) -> (Healt
 impl Health {
     /// Adds up the verdicts on the runs of `capture`, and the faults met in opening it.
     pub fn of(capture: &Capture, runs: impl IntoIterator<Item = Self>) -> Self {
-        let findings = capture
+        let diagnostics = capture
             .faults()
             .iter()
             .map(damage::of_fault)
             .chain(packed::unopened(capture))
             .collect();
-        let mut all = Self { findings, ..Self::default() };
+        let mut all = Self { findings: diagnostics, ..Self::default() };
         for run in runs {
             all.runs += run.runs;
             all.traces += run.traces;
@@ -91,16 +93,16 @@ impl Health {
         }
         // The runs of a process share their code objects, and so the remarks on them.
         let mut seen = HashSet::new();
-        all.findings.retain(|finding| seen.insert(finding.clone()));
+        all.findings.retain(|diagnostic| seen.insert(diagnostic.clone()));
         packed::merge(&mut all.findings);
         if let Err(change) = capture.watch().require_unchanged() {
-            // The other findings may be about a mix of two recordings.
+            // The other diagnostics may be about a mix of two recordings.
             (all.findings, all.traces) = (vec![damage::of_fault(&change)], 0);
         }
         all.conclude()
     }
 
-    /// Whether any finding casts doubt on what was recorded.
+    /// Whether any diagnostic casts doubt on what was recorded.
     pub(crate) fn is_damaged(&self) -> bool {
         self.findings.iter().any(|one| {
             let is_problem = one.severity == Severity::Problem && !one.is_about_empty_capture();
@@ -109,8 +111,9 @@ impl Health {
     }
 
     fn conclude(mut self) -> Self {
-        self.findings.sort_by_key(|finding| (finding.severity, !finding.deserves_warning()));
-        self.sound = self.findings.iter().all(|finding| finding.severity == Severity::Note);
+        self.findings
+            .sort_by_key(|diagnostic| (diagnostic.severity, !diagnostic.deserves_warning()));
+        self.sound = self.findings.iter().all(|diagnostic| diagnostic.severity == Severity::Note);
         self
     }
 }
@@ -142,9 +145,9 @@ impl Evidence {
             let is_suspect = seen.waves.complete == 0
                 && (!has_complete_wave || seen.running() > 0 || seen.lost_data);
             let raw = run.traces().get(index).filter(|_| is_suspect);
-            if let Some(finding) = raw.and_then(|trace| garbage::finding(trace, outcome)) {
+            if let Some(diagnostic) = raw.and_then(|trace| garbage::diagnostic(trace, outcome)) {
                 garbage.push(index);
-                health.findings.push(finding);
+                health.findings.push(diagnostic);
             } else {
                 health.traces += u64::from(outcome.generation.is_some());
                 health.findings.extend(damage::of_trace(run, &setup, outcome, seen));
@@ -154,7 +157,7 @@ impl Evidence {
             health.instructions += seen.instructions;
             health.unplaced_instructions += seen.unplaced_instructions;
         }
-        health.findings.extend(listed::findings(run, traces, self, &health.findings));
+        health.findings.extend(listed::diagnostics(run, traces, self, &health.findings));
         health.findings.extend(damage::odd_length(traces, &health.findings));
         health.findings.extend(damage::of_unread_waves(run, &health.waves_by_status));
         if health.waves_by_status.with_instructions() == 0 {
@@ -162,7 +165,7 @@ impl Evidence {
             empty::explain(run, &setup, traces, self, &mut health.findings);
         }
         health.findings.extend(code::of_v2(run));
-        health.findings.extend(code::findings(run, traces, self, &garbage));
+        health.findings.extend(code::diagnostics(run, traces, self, &garbage));
         damage::blame_earlier_damage(&mut health.findings);
         Some(health.conclude())
     }

@@ -1,4 +1,4 @@
-//! Findings about files that have to be unpacked or fetched first.
+//! Diagnostics about files that have to be unpacked or fetched first.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -6,11 +6,15 @@ use std::path::Path;
 use wavesight_capture::{Capture, Error};
 use wavesight_codeobj::Packing;
 
-use super::finding::count;
-use super::{Finding, Kind, Severity};
+use super::diagnostic::count;
+use super::{Action, Diagnostic, Kind, Remedy, Severity};
 
 /// For the file at `path`. If it is an archive, it `holds` a file that is nowhere else.
-pub(super) fn finding(path: &Path, packing: Packing, holds: Option<&Path>) -> Finding {
+pub(super) fn diagnostic(path: &Path, packing: Packing, holds: Option<&Path>) -> Diagnostic {
+    with_opening("First", path, packing, holds)
+}
+
+fn with_opening(opening: &str, path: &Path, packing: Packing, holds: Option<&Path>) -> Diagnostic {
     let (action, command) = packing.remedy(path);
     let (message, place) = match holds {
         Some(name) => (
@@ -19,37 +23,39 @@ pub(super) fn finding(path: &Path, packing: Packing, holds: Option<&Path>) -> Fi
         ),
         None => (format!("it is {packing}, so it is not read"), ""),
     };
-    Finding::problem(Kind::Packed, path, message, format!("First {action}{place}:\n{command}"))
+    let run = Action::RunCommand { command: command.clone() };
+    let remedy = Remedy::new(vec![run], |_| format!("{opening} {action}{place}:\n{command}"));
+    Diagnostic::problem(Kind::Packed, path, message, remedy)
 }
 
 /// The notes on archives that no run is known to need.
-pub(super) fn unopened(capture: &Capture) -> impl Iterator<Item = Finding> {
+pub(super) fn unopened(capture: &Capture) -> impl Iterator<Item = Diagnostic> {
     capture.unopened_archives().iter().filter_map(|archive| {
         let Error::Packed { path, packing, holds, .. } = archive else { return None };
-        let mut note =
-            Finding { severity: Severity::Note, ..finding(path, *packing, holds.as_deref()) };
+        let opening = "If it has files of this capture,";
+        let mut note = with_opening(opening, path, *packing, holds.as_deref());
+        note.severity = Severity::Note;
         if holds.is_none() {
             note.message =
                 format!("it is {packing}, and could not be searched for traces to its end");
         }
-        note.remedy = note.remedy.replacen("First", "If it has files of this capture,", 1);
         Some(note)
     })
 }
 
-/// Leaves one finding for the files that one command fixes, such as the hundreds of a folder.
-pub(super) fn merge(findings: &mut Vec<Finding>) {
-    let mut counts = HashMap::<String, u64>::new();
-    findings.retain(|finding| {
-        finding.kind != Kind::Packed || {
-            let files = counts.entry(finding.remedy.clone()).or_default();
+/// Leaves one diagnostic for the files that one command fixes, such as the hundreds of a folder.
+pub(super) fn merge(diagnostics: &mut Vec<Diagnostic>) {
+    let mut counts = HashMap::<Remedy, u64>::new();
+    diagnostics.retain(|diagnostic| {
+        diagnostic.kind != Kind::Packed || {
+            let files = counts.entry(diagnostic.remedy.clone()).or_default();
             *files += 1;
             *files == 1
         }
     });
-    for finding in findings.iter_mut().filter(|finding| finding.kind == Kind::Packed) {
-        if let files @ 2.. = counts[&finding.remedy] {
-            finding.message +=
+    for diagnostic in diagnostics.iter_mut().filter(|diagnostic| diagnostic.kind == Kind::Packed) {
+        if let files @ 2.. = counts[&diagnostic.remedy] {
+            diagnostic.message +=
                 &format!("; the same goes for {} beside it", count(files - 1, "more file"));
         }
     }

@@ -6,7 +6,7 @@ use wavesight_sqtt::Category;
 
 use super::words::{self, count, mean, number, percent};
 use super::{Case, Finding, Group, Pattern, stalled_part};
-use crate::{Entry, InstructionCost, Memory, Spot, Stalls, WaitLink};
+use crate::{Entry, InstructionCost, Memory, Spot, Stalls, WaitLink, fraction};
 
 fn is_load(row: &InstructionCost) -> bool {
     row.semantics.access.is_some_and(|access| access.operation == Operation::Load)
@@ -53,6 +53,16 @@ fn describe(case: &Case<'_>, links: &[&WaitLink]) -> String {
     text
 }
 
+/// The numbers behind [`describe`].
+fn wait_figures(case: &Case<'_>, links: &[&WaitLink]) -> [(&'static str, f64); 4] {
+    [
+        ("median_distance_cycles", links[0].median_distance_cycles),
+        ("waited_share", fraction(links[0].waited_hits, links[0].hits)),
+        ("mean_wait_cycles", fraction(links[0].cycles, links[0].waited_hits)),
+        case.wave_share(links.iter().map(|link| link.cycles).sum()),
+    ]
+}
+
 pub(super) fn late_load(case: &Case<'_>) -> Option<Finding> {
     let (group, links) =
         case.waits(|it| it.memory == Memory::Vector && !case.is_scratch(&it.load))?;
@@ -82,7 +92,7 @@ pub(super) fn late_load(case: &Case<'_>) -> Option<Finding> {
     };
     let advice = format!("{advice} {}", case.not_traced("cache misses", Measurement::L2Hits));
     let finding = case.finding(Pattern::LateLoad, &group, &[Entry::VmemWait]);
-    Some(finding.says(title, describe(case, &links), advice))
+    Some(finding.says(title, describe(case, &links), advice).with(wait_figures(case, &links)))
 }
 
 pub(super) fn scalar_wait(case: &Case<'_>) -> Option<Finding> {
@@ -95,7 +105,11 @@ pub(super) fn scalar_wait(case: &Case<'_>) -> Option<Finding> {
          a wait on its counter has to drain it completely."
     };
     let finding = case.finding(Pattern::ScalarWait, &group, &[Entry::SmemWait, Entry::LdsWait]);
-    Some(finding.says("Waves wait for scalar memory", describe(case, &links), advice))
+    Some(
+        finding
+            .says("Waves wait for scalar memory", describe(case, &links), advice)
+            .with(wait_figures(case, &links)),
+    )
 }
 
 pub(super) fn back_pressure(case: &Case<'_>) -> Option<Finding> {
@@ -108,11 +122,12 @@ pub(super) fn back_pressure(case: &Case<'_>) -> Option<Finding> {
             && (is_load(row), &row.loops) == (loads, &worst.loops)
     });
     let beside = Vec::from_iter(beside);
+    let stalled = beside.iter().map(|row| row.stall_cycles).sum();
     let mut evidence = format!(
         "The {} {} stall for {} before memory accepts them, this one for {} each time.",
         count(beside.len() as u64, if loads { "load" } else { "store" }),
         if worst.loops.is_empty() { "outside loops" } else { "of its loop" },
-        case.share(beside.iter().map(|row| row.stall_cycles).sum()),
+        case.share(stalled),
         count(mean(worst.stall_cycles, worst.hits), "cycle"),
     );
     let rise = loads.then(|| rise(&case.costs.back_pressure.by_burst_position)).flatten();
@@ -134,10 +149,15 @@ pub(super) fn back_pressure(case: &Case<'_>) -> Option<Finding> {
         );
         ("Stores queue for the memory pipeline", advice)
     };
-    Some(
-        case.finding(Pattern::BackPressure, &group, &[Entry::VmemIssue])
-            .says(title, evidence, advice),
-    )
+    let finding = case.finding(Pattern::BackPressure, &group, &[Entry::VmemIssue]).with([
+        ("instructions", beside.len() as f64),
+        case.wave_share(stalled),
+        ("mean_stall_cycles", fraction(worst.stall_cycles, worst.hits)),
+    ]);
+    let burst = rise.into_iter().flat_map(|(first, _, most)| {
+        [("first_load_stall_cycles", first as f64), ("worst_load_stall_cycles", most as f64)]
+    });
+    Some(finding.with(burst).says(title, evidence, advice))
 }
 
 /// The mean stall of a burst's first load, and the place and mean stall of its costliest, if that
@@ -185,7 +205,13 @@ pub(super) fn lds(case: &Case<'_>) -> Option<Finding> {
     };
     let advice =
         format!("{remedy} {}", case.not_traced("bank conflicts", Measurement::LdsBankConflicts));
-    let finding = case.finding(Pattern::LdsBound, &group, &[Entry::LdsIssue, Entry::LdsWait]);
+    let finding =
+        case.finding(Pattern::LdsBound, &group, &[Entry::LdsIssue, Entry::LdsWait]).with([
+            case.wave_share(issuing),
+            ("stalled_share", fraction(stalled, issuing)),
+            ("waits", stakes.len() as f64),
+            ("waiting_share", fraction(waiting, case.costs.wave_cycles)),
+        ]);
     Some(finding.says(format!("LDS holds up the {}", case.unit()), evidence, advice))
 }
 
@@ -197,14 +223,22 @@ pub(super) fn spills(case: &Case<'_>) -> Option<Finding> {
     waits.iter().for_each(|link| *stakes.entry(link.wait.pc).or_default() += link.ledger_cycles);
     let group = case.group(|row| stakes.get(&row.spot.pc).copied().unwrap_or(0))?;
     let spilled = case.occupancy.and_then(|it| it.resources.vgpr_spills).filter(|&count| count > 0);
+    let hits = accesses.sum(|row| row.hits);
+    let cycles = accesses.stake + waits.iter().map(|link| link.cycles).sum::<u64>();
     let mut evidence = format!(
         "Scratch accesses, {} for each wave, and the waits for them take {}.",
-        number(mean(accesses.sum(|row| row.hits), case.costs.measured_waves)),
-        case.share(accesses.stake + waits.iter().map(|link| link.cycles).sum::<u64>()),
+        number(mean(hits, case.costs.measured_waves)),
+        case.share(cycles),
     );
     evidence.extend(spilled.map(|n| format!(" The compiler spilled {}.", count(n.into(), "VGPR"))));
     let advice = "Keep fewer values live with a smaller tile or less unrolling, allow the kernel \
                   more registers, and index local arrays only by constants.";
-    let finding = case.finding(Pattern::Spills, &group, &[Entry::VmemIssue, Entry::VmemWait]);
+    let finding = case
+        .finding(Pattern::Spills, &group, &[Entry::VmemIssue, Entry::VmemWait])
+        .with([
+            ("mean_accesses", fraction(hits, case.costs.measured_waves)),
+            case.wave_share(cycles),
+        ])
+        .with(spilled.map(|vgprs| ("spilled_vgprs", vgprs.into())));
     Some(finding.says("Registers spill to scratch memory", evidence, advice))
 }

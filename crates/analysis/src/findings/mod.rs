@@ -5,10 +5,11 @@
 mod memory;
 mod scratch;
 mod shape;
-mod words;
+pub mod words;
 mod work;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
@@ -54,6 +55,9 @@ pub struct Finding {
     pub max_gain: f64,
     /// What was measured.
     pub evidence: String,
+    /// The numbers behind `evidence`. A name ends in its unit: `_cycles`, `_share` for a fraction
+    /// from 0 to 1, or the thing that it counts.
+    pub figures: BTreeMap<&'static str, f64>,
     /// What to try.
     pub advice: String,
 }
@@ -171,6 +175,7 @@ impl<'a> Case<'a> {
             stake_cycles,
             max_gain: fraction(bound, self.pipe.resident_cycles).min(1.0),
             evidence: String::new(),
+            figures: BTreeMap::new(),
             advice: String::new(),
         }
     }
@@ -185,6 +190,11 @@ impl<'a> Case<'a> {
     /// `cycles` as a share of wave life, in words.
     fn share(&self, cycles: u64) -> String {
         format!("{} of wave time", words::percent(cycles, self.costs.wave_cycles))
+    }
+
+    /// `cycles` as a figure, which is their share of wave life.
+    fn wave_share(&self, cycles: u64) -> (&'static str, f64) {
+        ("wave_time_share", fraction(cycles, self.costs.wave_cycles))
     }
 
     /// A sentence that says `what` a trace lacks, and names this GPU's counters for it if it can.
@@ -210,6 +220,14 @@ impl Group<'_> {
 }
 
 impl Finding {
+    /// A pattern with less than this share of SIMD time at stake is not reported.
+    pub const MIN_STAKE: f64 = MIN_STAKE;
+
+    fn with(mut self, figures: impl IntoIterator<Item = (&'static str, f64)>) -> Self {
+        self.figures.extend(figures);
+        self
+    }
+
     fn says(self, title: impl Into<String>, evidence: String, advice: impl Into<String>) -> Self {
         Self { title: title.into(), evidence, advice: advice.into(), ..self }
     }

@@ -52,7 +52,12 @@ pub(super) fn outside_loops(case: &Case<'_>, phase: Phase) -> Option<Finding> {
         case.unit(),
         percent(most, group.stake),
     );
-    Some(case.finding(kind, &group, Entry::ALL).says(title, evidence, advice))
+    let figures = [
+        case.wave_share(cycles),
+        ("mean_cycles", fraction(cycles, costs.measured_waves)),
+        ("greatest_entry_share", fraction(most, group.stake)),
+    ];
+    Some(case.finding(kind, &group, Entry::ALL).with(figures).says(title, evidence, advice))
 }
 
 pub(super) fn occupancy(case: &Case<'_>) -> Option<Finding> {
@@ -75,6 +80,11 @@ pub(super) fn occupancy(case: &Case<'_>) -> Option<Finding> {
     if fraction(waiting, resident) < MIN_STAKE {
         return None;
     }
+    let figures = [
+        ("peak_waves", waves.into()),
+        ("allowed_waves", allowed.into()),
+        ("all_waiting_share", fraction(waiting, resident)),
+    ];
     // Another wave brings as much work as each one has now, and covers some of their waits.
     let (busy, idle) = (case.pipe.busy_cycles, resident - case.pipe.busy_cycles);
     let stake = (busy.max(waiting / 2) / u64::from(waves)).min(idle);
@@ -84,7 +94,7 @@ pub(super) fn occupancy(case: &Case<'_>) -> Option<Finding> {
         let advice = "Launch more workgroups: use smaller tiles, split the reduction, or batch \
                       several problems.";
         // The size of a launch is often given, so it counts for half.
-        let finding = case.placeless(Pattern::SmallLaunch, stake / 2, bound(allowed));
+        let finding = case.placeless(Pattern::SmallLaunch, stake / 2, bound(allowed)).with(figures);
         return Some(finding.says("The launch is too small to cover the waits", evidence, advice));
     }
     let (kind, need, unit, how) = match limits.limited_by {
@@ -102,7 +112,7 @@ pub(super) fn occupancy(case: &Case<'_>) -> Option<Finding> {
     let in_workgroup =
         needs.workgroup_size.unwrap_or(1).div_ceil(needs.wave_size.unwrap_or(32).max(1));
     let more = waves + in_workgroup.div_ceil(SIMDS).max(1);
-    Some(case.placeless(kind, stake, bound(more)).says(title, evidence, advice))
+    Some(case.placeless(kind, stake, bound(more)).with(figures).says(title, evidence, advice))
 }
 
 pub(super) fn tail(case: &Case<'_>) -> Option<Finding> {
@@ -115,5 +125,9 @@ pub(super) fn tail(case: &Case<'_>) -> Option<Finding> {
     let advice = "Make the number of workgroups a multiple of what the GPU holds at once, use \
                   smaller ones, or launch the longest first.";
     let title = "Compute units stand empty at the end";
-    Some(case.placeless(Pattern::Tail, cycles, cycles).says(title, evidence, advice))
+    Some(
+        case.placeless(Pattern::Tail, cycles, cycles)
+            .with([("tail_share", share)])
+            .says(title, evidence, advice),
+    )
 }

@@ -1,4 +1,4 @@
-//! Numbers and places in the sentences of findings.
+//! Numbers and places in sentences.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +7,7 @@ use wavesight_isa::mnemonic;
 use crate::{InstructionCost, Spot, fraction};
 
 /// `1,234,567`.
-pub(super) fn number(value: u64) -> String {
+pub fn number(value: u64) -> String {
     match value / 1000 {
         0 => value.to_string(),
         thousands => format!("{},{:03}", number(thousands), value % 1000),
@@ -15,11 +15,12 @@ pub(super) fn number(value: u64) -> String {
 }
 
 /// `1 wave` or `1,024 waves`.
-pub(super) fn count(value: u64, noun: &str) -> String {
+pub fn count(value: u64, noun: &str) -> String {
     format!("{} {noun}{}", number(value), if value == 1 { "" } else { "s" })
 }
 
-pub(super) fn percent(part: u64, whole: u64) -> String {
+/// `part` of `whole`, as `12.3%`.
+pub fn percent(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * fraction(part, whole))
 }
 

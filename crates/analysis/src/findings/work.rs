@@ -45,7 +45,13 @@ pub(super) fn barrier(case: &Case<'_>) -> Option<Finding> {
                       or do more work between two.";
         (Pattern::Barriers, "Waves wait for each other at barriers", advice)
     };
-    let mut finding = case.finding(kind, &group, &[Entry::Barrier]);
+    let mut finding = case
+        .finding(kind, &group, &[Entry::Barrier])
+        .with([
+            case.wave_share(group.sum(|row| row.cycles)),
+            ("mean_wait_cycles", fraction(barrier.cycles, barrier.hits)),
+        ])
+        .with(slow.map(|(_, times)| ("same_last_wave_share", fraction(times, barrier.meetings))));
     finding.place = Some(barrier.spot.clone());
     Some(finding.says(title, evidence, advice))
 }
@@ -65,7 +71,7 @@ fn mix(
     noun: &str,
     wanted: impl Fn(&InstructionCost) -> bool,
     cycles: impl Fn(&InstructionCost) -> u64,
-) -> String {
+) -> (String, [(&'static str, f64); 2]) {
     let header = group.rows[0].loops.last();
     let around = case.costs.loops.iter().find(|one| Some(&one.pc) == header);
     let rows = case.rows.iter().copied().filter(|row| row.loops.last() == header && wanted(row));
@@ -74,12 +80,14 @@ fn mix(
         None => ("Outside loops, each wave", case.costs.measured_waves),
     };
     let (opcode, hits) = words::commonest(rows.clone()).unwrap_or_default();
-    format!(
+    let (all, cycles) = (rows.clone().map(|row| row.hits).sum(), rows.map(cycles).sum());
+    let evidence = format!(
         "{scope} runs {}, {} of them {opcode}. They take {}.",
-        count(mean(rows.clone().map(|row| row.hits).sum(), times), noun),
+        count(mean(all, times), noun),
         mean(hits, times),
-        case.share(rows.map(cycles).sum()),
-    )
+        case.share(cycles),
+    );
+    (evidence, [("mean_instructions", fraction(all, times)), case.wave_share(cycles)])
 }
 
 pub(super) fn vector_work(case: &Case<'_>) -> Option<Finding> {
@@ -88,8 +96,9 @@ pub(super) fn vector_work(case: &Case<'_>) -> Option<Finding> {
     let group = case.group(|row| if is_plain(row) { row.ledger.valu } else { 0 })?;
     let advice = "Hoist address arithmetic and conversions out of the loop or into instruction \
                   offsets, and put what remains between matrix instructions.";
-    let evidence = mix(case, &group, "other vector instruction", is_plain, |row| row.cycles);
-    let finding = case.finding(Pattern::VectorWork, &group, &[Entry::Valu]);
+    let (evidence, figures) =
+        mix(case, &group, "other vector instruction", is_plain, |row| row.cycles);
+    let finding = case.finding(Pattern::VectorWork, &group, &[Entry::Valu]).with(figures);
     Some(finding.says("Vector arithmetic runs while the matrix pipe idles", evidence, advice))
 }
 
@@ -106,7 +115,10 @@ pub(super) fn dependencies(case: &Case<'_>) -> Option<Finding> {
     );
     let advice = "It probably needs a result that is not ready, or shares its issue slot: \
                   interleave independent chains, with separate accumulators.";
-    let finding = case.finding(Pattern::Dependencies, &group, &[Entry::Valu]);
+    let finding = case.finding(Pattern::Dependencies, &group, &[Entry::Valu]).with([
+        ("mean_stall_cycles", fraction(worst.stall_cycles, worst.hits)),
+        ("ready_but_idle_share", fraction(group.stake, case.pipe.resident_cycles)),
+    ]);
     Some(finding.says("Arithmetic stalls although its pipe is idle", evidence, advice))
 }
 
@@ -118,13 +130,14 @@ pub(super) fn scalar_work(case: &Case<'_>) -> Option<Finding> {
         let scalar = [issuing, stalled].map(|part| part.salu + part.smem + part.branch);
         scalar[0] + scalar[1] + waiting.other
     };
-    let evidence = mix(case, &group, "such instruction", is_scalar, cycles);
+    let (evidence, figures) = mix(case, &group, "such instruction", is_scalar, cycles);
     let advice = if group.rows[0].semantics.control == Control::Nop {
         "No-ops wait out hazards between dependent instructions: put independent ones between those."
     } else {
         "Unroll, hoist scalar address arithmetic, or give each wave more vector work."
     };
-    let finding = case.finding(Pattern::ScalarWork, &group, &[Entry::Scalar, Entry::Other]);
+    let finding =
+        case.finding(Pattern::ScalarWork, &group, &[Entry::Scalar, Entry::Other]).with(figures);
     let title = format!("Scalar instructions and no-ops run while the {} idles", case.unit());
     Some(finding.says(title, evidence, advice))
 }
@@ -147,6 +160,9 @@ pub(super) fn gaps(case: &Case<'_>) -> Option<Finding> {
          work, or run more waves on a SIMD."
             .into()
     };
-    let finding = case.finding(Pattern::Gaps, &group, &[Entry::Nothing]);
+    let finding = case.finding(Pattern::Gaps, &group, &[Entry::Nothing]).with([
+        case.wave_share(group.sum(|row| row.idle_cycles)),
+        ("mean_idle_cycles", fraction(worst.idle_cycles, worst.hits)),
+    ]);
     Some(finding.says("No wave has an instruction ready", evidence, advice))
 }

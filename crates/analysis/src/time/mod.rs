@@ -20,7 +20,7 @@ use wavesight_sqtt::Cycle;
 pub use self::clock::{Clock, EngineClock};
 pub(crate) use self::spans::Spans;
 use self::spans::{Span, TraceSpans};
-use crate::check::{Finding, Health, Kind, Severity};
+use crate::check::{Diagnostic, Health, Kind, Severity};
 
 /// A kernel's time: the cycles in which the slowest traced engine held one of its waves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -99,7 +99,7 @@ enum Condition {
 }
 
 impl Condition {
-    fn after(finding: &Finding) -> Self {
+    fn after(finding: &Diagnostic) -> Self {
         match finding.kind {
             Kind::Truncated | Kind::EndsWithWavesRunning => Self::Cut,
             _ if finding.severity == Severity::Note || finding.is_about_empty_capture() => {

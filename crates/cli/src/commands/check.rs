@@ -2,63 +2,49 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
-use wavesight_analysis::check::{self, Health, Kind, WaveRow};
+use wavesight_analysis::check::{Health, WaveRow};
+use wavesight_query::{FrontEnd, Query, health};
 
 use crate::exit::Outcome;
-use crate::input::{self, Input};
+use crate::input::Input;
 use crate::output::{self, Escaped, HEADING};
-use crate::{findings, progress};
+use crate::progress;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many findings to print
+    /// How many diagnostics to print
     #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
     /// Also list every traced wave with its status
     #[arg(long)]
     waves: bool,
-    /// Print JSON, with all findings
+    /// Print JSON, with all diagnostics
     #[arg(long)]
     json: bool,
     #[command(flatten)]
     input: Input,
 }
 
-#[derive(Serialize)]
-struct Json<'a> {
-    #[serde(flatten)]
-    health: &'a Health,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    waves: Option<&'a [WaveRow]>,
-}
-
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let (capture, selection) = (self.input.open()?, self.input.selection());
-        let (health, waves) =
-            progress::show(&capture, &selection, || check::run(&capture, &selection, self.waves));
-        self.input.choices.require_match(&capture, &health)?;
-        // What we cannot read, we cannot judge either.
-        let beyond_us = |kind| matches!(kind, Kind::Unsupported | Kind::Unreadable | Kind::Packed);
-        if health.findings.iter().all(|finding| beyond_us(finding.kind)) {
-            input::require_trace(&health)?;
-        }
+        let query = Query::new(&capture, selection.clone());
+        let checked = progress::show(&capture, &selection, || query.check(self.waves))?;
         let printed = if self.json {
-            output::json(&Json { health: &health, waves: self.waves.then_some(&waves) })
+            output::json(&checked)
         } else {
-            self.print(&health, &waves)
+            self.print(&checked.health, checked.waves.as_deref().unwrap_or_default())
         };
         match printed {
             // The verdict stands even if `head` has stopped reading.
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-            _ => Ok(if health.sound { Outcome::Done } else { Outcome::Verdict }),
+            _ => Ok(if checked.health.sound { Outcome::Done } else { Outcome::Verdict }),
         }
     }
 
     fn print(&self, health: &Health, waves: &[WaveRow]) -> io::Result<()> {
         let mut out = output::stdout();
-        findings::write(&mut out, health, self.top)?;
+        health::write(&mut out, health, self.top, FrontEnd::CommandLine)?;
         for same_trace in
             waves.chunk_by(|one, next| (&one.file, one.engine) == (&next.file, next.engine))
         {

@@ -11,7 +11,7 @@ use wavesight_export::cut::Excerpt;
 use crate::choices::{self, Choice};
 use crate::exit::{Outcome, Usage};
 use crate::input::{self, Input};
-use crate::{findings, output, progress};
+use crate::{output, progress};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,9 +54,7 @@ impl Args {
             bail!("{}: a ui_output folder has no raw trace to cut", decoded.path().display());
         }
         let health = Health::of(&capture, checks);
-        self.input.choices.require_match(&capture, &health)?;
-        input::require_trace(&health)?;
-        findings::warn(&health);
+        input::accept(&capture, &selection, &health)?;
 
         let excerpts =
             found.into_iter().flat_map(|(run, all)| all.into_iter().map(move |one| (run, one)));
@@ -77,12 +75,15 @@ impl Args {
 
 fn only<'a>(mut excerpts: Vec<(&Run, Excerpt<'a>)>) -> anyhow::Result<Excerpt<'a>> {
     if excerpts.len() > 1 {
-        let choices = choices::list(&Vec::from_iter(excerpts.iter().map(|(run, one)| Choice {
-            number: one.label(),
-            kernel: one.kernel(),
-            path: run.path(),
-            prefix: run.prefix(),
-        })));
+        let choices = choices::list(
+            &Vec::from_iter(excerpts.iter().map(|(run, one)| Choice {
+                number: one.label().into(),
+                kernel: one.kernel(),
+                path: run.path().into(),
+                prefix: run.prefix().into(),
+            })),
+            wavesight_query::FrontEnd::CommandLine,
+        );
         return Err(Usage(format!(
             "choose one dispatch with --dispatch, --kernel or a narrower PATH:{choices}"
         ))

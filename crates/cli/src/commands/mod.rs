@@ -3,11 +3,11 @@
 mod annotate;
 mod check;
 mod cut;
-pub mod diff;
+mod diff;
 mod disasm;
 mod export;
 mod manual;
-pub mod report;
+mod report;
 mod symbolize;
 mod tokens;
 mod view;

@@ -1,5 +1,7 @@
 // The JSON of `wavesight report` and `diff`, generated from docs/schema, which describes each field.
 
+export type Action = object | object | object | object;
+
 export interface Address {
   address: number;
   code_object: number;
@@ -43,19 +45,6 @@ export interface ByUnit {
   smem: number;
   valu: number;
   vmem: number;
-}
-
-export interface CaptureFinding {
-  byte_offset: number | null;
-  engine: number | null;
-  file: string;
-  kind: Kind;
-  message: string;
-  pc: Address | null;
-  remedy: string;
-  severity: Severity;
-  waves: Array<WaveId>;
-  waves_truncated: boolean;
 }
 
 export interface Change {
@@ -105,6 +94,20 @@ export interface Counters {
   matrix_throughput: Array<Throughput>;
   overall_utilisation: number | null;
   utilisation: Array<UnitUtilisation>;
+}
+
+export interface Diagnostic {
+  actions: Array<Action>;
+  byte_offset: number | null;
+  engine: number | null;
+  file: string;
+  kind: Kind;
+  message: string;
+  pc: Address | null;
+  remedy: string;
+  severity: Severity;
+  waves: Array<WaveId>;
+  waves_truncated: boolean;
 }
 
 export interface Diff {
@@ -182,6 +185,7 @@ export interface Exposure {
 export interface Finding {
   advice: string;
   evidence: string;
+  figures: object;
   kind: Pattern;
   max_gain: number;
   place: Spot | null;
@@ -198,7 +202,7 @@ export interface FunctionCost {
 }
 
 export interface Health {
-  findings: Array<CaptureFinding>;
+  findings: Array<Diagnostic>;
   instructions: number;
   runs: number;
   sound: boolean;
@@ -394,6 +398,8 @@ export interface PlaceChange {
   hits_per_wave: Change;
 }
 
+export type Recorder = "rocprofv3" | "mesa" | "tinygrad";
+
 export interface Recording {
   clock: Clock | null;
   counters: Counters | null;
@@ -435,6 +441,11 @@ export interface Resources {
   vgprs: number | null;
   wave_size: number | null;
   workgroup_size: number | null;
+}
+
+export interface Setting {
+  name: string;
+  value: string | null;
 }
 
 export type Severity = "problem" | "note";

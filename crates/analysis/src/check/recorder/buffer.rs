@@ -2,8 +2,8 @@
 
 use wavesight_sqtt::Generation;
 
-use super::{Recorder, Setup, mask};
-use crate::check::finding::count;
+use super::{Changes, Recorder, Remedy, Setting, Setup, engine_mask, set};
+use crate::check::diagnostic::count;
 
 const MIB: u64 = 1 << 20;
 /// ROCm 7.0 refuses a total of 2 GiB, and the offsets of an `.rgp` file reach no further.
@@ -19,6 +19,10 @@ const ABOVE_MESA_DEFAULT: u64 = 128 * MIB;
 /// How many times the longest trace is asked for, where the limits allow it.
 const GROWTH: u64 = 4;
 
+fn buffer_size(total: u64) -> Setting {
+    set("--att-buffer-size", format!("{total:#x}"))
+}
+
 impl Setup {
     /// Whether a trace of `size` bytes can be a whole buffer.
     pub fn may_have_filled(&self, size: u64) -> bool {
@@ -26,49 +30,50 @@ impl Setup {
     }
 
     /// For a run whose buffer filled on `engine`.
-    pub fn hold_more(&self, engine: u32) -> String {
+    pub fn hold_more(&self, engine: u32) -> Remedy {
         let engines = self.engines.len() as u64;
-        self.for_each_recorder(|recorder| {
+        self.for_each_recorder(|changes| {
+            let recorder = changes.recorder;
             let larger = match recorder {
-                Recorder::Rocprofv3 => self.larger_total(engine),
+                Recorder::Rocprofv3 => self.larger_total(engine, changes),
                 Recorder::Mesa => {
                     self.larger_share(ABOVE_MESA_DEFAULT, MAX_TOTAL / engines).map(|bytes| {
-                        format!(
-                            "set RADV_THREAD_TRACE_BUFFER_SIZE={bytes}, in bytes for each engine"
-                        )
+                        let variable = changes.add([set("RADV_THREAD_TRACE_BUFFER_SIZE", bytes)]);
+                        format!("set {variable}, in bytes for each engine")
                     })
                 }
                 Recorder::Tinygrad => self.larger_share(ABOVE_DEFAULT, MAX_TOTAL).map(|bytes| {
-                    format!("set SQTT_BUFFER_SIZE={}, in MiB for each engine", bytes / MIB)
+                    let variable = changes.add([set("SQTT_BUFFER_SIZE", bytes / MIB)]);
+                    format!("set {variable}, in MiB for each engine")
                 }),
             };
             let can_choose_simds =
                 recorder == Recorder::Rocprofv3 && self.generation == Generation::Gfx9;
-            let simd = if can_choose_simds { ", or one SIMD (--att-simd-select 0x1)" } else { "" };
+            let least = "the buffer cannot grow, so trace a smaller problem or fewer launches";
             match larger {
                 Some(larger) => format!("{larger}; or trace a smaller problem"),
-                None => format!(
-                    "the buffer cannot grow, so trace a smaller problem or fewer launches{simd}"
-                ),
+                None if can_choose_simds => {
+                    format!("{least}, or one SIMD ({})", changes.one_simd())
+                }
+                None => least.into(),
             }
         })
     }
 
     /// The options that trace only `engine`, with a buffer that one engine may have.
-    pub(super) fn one_engine_flags(&self, engine: u32) -> String {
-        let total = self.share(ABOVE_DEFAULT, MAX_TOTAL);
-        format!("--att-shader-engine-mask {:#x} --att-buffer-size {total:#x}", mask(&[engine]))
+    pub(super) fn one_engine(&self, engine: u32) -> [Setting; 2] {
+        [engine_mask(&[engine]), buffer_size(self.share(ABOVE_DEFAULT, MAX_TOTAL))]
     }
 
     /// `--att-buffer-size` is a total, which the engines share equally.
-    fn larger_total(&self, engine: u32) -> Option<String> {
+    fn larger_total(&self, engine: u32, changes: &mut Changes) -> Option<String> {
         let engines = self.engines.len() as u64;
         let Some(share) = self.larger_share(ABOVE_DEFAULT.div_ceil(engines), MAX_TOTAL / engines)
         else {
             self.larger_share(ABOVE_DEFAULT, MAX_TOTAL)?;
             return Some(format!(
                 "the total cannot grow, so give it to one engine: {}",
-                self.one_engine_flags(engine)
+                changes.add(self.one_engine(engine))
             ));
         };
         let limit = match self.generation {
@@ -77,7 +82,8 @@ impl Setup {
         };
         let (total, engines) = (share * engines, count(engines, "engine"));
         Some(format!(
-            "record with --att-buffer-size {total:#x} ({} MiB for {engines}{limit})",
+            "record with {} ({} MiB for {engines}{limit})",
+            changes.add([buffer_size(total)]),
             total / MIB
         ))
     }

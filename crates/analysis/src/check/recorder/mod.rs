@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use wavesight_capture::{Format, Run, TraceOutcome};
 use wavesight_sqtt::{CodeObjectId, Generation};
 
-use super::Evidence;
+use super::{Action, Evidence, Recorder, Remedy, Setting};
 
 /// `--att-target-cu` takes 0 to 15. That also leaves out the second shader array, from 128 on.
 const UNITS: u8 = 16;
@@ -20,11 +20,34 @@ const ENGINES: u32 = 32;
 const LARGER_GRID: &str =
     "launch more workgroups, since a grid that fills the GPU reaches every unit";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Recorder {
-    Rocprofv3,
-    Mesa,
-    Tinygrad,
+/// The actions of a remedy. Its words spell each setting from these, so the two cannot disagree.
+struct Changes {
+    recorder: Recorder,
+    actions: Vec<Action>,
+}
+
+impl Changes {
+    /// Adds `settings` as one action, and spells those that have a value.
+    fn add(&mut self, settings: impl IntoIterator<Item = Setting>) -> String {
+        let settings = Vec::from_iter(settings);
+        let joint = if self.recorder == Recorder::Rocprofv3 { ' ' } else { '=' };
+        let spell = |one: &Setting| Some(format!("{}{joint}{}", one.name, one.value.as_ref()?));
+        let words = Vec::from_iter(settings.iter().filter_map(spell)).join(" ");
+        self.actions.push(Action::Record { recorder: self.recorder, settings });
+        words
+    }
+
+    fn one_simd(&mut self) -> String {
+        self.add([set("--att-simd-select", "0x1")])
+    }
+}
+
+fn set(name: &'static str, value: impl ToString) -> Setting {
+    Setting { name, value: Some(value.to_string()) }
+}
+
+fn engine_mask(engines: &[u32]) -> Setting {
+    set("--att-shader-engine-mask", format!("{:#x}", mask(engines)))
 }
 
 /// What is known of how a run was recorded.
@@ -74,21 +97,26 @@ impl Setup {
     }
 
     /// A sentence for each tool that may have recorded the run.
-    fn for_each_recorder(&self, advice: impl Fn(Recorder) -> String) -> String {
+    fn for_each_recorder(&self, advice: impl Fn(&mut Changes) -> String) -> Remedy {
+        let mut actions = Vec::new();
         let sentence = |&recorder: &Recorder| {
             let name = match recorder {
                 Recorder::Rocprofv3 => "rocprofv3",
                 Recorder::Mesa => "Mesa",
                 Recorder::Tinygrad => "tinygrad",
             };
-            format!("With {name}, {}.", advice(recorder))
+            let mut changes = Changes { recorder, actions: Vec::new() };
+            let advice = advice(&mut changes);
+            actions.extend(changes.actions);
+            format!("With {name}, {advice}.")
         };
-        Vec::from_iter(self.recorders.iter().map(sentence)).join(" ")
+        let words = Vec::from_iter(self.recorders.iter().map(sentence)).join(" ");
+        Remedy::new(actions, |_| words.clone())
     }
 
     /// For a run in which no wave ran on any traced engine.
-    pub fn catch_any_wave(&self) -> String {
-        self.for_each_recorder(|recorder| match recorder {
+    pub fn catch_any_wave(&self) -> Remedy {
+        self.for_each_recorder(|changes| match changes.recorder {
             Recorder::Rocprofv3 if self.can_add_engines() => {
                 format!("add engines to --att-shader-engine-mask, or {LARGER_GRID}")
             }
@@ -99,26 +127,27 @@ impl Setup {
 
     /// For a run whose waves missed the traced unit. `busy` has the engine and unit of the others,
     /// and how many they are.
-    pub fn catch_waves(&self, busy: &[(u32, Unit, u64)]) -> String {
-        self.for_each_recorder(|recorder| match recorder {
+    pub fn catch_waves(&self, busy: &[(u32, Unit, u64)]) -> Remedy {
+        self.for_each_recorder(|changes| match changes.recorder {
             Recorder::Rocprofv3 => {
                 let Some((cu, simd)) = busiest(busy, |engine, cu| engine < ENGINES && cu < UNITS) else {
                     return format!("--att-target-cu cannot choose any of those units, so {LARGER_GRID}");
                 };
-                let simd = simd.map_or(String::new(), |simd| format!(" --att-simd-select {simd}"));
                 let more = if self.can_add_engines() { "add engines to the mask, or " } else { "" };
                 // No engine is left out: the others' shares of the buffer could grow past their limit.
+                let unit = [set("--att-target-cu", cu), engine_mask(&self.engines)];
+                let flags = changes.add(unit.into_iter().chain(simd.map(|simd| set("--att-simd-select", simd))));
                 format!(
-                    "record with --att-target-cu {cu} --att-shader-engine-mask {:#x}{simd}. A small \
-                     grid may land elsewhere next time, so it is surer to {more}{LARGER_GRID}",
-                    mask(&self.engines)
+                    "record with {flags}. A small grid may land elsewhere next time, so it is surer \
+                     to {more}{LARGER_GRID}"
                 )
             }
             Recorder::Tinygrad => {
                 let simd = busiest(busy, |_, _| true).and_then(|(_, simd)| simd);
-                let simd = simd.map_or(String::new(), |simd| format!(" SQTT_SIMD_SEL={simd}"));
+                let simd = simd.map(|simd| set("SQTT_SIMD_SEL", simd));
+                let variables = changes.add([set("SQTT_LIMIT_SE", 2)].into_iter().chain(simd));
                 format!(
-                    "which traces unit 0, set SQTT_LIMIT_SE=2{simd} to run the waves there, though \
+                    "which traces unit 0, set {variables} to run the waves there, though \
                      that changes their timing"
                 )
             }
@@ -127,40 +156,51 @@ impl Setup {
     }
 
     /// For a run whose waves on the traced unit have no instructions.
-    pub fn trace_instructions(&self) -> String {
-        self.for_each_recorder(|recorder| match recorder {
-            Recorder::Rocprofv3 if self.generation == Generation::Gfx9 => {
-                "record without --att-no-detail, and with all SIMDs: --att-simd-select 0xf".into()
+    pub fn trace_instructions(&self) -> Remedy {
+        self.for_each_recorder(|changes| match changes.recorder {
+            Recorder::Rocprofv3 => {
+                let detail = Setting { name: "--att-no-detail", value: None };
+                let simds =
+                    (self.generation == Generation::Gfx9).then(|| set("--att-simd-select", "0xf"));
+                let opening = if simds.is_some() { ", and with all SIMDs: " } else { "" };
+                let flags = changes.add([detail].into_iter().chain(simds));
+                format!("record without --att-no-detail{opening}{flags}")
             }
-            Recorder::Rocprofv3 => "record without --att-no-detail".into(),
-            Recorder::Tinygrad => "set SQTT_ITRACE_SE_MASK=-1, for all engines".into(),
-            Recorder::Mesa => "set RADV_THREAD_TRACE_INSTRUCTION_TIMING=true".into(),
+            Recorder::Tinygrad => {
+                format!("set {}, for all engines", changes.add([set("SQTT_ITRACE_SE_MASK", -1)]))
+            }
+            Recorder::Mesa => {
+                format!("set {}", changes.add([set("RADV_THREAD_TRACE_INSTRUCTION_TIMING", true)]))
+            }
         })
     }
 
     /// For a run in which the hardware dropped packets on `engine`.
-    pub fn lose_less(&self, engine: u32, has_counters: bool) -> String {
+    pub fn lose_less(&self, engine: u32, has_counters: bool) -> Remedy {
         let is_gfx9 = self.generation == Generation::Gfx9;
-        self.for_each_recorder(|recorder| {
+        self.for_each_recorder(|changes| {
             let mut ways = Vec::new();
-            match recorder {
+            match changes.recorder {
                 Recorder::Rocprofv3 => {
                     if is_gfx9 && has_counters {
                         ways.push("stream no counters, or lengthen their period (--att-perfcounter-ctrl up to 32, --att-activity up to 16)".into());
                     }
                     if self.engines.len() > 1 {
-                        ways.push(format!("trace one engine ({})", self.one_engine_flags(engine)));
+                        ways.push(format!("trace one engine ({})", changes.add(self.one_engine(engine))));
                     }
                     // Later GPUs trace one SIMD anyway, and there the option is its number.
-                    ways.extend(is_gfx9.then(|| "trace one SIMD (--att-simd-select 0x1)".into()));
+                    ways.extend(is_gfx9.then(|| format!("trace one SIMD ({})", changes.one_simd())));
                 }
                 Recorder::Tinygrad => {
                     // tinygrad reads its variables as decimal numbers.
-                    ways.push(format!("trace the instructions of one engine (SQTT_ITRACE_SE_MASK={})", mask(&[engine])));
+                    let variable = changes.add([set("SQTT_ITRACE_SE_MASK", mask(&[engine]))]);
+                    ways.push(format!("trace the instructions of one engine ({variable})"));
                 }
-                Recorder::Mesa => ways.extend(
-                    (!is_gfx9).then(|| "sample no counters (RADV_THREAD_TRACE_CACHE_COUNTERS=false)".into()),
-                ),
+                Recorder::Mesa if is_gfx9 => {}
+                Recorder::Mesa => {
+                    let variable = changes.add([set("RADV_THREAD_TRACE_CACHE_COUNTERS", false)]);
+                    ways.push(format!("sample no counters ({variable})"));
+                }
             }
             ways.push("record again, on a smaller problem if the loss recurs".into());
             ways.join(", or ")

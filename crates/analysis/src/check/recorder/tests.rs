@@ -18,6 +18,23 @@ fn setups(recorders: &'static [Recorder]) -> impl Iterator<Item = Setup> {
     })
 }
 
+/// The words of `remedy`. Its actions must hold just the settings that those give a value.
+fn words(remedy: Remedy) -> String {
+    let mut rest = remedy.to_string();
+    for action in &remedy.actions {
+        let Action::Record { settings, .. } = action else { panic!("{action:?}") };
+        for Setting { name, value } in settings {
+            let joint = if name.starts_with("--") { ' ' } else { '=' };
+            let spelled =
+                value.as_ref().map_or(name.to_string(), |it| format!("{name}{joint}{it}"));
+            assert!(rest.contains(&spelled), "{remedy:?}");
+            rest = rest.replacen(&spelled, "", 1);
+        }
+    }
+    assert!(!rest.contains(" 0x") && !rest.contains('='), "{remedy:?}");
+    remedy.to_string()
+}
+
 /// The number that follows `name` in `remedy`.
 fn value(remedy: &str, name: &str) -> Option<u64> {
     let rest = remedy.split_once(name)?.1;
@@ -45,7 +62,7 @@ fn accepted_share(setup: &Setup, remedy: &str) -> Option<u64> {
 #[test]
 fn a_buffer_is_accepted_and_larger_or_else_none_could_be() {
     for setup in setups(&[Recorder::Rocprofv3]) {
-        let remedy = setup.hold_more(setup.engines[0]);
+        let remedy = words(setup.hold_more(setup.engines[0]));
         let most = if setup.generation == Generation::Gfx11 { 512 * MIB } else { 2048 * MIB };
         match accepted_share(&setup, &remedy) {
             Some(share) => {
@@ -63,7 +80,7 @@ fn a_buffer_is_accepted_and_larger_or_else_none_could_be() {
 #[test]
 fn mesa_counts_bytes_and_tinygrad_mib_for_each_engine() {
     for setup in setups(&[Recorder::Mesa, Recorder::Tinygrad]) {
-        let remedy = setup.hold_more(0);
+        let remedy = words(setup.hold_more(0));
         let mesa = value(&remedy, "RADV_THREAD_TRACE_BUFFER_SIZE=");
         let tinygrad = value(&remedy, "SQTT_BUFFER_SIZE=").map(|mib| mib * MIB);
         let limit = if setup.generation == Generation::Gfx11 { 512 * MIB } else { 2048 * MIB };
@@ -89,12 +106,13 @@ fn mesa_counts_bytes_and_tinygrad_mib_for_each_engine() {
 fn counters_and_simd_masks_are_advised_only_on_gfx9() {
     for setup in setups(&[Recorder::Rocprofv3]) {
         let is_gfx9 = setup.generation == Generation::Gfx9;
-        let (loss, silence) = (setup.lose_less(setup.engines[0], true), setup.trace_instructions());
+        let (loss, silence) =
+            (words(setup.lose_less(setup.engines[0], true)), words(setup.trace_instructions()));
         // Fewer engines get larger shares, so the buffer must be set with them.
         assert_eq!(accepted_share(&setup, &loss).is_some(), setup.engines.len() > 1, "{loss}");
         assert_eq!(loss.contains("engine-mask"), setup.engines.len() > 1, "{loss}");
         assert_eq!(loss.contains("--att-perfcounter-ctrl"), is_gfx9, "{loss}");
-        assert!(!setup.lose_less(0, false).contains("counter"));
+        assert!(!words(setup.lose_less(0, false)).contains("counter"));
         for remedy in [&loss, &silence] {
             assert_eq!(remedy.contains("--att-simd-select"), is_gfx9, "{remedy}");
         }
@@ -110,11 +128,11 @@ fn a_unit_is_named_only_if_it_can_be_chosen_and_no_engine_is_dropped() {
     for setup in setups(&[Recorder::Rocprofv3]).filter(|setup| setup.longest == 0) {
         let simd = (setup.generation != Generation::Gfx9).then_some(2);
         let engine = *setup.engines.last().unwrap();
-        let remedy = setup.catch_waves(&[
+        let remedy = words(setup.catch_waves(&[
             (engine, (129, simd), 9),
             (engine, (16, simd), 9),
             (engine, (5, simd), 1),
-        ]);
+        ]));
         accepted_share(&setup, &remedy);
         assert_eq!(value(&remedy, "--att-target-cu "), (engine < 32).then_some(5), "{remedy}");
         if engine < 32 {

@@ -10,14 +10,14 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
-use anyhow::{anyhow, ensure};
-use wavesight_analysis::annotate::{Annotation, Error, LoopChoice, Options, WaveChoice};
+use anyhow::ensure;
+use wavesight_analysis::annotate::{Annotation, LoopChoice, Options, WaveChoice};
 
 use crate::exit::Outcome;
 use crate::input::{self, Input};
 use crate::layout::{self, WIDTH, count, number};
 use crate::output::{self, FAINT, HEADING};
-use crate::{findings, progress};
+use crate::progress;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -82,16 +82,10 @@ impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         input::require_source_roots(&self.source_root)?;
         let (capture, selection) = (self.input.open()?, self.input.selection());
-        let annotate = || Annotation::of(&capture, &selection, &self.options());
-        let (annotation, health) = progress::show(&capture, &selection, annotate);
-        self.input.choices.require_match(&capture, &health)?;
-        input::require_trace(&health)?;
-        findings::warn(&health);
-        let annotation = annotation.map_err(|error| match error {
-            Error::NoInstructions | Error::NoCode => anyhow!("{error}; `wavesight check` says why"),
-            Error::NoSuchWave { .. } | Error::Empty { .. } => anyhow!("{error} (see --list-waves)"),
-            _ => error.into(),
-        })?;
+        let query = wavesight_query::Query::new(&capture, selection.clone());
+        let answer = progress::show(&capture, &selection, || query.annotate(&self.options()))?;
+        output::warnings(&answer.warnings);
+        let annotation = answer.value;
         if self.json {
             output::json(&annotation)?;
             return Ok(Outcome::Done);

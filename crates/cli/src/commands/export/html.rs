@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use anyhow::anyhow;
+use wavesight_query::Query;
 use wavesight_view::Viewer;
 use wavesight_view::html::{self, Error, Window};
 
 use super::details::Details;
 use super::job::Job;
 use super::left_out;
-use crate::{input, output};
+use crate::output;
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     let Details { cycles, engine, extras, .. } = &job.args.details;
@@ -20,8 +21,7 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     let subject = extras.subject(&job.args.input.paths, &job.capture, job.selection.clone())?;
     let viewer = Viewer::new(subject);
     let health = job.decoding(|| viewer.health().next()).expect("a viewer has a capture");
-    job.args.input.choices.require_match(&job.capture, health)?;
-    input::require_trace(health)?;
+    Query::new(&job.capture, job.selection.clone()).accept(health)?;
 
     let mut window = Window::default();
     (window.cycles, window.engine) = (cycles.clone(), *engine);

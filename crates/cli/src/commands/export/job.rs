@@ -6,10 +6,11 @@ use std::sync::Arc;
 use wavesight_analysis::check::Health;
 use wavesight_capture::{Capture, Run, Selection};
 use wavesight_export::Outputs;
+use wavesight_query::Query;
 
 use super::Args;
 use crate::exit::Usage;
-use crate::{findings, input, output, progress};
+use crate::{output, progress};
 
 pub struct Job<'a> {
     pub args: &'a Args,
@@ -85,10 +86,9 @@ impl<'a> Job<'a> {
 
     /// Commits `outputs` unless nothing matched or could be read, then warns and lists the files.
     pub fn finish(&self, outputs: &Outputs, health: &Health) -> anyhow::Result<()> {
-        self.args.input.choices.require_match(&self.capture, health)?;
-        input::require_trace(health)?;
+        let warnings = Query::new(&self.capture, self.selection.clone()).accept(health)?;
         let paths = outputs.commit()?;
-        findings::warn(health);
+        output::warnings(&warnings);
         Ok(output::paths(&paths)?)
     }
 }

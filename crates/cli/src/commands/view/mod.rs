@@ -9,11 +9,12 @@ use std::{slice, thread};
 
 use anyhow::Context;
 use wavesight_capture::{Capture, DispatchNumber, Selection};
+use wavesight_query::Query;
 use wavesight_view::{Server, Subject, Viewer};
 
 use crate::exit::{Outcome, Usage};
 use crate::input::{self, Choices};
-use crate::{findings, progress};
+use crate::{output, progress};
 
 /// A capture that turns out useless sooner than this opens no browser.
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -100,9 +101,8 @@ impl Args {
         let check = || {
             inputs.iter().zip(viewer.health()).try_for_each(
                 |((name, capture, selection), health)| {
-                    input::require_match(capture, selection, health)
-                        .with_context(|| name.clone())?;
-                    input::require_trace(health).map(|()| findings::warn(health))
+                    let accepted = Query::new(capture, selection.clone()).accept(health);
+                    accepted.map(|all| output::warnings(&all)).map_err(|it| it.in_capture(name))
                 },
             )
         };

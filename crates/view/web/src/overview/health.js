@@ -1,7 +1,7 @@
 import { el } from "../ui/dom.js";
 import { count, whole } from "../ui/format.js";
 
-/** @import { CaptureFinding, Health, WaveCounts } from "../results.js" */
+/** @import { Diagnostic, Health, WaveCounts } from "../results.js" */
 
 const OPEN_FINDINGS = 3;
 
@@ -36,7 +36,7 @@ function summary({
   return parts.filter(Boolean).join(", ");
 }
 
-/** @param {CaptureFinding} finding */
+/** @param {Diagnostic} finding */
 const findingItem = ({ severity, file, message, remedy }) =>
   el(
     "li",

@@ -1,22 +1,17 @@
 //! `wavesight diff`.
 
-mod figures;
-mod places;
-pub mod text;
-
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, bail};
-use wavesight_analysis::check::Health;
-use wavesight_analysis::diff::{Diff, Gate, Side};
-use wavesight_capture::{Capture, DispatchNumber, Selection};
+use anyhow::bail;
+use wavesight_analysis::diff::{Gate, Side};
+use wavesight_capture::DispatchNumber;
+use wavesight_query::Query;
+use wavesight_query::diff::{self as text, time_change};
 
 use crate::exit::Outcome;
 use crate::input::{self, Choices};
-use crate::{findings, layout, output, progress};
-
-const KERNELS_NAMED: usize = 3;
+use crate::{layout, output, progress};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,11 +48,13 @@ impl Args {
         let (selection, mut selection_b) = (self.choices.selection(), self.choices.selection());
         selection_b.kernel = self.kernel_b.clone().or(selection_b.kernel);
         selection_b.dispatch = self.dispatch_b.or(selection_b.dispatch);
-        let (a, b) = ((&before, &selection), (&after, &selection_b));
-        let diff = progress::show_all(&[a, b], || Diff::of(a, b, self.top));
-
-        let paths = [self.before.as_path(), &self.after];
-        require_pairs(&diff, [a, b], paths, findings::warn)?;
+        let (a, b) = (Query::new(&before, selection), Query::new(&after, selection_b));
+        let paths = [&self.before, &self.after].map(|path| path.to_string_lossy());
+        let paths = [&*paths[0], &*paths[1]];
+        let inputs = [(&before, &a.selection), (&after, &b.selection)];
+        let answer = progress::show_all(&inputs, || a.diff(&b, paths, self.top))?;
+        output::warnings(&answer.warnings);
+        let diff = answer.value;
 
         let gate = self.fail_above.map_or(Gate::Pass, |fraction| diff.gate(fraction));
         let written = if self.json {
@@ -76,16 +73,15 @@ impl Args {
         match gate {
             Gate::Pass => Ok(written.map(|()| Outcome::Done)?),
             Gate::Slower(pair) => {
-                let (kernel, change) = (name(&pair.after), figures::time_change(pair));
+                let (kernel, change) = (name(&pair.after), time_change(pair));
                 output::error(format_args!(
                     "the time of {kernel} changed by {change}, beyond --fail-above"
                 ));
                 Ok(Outcome::Verdict)
             }
             Gate::Unjudged(pair) => {
-                let change = pair
-                    .is_judged()
-                    .then(|| format!("Its time changed by {}.", figures::time_change(pair)));
+                let change =
+                    pair.is_judged().then(|| format!("Its time changed by {}.", time_change(pair)));
                 let why = Vec::from_iter(change.into_iter().chain(pair.reason.clone())).join(" ");
                 bail!("{cannot_judge} {}. {why}", name(&pair.before))
             }
@@ -95,43 +91,8 @@ impl Args {
             ),
             Gate::Damaged(side) => bail!(
                 "{cannot_judge} {}, since its damage may hide a kernel; `wavesight check` says what it is",
-                paths[side].display()
+                paths[side]
             ),
         }
     }
-}
-
-/// Fails unless `diff` compares something, and has `warn` look at the health of each side.
-pub fn require_pairs(
-    diff: &Diff,
-    [a, b]: [(&Capture, &Selection); 2],
-    [before, after]: [&Path; 2],
-    mut warn: impl FnMut(&Health),
-) -> anyhow::Result<()> {
-    for (path, (capture, selection), health) in
-        [(before, a, &diff.check_before), (after, b, &diff.check_after)]
-    {
-        let path = path.display();
-        input::require_match(capture, selection, health).with_context(|| path.to_string())?;
-        input::require_trace(health)?;
-        warn(health);
-        if health.instructions == 0 {
-            bail!("{path}: no wave can be measured; `wavesight check` says why");
-        }
-    }
-    if diff.dispatches.is_empty() {
-        let (old, new) = (kernels(&diff.only_before), kernels(&diff.only_after));
-        bail!(
-            "no kernel is in both captures; choose with --kernel and --kernel-b\nA: {old}\nB: {new}"
-        );
-    }
-    Ok(())
-}
-
-/// The first few distinct kernels of `dispatches`.
-fn kernels(dispatches: &[Side]) -> String {
-    let names = std::collections::BTreeSet::from_iter(dispatches.iter().map(|one| &one.kernel));
-    let shown = names.iter().take(KERNELS_NAMED).map(|name| layout::kernel_name(name, 40));
-    let more = (names.len() > KERNELS_NAMED).then(|| "…".into());
-    Vec::from_iter(shown.chain(more)).join(", ")
 }

@@ -3,22 +3,27 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
+use unicode_width::UnicodeWidthStr;
 
 use crate::layout::{self, WIDTH};
-use crate::output::FAINT;
+use crate::style::FAINT;
 
 const GAP: usize = 2;
 /// The elastic column keeps this many characters, even if the row then overflows.
 const LEAST_ELASTIC: usize = 24;
 
+/// Where a cell lies in its column.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Align {
+    /// To the left.
     Left,
+    /// To the right.
     Right,
     /// To the left, and cut to what the other columns leave of the width.
     Elastic,
 }
 
+/// A table for the terminal.
 pub struct Columns {
     aligns: Vec<Align>,
     lines: Vec<Line>,
@@ -44,15 +49,18 @@ impl Columns {
         Self { width: if wide { usize::MAX } else { self.width }, ..self }
     }
 
+    /// Adds a row of plain cells.
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
         self.styled_row(cells.into_iter().map(|cell| (Style::new(), cell)));
     }
 
+    /// Adds a row of cells that each have a style.
     pub fn styled_row(&mut self, cells: impl IntoIterator<Item = (Style, String)>) {
         let safe = cells.into_iter().map(|(style, text)| (style, layout::clip(&text, usize::MAX)));
         self.lines.push(Line::Cells(safe.collect()));
     }
 
+    /// Adds a line of free text that starts in `column`.
     pub fn note(&mut self, column: usize, style: Style, text: String) {
         self.lines.push(Line::Note(column, style, text));
     }
@@ -64,7 +72,7 @@ impl Columns {
         });
         let mut widths = Vec::from_iter((0..self.aligns.len()).map(|column| {
             let mut cells =
-                rows.clone().map(|row| row.get(column).map_or(0, |cell| cell.1.chars().count()));
+                rows.clone().map(|row| row.get(column).map_or(0, |cell| cell.1.width()));
             let title = cells.next().unwrap_or(0);
             cells.max().filter(|&widest| widest > 0).map_or(0, |widest| widest.max(title))
         }));
@@ -76,6 +84,7 @@ impl Columns {
         widths
     }
 
+    /// Writes the titles and all lines.
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let widths = self.widths();
         let start =
@@ -85,7 +94,7 @@ impl Columns {
             let mut at = 0;
             let mut put = |column: usize, style: Style, text: &str| {
                 let padding = column.saturating_sub(at);
-                at += padding + text.chars().count();
+                at += padding + text.width();
                 write!(out, "{:padding$}{style}{text}{style:#}", "")
             };
             match line {
@@ -96,7 +105,7 @@ impl Columns {
                 Line::Cells(cells) => {
                     for (column, (style, text)) in cells.iter().enumerate() {
                         let text = layout::clip(text, widths[column]);
-                        let spare = widths[column].saturating_sub(text.chars().count());
+                        let spare = widths[column].saturating_sub(text.width());
                         let indent = if self.aligns[column] == Align::Right { spare } else { 0 };
                         if widths[column] > 0 && !text.trim_end().is_empty() {
                             put(start(column) + indent, *style, text.trim_end())?;

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use wavesight_analysis::{DispatchReport, Occupancy, Resource, Resources};
 
-use super::text::{paragraph, share};
-use crate::findings;
+use super::{paragraph, share};
+use crate::health;
 use crate::layout::{self, WIDTH, count, number};
-use crate::output::HEADING;
+use crate::style::HEADING;
 
 /// A shorter tail is not worth a mention.
 const MIN_TAIL: f64 = 0.05;
@@ -48,7 +48,7 @@ fn waves(one: &DispatchReport) -> String {
 }
 
 fn caveat(one: &DispatchReport) -> Option<String> {
-    let causes = findings::left_out(&one.waves_by_status).join(", ");
+    let causes = health::left_out(&one.waves_by_status).join(", ");
     match (one.waves_by_status.complete, one.waves - one.costs.measured_waves) {
         _ if one.costs.measured_waves == 0 => None,
         (0, _) => Some(format!(

@@ -3,16 +3,22 @@
 use std::io::{self, Write};
 
 use wavesight_analysis::WaveCounts;
-use wavesight_analysis::check::{Finding, Health, Severity};
+use wavesight_analysis::check::{Diagnostic, Health, Severity};
 
 use crate::layout::{self, count, number};
-use crate::output::{self, BAD, FAINT, GOOD, WARNING};
+use crate::style::{BAD, Escaped, FAINT, GOOD, WARNING};
+use crate::{FrontEnd, Warning};
 
 /// How many findings head the output of a command other than `check`.
 pub const BRIEF: usize = 4;
 
 /// Writes the verdict, then the first `limit` findings with their remedies.
-pub fn write(out: &mut impl Write, health: &Health, limit: usize) -> io::Result<()> {
+pub fn write(
+    out: &mut impl Write,
+    health: &Health,
+    limit: usize,
+    front: FrontEnd,
+) -> io::Result<()> {
     let (style, verdict) = match (health.sound, health.waves_by_status.with_instructions()) {
         (true, _) => (GOOD, "The capture is sound"),
         (false, 0) => (BAD, "The capture has no instructions"),
@@ -24,30 +30,16 @@ pub fn write(out: &mut impl Write, health: &Health, limit: usize) -> io::Result<
         layout::wrap(&summary(health), verdict.len() + 2, "  ")
     )?;
     for finding in health.findings.iter().take(limit) {
-        write_finding(out, finding)?;
+        write_finding(out, finding, front)?;
     }
     match health.findings.len().saturating_sub(limit) {
         0 => Ok(()),
-        more => writeln!(out, "{FAINT}{}{FAINT:#}", omitted(more, health)),
+        more => writeln!(
+            out,
+            "{FAINT}{}{FAINT:#}",
+            Warning::Omitted { omitted: more, total: health.findings.len() }.words(front)
+        ),
     }
-}
-
-/// Prints what casts doubt on the result as warnings, for a command whose result is a file.
-pub fn warn(health: &Health) {
-    doubts(health).iter().for_each(output::warning);
-}
-
-/// The warnings that [`warn`] prints.
-pub fn doubts(health: &Health) -> Vec<String> {
-    let doubts: Vec<_> = health.findings.iter().filter(|one| one.deserves_warning()).collect();
-    let spelled = |one: &&Finding| format!("{}: {}\n{}", one.file, one.message, one.remedy);
-    let more = (doubts.len() > BRIEF).then(|| omitted(doubts.len() - BRIEF, health));
-    doubts.iter().take(BRIEF).map(spelled).chain(more).collect()
-}
-
-fn omitted(more: usize, health: &Health) -> String {
-    let all = health.findings.len();
-    format!("{}; `wavesight check --top {all}` lists all", count(more as u64, "more finding"))
 }
 
 fn summary(health: &Health) -> String {
@@ -79,16 +71,16 @@ pub fn left_out(waves: &WaveCounts) -> Vec<String> {
     present.map(|(waves, cause)| format!("{} {cause}", number(waves))).collect()
 }
 
-fn write_finding(out: &mut impl Write, finding: &Finding) -> io::Result<()> {
+fn write_finding(out: &mut impl Write, finding: &Diagnostic, front: FrontEnd) -> io::Result<()> {
     let (style, label) = match finding.severity {
         Severity::Problem => (BAD, "problem:"),
         Severity::Note => (WARNING, "note:"),
     };
-    writeln!(out, "{style}{label}{style:#} {}", output::Escaped(&finding.file))?;
+    writeln!(out, "{style}{label}{style:#} {}", Escaped(&finding.file))?;
     writeln!(out, "  {}", layout::wrap(&finding.message, 2, "  "))?;
     // A command has a line of its own, unbroken, so that it can be copied.
-    let mut lines = finding.remedy.splitn(2, '\n');
+    let mut lines = finding.remedy.words(front).splitn(2, '\n');
     let advice = layout::wrap(lines.next().unwrap_or_default(), 4, "    ");
     writeln!(out, "  {FAINT}→{FAINT:#} {advice}")?;
-    lines.try_for_each(|command| writeln!(out, "      {}", output::Escaped(command)))
+    lines.try_for_each(|command| writeln!(out, "      {}", Escaped(command)))
 }

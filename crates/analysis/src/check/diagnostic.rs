@@ -7,9 +7,10 @@ use serde::Serialize;
 use wavesight_capture::TraceOutcome;
 use wavesight_sqtt::{Cycle, Generation, Wave};
 
+use super::Remedy;
 use crate::Address;
 
-/// How much a finding matters.
+/// How much a diagnostic matters.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, schemars::JsonSchema,
 )]
@@ -21,7 +22,7 @@ pub enum Severity {
     Note,
 }
 
-/// What a finding is about.
+/// What a diagnostic is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -75,8 +76,7 @@ pub enum Kind {
 /// One thing that is wrong with a capture, or worth knowing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
-#[schemars(rename = "CaptureFinding")]
-pub struct Finding {
+pub struct Diagnostic {
     /// How much it matters.
     pub severity: Severity,
     /// What it is about.
@@ -95,11 +95,12 @@ pub struct Finding {
     pub waves_truncated: bool,
     /// What was found, with the places above spelled out.
     pub message: String,
-    /// What to do about it. A second line is a command for a POSIX shell.
-    pub remedy: String,
+    /// What to do about it.
+    #[serde(flatten)]
+    pub remedy: Remedy,
 }
 
-impl Finding {
+impl Diagnostic {
     /// Whether it casts doubt on a result: a problem, a sign of damage, or a choice without effect.
     pub fn deserves_warning(&self) -> bool {
         self.severity == Severity::Problem
@@ -123,7 +124,7 @@ impl Finding {
         kind: Kind,
         file: &Path,
         message: String,
-        remedy: impl Into<String>,
+        remedy: impl Into<Remedy>,
     ) -> Self {
         Self {
             severity: Severity::Problem,
@@ -143,7 +144,7 @@ impl Finding {
         kind: Kind,
         file: &Path,
         message: String,
-        remedy: impl Into<String>,
+        remedy: impl Into<Remedy>,
     ) -> Self {
         Self { severity: Severity::Note, ..Self::problem(kind, file, message, remedy) }
     }

@@ -7,11 +7,11 @@ use anstyle::{AnsiColor, Style};
 use wavesight_analysis::{Costs, DispatchReport, Entry, Loop, Pipe, Split};
 
 use super::places;
-use super::text::{heading, paragraph, share};
+use super::{heading, paragraph, share};
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout::{self, count, number, percent};
-use crate::output::{FAINT, HEADING};
+use crate::style::{FAINT, HEADING};
 
 /// Smaller parts go unnamed.
 const MIN_SHARE: f64 = 0.01;

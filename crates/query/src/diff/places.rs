@@ -8,7 +8,7 @@ use super::figures::{self, amount, growth, plain, relative};
 use crate::columns::Align::{self, Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout;
-use crate::output::{FAINT, HEADING};
+use crate::style::{FAINT, HEADING};
 
 /// A change of less than this share of wave life is not worth a row.
 const LEAST_SHARE: f64 = 0.002;

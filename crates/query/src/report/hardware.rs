@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use wavesight_analysis::{Counters, DispatchReport, Markers, Recording, Report, Units};
 
-use super::text::heading;
+use super::heading;
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout::{self, count, number, percent};
-use crate::output::{FAINT, HEADING};
+use crate::style::{FAINT, HEADING};
 
 const BAR_COLUMNS: usize = 30;
 

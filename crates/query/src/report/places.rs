@@ -6,11 +6,11 @@ use wavesight_analysis::{Barrier, DispatchReport, Spot};
 use wavesight_capture::SourceFrame;
 use wavesight_isa::{Control, mnemonic};
 
-use super::text::{heading, share};
+use super::{heading, share};
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout::{self, count, number, percent};
-use crate::output::FAINT;
+use crate::style::FAINT;
 
 const SOURCE_COLUMNS: usize = 30;
 /// A wait or a barrier with less of wave life is left out.

@@ -1,52 +1,75 @@
 //! The report for people: a table of the dispatches, then the costliest in full.
 
+mod advice;
+mod hardware;
+mod kernel;
+mod places;
+mod time;
+
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use wavesight_analysis::{DispatchReport, Report};
+use wavesight_analysis::{DispatchReport, Report, ReportOptions};
 
-use super::{advice, hardware, kernel, places, time};
 use crate::choices::{self, Choice};
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout::{self, number};
-use crate::output::{FAINT, HEADING};
+use crate::style::{FAINT, HEADING};
+use crate::{FrontEnd, Hint, health};
 
-/// How many rows the table of dispatches, and each other list, may have.
-#[derive(Clone, Copy)]
-pub struct Rows {
-    pub dispatches: usize,
-    pub others: usize,
+/// How many rows the table of dispatches, and each list of the JSON, has by default.
+const DISPATCH_ROWS: usize = 10;
+/// How many rows each other list of the text has by default.
+const ROWS: usize = 5;
+
+/// The options for a report that [`write`] is to print with `top`.
+pub fn options(
+    top: Option<usize>,
+    hidden_latency: Option<bool>,
+    counters: Vec<String>,
+) -> ReportOptions {
+    let mut options = ReportOptions::default();
+    options.top = top.unwrap_or(DISPATCH_ROWS);
+    (options.hidden_latency, options.counter_names) = (hidden_latency, counters);
+    options
 }
 
-pub fn write(out: &mut impl Write, report: &Report, rows: Rows) -> io::Result<()> {
+/// Writes the report for a terminal, with `top` rows in each list.
+pub fn write(
+    out: &mut impl Write,
+    report: &Report,
+    top: Option<usize>,
+    front: FrontEnd,
+) -> io::Result<()> {
+    health::write(out, &report.check, health::BRIEF, front)?;
     let mut ranked: Vec<_> = report.dispatches.iter().collect();
     ranked.sort_by_key(|one| Reverse((one.costs.wave_cycles, one.waves)));
     let Some(&one) = ranked.first() else { return Ok(()) };
     if ranked.len() > 1 {
-        write_table(out, &ranked, rows.dispatches)?;
+        write_table(out, &ranked, top.unwrap_or(DISPATCH_ROWS))?;
     }
     kernel::write(out, one)?;
     if one.costs.measured_waves > 0 {
-        time::write(out, one, rows.others)?;
+        time::write(out, one, top.unwrap_or(ROWS))?;
     }
-    places::write(out, one, rows.others)?;
-    hardware::write(out, report, one, rows.others)?;
+    places::write(out, one, top.unwrap_or(ROWS))?;
+    hardware::write(out, report, one, top.unwrap_or(ROWS))?;
     advice::write(out, one)
 }
 
 /// Starts a section with `title`, and `text` after it.
-pub fn heading(out: &mut impl Write, title: &str, text: &str) -> io::Result<()> {
+fn heading(out: &mut impl Write, title: &str, text: &str) -> io::Result<()> {
     writeln!(out, "\n{HEADING}{title}{HEADING:#}: {}", layout::wrap(text, title.len() + 2, "  "))
 }
 
 /// An indented paragraph.
-pub fn paragraph(out: &mut impl Write, text: &str) -> io::Result<()> {
+fn paragraph(out: &mut impl Write, text: &str) -> io::Result<()> {
     writeln!(out, "  {}", layout::wrap(text, 2, "  "))
 }
 
 /// A fraction as `12.3%`.
-pub fn share(fraction: f64) -> String {
+fn share(fraction: f64) -> String {
     format!("{:.1}%", 100.0 * fraction)
 }
 
@@ -87,5 +110,7 @@ fn write_table(out: &mut impl Write, ranked: &[&DispatchReport], top: usize) -> 
     };
     let hint = "The first follows; choose another with --dispatch or --kernel.";
     writeln!(out, "  {FAINT}{more}{hint}{FAINT:#}")?;
-    homes.map_or(Ok(()), |_| writeln!(out, "  {FAINT}{}{FAINT:#}", choices::NAME_IT))
+    homes.map_or(Ok(()), |_| {
+        writeln!(out, "  {FAINT}{}{FAINT:#}", Hint::NarrowPath.words(FrontEnd::CommandLine))
+    })
 }

@@ -1,18 +1,20 @@
 //! The comparison for people: the verdict, and the figures behind it.
 
+mod figures;
+mod places;
+
 use std::io::{self, Write};
-use std::path::Path;
 
 use wavesight_analysis::diff::{
     Change, Comparison, Diff, Estimate, LoopChange, LoopSide, Side, TimeVerdict,
 };
 
-use super::figures::{self, amount, plain, relative};
-use super::places;
+pub use self::figures::time_change;
+use self::figures::{amount, plain, relative};
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
 use crate::layout::{self, WIDTH, count, number};
-use crate::output::{BAD, FAINT, GOOD, HEADING, WARNING};
+use crate::style::{BAD, FAINT, GOOD, HEADING, WARNING};
 
 /// A loop with less of wave life than this in both captures is not worth its rows.
 const LEAST_LOOP_SHARE: f64 = 0.01;
@@ -22,7 +24,7 @@ pub fn write(
     out: &mut impl Write,
     diff: &Diff,
     shown: &Comparison,
-    paths: [&Path; 2],
+    paths: [&str; 2],
     top: usize,
 ) -> io::Result<()> {
     if diff.dispatches.len() > 1 {
@@ -30,7 +32,10 @@ pub fn write(
     }
     for (name, unpaired) in [("A", &diff.only_before), ("B", &diff.only_after)] {
         if !unpaired.is_empty() {
-            let text = format!("Only in {name}: {}", super::kernels(unpaired));
+            let text = format!(
+                "Only in {name}: {}",
+                crate::choices::kernels(unpaired.iter().map(|side| &side.kernel))
+            );
             writeln!(out, "{}\n", layout::wrap(&text, 0, "  "))?;
         }
     }
@@ -42,7 +47,7 @@ pub fn write(
     write_verdict(out, shown)?;
     writeln!(out)?;
     for (name, path, side) in [("A", paths[0], before), ("B", paths[1], after)] {
-        writeln!(out, "  {name}  {}", layout::wrap(&path.display().to_string(), 5, "     "))?;
+        writeln!(out, "  {name}  {}", layout::wrap(path, 5, "     "))?;
         writeln!(out, "     {}", layout::wrap(&describe(side), 5, "     "))?;
     }
     let is_identical = shown.kinds.is_empty() && shown.split.is_empty();

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use wavesight_analysis::DispatchReport;
 
+use super::heading;
 use super::places;
-use super::text::heading;
 use crate::layout::{self, WIDTH};
-use crate::output::{FAINT, GOOD, HEADING, WARNING};
+use crate::style::{FAINT, GOOD, HEADING, WARNING};
 
 const INDENT: &str = "     ";
 

@@ -3,21 +3,14 @@
 use std::path::Path;
 
 use textwrap::{Options, WordSplitter};
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use wavesight_analysis::Time;
+pub use wavesight_analysis::words::{count, number, percent};
 
-use crate::output::Escaped;
+use crate::style::Escaped;
 
+/// The columns of the terminal.
 pub const WIDTH: usize = 100;
-
-/// `1,234,567`.
-pub fn number(value: u64) -> String {
-    indicatif::HumanCount(value).to_string()
-}
-
-/// `1 wave` or `1,024 waves`.
-pub fn count(value: u64, noun: &str) -> String {
-    format!("{} {noun}{}", number(value), if value == 1 { "" } else { "s" })
-}
 
 /// `3,330 cycles (1.39 µs)`, `at least 3,330 cycles` or `unknown`.
 pub fn time(time: &Time) -> String {
@@ -47,11 +40,6 @@ pub fn time_cell(time: &Time) -> String {
     time.cycles.map(number).or_else(bound).unwrap_or("-".into())
 }
 
-/// `part` of `whole`, as `12.3%`.
-pub fn percent(part: u64, whole: u64) -> String {
-    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
-}
-
 /// A bar that is `columns` wide for a `fraction` of 1.
 pub fn bar(fraction: f64, columns: usize) -> String {
     "█".repeat((fraction.clamp(0.0, 1.0) * columns as f64).round() as usize)
@@ -60,26 +48,36 @@ pub fn bar(fraction: f64, columns: usize) -> String {
 /// `text` made safe to print, with its end cut off to fit.
 pub fn clip(text: &str, columns: usize) -> String {
     let text = Escaped(text).to_string();
-    if text.chars().count() <= columns {
+    if text.width() <= columns {
         return text;
     }
-    text.chars().take(columns.saturating_sub(1)).chain(['…']).collect()
+    fitting(text.chars(), columns.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// As many of `characters` as fit in `columns`.
+fn fitting(characters: impl Iterator<Item = char>, columns: usize) -> impl Iterator<Item = char> {
+    let mut used = 0;
+    characters.take_while(move |character| {
+        used += character.width().unwrap_or(0);
+        used <= columns
+    })
 }
 
 /// `file:line` without the file's folder, with its start cut off to fit.
 pub fn source_line(file: &str, line: u32, columns: usize) -> String {
     let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
     let text = Escaped(format_args!("{name}:{line}")).to_string();
-    match text.chars().count().saturating_sub(columns) {
-        0 => text,
-        excess => ['…'].into_iter().chain(text.chars().skip(excess + 1)).collect(),
+    if text.width() <= columns {
+        return text;
     }
+    let end = Vec::from_iter(fitting(text.chars().rev(), columns.saturating_sub(1)));
+    ['…'].into_iter().chain(end.into_iter().rev()).collect()
 }
 
 /// A demangled name that fits: it loses its most deeply nested arguments first.
 pub fn kernel_name(name: &str, columns: usize) -> String {
     let mut shorter = [usize::MAX, 2, 1, 0].into_iter().map(|depth| nested_at_most(name, depth));
-    let fitting = shorter.find(|name| name.chars().count() <= columns);
+    let fitting = shorter.find(|name| name.width() <= columns);
     clip(&fitting.unwrap_or_else(|| nested_at_most(name, 0)), columns)
 }
 
@@ -133,6 +131,13 @@ mod tests {
         assert_eq!(kernel_name(name, 60), name);
         assert_eq!(kernel_name(name, 40), "ck::gemm<Tile<…>, half>(Args<…>)");
         assert_eq!(kernel_name(name, 20), "ck::gemm<…>(…)");
+    }
+
+    #[test]
+    fn a_wide_character_takes_two_columns() {
+        assert_eq!(clip("行列の積", 8), "行列の積");
+        assert_eq!(clip("行列の積", 6), "行列…");
+        assert_eq!(source_line("a/行列の積.hip", 7, 10), "…積.hip:7");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use wavesight_analysis::diff::{Change, Comparison, TimeVerdict, Verdict};
 
 use crate::layout::number;
-use crate::output::{BAD, GOOD};
+use crate::style::{BAD, GOOD};
 
 const BAR_COLUMNS: usize = 10;
 
