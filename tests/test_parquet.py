@@ -183,6 +183,28 @@ def test_a_recording_is_neither_doubled_nor_thinned(spoil, tmp_path):
     assert contents(out) == contents(expected)
 
 
+def test_a_selection_does_not_hide_a_loss(tmp_path):
+    capture, out = copy_example(tmp_path / "trace"), tmp_path / "out"
+    export(capture, out)
+    before = contents(out)
+    elf = next(capture.glob("*.out"))
+    elf.write_bytes(elf.read_bytes().replace(b".debug_", b".other_"))
+    for selection in [("--kernel", "gemm"), ("--dispatch", "1.1")]:
+        assert "source lines" in export(capture, out, *selection, "--force", status=1).stderr
+    assert contents(out) == before
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", [(), ("--name", "v1")])
+def test_the_json_of_rocprof_v2_replaces_its_raw_traces(name, tmp_path):
+    folder = SHARED.parent / "cases/faults/v2-beside-raw"
+    raw = ["export", *folder.glob("*.att"), "--format", "parquet", "-o", tmp_path, *name, "--force"]
+    run(*raw)
+    export(folder, tmp_path, *name, "--force")
+    assert dataset(tmp_path)("SELECT count(*), count(address) FROM instructions") == [(11_844,) * 2]
+    assert "holds more" in run(*raw, status=1).stderr
+
+
 def test_forcing_one_run_keeps_the_others_of_its_capture(tmp_path):
     capture, out = copy_example(tmp_path / "trace"), tmp_path / "out"
     (capture / TRACE.replace("_0_1", "_0_2")).write_bytes((EXAMPLE / TRACE).read_bytes()[:-4000])

@@ -1,6 +1,8 @@
 //! Opens whatever the user has.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
 use wavesight_isa::external::External;
@@ -15,6 +17,7 @@ pub struct Capture {
     pub(crate) remarks: Vec<Error>,
     pub(crate) choices: Vec<CodeObjectChoice>,
     pub(crate) watch: Watch,
+    pub(crate) originals: OnceLock<HashMap<usize, usize>>,
 }
 
 /// How to open a capture.
@@ -55,6 +58,14 @@ impl Capture {
     /// The runs, by process and then dispatch number.
     pub fn runs(&self) -> &[Run] {
         &self.runs
+    }
+
+    /// The run of which the one at `index` of [`runs`](Self::runs) is a copy in another folder.
+    ///
+    /// The first call compares the bytes of the traces that have the same numbers and size.
+    pub fn original_of(&self, index: usize) -> Option<&Run> {
+        let originals = self.originals.get_or_init(|| find::copies::originals(&self.runs));
+        originals.get(&index).map(|&original| &self.runs[original])
     }
 
     /// The files and folders that could not be used, or only in part.

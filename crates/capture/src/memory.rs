@@ -40,6 +40,6 @@ impl Capture {
         let mut run = Run::new(Format::Att, Path::new(name), name.into(), code);
         run.number = 1;
         let (faults, remarks, choices, watch) = Default::default();
-        Ok(Self { runs: vec![run], faults, remarks, choices, watch })
+        Ok(Self { runs: vec![run], faults, remarks, choices, watch, originals: Default::default() })
     }
 }

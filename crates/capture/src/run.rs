@@ -14,6 +14,8 @@ pub struct Run {
     pub(crate) format: Format,
     /// The folder of `.att` files, the `.rgp` file or the `ui_output` folder.
     pub(crate) path: PathBuf,
+    /// For a `ui_output` folder that is read in place of its raw traces, the folder of those.
+    pub(crate) raw_folder: Option<PathBuf>,
     /// What its process's files start with, or the name of a file that stands alone.
     pub(crate) prefix: String,
     pub(crate) launch: Option<Launch>,
@@ -62,6 +64,7 @@ impl Run {
         Self {
             format,
             path: path.into(),
+            raw_folder: None,
             prefix,
             launch: None,
             number: 0,
@@ -141,6 +144,12 @@ impl Run {
     /// The folder of its `.att` files, its `.rgp` file or its `ui_output` folder.
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Like [`path`](Self::path), but the folder of its `.att` files even if those are passed over
+    /// for a `ui_output` folder, as they are for that of `rocprof` v2 when they lack their code.
+    pub fn home(&self) -> &Path {
+        self.raw_folder.as_ref().unwrap_or(&self.path)
     }
 
     /// Its first trace, or its `ui_output` folder. No other run has the same.

@@ -48,25 +48,32 @@ impl fmt::Display for Change {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 struct Stamp {
     size: u64,
     modified: Option<SystemTime>,
-    /// Unlike the time of modification, this cannot be set back, as `cp -p` does.
-    #[cfg(unix)]
-    status_changed: (i64, i64),
+    /// The inode's number, and when it last changed. Both are 0 on systems without inodes.
+    inode: (u64, [i64; 2]),
 }
 
 impl Stamp {
     fn of(metadata: &Metadata) -> Self {
         #[cfg(unix)]
-        use std::os::unix::fs::MetadataExt;
-        Self {
-            size: metadata.len(),
-            modified: metadata.modified().ok(),
-            #[cfg(unix)]
-            status_changed: (metadata.ctime(), metadata.ctime_nsec()),
-        }
+        let inode = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ino(), [metadata.ctime(), metadata.ctime_nsec()])
+        };
+        #[cfg(not(unix))]
+        let inode = Default::default();
+        Self { size: metadata.len(), modified: metadata.modified().ok(), inode }
+    }
+
+    /// Whether `now` is the same file with the same bytes, whatever its permissions and links.
+    fn still_holds(&self, now: &Self) -> bool {
+        // A file that takes its place can have its size and time, as after `cp -p` and `mv`. The
+        // number alone does not show that, since a file system may make up its inode numbers.
+        let is_replaced = self.inode.0 != now.inode.0 && self.inode.1 != now.inode.1;
+        (self.size, self.modified) == (now.size, now.modified) && !is_replaced
     }
 
     fn at(path: &Path) -> Option<Self> {
@@ -108,13 +115,14 @@ impl InputFile {
     }
 
     fn compare(&self, now: Option<Stamp>) -> Option<Change> {
-        let change = match &now {
-            _ if now == self.stamp => {
+        let change = match (&self.stamp, &now) {
+            (None, None) => return None,
+            (Some(then), Some(now)) if then.still_holds(now) => {
                 self.lost_pages.load(Ordering::SeqCst).then_some(Change::Unreadable)?
             }
-            None => Change::Deleted,
-            Some(now) if now.size < self.size() => Change::Shortened,
-            Some(_) => Change::Rewritten,
+            (_, None) => Change::Deleted,
+            (_, Some(now)) if now.size < self.size() => Change::Shortened,
+            _ => Change::Rewritten,
         };
         self.change.store(change as u8, Ordering::SeqCst);
         Some(change)

@@ -102,8 +102,8 @@ impl<'a> Stats<'a> {
 
     /// Stages the file as `name`.
     ///
-    /// The file that `rocprofv3` left beside the traces is part of the recording, so it is not
-    /// replaced by one that holds less.
+    /// The file that `rocprofv3` left beside the traces or the `ui_output` folder is part of the
+    /// capture, so it is not replaced by one that holds less.
     pub fn stage(
         &self,
         outputs: &Outputs,
@@ -125,7 +125,10 @@ impl<'a> Stats<'a> {
     fn is_part_of_capture(&self, path: &Path) -> bool {
         let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
         let Some((path, run)) = real(path).zip(real(self.run.path())) else { return false };
-        run.ancestors().take(2).any(|folder| folder.join(file_name(self.run)) == path)
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let ui_folder = name.strip_prefix("stats_").and_then(|name| name.strip_suffix(".csv"));
+        ui_folder.is_some_and(|folder| path.with_file_name(folder).is_dir())
+            || run.ancestors().take(2).any(|folder| folder.join(file_name(self.run)) == path)
     }
 
     /// What the CSV file at `old` holds and these totals lack.

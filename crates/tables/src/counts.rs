@@ -1,8 +1,8 @@
-//! How much the files of one run hold, by their footers.
+//! How much the files of one run hold.
 
 use std::path::Path;
 
-use parquet::file::metadata::ParquetMetaData;
+use arrow_array::RecordBatch;
 use wavesight_export::Error;
 
 use crate::dataset::file_name;
@@ -21,24 +21,26 @@ const COUNTED: [(&str, Table, &str); 5] = [
 pub struct Counts([u64; COUNTED.len()]);
 
 impl Counts {
-    /// A file that is missing or damaged holds nothing.
+    /// What the footers of a run's files say. A file that is missing or damaged holds nothing.
     pub fn read(dataset: &Path, run_id: i64) -> Self {
-        let mut counts = Self::default();
-        for &table in Table::ALL {
-            if let Some(file) = earlier::open(&dataset.join(file_name(table, run_id))) {
-                counts.add(table, file.metadata());
-            }
-        }
-        counts
+        Self(COUNTED.map(|(_, table, column)| {
+            let Some(file) = earlier::open(&dataset.join(file_name(table, run_id))) else {
+                return 0;
+            };
+            let chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
+            let values =
+                chunks.filter(|chunk| chunk.column_descr().name() == column).map(|chunk| {
+                    let nulls = chunk.statistics().and_then(|it| it.null_count_opt()).unwrap_or(0);
+                    (chunk.num_values() as u64).saturating_sub(nulls)
+                });
+            values.fold(0, u64::saturating_add)
+        }))
     }
 
-    pub fn add(&mut self, table: Table, footer: &ParquetMetaData) {
+    pub fn add(&mut self, table: Table, batch: &RecordBatch) {
         for (count, (_, _, column)) in self.0.iter_mut().zip(COUNTED).filter(|it| it.1.1 == table) {
-            let chunks = footer.row_groups().iter().flat_map(|group| group.columns());
-            for chunk in chunks.filter(|chunk| chunk.column_descr().name() == column) {
-                let nulls = chunk.statistics().and_then(|it| it.null_count_opt()).unwrap_or(0);
-                *count = count.saturating_add((chunk.num_values() as u64).saturating_sub(nulls));
-            }
+            let values = batch.column_by_name(column).expect("the table has the column");
+            *count += (values.len() - values.logical_null_count()) as u64;
         }
     }
 

@@ -14,12 +14,12 @@ use parquet::arrow::arrow_writer::{
 };
 use parquet::basic::{Compression, Encoding};
 use parquet::errors::{ParquetError, Result as Written};
-use parquet::file::metadata::{KeyValue, ParquetMetaData};
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use rayon::prelude::*;
 use wavesight_analysis::check::Health;
-use wavesight_capture::Sources;
+use wavesight_capture::{Selection, Sources};
 use wavesight_export::{Error, Outputs};
 
 use crate::counts::Counts;
@@ -76,34 +76,30 @@ impl<'a> Tables<'a> {
         }
         let create = |&table| Writer::create(table, outputs, file_name(table, run.id));
         let mut writers = Table::ALL.iter().map(create).collect::<Result<Vec<_>, _>>()?;
-        let mut engines = BTreeSet::new();
+        let (mut engines, mut counts) = (BTreeSet::new(), Counts::default());
         let mut write = |table: Table, batch| {
             if table == Table::Occupancy && !earlier.is_empty() {
                 let waves = waves_in(&batch).into_iter().flatten();
                 engines.extend(waves.map(|((_, [engine, ..]), _)| engine));
             }
+            counts.add(table, &batch);
             writers[table as usize].write(&batch)
         };
-
         dispatches.into_iter().try_for_each(|batch| write(Table::Dispatches, batch))?;
-        let code = summary::code(run, self.selection, sources).into_iter().flat_map(|code| code.0);
-        code.into_iter().try_for_each(|batch| write(Table::Code, batch))?;
-        for piece in 0..run.run.pieces() {
-            let mut written = Ok(());
-            stream::piece(run, piece, self.selection, Table::ALL, &mut |table, batch| {
-                written = write(table, batch);
-                if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-            });
-            written?;
-        }
-        let mut counts = Counts::default();
-        for (writer, &table) in writers.into_iter().zip(Table::ALL) {
-            counts.add(table, &writer.close()?);
-        }
+        other_tables(run, self.selection, sources, &mut write)?;
+        writers.into_iter().try_for_each(Writer::close)?;
 
-        // With the same traces, a narrower selection loses nothing that another export cannot give.
-        if self.selection.takes_whole_runs() {
-            require_no_loss(outputs.folder(), run.id, &counts, [])?;
+        if let Err(loss) = require_no_loss(outputs.folder(), run.id, &counts, []) {
+            if self.selection.takes_whole_runs() {
+                return Err(loss);
+            }
+            // What a selection leaves out is not lost as long as the whole run still gives it.
+            let mut whole = Counts::default();
+            other_tables(run, &Selection::default(), sources, &mut |table, batch| {
+                whole.add(table, &batch);
+                Ok(())
+            })?;
+            require_no_loss(outputs.folder(), run.id, &whole, [])?;
         }
         for one in earlier {
             let lost_engines = one.engines().filter(|engine| !engines.contains(engine));
@@ -111,6 +107,25 @@ impl<'a> Tables<'a> {
         }
         Ok(Some(health))
     }
+}
+
+/// Gives `write` the rows of every table but `dispatches`.
+fn other_tables<'a>(
+    run: &Identified<'a>,
+    selection: &Selection,
+    sources: &mut Sources<'a>,
+    write: &mut (impl FnMut(Table, RecordBatch) -> Result<(), Error> + Send),
+) -> Result<(), Error> {
+    let code = summary::code(run, selection, sources).into_iter().flat_map(|code| code.0);
+    code.into_iter().try_for_each(|batch| write(Table::Code, batch))?;
+    (0..run.run.pieces()).try_for_each(|piece| {
+        let mut written = Ok(());
+        stream::piece(run, piece, selection, Table::ALL, &mut |table, batch| {
+            written = write(table, batch);
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        written
+    })
 }
 
 /// Fails if the run `id` of `dataset` holds more than `new`, or has engines that `new` lacks.
@@ -147,7 +162,7 @@ impl Writer {
         self.encoder.write(batch).map_err(|cause| unwritable(&self.path, cause))
     }
 
-    fn close(self) -> Result<ParquetMetaData, Error> {
+    fn close(self) -> Result<(), Error> {
         self.encoder.close().map_err(|cause| unwritable(&self.path, cause))
     }
 }
@@ -202,11 +217,11 @@ impl Encoder {
         group.close().map(drop)
     }
 
-    fn close(mut self) -> Written<ParquetMetaData> {
+    fn close(mut self) -> Written<()> {
         if self.rows > 0 {
             self.end_group()?;
         }
-        self.file.close()
+        self.file.close().map(drop)
     }
 }
 

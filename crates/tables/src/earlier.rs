@@ -26,8 +26,25 @@ const TELLING_WAVES: usize = 16;
 /// Damage can falsify the last records of a trace, so one wave in so many may differ.
 const AGREEING_PER_DIFFERING: usize = 10;
 
-/// A wave's begin cycle, and its engine, CU, SIMD and slot.
+/// `rocprof` v2 and the first releases of `rocprofv3` round times down to a multiple of this.
+const ROUNDING_CYCLES: i64 = 8;
+
+/// A wave's rounded begin cycle, and its engine, CU, SIMD and slot.
 type WaveKey = (i64, [i32; 4]);
+/// A wave's begin cycle, and its end if that was traced.
+type Life = (i64, Option<i64>);
+
+fn rounded(time: i64) -> i64 {
+    time - time.rem_euclid(ROUNDING_CYCLES)
+}
+
+/// Whether the times that both lives have are equal, or those of one are the other's rounded.
+fn is_same_life(one: Life, other: Life) -> bool {
+    let pairs = || [Some((one.0, other.0)), one.1.zip(other.1)].into_iter().flatten();
+    pairs().all(|(one, other)| one == other)
+        || pairs().all(|(one, other)| rounded(one) == other)
+        || pairs().all(|(one, other)| one == rounded(other))
+}
 
 /// The runs of a dataset that have the name of the capture, but the id of none of its runs.
 pub struct EarlierRuns(Vec<EarlierRun>);
@@ -37,8 +54,8 @@ pub struct EarlierRun {
     capture: String,
     /// The dispatch number in its file names.
     number: String,
-    /// By engine: the first waves, each with its end if that was traced.
-    first_waves: BTreeMap<i32, BTreeMap<WaveKey, Option<i64>>>,
+    /// By engine: the first waves.
+    first_waves: BTreeMap<i32, BTreeMap<WaveKey, Life>>,
 }
 
 impl EarlierRuns {
@@ -78,9 +95,9 @@ impl EarlierRun {
         let mut first_waves = BTreeMap::<_, BTreeMap<_, _>>::new();
         let columns = &["engine", "cu", "simd", "slot", "begin_cycle", "end_cycle"];
         for batch in open(Table::Occupancy, columns)? {
-            for (key, end) in waves_in(&batch.ok()?)? {
+            for (key, life) in waves_in(&batch.ok()?)? {
                 let of_engine = first_waves.entry(key.1[0]).or_default();
-                of_engine.insert(key, end);
+                of_engine.insert(key, life);
                 if of_engine.len() > SAMPLED_WAVES {
                     of_engine.pop_last();
                 }
@@ -98,7 +115,7 @@ impl EarlierRun {
 /// What a run has of the waves that were sampled from earlier ones.
 #[derive(Default)]
 struct Waves {
-    ends: HashMap<WaveKey, Option<i64>>,
+    lives: HashMap<WaveKey, Life>,
     /// By engine.
     last_begins: BTreeMap<i32, i64>,
 }
@@ -110,10 +127,10 @@ impl Waves {
         let (mut waves, all) = (Self::default(), Selection::default());
         for piece in 0..run.run.pieces() {
             stream::piece(run, piece, &all, &[Table::Occupancy], &mut |_, batch| {
-                for (key @ (begin, [engine, ..]), end) in waves_in(&batch).into_iter().flatten() {
+                for (key @ (begin, [engine, ..]), life) in waves_in(&batch).into_iter().flatten() {
                     let last = waves.last_begins.entry(engine).or_insert(begin);
                     *last = begin.max(*last);
-                    waves.ends.extend(sampled.contains(&key).then_some((key, end)));
+                    waves.lives.extend(sampled.contains(&key).then_some((key, life)));
                 }
                 ControlFlow::Continue(())
             });
@@ -129,11 +146,11 @@ impl Waves {
         let (mut agreeing, mut ended, mut differing) = (0, 0, 0);
         for (engine, waves) in &earlier.first_waves {
             let Some(last_begin) = self.last_begins.get(engine) else { continue };
-            for (key, end) in waves.iter().take_while(|(key, _)| key.0 <= *last_begin) {
-                match self.ends.get(key).map(|ours| ours.zip(*end)) {
-                    Some(None) => agreeing += 1,
-                    Some(Some((ours, theirs))) if ours == theirs => {
-                        (agreeing, ended) = (agreeing + 1, ended + 1);
+            for (key, &theirs) in waves.iter().take_while(|(key, _)| key.0 <= *last_begin) {
+                match self.lives.get(key) {
+                    Some(&ours) if is_same_life(ours, theirs) => {
+                        agreeing += 1;
+                        ended += usize::from(ours.1.and(theirs.1).is_some());
                     }
                     _ => differing += 1,
                 }
@@ -144,14 +161,14 @@ impl Waves {
 }
 
 /// The rows of the `occupancy` table that have a begin; `None` if `batch` is not of that table.
-pub fn waves_in(batch: &RecordBatch) -> Option<impl Iterator<Item = (WaveKey, Option<i64>)>> {
+pub fn waves_in(batch: &RecordBatch) -> Option<impl Iterator<Item = (WaveKey, Life)>> {
     let narrow = |name| batch.column_by_name(name)?.as_primitive_opt::<Int32Type>();
     let wide = |name| batch.column_by_name(name)?.as_primitive_opt::<Int64Type>();
     let place = [narrow("engine")?, narrow("cu")?, narrow("simd")?, narrow("slot")?];
     let (begins, ends) = (wide("begin_cycle")?, wide("end_cycle")?);
     Some(begins.iter().enumerate().filter_map(move |(row, begin)| {
         let end = ends.is_valid(row).then(|| ends.value(row));
-        Some(((begin?, place.map(|column| column.value(row))), end))
+        Some(((rounded(begin?), place.map(|column| column.value(row))), (begin?, end)))
     }))
 }
 

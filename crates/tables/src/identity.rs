@@ -48,8 +48,8 @@ impl<'a> Tables<'a> {
 
 fn real_path(run: &Run) -> String {
     // The folder of a bare file name is the empty path.
-    let path = std::path::Path::new(".").join(run.path());
-    path.canonicalize().unwrap_or_else(|_| run.path().into()).display().to_string()
+    let path = std::path::Path::new(".").join(run.home());
+    path.canonicalize().unwrap_or_else(|_| run.home().into()).display().to_string()
 }
 
 /// No file's name goes into it, so renaming them does not make a run another.

@@ -71,6 +71,8 @@ pub enum Kind {
     Changed,
     /// `rocprof` v2 wrote the folder, so it has no stalls and no addresses.
     RocprofV2,
+    /// The run is a copy of another in the capture.
+    CopiedRun,
 }
 
 /// One thing that is wrong with a capture, or worth knowing.

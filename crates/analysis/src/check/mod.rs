@@ -66,7 +66,20 @@ pub fn run(capture: &Capture, selection: &Selection, list_waves: bool) -> (Healt
             (evidence.judge(run, &folded.traces, selection), waves::rows(lists, &folded.traces))
         })
         .unzip();
-    (Health::of(capture, checks.into_iter().flatten()), waves.into_iter().flatten().collect())
+    let checks = checks.into_iter().flatten().chain([copied_runs(capture, selection)]);
+    (Health::of(capture, checks), waves.into_iter().flatten().collect())
+}
+
+/// A note on each selected run that is a copy of another.
+fn copied_runs(capture: &Capture, selection: &Selection) -> Health {
+    let runs = capture.runs().iter().enumerate().filter(|(_, run)| selection.may_include(run));
+    let notes = runs.filter_map(|(index, run)| {
+        let original = capture.original_of(index)?.path().display();
+        let message = format!("it holds a copy of a run in {original}, which `diff` counts once");
+        let remedy = "To have the run reported and exported once too, move the copy away.";
+        Some(Diagnostic::note(Kind::CopiedRun, run.path(), message, remedy))
+    });
+    Health { findings: notes.collect(), ..Health::default() }
 }
 
 impl Health {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::kernels;
+use super::{Subject, kernels};
 use crate::time::{Launch, median};
 use crate::{DispatchReport, Time};
 
@@ -114,11 +114,16 @@ impl<'a> Group<'a> {
 }
 
 /// The launches of each kernel, in the order in which the kernels first ran.
-fn by_kernel(dispatches: &[DispatchReport]) -> (Vec<String>, Vec<Group<'_>>) {
+fn by_kernel(subject: Subject<'_>) -> (Vec<String>, Vec<Group<'_>>) {
+    let Subject { capture, selection, dispatches, .. } = subject;
     let (mut names, mut groups, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
     for (index, report) in dispatches.iter().enumerate() {
         // The check has a finding about these, and they belong to no kernel that is known.
         if report.key.was_already_running() && dispatches.len() > 1 {
+            continue;
+        }
+        // A copy of a run is no second sample of its time.
+        if capture.original_of(report.run).is_some_and(|run| selection.may_include(run)) {
             continue;
         }
         let number = *numbers.entry(&report.kernel).or_insert_with(|| {
@@ -140,7 +145,7 @@ pub(super) struct Pairing<'a> {
     pub alone: [Vec<Group<'a>>; 2],
 }
 
-pub(super) fn pair([before, after]: [&[DispatchReport]; 2]) -> Pairing<'_> {
+pub(super) fn pair([before, after]: [Subject<'_>; 2]) -> Pairing<'_> {
     let ((old_names, old), (new_names, new)) = (by_kernel(before), by_kernel(after));
     let mut pairing = Pairing::default();
     for (i, j) in kernels::pair(&old_names, &new_names) {

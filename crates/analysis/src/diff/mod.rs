@@ -58,7 +58,7 @@ impl Diff {
     }
 
     pub(crate) fn between(subjects: [Subject<'_>; 2], top: usize) -> Self {
-        let mut pairing = launches::pair(subjects.map(|subject| subject.dispatches));
+        let mut pairing = launches::pair(subjects);
         let cycles =
             |group: &Group<'_>| group.launches().map(|it| u128::from(it.cycles)).sum::<u128>();
         pairing.pairs.sort_by_cached_key(|[before, _]| Reverse(cycles(before)));

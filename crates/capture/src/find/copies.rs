@@ -1,13 +1,17 @@
-//! Tells whether one file is a copy of another.
+//! Tells whether one file or run is a copy of another.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use md5::{Digest, Md5};
 use wavesight_codeobj::InputFile;
+use wavesight_sqtt::Cycle;
 
-use super::{names, scan};
-use crate::{TraceBytes, bytes};
+use super::{names, opening, scan};
+use crate::ui::WaveSlot;
+use crate::{Run, Trace, TraceBytes, bytes};
 
 /// How much of each end of a file goes into its [`fingerprint`].
 const FINGERPRINT_BYTES: usize = 4096;
@@ -40,4 +44,66 @@ pub(super) fn distinct_files(paths: &[PathBuf]) -> Vec<&PathBuf> {
     });
     by_length.sort_unstable();
     by_length.into_iter().map(|(_, path)| path).collect()
+}
+
+/// For each of `runs` that is a copy, by its index, the index of its original.
+///
+/// A copy has the same dispatch number and kernel, and some or all of the same traces. A `ui_output` folder
+/// is a copy if it lists the same waves. The run with the most traces and code is the original.
+pub(crate) fn originals(runs: &[Run]) -> HashMap<usize, usize> {
+    let mut runs = Vec::from_iter(runs.iter().enumerate());
+    runs.sort_by_key(|(_, run)| Reverse((run.traces().len(), run.code.by_id.len())));
+    let shape = |run: &Run, trace: &Trace| (run.launch, trace.engine, trace.size());
+    let mut alike = HashMap::<_, usize>::new();
+    for (_, run) in &runs {
+        run.traces().iter().for_each(|trace| *alike.entry(shape(run, trace)).or_default() += 1);
+    }
+    // Only a trace that shares its name and size with another is opened.
+    let key = |run: &Run, trace: &Trace| {
+        let shape = Some(shape(run, trace)).filter(|shape| alike[shape] > 1)?;
+        Some((shape, fingerprint(&trace.bytes().ok()?)))
+    };
+    let holds = |original: &Run, trace: &Trace| {
+        let own = original.traces().iter().find(|own| own.engine == trace.engine);
+        own.is_some_and(|own| is_copy_of(trace, own))
+    };
+    let (mut by_trace, mut by_waves, mut found) = (HashMap::new(), HashMap::new(), HashMap::new());
+    for (index, run) in runs {
+        let original = match run.traces().iter().max_by_key(|trace| trace.size()) {
+            Some(longest) => key(run, longest)
+                .and_then(|key| by_trace.get(&key).copied())
+                .filter(|&(_, original)| run.traces().iter().all(|trace| holds(original, trace)))
+                .filter(|&(_, original)| !run_other_kernels(run, original, longest))
+                .map(|(original, _)| original),
+            None => Some(listed_lives(run))
+                .filter(|lives| !lives.is_empty())
+                .map(|lives| *by_waves.entry((run.launch, lives)).or_insert(index))
+                .filter(|&original| original != index),
+        };
+        if let Some(original) = original {
+            found.insert(index, original);
+        } else {
+            for key in run.traces().iter().filter_map(|trace| key(run, trace)) {
+                by_trace.entry(key).or_insert((index, run));
+            }
+        }
+    }
+    found
+}
+
+/// Whether the code of two runs names different kernels for the first wave of `trace`.
+fn run_other_kernels(one: &Run, other: &Run, trace: &Trace) -> bool {
+    let Some(entry) = opening::first_entry(trace) else { return false };
+    let kernels = one.code.function(entry).zip(other.code.function(entry));
+    kernels.is_some_and(|(one, other)| one.symbol != other.symbol)
+}
+
+/// Whether `trace` is all of `original` or, as an interrupted copy is, its start.
+pub(super) fn is_copy_of(trace: &Trace, original: &Trace) -> bool {
+    matches!((original.bytes(), trace.bytes()), (Ok(whole), Ok(part)) if whole.begins_with(&part))
+}
+
+/// Where and when each wave ran that the `ui_output` folder of `run` lists.
+pub(super) fn listed_lives(run: &Run) -> Vec<(WaveSlot, Range<Cycle>)> {
+    run.code.ui.iter().flat_map(|folder| folder.index()).flat_map(|index| index.lives()).collect()
 }

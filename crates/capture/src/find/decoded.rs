@@ -78,12 +78,14 @@ pub(super) fn link(
         }
         let (folder, is_found) = (Arc::new(UiFolder::new(path)), position < found.len());
         let mut indexes = owners.of(&folder);
+        let mut raw_folder = None;
         // A listing without addresses cannot stand in for a code object, but its waves are placed.
         if is_found
             && !indexes.is_empty()
             && folder.is_v2()
             && indexes.iter().all(|&it| lacks_code(&runs[it]))
         {
+            raw_folder = Some(runs[indexes[0]].path.clone());
             replaced.extend(indexes.drain(..));
         }
         for &index in &indexes {
@@ -95,7 +97,7 @@ pub(super) fn link(
         // Among raw traces, a stray `code.json` may belong to any other program.
         if indexes.is_empty() && is_found && (folder.has_waves() || runs.is_empty()) {
             match run_of(folder) {
-                Ok(run) => alone.push(run),
+                Ok(run) => alone.push(Run { raw_folder, ..run }),
                 Err(fault) => faults.push(fault),
             }
         }
@@ -137,7 +139,7 @@ fn drop_copies(runs: &mut Vec<Run>) {
     });
     let mut seen = HashMap::<_, HashSet<_>>::new();
     runs.retain(|run| {
-        let lives = Vec::from_iter(folder(run).index().into_iter().flat_map(|index| index.lives()));
+        let lives = copies::listed_lives(run);
         if lives.is_empty() {
             return true;
         }

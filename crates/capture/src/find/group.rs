@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use wavesight_sqtt::{Generation, Pc};
 
+use super::copies::is_copy_of;
 use super::names::{Launch, ObjectName, TraceName};
 use super::objects::Process;
 use super::{Folders, copies, opening, scan};
@@ -97,11 +98,6 @@ impl Group {
         let generation = self.traces.values().find_map(|trace| trace.header().ok())?.generation;
         Some((generation, self.traces.values().find_map(opening::first_entry)))
     }
-}
-
-/// A copy may have been interrupted.
-fn is_copy_of(trace: &Trace, original: &Trace) -> bool {
-    matches!((original.bytes(), trace.bytes()), (Ok(whole), Ok(part)) if whole.begins_with(&part))
 }
 
 /// Moves the traces of one group into another, and leaves the first empty.

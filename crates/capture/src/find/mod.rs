@@ -2,9 +2,10 @@
 
 mod archive_names;
 mod archives;
-mod copies;
+pub(crate) mod copies;
 mod decoded;
 mod group;
+mod misnamed;
 pub(crate) mod names;
 mod objects;
 mod opening;
@@ -53,8 +54,10 @@ pub(crate) fn capture(paths: &[PathBuf], options: &Options) -> Result<Capture, E
     }
     let (needed, remarks) = archives::judge(&files, paths, &runs);
     faults.extend(needed);
+    faults.extend(misnamed::judge(&files.misnamed, &mut runs));
     let watch = Watch::new(&runs, objects.into_files());
-    Ok(Capture { runs, faults, remarks, choices: options.code_objects.clone(), watch })
+    let (choices, originals) = (options.code_objects.clone(), Default::default());
+    Ok(Capture { runs, faults, remarks, choices, watch, originals })
 }
 
 /// The folders around the user's paths, each listed once.

@@ -3,9 +3,11 @@
 //! They are read from the right, because the user's prefix may hold underscores and digits. Text
 //! after the last number, as in `…_6 (1).att`, marks a copy. Case does not matter.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use wavesight_codeobj::Packing;
+use wavesight_codeobj::{Packing, has_extension};
+
+use super::scan::BY_PRODUCT_EXTENSIONS;
 
 /// A dispatch on a GPU, within one process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -61,6 +63,17 @@ impl TraceName {
         let engine = last.to_ascii_lowercase().strip_prefix("se")?.parse().ok()?;
         Some(Self { prefix: prefix.into(), launch: None, engine: Some(engine) })
     }
+}
+
+/// `x.att` for `x.att.bak` or `x.att~`, and for `x.old` if `x` is a name that `rocprofv3` gives.
+pub(super) fn as_trace(path: &Path) -> Option<PathBuf> {
+    let name = path.file_name()?.to_string_lossy();
+    let stem = match split_at_last(&name, ".att") {
+        Some((stem, rest)) if !rest.starts_with(char::is_alphabetic) => stem.into(),
+        _ if has_extension(path, BY_PRODUCT_EXTENSIONS) => return None,
+        _ => TraceName::of(path).launch.map(|_| stem(path))?,
+    };
+    Some(path.with_file_name(stem + ".att"))
 }
 
 /// `PREFIX_<gfx>_code_object_id_<id>.out`.

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use wavesight_codeobj::{Packing, has_extension};
 
+use super::names;
 use crate::{Error, rgp};
 
 /// What `rocprofv3` leaves beside the traces, and a shell's `*` picks up with them.
-const BY_PRODUCT_EXTENSIONS: &[&str] = &["csv", "db", "json"];
+pub(super) const BY_PRODUCT_EXTENSIONS: &[&str] = &["csv", "db", "json"];
 const UI_FILES: &[&str] = &["filenames.json", "code.json"];
 /// Folders of deleted files and of metadata, from Windows, macOS, file servers and `fsck`.
 const LITTER_FOLDERS: &[&str] = &[
@@ -27,6 +28,7 @@ const LITTER_FOLDERS: &[&str] = &[
 #[derive(Default)]
 pub(crate) struct Files {
     pub traces: Vec<PathBuf>,
+    pub misnamed: Vec<PathBuf>,
     pub objects: Vec<PathBuf>,
     pub rgp: Vec<PathBuf>,
     pub archives: Vec<PathBuf>,
@@ -39,6 +41,8 @@ pub(crate) struct Files {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Trace,
+    /// It is named like a trace but for its extension, as `x.att.bak` is.
+    Misnamed,
     Object,
     Rgp,
     Archive,
@@ -60,7 +64,8 @@ impl Role {
         } else if Packing::is_archive_name(path) {
             Some(Self::Archive)
         } else {
-            by_extension.into_iter().find(|(_, all)| has_extension(&plain, all)).map(|one| one.0)
+            let known = by_extension.into_iter().find(|(_, all)| has_extension(&plain, all));
+            known.map(|one| one.0).or_else(|| names::as_trace(path).map(|_| Self::Misnamed))
         }
     }
 }
@@ -135,6 +140,7 @@ impl Files {
     fn add(&mut self, role: Role, path: PathBuf) {
         match role {
             Role::Trace => self.traces.push(path),
+            Role::Misnamed => self.misnamed.push(path),
             Role::Object => self.objects.push(path),
             Role::Rgp => self.rgp.push(path),
             Role::Archive => self.archives.push(path),

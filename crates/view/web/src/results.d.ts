@@ -234,7 +234,7 @@ export interface Iteration {
   slot: number;
 }
 
-export type Kind = "no_waves" | "no_wave_on_traced_unit" | "no_instructions" | "ends_with_waves_running" | "truncated" | "packet_loss" | "mostly_zeros" | "damaged" | "unreadable" | "unsupported" | "missing_code_object" | "ambiguous_code_object" | "code_mismatch" | "paired_code_object" | "no_line_table" | "missing_wave_files" | "missing_trace" | "unused_code_object" | "packed" | "ambiguous_trace" | "changed" | "rocprof_v2";
+export type Kind = "no_waves" | "no_wave_on_traced_unit" | "no_instructions" | "ends_with_waves_running" | "truncated" | "packet_loss" | "mostly_zeros" | "damaged" | "unreadable" | "unsupported" | "missing_code_object" | "ambiguous_code_object" | "code_mismatch" | "paired_code_object" | "no_line_table" | "missing_wave_files" | "missing_trace" | "unused_code_object" | "packed" | "ambiguous_trace" | "changed" | "rocprof_v2" | "copied_run";
 
 export interface KindChange {
   cycles_per_wave: Change;

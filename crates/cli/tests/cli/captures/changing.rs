@@ -92,6 +92,27 @@ fn a_change_before_or_during_a_pass_is_an_error() {
 }
 
 #[test]
+#[cfg(unix)]
+fn permissions_and_links_are_no_change_but_a_file_of_the_same_size_and_time_is() {
+    use std::os::unix::fs::PermissionsExt;
+    for_each_file(|capture, file| {
+        // The system's time stamps advance in ticks of a few milliseconds.
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        fs::set_permissions(file, fs::Permissions::from_mode(0o444)).unwrap();
+        fs::hard_link(file, file.with_extension("link")).unwrap();
+        capture.watch().require_unchanged().unwrap();
+        assert!(check::run(capture, &Selection::default(), false).0.sound);
+
+        let (before, new) = (fs::metadata(file).unwrap(), file.with_extension("new"));
+        let other = fs::File::create(&new).unwrap();
+        other.set_len(before.len()).unwrap();
+        other.set_modified(before.modified().unwrap()).unwrap();
+        fs::rename(new, file).unwrap();
+        assert_blames(capture, file);
+    });
+}
+
+#[test]
 fn the_lost_pages_of_a_shortened_trace_read_as_zeros() {
     let lab = Lab::new();
     lab.record("", &kernel("gemm"));

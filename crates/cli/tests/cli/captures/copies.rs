@@ -75,6 +75,69 @@ fn a_renamed_engine_stays_in_its_run_or_is_named() {
 }
 
 #[test]
+fn an_engine_with_another_extension_is_named_if_its_run_lacks_it() {
+    let lab = Lab::new();
+    let expected = two_engines(&lab);
+    let proper = format!("run/{SECOND}.att");
+    let bytes = lab.read(&proper);
+    lab.write("run/notes.att.txt", "These are my notes.");
+    for end in
+        [".att.1", ".ATT.bak", ".att.crdownload", ".att.7z", ".att.gz.1", ".att~", ".old", ""]
+    {
+        let name = format!("run/{SECOND}{end}");
+        lab.rename(&proper, &name);
+        let problem = lab.problem("ambiguous_trace", &["run"]);
+        assert_mentions(problem, &[&name, "lacks engine 1", &format!("call it {SECOND}.att")]);
+        lab.write(&proper, &bytes);
+        lab.run(0, &["check", "run"]);
+        assert_eq!(lab.dispatches(&["run"]), expected);
+        lab.remove(name);
+    }
+    for name in ["run/100_4000_shader_engine_0_2.att.lz4", "run/slow.att.1"] {
+        lab.write(name, &bytes);
+        assert_mentions(lab.problem("ambiguous_trace", &["run"]), &[name, "no other trace"]);
+        lab.remove(name);
+    }
+}
+
+#[test]
+fn a_copied_run_is_reported_twice_but_is_one_launch_in_a_diff() {
+    let lab = Lab::new();
+    for (side, iterations) in [("a", 5), ("b", 4)] {
+        let folder = CaptureFolder { engines: 2, ..lab.folder(&format!("{side}/host")) };
+        record(&folder, &TiledLoop { iterations, ..kernel("gemm") }, |_| {});
+    }
+    let verdict = |a, b| {
+        let mut pair = lab.json(0, &["diff", a, b])["dispatches"][0].take();
+        [pair["verdict"].take(), pair["time_cycles"].take()]
+    };
+    let expected = verdict("a", "b");
+    assert_eq!(expected[0], "inconclusive");
+    for side in ["a", "b"] {
+        copy_folder(&lab, &format!("{side}/host"), &format!("{side}/host.bak"));
+        lab.write(format!("{side}/backup/{TRACE}"), lab.read(format!("{side}/host/{TRACE}")));
+        lab.write(format!("{side}/backup/{OBJECT}"), lab.read(format!("{side}/host/{OBJECT}")));
+        for copy in ["one", "two"] {
+            let (raw, out) = (format!("{side}/host"), format!("ui/{side}/{copy}"));
+            lab.run(0, &["export", &raw, "--format", "ui", "-o", &out]);
+        }
+    }
+    assert_eq!(lab.dispatches(&["a"]).len(), 3);
+    assert_eq!(verdict("a", "b"), expected);
+    assert_eq!(verdict("ui/a", "ui/b"), expected);
+    let notes = || {
+        let health = lab.json(0, &["check", "a"]);
+        let notes = health["findings"].as_array().unwrap().iter();
+        let copies = notes.filter(|note| note["kind"] == "copied_run");
+        Vec::from_iter(copies.map(|note| note["file"].as_str().unwrap().to_owned()))
+    };
+    assert_eq!(notes(), ["a/backup", "a/host.bak"]);
+    // The same name and size do not make a copy.
+    lab.edit(format!("a/backup/{TRACE}"), |trace| trace[3] |= 1 << 2);
+    assert_eq!(notes(), ["a/host.bak"]);
+}
+
+#[test]
 fn a_trace_of_another_kernel_is_not_taken_for_a_renamed_engine() {
     let lab = Lab::new();
     let trace = |entry, end| {

@@ -72,6 +72,7 @@ fn the_same_or_more_replaces_a_folder() {
     export(&["--dispatch", "7.2"]);
     let whole = export(&[]);
     assert!(export(&[]) == whole);
+    lab.remove("../out/stats_ui_output_agent_4000_dispatch_7.csv");
     lab.assert_kept("../out", &[".", "--dispatch", "7.2"], "of engine 0");
     lab.assert_kept("../out", &["100_4000_shader_engine_1_7.att"], "of engine 0");
     for damaged in ["code.json", "filenames.json", "se0_sm0_sl0_wv0.json"] {
@@ -154,6 +155,21 @@ fn the_totals_beside_the_traces_are_kept_but_not_a_file_that_the_user_names() {
     assert_eq!(lab.text(format!("tree/{CSV}")), whole);
     export(0, "mine.csv");
     assert!(hits(&lab.text("mine.csv")) < hits(&whole));
+}
+
+#[test]
+fn the_totals_beside_a_folder_are_kept_wherever_the_traces_are() {
+    let lab = Lab::new();
+    lab.record("far/raw", &kernel("gemm"));
+    lab.export_as("ui", 0, &["far/raw", "-o", "tree"]);
+    lab.export(0, &["far/raw", "-o", "tree", "--force"]);
+    let before = lab.files("tree");
+    lab.edit(format!("far/raw/{TRACE}"), |trace| trace.truncate(trace.len() / 2));
+    for out in ["tree", &format!("tree/{CSV}")] {
+        let printed = lab.export(1, &["far/raw", "-o", out, "--force"]);
+        assert_mentions(printed.err, &[CSV, "holds more"]);
+    }
+    assert!(lab.files("tree") == before);
 }
 
 #[test]
