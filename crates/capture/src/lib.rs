@@ -10,6 +10,7 @@
 //! | [`Fold`] | An analysis; [`Run::fold`] feeds it from several threads |
 //! | [`ByDispatch`], [`Selection`] | One fold for each dispatch that the user wants |
 //! | [`Watch`] | Whether the files have changed since they were opened |
+//! | [`ui_format`] | The files of a `ui_output` folder, for its reader and its writer |
 //!
 //! ```
 //! use wavesight_capture::{Capture, Context, Fold, Options};
@@ -53,6 +54,8 @@ mod run;
 mod source_files;
 mod trace;
 mod ui;
+#[allow(missing_docs)]
+pub mod ui_format;
 mod watch;
 
 pub use bytes::TraceBytes;

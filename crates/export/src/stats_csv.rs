@@ -3,8 +3,8 @@
 //! It lists every instruction of each function that a wave entered, under a row with the
 //! function's name. Instructions at raw GPU addresses are listed only if they were executed.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -17,8 +17,8 @@ use wavesight_sqtt::{CodeObjectId, Pc, Wave};
 
 use crate::{Error, Outputs};
 
-const TITLES: &str =
-    r#""CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source""#;
+const TITLES: [&str; 8] =
+    ["CodeObj", "Vaddr", "Instruction", "Hitcount", "Latency", "Stall", "Idle", "Source"];
 
 /// Spreadsheets in East Asian locales take the wide forms too.
 const FORMULA_SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -158,16 +158,19 @@ impl<'a> Stats<'a> {
     pub fn write(&self, sources: &mut Sources<'a>, out: &mut dyn Write) -> io::Result<()> {
         let code = self.run.code();
         let functions = self.functions();
-        writeln!(out, "{TITLES}")?;
+        // AMD quotes every text, even an empty one, and no number.
+        let mut out =
+            csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(out);
+        out.write_record(TITLES)?;
         for (pc, totals) in self.rows() {
             if let Some(Function { symbol, .. }) = functions.get(&pc) {
                 let (text, source) = header(symbol);
-                write_row(out, pc, &text, Totals::default(), &source)?;
+                write_row(&mut out, pc, &text, Totals::default(), &source)?;
             }
             let text = code.text(pc).unwrap_or_default();
-            write_row(out, pc, &text, totals, &sources.column(code, pc))?;
+            write_row(&mut out, pc, &text, totals, &sources.column(code, pc))?;
         }
-        Ok(())
+        out.flush()
     }
 
     fn functions(&self) -> BTreeMap<Pc, Function> {
@@ -193,24 +196,27 @@ pub(crate) fn header(symbol: &str) -> (String, String) {
 }
 
 fn write_row(
-    out: &mut dyn Write,
+    out: &mut csv::Writer<&mut dyn Write>,
     pc: Pc,
     text: &str,
     totals: Totals,
     source: &str,
 ) -> io::Result<()> {
     let Totals { hits, latency, stall, idle } = totals;
-    let (id, address, text, source) = (pc.code_object, pc.address, Cell(text), Cell(source));
-    writeln!(out, "{id},{address},{text},{hits},{latency},{stall},{idle},{source}")
+    let (text, source) = (inert(text), inert(source));
+    let row = (pc.code_object.0, pc.address, text, hits, latency, stall, idle, source);
+    out.serialize(row).map_err(|error| match error.into_kind() {
+        csv::ErrorKind::Io(cause) => cause,
+        other => unreachable!("numbers and text always make a row: {other:?}"),
+    })
 }
 
-/// Quoted text that a spreadsheet will not run as a formula.
-struct Cell<'a>(&'a str);
-
-impl fmt::Display for Cell<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let guard = if self.0.trim_start().starts_with(FORMULA_SIGNS) { "'" } else { "" };
-        write!(f, "\"{guard}{}\"", self.0.replace('"', "\"\""))
+/// `text` in a form that a spreadsheet will not run as a formula.
+fn inert(text: &str) -> Cow<'_, str> {
+    if text.trim_start().starts_with(FORMULA_SIGNS) {
+        format!("'{text}").into()
+    } else {
+        text.into()
     }
 }
 
@@ -249,13 +255,13 @@ fn add(sum: &mut Totals, more: &Totals) {
 
 #[cfg(test)]
 mod tests {
-    use super::Cell;
+    use super::inert;
 
     #[test]
     fn cells_stay_text() {
-        assert_eq!(Cell(r#"a "b", c"#).to_string(), r#""a ""b"", c""#);
-        assert_eq!(Cell(" =1+1").to_string(), r#""' =1+1""#);
-        assert_eq!(Cell("\t＝1").to_string(), "\"'\t＝1\"");
-        assert_eq!(Cell("@SUM(A1)").to_string(), r#""'@SUM(A1)""#);
+        assert_eq!(inert("a = b"), "a = b");
+        assert_eq!(inert(" =1+1"), "' =1+1");
+        assert_eq!(inert("\t＝1"), "'\t＝1");
+        assert_eq!(inert("@SUM(A1)"), "'@SUM(A1)");
     }
 }

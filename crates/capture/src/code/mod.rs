@@ -23,7 +23,8 @@ pub(crate) use self::pairing::Candidate;
 use self::pairing::Pairings;
 pub use self::sources::{CompiledFile, SourceFrame, Sources};
 use crate::Trace;
-use crate::ui::{Kernel, Listing, UiFolder};
+use crate::ui::{Listing, UiFolder};
+use crate::ui_format::KernelExtras;
 
 /// The instructions, functions and source lines of a run.
 ///
@@ -158,7 +159,7 @@ impl Code {
         declared
     }
 
-    fn listed_kernel(&self, entry: Pc) -> Option<&Kernel> {
+    fn listed_kernel(&self, entry: Pc) -> Option<&KernelExtras> {
         let (Located::Listed(listing), _) = self.locate(entry)? else { return None };
         listing.known.kernel(entry)
     }

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use wavesight_codeobj::{Packing, has_extension};
 
 use super::names;
+use crate::ui_format::{CODE_FILE, INDEX_FILE};
 use crate::{Error, rgp};
 
 /// What `rocprofv3` leaves beside the traces, and a shell's `*` picks up with them.
 pub(super) const BY_PRODUCT_EXTENSIONS: &[&str] = &["csv", "db", "json"];
-const UI_FILES: &[&str] = &["filenames.json", "code.json"];
+const UI_FILES: &[&str] = &[INDEX_FILE, CODE_FILE];
 /// Folders of deleted files and of metadata, from Windows, macOS, file servers and `fsck`.
 const LITTER_FOLDERS: &[&str] = &[
     "$recycle.bin",

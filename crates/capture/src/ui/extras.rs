@@ -2,104 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
-use wavesight_codeobj::{Checksum, Resources};
+use wavesight_codeobj::Checksum;
 use wavesight_sqtt::{CodeObjectId, Pc};
 
 use super::UiFolder;
-use super::json::Time;
+use crate::ui_format::{CodeExtras, KernelExtras, OriginExtras, StackFrame};
 use crate::{Function, SourceFrame};
-
-/// In `filenames.json`.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct IndexExtras {
-    /// `gfxip` is 12 for MI400 too.
-    pub generation: String,
-    /// The names only stand in for the real ones, since AMD's viewer shows no counter without.
-    pub counter_names_unknown: bool,
-    pub engines: BTreeMap<u32, EngineExtras>,
-    /// It was exported from the JSON of `rocprof` v2, so its stalls and addresses are made up.
-    from_rocprof_v2: bool,
-}
 
 impl UiFolder {
     /// Whether it is the JSON of `rocprof` v2, or our export of that.
     pub fn stems_from_v2(&self) -> bool {
-        self.is_v2() || self.index().is_ok_and(|index| index.wavesight.from_rocprof_v2)
+        self.is_v2() || self.index().is_ok_and(|index| index.file.wavesight.from_rocprof_v2)
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct EngineExtras {
-    pub traced_unit: Option<u8>,
-    pub traced_simd: Option<u8>,
-    pub lost_data: bool,
-    /// CU, SIMD, slot, begin and end of the waves that get no file.
-    pub waves_without_instructions: Vec<(u8, u8, u8, Time, Time)>,
-    /// The lives of the waves that the exported folder had no file for.
-    pub unread_waves: Vec<(Time, Time)>,
-}
-
-/// In the file of a wave that is not complete.
-#[derive(Deserialize)]
-pub(super) struct WaveExtras {
-    pub ended: bool,
-    pub lost_data: bool,
-    /// The index of the first instruction that did not fit the program.
-    pub misfit: Option<usize>,
-}
-
-/// In `code.json`.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct CodeExtras {
-    origins: Vec<OriginJson>,
-    kernels: Vec<Kernel>,
-    strings: Vec<String>,
-    /// Each executed row's line number and inline stack.
-    stacks: Vec<(u64, Vec<FrameJson>)>,
-}
-
-impl CodeExtras {
-    pub fn function_starts(&self) -> impl Iterator<Item = Pc> {
-        self.origins.iter().map(|origin| Pc::new(CodeObjectId(origin.code_object), origin.address))
-    }
-}
-
-/// File, line and function; the first and last as indexes into the strings.
-type FrameJson = (usize, u32, Option<usize>);
-
-#[derive(Deserialize)]
-struct OriginJson {
-    code_object: u64,
-    address: u64,
-    elf_address: u64,
-    target: String,
-    /// The MD5 of each source file of the function that starts here, by path.
-    #[serde(default)]
-    source_md5: BTreeMap<String, Checksum>,
-}
-
-/// A kernel of `occupancy.json`.
-#[derive(Deserialize)]
-pub(crate) struct Kernel {
-    id: u64,
-    code_object: u64,
-    address: u64,
-    pub name: String,
-    pub resources: Resources,
-    symbol: Option<String>,
 }
 
 /// What the code objects said, where the folder was exported with them.
 #[derive(Default)]
 pub(crate) struct Known {
-    origins: BTreeMap<Pc, OriginJson>,
-    kernels: BTreeMap<Pc, Kernel>,
+    origins: BTreeMap<Pc, OriginExtras>,
+    kernels: BTreeMap<Pc, KernelExtras>,
     strings: Vec<String>,
-    stacks: BTreeMap<Pc, Vec<FrameJson>>,
+    stacks: BTreeMap<Pc, Vec<StackFrame>>,
 }
 
 impl Known {
@@ -127,12 +50,12 @@ impl Known {
         self.origin_before(pc)?.source_md5.get(file).copied()
     }
 
-    fn origin_before(&self, pc: Pc) -> Option<&OriginJson> {
+    fn origin_before(&self, pc: Pc) -> Option<&OriginExtras> {
         let (start, origin) = self.origins.range(..=pc).next_back()?;
         (start.code_object == pc.code_object).then_some(origin)
     }
 
-    pub fn kernel(&self, entry: Pc) -> Option<&Kernel> {
+    pub fn kernel(&self, entry: Pc) -> Option<&KernelExtras> {
         self.kernels.get(&entry)
     }
 
@@ -148,7 +71,7 @@ impl Known {
 
     pub fn frames(&self, pc: Pc) -> Option<Vec<SourceFrame>> {
         let string = |index: usize| self.strings.get(index).cloned();
-        let frame = |&(file, line, function): &FrameJson| {
+        let frame = |&(file, line, function): &StackFrame| {
             Some(SourceFrame { file: string(file)?, line, function: function.and_then(string) })
         };
         self.stacks.get(&pc)?.iter().map(frame).collect()

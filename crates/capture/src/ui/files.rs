@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use wavesight_codeobj::{InputFile, Packing, has_extension};
 
-use super::{UiFolder, reindex};
+use super::UiFolder;
 use crate::Format;
+use crate::ui_format::{CODE_FILE, INDEX_FILE, OCCUPANCY_FILE, wave_file_numbers};
 
 /// The files as they were before any of them was read.
 #[derive(Default)]
@@ -25,15 +26,14 @@ pub(super) struct MainFiles {
 
 /// Whether a folder's figures depend on the file `name`, which is in lower case.
 pub(crate) fn is_essential_file(name: &str) -> bool {
-    ["filenames.json", "code.json", "occupancy.json"].contains(&name)
-        || reindex::wave_numbers(name).is_some()
+    [INDEX_FILE, CODE_FILE, OCCUPANCY_FILE].contains(&name) || wave_file_numbers(name).is_some()
 }
 
 impl UiFolder {
     pub(super) fn main_files(&self) -> &MainFiles {
         self.inputs.main.get_or_init(|| MainFiles {
-            index: InputFile::new(&self.file("filenames.json")),
-            listing: InputFile::new(&self.file("code.json")),
+            index: InputFile::new(&self.file(INDEX_FILE)),
+            listing: InputFile::new(&self.file(CODE_FILE)),
         })
     }
 

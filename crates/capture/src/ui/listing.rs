@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use wavesight_isa::MAX_INSTRUCTION_BYTES;
 use wavesight_sqtt::{Class, CodeObjectId, Generation, Line, Pc};
 
-use super::extras::{CodeExtras, Known};
-use super::json::{self, Columns};
+use super::extras::Known;
+use super::json;
 use super::v2::{self, Item};
+use crate::ui_format::{CodeFile, CodeRow, Columns, LARGEST, MarkerRow};
 use crate::{Error, Function};
 
 /// What AMD's tools add up for one instruction, over all the waves of a run.
@@ -49,62 +49,30 @@ pub(crate) struct Listing {
     with_sources: BTreeSet<CodeObjectId>,
 }
 
-#[derive(Deserialize)]
-struct CodeJson {
-    code: Option<Vec<Columns<RowJson>>>,
-    sqtt_funcmap: Option<Vec<Columns<MarkerJson>>>,
-    sqtt_funcmap_layout: Option<Vec<(u64, u32, u32)>>,
-    sqtt_funcmap_payloads: Option<Vec<(u64, u32, u32)>>,
-    #[serde(default)]
-    wavesight: CodeExtras,
-}
-
-/// Code object, id, kind, name and source.
-#[derive(Deserialize)]
-struct MarkerJson(u64, u32, String, String, Option<String>);
-
-impl CodeJson {
-    fn marker_tables(&self) -> BTreeMap<CodeObjectId, String> {
-        let mut tables = BTreeMap::<_, String>::new();
-        let mut add = |object: &u64, row: String| {
-            tables.entry(CodeObjectId(*object)).or_default().extend([&row, "\n"]);
-        };
-        for Columns(MarkerJson(object, id, kind, name, source)) in
-            self.sqtt_funcmap.iter().flatten()
-        {
-            let id = if kind == "K" { String::new() } else { format!("{id}:") };
-            add(object, format!("{kind}:{id}{name}@{}", source.as_deref().unwrap_or_default()));
-        }
-        for (object, bits, shift) in self.sqtt_funcmap_layout.iter().flatten() {
-            add(object, format!("M:shader_clock_bits={bits};shader_clock_shift={shift}"));
-        }
-        for (object, id, count) in self.sqtt_funcmap_payloads.iter().flatten() {
-            add(object, format!("R:{id}:extra_payload_count={count}"));
-        }
-        tables
+/// The marker tables of `file`, in the form of the sections that they were read from.
+fn marker_tables(file: &CodeFile) -> BTreeMap<CodeObjectId, String> {
+    let mut tables = BTreeMap::<_, String>::new();
+    let mut add = |object: &u64, row: String| {
+        tables.entry(CodeObjectId(*object)).or_default().extend([&row, "\n"]);
+    };
+    for Columns(marker) in file.sqtt_funcmap.iter().flatten() {
+        let MarkerRow { code_object, id, kind, name, source, .. } = marker;
+        let id = if kind == "K" { String::new() } else { format!("{id}:") };
+        add(code_object, format!("{kind}:{id}{name}@{}", source.as_deref().unwrap_or_default()));
     }
-}
-
-#[derive(Default, Deserialize)]
-pub(super) struct RowJson {
-    pub text: String,
-    pub kind: serde_json::Value,
-    pub number: Option<u64>,
-    pub source: Option<String>,
-    pub code_object: u64,
-    pub address: u64,
-    pub hits: u64,
-    pub latency: u64,
-    #[serde(default)]
-    pub stall: Option<u64>,
-    #[serde(default)]
-    pub idle: u64,
+    for (object, bits, shift) in file.sqtt_funcmap_layout.iter().flatten() {
+        add(object, format!("M:shader_clock_bits={bits};shader_clock_shift={shift}"));
+    }
+    for (object, id, count) in file.sqtt_funcmap_payloads.iter().flatten() {
+        add(object, format!("R:{id}:extra_payload_count={count}"));
+    }
+    tables
 }
 
 impl Listing {
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let file = json::read::<CodeJson>(path)?;
-        let marker_tables = file.marker_tables();
+        let file = json::read::<CodeFile>(path)?;
+        let marker_tables = marker_tables(&file);
         let rows = Vec::from_iter(file.code.into_iter().flatten().map(|Columns(row)| row));
         let mut listing = Self {
             marker_tables,
@@ -119,7 +87,10 @@ impl Listing {
             labels: HashMap::new(),
             with_sources: BTreeSet::new(),
         };
-        let starts = BTreeSet::from_iter(file.wavesight.function_starts());
+        let origins = file.wavesight.origins.iter();
+        let starts = BTreeSet::from_iter(
+            origins.map(|it| Pc::new(CodeObjectId(it.code_object), it.address)),
+        );
         if listing.is_v2 {
             v2::items(rows).for_each(|item| listing.add_v2(item));
             listing.usual_end = v2::usual_end(&listing);
@@ -129,7 +100,7 @@ impl Listing {
         let counts = listing.rows.values().flat_map(|Row { totals, .. }| {
             [totals.hits, totals.latency, totals.stall, totals.idle]
         });
-        if counts.fold(0, u64::saturating_add) > json::LARGEST {
+        if counts.fold(0, u64::saturating_add) > LARGEST {
             return Err(Error::damaged(path, "its totals add up to more than 2^60"));
         }
         listing.measure_functions();
@@ -137,7 +108,7 @@ impl Listing {
         Ok(listing)
     }
 
-    fn add(&mut self, row: RowJson, is_function: impl Fn(Pc) -> bool) {
+    fn add(&mut self, row: CodeRow, is_function: impl Fn(Pc) -> bool) {
         let pc = Pc::new(CodeObjectId(row.code_object), row.address);
         let name = row.text.trim_start_matches("; ").trim_end_matches(':');
         // A kernel may be called `label_pixels` too.
@@ -151,7 +122,7 @@ impl Listing {
                 self.with_sources.insert(pc.code_object);
             }
             self.early |= row.stall.is_none();
-            let RowJson { hits, latency, idle, .. } = row;
+            let CodeRow { hits, latency, idle, .. } = row;
             let totals = Totals { hits, latency, stall: row.stall.unwrap_or(0), idle };
             self.by_number.extend(row.number.map(|number| (number, pc)));
             self.rows.insert(pc, Row { text: row.text, source, totals });

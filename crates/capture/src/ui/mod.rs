@@ -17,19 +17,18 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use serde::Deserialize;
 use wavesight_sqtt::{Cycle, Generation, Place, Record, Wave};
 
-pub(crate) use self::extras::Kernel;
-use self::extras::{EngineExtras, IndexExtras};
 use self::files::Inputs;
 pub(crate) use self::files::is_essential_file;
-use self::json::Time;
 pub(crate) use self::listing::Listing;
 pub use self::listing::Totals;
 use self::occupancy::OccupancyFile;
 pub(crate) use self::source_copies::SourceCopies;
 pub use self::source_copies::is_copy_name;
+use crate::ui_format::{
+    CODE_FILE, EngineExtras, FileSpan, INDEX_FILE, IndexFile, Map, OCCUPANCY_FILE, Time,
+};
 use crate::{Code, Context, Error, Fold, TraceOutcome};
 
 pub(crate) struct UiFolder {
@@ -40,34 +39,14 @@ pub(crate) struct UiFolder {
     listing: OnceLock<Result<Listing, Error>>,
 }
 
-/// AMD writes an empty map as `null`.
-type Map<K, V> = Option<BTreeMap<K, V>>;
-
-/// By SIMD, slot and sequence number.
-type EngineWaves = Map<u8, Map<u8, Map<u64, Entry>>>;
-
-/// `filenames.json`.
-#[derive(Default, Deserialize)]
+/// `filenames.json`, or what stands in for it.
+#[derive(Default)]
 pub(crate) struct Index {
-    gfxip: Option<u32>,
-    gfxv: Option<String>,
-    counter_names: Option<Vec<String>>,
-    wave_filenames: Map<u32, EngineWaves>,
-    shaderdata_filenames: Map<u32, Option<Vec<Entry>>>,
-    other_simd_filenames: Map<u32, Option<Vec<Entry>>>,
-    thread_trace: Option<bool>,
-    #[serde(skip)]
+    file: IndexFile,
     is_gfxip_guessed: bool,
-    #[serde(default)]
-    wavesight: IndexExtras,
     /// Why the file could not be used, if this stands in for it.
-    #[serde(skip)]
     fault: Option<Error>,
 }
-
-/// A file's name and the times that it covers.
-#[derive(Deserialize)]
-struct Entry(String, Time, Time);
 
 /// A wave slot of the traced compute unit.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -79,54 +58,45 @@ pub(crate) struct WaveSlot {
 
 impl Index {
     pub fn generation(&self) -> Option<Generation> {
-        match (self.gfxip, self.gfxv.as_deref()) {
-            (Some(9), _) | (None, Some("vega") | None) => Some(Generation::Gfx9),
-            (Some(10), _) | (None, _) => Some(Generation::Gfx10),
-            (Some(11), _) => Some(Generation::Gfx11),
-            (Some(12), _) if self.wavesight.generation == Generation::Mi400.to_string() => {
-                Some(Generation::Mi400)
-            }
-            (Some(12), _) => Some(Generation::Gfx12),
-            _ => None,
-        }
+        self.file.generation()
     }
 
     pub fn counter_names(&self) -> &[String] {
-        let names = self.counter_names.as_deref();
-        names.filter(|_| !self.wavesight.counter_names_unknown).unwrap_or_default()
+        let names = self.file.counter_names.as_deref();
+        names.filter(|_| !self.file.wavesight.counter_names_unknown).unwrap_or_default()
     }
 
-    fn waves(&self, engine: u32) -> impl Iterator<Item = &Entry> {
-        let simds = self.wave_filenames.iter().filter_map(move |all| all.get(&engine)).flatten();
-        let slots = simds.flat_map(|simds| simds.values().flatten());
-        slots.flat_map(|slots| slots.values().flatten()).flat_map(BTreeMap::values)
+    fn engines(&self) -> impl Iterator<Item = u32> {
+        self.file.wave_filenames.0.keys().copied()
+    }
+
+    fn slots(&self, engine: u32) -> impl Iterator<Item = (WaveSlot, &Map<u64, FileSpan>)> {
+        let simds = self.file.wave_filenames.0.get(&engine).into_iter().flat_map(|all| &all.0);
+        simds.flat_map(move |(&simd, slots)| {
+            slots.0.iter().map(move |(&slot, waves)| (WaveSlot { engine, simd, slot }, waves))
+        })
+    }
+
+    fn waves(&self, engine: u32) -> impl Iterator<Item = &FileSpan> {
+        self.slots(engine).flat_map(|(_, waves)| waves.0.values())
     }
 
     /// Where and when each wave ran.
     pub fn lives(&self) -> impl Iterator<Item = (WaveSlot, Range<Cycle>)> {
-        fn each<K: Copy, V>(map: &Map<K, V>) -> impl Iterator<Item = (K, &V)> {
-            map.iter().flatten().map(|(&key, value)| (key, value))
-        }
-        each(&self.wave_filenames).flat_map(|(engine, simds)| {
-            each(simds).flat_map(move |(simd, slots)| {
-                each(slots).flat_map(move |(slot, waves)| {
-                    let seat = WaveSlot { engine, simd, slot };
-                    each(waves).map(move |(_, Entry(_, begin, end))| (seat, begin.0..end.0))
-                })
-            })
+        self.engines().flat_map(|engine| self.slots(engine)).flat_map(|(slot, waves)| {
+            waves.0.values().map(move |FileSpan(_, begin, end)| (slot, begin.0..end.0))
         })
     }
 
     /// How many waves it lists for each engine.
     pub fn wave_counts(&self) -> impl Iterator<Item = (u32, u64)> {
-        let engines = self.wave_filenames.iter().flat_map(BTreeMap::keys);
-        engines.map(|&engine| (engine, self.waves(engine).count() as u64))
+        self.engines().map(|engine| (engine, self.waves(engine).count() as u64))
     }
 
     /// Whether it has each trace's first waves. Our export, or one made up from the wave files that
     /// are there, may have only later ones.
     pub fn lists_first_waves(&self) -> bool {
-        self.wavesight.generation.is_empty() && self.fault.is_none()
+        self.file.wavesight.generation.is_empty() && self.fault.is_none()
     }
 }
 
@@ -142,33 +112,35 @@ impl UiFolder {
     }
 
     pub fn has_listing(&self) -> bool {
-        self.file("code.json").exists()
+        self.file(CODE_FILE).exists()
     }
 
     /// Whether it has an index or wave files, and so is more than a stray `code.json`.
     pub fn has_waves(&self) -> bool {
-        self.file("filenames.json").exists() || reindex::wave_files(self).next().is_some()
+        self.file(INDEX_FILE).exists() || reindex::wave_files(self).next().is_some()
     }
 
     pub fn index(&self) -> Result<&Index, &Error> {
         let path = self.main_files().index.path();
-        let read = || match json::read(path).or_else(|fault| reindex::index(self, fault))? {
-            Index { thread_trace: Some(false), .. } => {
-                Err(Error::unsupported(path, "made by PC sampling, not by a thread trace"))
+        let read = || {
+            let file = json::read(path).map(|file| Index { file, ..Index::default() });
+            let mut index = file.or_else(|fault| reindex::index(self, fault))?;
+            if index.file.thread_trace == Some(false) {
+                return Err(Error::unsupported(path, "made by PC sampling, not by a thread trace"));
             }
-            index if index.generation().is_none() => {
-                let gfxip = index.gfxip.unwrap_or_default();
-                Err(Error::unsupported(path, format!("gfxip {gfxip} is not one of 9 to 12")))
+            match (index.generation(), index.file.gfxip) {
+                (None, Some(gfxip)) => {
+                    let cause = format!("gfxip {gfxip} is not one of 9 to 12");
+                    return Err(Error::unsupported(path, cause));
+                }
+                // `rocprof` v2 calls every later GPU `navi`.
+                (Some(Generation::Gfx10), None) => {
+                    index.file.gfxip = Some(reindex::gfxip(self).max(10));
+                    index.is_gfxip_guessed = true;
+                }
+                _ => {}
             }
-            // `rocprof` v2 calls every later GPU `navi`.
-            index if index.gfxip.is_none() && index.generation() == Some(Generation::Gfx10) => {
-                Ok(Index {
-                    gfxip: Some(reindex::gfxip(self).max(10)),
-                    is_gfxip_guessed: true,
-                    ..index
-                })
-            }
-            index => Ok(index),
+            Ok(index)
         };
         self.index.get_or_init(read).as_ref()
     }
@@ -179,7 +151,7 @@ impl UiFolder {
 
     /// Whether `rocprof` v2 wrote it. Its index has no `gfxip`, so others need not be read to tell.
     pub fn is_v2(&self) -> bool {
-        self.index().is_ok_and(|index| index.gfxip.is_none() || index.is_gfxip_guessed)
+        self.index().is_ok_and(|index| index.file.gfxip.is_none() || index.is_gfxip_guessed)
             && self.listing().is_ok_and(|listing| listing.is_v2)
     }
 
@@ -195,9 +167,8 @@ impl UiFolder {
 
     /// The wave that began in `slot` at `begin`, if its file can be read. Its PCs are null.
     pub fn wave_at(&self, slot: WaveSlot, begin: Cycle) -> Option<Wave> {
-        let simds = self.index().ok()?.wave_filenames.as_ref()?.get(&slot.engine)?.as_ref()?;
-        let waves = simds.get(&slot.simd)?.as_ref()?.get(&slot.slot)?.as_ref()?;
-        let Entry(name, ..) = waves.values().find(|entry| entry.1.0 == begin)?;
+        let (_, waves) = self.index().ok()?.slots(slot.engine).find(|(own, _)| *own == slot)?;
+        let FileSpan(name, ..) = waves.0.values().find(|span| span.1.0 == begin)?;
         wave::read(&self.file(name), None, &Default::default()).ok()
     }
 
@@ -211,17 +182,16 @@ impl UiFolder {
         let Ok(index) = self.index() else { return Vec::new() };
         let listing = self.listing().ok();
         let mut faults = Vec::from_iter(index.fault.iter().chain(self.listing().err()).cloned());
-        let occupancy = OccupancyFile::read(&self.file("occupancy.json"), index, listing)
+        let occupancy = OccupancyFile::read(&self.file(OCCUPANCY_FILE), index, listing)
             .unwrap_or_else(|fault| {
                 faults.push(fault);
                 OccupancyFile::default()
             });
-        for name in ["filenames.json", "code.json", "occupancy.json"] {
+        for name in [INDEX_FILE, CODE_FILE, OCCUPANCY_FILE] {
             self.note_change(&self.file(name));
         }
-        let with_waves = index.wave_filenames.iter().flat_map(BTreeMap::keys).copied();
-        let mut engines: BTreeSet<u32> = with_waves.chain(occupancy.engines()).collect();
-        engines.extend(index.wavesight.engines.keys());
+        let mut engines: BTreeSet<u32> = index.engines().chain(occupancy.engines()).collect();
+        engines.extend(index.file.wavesight.engines.0.keys());
         if engines.is_empty() {
             engines.insert(0);
         }
@@ -251,13 +221,13 @@ impl UiFolder {
         let mut outcome = TraceOutcome::new(&self.path, context.engine);
         outcome.generation = Some(context.generation);
         let no_extras = EngineExtras::default();
-        let extras = index.wavesight.engines.get(&context.engine).unwrap_or(&no_extras);
+        let extras = index.file.wavesight.engines.0.get(&context.engine).unwrap_or(&no_extras);
         (outcome.traced_unit, outcome.traced_simd) = (extras.traced_unit, extras.traced_simd);
         outcome.unread_waves.extend(extras.unread_waves.iter().map(|(begin, end)| begin.0..end.0));
         let starts = occupancy.deliver(context, fold);
         outcome.faults.extend(series::deliver(self, index, context, fold));
         let waves = index.waves(context.engine).take_while(|_| context.code.go_on().is_continue());
-        for Entry(name, Time(begin), Time(end)) in waves {
+        for FileSpan(name, Time(begin), Time(end)) in waves {
             let path = self.file(name);
             let read = wave::read(&path, self.listing().ok(), &starts);
             self.note_change(&path);

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 
-use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use wavesight_sqtt::{
     self as sqtt, CodeObjectId, Cycle, Dispatch, EventKind, Occupancy, Pc, Place, Record, Wave,
@@ -12,6 +13,10 @@ use wavesight_sqtt::{
 
 use super::{Index, Listing, json};
 use crate::dispatch::Launches;
+use crate::ui_format::{
+    Columns, DispatchEvent, EVENTS_KEY, Event, KERNEL_NAMES_KEY, OccupancyRow, QueueEvent, Time,
+    entry_of_name,
+};
 use crate::{Context, Error, Fold};
 
 /// The early form keeps times in units of this many cycles.
@@ -19,92 +24,49 @@ const EARLY_TIME_UNIT: Cycle = 8;
 
 #[derive(Default)]
 pub(super) struct OccupancyFile {
-    rows: BTreeMap<u32, Vec<Row>>,
+    rows: BTreeMap<u32, Vec<AnyRow>>,
     events: BTreeMap<u32, Option<Vec<Event>>>,
     names: HashMap<u64, String>,
     entries: HashMap<u64, Pc>,
     assumed_unit: u8,
 }
 
-/// Time, CU, SIMD, slot, start, kernel; from 3.1 also ME, pipe, has-workgroup, workgroup, cluster.
-#[derive(Deserialize)]
-#[serde(try_from = "RowJson")]
-struct Row(Occupancy, u64);
+/// A row in either form.
+struct AnyRow(OccupancyRow);
 
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "an occupancy row")]
-enum RowJson {
-    Columns(Vec<i64>),
-    Early(u64),
-}
-
-impl TryFrom<RowJson> for Row {
-    type Error = &'static str;
-
-    fn try_from(json: RowJson) -> Result<Self, Self::Error> {
-        let mut columns = match json {
-            RowJson::Columns(columns) if columns.len() < 6 => return Err("a row has 6 columns"),
-            RowJson::Columns(columns) => columns,
-            RowJson::Early(word) => {
-                let bits = |low: u32, width: u32| (word >> low & ((1 << width) - 1)) as i64;
-                let time = bits(23, 41) * EARLY_TIME_UNIT;
-                vec![time, bits(19, 4), bits(12, 2), bits(14, 4), bits(18, 1), bits(0, 12)]
-            }
-        };
-        columns.resize(11, 0);
-        let byte = |index: usize| u8::try_from(columns[index]).map_err(|_| "a column is too large");
-        let mut record = Occupancy::default();
-        record.time = json::Time::try_from(columns[0])?.0;
-        record.place = Place { cu: byte(1)?, simd: byte(2)?, slot: byte(3)? };
-        record.start = columns[4] != 0;
-        (record.me, record.pipe, record.cluster) = (byte(6)?, byte(7)?, byte(10)?);
-        record.workgroup = (columns[8] != 0).then_some(byte(9)?);
-        Ok(Self(record, columns[5] as u64))
+impl<'de> Deserialize<'de> for AnyRow {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self(OccupancyRow::default()))
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Event {
-    kind: String,
-    r#type: u32,
-    time: json::Time,
-    me_id: u8,
-    pipe_id: u8,
-    flags: u16,
-    payload: u64,
-    byte_offset: u64,
-    kernel_id: u64,
-    entry_point: Option<EntryPoint>,
-    dispatch_pkt_addr: u64,
-    user_sgprs: u16,
-    vgprs: u32,
-    sgprs: u32,
-    lds_size: Option<u32>,
-    thread_dim_x: u32,
-    thread_dim_y: u32,
-    thread_dim_z: u32,
-}
+impl<'de> Visitor<'de> for AnyRow {
+    type Value = Self;
 
-#[derive(Deserialize)]
-struct EntryPoint {
-    address: u64,
-    code_object_id: u64,
-}
-
-impl Event {
-    fn entry(&self) -> Option<Pc> {
-        let point = self.entry_point.as_ref()?;
-        Some(Pc::new(CodeObjectId(point.code_object_id), point.address))
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an occupancy row")
     }
 
-    /// `None` for a type that the decoder does not have.
-    fn record(&self) -> Option<sqtt::Event> {
-        let r#type = self.r#type.try_into().ok()?;
-        let mut event = sqtt::Event::from_numbers(self.time.0, r#type, self.payload, self.flags)?;
-        (event.me, event.pipe, event.offset) = (self.me_id, self.pipe_id, self.byte_offset);
-        Some(event)
+    fn visit_seq<A: SeqAccess<'de>>(self, row: A) -> Result<Self, A::Error> {
+        Columns::deserialize(SeqAccessDeserializer::new(row)).map(|Columns(row)| Self(row))
     }
+
+    /// The early form packs a row into one number.
+    fn visit_u64<E>(self, word: u64) -> Result<Self, E> {
+        let bits = |low: u32, width: u32| (word >> low & ((1 << width) - 1)) as i64;
+        let [cu, simd, wave_id, start] =
+            [bits(19, 4), bits(12, 2), bits(14, 4), bits(18, 1)].map(|field| field as u8);
+        let (time, kernel_id) = (Time(bits(23, 41) * EARLY_TIME_UNIT), bits(0, 12));
+        Ok(Self(OccupancyRow { time, cu, simd, wave_id, start, kernel_id, ..self.0 }))
+    }
+}
+
+/// The record of `event`; `None` for a type that the decoder does not have.
+fn queue_event(event: &QueueEvent) -> Option<sqtt::Event> {
+    let r#type = event.r#type.try_into().ok()?;
+    let mut record = sqtt::Event::from_numbers(event.time.0, r#type, event.payload, event.flags)?;
+    (record.me, record.pipe, record.offset) = (event.me_id, event.pipe_id, event.byte_offset);
+    Some(record)
 }
 
 /// What the occupancy rows know about a wave and its own file does not.
@@ -149,17 +111,18 @@ impl OccupancyFile {
             let Some(unit) = file.traced_unit(index) else { return Ok(Self::default()) };
             file.assumed_unit = unit;
         }
-        let entry = |name: &str| match name.split_once(" / 0x") {
-            Some((id, address)) => Some(Pc::new(
-                CodeObjectId(id.parse().ok()?),
-                u64::from_str_radix(address, 16).ok()?,
-            )),
-            None => Some(listing?.function_named(name)?.start),
-        };
+        let entry =
+            |name: &str| entry_of_name(name).or_else(|| Some(listing?.function_named(name)?.start));
         // A name may be missing from the listing, or be there twice, so addresses count for more.
         let named = file.names.iter().filter_map(|(&id, name)| Some((id, entry(name)?)));
         let events = file.events.values().flatten().flatten();
-        let launched = events.filter_map(|event| Some((event.kernel_id, event.entry()?)));
+        let launched = events.filter_map(|event| {
+            let Event::Dispatch(DispatchEvent { kernel_id, entry_point, .. }) = event else {
+                return None;
+            };
+            let point = entry_point.as_ref()?;
+            Some((*kernel_id, Pc::new(CodeObjectId(point.code_object_id), point.address)))
+        });
         let known = listing.into_iter().flat_map(|listing| listing.known.entries());
         file.entries = named.chain(launched).chain(known).collect();
         Ok(file)
@@ -177,9 +140,9 @@ impl OccupancyFile {
             .collect();
         let mut by_unit = BTreeMap::<u8, usize>::new();
         for (&engine, rows) in &self.rows {
-            for Row(Occupancy { place, time, .. }, _) in rows.iter().filter(|row| row.0.start) {
-                let is_listed = listed.contains(&key(engine, place.simd, place.slot, *time));
-                *by_unit.entry(place.cu).or_default() += usize::from(is_listed);
+            for AnyRow(row) in rows.iter().filter(|row| row.0.start != 0) {
+                let is_listed = listed.contains(&key(engine, row.simd, row.wave_id, row.time.0));
+                *by_unit.entry(row.cu).or_default() += usize::from(is_listed);
             }
         }
         let (unit, waves) = by_unit.into_iter().max_by_key(|&(_, waves)| waves)?;
@@ -191,19 +154,21 @@ impl OccupancyFile {
         let mut starts = Starts { assumed_unit: self.assumed_unit, ..Starts::default() };
         let mut launches = Launches::default();
         for event in self.events.get(&context.engine).into_iter().flatten().flatten() {
-            if event.kind == "dispatch" {
+            if let Event::Dispatch(event) = event {
                 let launch = self.dispatch(event);
                 launches.push(&launch);
                 fold.record(Record::Dispatch(&launch), context);
-            } else if let Some(event) = event.record() {
+            } else if let Event::Event(event) = event
+                && let Some(event) = queue_event(event)
+            {
                 starts.losses.extend((event.kind == EventKind::PacketLoss).then_some(event.time));
                 fold.record(Record::Event(&event), context);
             }
         }
         starts.losses.sort_unstable();
         let mut running = HashMap::new();
-        for &Row(mut record, kernel) in self.rows.get(&context.engine).into_iter().flatten() {
-            record.pc = self.entry(kernel);
+        for AnyRow(row) in self.rows.get(&context.engine).into_iter().flatten() {
+            let record = row.record(self.entry(row.kernel_id as u64));
             let (dispatch, _) = launches.origin_of(&record);
             let key = (record.place, record.time);
             if record.start {
@@ -221,7 +186,7 @@ impl OccupancyFile {
         self.entries.get(&kernel).copied().unwrap_or(Pc::NULL)
     }
 
-    fn dispatch(&self, event: &Event) -> Dispatch {
+    fn dispatch(&self, event: &DispatchEvent) -> Dispatch {
         let mut launch = Dispatch::default();
         (launch.time, launch.me, launch.pipe) = (event.time.0, event.me_id, event.pipe_id);
         launch.entry = self.entry(event.kernel_id);
@@ -255,10 +220,10 @@ impl<'de> Visitor<'de> for OccupancyFile {
                 (_, Ok(engine)) => {
                     self.rows.insert(engine, map.next_value::<Option<_>>()?.unwrap_or_default());
                 }
-                ("dispatches", _) => {
+                (KERNEL_NAMES_KEY, _) => {
                     self.names = map.next_value::<Option<_>>()?.unwrap_or_default()
                 }
-                ("events", _) => self.events = map.next_value::<Option<_>>()?.unwrap_or_default(),
+                (EVENTS_KEY, _) => self.events = map.next_value::<Option<_>>()?.unwrap_or_default(),
                 _ => drop(map.next_value::<IgnoredAny>()?),
             }
         }

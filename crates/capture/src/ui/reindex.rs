@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 
-use super::json::Time;
-use super::{Entry, Index, UiFolder, json};
+use super::{Index, UiFolder, json};
 use crate::Error;
+use crate::ui_format::{FileSpan, IndexFile, Time, WaveFile, wave_file_numbers};
 
 /// Words of assembly that no earlier generation has, newest first.
 const TELLTALES: &[(u32, &[&str])] = &[
@@ -14,11 +14,6 @@ const TELLTALES: &[(u32, &[&str])] = &[
 ];
 
 #[derive(Default, Deserialize)]
-struct WaveFile {
-    wave: Life,
-}
-
-#[derive(Default, Deserialize)]
 struct Life {
     begin: Time,
     end: Time,
@@ -26,16 +21,14 @@ struct Life {
 
 /// The index of the wave files that are there, with `fault` noted; without any, only `fault`.
 pub(super) fn index(folder: &UiFolder, fault: Error) -> Result<Index, Error> {
-    let mut index = Index::default();
+    let mut file = <IndexFile>::default();
     for (name, (engine, simd, slot, number)) in wave_files(folder) {
         // A damaged file is reported when its instructions are read.
-        let life = json::read::<WaveFile>(&folder.file(name)).unwrap_or_default().wave;
-        let simds = index.wave_filenames.get_or_insert_default().entry(engine).or_default();
-        let slots = simds.get_or_insert_default().entry(simd).or_default();
-        let waves = slots.get_or_insert_default().entry(slot).or_default();
-        waves.get_or_insert_default().insert(number, Entry(name.into(), life.begin, life.end));
+        let life = json::read::<WaveFile<Life>>(&folder.file(name)).map(|file| file.wave);
+        let Life { begin, end } = life.unwrap_or_default();
+        file.slot_mut(engine, simd, slot).0.insert(number, FileSpan(name.into(), begin, end));
     }
-    if index.wave_filenames.is_none() {
+    if file.wave_filenames.0.is_empty() {
         return Err(fault);
     }
     let gfxip = gfxip(folder);
@@ -48,20 +41,13 @@ pub(super) fn index(folder: &UiFolder, fault: Error) -> Result<Index, Error> {
     } else {
         Error::damaged(fault.path(), cause)
     };
-    Ok(Index { gfxip: Some(gfxip), is_gfxip_guessed: true, fault: Some(fault), ..index })
+    file.gfxip = Some(gfxip);
+    Ok(Index { file, is_gfxip_guessed: true, fault: Some(fault) })
 }
 
 /// Each wave file, with its numbers.
 pub(super) fn wave_files(folder: &UiFolder) -> impl Iterator<Item = (&str, (u32, u8, u8, u64))> {
-    folder.names().keys().filter_map(|name| Some((name.as_str(), wave_numbers(name)?)))
-}
-
-/// The numbers in `se<engine>_sm<simd>_sl<slot>_wv<number>.json`.
-pub(super) fn wave_numbers(name: &str) -> Option<(u32, u8, u8, u64)> {
-    let (engine, rest) = name.strip_prefix("se")?.strip_suffix(".json")?.split_once("_sm")?;
-    let (simd, rest) = rest.split_once("_sl")?;
-    let (slot, number) = rest.split_once("_wv")?;
-    Some((engine.parse().ok()?, simd.parse().ok()?, slot.parse().ok()?, number.parse().ok()?))
+    folder.names().keys().filter_map(|name| Some((name.as_str(), wave_file_numbers(name)?)))
 }
 
 /// The oldest generation that has all the instructions of the listing.

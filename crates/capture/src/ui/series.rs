@@ -6,14 +6,14 @@ use serde::Deserialize;
 use serde_json::Value;
 use wavesight_sqtt::{Category, CounterSample, OtherSimd, Place, Realtime, Record, ShaderData};
 
-use super::json::{self, Columns, Time};
-use super::{Index, UiFolder};
+use super::{Index, UiFolder, json};
+use crate::ui_format::*;
 use crate::{Context, Error, Fold};
 
 /// Gives `fold` the engine's samples, and returns what could not be read.
-pub(super) fn deliver(
+pub(super) fn deliver<'a>(
     folder: &UiFolder,
-    index: &Index,
+    index: &'a Index,
     context: &Context<'_>,
     fold: &mut impl Fold,
 ) -> Vec<Error> {
@@ -22,30 +22,31 @@ pub(super) fn deliver(
     let clocks = clocks(folder, context.engine, &mut send).err().filter(|_| context.trace == 0);
     let mut faults = Vec::from_iter(clocks);
     faults.extend(counters(folder, context.engine, &mut send).err());
-    let batches = index.shaderdata_filenames.iter().filter_map(|all| all.get(&context.engine));
-    for entry in batches.flatten().flatten() {
-        faults.extend(shader_data(folder, &entry.0, &mut send).err());
+    let files = |all: &'a Map<u32, Option<Vec<FileSpan>>>| {
+        all.0.get(&context.engine).into_iter().flatten().flatten()
+    };
+    for FileSpan(name, ..) in files(&index.file.shaderdata_filenames) {
+        faults.extend(shader_data(folder, name, &mut send).err());
     }
-    let batches = index.other_simd_filenames.iter().filter_map(|all| all.get(&context.engine));
-    for entry in batches.flatten().flatten() {
-        faults.extend(other_simd(folder, &entry.0, &mut send).err());
+    for FileSpan(name, ..) in files(&index.file.other_simd_filenames) {
+        faults.extend(other_simd(folder, name, &mut send).err());
     }
     faults
 }
 
 fn clocks(folder: &UiFolder, engine: u32, send: &mut impl FnMut(Record<'_>)) -> Result<(), Error> {
-    let path = folder.file("realtime.json");
+    let path = folder.file(CLOCKS_FILE);
     let mut file: HashMap<String, Value> = json::read_optional(&path)?.unwrap_or_default();
-    let frequency = file.get("metadata").and_then(|metadata| metadata["frequency"].as_u64());
-    if let Some(hertz @ 1..) = frequency {
+    let metadata = file.get(CLOCK_METADATA_KEY).map(ClockMetadata::deserialize);
+    if let Some(Ok(ClockMetadata { frequency: hertz @ 1.., .. })) = metadata {
         send(Record::RealtimeFrequency(hertz));
     }
-    let rows = file.remove(&format!("SE{engine}")).unwrap_or_default();
-    let rows: Option<Vec<(Time, u64)>> =
+    let rows = file.remove(&format!("{CLOCK_ENGINE_PREFIX}{engine}")).unwrap_or_default();
+    let rows: Rows<ClockRow> =
         serde_json::from_value(rows).map_err(|cause| Error::damaged(&path, cause))?;
-    for (Time(time), realtime) in rows.into_iter().flatten() {
+    for Columns(row) in rows.into_iter().flatten() {
         let mut sample = Realtime::default();
-        (sample.shader_clock, sample.realtime_clock) = (time, realtime);
+        (sample.shader_clock, sample.realtime_clock) = (row.gfx_clock.0, row.realtime_clock);
         send(Record::Realtime(&[sample]));
     }
     Ok(())
@@ -56,14 +57,8 @@ fn counters(
     engine: u32,
     send: &mut impl FnMut(Record<'_>),
 ) -> Result<(), Error> {
-    #[derive(Deserialize)]
-    struct Row(Time, u16, u16, u16, u16, u8, u8);
-    #[derive(Deserialize)]
-    struct File {
-        data: Option<Vec<Columns<Row>>>,
-    }
-    let file = json::read_optional::<File>(&folder.file(&format!("se{engine}_perfcounter.json")))?;
-    for Columns(Row(Time(time), a, b, c, d, cu, bank)) in
+    let file = json::read_optional::<CountersFile>(&folder.file(&counters_file(engine)))?;
+    for Columns(CounterRow { time: Time(time), a, b, c, d, cu, bank }) in
         file.and_then(|file| file.data).into_iter().flatten()
     {
         let mut sample = CounterSample::default();
@@ -78,18 +73,12 @@ fn other_simd(
     name: &str,
     send: &mut impl FnMut(Record<'_>),
 ) -> Result<(), Error> {
-    #[derive(Deserialize)]
-    struct Row(Time, u16, u8);
-    #[derive(Default, Deserialize)]
-    struct File {
-        #[serde(default)]
-        wgp: u8,
-        instructions: Option<Vec<Columns<Row>>>,
-    }
-    let file = json::read_optional::<File>(&folder.file(name))?.unwrap_or_default();
-    for Columns(Row(Time(time), cycles, category)) in file.instructions.into_iter().flatten() {
-        let category = Category::from_number(category).unwrap_or(Category::Unfinished);
-        send(Record::OtherSimd(&[OtherSimd::new(time, cycles, file.wgp, category)]));
+    let Some(file) = json::read_optional::<OtherSimdFile>(&folder.file(name))? else {
+        return Ok(());
+    };
+    for Columns(row) in file.instructions.into_iter().flatten() {
+        let category = Category::from_number(row.category).unwrap_or(Category::Unfinished);
+        send(Record::OtherSimd(&[OtherSimd::new(row.time.0, row.duration, file.wgp, category)]));
     }
     Ok(())
 }
@@ -99,17 +88,13 @@ fn shader_data(
     name: &str,
     send: &mut impl FnMut(Record<'_>),
 ) -> Result<(), Error> {
-    #[derive(Deserialize)]
-    struct Row(Time, u32, u8, u8, u8, u8);
-    #[derive(Deserialize)]
-    struct File {
-        records: Option<Vec<Columns<Row>>>,
-    }
-    let rows = json::read_optional::<File>(&folder.file(name))?.and_then(|file| file.records);
-    for Columns(Row(Time(time), value, cu, simd, slot, flags)) in rows.into_iter().flatten() {
+    let file = json::read_optional::<ShaderDataFile>(&folder.file(name))?;
+    for Columns(row) in file.and_then(|file| file.records).into_iter().flatten() {
         let mut record = ShaderData::default();
-        (record.time, record.value, record.place) = (time, value, Place { cu, simd, slot });
-        (record.immediate, record.privileged) = (flags & 1 != 0, flags & 2 != 0);
+        (record.time, record.value) = (row.time.0, row.value);
+        record.place = Place { cu: row.cu, simd: row.simd, slot: row.wave_id };
+        record.immediate = row.flags & ShaderDataRow::IMMEDIATE != 0;
+        record.privileged = row.flags & ShaderDataRow::PRIVILEGED != 0;
         send(Record::ShaderData(&[record]));
     }
     Ok(())

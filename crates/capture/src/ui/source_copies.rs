@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{UiFolder, json};
 use crate::source_files::real_path;
+use crate::ui_format::SNAPSHOTS_FILE;
 
 /// The `source_<number>_<name>` files of a folder, and what its `snapshots.json` says of them.
 pub(crate) struct SourceCopies<'a> {
@@ -23,7 +24,7 @@ impl<'a> SourceCopies<'a> {
         let (real_folder, listed, unlisted) =
             (real_path(&folder.path), BTreeMap::new(), BTreeMap::new());
         let mut copies = Self { folder, real_folder, listed, unlisted };
-        if let Ok(tree) = json::read(&folder.file("snapshots.json")) {
+        if let Ok(tree) = json::read(&folder.file(SNAPSHOTS_FILE)) {
             copies.add_tree(&tree, "");
         }
         let listed = copies.listed.values().map(|(_, copy)| copy.to_ascii_lowercase());

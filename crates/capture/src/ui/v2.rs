@@ -11,10 +11,10 @@
 
 use std::collections::HashSet;
 
-use serde::Deserialize;
 use wavesight_sqtt::{Category, Class, Generation, Instruction, Pc, Wave};
 
-use super::listing::{Listing, RowJson};
+use super::listing::Listing;
+use crate::ui_format::{CodeRow, Issued};
 
 const INSTRUCTION_STEP: u64 = 4;
 /// The kind of a label, a comment or a directive. Instructions have smaller ones.
@@ -24,11 +24,11 @@ const TITLE: &str = "; Begin ATT ASM";
 const END: &str = "s_endpgm";
 
 /// Later forms give every instruction the kind 0.
-pub(super) fn is_listing(rows: &[RowJson]) -> bool {
+pub(super) fn is_listing(rows: &[CodeRow]) -> bool {
     rows.iter().any(is_instruction)
 }
 
-fn is_instruction(row: &RowJson) -> bool {
+fn is_instruction(row: &CodeRow) -> bool {
     // Lines of an assembly file's metadata, such as `.vgpr_count: 8`, can be given a kind too.
     row.kind.as_u64().is_some_and(|kind| (1..NOT_AN_INSTRUCTION).contains(&kind))
         && row.text.trim_start().starts_with(|first: char| first.is_ascii_alphabetic())
@@ -41,17 +41,17 @@ pub(super) enum Item {
     /// A branch can name this address.
     Label(String, u64),
     /// An instruction, with its columns as the early form of `rocprofv3` has them.
-    Instruction(RowJson),
+    Instruction(CodeRow),
 }
 
 /// The functions, labels and instructions among `rows`.
-pub(super) fn items(mut rows: Vec<RowJson>) -> impl Iterator<Item = Item> {
+pub(super) fn items(mut rows: Vec<CodeRow>) -> impl Iterator<Item = Item> {
     let is_disassembled = rows.first().is_some_and(|row| row.text == TITLE);
     if is_disassembled && !rows.iter().any(|row| row.text == END) {
-        rows.push(RowJson {
+        rows.push(CodeRow {
             text: END.into(),
             kind: (Category::Immediate as u8).into(),
-            ..RowJson::default()
+            ..CodeRow::default()
         });
     }
     let branches = rows.iter().filter(|row| is_instruction(row) && row.text.contains("branch"));
@@ -65,7 +65,7 @@ pub(super) fn items(mut rows: Vec<RowJson>) -> impl Iterator<Item = Item> {
                 row.stall.map_or((row.hits, row.latency), |last| (row.latency, last));
             let number = Some(index);
             let row =
-                RowJson { number, code_object: 0, address, hits, latency, stall: None, ..row };
+                CodeRow { number, code_object: 0, address, hits, latency, stall: None, ..row };
             address += INSTRUCTION_STEP;
             return Some(Item::Instruction(row));
         }
@@ -104,24 +104,8 @@ pub(super) fn add_end(wave: &mut Wave, listing: &Listing) -> Option<()> {
     Some(())
 }
 
-/// How many instructions of each unit a wave issued, whether or not its file lists them.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "PascalCase")]
-pub(super) struct Issued {
-    valu: u32,
-    salu: u32,
-    vmem: u32,
-    smem: u32,
-    flat: u32,
-    lds: u32,
-    br: u32,
-}
-
-impl Issued {
-    /// Whether `listed` lacks some. The tool drops the rest of a wave that it cannot follow.
-    pub fn exceeds(&self, listed: &[Instruction]) -> bool {
-        let Self { valu, salu, vmem, smem, flat, lds, br } = *self;
-        let issued: u64 = [valu, salu, vmem, smem, flat, lds, br].into_iter().map(u64::from).sum();
-        issued > listed.iter().filter(|one| one.category != Category::Immediate).count() as u64
-    }
+/// Whether `listed` lacks some of the `issued`. The tool drops the rest of a wave that it cannot
+/// follow.
+pub(super) fn is_cut_short(listed: &[Instruction], issued: &Issued) -> bool {
+    issued.total() > listed.iter().filter(|one| one.category != Category::Immediate).count() as u64
 }

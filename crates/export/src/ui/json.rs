@@ -1,8 +1,9 @@
 //! JSON as `rocprofv3` writes it: compact, with keys in byte order, and `null` for an empty list.
 
-use std::io::{self, Write};
+use std::cell::Cell;
+use std::io::{self, BufWriter, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use crate::spill::Stream;
 
@@ -31,14 +32,22 @@ impl List {
     }
 }
 
-/// Writes a whole list.
-pub(super) fn list(
-    out: &mut dyn Write,
-    items: impl IntoIterator<Item: Serialize>,
-) -> io::Result<()> {
-    let mut list = List::default();
-    items.into_iter().try_for_each(|item| list.value(out, &item))?;
-    list.close(out)
+/// A list whose rows are made while it is serialised, which it can be only once.
+pub(super) struct Lazy<I>(Cell<Option<I>>);
+
+pub(super) fn lazy<I: Iterator<Item: Serialize>>(rows: I) -> Lazy<I> {
+    Lazy(Cell::new(Some(rows)))
+}
+
+impl<I: Iterator<Item: Serialize>> Serialize for Lazy<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut rows = self.0.take().expect("a lazy list is serialised once").peekable();
+        if rows.peek().is_some() {
+            serializer.collect_seq(rows)
+        } else {
+            serializer.serialize_none()
+        }
+    }
 }
 
 /// A list that waits for its place in a file.
@@ -84,5 +93,8 @@ pub(super) fn by_engine<'a>(
 }
 
 pub(super) fn value(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
-    Ok(serde_json::to_writer(out, value)?)
+    // Without a buffer of a known type, each number and comma would cost an indirect call.
+    let mut out = BufWriter::new(out);
+    serde_json::to_writer(&mut out, value)?;
+    out.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use wavesight_analysis::PcTable;
+use wavesight_capture::ui_format::name_of_entry;
 use wavesight_capture::{Code, Context, Fold};
 use wavesight_sqtt::{Pc, Record, Wave};
 
@@ -44,7 +45,7 @@ impl Listing {
         }
         for entry in [Pc::NULL].into_iter().chain(seen.started).chain(seen.launched) {
             listing.kernel_ids.entry(entry).or_insert_with(|| {
-                let nameless = || format!("{} / {:#x}", entry.code_object, entry.address);
+                let nameless = || name_of_entry(entry);
                 let name = code.function(entry).map_or_else(nameless, |function| function.symbol);
                 listing.kernels.push((entry, name));
                 listing.kernels.len() - 1

@@ -1,22 +1,21 @@
 //! The `.sqtt_funcmap` sections of the code objects, as the marker tables of `code.json`.
 
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, Write};
 
-use serde_json::{Value, json};
 use wavesight_capture::Code;
+use wavesight_capture::ui_format::MarkerRow;
 
 use super::listing::Listing;
 
+/// A table without rows is `None`.
 #[derive(Default)]
-struct Tables {
-    names: Vec<Value>,
-    layouts: Vec<Value>,
-    payloads: Vec<Value>,
+pub(super) struct Tables {
+    pub names: Option<Vec<MarkerRow>>,
+    pub layouts: Option<Vec<(u64, u32, u32)>>,
+    pub payloads: Option<Vec<(u64, u32, u32)>>,
 }
 
-/// Writes each table that has rows as a key, with a comma after it.
-pub(super) fn write(out: &mut dyn Write, listing: &Listing, code: &Code) -> io::Result<()> {
+pub(super) fn tables(listing: &Listing, code: &Code) -> Tables {
     let mut tables = Tables::default();
     let with_code = listing.starts().filter(|&pc| code.origin(pc).is_ok());
     for (id, pc) in BTreeMap::from_iter(with_code.map(|pc| (pc.code_object.0, pc))) {
@@ -27,13 +26,7 @@ pub(super) fn write(out: &mut dyn Write, listing: &Listing, code: &Code) -> io::
             tables.add(id, row.trim_end_matches(['\r', ' ', '\t']), &addresses);
         }
     }
-    let Tables { names, layouts, payloads } = tables;
-    for (suffix, rows) in [("", names), ("_layout", layouts), ("_payloads", payloads)] {
-        if !rows.is_empty() {
-            write!(out, r#""sqtt_funcmap{suffix}":{},"#, Value::from(rows))?;
-        }
-    }
-    Ok(())
+    tables
 }
 
 impl Tables {
@@ -52,15 +45,22 @@ impl Tables {
         match kind {
             "M" => {
                 let bits = setting("shader_clock_bits=").filter(|&bits| bits != 0)?;
-                self.layouts.push(json!([object, bits, setting("shader_clock_shift=")?]));
+                let shift = setting("shader_clock_shift=")?;
+                self.layouts.get_or_insert_default().push((object, bits, shift));
             }
             "R" => {
                 let count = setting("extra_payload_count=").filter(|&count| count != 0)?;
-                self.payloads.push(json!([object, id, count]));
+                self.payloads.get_or_insert_default().push((object, id, count));
             }
             "F" | "K" | "U" | "P" if !name.is_empty() => {
-                let address = addresses.get(name).unwrap_or(&0);
-                self.names.push(json!([object, id, kind, name, source, address]));
+                self.names.get_or_insert_default().push(MarkerRow {
+                    code_object: object,
+                    id,
+                    kind: kind.into(),
+                    name: name.into(),
+                    source: Some(source.into()),
+                    address: addresses.get(name).copied().unwrap_or(0),
+                });
             }
             _ => return None,
         }

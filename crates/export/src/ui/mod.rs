@@ -32,9 +32,6 @@ use crate::spill::Spill;
 use crate::stats_csv::Stats;
 use crate::{Error, Outputs};
 
-/// The form of AMD's that has events, dispatches, shader data and the other SIMD.
-const VERSION: &str = "3.1.0";
-
 /// What a trace does not say.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -5,9 +5,12 @@ use std::io;
 
 use serde_json::{Value, json};
 use wavesight_capture::Code;
-use wavesight_sqtt::{Dispatch, Event, EventKind, Occupancy, Place, Record};
+use wavesight_capture::ui_format::{
+    self as format, DispatchEvent, EVENTS_KEY, EntryPoint, KERNEL_NAMES_KEY, OCCUPANCY_FILE,
+    OccupancyRow, QueueEvent, Time, VERSION,
+};
+use wavesight_sqtt::{Dispatch, Event, EventKind, Record};
 
-use super::VERSION;
 use super::engine::Engine;
 use super::json::{self, Deferred};
 use super::listing::Listing;
@@ -15,19 +18,6 @@ use crate::Error;
 use crate::outputs::Folder;
 use crate::spill::Spill;
 
-const FIELDS: [&str; 11] = [
-    "time",
-    "cu",
-    "simd",
-    "wave_id",
-    "start",
-    "kernel_id",
-    "me_id",
-    "pipe_id",
-    "is_ext",
-    "workgroup_id",
-    "cluster_id",
-];
 /// Only a damaged trace has more events in one cycle.
 const MAX_HELD_EVENTS: usize = 1024;
 
@@ -48,7 +38,10 @@ impl<'a> Activity<'a> {
     pub fn add(&mut self, record: Record<'_>, listing: &Listing, code: &Code) -> io::Result<()> {
         let time = match record {
             Record::Occupancy(batch) => {
-                return batch.iter().try_for_each(|one| self.rows.push(&row(one, listing)));
+                let mut rows = batch
+                    .iter()
+                    .map(|one| OccupancyRow::new(one, listing.kernel_id(one.pc) as i64));
+                return rows.try_for_each(|row| self.rows.push(&row));
             }
             Record::Dispatch(launch) => launch.time,
             Record::Event(event) => event.time,
@@ -72,57 +65,48 @@ impl<'a> Activity<'a> {
     }
 }
 
-fn row(record: &Occupancy, listing: &Listing) -> impl serde::Serialize {
-    let Occupancy { time, place: Place { cu, simd, slot }, me, pipe, cluster, .. } = *record;
-    let (start, kernel) = (u8::from(record.start), listing.kernel_id(record.pc));
-    let (has_workgroup, workgroup) = record.workgroup.map_or((0, 0), |number| (1, number));
-    (time, cu, simd, slot, start, kernel, me, pipe, has_workgroup, workgroup, cluster)
-}
-
 fn dispatch(launch: &Dispatch, listing: &Listing, code: &Code) -> Value {
     let (entry, kernel) = (launch.entry, listing.kernel_id(launch.entry));
-    let mut object = json!({
-        "byte_offset": launch.offset,
-        "dispatch_pkt_addr": launch.packet_address,
-        "entry_point": {"address": entry.address, "code_object_id": entry.code_object.0},
-        "flags": launch.flags(),
-        "kernel_id": kernel,
-        "kernel_name": listing.kernels[kernel].1,
-        "kind": "dispatch",
-        "me_id": launch.me,
-        "pipe_id": launch.pipe,
-        "sgprs": launch.sgprs,
-        "thread_dim_x": launch.workgroup_size[0],
-        "thread_dim_y": launch.workgroup_size[1],
-        "thread_dim_z": launch.workgroup_size[2],
-        "time": launch.time,
-        "user_sgprs": launch.user_sgprs,
-        "vgprs": launch.vgprs,
-    });
-    if let Some(bytes) = code.stated_lds_bytes(launch) {
-        object["lds_size"] = bytes.into();
-    }
-    object
+    let [thread_dim_x, thread_dim_y, thread_dim_z] = launch.workgroup_size;
+    json!(format::Event::Dispatch(DispatchEvent {
+        byte_offset: launch.offset,
+        dispatch_pkt_addr: launch.packet_address,
+        entry_point: Some(EntryPoint {
+            address: entry.address,
+            code_object_id: entry.code_object.0
+        }),
+        flags: launch.flags(),
+        kernel_id: kernel as u64,
+        kernel_name: listing.kernels[kernel].1.clone(),
+        lds_size: code.stated_lds_bytes(launch),
+        me_id: launch.me,
+        pipe_id: launch.pipe,
+        sgprs: launch.sgprs,
+        thread_dim_x,
+        thread_dim_y,
+        thread_dim_z,
+        time: Time(launch.time),
+        user_sgprs: launch.user_sgprs,
+        vgprs: launch.vgprs,
+    }))
 }
 
 fn event(event: &Event) -> Value {
     let (r#type, payload) = event.type_and_payload();
-    let mut object = json!({
-        "byte_offset": event.offset,
-        "flags": event.flags(),
-        "kind": "event",
-        "me_id": event.me,
-        "payload": payload,
-        "pipe_id": event.pipe,
-        "time": event.time,
-        "type": r#type,
-    });
-    if let EventKind::CodeObjectLoad { id, .. } | EventKind::CodeObjectUnload { id, .. } =
-        event.kind
-    {
-        object["code_object_id"] = id.0.into();
-    }
-    object
+    let code_object_id = match event.kind {
+        EventKind::CodeObjectLoad { id, .. } | EventKind::CodeObjectUnload { id, .. } => Some(id.0),
+        _ => None,
+    };
+    json!(format::Event::Event(QueueEvent {
+        byte_offset: event.offset,
+        code_object_id,
+        flags: event.flags(),
+        me_id: event.me,
+        payload,
+        pipe_id: event.pipe,
+        time: Time(event.time),
+        r#type: r#type.into(),
+    }))
 }
 
 pub(super) fn write(
@@ -132,13 +116,18 @@ pub(super) fn write(
 ) -> Result<(), Error> {
     let names = listing.kernels.iter().enumerate().map(|(id, (_, name))| (id.to_string(), name));
     let activities = || engines.iter().map(|engine| (engine.number, &engine.activity));
-    folder.stage("occupancy.json", |out| {
+    folder.stage(OCCUPANCY_FILE, |out| {
         out.write_all(b"{")?;
         json::by_engine(out, "", activities().map(|(engine, it)| (engine, &it.rows)), ",")?;
-        write!(out, r#""dispatches":{},"events":"#, json!(BTreeMap::from_iter(names)))?;
+        let names = json!(BTreeMap::from_iter(names));
+        write!(out, r#""{KERNEL_NAMES_KEY}":{names},"{EVENTS_KEY}":"#)?;
         let has_events = activities().any(|(_, activity)| !activity.events.is_empty());
         out.write_all(if has_events { b"{" } else { b"null" })?;
         json::by_engine(out, "", activities().map(|(engine, it)| (engine, &it.events)), "}")?;
-        write!(out, r#","occupancy_fields":{},"version":"{VERSION}"}}"#, json!(FIELDS))
+        write!(
+            out,
+            r#","occupancy_fields":{},"version":"{VERSION}"}}"#,
+            json!(OccupancyRow::COLUMNS)
+        )
     })
 }

@@ -5,6 +5,9 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use wavesight_capture::ui_format::{
+    CLOCKS_FILE, CODE_FILE, INDEX_FILE, OCCUPANCY_FILE, SNAPSHOTS_FILE,
+};
 use wavesight_capture::{Run, SourceText, Sources, is_copy_name};
 
 use super::contents::{Contents, Item};
@@ -15,10 +18,10 @@ pub(super) const FORMAT: FolderFormat = FolderFormat { is_ours: is_part_of_forma
 
 /// The files that we write, with `#` for each number.
 const FILES: [&str; 7] = [
-    "code.json",
-    "filenames.json",
-    "occupancy.json",
-    "realtime.json",
+    CODE_FILE,
+    INDEX_FILE,
+    OCCUPANCY_FILE,
+    CLOCKS_FILE,
     "se#_perfcounter.json",
     WAVE_FILE,
     "wstates#.json",
@@ -39,12 +42,12 @@ fn shape(name: &OsStr) -> String {
 fn is_part_of_format(name: &OsStr) -> bool {
     let shape = shape(name);
     is_copy_name(&name.to_string_lossy())
-        || FILES.iter().chain(&BATCH_FILES).chain(&["snapshots.json"]).any(|it| *it == shape)
+        || FILES.iter().chain(&BATCH_FILES).chain(&[SNAPSHOTS_FILE]).any(|it| *it == shape)
 }
 
 /// Whether a file called `name` shows that its folder is a `ui_output` folder.
 pub(crate) fn marks_folder(name: &OsStr) -> bool {
-    ["filenames.json", "occupancy.json", WAVE_FILE].contains(&shape(name).as_str())
+    [INDEX_FILE, OCCUPANCY_FILE, WAVE_FILE].contains(&shape(name).as_str())
 }
 
 /// A folder that has been read.

@@ -2,7 +2,8 @@
 
 use std::io;
 
-use wavesight_sqtt::{CounterSample, Cycle, OtherSimd, Place, Record, ShaderData};
+use wavesight_capture::ui_format::*;
+use wavesight_sqtt::{CounterSample, OtherSimd, Place, Record, ShaderData};
 
 use super::engine::{Engine, Target};
 use super::json::{self, Deferred};
@@ -13,9 +14,6 @@ use crate::spill::Spill;
 /// The records in one file of shader data or of the other SIMD.
 const BATCH: usize = 1 << 16;
 
-/// A file's name and the times that it covers.
-pub(super) type Entry = (String, Cycle, Cycle);
-
 /// The samples of one engine.
 pub(super) struct Series<'a> {
     engine: u32,
@@ -25,9 +23,9 @@ pub(super) struct Series<'a> {
     /// How many counters the banks that were sampled hold.
     pub counter_count: usize,
     shader_data: Vec<ShaderData>,
-    pub shader_data_files: Vec<Entry>,
+    pub shader_data_files: Vec<FileSpan>,
     other_simd: Vec<OtherSimd>,
-    pub other_simd_files: Vec<Entry>,
+    pub other_simd_files: Vec<FileSpan>,
 }
 
 impl<'a> Series<'a> {
@@ -61,7 +59,10 @@ impl<'a> Series<'a> {
             }
             Record::Realtime(batch) => {
                 for reading in batch {
-                    self.clocks.push(&(reading.shader_clock, reading.realtime_clock))?;
+                    self.clocks.push(&ClockRow {
+                        gfx_clock: Time(reading.shader_clock),
+                        realtime_clock: reading.realtime_clock,
+                    })?;
                 }
             }
             Record::Counters(batch) => {
@@ -69,7 +70,7 @@ impl<'a> Series<'a> {
                 let measured = batch.iter().filter(|sample| sample.values != [0; 4]);
                 for &CounterSample { time, values: [a, b, c, d], cu, bank, .. } in measured {
                     self.counter_count = self.counter_count.max(4 * (usize::from(bank) + 1));
-                    self.counters.push(&(time, a, b, c, d, cu, bank))?;
+                    self.counters.push(&CounterRow { time: Time(time), a, b, c, d, cu, bank })?;
                 }
             }
             Record::ShaderData(batch) => self.shader_data.extend(batch),
@@ -100,46 +101,57 @@ fn write_shader_data(
     folder: &Folder<'_>,
     name: String,
     batch: &[ShaderData],
-) -> Result<Entry, Error> {
-    let (begin, end, count) = (batch[0].time, batch[batch.len() - 1].time, batch.len());
+) -> Result<FileSpan, Error> {
+    let (begin_time, end_time) = (batch[0].time, batch[batch.len() - 1].time);
     let rows = batch.iter().map(|one| {
         let Place { cu, simd, slot } = one.place;
-        let flags = u8::from(one.immediate) | u8::from(one.privileged) << 1;
-        (one.time, one.value, cu, simd, slot, flags)
+        let flags = (u8::from(one.immediate) * ShaderDataRow::IMMEDIATE)
+            | (u8::from(one.privileged) * ShaderDataRow::PRIVILEGED);
+        ShaderDataRow { time: Time(one.time), value: one.value, cu, simd, wave_id: slot, flags }
     });
-    folder.stage(&name, |out| {
-        write!(out, r#"{{"type":"shaderdata","begin_time":{begin},"end_time":{end},"#)?;
-        out.write_all(br#""records_schema":["time","value","cu","simd","wave_id","flags"],"#)?;
-        write!(out, r#""records_count":{count},"records":"#)?;
-        json::list(out, rows)?;
-        out.write_all(b"}")
-    })?;
-    Ok((name, begin, end))
+    let file = ShaderDataFile {
+        r#type: "shaderdata",
+        begin_time,
+        end_time,
+        records_schema: ShaderDataRow::COLUMNS,
+        records_count: batch.len(),
+        records: json::lazy(rows),
+    };
+    folder.stage(&name, |out| json::value(out, &file))?;
+    Ok(FileSpan(name, Time(begin_time), Time(end_time)))
 }
 
 fn write_other_simd(
     folder: &Folder<'_>,
     name: String,
     batch: &[OtherSimd],
-) -> Result<Entry, Error> {
-    let (first, last, count) = (batch[0], batch[batch.len() - 1], batch.len());
-    let (begin, end) = (first.time, last.time.saturating_add(last.cycles.into()));
-    folder.stage(&name, |out| {
-        write!(out, r#"{{"begin_time":{begin},"end_time":{end},"instructions":"#)?;
-        json::list(out, batch.iter().map(|one| (one.time, one.cycles, one.category as u8)))?;
-        write!(out, r#","instructions_count":{count},"#)?;
-        out.write_all(br#""instructions_schema":["time","duration","category"],"#)?;
-        write!(out, r#""type":"OTHER_SIMD_INSTRUCTIONS","wgp":{}}}"#, first.cu)
-    })?;
-    Ok((name, begin, end))
+) -> Result<FileSpan, Error> {
+    let (first, last) = (batch[0], batch[batch.len() - 1]);
+    let (begin_time, end_time) = (first.time, last.time.saturating_add(last.cycles.into()));
+    let rows = batch.iter().map(|one| OtherSimdRow {
+        time: Time(one.time),
+        duration: one.cycles,
+        category: one.category as u8,
+    });
+    let file = OtherSimdFile {
+        begin_time,
+        end_time,
+        instructions: json::lazy(rows),
+        instructions_count: batch.len(),
+        instructions_schema: OtherSimdRow::COLUMNS,
+        r#type: "OTHER_SIMD_INSTRUCTIONS",
+        wgp: first.cu,
+    };
+    folder.stage(&name, |out| json::value(out, &file))?;
+    Ok(FileSpan(name, Time(begin_time), Time(end_time)))
 }
 
 /// Writes the counters and the clocks.
 pub(super) fn write(folder: &Folder<'_>, engines: &[Engine<'_>]) -> Result<(), Error> {
     let all = || engines.iter().map(|engine| &engine.series);
     for series in all().filter(|series| !series.counters.is_empty()) {
-        folder.stage(&format!("se{}_perfcounter.json", series.engine), |out| {
-            out.write_all(br#"{"data":"#)?;
+        folder.stage(&counters_file(series.engine), |out| {
+            write!(out, r#"{{"{}":"#, CountersFile::KEY)?;
             series.counters.write(out)?;
             out.write_all(b"}")
         })?;
@@ -148,10 +160,12 @@ pub(super) fn write(folder: &Folder<'_>, engines: &[Engine<'_>]) -> Result<(), E
         return Ok(());
     }
     let hertz = all().map(|series| series.realtime_hertz).max().unwrap_or(0);
-    folder.stage("realtime.json", |out| {
+    folder.stage(CLOCKS_FILE, |out| {
         out.write_all(b"{")?;
-        json::by_engine(out, "SE", all().map(|series| (series.engine, &series.clocks)), ",")?;
-        out.write_all(br#""metadata":{"descriptor":"[gfx_clock, realtime_clock]","#)?;
-        write!(out, r#""frequency":{hertz}}}}}"#)
+        let clocks = all().map(|series| (series.engine, &series.clocks));
+        json::by_engine(out, CLOCK_ENGINE_PREFIX, clocks, ",")?;
+        write!(out, r#""{CLOCK_METADATA_KEY}":"#)?;
+        json::value(out, &ClockMetadata::new(hertz))?;
+        out.write_all(b"}")
     })
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use serde_json::Value;
+use wavesight_capture::ui_format::SNAPSHOTS_FILE;
 use wavesight_capture::{Audience, CompiledFile, MissingSource, Run, SourceFinder, SourceText};
 
 use super::json;
@@ -38,7 +39,7 @@ pub(super) fn write(
         copies.add(path, &text)?;
     }
     if !copies.names.is_empty() {
-        folder.stage("snapshots.json", |out| json::value(out, &copies.tree))?;
+        folder.stage(SNAPSHOTS_FILE, |out| json::value(out, &copies.tree))?;
     }
     Ok(left_out)
 }

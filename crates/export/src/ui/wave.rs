@@ -4,21 +4,19 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::ops::Range;
 
-use serde_json::json;
 use wavesight_analysis::{Dependencies, PcTable, Status};
 use wavesight_capture::Context;
+use wavesight_capture::ui_format::{
+    InstructionRow, StateRow, Time, WaveBody, WaveExtras, WaveFile, wave_file,
+};
 use wavesight_sqtt::{Cycle, Generation, Place, Wave};
 
 use super::engine::Target;
-use super::json::{self, List};
+use super::json;
 use crate::Error;
 
 /// A wave without instructions needs this many states to get a file.
 const FEWEST_STATES: usize = 3;
-
-pub(super) fn file_name(engine: u32, simd: u8, slot: u8, number: usize) -> String {
-    format!("se{engine}_sm{simd}_sl{slot}_wv{number}.json")
-}
 
 /// The begins and ends of an engine's waves.
 #[derive(Default)]
@@ -26,7 +24,7 @@ pub(super) struct Lives {
     /// By SIMD, slot and number.
     pub with_files: BTreeMap<(u8, u8), Vec<(Cycle, Cycle)>>,
     /// Each after its CU, SIMD and slot.
-    pub without_files: Vec<(u8, u8, u8, Cycle, Cycle)>,
+    pub without_files: Vec<(u8, u8, u8, Time, Time)>,
 }
 
 impl Lives {
@@ -34,7 +32,7 @@ impl Lives {
     pub fn add(&mut self, wave: &Wave) -> Option<usize> {
         let Place { cu, simd, slot } = wave.place;
         if wave.instructions.is_empty() && wave.timeline.len() < FEWEST_STATES {
-            self.without_files.push((cu, simd, slot, wave.begin, wave.end));
+            self.without_files.push((cu, simd, slot, Time(wave.begin), Time(wave.end)));
             return None;
         }
         let lives = self.with_files.entry((simd, slot)).or_default();
@@ -67,7 +65,7 @@ impl WaveWriter {
             *self.line_by_pc.at(one.pc).get_or_insert_with(|| target.listing.line(one.pc))
         }));
         self.link(wave, context);
-        let name = file_name(context.engine, wave.place.simd, wave.place.slot, number);
+        let name = wave_file(context.engine, wave.place.simd, wave.place.slot, number as u64);
         target.folder.stage(&name, |out| self.write_file(out, wave, context.engine, number))
     }
 
@@ -93,28 +91,46 @@ impl WaveWriter {
         number: usize,
     ) -> io::Result<()> {
         let Wave { begin, end, place: Place { cu, simd, slot }, .. } = *wave;
-        let (duration, count) = (end.wrapping_sub(begin), wave.instructions.len());
-        write!(out, r#"{{"duration":{duration},"name":"SE{engine}","#)?;
-        write!(out, r#""num_insts":{count},"num_stitched":{count},"#)?;
-        write!(out, r#""wave":{{"begin":{begin},"cu":{cu},"end":{end},"id":{number},"#)?;
-        out.write_all(br#""instructions":"#)?;
-        let mut rows = List::default();
-        for (one, line) in wave.instructions.iter().zip(&self.lines) {
-            rows.value(out, &(one.time, one.category as u8, one.stall(), one.duration, line))?;
-        }
-        rows.close(out)?;
-        write!(out, r#","simd":{simd},"slot":{slot},"timeline":"#)?;
-        json::list(out, wave.timeline.iter().map(|span| (span.state as u8, span.duration)))?;
-        out.write_all(br#","waitcnt":"#)?;
-        let waits = self.waits.iter().cloned();
-        json::list(out, waits.map(|(wait, range)| (self.lines[wait], &self.released[range])))?;
-        out.write_all(b"}")?;
-        if Status::of(wave) != Status::Complete {
-            let (ended, lost_data) = (wave.ended, wave.lost_data);
-            let misfit = wave.misfit.map(|misfit| misfit.index);
-            let extras = json!({"ended": ended, "lost_data": lost_data, "misfit": misfit});
-            write!(out, r#","wavesight":{extras}"#)?;
-        }
-        out.write_all(b"}")
+        let instructions =
+            wave.instructions.iter().zip(&self.lines).map(|(one, &line)| InstructionRow {
+                time: Time(one.time),
+                category: one.category as u8,
+                stall: one.stall(),
+                duration: one.duration,
+                line: line.into(),
+            });
+        let timeline = wave
+            .timeline
+            .iter()
+            .map(|span| StateRow { state: span.state as u8, duration: span.duration });
+        let waits = self
+            .waits
+            .iter()
+            .cloned()
+            .map(|(wait, range)| (self.lines[wait], &self.released[range]));
+        let file = WaveFile {
+            duration: end.wrapping_sub(begin),
+            name: format!("SE{engine}"),
+            num_insts: wave.instructions.len(),
+            num_stitched: wave.instructions.len(),
+            wave: WaveBody {
+                begin: Time(begin),
+                cu: Some(cu),
+                end: Time(end),
+                id: number as u64,
+                info: None,
+                instructions: json::lazy(instructions),
+                simd,
+                slot,
+                timeline: json::lazy(timeline),
+                waitcnt: json::lazy(waits),
+            },
+            wavesight: (Status::of(wave) != Status::Complete).then(|| WaveExtras {
+                ended: wave.ended,
+                lost_data: wave.lost_data,
+                misfit: wave.misfit.map(|misfit| misfit.index),
+            }),
+        };
+        json::value(out, &file)
     }
 }
