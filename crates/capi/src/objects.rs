@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use wavesight_codeobj::CodeObject;
+use wavesight_isa::Hardware;
 use wavesight_sqtt::{CodeObjectId, Generation, Line, Pc};
 
 /// A trace keeps only the bits of an address that the GPU decodes.
@@ -42,7 +43,7 @@ impl Objects {
 
     /// Traces of gfx950 claim to be from an older chip, whose unit is smaller.
     pub fn lds_unit(&self, entry: Pc) -> Option<u32> {
-        (self.locate(entry)?.0.target().ok()?.name() == "gfx950").then_some(1280)
+        Hardware::fact(&self.locate(entry)?.0.target_name(), |hardware| hardware.lds_unit_bytes)
     }
 
     /// The object that holds `pc`, and the ELF address there.

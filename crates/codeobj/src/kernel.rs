@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use object::SectionIndex;
 use object::read::elf::SectionHeader;
+use wavesight_isa::RegisterFile::{self, Gfx9, Gfx90a, Gfx1250, Rdna};
 
 use crate::error::Fault;
 use crate::layout::LE;
@@ -80,7 +81,7 @@ pub struct Resources {
 pub(crate) fn read_all(object: &CodeObject) -> Vec<Kernel> {
     let metadata = object.metadata();
     let functions: HashMap<_, _> = object.functions().iter().map(|f| (&*f.name, f)).collect();
-    let family = Family::of(object);
+    let file = RegisterFile::of(&object.target_name());
     let mut kernels = Vec::new();
     for (symbol, section) in &object.symbols().descriptors {
         let name = symbol.name.strip_suffix(DESCRIPTOR_SUFFIX).unwrap_or(&symbol.name);
@@ -94,23 +95,27 @@ pub(crate) fn read_all(object: &CodeObject) -> Vec<Kernel> {
             let cause = if descriptor.is_none() { "is outside its section" } else { "has no code" };
             object.warnings.add(Fault::damaged("kernel descriptor", format!("{name} {cause}")));
         }
-        let resources = descriptor.map(|found| found.resources(family)).unwrap_or_default();
+        let resources = descriptor.map(|found| found.resources(file)).unwrap_or_default();
         let resources = resources.with(metadata.kernels.get(name));
-        kernels.extend(function.map(|function| kernel(name, function, family, resources)));
+        kernels.extend(function.map(|function| kernel(name, function, file, resources)));
     }
     for (name, note) in &metadata.shaders {
         let resources = Resources::default().with(Some(note));
-        kernels.extend(
-            functions.get(&**name).map(|function| kernel(name, function, family, resources)),
-        );
+        kernels
+            .extend(functions.get(&**name).map(|function| kernel(name, function, file, resources)));
     }
     kernels.sort_by_key(|kernel| kernel.address);
     kernels
 }
 
-fn kernel(name: &str, function: &Symbol, family: Family, resources: Resources) -> Kernel {
+fn kernel(
+    name: &str,
+    function: &Symbol,
+    file: Option<RegisterFile>,
+    resources: Resources,
+) -> Kernel {
     let preloads = resources.preloaded_argument_dwords.is_some_and(|dwords| dwords > 0);
-    let has_prologue = preloads && family == Family::Gfx90a;
+    let has_prologue = preloads && file == Some(Gfx90a);
     Kernel {
         name: name.to_owned(),
         address: function.address,
@@ -138,32 +143,6 @@ impl Resources {
             argument_bytes: note.argument_bytes.or(self.argument_bytes),
             max_workgroup_size: note.max_workgroup_size,
             ..self
-        }
-    }
-}
-
-/// The GPUs that read a descriptor's register fields alike.
-#[derive(Clone, Copy, PartialEq)]
-enum Family {
-    Gfx9,
-    /// Vector and accumulation registers share one file.
-    Gfx90a,
-    /// gfx10 to gfx12.0.
-    Rdna,
-    Gfx1250,
-    Unknown,
-}
-
-impl Family {
-    fn of(object: &CodeObject) -> Self {
-        let name = object.target_name();
-        let is = |prefixes: &[&str]| prefixes.iter().any(|start| name.starts_with(start));
-        match () {
-            () if is(&["gfx90a", "gfx94", "gfx95", "gfx9-4"]) => Self::Gfx90a,
-            () if is(&["gfx9"]) => Self::Gfx9,
-            () if is(&["gfx125", "gfx12-5"]) => Self::Gfx1250,
-            () if is(&["gfx10", "gfx11", "gfx120", "gfx12-generic"]) => Self::Rdna,
-            () => Self::Unknown,
         }
     }
 }
@@ -202,28 +181,23 @@ impl<'a> Descriptor<'a> {
         high << 32 | low
     }
 
-    fn resources(self, family: Family) -> Resources {
-        let gfx9 = matches!(family, Family::Gfx9 | Family::Gfx90a);
+    fn resources(self, file: Option<RegisterFile>) -> Resources {
+        let gfx9 = matches!(file, Some(Gfx9 | Gfx90a));
         let wave32 = !gfx9 && self.bits(Self::PROPERTIES, 10, 1) == 1;
-        let vgpr_granule = match family {
-            Family::Gfx9 => Some(4),
-            Family::Gfx90a => Some(8),
-            Family::Rdna => Some(if wave32 { 8 } else { 4 }),
-            Family::Gfx1250 => Some(16),
-            Family::Unknown => None,
-        };
+        let wave_size = if wave32 || file == Some(Gfx1250) { 32 } else { 64 };
+        let vgpr_granule = file.map(|file| file.vgpr_granule(wave_size));
         let granules = |dword, first, count| self.bits(dword, first, count) + 1;
         Resources {
-            wave_size: Some(if wave32 || family == Family::Gfx1250 { 32 } else { 64 }),
+            wave_size: Some(wave_size),
             allocated_vgprs: vgpr_granule.map(|size| granules(Self::RSRC1, 0, 6) * size),
             allocated_sgprs: gfx9.then(|| granules(Self::RSRC1, 6, 4) * 8),
-            first_agpr: (family == Family::Gfx90a).then(|| granules(Self::RSRC3, 0, 6) * 4),
+            first_agpr: (file == Some(Gfx90a)).then(|| granules(Self::RSRC3, 0, 6) * 4),
             lds_bytes: Some(self.dword(Self::LDS_BYTES)),
             scratch_bytes: Some(self.dword(Self::SCRATCH_BYTES)),
             dynamic_stack: Some(self.bits(Self::PROPERTIES, 11, 1) == 1),
             argument_bytes: Some(self.dword(Self::ARGUMENT_BYTES)),
             preloaded_argument_dwords: Some(self.bits(Self::PROPERTIES, 16, 7)),
-            wgp_mode: (family == Family::Rdna).then(|| self.bits(Self::RSRC1, 29, 1) == 1),
+            wgp_mode: (file == Some(Rdna)).then(|| self.bits(Self::RSRC1, 29, 1) == 1),
             ..Resources::default()
         }
     }

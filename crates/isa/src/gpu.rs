@@ -2,7 +2,7 @@
 
 use wavesight_sqtt::Generation;
 
-use crate::Target;
+use crate::{Hardware, Target};
 
 /// The names that stand for several models, each with the prefixes of those models' names.
 const FAMILIES: &[(&str, Generation, &[&str])] = &[
@@ -72,7 +72,9 @@ impl Gpu {
 
     /// Whether it could be a model that reaches scratch memory through `buffer_*` instructions.
     pub fn may_spill_through_buffers(self) -> bool {
-        self.models().any(|model| is_among(model, &["gfx90", "gfx10"]))
+        self.models()
+            .filter_map(|model| Hardware::of(model.name()))
+            .any(|it| it.spills_through_buffers)
     }
 }
 

@@ -7,6 +7,7 @@
 //! | [`Disassembler::write_text`] | The instruction as LLVM prints it |
 //! | [`Semantics`] | What an instruction does: its unit, wait counters, bytes, pipe cycles and FLOPs |
 //! | [`Gpu`] | The models that a traced GPU could be, and the hardware counters that they share |
+//! | [`Hardware`] | The wave slots, registers and LDS of a GPU |
 //! | [`external`] | LLVM or comgr in a child process, for GPUs newer than the tables |
 //!
 //! ```
@@ -36,6 +37,7 @@ pub mod external;
 #[allow(missing_docs)]
 mod format;
 mod gpu;
+mod hardware;
 #[allow(missing_docs)]
 mod print;
 mod semantics;
@@ -49,6 +51,7 @@ mod word;
 pub use counters::Measurement;
 pub use disassembler::{Disassembler, MAX_INSTRUCTION_BYTES};
 pub use gpu::Gpu;
+pub use hardware::{Hardware, RegisterFile};
 pub use semantics::{
     Access, Amount, BufferAddress, Control, Operation, PipeCycles, Raises, Semantics, Space, Unit,
     WaitCounter, WaitLimits, mnemonic,

@@ -4,40 +4,12 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use wavesight_isa::Hardware;
 
 use super::Resources;
 
 /// A compute unit, and from gfx10 on a WGP, has this many SIMDs.
-pub const SIMDS: u32 = 4;
-/// Scalar registers of a gfx9 SIMD. Later GPUs give every wave a full set.
-const GFX9_SGPRS: u32 = 800;
-/// A workgroup of several waves needs a barrier, and a compute unit has this many.
-const BARRIERS: u32 = 16;
-
-struct Hardware {
-    slots: u32,
-    /// Per lane of the native wave size, with the unit of allocation.
-    vgprs: (u32, u32),
-    /// Shared by four SIMDs, with the unit of allocation.
-    lds_bytes: (u32, u32),
-}
-
-/// By the start of the target's name; the first match counts.
-const HARDWARE: &[(&[&str], Hardware)] = &[
-    (&["gfx950"], Hardware { slots: 8, vgprs: (512, 8), lds_bytes: (160 << 10, 1280) }),
-    (&["gfx90a", "gfx94"], Hardware { slots: 8, vgprs: (512, 8), lds_bytes: (64 << 10, 512) }),
-    (&["gfx90"], Hardware { slots: 10, vgprs: (256, 4), lds_bytes: (64 << 10, 512) }),
-    (&["gfx101", "gfx10-1"], Hardware { slots: 20, vgprs: (1024, 8), lds_bytes: (128 << 10, 512) }),
-    (
-        &["gfx1100", "gfx1101", "gfx1151", "gfx120", "gfx12-generic"],
-        Hardware { slots: 16, vgprs: (1536, 24), lds_bytes: (128 << 10, 512) },
-    ),
-    (
-        &["gfx103", "gfx10-3", "gfx110", "gfx115"],
-        Hardware { slots: 16, vgprs: (1024, 16), lds_bytes: (128 << 10, 512) },
-    ),
-    (&["gfx125"], Hardware { slots: 16, vgprs: (1024, 16), lds_bytes: (320 << 10, 1024) }),
-];
+pub const SIMDS: u32 = Hardware::SIMDS;
 
 /// Something of which a SIMD or compute unit has only so much.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -94,48 +66,46 @@ pub struct Limits {
 
 impl Limits {
     pub(super) fn of(target: &str, needs: &Resources, wgp_mode: Option<bool>) -> Option<Self> {
-        let named = |names: &[&str]| names.iter().any(|name| target.starts_with(name));
-        let (_, hardware) = HARDWARE.iter().find(|(names, _)| named(names))?;
-        let is_gfx9 = named(&["gfx9"]);
-        let wave_size = needs.wave_size.unwrap_or(if is_gfx9 { 64 } else { 32 }).max(1);
-        let wide = u32::from(!is_gfx9 && wave_size == 64);
-        let (vgprs, vgpr_unit) = (hardware.vgprs.0 >> wide, hardware.vgprs.1 >> wide);
+        let hardware = Hardware::of(target)?;
+        let wave_size = needs.wave_size.unwrap_or(hardware.native_wave_size()).max(1);
+        let wide = u32::from(wave_size == 2 * hardware.native_wave_size());
+        let (vgprs, vgpr_unit) = (hardware.vgprs >> wide, hardware.vgpr_unit >> wide);
         let fitting = |total: u32, need: u32, unit: u32| total / unit / need.div_ceil(unit).max(1);
 
         // Outside WGP mode a workgroup keeps to one half of a WGP.
         let halves = if wgp_mode == Some(false) { 2 } else { 1 };
-        let (simds, lds) = (SIMDS / halves, hardware.lds_bytes.0 / halves);
+        let (simds, lds) = (SIMDS / halves, hardware.lds_bytes / halves);
         let waves = needs.workgroup_size.map_or(1, |threads| threads.div_ceil(wave_size).max(1));
         let per_simd = |groups: u32| groups.saturating_mul(waves).div_ceil(simds);
-        let in_whole_groups = |each: u32| per_simd(each.min(hardware.slots) * simds / waves);
+        let in_whole_groups = |each: u32| per_simd(each.min(hardware.wave_slots) * simds / waves);
 
         let by_vgprs = in_whole_groups(fitting(vgprs, needs.vgprs?, vgpr_unit));
-        let sgprs = needs.sgprs.filter(|_| is_gfx9);
-        let by_sgprs = sgprs.map(|need| in_whole_groups(fitting(GFX9_SGPRS, need, 1)));
-        let lds_unit = hardware.lds_bytes.1;
+        let sgprs = needs.sgprs.zip(hardware.sgprs());
+        let by_sgprs = sgprs.map(|(need, total)| in_whole_groups(fitting(total, need, 1)));
+        let lds_unit = hardware.lds_unit_bytes;
         let by_lds = needs.workgroup_size.and(needs.lds_bytes).map(|need| match need {
-            0 => hardware.slots,
+            0 => hardware.wave_slots,
             _ => per_simd(fitting(lds, need, lds_unit)),
         });
-        let barriers = if is_gfx9 { BARRIERS } else { BARRIERS * 2 / halves };
-        let by_barriers = if waves > 1 { per_simd(barriers) } else { hardware.slots };
+        let barriers = hardware.barriers() / halves;
+        let by_barriers = if waves > 1 { per_simd(barriers) } else { hardware.wave_slots };
         let by_size = needs.workgroup_size.map(|_| in_whole_groups(u32::MAX).min(by_barriers));
 
         let limits = [
-            (Resource::WaveSlots, Some(hardware.slots)),
+            (Resource::WaveSlots, Some(hardware.wave_slots)),
             (Resource::WorkgroupSize, by_size),
             (Resource::Vgprs, Some(by_vgprs)),
             (Resource::Sgprs, by_sgprs),
             (Resource::Lds, by_lds),
         ];
         let by_resource = Vec::from_iter(limits.into_iter().filter_map(|(resource, waves)| {
-            Some(Limit { resource, waves_per_simd: waves?.min(hardware.slots) })
+            Some(Limit { resource, waves_per_simd: waves?.min(hardware.wave_slots) })
         }));
         let least = *by_resource.iter().min_by_key(|limit| limit.waves_per_simd)?;
         let groups = least.waves_per_simd * simds / waves + 1;
         let for_another_wave = match least.resource {
             Resource::Vgprs => Some(vgprs / per_simd(groups) / vgpr_unit * vgpr_unit),
-            Resource::Sgprs => Some(GFX9_SGPRS / per_simd(groups)),
+            Resource::Sgprs => hardware.sgprs().map(|total| total / per_simd(groups)),
             Resource::Lds => Some(lds / groups / lds_unit * lds_unit),
             _ => None,
         };

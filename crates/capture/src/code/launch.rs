@@ -1,5 +1,6 @@
 //! The resources of a launch, whose registers count in units that differ from GPU to GPU.
 
+use wavesight_isa::{Hardware, RegisterFile};
 use wavesight_sqtt::{Dispatch, Generation, Pc};
 
 use super::Code;
@@ -11,8 +12,8 @@ impl Code {
     /// The LDS of each workgroup of `launch`, unless that depends on a GPU that is not known.
     pub fn launched_lds_bytes(&self, launch: &Dispatch) -> Option<u32> {
         // A gfx9 trace does not say whether it is from gfx950, whose unit is larger.
-        let is_known = self.generation() != Generation::Gfx9
-            || self.target_name(launch.entry).is_some_and(|name| name != "gfx9-4-generic");
+        let is_known =
+            self.generation() != Generation::Gfx9 || self.lds_unit_bytes(launch.entry).is_some();
         Some(launch.lds_bytes)
             .filter(|&bytes| bytes != UNKNOWN_LDS_BYTES && (is_known || bytes == 0))
     }
@@ -27,16 +28,15 @@ impl Code {
     pub fn launched_vgprs(&self, launch: &Dispatch) -> Option<u32> {
         // The decoder counts in the unit of wave32, or on gfx9 in that of gfx90a and later.
         let has_half_the_unit = if self.generation() == Generation::Gfx9 {
-            let name = self.target_name(launch.entry)?;
-            name != "gfx90a" && (name.starts_with("gfx90") || name == "gfx9-generic")
+            RegisterFile::of(&self.target_name(launch.entry)?)? == RegisterFile::Gfx9
         } else {
             self.resources(launch.entry).wave_size? == 64
         };
         Some(launch.vgprs >> u32::from(has_half_the_unit))
     }
 
-    /// The unit of LDS for the kernel at `entry`, if it is not the one of the trace's generation.
-    pub(super) fn special_lds_unit(&self, entry: Pc) -> Option<u32> {
-        (self.target_name(entry)? == "gfx950").then_some(1280)
+    /// The unit of LDS for the kernel at `entry`, if its code says which GPU it is for.
+    pub(super) fn lds_unit_bytes(&self, entry: Pc) -> Option<u32> {
+        Hardware::fact(&self.target_name(entry)?, |hardware| hardware.lds_unit_bytes)
     }
 }

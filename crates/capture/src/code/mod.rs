@@ -313,6 +313,6 @@ impl Program for &Code {
     }
 
     fn lds_unit(&mut self, entry: Pc) -> Option<u32> {
-        self.special_lds_unit(entry)
+        self.lds_unit_bytes(entry)
     }
 }

@@ -24,6 +24,7 @@ mod names;
 mod protocol;
 mod worker;
 
+pub(crate) use self::names::nearest_target;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -98,7 +99,7 @@ impl External {
         let name = target.map(Target::llvm_cpu).or(name).unwrap_or_default().to_owned();
         let gpu = Gpu { machine_id, name, wave64: false };
         let name = self.child().run(&Request { gpu: gpu.clone(), length: 0, code: vec![] })?.gpu;
-        let fallback = target.or_else(|| names::nearest_target(&name)).map(Disassembler::new);
+        let fallback = target.or_else(|| nearest_target(&name)).map(Disassembler::new);
         Ok(ExternalDisassembler { external: self.clone(), gpu: Gpu { name, ..gpu }, fallback })
     }
 

@@ -23,7 +23,7 @@ pub(super) fn of_machine(machine_id: u8) -> Option<&'static str> {
 }
 
 /// A target of the same family, whose instruction formats a new GPU probably shares.
-pub(super) fn nearest_target(name: &str) -> Option<Target> {
+pub(crate) fn nearest_target(name: &str) -> Option<Target> {
     const FAMILIES: &[(&str, &str)] = &[
         ("gfx125", "gfx1250"),
         ("gfx12-5", "gfx1250"),

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use wavesight_analysis::{Counters, DispatchReport, Markers, Recording, Report, Units};
+use wavesight_isa::Gpu;
 
 use super::heading;
 use crate::columns::Align::{Elastic, Left, Right};
@@ -18,9 +19,10 @@ pub fn write(
     one: &DispatchReport,
     top: usize,
 ) -> io::Result<()> {
+    let is_gfx9 = Gpu::from_name(&one.target).is_some_and(|gpu| gpu.generation().gfxip() == 9);
     match &one.units {
         Some(units) => write_units(out, units, top)?,
-        None if one.costs.measured_waves > 0 && !one.target.starts_with("gfx9") => {
+        None if one.costs.measured_waves > 0 && !is_gfx9 => {
             writeln!(
                 out,
                 "\n{FAINT}--hidden-latency adds unit utilisation and hidden latency.{FAINT:#}"
