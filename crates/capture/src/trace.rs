@@ -55,6 +55,12 @@ impl Trace {
         self.embedded.clone().map_or_else(whole, Ok)
     }
 
+    /// Its first `length` bytes, as a trace of their own.
+    pub(crate) fn opening(&self, length: u64) -> Result<Self, Error> {
+        let bytes = self.bytes()?.part(0, length.try_into().unwrap_or(usize::MAX));
+        Ok(Self { embedded: Some(bytes), ..self.clone() })
+    }
+
     /// What its first bytes say.
     pub fn header(&self) -> Result<Header, Error> {
         header(&self.path, &self.bytes()?)

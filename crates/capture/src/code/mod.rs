@@ -3,6 +3,7 @@
 mod file;
 mod launch;
 mod pairing;
+mod samples;
 mod sources;
 
 use std::borrow::Cow;
@@ -10,7 +11,7 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
@@ -42,7 +43,8 @@ pub struct Code {
     pub(crate) ui: Option<Arc<UiFolder>>,
     pub(crate) traces: Arc<[Trace]>,
     pub(crate) generation: OnceLock<Generation>,
-    pub(crate) pairings: OnceLock<Pairings>,
+    pub(crate) pairings: Pairings,
+    pub(crate) sampled_bytes: AtomicU64,
     pub(crate) separate_dispatches: OnceLock<u32>,
     /// Whether every pass over the traces should end early.
     pub(crate) stopped: AtomicBool,
@@ -243,13 +245,18 @@ impl Code {
         let mut files =
             self.by_id.get(&pc.code_object).into_iter().chain(loaded.map(|load| &load.file));
         let fault = files.find_map(|file| file.fault());
-        let unpaired = || self.pairings.get()?.lack(pc);
+        let unpaired = || self.pairings.lack(pc);
         Err(fault.map(Lack::Unusable).or_else(unpaired).unwrap_or(Lack::NoFile))
     }
 
     /// Why the file with `pc`'s id cannot be used, whether or not something stands in for it.
     pub fn passed_over(&self, pc: Pc) -> Option<wavesight_codeobj::Error> {
         self.by_id.get(&pc.code_object)?.fault()
+    }
+
+    /// How many bytes of the traces have been decoded so far to find out which files fit them.
+    pub fn sampled_bytes(&self) -> u64 {
+        self.sampled_bytes.load(Ordering::Relaxed)
     }
 
     /// What a sink answers the decoder.
@@ -294,16 +301,11 @@ impl Code {
     }
 
     fn paired(&self, pc: Pc) -> Option<(Located<'_>, Origin<'_>)> {
-        let (pairing, address) = self.pairings_for(pc)?.find(pc)?;
+        // Pairing decodes traces, so it waits for a PC that some candidate could hold.
+        self.candidates.iter().flatten().find(|candidate| candidate.may_hold(pc.code_object))?;
+        let (pairing, address) = self.pairings.find(pc, self)?;
         let origin = Origin { path: &pairing.path, inferred: pairing.inferred };
         Some((Located::Object(&pairing.object, address), origin))
-    }
-
-    /// Pairing reads the whole run, so it waits for a PC that some candidate could hold.
-    fn pairings_for(&self, pc: Pc) -> Option<&Pairings> {
-        let mut candidates = self.candidates.iter().flatten();
-        let worthwhile = candidates.any(|candidate| candidate.may_hold(pc.code_object));
-        worthwhile.then(|| self.pairings.get_or_init(|| Pairings::search(self)))
     }
 }
 

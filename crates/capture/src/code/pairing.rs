@@ -1,30 +1,23 @@
 //! Finds the code object for waves whose PCs name none that we have.
 //!
-//! A first pass keeps a few waves for each entry point. A file is paired with it if it has a kernel
-//! that could start there, their instructions follow that kernel, and no other file does as well.
+//! A file is paired with an entry point if it has a kernel that could start there, the sampled waves
+//! follow that kernel, and no other file does as well.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use wavesight_codeobj::{CodeObject, ErrorKind};
-use wavesight_sqtt::{CodeObjectId, Generation, Pc, Record, Wave};
+use wavesight_sqtt::{CodeObjectId, Generation, Pc, Wave};
 
+use super::samples::Samples;
 use super::{Code, CodeFile, Lack, file};
-use crate::decode;
 use crate::find::names;
 
-/// More than one, so that one damaged wave does not decide.
-const SAMPLES: usize = 3;
-/// Enough of a wave to tell two builds of a kernel apart.
-const SAMPLE_INSTRUCTIONS: usize = 16_384;
-const MAX_ENTRIES: usize = 4096;
 /// Loaders put a code object at the start of a page.
 const PAGE_BYTES: u64 = 4096;
 /// The stub that a kernel with preloaded arguments skips.
 const PRELOAD_STUB_BYTES: u64 = 256;
-/// A jump further than this is taken to leave the code object.
-const NEAR_BYTES: u64 = 1 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Candidate {
@@ -64,29 +57,54 @@ impl Pairing {
     }
 }
 
+/// The pairings of a run, which are sought when they are first needed.
+///
+/// The first kernels are paired from the start of the run. The rest of it is read only for a PC
+/// that their code objects do not hold. So the answer for a PC does not depend on what was asked
+/// before.
 #[derive(Default)]
 pub(crate) struct Pairings {
+    first: OnceLock<Search>,
+    all: OnceLock<Search>,
+}
+
+#[derive(Default)]
+struct Search {
     found: Vec<Pairing>,
     failed: BTreeMap<Pc, Lack>,
+    is_whole: bool,
 }
 
 impl Pairings {
-    pub(super) fn find(&self, pc: Pc) -> Option<(&Pairing, u64)> {
+    /// The pairing whose code object holds `pc`, and the ELF address there.
+    pub(super) fn find(&self, pc: Pc, code: &Code) -> Option<(&Pairing, u64)> {
+        let first = self.first.get_or_init(|| Search::new(code, Samples::of_first(code)));
+        let all = || self.all.get_or_init(|| Search::new(code, Samples::of_all(code)));
+        first.find(pc).or_else(|| (!first.is_whole).then(all)?.find(pc))
+    }
+
+    /// Why [`find`](Self::find) had nothing for `pc`.
+    pub(super) fn lack(&self, pc: Pc) -> Option<Lack> {
+        let same_object = |(entry, _): &(&Pc, _)| entry.code_object == pc.code_object;
+        let mut earlier = self.all.get().or(self.first.get())?.failed.range(..=pc).rev();
+        earlier.find(same_object).map(|(_, lack)| lack.clone())
+    }
+}
+
+impl Search {
+    fn find(&self, pc: Pc) -> Option<(&Pairing, u64)> {
         self.found.iter().find_map(|pairing| Some((pairing, pairing.address_of(pc)?)))
     }
 
-    pub(super) fn lack(&self, pc: Pc) -> Option<Lack> {
-        let same_object = |(entry, _): &(&Pc, _)| entry.code_object == pc.code_object;
-        let mut earlier = self.failed.range(..=pc).rev();
-        earlier.find(same_object).map(|(_, lack)| lack.clone())
-    }
-
-    pub(super) fn search(code: &Code) -> Self {
-        let mut entries: Vec<_> = survey(code).into_iter().collect();
-        entries.retain(|&(entry, _)| code.declared(entry).is_none());
+    fn new(code: &Code, Samples { by_entry, is_whole }: Samples) -> Self {
+        let mut entries = Vec::from_iter(by_entry);
+        // A kernel without samples may have some in the part of the run that was not read.
+        entries.retain(|(entry, samples)| {
+            code.declared(*entry).is_none() && (is_whole || !samples.is_empty())
+        });
         // A pairing that instructions vouch for goes before one that only an address suggests.
         entries.sort_by_key(|(_, samples)| samples.is_empty());
-        let mut pairings = Self::default();
+        let mut pairings = Self { is_whole, ..Self::default() };
         for (entry, samples) in &entries {
             if pairings.find(*entry).is_none() {
                 match pair(code, *entry, samples) {
@@ -97,52 +115,13 @@ impl Pairings {
         }
         // One kernel ran and the process saved one: that they differ is then the thing to report.
         if let [(entry, _)] = entries[..]
+            && is_whole
             && pairings.found.is_empty()
         {
             pairings.found.extend(only_own_kernel(code, entry));
         }
         pairings
     }
-}
-
-/// Every entry point of the run, with the starts of a few waves that have instructions.
-fn survey(code: &Code) -> BTreeMap<Pc, Vec<Wave>> {
-    let mut entries = BTreeMap::<Pc, Vec<Wave>>::new();
-    let mut note = |entry: Pc, wave: Option<&Wave>| {
-        if !entry.is_null() && (entries.len() < MAX_ENTRIES || entries.contains_key(&entry)) {
-            let samples = entries.entry(entry).or_default();
-            samples.extend(wave.filter(|_| samples.len() < SAMPLES).map(sample_of));
-        }
-    };
-    for trace in code.traces.iter() {
-        // The pass that the caller is waiting in reports any damage.
-        decode::decode(trace, &mut |_| None, &mut |record: Record<'_>| {
-            match record {
-                Record::Wave(wave) if !wave.instructions.is_empty() && !wave.lost_data => {
-                    note(wave.entry, Some(wave));
-                }
-                Record::Occupancy(batch) => batch.iter().for_each(|one| note(one.pc, None)),
-                _ => {}
-            }
-            code.go_on()
-        });
-    }
-    entries
-}
-
-/// The start of `wave`, up to where it leaves its code object.
-fn sample_of(wave: &Wave) -> Wave {
-    let near = |pc: Pc| {
-        pc.code_object == wave.entry.code_object
-            && pc.address.abs_diff(wave.entry.address) < NEAR_BYTES
-    };
-    let departure = wave.anchors.iter().find(|anchor| !near(anchor.pc));
-    let length = departure.map_or(usize::MAX, |anchor| anchor.index).min(SAMPLE_INSTRUCTIONS);
-    let mut sample = Wave::default();
-    sample.entry = wave.entry;
-    sample.instructions = wave.instructions.iter().take(length).copied().collect();
-    sample.anchors = wave.anchors.iter().filter(|anchor| anchor.index < length).copied().collect();
-    sample
 }
 
 fn pair(code: &Code, entry: Pc, samples: &[Wave]) -> Result<Pairing, Lack> {

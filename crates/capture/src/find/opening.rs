@@ -36,8 +36,7 @@ pub(super) fn first_entry(trace: &Trace) -> Option<Pc> {
 /// What `gather` finds in the shortest opening that has anything. It answers whether it has enough.
 fn search<T>(trace: &Trace, gather: impl Fn(Record<'_>, &mut Vec<T>) -> bool) -> Vec<T> {
     let (mut found, mut length) = (Vec::new(), FIRST_BYTES);
-    while let Ok(bytes) = trace.bytes() {
-        let opening = Trace { embedded: Some(bytes.part(0, length as usize)), ..trace.clone() };
+    while let Ok(opening) = trace.opening(length) {
         decode::decode(&opening, &mut |_| None, &mut |record: Record<'_>| {
             if gather(record, &mut found) {
                 ControlFlow::Break(())

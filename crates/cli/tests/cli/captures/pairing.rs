@@ -1,5 +1,8 @@
 //! Traces with raw addresses, and code objects without an id.
 
+use wavesight_analysis::check;
+use wavesight_capture::{Capture, Options, Selection};
+
 use super::*;
 
 fn record_raw(lab: &Lab, kernel: &TiledLoop) -> Totals {
@@ -55,6 +58,42 @@ fn raw_addresses_find_their_object_and_load_address() {
     let choice = "0x7f0000100000=./100_gfx942_code_object_id_3.out";
     assert_mentions(&lab.problem("ambiguous_code_object", &["."])["remedy"], &[choice]);
     assert_eq!(lab.dispatches(&[".", "--code-object", choice]), [whole("twin", totals)]);
+}
+
+/// The share of its trace that is decoded to pair the sound run in `lab` with its code.
+fn share_sampled(lab: &Lab) -> f64 {
+    let capture = Capture::open(&[lab.path("")], &Options::default()).unwrap();
+    let (health, _) = check::run(&capture, &Selection::default(), false);
+    assert!(health.sound && health.unplaced_instructions == 0, "{health:?}");
+    let run = &capture.runs()[0];
+    run.code().sampled_bytes() as f64 / run.traces()[0].size() as f64
+}
+
+#[test]
+fn a_long_trace_of_one_kernel_is_sampled_only_at_its_start() {
+    // Many short waves, and a few that last for the whole trace.
+    for (iterations, workgroups) in [(100, 100), (12_000, 1)] {
+        let lab = Lab::new();
+        record_raw(&lab, &TiledLoop { iterations, workgroups, ..kernel("gemm") });
+        let share = share_sampled(&lab);
+        assert!(share > 0.0 && share < 0.26, "{share} of {} bytes", lab.read(TRACE).len());
+    }
+}
+
+#[test]
+fn a_later_kernel_in_another_object_is_paired_too() {
+    let lab = Lab::new();
+    let (elf, mut second) = kernel("softmax").build().unwrap();
+    second.load_address += 1 << 24;
+    lab.write("softmax.hsaco", elf.to_bytes());
+    let first = TiledLoop { iterations: 100, workgroups: 100, ..kernel("gemm") };
+    record(&lab.folder(""), &first, |simulation| {
+        simulation.markers = false;
+        simulation.kernels.push(second);
+    });
+    assert!(share_sampled(&lab) > 1.0);
+    let kernels = lab.dispatches(&["."]).into_iter().map(|(kernel, ..)| kernel);
+    assert_eq!(Vec::from_iter(kernels), ["gemm", "softmax"]);
 }
 
 #[test]

@@ -1,0 +1,112 @@
+//! Takes the starts of a few waves of each kernel, against which code objects can be tried.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::atomic::Ordering;
+
+use wavesight_sqtt::{Pc, Record, Wave};
+
+use super::Code;
+use crate::{Trace, decode};
+
+/// How many waves of a kernel are kept. With several, one damaged wave does not decide.
+const SAMPLES: usize = 3;
+/// So many instructions of a wave are enough to tell two builds of a kernel apart.
+const SAMPLE_INSTRUCTIONS: usize = 16_384;
+const MAX_ENTRIES: usize = 4096;
+/// A jump further than this is taken to leave the code object.
+const NEAR_BYTES: u64 = 1 << 20;
+/// The decoder delivers a wave only when it or the trace ends, and a wave can last for the whole
+/// trace. So a long trace is first cut to this length, which then grows by [`GROWTH`].
+const FIRST_BYTES: u64 = 1 << 20;
+const GROWTH: u64 = 4;
+
+/// Entry points, each with the starts of the waves that were kept for it.
+#[derive(Default)]
+pub(super) struct Samples {
+    pub by_entry: BTreeMap<Pc, Vec<Wave>>,
+    /// Whether all of the run was read, so that it has no other entry point.
+    pub is_whole: bool,
+}
+
+impl Samples {
+    /// Those of every kernel of the run.
+    pub fn of_all(code: &Code) -> Self {
+        Self::take(code, u64::MAX, |_| false)
+    }
+
+    /// Those of the first kernels. It reads no further than it takes to find them.
+    pub fn of_first(code: &Code) -> Self {
+        let longest = code.traces.iter().map(Trace::size).max().unwrap_or(0);
+        let lengths = std::iter::successors(Some(FIRST_BYTES), |it| it.checked_mul(GROWTH));
+        let is_enough = |samples: &[Wave]| samples.len() == SAMPLES;
+        (lengths.take_while(|&length| length <= longest / GROWTH))
+            .map(|length| Self::take(code, length, is_enough))
+            .find(|taken| taken.by_entry.values().any(|samples| !samples.is_empty()))
+            .unwrap_or_else(|| Self::take(code, u64::MAX, is_enough))
+    }
+
+    /// Reads up to `length` bytes of each trace, until the samples of some kernel are enough.
+    fn take(code: &Code, length: u64, is_enough: impl Fn(&[Wave]) -> bool) -> Self {
+        let mut taken = Self::default();
+        let mut has_enough = false;
+        for trace in code.traces.iter() {
+            let is_cut = length < trace.size();
+            // The pass that the caller is waiting in reports any damage.
+            let Ok(opening) = trace.opening(length) else { continue };
+            let mut read = 0;
+            decode::decode(&opening, &mut |_| None, &mut |record: Record<'_>| {
+                match record {
+                    Record::Wave(wave) if !has_enough && is_usable(wave, is_cut) => {
+                        if let Some(samples) = taken.of(wave.entry) {
+                            samples.extend((samples.len() < SAMPLES).then(|| start_of(wave)));
+                            has_enough = is_enough(samples);
+                        }
+                    }
+                    Record::Occupancy(batch) => batch.iter().for_each(|one| _ = taken.of(one.pc)),
+                    Record::Progress(progress) => {
+                        read = progress.bytes.end;
+                        if has_enough {
+                            return ControlFlow::Break(());
+                        }
+                    }
+                    _ => {}
+                }
+                code.go_on()
+            });
+            code.sampled_bytes.fetch_add(read, Ordering::Relaxed);
+            if has_enough {
+                break;
+            }
+        }
+        Self { is_whole: !has_enough && length == u64::MAX, ..taken }
+    }
+
+    /// The samples for `entry`, which is noted as an entry point if there is room.
+    fn of(&mut self, entry: Pc) -> Option<&mut Vec<Wave>> {
+        let has_room = self.by_entry.len() < MAX_ENTRIES || self.by_entry.contains_key(&entry);
+        (has_room && !entry.is_null()).then(|| self.by_entry.entry(entry).or_default())
+    }
+}
+
+/// A wave that outlasts a trace which we cut must reach well past its sample, since the kinds of
+/// its last instructions may not have been reported yet.
+fn is_usable(wave: &Wave, is_cut: bool) -> bool {
+    let least = if is_cut && !wave.ended { 2 * SAMPLE_INSTRUCTIONS } else { 1 };
+    wave.instructions.len() >= least && !wave.lost_data
+}
+
+/// The start of `wave`, up to where it leaves its code object.
+fn start_of(wave: &Wave) -> Wave {
+    let near = |pc: Pc| {
+        pc.code_object == wave.entry.code_object
+            && pc.address.abs_diff(wave.entry.address) < NEAR_BYTES
+    };
+    let departure = wave.anchors.iter().find(|anchor| !near(anchor.pc));
+    let length = departure.map_or(usize::MAX, |anchor| anchor.index).min(SAMPLE_INSTRUCTIONS);
+    let mut sample = Wave::default();
+    sample.entry = wave.entry;
+    sample.instructions = wave.instructions.iter().take(length).copied().collect();
+    sample.anchors = wave.anchors.iter().filter(|anchor| anchor.index < length).copied().collect();
+    sample
+}
