@@ -116,6 +116,22 @@ def test_missing_code_can_be_supplied(tmp_path):
         assert wavesight.open(tmp_path / TRACE, **options).check().sound
 
 
+def test_advice_names_arguments_and_no_flag(tmp_path):
+    shutil.copy(EXAMPLE / TRACE, tmp_path)
+    bare, whole = wavesight.open(tmp_path / TRACE), wavesight.open(EXAMPLE)
+    with pytest.warns(wavesight.CaptureWarning, match=r"code_object_ids=\{1: FILE\}") as warned:
+        report = bare.report()
+    with pytest.raises(wavesight.CaptureError, match="matches kernel='none'") as raised:
+        wavesight.open(EXAMPLE, kernel="none").report()
+    unused = wavesight.open(EXAMPLE, code_object_ids={9: EXAMPLE / OBJECT}).check()
+    assert f"code_objects='{EXAMPLE / OBJECT}'" in " ".join(str(unused).split())
+    [action] = bare.check().findings[0].actions
+    assert (action.action, action.id) == ("supply_code_object", 1)
+    for said in [warned[0].message, raised.value, report, unused, whole.report()]:
+        assert "--" not in str(said)
+        assert "`wavesight " not in str(said)
+
+
 def test_bad_input_raises_what_it_should(tmp_path):
     (tmp_path / "empty").mkdir()
     (tmp_path / "bad.att").write_bytes(b"not a trace at all")

@@ -170,7 +170,7 @@ impl Handle {
         })?;
         loan.give_back();
         json_and_text(py, answer, |out, value| {
-            diff::write(out, value, &value.dispatches[0], [&first, &second], top)
+            diff::write(out, value, &value.dispatches[0], [&first, &second], top, PYTHON)
         })
     }
 

@@ -41,6 +41,18 @@ mod native {
     }
 
     #[pyfunction]
+    fn time_text(
+        cycles: Option<u64>,
+        microseconds: Option<f64>,
+        at_least_cycles: Option<u64>,
+    ) -> String {
+        let mut time = wavesight_analysis::Time::default();
+        (time.cycles, time.microseconds, time.at_least_cycles) =
+            (cycles, microseconds, at_least_cycles);
+        wavesight_query::layout::time(&time)
+    }
+
+    #[pyfunction]
     fn printable(text: &str) -> String {
         wavesight_query::style::printable(text)
     }

@@ -13,7 +13,8 @@ const GAP: usize = 2;
 const LEAST_ELASTIC: usize = 24;
 
 /// Where a cell lies in its column.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
 pub enum Align {
     /// To the left.
     Left,
@@ -37,7 +38,8 @@ enum Line {
 }
 
 impl Columns {
-    /// A column in which no row has anything is left out, with its title.
+    /// A column in which no row has anything is left out, with its title. Without any
+    /// title, there is no line of titles.
     pub fn new(columns: &[(&str, Align)]) -> Self {
         let titles = columns.iter().map(|(title, _)| (FAINT, title.to_string())).collect();
         let aligns = columns.iter().map(|&(_, align)| align).collect();
@@ -89,7 +91,8 @@ impl Columns {
         let widths = self.widths();
         let start =
             |column: usize| GAP + widths[..column].iter().map(|&width| taken(width)).sum::<usize>();
-        for line in &self.lines {
+        let has_titles = matches!(&self.lines[0], Line::Cells(titles) if titles.iter().any(|title| !title.1.is_empty()));
+        for line in &self.lines[usize::from(!has_titles)..] {
             // Padding is written before a cell, so that no line ends in spaces.
             let mut at = 0;
             let mut put = |column: usize, style: Style, text: &str| {

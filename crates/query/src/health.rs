@@ -1,36 +1,60 @@
-//! Prints what checking a capture found, for `check` and at the head of other commands.
+//! The words for what checking a capture found.
 
 use std::io::{self, Write};
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use wavesight_analysis::WaveCounts;
 use wavesight_analysis::check::{Diagnostic, Health, Severity};
 
 use crate::layout::{self, count, number};
-use crate::style::{BAD, Escaped, FAINT, GOOD, WARNING};
-use crate::{FrontEnd, Warning};
+use crate::sheet::{Cell, Tone};
+use crate::style::{BAD, Escaped, FAINT, WARNING};
+use crate::{FrontEnd, Warning, terminal};
 
-/// How many findings head the output of a command other than `check`.
-pub const BRIEF: usize = 4;
+/// How many diagnostics head the output of a command other than `check`.
+pub(crate) const BRIEF: usize = 4;
 
-/// Writes the verdict, then the first `limit` findings with their remedies.
+/// The verdict on a capture.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct HealthSheet {
+    verdict: Cell,
+    summary: String,
+    /// How many diagnostics there are, such as `2 notes`.
+    tally: String,
+    /// Whether the page shows the diagnostics before it is asked to.
+    is_unfolded: bool,
+}
+
+impl HealthSheet {
+    /// The verdict `health` on a capture that is called `name`, such as `The capture`.
+    pub fn of(health: &Health, name: &str) -> Self {
+        let is_empty = health.waves_by_status.with_instructions() == 0;
+        let (tone, verdict, noun) = match (health.sound, is_empty) {
+            (true, _) => (Tone::Good, "is sound", "note"),
+            (false, true) => (Tone::Bad, "has no instructions", "diagnostic"),
+            (false, false) => (Tone::Bad, "has problems", "diagnostic"),
+        };
+        Self {
+            verdict: Cell::new(tone, format!("{name} {verdict}")),
+            summary: summary(health),
+            tally: count(health.findings.len() as u64, noun),
+            is_unfolded: !health.sound && (is_empty || health.findings.len() <= BRIEF),
+        }
+    }
+}
+
+/// Writes the verdict for a terminal, then the first `limit` diagnostics with their remedies.
 pub fn write(
     out: &mut impl Write,
     health: &Health,
     limit: usize,
     front: FrontEnd,
 ) -> io::Result<()> {
-    let (style, verdict) = match (health.sound, health.waves_by_status.with_instructions()) {
-        (true, _) => (GOOD, "The capture is sound"),
-        (false, 0) => (BAD, "The capture has no instructions"),
-        (false, _) => (BAD, "The capture has problems"),
-    };
-    writeln!(
-        out,
-        "{style}{verdict}{style:#}: {}",
-        layout::wrap(&summary(health), verdict.len() + 2, "  ")
-    )?;
-    for finding in health.findings.iter().take(limit) {
-        write_finding(out, finding, front)?;
+    let sheet = HealthSheet::of(health, "The capture");
+    terminal::heading(out, 0, &sheet.verdict, &sheet.summary)?;
+    for diagnostic in health.findings.iter().take(limit) {
+        write_diagnostic(out, diagnostic, front)?;
     }
     match health.findings.len().saturating_sub(limit) {
         0 => Ok(()),
@@ -60,7 +84,7 @@ fn summary(health: &Health) -> String {
 }
 
 /// The waves that have instructions but are not complete, by cause.
-pub fn left_out(waves: &WaveCounts) -> Vec<String> {
+pub(crate) fn left_out(waves: &WaveCounts) -> Vec<String> {
     let causes = [
         (waves.cut, "cut short"),
         (waves.lost_data, "with lost data"),
@@ -71,15 +95,19 @@ pub fn left_out(waves: &WaveCounts) -> Vec<String> {
     present.map(|(waves, cause)| format!("{} {cause}", number(waves))).collect()
 }
 
-fn write_finding(out: &mut impl Write, finding: &Diagnostic, front: FrontEnd) -> io::Result<()> {
-    let (style, label) = match finding.severity {
+fn write_diagnostic(
+    out: &mut impl Write,
+    diagnostic: &Diagnostic,
+    front: FrontEnd,
+) -> io::Result<()> {
+    let (style, label) = match diagnostic.severity {
         Severity::Problem => (BAD, "problem:"),
         Severity::Note => (WARNING, "note:"),
     };
-    writeln!(out, "{style}{label}{style:#} {}", Escaped(&finding.file))?;
-    writeln!(out, "  {}", layout::wrap(&finding.message, 2, "  "))?;
+    writeln!(out, "{style}{label}{style:#} {}", Escaped(&diagnostic.file))?;
+    writeln!(out, "  {}", layout::wrap(&diagnostic.message, 2, "  "))?;
     // A command has a line of its own, unbroken, so that it can be copied.
-    let mut lines = finding.remedy.words(front).splitn(2, '\n');
+    let mut lines = diagnostic.remedy.words(front).splitn(2, '\n');
     let advice = layout::wrap(lines.next().unwrap_or_default(), 4, "    ");
     writeln!(out, "  {FAINT}→{FAINT:#} {advice}")?;
     lines.try_for_each(|command| writeln!(out, "      {}", Escaped(command)))

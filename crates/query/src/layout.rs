@@ -1,4 +1,4 @@
-//! Fits numbers, names and sentences to a terminal of 100 columns.
+//! Rounds and writes figures, and fits names and sentences to a width.
 
 use std::path::Path;
 
@@ -11,6 +11,48 @@ use crate::style::Escaped;
 
 /// The columns of the terminal.
 pub const WIDTH: usize = 100;
+
+/// `part` of `whole`, or 0 of nothing.
+pub fn fraction(part: u64, whole: u64) -> f64 {
+    part as f64 / whole.max(1) as f64
+}
+
+/// A fraction as `12.3%`.
+pub fn share(fraction: f64) -> String {
+    format!("{:.1}%", 100.0 * fraction)
+}
+
+/// A fraction in a listing: `12.3%`, `<0.1%`, or nothing for no cycles at all.
+pub fn listed_share(fraction: f64) -> String {
+    match fraction {
+        0.0005.. => share(fraction),
+        0.0 => String::new(),
+        _ => "<0.1%".into(),
+    }
+}
+
+/// `part` of `whole`, as `12%`.
+pub fn whole_percent(part: u64, whole: u64) -> String {
+    format!("{:.0}%", 100.0 * fraction(part, whole))
+}
+
+/// A mean as every screen shows it: to one decimal place below 100, and whole from there on.
+pub fn rounded(value: f64) -> f64 {
+    if value < 100.0 { (10.0 * value).round() / 10.0 } else { value.round() }
+}
+
+/// A figure that is not negative, [`rounded`]: `4`, `45.6` or `1,126`.
+pub fn amount(value: f64) -> String {
+    match rounded(value) {
+        whole if whole.fract() == 0.0 => number(whole as u64),
+        value => format!("{value:.1}"),
+    }
+}
+
+/// `total` ÷ `times`, as an [`amount`].
+pub fn mean(total: u64, times: u64) -> String {
+    amount(fraction(total, times))
+}
 
 /// `3,330 cycles (1.39 µs)`, `at least 3,330 cycles` or `unknown`.
 pub fn time(time: &Time) -> String {
@@ -81,7 +123,8 @@ pub fn kernel_name(name: &str, columns: usize) -> String {
     clip(&fitting.unwrap_or_else(|| nested_at_most(name, 0)), columns)
 }
 
-fn nested_at_most(name: &str, limit: usize) -> String {
+/// A demangled name without the arguments that are nested more deeply than `limit`.
+pub fn nested_at_most(name: &str, limit: usize) -> String {
     let mut short = String::new();
     let mut depth = 0_usize;
     for character in name.chars() {
@@ -131,6 +174,15 @@ mod tests {
         assert_eq!(kernel_name(name, 60), name);
         assert_eq!(kernel_name(name, 40), "ck::gemm<Tile<…>, half>(Args<…>)");
         assert_eq!(kernel_name(name, 20), "ck::gemm<…>(…)");
+    }
+
+    #[test]
+    fn a_mean_is_rounded_and_never_cut_off() {
+        let means = [(630, 4), (629, 4), (8, 2), (91, 2), (9_996, 100), (404, 100), (0, 0)];
+        assert_eq!(
+            means.map(|(total, times)| mean(total, times)),
+            ["158", "157", "4", "45.5", "100", "4", "0"]
+        );
     }
 
     #[test]

@@ -7,7 +7,9 @@
 //! | [`Answer`], [`Warning`], [`Error`] | What those methods give |
 //! | [`FrontEnd`] | Whether advice names flags of the command line or arguments in Python |
 //! | [`report`], [`health`], [`diff`], [`choices`] | The words for each result |
-//! | [`layout`], [`columns`], [`style`] | Numbers, names and tables as a terminal shows them |
+//! | [`sheet`] | The sections and tables that hold those words, for the terminal and the page |
+//! | [`layout`] | The one way to round and write each kind of figure |
+//! | [`columns`], [`style`] | Tables, colours and safe text in a terminal |
 //!
 //! ```
 //! use wavesight_capture::{Capture, Options, Selection};
@@ -35,7 +37,9 @@ mod hint;
 pub mod layout;
 mod query;
 pub mod report;
+pub mod sheet;
 pub mod style;
+mod terminal;
 
 pub use wavesight_analysis::check::FrontEnd;
 

@@ -6,7 +6,7 @@
 //! | [`Server`] | Serves the page and its replies on loopback, behind a token |
 //! | [`html`] | The same page with its replies, as one file |
 //!
-//! The page is in `web/`, where `src/api.d.ts` declares the routes that `replies` answers. Those
+//! The page is in `web/`, and its types are generated from the table in `routes`. The `replies`
 //! about time read an `index` of every executed instruction.
 //!
 //! ```
@@ -25,10 +25,12 @@ mod assets;
 mod columns;
 pub mod html;
 mod index;
-mod query;
 mod replies;
+mod request;
+mod routes;
 mod server;
 mod viewer;
 
+pub use routes::page_schema;
 pub use server::Server;
 pub use viewer::{Subject, Viewer};

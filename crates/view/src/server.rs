@@ -1,28 +1,36 @@
 //! Serves the page and its replies to whoever has the URL, on this machine only.
 
-use std::io::{self, Write};
+use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
-use axum::http::header::{self, HeaderName, HeaderValue};
-use axum::http::request::Parts;
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::extract::{Path, Query, Request, State};
 use axum::http::uri::Authority;
-use axum::http::{Method, StatusCode};
+use axum::http::{StatusCode, Uri, header};
+use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::{MethodRouter, get};
 use axum::serve::ListenerExt;
+use axum::{Json, Router};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use flate2::Compression;
-use flate2::write::GzEncoder;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest, Sha256};
+use tower_http::CompressionLevel;
+use tower_http::compression::CompressionLayer;
+use tower_http::compression::predicate::SizeAbove;
 
-use crate::query::{Query, Refusal};
-use crate::{Viewer, assets, replies};
+use crate::replies::overview;
+use crate::request::{self, BadQuery, EmptyQuery};
+use crate::{Viewer, assets, routes};
 
-const JSON: &str = "application/json";
+type Shared = Arc<Viewer<'static>>;
+
 /// A shorter reply fits a few packets as it is.
-const LEAST_COMPRESSED_BYTES: usize = 4096;
+const LEAST_COMPRESSED_BYTES: u64 = 4096;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
     img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -42,9 +50,10 @@ pub struct Server {
     token: String,
 }
 
-struct Site {
-    viewer: Arc<Viewer<'static>>,
-    token: String,
+/// The body of every refusal.
+#[derive(Serialize, JsonSchema)]
+pub struct Failure {
+    error: String,
 }
 
 impl Server {
@@ -69,8 +78,7 @@ impl Server {
 
     /// Serves `viewer` until the program ends. The calling thread must not be one of rayon's.
     pub fn run(self, viewer: Arc<Viewer<'static>>) -> io::Result<()> {
-        let site = Arc::new(Site { viewer, token: self.token });
-        let router = axum::Router::new().fallback(handle).with_state(site);
+        let router = router(viewer, self.token.into());
         self.listener.set_nonblocking(true)?;
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
             // Without this the end of a reply can wait 40 ms for an acknowledgement.
@@ -81,89 +89,95 @@ impl Server {
     }
 }
 
-async fn handle(State(site): State<Arc<Site>>, request: Request) -> Response {
-    let (request, _) = request.into_parts();
-    let mut response = match site.admit(&request) {
-        Err((status, reason)) => refuse(status, reason),
-        Ok(None) => Redirect::temporary(&format!("/{}/", site.token)).into_response(),
-        Ok(Some(path)) => {
-            let work = tokio::task::spawn_blocking(move || site.respond(&path, &request)).await;
-            work.unwrap_or_else(|error| {
-                refuse(StatusCode::INTERNAL_SERVER_ERROR, &error.to_string())
-            })
-        }
-    };
-    for (name, value) in HEADERS {
-        response
-            .headers_mut()
-            .insert(HeaderName::from_static(name), HeaderValue::from_static(value));
-    }
-    response
+fn router(viewer: Shared, token: Arc<str>) -> Router {
+    // The page needs the status to start at all, and to tell whether the server is there.
+    let api = routes::figures()
+        .route_layer(middleware::from_fn_with_state(viewer.clone(), require_unchanged))
+        .route("/status", reply(|viewer, EmptyQuery {}| Ok(json(overview::status(viewer)))));
+    // Columns of numbers shrink several times, which counts in an SSH tunnel.
+    let compression = CompressionLayer::new()
+        .quality(CompressionLevel::Fastest)
+        .compress_when(SizeAbove::new(LEAST_COMPRESSED_BYTES));
+    // The router takes any token, and `admit` compares it in constant time.
+    Router::new()
+        .route("/{token}", get(async |uri: Uri| Redirect::temporary(&format!("{}/", uri.path()))))
+        .route("/{token}/", get(async || file(assets::PAGE)))
+        .route("/{token}/{*path}", get(asset))
+        .nest("/{token}/api", api)
+        .fallback(async || not_found())
+        .method_not_allowed_fallback(async || {
+            refuse(StatusCode::METHOD_NOT_ALLOWED, "only GET and HEAD are served")
+        })
+        .layer(middleware::from_fn_with_state(token, admit))
+        .layer(middleware::map_response(async |response: Response| (HEADERS, response)))
+        .layer(compression)
+        .with_state(viewer)
 }
 
-impl Site {
-    /// The path after the token and its slash, if there is a slash.
-    fn admit(&self, request: &Parts) -> Result<Option<String>, (StatusCode, &'static str)> {
-        // Another name may be one that a web page has pointed at this machine. Any port will do,
-        // since a tunnel can end on another.
-        let host = request.headers.get(header::HOST);
-        let host = host.and_then(|host| Authority::try_from(host.as_bytes()).ok());
-        let is_local = |host: &str| ["127.0.0.1", "localhost", "[::1]"].contains(&host);
-        if !host.is_some_and(|host| is_local(&host.host().to_ascii_lowercase())) {
-            return Err((StatusCode::FORBIDDEN, "the host must be 127.0.0.1, localhost or [::1]"));
-        }
-        let mut parts = request.uri.path().splitn(3, '/').skip(1);
-        // The time that it takes to compare digests says nothing about the token.
-        if Sha256::digest(parts.next().unwrap_or_default()) != Sha256::digest(&self.token) {
-            let reason =
-                "the token is missing or wrong; open the URL that `wavesight view` printed";
-            return Err((StatusCode::FORBIDDEN, reason));
-        }
-        if ![Method::GET, Method::HEAD].contains(&request.method) {
-            return Err((StatusCode::METHOD_NOT_ALLOWED, "only GET and HEAD are served"));
-        }
-        Ok(parts.next().map(String::from))
+/// Refuses a request for another host, or without the token.
+async fn admit(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {
+    // Another name may be one that a web page has pointed at this machine. Any port will do,
+    // since a tunnel can end on another.
+    let host = request.headers().get(header::HOST);
+    let host = host.and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    let is_local = |host: &str| ["127.0.0.1", "localhost", "[::1]"].contains(&host);
+    if !host.is_some_and(|host| is_local(&host.host().to_ascii_lowercase())) {
+        return refuse(StatusCode::FORBIDDEN, "the host must be 127.0.0.1, localhost or [::1]");
     }
-
-    fn respond(&self, path: &str, request: &Parts) -> Response {
-        let found = match path.strip_prefix("api/") {
-            Some(route) => Query::parse(request.uri.query().unwrap_or_default())
-                .and_then(|query| replies::answer(&self.viewer, route, query))
-                .map(|json| (JSON, json)),
-            None => {
-                let path = if path.is_empty() { assets::PAGE } else { path };
-                let file = assets::get(path).ok_or(Refusal::NoSuchRoute);
-                file.map(|bytes| (assets::media_type(path), bytes.into_owned()))
-            }
-        };
-        // The page needs the status to start at all, and to tell whether the server is there.
-        let has_figures = path.starts_with("api/") && path != "api/status";
-        if has_figures && let Err(change) = self.viewer.require_unchanged() {
-            return refuse(StatusCode::CONFLICT, &change.to_string());
-        }
-        match found {
-            Ok((media_type, body)) => {
-                ([(header::CONTENT_TYPE, media_type)], compress(body, request)).into_response()
-            }
-            Err(Refusal::BadQuery(reason)) => refuse(StatusCode::BAD_REQUEST, &reason),
-            Err(Refusal::NoSuchRoute) => refuse(StatusCode::NOT_FOUND, "there is no such page"),
-        }
+    // The time that it takes to compare digests says nothing about the token.
+    let given = request.uri().path().split('/').nth(1).unwrap_or_default();
+    if Sha256::digest(given) != Sha256::digest(&*token) {
+        let reason = "the token is missing or wrong; open the URL that `wavesight view` printed";
+        return refuse(StatusCode::FORBIDDEN, reason);
     }
+    next.run(request).await
 }
 
-/// Columns of numbers shrink several times, which counts in an SSH tunnel.
-fn compress(body: Vec<u8>, request: &Parts) -> Response {
-    let accepted = request.headers.get(header::ACCEPT_ENCODING).and_then(|all| all.to_str().ok());
-    let takes_gzip = accepted.is_some_and(|all| all.split(',').any(|one| one.trim() == "gzip"));
-    if !takes_gzip || body.len() < LEAST_COMPRESSED_BYTES {
-        return body.into_response();
-    }
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    let packed = encoder.write_all(&body).and_then(|()| encoder.finish());
-    ([(header::CONTENT_ENCODING, "gzip")], packed.expect("memory takes any write")).into_response()
+/// Holds back a reply if a file of the capture changed before it was finished.
+async fn require_unchanged(State(viewer): State<Shared>, request: Request, next: Next) -> Response {
+    let response = next.run(request).await;
+    blocking(move || match viewer.require_unchanged() {
+        Ok(()) => response,
+        Err(change) => refuse(StatusCode::CONFLICT, change),
+    })
+    .await
 }
 
-fn refuse(status: StatusCode, reason: &str) -> Response {
-    let body = serde_json::json!({ "error": reason }).to_string();
-    (status, [(header::CONTENT_TYPE, JSON)], body).into_response()
+/// A route that reads its query as a `Q`. Its `answer` may take long.
+pub fn reply<Q: DeserializeOwned + Send + 'static>(
+    answer: fn(&Viewer<'_>, Q) -> request::Result<Response>,
+) -> MethodRouter<Shared> {
+    get(move |State(viewer): State<Shared>, query: Result<Query<Q>, QueryRejection>| {
+        blocking(move || {
+            let query = query.map_err(|rejection| BadQuery(rejection.body_text()));
+            let response = query.and_then(|Query(query)| answer(&viewer, query));
+            response.unwrap_or_else(|BadQuery(reason)| refuse(StatusCode::BAD_REQUEST, reason))
+        })
+    })
+}
+
+async fn blocking(work: impl FnOnce() -> Response + Send + 'static) -> Response {
+    let response = tokio::task::spawn_blocking(work).await;
+    response.unwrap_or_else(|panic| refuse(StatusCode::INTERNAL_SERVER_ERROR, panic))
+}
+
+async fn asset(path: Result<Path<(String, String)>, PathRejection>) -> Response {
+    path.map_or_else(|_| not_found(), |Path((_token, path))| file(&path))
+}
+
+fn file(path: &str) -> Response {
+    let media_type = [(header::CONTENT_TYPE, assets::media_type(path))];
+    assets::get(path).map_or_else(not_found, |bytes| (media_type, bytes).into_response())
+}
+
+pub fn json(reply: impl Serialize) -> Response {
+    Json(reply).into_response()
+}
+
+fn not_found() -> Response {
+    refuse(StatusCode::NOT_FOUND, "there is no such page")
+}
+
+fn refuse(status: StatusCode, reason: impl ToString) -> Response {
+    (status, Json(Failure { error: reason.to_string() })).into_response()
 }

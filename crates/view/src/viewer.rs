@@ -187,7 +187,7 @@ struct Running<'a> {
     decoded_before: u64,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
 pub(crate) struct Progress {
     stage: &'static str,
     done_bytes: u64,

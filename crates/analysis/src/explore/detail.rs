@@ -40,13 +40,13 @@ pub struct RowCosts {
 /// A [`Link`](crate::annotate::Link) between two rows.
 #[derive(serde::Serialize)]
 pub struct PairCost {
-    wait_row: usize,
-    load_row: usize,
-    cycles: u64,
-    hits: u64,
-    waited_hits: u64,
-    median_distance_cycles: f64,
-    from_earlier_iteration: bool,
+    pub wait_row: usize,
+    pub load_row: usize,
+    pub cycles: u64,
+    pub hits: u64,
+    pub waited_hits: u64,
+    pub median_distance_cycles: f64,
+    pub from_earlier_iteration: bool,
 }
 
 impl<'a> Detail<'a> {

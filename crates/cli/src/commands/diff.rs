@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::bail;
 use wavesight_analysis::diff::{Gate, Side};
 use wavesight_capture::DispatchNumber;
-use wavesight_query::Query;
 use wavesight_query::diff::{self as text, time_change};
+use wavesight_query::{FrontEnd, Query};
 
 use crate::exit::Outcome;
 use crate::input::{self, Choices};
@@ -65,7 +65,8 @@ impl Args {
                 Gate::Slower(pair) | Gate::Unjudged(pair) => pair,
                 _ => &diff.dispatches[0],
             };
-            text::write(&mut out, &diff, shown, paths, self.top).and_then(|()| out.flush())
+            text::write(&mut out, &diff, shown, paths, self.top, FrontEnd::CommandLine)
+                .and_then(|()| out.flush())
         };
         // A reader that stops early, as `head` does, must not turn a failure into a pass.
         let name = |side: &Side| layout::kernel_name(&side.kernel, 40);

@@ -91,7 +91,9 @@ class Capture(Scope):
         rows = ["".join(f"<th>{title}</th>" for title in titles)]
         for one in dispatches[:_DISPATCHES_SHOWN]:
             cells = [*map(_code, [one.number, one.kernel, one.target])]
-            cells += [_time_text(one.time), f"{one.waves:,}", f"{one.instructions:,}"]
+            time = one.time
+            cells.append(_native.time_text(time.cycles, time.microseconds, time.at_least_cycles))
+            cells += [f"{one.waves:,}", f"{one.instructions:,}"]
             rows.append("".join(f"<td>{cell}</td>" for cell in cells))
         more = len(dispatches) - _DISPATCHES_SHOWN
         return (
@@ -105,7 +107,7 @@ class Dispatch(Scope):
     """One launch of a kernel, from `Capture.dispatches`."""
 
     number: str
-    """As `--dispatch` takes it: `20`, or `20.3` for the third in a trace that holds several."""
+    """As `dispatch=` takes it: `20`, or `20.3` for the third in a trace that holds several."""
     kernel: str
     """The kernel's demangled name."""
     target: str
@@ -163,13 +165,6 @@ def diff(
 
     first, second = (side if isinstance(side, Scope) else open(side) for side in (before, after))
     return Result._parse(*first._handle.diff(second._handle, _count(top)))
-
-
-def _time_text(time: Record) -> str:
-    if time.cycles is None:
-        return "" if time.at_least_cycles is None else f"at least {time.at_least_cycles:,} cycles"
-    microseconds = "" if time.microseconds is None else f" ({time.microseconds:,.2f} µs)"
-    return f"{time.cycles:,} cycles{microseconds}"
 
 
 def _code(text: str) -> str:

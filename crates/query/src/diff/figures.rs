@@ -1,28 +1,11 @@
 //! Changes as text.
 
-use anstyle::{AnsiColor, Style};
 use wavesight_analysis::diff::{Change, Comparison, TimeVerdict, Verdict};
 
-use crate::layout::number;
-use crate::style::{BAD, GOOD};
+use crate::layout::{amount, rounded};
+use crate::sheet::{Cell, Chart, Tone};
 
-const BAR_COLUMNS: usize = 10;
-
-pub type Cell = (Style, String);
-
-pub fn plain(text: impl Into<String>) -> Cell {
-    (Style::new(), text.into())
-}
-
-/// With one decimal place if it is small and not whole.
-pub fn amount(value: f64) -> String {
-    if value < 100.0 && value.fract() != 0.0 {
-        format!("{value:.1}")
-    } else {
-        number(value.round() as u64)
-    }
-}
-
+/// `+12.5%`, `×11` or `new`.
 pub fn relative(change: Change) -> String {
     match change.relative() {
         _ if change.growth() == 0.0 => String::new(),
@@ -45,46 +28,49 @@ pub fn time_change(pair: &Comparison) -> String {
     change.map(|change| with_noise(change, pair.time_cycles.noise)).unwrap_or_default()
 }
 
-pub fn time_verdict(verdict: TimeVerdict) -> Cell {
-    match verdict {
-        TimeVerdict::Faster => (GOOD, "faster".into()),
-        TimeVerdict::Slower => (BAD, "slower".into()),
-        TimeVerdict::Same => plain("same"),
-        TimeVerdict::NotComparable => plain("not comparable"),
-        _ => plain("cannot tell"),
-    }
+/// The verdict on a kernel's time: in a word for a table, and as a headline.
+pub fn time_verdict(verdict: TimeVerdict) -> [Cell; 2] {
+    let (tone, words) = match verdict {
+        TimeVerdict::Faster => (Tone::Good, ["faster", "B is faster"]),
+        TimeVerdict::Slower => (Tone::Bad, ["slower", "B is slower"]),
+        TimeVerdict::Same => (Tone::Strong, ["same", "No change"]),
+        TimeVerdict::NotComparable => (Tone::Warning, ["not comparable", "Not comparable"]),
+        _ => (Tone::Warning, ["cannot tell", "Cannot tell"]),
+    };
+    words.map(|words| Cell::new(tone, words))
 }
 
 pub fn verdict(verdict: Verdict) -> Cell {
     match verdict {
-        Verdict::Faster => (GOOD, "faster".into()),
-        Verdict::Slower => (BAD, "slower".into()),
-        Verdict::WithinNoise => plain("within noise"),
-        Verdict::Same => plain("same"),
-        Verdict::NotComparable => plain(""),
-        _ => plain("noise unknown"),
+        Verdict::Faster => Cell::new(Tone::Good, "faster"),
+        Verdict::Slower => Cell::new(Tone::Bad, "slower"),
+        Verdict::WithinNoise => "within noise".into(),
+        Verdict::Same => "same".into(),
+        Verdict::NotComparable => "".into(),
+        _ => "noise unknown".into(),
     }
 }
 
-/// The growth in cycles, green if they fell.
-pub fn growth(change: Change) -> Cell {
-    let (colour, sign) =
-        if change.growth() < 0.0 { (AnsiColor::Green, '-') } else { (AnsiColor::Red, '+') };
-    match change.growth().abs() {
-        0.0 => plain(""),
-        size => (colour.on_default(), format!("{sign}{}", amount(size))),
+/// `+12` or `-3.5`, or nothing if the growth rounds to 0.
+pub fn signed(growth: f64) -> String {
+    match rounded(growth.abs()) {
+        0.0 => String::new(),
+        size => format!("{}{}", if growth < 0.0 { '-' } else { '+' }, amount(size)),
     }
+}
+
+/// Fewer cycles are good news.
+pub fn tone(change: Change) -> Tone {
+    if change.growth() < 0.0 { Tone::Good } else { Tone::Bad }
 }
 
 /// The cells A, B and growth.
 pub fn cycles(change: Change) -> [Cell; 3] {
-    [plain(amount(change.before)), plain(amount(change.after)), growth(change)]
+    let growth = Cell::new(tone(change), signed(change.growth()));
+    [amount(change.before).into(), amount(change.after).into(), growth]
 }
 
-/// A bar to the left of an axis for a fall, and to its right for a rise.
 pub fn bar(change: Change, greatest: f64) -> Cell {
-    let length = (change.growth().abs() / greatest * BAR_COLUMNS as f64).round() as usize;
-    let blocks = "█".repeat(length.min(BAR_COLUMNS));
-    let (left, right) = if change.growth() < 0.0 { (&*blocks, "") } else { ("", &*blocks) };
-    (growth(change).0, format!("{left:>BAR_COLUMNS$}│{right}"))
+    let share = if greatest > 0.0 { change.growth() / greatest } else { 0.0 };
+    Cell::new(tone(change), "").chart(Chart::Growth(share))
 }

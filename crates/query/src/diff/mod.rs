@@ -1,69 +1,125 @@
-//! The comparison for people: the verdict, and the figures behind it.
+//! The words of a comparison: the verdict, and the figures behind it.
 
 mod figures;
 mod places;
 
 use std::io::{self, Write};
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use wavesight_analysis::diff::{
-    Change, Comparison, Diff, Estimate, LoopChange, LoopSide, Side, TimeVerdict,
+    Change, Comparison, Diff, Estimate, LoopChange, LoopSide, Side, TimeVerdict, Verdict,
 };
 
-pub use self::figures::time_change;
-use self::figures::{amount, plain, relative};
+use self::figures::relative;
+pub use self::figures::{signed, time_change};
 use crate::columns::Align::{Elastic, Left, Right};
-use crate::columns::Columns;
-use crate::layout::{self, WIDTH, count, number};
-use crate::style::{BAD, FAINT, GOOD, HEADING, WARNING};
+use crate::layout::{self, WIDTH, amount, count, number, share};
+use crate::sheet::{Cell, Link, Section, Table, Tone, row};
+use crate::style::HEADING;
+use crate::{FrontEnd, Hint, choices, terminal};
 
 /// A loop with less of wave life than this in both captures is not worth its rows.
 const LEAST_LOOP_SHARE: f64 = 0.01;
 
-/// A table of the pairs if there are several, then `shown` in full.
+/// All that is said of one pair of kernels.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct PairSheet {
+    /// The kernel's name in A, and after an arrow that in B if it differs.
+    kernels: Vec<String>,
+    verdict: Cell,
+    change: String,
+    reason: Option<String>,
+    /// The time and the launches of A and of B.
+    sides: [String; 2],
+    /// Why the figures of the sections are to be read with care.
+    caveats: Vec<String>,
+    /// There are none if the two are the same or do not compare.
+    sections: Vec<Section>,
+    is_comparable: bool,
+}
+
+impl PairSheet {
+    /// Describes `pair`, with at most `top` rows in each list.
+    pub fn of(pair: &Comparison, top: usize) -> Self {
+        let Comparison { before, after, launch_differences: differences, .. } = pair;
+        let mut kernels = vec![layout::kernel_name(&before.kernel, WIDTH)];
+        if after.kernel != before.kernel {
+            kernels.push(format!("→ {}", layout::kernel_name(&after.kernel, WIDTH - 2)));
+        }
+        let is_identical = pair.kinds.is_empty() && pair.split.is_empty();
+        let is_measured = before.measured_waves > 0 && after.measured_waves > 0;
+        let is_comparable = pair.verdict != TimeVerdict::NotComparable;
+        let (mut caveats, mut sections) = (Vec::new(), Vec::new());
+        if is_comparable && is_measured && !is_identical {
+            caveats.extend((!differences.is_empty()).then(|| format!(
+                "The launches differ ({}), so the figures per wave below do not say which kernel is better.",
+                differences.join(", ")
+            )));
+            if pair.wave_life_cycles.verdict == Verdict::WithinNoise {
+                caveats.push(
+                    "Wave life is within its noise, so the changes below may be chance.".into(),
+                );
+            }
+            sections.push(main_figures(pair));
+            sections.extend(places::sections(pair, top));
+        }
+        let [_, verdict] = figures::time_verdict(pair.verdict);
+        let change = pair.is_judged().then(|| format!("kernel time {}", time_change(pair)));
+        Self {
+            kernels,
+            verdict,
+            change: change.unwrap_or_default(),
+            reason: pair.reason.clone(),
+            sides: [before, after].map(describe),
+            caveats,
+            sections,
+            is_comparable,
+        }
+    }
+}
+
+/// Writes a table of the pairs if there are several, then `shown` in full, for a terminal.
+/// `names` are those of the two captures.
 pub fn write(
     out: &mut impl Write,
     diff: &Diff,
     shown: &Comparison,
-    paths: [&str; 2],
+    names: [&str; 2],
     top: usize,
+    front: FrontEnd,
 ) -> io::Result<()> {
-    if diff.dispatches.len() > 1 {
-        write_pairs(out, &diff.dispatches, top)?;
+    let mut lists = Vec::new();
+    for section in
+        (diff.dispatches.len() > 1).then(|| pairs(diff, top)).into_iter().chain(unpaired(diff))
+    {
+        section.write(&mut lists, front)?;
     }
-    for (name, unpaired) in [("A", &diff.only_before), ("B", &diff.only_after)] {
-        if !unpaired.is_empty() {
-            let text = format!(
-                "Only in {name}: {}",
-                crate::choices::kernels(unpaired.iter().map(|side| &side.kernel))
-            );
-            writeln!(out, "{}\n", layout::wrap(&text, 0, "  "))?;
-        }
+    // The empty line that precedes a section follows these, since nothing comes before them.
+    if let Some(lists) = lists.strip_prefix(b"\n") {
+        out.write_all(lists)?;
+        writeln!(out)?;
     }
-    let (before, after) = (&shown.before, &shown.after);
-    writeln!(out, "{HEADING}{}{HEADING:#}", layout::kernel_name(&before.kernel, WIDTH))?;
-    if after.kernel != before.kernel {
-        writeln!(out, "{HEADING}→ {}{HEADING:#}", layout::kernel_name(&after.kernel, WIDTH - 2))?;
-    }
-    write_verdict(out, shown)?;
+
+    let sheet = PairSheet::of(shown, top);
+    sheet.kernels.iter().try_for_each(|name| writeln!(out, "{HEADING}{name}{HEADING:#}"))?;
+    terminal::heading(out, 0, &sheet.verdict, &sheet.change)?;
+    sheet.reason.map_or(Ok(()), |reason| terminal::paragraph(out, &reason.into()))?;
     writeln!(out)?;
-    for (name, path, side) in [("A", paths[0], before), ("B", paths[1], after)] {
-        writeln!(out, "  {name}  {}", layout::wrap(path, 5, "     "))?;
-        writeln!(out, "     {}", layout::wrap(&describe(side), 5, "     "))?;
+    for ((letter, name), side) in ["A", "B"].into_iter().zip(names).zip(&sheet.sides) {
+        let [name, side] = [name, side].map(|text| layout::wrap(text, 5, "     "));
+        writeln!(out, "  {letter}  {name}\n     {side}")?;
     }
-    let is_identical = shown.kinds.is_empty() && shown.split.is_empty();
-    let is_measured = before.measured_waves > 0 && after.measured_waves > 0;
-    if shown.verdict == TimeVerdict::NotComparable || is_identical || !is_measured {
+    sheet.caveats.iter().try_for_each(|text| writeln!(out, "\n{}", layout::wrap(text, 0, "")))?;
+    if sheet.sections.is_empty() {
         return Ok(());
     }
-    if !shown.launch_differences.is_empty() {
-        let text = format!(
-            "The launches differ ({}), so the figures per wave below do not say which kernel is better.",
-            shown.launch_differences.join(", ")
-        );
-        writeln!(out, "\n{}", layout::wrap(&text, 0, ""))?;
+    // The page has both listings in place of this last section.
+    for section in sheet.sections.into_iter().chain(places::instructions(shown)) {
+        section.write(out, front)?;
     }
-    write_figures(out, shown)?;
-    places::write(out, shown, top)
+    let more = shown.truncated.then(|| Cell::new(Tone::Faint, Hint::MoreRows.words(front)));
+    more.map_or(Ok(()), |more| terminal::paragraph(out, &more))
 }
 
 fn describe(side: &Side) -> String {
@@ -74,58 +130,48 @@ fn describe(side: &Side) -> String {
     format!("{time} on {target}{median}; dispatch {dispatch}{typical}, {waves}")
 }
 
-fn write_pairs(out: &mut impl Write, pairs: &[Comparison], top: usize) -> io::Result<()> {
-    writeln!(
-        out,
-        "{HEADING}{} kernels in both{HEADING:#}, by their time in A",
-        number(pairs.len() as u64)
-    )?;
-    let titles = ["A", "B", "cycles in A", "cycles in B", "change"].map(|title| (title, Right));
-    let mut table = Columns::new(&[&titles[..], &[("", Left), ("kernel", Elastic)]].concat());
-    for pair @ Comparison { before, after, .. } in pairs.iter().take(top) {
+/// The table of the first `top` kernels that both captures have.
+pub fn pairs(diff: &Diff, top: usize) -> Section {
+    let figures = ["A", "B", "cycles in A", "cycles in B", "change"];
+    let mut table = Table::new(&figures, &[("", Left), ("kernel", Elastic)]);
+    for pair @ Comparison { before, after, .. } in diff.dispatches.iter().take(top) {
         let [old, new] = [before, after].map(|side| layout::time_cell(&side.time));
-        let cells =
-            [before.dispatch.clone(), after.dispatch.clone(), old, new, figures::time_change(pair)];
-        let last =
-            [figures::time_verdict(pair.verdict), plain(layout::kernel_name(&before.kernel, 40))];
-        table.styled_row(cells.map(plain).into_iter().chain(last));
+        let [verdict, _] = figures::time_verdict(pair.verdict);
+        let link = before.indexes.first().copied().map(Link::Dispatch);
+        let kernel =
+            Cell { link, ..Cell::new(Tone::Code, layout::kernel_name(&before.kernel, 40)) };
+        let (a, b) = (before.dispatch.clone(), after.dispatch.clone());
+        row!(table, a, b, old, new, time_change(pair), verdict, kernel);
     }
-    table.write(out)?;
-    let more = pairs.len().checked_sub(top).filter(|&more| more > 0);
-    let more =
-        more.map(|more| format!("{} more with --top. ", number(more as u64))).unwrap_or_default();
-    writeln!(
-        out,
-        "  {FAINT}{more}One follows; choose another with --dispatch or --kernel.{FAINT:#}\n"
-    )
+    let all = diff.dispatches.len();
+    let noun = if all == 1 { "kernel" } else { "kernels" };
+    let section =
+        Section::new(format!("{} {noun} in both", number(all as u64)), "by their time in A");
+    section
+        .table(table)
+        .hints((all > top).then(|| Hint::Omitted(all - top)))
+        .hints([Hint::ChooseDispatch])
 }
 
-fn write_verdict(out: &mut impl Write, one: &Comparison) -> io::Result<()> {
-    let (style, verdict) = match one.verdict {
-        TimeVerdict::Faster => (GOOD, "B is faster"),
-        TimeVerdict::Slower => (BAD, "B is slower"),
-        TimeVerdict::Same => (HEADING, "No change"),
-        TimeVerdict::NotComparable => (WARNING, "Not comparable"),
-        _ => (WARNING, "Cannot tell"),
-    };
-    let change = one.is_judged().then(|| format!(": kernel time {}", figures::time_change(one)));
-    writeln!(out, "{style}{verdict}{style:#}{}", change.unwrap_or_default())?;
-    one.reason.iter().try_for_each(|reason| writeln!(out, "  {}", layout::wrap(reason, 2, "  ")))
+/// The kernels that only one capture has.
+pub fn unpaired(diff: &Diff) -> impl Iterator<Item = Section> {
+    let sides = [("Only in A", &diff.only_before), ("Only in B", &diff.only_after)];
+    let sides = sides.into_iter().filter(|(_, kernels)| !kernels.is_empty());
+    sides.map(|(title, all)| {
+        Section::new(title, choices::kernels(all.iter().map(|one| &one.kernel)))
+    })
 }
 
-fn write_figures(out: &mut impl Write, one: &Comparison) -> io::Result<()> {
-    let mut table =
-        Columns::new(&[("", Elastic), ("A", Right), ("B", Right), ("change", Right), ("", Left)]);
+fn main_figures(one: &Comparison) -> Section {
+    let mut table = Table::new(
+        &[],
+        &[("", Elastic), ("A", Right), ("B", Right), ("change", Right), ("", Left)],
+    );
     estimate_row(&mut table, "mean wave life".into(), &one.wave_life_cycles);
     for (name, pipe) in [("matrix", &one.matrix), ("VALU", &one.valu)] {
         if let Some(Change { before, after, .. }) = pipe.as_ref().map(|pipe| pipe.utilisation) {
-            let [old, new] = [before, after].map(|fraction| format!("{:.1}%", 100.0 * fraction));
-            table.row([
-                format!("{name} utilisation"),
-                old,
-                new,
-                format!("{:+.1} points", 100.0 * (after - before)),
-            ]);
+            let points = format!("{:+.1} points", 100.0 * (after - before));
+            row!(table, format!("{name} utilisation"), share(before), share(after), points);
         }
     }
     let sides = [&one.before, &one.after];
@@ -154,11 +200,10 @@ fn write_figures(out: &mut impl Write, one: &Comparison) -> io::Result<()> {
     {
         loop_rows(&mut table, change);
     }
-    writeln!(out)?;
-    table.write(out)
+    Section::new("Figures", "").table(table)
 }
 
-fn loop_rows(table: &mut Columns, change: &LoopChange) {
+fn loop_rows(table: &mut Table, change: &LoopChange) {
     let sides = [change.before.as_ref(), change.after.as_ref()];
     let mut title = match sides.map(|side| side.map(|side| format!("{:#x}", side.header))) {
         [Some(old), Some(new)] => format!("loop {old} → {new}"),
@@ -169,7 +214,7 @@ fn loop_rows(table: &mut Columns, change: &LoopChange) {
     title.extend(
         frame.map(|frame| format!(" ({})", layout::source_line(&frame.file, frame.line, 40))),
     );
-    table.note(0, anstyle::Style::new(), title);
+    table.note(title.into());
     if let Some(period) = &change.period_cycles {
         estimate_row(table, "  period".into(), period);
     }
@@ -187,17 +232,15 @@ fn loop_rows(table: &mut Columns, change: &LoopChange) {
     );
 }
 
-fn estimate_row(table: &mut Columns, name: String, estimate: &Estimate) {
+fn estimate_row(table: &mut Table, name: String, estimate: &Estimate) {
     let Change { before, after, .. } = estimate.change;
-    let cells =
-        [name, amount(before), amount(after), figures::with_noise(estimate.change, estimate.noise)]
-            .map(plain);
-    table.styled_row(cells.into_iter().chain([figures::verdict(estimate.verdict)]));
+    let change = figures::with_noise(estimate.change, estimate.noise);
+    row!(table, name, amount(before), amount(after), change, figures::verdict(estimate.verdict));
 }
 
-fn figure_row(table: &mut Columns, name: &str, values: [Option<f64>; 2]) {
+fn figure_row(table: &mut Table, name: &str, values: [Option<f64>; 2]) {
     let [old, new] = values.map(|value| value.map_or("-".into(), amount));
     let change =
         values[0].zip(values[1]).map(|(before, after)| relative(Change::of([before, after])));
-    table.row([name.into(), old, new, change.unwrap_or_default()]);
+    row!(table, name, old, new, change);
 }

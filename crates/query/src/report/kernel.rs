@@ -2,39 +2,122 @@
 
 use std::io::{self, Write};
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use wavesight_analysis::{DispatchReport, Occupancy, Resource, Resources};
 
-use super::{paragraph, share};
-use crate::health;
-use crate::layout::{self, WIDTH, count, number};
+use super::time::pipe_name;
+use crate::layout::{self, WIDTH, amount, count, mean, number, share};
+use crate::sheet::{Cell, Tone};
 use crate::style::HEADING;
+use crate::{health, terminal};
 
 /// A shorter tail is not worth a mention.
 const MIN_TAIL: f64 = 0.05;
 
-pub fn write(out: &mut impl Write, one: &DispatchReport) -> io::Result<()> {
-    writeln!(out, "\n{HEADING}{}{HEADING:#}", layout::kernel_name(&one.kernel, WIDTH))?;
-    let title = "Kernel time";
-    writeln!(
-        out,
-        "  {HEADING}{title}{HEADING:#}: {}",
-        layout::wrap(&time(one), title.len() + 4, "  ")
-    )?;
-    let mut lines = vec![format!("{}, dispatch {}: {}", one.target, one.dispatch, waves(one))];
-    lines.extend(caveat(one));
-    if let Some(occupancy) = &one.occupancy {
-        lines.extend([resources(&occupancy.resources), residents(occupancy)]);
-    }
-    lines.iter().filter(|line| !line.is_empty()).try_for_each(|line| paragraph(out, line))
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Head {
+    kernel: String,
+    /// The kernel's name within two lines of the page.
+    short_kernel: String,
+    /// The GPU, the dispatch's number and its waves.
+    launch: String,
+    /// Which waves the figures leave out.
+    caveat: Option<String>,
+    resources: String,
+    /// The page shows the main figures as tiles, and the terminal has them in its sentences.
+    tiles: Vec<Tile>,
+    #[serde(skip)]
+    time: String,
+    #[serde(skip)]
+    occupancy: String,
 }
 
-fn time(one: &DispatchReport) -> String {
-    let text = layout::time(&one.time);
-    match (one.time.cycles, one.time.at_least_cycles) {
-        (Some(_), _) => format!("{text}{}", layout::median_of(&one.time)),
-        (None, Some(_)) => format!("{text}; the trace does not show one whole launch"),
-        (None, None) => format!("{text}; the capture does not show when its waves began and ended"),
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+struct Tile {
+    title: String,
+    value: String,
+    unit: String,
+    remark: String,
+}
+
+impl Head {
+    pub fn of(one: &DispatchReport) -> Self {
+        let (time, remark) = (layout::time(&one.time), time_remark(one));
+        let occupancy = one.occupancy.as_ref();
+        Self {
+            kernel: one.kernel.clone(),
+            short_kernel: layout::kernel_name(&one.kernel, 220),
+            launch: format!("{}, dispatch {}: {}", one.target, one.dispatch, waves(one)),
+            caveat: caveat(one),
+            resources: occupancy.map(|it| resources(&it.resources)).unwrap_or_default(),
+            tiles: tiles(one),
+            time: time + &remark,
+            occupancy: occupancy.map(residents).unwrap_or_default(),
+        }
     }
+
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "\n{HEADING}{}{HEADING:#}", layout::kernel_name(&self.kernel, WIDTH))?;
+        terminal::heading(out, 2, &Cell::new(Tone::Strong, "Kernel time"), &self.time)?;
+        let lines = [&self.launch]
+            .into_iter()
+            .chain(&self.caveat)
+            .chain([&self.resources, &self.occupancy]);
+        let mut lines = lines.filter(|line| !line.is_empty());
+        lines.try_for_each(|line| terminal::paragraph(out, &line.as_str().into()))
+    }
+}
+
+fn tiles(one: &DispatchReport) -> Vec<Tile> {
+    let tile = |title: &str, value, unit: &str, remark: &str| {
+        let remark = remark.trim_start_matches([',', ';', ' ']).into();
+        Tile { title: title.into(), value, unit: unit.into(), remark }
+    };
+    let (costs, main) = (&one.costs, one.costs.loops.first());
+    let time = layout::time(&one.time);
+    let (cycles, microseconds) = time.split_at(time.find('(').unwrap_or(time.len()));
+    let mut tiles =
+        vec![tile("Kernel time", cycles.trim_end().into(), microseconds, &time_remark(one))];
+    tiles.extend(costs.mean_wave_cycles().map(|life| {
+        tile(
+            "Mean wave life",
+            amount(life),
+            "cycles",
+            &count(costs.measured_waves, "measured wave"),
+        )
+    }));
+    tiles.extend(costs.pipe().map(|pipe| {
+        let remark = main.map(|main| format!("{} in the main loop", share(main.pipe_utilisation)));
+        let title = format!("{} busy", pipe_name(costs));
+        tile(&title, share(pipe.utilisation), "of SIMD time", &remark.unwrap_or_default())
+    }));
+    tiles.extend(main.map(|main| {
+        let iterations = mean(main.iterations, main.waves);
+        let remark = format!("{iterations} iterations, {} of wave time", share(main.share));
+        tile("Main loop period", amount(main.period_cycles.mean), "cycles", &remark)
+    }));
+    tiles.extend(one.occupancy.as_ref().map(|occupancy| {
+        let (mean, peak) = (occupancy.mean_waves_per_simd, occupancy.peak_waves_per_simd);
+        tile("Waves per SIMD", format!("{mean:.1}"), &format!("peak {peak}"), &limits(occupancy))
+    }));
+    tiles
+}
+
+/// What follows the kernel's time in its sentence.
+fn time_remark(one: &DispatchReport) -> String {
+    match (one.time.cycles, one.time.at_least_cycles) {
+        (Some(_), _) => layout::median_of(&one.time),
+        (None, Some(_)) => "; the trace does not show one whole launch".into(),
+        (None, None) => "; the capture does not show when its waves began and ended".into(),
+    }
+}
+
+/// The waves of a dispatch that ran on so many compute `units` and `engines`, and its occupancy.
+pub fn launch_summary(one: &DispatchReport, units: u64, engines: u64) -> String {
+    let (waves, units) = (count(one.launched_waves, "wave"), count(units, "compute unit"));
+    let occupancy = one.occupancy.as_ref().map(|occupancy| format!("; {}", residents(occupancy)));
+    format!("{waves} on {units} of {}{}", count(engines, "engine"), occupancy.unwrap_or_default())
 }
 
 fn waves(one: &DispatchReport) -> String {
@@ -42,8 +125,8 @@ fn waves(one: &DispatchReport) -> String {
         return format!("{} seen, none with instructions", count(one.launched_waves, "wave"));
     }
     let mut parts = vec![count(one.waves, "traced wave"), count(one.instructions, "instruction")];
-    let life = one.costs.wave_cycles.checked_div(one.costs.measured_waves);
-    parts.extend(life.map(|life| format!("mean wave life {}", count(life, "cycle"))));
+    let life = one.costs.mean_wave_cycles();
+    parts.extend(life.map(|life| format!("mean wave life {} cycles", amount(life))));
     parts.join(", ")
 }
 
@@ -77,7 +160,12 @@ fn resources(needs: &Resources) -> String {
 
 fn residents(occupancy: &Occupancy) -> String {
     let Occupancy { mean_waves_per_simd: mean, peak_waves_per_simd: peak, .. } = occupancy;
-    let mut text = format!("{mean:.1} waves per SIMD (peak {peak})");
+    format!("{mean:.1} waves per SIMD (peak {peak}){}", limits(occupancy))
+}
+
+/// What limits the waves on a SIMD, and the tail. Each clause starts with its punctuation.
+fn limits(occupancy: &Occupancy) -> String {
+    let mut text = String::new();
     if let Some(limits) = &occupancy.limits {
         let allowed = number(limits.waves_per_simd.into());
         text += &match limits.limited_by {

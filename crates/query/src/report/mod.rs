@@ -1,4 +1,4 @@
-//! The report for people: a table of the dispatches, then the costliest in full.
+//! The words of a report: a table of the dispatches, and an overview of one.
 
 mod advice;
 mod hardware;
@@ -9,13 +9,20 @@ mod time;
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use wavesight_analysis::{DispatchReport, Report, ReportOptions};
+use schemars::JsonSchema;
+use serde::Serialize;
+use wavesight_analysis::{DispatchReport, Recording, Report, ReportOptions};
+use wavesight_isa::Gpu;
 
+use self::advice::Advice;
+use self::kernel::Head;
+pub use self::kernel::launch_summary;
+pub use self::time::loop_summary;
 use crate::choices::{self, Choice};
-use crate::columns::Align::{Elastic, Left, Right};
-use crate::columns::Columns;
-use crate::layout::{self, number};
-use crate::style::{FAINT, HEADING};
+use crate::columns::Align::{Elastic, Left};
+use crate::layout::{self, number, share};
+use crate::sheet::{Cell, Link, Section, Table, Tone, row};
+use crate::style::FAINT;
 use crate::{FrontEnd, Hint, health};
 
 /// How many rows the table of dispatches, and each list of the JSON, has by default.
@@ -23,7 +30,41 @@ const DISPATCH_ROWS: usize = 10;
 /// How many rows each other list of the text has by default.
 const ROWS: usize = 5;
 
-/// The options for a report that [`write`] is to print with `top`.
+/// All that is said of one dispatch.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct DispatchSheet {
+    head: Head,
+    split: Option<Section>,
+    /// The terminal describes the main loop and lists the others. The page has room for a table.
+    #[serde(skip)]
+    main_loop: Option<Section>,
+    loops: Option<Section>,
+    pipe: Option<Section>,
+    /// The costliest places, and what only some captures have.
+    details: Vec<Section>,
+    advice: Option<Advice>,
+}
+
+impl DispatchSheet {
+    /// Describes `one`, which is a part of `recording`, with about `top` rows in each list.
+    pub fn of(one: &DispatchReport, recording: Option<&Recording>, top: usize) -> Self {
+        let measured = (one.costs.measured_waves > 0).then_some(one);
+        let mut details = places::sections(one, top);
+        details.extend(one.units.iter().flat_map(|units| hardware::units(units, top)));
+        details.extend(recording.into_iter().flat_map(hardware::sections));
+        Self {
+            head: Head::of(one),
+            split: measured.map(time::split),
+            main_loop: measured.and_then(|one| time::main_loop(one, top)),
+            loops: measured.and_then(time::loops),
+            pipe: measured.and_then(|one| time::pipe(&one.costs)),
+            details,
+            advice: Advice::of(one),
+        }
+    }
+}
+
+/// The options for a report that [`write()`] is to print with `top`.
 pub fn options(
     top: Option<usize>,
     hidden_latency: Option<bool>,
@@ -35,7 +76,7 @@ pub fn options(
     options
 }
 
-/// Writes the report for a terminal, with `top` rows in each list.
+/// Writes the report for a terminal, with the costliest dispatch in full and `top` rows in each list.
 pub fn write(
     out: &mut impl Write,
     report: &Report,
@@ -43,74 +84,73 @@ pub fn write(
     front: FrontEnd,
 ) -> io::Result<()> {
     health::write(out, &report.check, health::BRIEF, front)?;
-    let mut ranked: Vec<_> = report.dispatches.iter().collect();
-    ranked.sort_by_key(|one| Reverse((one.costs.wave_cycles, one.waves)));
-    let Some(&one) = ranked.first() else { return Ok(()) };
-    if ranked.len() > 1 {
-        write_table(out, &ranked, top.unwrap_or(DISPATCH_ROWS))?;
+    let Some(&(_, one)) = ranked(report).first() else { return Ok(()) };
+    dispatches(report, top).map_or(Ok(()), |table| table.write(out, front))?;
+    let number = one.dispatch.split('.').next().and_then(|number| number.parse().ok());
+    let recording = report.recordings.iter().find(|run| {
+        (Some(run.dispatch), &run.path, &run.process) == (number, &one.path, &one.process)
+    });
+    let DispatchSheet { head, split, main_loop, pipe, details, advice, .. } =
+        DispatchSheet::of(one, recording, top.unwrap_or(ROWS));
+    head.write(out)?;
+    for section in [split, main_loop, pipe].into_iter().flatten().chain(details) {
+        section.write(out, front)?;
     }
-    kernel::write(out, one)?;
-    if one.costs.measured_waves > 0 {
-        time::write(out, one, top.unwrap_or(ROWS))?;
+    let is_gfx9 = Gpu::from_name(&one.target).is_some_and(|gpu| gpu.generation().gfxip() == 9);
+    if one.units.is_none() && one.costs.measured_waves > 0 && !is_gfx9 {
+        writeln!(out, "\n{FAINT}{}{FAINT:#}", Hint::HiddenLatency.words(front))?;
     }
-    places::write(out, one, top.unwrap_or(ROWS))?;
-    hardware::write(out, report, one, top.unwrap_or(ROWS))?;
-    advice::write(out, one)
+    advice.map_or(Ok(()), |advice| advice.write(out, front))
 }
 
-/// Starts a section with `title`, and `text` after it.
-fn heading(out: &mut impl Write, title: &str, text: &str) -> io::Result<()> {
-    writeln!(out, "\n{HEADING}{title}{HEADING:#}: {}", layout::wrap(text, title.len() + 2, "  "))
+/// The dispatches with their indexes, from the one with the most wave time down.
+fn ranked(report: &Report) -> Vec<(usize, &DispatchReport)> {
+    let mut ranked = Vec::from_iter(report.dispatches.iter().enumerate());
+    ranked.sort_by_key(|(_, one)| Reverse((one.costs.wave_cycles, one.waves)));
+    ranked
 }
 
-/// An indented paragraph.
-fn paragraph(out: &mut impl Write, text: &str) -> io::Result<()> {
-    writeln!(out, "  {}", layout::wrap(text, 2, "  "))
-}
-
-/// A fraction as `12.3%`.
-fn share(fraction: f64) -> String {
-    format!("{:.1}%", 100.0 * fraction)
-}
-
-fn write_table(out: &mut impl Write, ranked: &[&DispatchReport], top: usize) -> io::Result<()> {
-    let process = |one: &DispatchReport| (one.path.clone(), one.process.clone());
-    let several_processes = ranked.iter().any(|one| process(one) != process(ranked[0]));
-    let homes = choices::homes(&Vec::from_iter(ranked.iter().map(|one| Choice::of(one))));
+/// The table of the `top` costliest dispatches, if there are several.
+pub fn dispatches(report: &Report, top: Option<usize>) -> Option<Section> {
+    let (ranked, top) = (ranked(report), top.unwrap_or(DISPATCH_ROWS));
+    let &[(_, first), _, ..] = &ranked[..] else { return None };
+    let all = || ranked.iter().map(|&(_, one)| one);
+    let several_processes =
+        all().any(|one| (&one.path, &one.process) != (&first.path, &first.process));
+    let homes = choices::homes(&Vec::from_iter(all().map(Choice::of)));
     let (title, origins) = match &homes {
         Some(homes) => ("in", choices::shortened(homes, 22)),
-        None => ("process", ranked.iter().map(|one| layout::clip(&one.process, 20)).collect()),
+        None => ("process", all().map(|one| layout::clip(&one.process, 20)).collect()),
     };
-    let order = if ranked.iter().any(|one| one.time.launches > 1) {
-        "by wave time; a row with + pools a kernel's launches from that number on"
-    } else {
-        "by wave time"
-    };
-    let launches = ranked.iter().map(|one| one.time.launches.max(1)).sum();
-    heading(out, &format!("{} dispatches", number(launches)), order)?;
-    let figures =
-        ["dispatch", "time, cycles", "waves", "instructions", "matrix"].map(|it| (it, Right));
-    let mut table = Columns::new(&[&figures[..], &[("kernel", Elastic), (title, Left)]].concat());
-    for (one, origin) in ranked.iter().zip(origins).take(top) {
-        let costs = &one.costs;
-        table.row([
+    let figures = ["dispatch", "time, cycles", "waves", "instructions", "matrix"];
+    let mut table = Table::new(&figures, &[("kernel", Elastic), (title, Left)]);
+    for (&(index, one), origin) in ranked.iter().zip(origins).take(top) {
+        let kernel = layout::kernel_name(&one.kernel, if several_processes { 30 } else { 46 });
+        row!(
+            table,
             one.dispatch.clone(),
             layout::time_cell(&one.time),
             number(one.waves),
             number(one.instructions),
-            costs.matrix.as_ref().map(|pipe| share(pipe.utilisation)).unwrap_or_default(),
-            layout::kernel_name(&one.kernel, if several_processes { 30 } else { 46 }),
-            if several_processes { origin } else { String::new() },
-        ]);
+            one.costs.matrix.as_ref().map(|pipe| share(pipe.utilisation)),
+            Cell::new(Tone::Code, kernel).link(Link::Dispatch(index)),
+            several_processes.then_some(origin),
+        );
     }
-    table.write(out)?;
-    let more = match ranked.len().saturating_sub(top) {
-        0 => String::new(),
-        more => format!("{} more with --top. ", number(more as u64)),
+    let order = if all().any(|one| one.time.launches > 1) {
+        "by wave time; a row with + pools a kernel's launches from that number on"
+    } else {
+        "by wave time"
     };
-    let hint = "The first follows; choose another with --dispatch or --kernel.";
-    writeln!(out, "  {FAINT}{more}{hint}{FAINT:#}")?;
-    homes.map_or(Ok(()), |_| {
-        writeln!(out, "  {FAINT}{}{FAINT:#}", Hint::NarrowPath.words(FrontEnd::CommandLine))
-    })
+    let launches = number(all().map(|one| one.time.launches.max(1)).sum());
+    let hints = [
+        (ranked.len() > top).then(|| Hint::Omitted(ranked.len() - top)),
+        Some(Hint::ChooseDispatch),
+        homes.map(|_| Hint::NarrowPath),
+    ];
+    Some(
+        Section::new(format!("{launches} dispatches"), order)
+            .table(table)
+            .hints(hints.into_iter().flatten()),
+    )
 }

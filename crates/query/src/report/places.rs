@@ -1,81 +1,72 @@
 //! The costliest places: source lines or basic blocks, instructions, waits and barriers.
 
-use std::io::{self, Write};
-
-use wavesight_analysis::{Barrier, DispatchReport, Spot};
+use wavesight_analysis::{Barrier, DispatchReport, Spot, WaitLink};
 use wavesight_capture::SourceFrame;
 use wavesight_isa::{Control, mnemonic};
 
-use super::{heading, share};
-use crate::columns::Align::{Elastic, Left, Right};
-use crate::columns::Columns;
-use crate::layout::{self, count, number, percent};
-use crate::style::FAINT;
+use crate::columns::Align::{Elastic, Left};
+use crate::layout::{self, count, fraction, mean, number, percent, share};
+use crate::sheet::{Cell, Link, Section, Table, Tone, row};
 
 const SOURCE_COLUMNS: usize = 30;
-/// A wait or a barrier with less of wave life is left out.
+/// A wait with less of wave time is left out, and so is a barrier with less than twice that.
 const MIN_SHARE: f64 = 0.005;
+const BY_SHARE: &str = "by share of wave time";
 
-pub fn write(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Result<()> {
+pub fn sections(one: &DispatchReport, top: usize) -> Vec<Section> {
     if one.costs.hotspots.is_empty() {
-        return Ok(());
+        return Vec::new();
     }
-    write_source(out, one, top)?;
-    write_instructions(out, one, top)?;
-    write_waits(out, one, top)?;
-    write_barriers(out, &one.costs.barriers, top.div_ceil(2))
+    let mut all = vec![source(one, top), instructions(one, top)];
+    all.extend(waits(&one.costs.waits, top.div_ceil(2)));
+    all.extend(barriers(&one.costs.barriers, top.div_ceil(2)));
+    all
 }
 
-fn line(source: &[SourceFrame]) -> String {
-    let frame = source.iter().find(|frame| frame.line > 0);
-    frame.map(|it| layout::source_line(&it.file, it.line, SOURCE_COLUMNS)).unwrap_or_default()
+fn line(source: &[SourceFrame]) -> Option<String> {
+    let frame = source.iter().find(|frame| frame.line > 0)?;
+    Some(layout::source_line(&frame.file, frame.line, SOURCE_COLUMNS))
 }
 
 /// `0x1f40 (gemm.py:17)`.
 pub fn at(address: u64, source: &[SourceFrame]) -> String {
-    match line(source) {
-        line if line.is_empty() => format!("{address:#x}"),
-        line => format!("{address:#x} ({line})"),
-    }
+    line(source).map_or(format!("{address:#x}"), |line| format!("{address:#x} ({line})"))
 }
 
-/// A wait's operands say what it waits for; those of other instructions are only registers.
-pub fn brief(spot: &Spot) -> &str {
-    let text = spot.instruction.as_str();
-    match Control::of(text) {
-        Control::Wait | Control::TranslationWait => text,
-        _ => mnemonic(text),
-    }
+/// `ds_read_b128 at 0x1f40 (gemm.py:17)`. A wait keeps its operands, which say what it waits for.
+pub fn brief(spot: &Spot) -> String {
+    let text = match Control::of(&spot.instruction) {
+        Control::Wait | Control::TranslationWait => &spot.instruction,
+        _ => mnemonic(&spot.instruction),
+    };
+    format!("{text} at {}", at(spot.place.address, &spot.source))
 }
 
-fn write_source(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Result<()> {
+fn source(one: &DispatchReport, top: usize) -> Section {
     let source = &one.source;
     // A listing's totals cover more waves than `wave_cycles` does.
     let costliest = &one.costs.hotspots[0];
-    let share_of =
-        |cycles: u64| share(costliest.share * cycles as f64 / costliest.cycles.max(1) as f64);
+    let share_of = |cycles: u64| share(costliest.share * fraction(cycles, costliest.cycles));
     if source.has_line_table && !source.one_line_dominates {
-        heading(out, "Costliest source lines", "by share of wave time")?;
-        let columns =
-            [("own", Right), ("with inlined", Right), ("line", Left), ("function", Elastic)];
-        let mut table = Columns::new(&columns);
-        let rows = source.lines.iter().take(top);
-        let several = rows.clone().any(|row| row.function != source.lines[0].function);
-        for row in rows {
-            let inlines = row.cost.inclusive_cycles > row.cost.self_cycles;
-            let place = layout::source_line(&row.file, row.line, 44);
-            table.row([
-                share_of(row.cost.self_cycles),
-                if inlines { share_of(row.cost.inclusive_cycles) } else { String::new() },
-                place.strip_suffix(":0").map_or(place.clone(), |file| format!("{file}, no line")),
-                row.function
-                    .as_deref()
-                    .filter(|_| several)
-                    .map(|name| layout::kernel_name(name, 40))
-                    .unwrap_or_default(),
-            ]);
+        let mut table =
+            Table::new(&["own", "with inlined"], &[("line", Left), ("function", Elastic)]);
+        let lines = source.lines.iter().take(top);
+        let several = lines.clone().any(|line| line.function != source.lines[0].function);
+        for line in lines {
+            let (own, inclusive) = (line.cost.self_cycles, line.cost.inclusive_cycles);
+            let place = layout::source_line(&line.file, line.line, 44);
+            let place =
+                place.strip_suffix(":0").map_or(place.clone(), |file| format!("{file}, no line"));
+            let function = line.function.as_deref().filter(|_| several);
+            row!(
+                table,
+                share_of(own),
+                (inclusive > own).then(|| share_of(inclusive)),
+                Cell::from(place).link(Link::Line { file: line.file.clone(), line: line.line }),
+                function.map(|name| Cell::new(Tone::Code, layout::kernel_name(name, 40))),
+            );
         }
-        return table.write(out);
+        return Section::new("Costliest source lines", BY_SHARE).table(table);
     }
     let why = if source.has_line_table {
         "one source line holds most of the instructions"
@@ -83,99 +74,78 @@ fn write_source(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::R
         "there is no line table"
     };
     if source.blocks.len() < 2 {
-        return heading(out, "No source lines", why);
+        return Section::new("No source lines", why);
     }
-    heading(out, "Costliest basic blocks", why)?;
-    let titles = ["share", "hits", "instructions", "from", "to"];
-    let mut table = Columns::new(&titles.map(|title| (title, Right)));
+    let mut table = Table::new(&["share", "hits", "instructions", "from", "to"], &[]);
     for block in source.blocks.iter().take(top) {
-        let [from, to] = [block.place.address, block.last_address].map(|it| format!("{it:#x}"));
-        table.row([
+        row!(
+            table,
             share_of(block.cycles),
             number(block.hits),
             number(block.instructions),
-            from,
-            to,
-        ]);
-    }
-    table.write(out)
-}
-
-fn write_instructions(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Result<()> {
-    let basis = if one.hotspots_from_listing {
-        "by code.json's totals for all waves"
-    } else {
-        "by share of wave time"
-    };
-    heading(out, "Costliest instructions", basis)?;
-    let figures = ["share", "hits", "cycles each", "address"].map(|title| (title, Right));
-    let mut table =
-        Columns::new(&[&figures[..], &[("instruction", Elastic), ("source", Left)]].concat());
-    for row in one.costs.hotspots.iter().take(top) {
-        table.row([
-            share(row.share),
-            number(row.hits),
-            number(row.cycles / row.hits.max(1)),
-            format!("{:#x}", row.spot.place.address),
-            row.spot.instruction.clone(),
-            line(&row.spot.source),
-        ]);
-    }
-    table.write(out)
-}
-
-fn write_waits(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Result<()> {
-    let links = one.costs.waits.iter().filter(|link| link.share >= MIN_SHARE);
-    let links = Vec::from_iter(links.take(top.div_ceil(2)));
-    if links.is_empty() {
-        return Ok(());
-    }
-    heading(out, "Costliest waits", "by share of wave time, each with what it waits for")?;
-    let figures = ["share", "waited", "cycles", "address"].map(|title| (title, Right));
-    let mut table =
-        Columns::new(&[&figures[..], &[("instruction", Elastic), ("source", Left)]].concat());
-    for link in links {
-        table.row([
-            share(link.share),
-            format!("{:.0}%", 100.0 * link.waited_hits as f64 / link.hits as f64),
-            number(link.cycles / link.waited_hits.max(1)),
-            format!("{:#x}", link.wait.place.address),
-            link.wait.instruction.clone(),
-            line(&link.wait.source),
-        ]);
-        let mut text = format!(
-            "  └ {} at {}, {} earlier",
-            brief(&link.load),
-            at(link.load.place.address, &link.load.source),
-            count(link.median_distance_cycles.round() as u64, "cycle"),
+            Cell::at(block.place, format!("{:#x}", block.place.address)),
+            Cell::new(Tone::Code, format!("{:#x}", block.last_address)),
         );
-        text.extend(link.from_earlier_iteration.then_some(", past iteration"));
-        table.note(0, FAINT, text);
     }
-    table.write(out)
+    Section::new("Costliest basic blocks", why).table(table)
 }
 
-fn write_barriers(out: &mut impl Write, barriers: &[Barrier], top: usize) -> io::Result<()> {
-    let barriers =
-        Vec::from_iter(barriers.iter().filter(|it| it.share >= 2.0 * MIN_SHARE).take(top));
-    if !barriers.is_empty() {
-        heading(
-            out,
-            "Costliest barriers",
-            "by share of wave time, with what holds up the last wave",
-        )?;
+fn instructions(one: &DispatchReport, top: usize) -> Section {
+    let figures = ["share", "hits", "cycles each", "address"];
+    let mut table = Table::new(&figures, &[("instruction", Elastic), ("source", Left)]);
+    for cost in one.costs.hotspots.iter().take(top) {
+        row!(
+            table,
+            share(cost.share),
+            number(cost.hits),
+            mean(cost.cycles, cost.hits),
+            format!("{:#x}", cost.spot.place.address),
+            Cell::instruction(&cost.spot),
+            line(&cost.spot.source),
+        );
     }
-    for barrier in barriers {
-        let place = at(barrier.spot.place.address, &barrier.spot.source);
-        let mut text = format!("{:>5}  {place}", share(barrier.share));
+    let basis =
+        if one.hotspots_from_listing { "by code.json's totals for all waves" } else { BY_SHARE };
+    Section::new("Costliest instructions", basis).table(table)
+}
+
+fn waits(links: &[WaitLink], top: usize) -> Option<Section> {
+    let figures = ["share", "waited", "cycles", "address"];
+    let mut table = Table::new(&figures, &[("instruction", Elastic), ("source", Left)]);
+    for link in links.iter().filter(|link| link.share >= MIN_SHARE).take(top) {
+        row!(
+            table,
+            share(link.share),
+            layout::whole_percent(link.waited_hits, link.hits),
+            mean(link.cycles, link.waited_hits),
+            format!("{:#x}", link.wait.place.address),
+            Cell::instruction(&link.wait),
+            line(&link.wait.source),
+        );
+        let distance = count(link.median_distance_cycles.round() as u64, "cycle");
+        let iteration = if link.from_earlier_iteration { ", past iteration" } else { "" };
+        let text = format!("  └ {}, {distance} earlier{iteration}", brief(&link.load));
+        table.note(Cell::new(Tone::Faint, text).link(link.load.place.into()));
+    }
+    let caption = format!("{BY_SHARE}, each with what it waits for");
+    (!table.rows.is_empty()).then(|| Section::new("Costliest waits", caption).table(table))
+}
+
+fn barriers(barriers: &[Barrier], top: usize) -> Option<Section> {
+    let mut table = Table::new(&[""], &[("", Left), ("", Elastic)]);
+    for barrier in barriers.iter().filter(|one| one.share >= 2.0 * MIN_SHARE).take(top) {
         let last = barrier.last_wave_counts.iter().enumerate().max_by_key(|&(_, times)| times);
         let doing = barrier.last_wave_cycles.parts().max_by_key(|&(_, cycles)| cycles);
-        text.extend(last.zip(doing).map(|((wave, &times), (entry, cycles))| {
+        let cause = last.zip(doing).map(|((wave, &times), (entry, cycles))| {
             let (doing, often) =
                 (percent(cycles, barrier.spread_cycles), percent(times, barrier.meetings));
-            format!(": {entry} {doing}; wave {wave} is last in {often}")
-        }));
-        writeln!(out, "  {}", layout::clip(&text, layout::WIDTH - 2))?;
+            let link = barrier.last_wave_spot.as_ref().map(|spot| spot.place.into());
+            Cell { link, ..format!("{entry} {doing}; wave {wave} is last in {often}").into() }
+        });
+        let place =
+            Cell::at(barrier.spot.place, at(barrier.spot.place.address, &barrier.spot.source));
+        row!(table, share(barrier.share), place, cause);
     }
-    Ok(())
+    let caption = format!("{BY_SHARE}, with what holds up the last wave");
+    (!table.rows.is_empty()).then(|| Section::new("Costliest barriers", caption).table(table))
 }

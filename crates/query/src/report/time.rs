@@ -1,154 +1,189 @@
 //! Where the time goes: by state, by loop, and on the matrix pipe.
 
 use std::cmp::Reverse;
-use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
-use wavesight_analysis::{Costs, DispatchReport, Entry, Loop, Pipe, Split};
+use wavesight_analysis::{Costs, DispatchReport, Entry, Loop, Split};
 
 use super::places;
-use super::{heading, paragraph, share};
 use crate::columns::Align::{Elastic, Left, Right};
-use crate::columns::Columns;
-use crate::layout::{self, count, number, percent};
-use crate::style::{FAINT, HEADING};
+use crate::layout::{amount, fraction, mean, number, percent, share};
+use crate::sheet::{Cell, Chart, Fill, Hue, Link, Section, Segment, Table, Tone, row};
 
 /// Smaller parts go unnamed.
 const MIN_SHARE: f64 = 0.01;
 const SPLIT_COLUMNS: usize = 24;
 const LEDGER_COLUMNS: usize = 44;
 
-const PLAIN: Style = Style::new();
-const WORKING: Style = AnsiColor::Green.on_default();
-const STALLED: Style = AnsiColor::Red.on_default();
-const WAITING: Style = AnsiColor::Yellow.on_default();
-const OTHER: Style = AnsiColor::Blue.on_default();
-
-pub fn write(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Result<()> {
-    write_split(out, &one.costs.split_cycles, one.has_stalls)?;
-    write_loops(out, one, top)?;
-    one.costs.pipe().map_or(Ok(()), |pipe| write_pipe(out, &one.costs, pipe))
-}
-
-fn fraction(part: u64, whole: u64) -> f64 {
-    part as f64 / whole.max(1) as f64
-}
-
-fn write_split(out: &mut impl Write, split: &Split, has_stalls: bool) -> io::Result<()> {
-    let life = split.total();
-    writeln!(out, "\n{HEADING}Where wave time goes{HEADING:#}")?;
-    let states = [
-        ("issuing", WORKING, split.issuing.total(), split.issuing.parts()),
-        ("stalled", STALLED, split.stalled.total(), split.stalled.parts()),
-        ("waiting", WAITING, split.waiting.total(), split.waiting.parts()),
-        ("idle", OTHER, split.idle, Vec::new()),
-    ];
-    let states = states.into_iter().filter(|(state, ..)| has_stalls || *state != "stalled");
-    for (state, style, cycles, mut parts) in states {
+/// Each state's name, tone and cycles, and its parts from the greatest down.
+fn states(split: &Split) -> [(&'static str, Tone, u64, Vec<Segment>); 4] {
+    [
+        ("issuing", Tone::Good, Fill::Issuing, split.issuing.parts()),
+        ("stalled", Tone::Bad, Fill::Stalled, split.stalled.parts()),
+        ("waiting", Tone::Warning, Fill::Waiting, split.waiting.parts()),
+        ("idle", Tone::Plain, Fill::Idle, vec![("between instructions", split.idle)]),
+    ]
+    .map(|(name, tone, state, mut parts)| {
+        parts.retain(|&(_, cycles)| cycles > 0);
         parts.sort_by_key(|&(_, cycles)| Reverse(cycles));
-        parts.retain(|&(_, cycles)| fraction(cycles, life) >= MIN_SHARE);
-        let parts = parts.iter().take(3).map(|&(name, n)| format!("{name} {}", percent(n, life)));
-        let parts = Vec::from_iter(parts).join(", ");
-        let bar = layout::bar(fraction(cycles, life), SPLIT_COLUMNS);
-        let padding = if parts.is_empty() { 0 } else { SPLIT_COLUMNS + 1 - bar.chars().count() };
-        let gap = if bar.is_empty() && parts.is_empty() { "" } else { "  " };
-        let share = percent(cycles, life);
-        writeln!(out, "  {state:7} {share:>6}{gap}{style}{bar}{style:#}{:padding$}{parts}", "")?;
+        let segments = parts.iter().map(|&(part, cycles)| Segment {
+            share: fraction(cycles, split.total()),
+            hue: Hue::of(part),
+            state,
+            title: format!("{part} {}", percent(cycles, split.total())),
+        });
+        (name, tone, parts.iter().map(|part| part.1).sum(), segments.collect())
+    })
+}
+
+fn bar(tone: Tone, segments: Vec<Segment>) -> Cell {
+    Cell::new(tone, "").chart(Chart::Bar { segments, outline: 0.0, columns: SPLIT_COLUMNS })
+}
+
+pub fn split(one: &DispatchReport) -> Section {
+    let split = &one.costs.split_cycles;
+    let mut table = Table::new(&[], &[("", Left), ("", Right), ("", Left), ("", Left)]);
+    for (state, tone, cycles, segments) in states(split) {
+        if state == "stalled" && !one.has_stalls {
+            continue;
+        }
+        let named =
+            segments.iter().filter(|part| part.share >= MIN_SHARE && part.state != Fill::Idle);
+        let named = Vec::from_iter(named.take(3).cloned());
+        let text = Vec::from_iter(named.iter().map(|part| part.title.as_str())).join(", ");
+        let legend = Cell::from(text).chart(Chart::Legend(named));
+        row!(table, state, percent(cycles, split.total()), bar(tone, segments), legend);
     }
-    Ok(())
+    Section::new("Where wave time goes", "").table(table)
 }
 
-/// `total` ÷ `times`, with a decimal if it is small and not whole.
-fn each(total: u64, times: u64) -> String {
-    match fraction(total, times) {
-        mean if mean < 10.0 && mean.fract() != 0.0 => format!("{mean:.1}"),
-        mean => rounded(mean),
-    }
+/// `64 iterations a wave, period 1,126`, for the head of a loop in a listing.
+pub fn loop_summary(one: &Loop) -> String {
+    let iterations = mean(one.iterations, one.waves);
+    let noun = if iterations == "1" { "iteration" } else { "iterations" };
+    format!("{iterations} {noun} a wave, period {}", amount(one.period_cycles.mean))
 }
 
-fn rounded(cycles: f64) -> String {
-    number(cycles.round() as u64)
-}
-
-fn write_loops(out: &mut impl Write, one: &DispatchReport, top: usize) -> io::Result<()> {
-    let (costs, phases) = (&one.costs, one.costs.phase_cycles);
-    let Some((main, others)) = costs.loops.split_first() else { return Ok(()) };
+/// `, 1.2% before, 0.2% after`.
+fn outside_loops(costs: &Costs) -> String {
+    let phases = costs.phase_cycles;
     let outside =
         [("before", phases.before), ("between loops", phases.between), ("after", phases.after)];
-    let outside = outside.iter().filter(|&&(_, cycles)| cycles > 0);
-    let mut text =
-        format!("{}, {} of wave time", places::at(main.header, &main.source), share(main.share));
-    text.extend(outside.map(|&(name, n)| format!(", {} {name}", percent(n, costs.wave_cycles))));
-    heading(out, "Main loop", &text)?;
-    for line in describe(main, one.has_stalls) {
-        paragraph(out, &line)?;
+    let outside = outside.into_iter().filter(|&(_, cycles)| cycles > 0);
+    outside
+        .map(|(name, cycles)| format!(", {} {name}", percent(cycles, costs.wave_cycles)))
+        .collect()
+}
+
+fn header(one: &Loop) -> Cell {
+    let link = Link::Instruction { code_object: one.code_object, address: one.header };
+    Cell::new(Tone::Code, places::at(one.header, &one.source)).link(link)
+}
+
+fn parent(one: &Loop) -> Option<String> {
+    one.parent.map(|parent| format!("inside {parent:#x}"))
+}
+
+pub fn main_loop(one: &DispatchReport, top: usize) -> Option<Section> {
+    let (main, others) = one.costs.loops.split_first()?;
+    let caption = format!(
+        "{}, {} of wave time{}",
+        header(main).text,
+        share(main.share),
+        outside_loops(&one.costs)
+    );
+    let section = Section::new("Main loop", caption).paragraphs(describe(main, one.has_stalls));
+    let mut table =
+        Table::new(&["share", "iterations", "period"], &[("other loops", Elastic), ("", Left)]);
+    for other in others.iter().filter(|other| other.share >= MIN_SHARE).take(top.saturating_sub(1))
+    {
+        let (iterations, period) =
+            (mean(other.iterations, other.waves), amount(other.period_cycles.mean));
+        row!(table, share(other.share), iterations, period, header(other), parent(other));
     }
-    let mut others = Vec::from_iter(others.iter().filter(|it| it.share >= MIN_SHARE));
-    others.truncate(top.saturating_sub(1));
-    if others.is_empty() {
-        return Ok(());
-    }
-    let figures = ["share", "iterations", "period"].map(|title| (title, Right));
-    let mut table = Columns::new(&[&figures[..], &[("other loops", Elastic), ("", Left)]].concat());
-    for other in others {
-        table.row([
-            share(other.share),
-            each(other.iterations, other.waves),
-            rounded(other.period_cycles.mean),
-            places::at(other.header, &other.source),
-            other.parent.map(|parent| format!("inside {parent:#x}")).unwrap_or_default(),
-        ]);
-    }
-    table.write(out)
+    Some(if table.rows.is_empty() { section } else { section.table(table) })
 }
 
 fn describe(main: &Loop, has_stalls: bool) -> [String; 3] {
     let (period, split) = (main.period_cycles, main.split_cycles);
-    let each_time = |total| each(total, main.iterations);
+    let each = |total| mean(total, main.iterations);
     let stalled = if has_stalls {
-        format!(", {} stalled", each_time(split.stalled.total()))
+        format!(", {} stalled", each(split.stalled.total()))
     } else {
         " or stalled".into()
     };
     let mut mix = main.instruction_mix.parts();
     mix.sort_by_key(|&(_, hits)| Reverse(hits));
     let mix = mix.iter().filter(|&&(_, hits)| hits > 0).take(5);
-    let mix = Vec::from_iter(mix.map(|&(unit, hits)| format!("{} {unit}", each_time(hits))));
+    let mix = Vec::from_iter(mix.map(|&(unit, hits)| format!("{} {unit}", each(hits))));
     [
         format!(
-            "{} iterations per wave; period {} (median {}, 95th percentile {})",
-            each(main.iterations, main.waves),
-            count(period.mean.round() as u64, "cycle"),
-            rounded(period.median),
+            "{} iterations per wave; period {} cycles (median {}, 95th percentile {})",
+            mean(main.iterations, main.waves),
+            amount(period.mean),
+            amount(period.median),
             number(period.p95),
         ),
-        format!("each has {} instructions: {}", each_time(main.instructions), mix.join(", ")),
+        format!("each has {} instructions: {}", each(main.instructions), mix.join(", ")),
         format!(
             "and spends {} cycles issuing{stalled}, {} waiting and {} idle",
-            each_time(split.issuing.total()),
-            each_time(split.waiting.total()),
-            each_time(split.idle),
+            each(split.issuing.total()),
+            each(split.waiting.total()),
+            each(split.idle),
         ),
     ]
 }
 
-fn write_pipe(out: &mut impl Write, costs: &Costs, pipe: &Pipe) -> io::Result<()> {
+pub fn loops(one: &DispatchReport) -> Option<Section> {
+    let costs = Some(&one.costs).filter(|costs| !costs.loops.is_empty())?;
+    let figures = [
+        "share",
+        "iterations per wave",
+        "instructions each",
+        "period",
+        "median",
+        "95th percentile",
+        "pipe busy",
+    ];
+    let figures = figures.map(|title| (title, Right));
+    let columns = [&[("header", Left), ("", Left)][..], &figures, &[("where its time goes", Left)]];
+    let mut table = Table::new(&[], &columns.concat());
+    for one in &costs.loops {
+        row!(
+            table,
+            header(one),
+            parent(one),
+            share(one.share),
+            mean(one.iterations, one.waves),
+            mean(one.instructions, one.iterations),
+            amount(one.period_cycles.mean),
+            amount(one.period_cycles.median),
+            number(one.period_cycles.p95),
+            share(one.pipe_utilisation),
+            bar(
+                Tone::Plain,
+                states(&one.split_cycles).into_iter().flat_map(|state| state.3).collect()
+            ),
+        );
+    }
+    let inside = percent(costs.phase_cycles.inside, costs.wave_cycles);
+    let title = if one.loops_truncated { "Costliest loops" } else { "Loops" };
+    Some(Section::new(title, format!("{inside} of wave time{}", outside_loops(costs))).table(table))
+}
+
+/// The pipe that the ledger is about.
+pub fn pipe_name(costs: &Costs) -> &'static str {
+    if costs.matrix.is_some() { "Matrix pipe" } else { "VALU" }
+}
+
+pub fn pipe(costs: &Costs) -> Option<Section> {
+    let pipe = costs.pipe()?;
     let (is_matrix, resident) = (costs.matrix.is_some(), pipe.resident_cycles);
-    let mut text = format!("busy {} of SIMD time", share(pipe.utilisation));
+    let mut caption = format!("busy {} of SIMD time", share(pipe.utilisation));
     let main = costs.loops.first();
-    text.extend(main.map(|main| format!(", {} in the main loop", share(main.pipe_utilisation))));
-    heading(
-        out,
-        if is_matrix { "Matrix pipe" } else { "VALU" },
-        &format!("{text}; while it idles"),
-    )?;
-    let mut table = Columns::new(&[
-        ("some wave is in", Left),
-        ("wave time", Right),
-        ("ledger", Right),
-        ("at most", Right),
-        ("", Left),
-    ]);
+    caption.extend(main.map(|main| format!(", {} in the main loop", share(main.pipe_utilisation))));
+    let figures = ["wave time", "exposed", "at most"].map(|title| (title, Right));
+    let mut table =
+        Table::new(&[], &[&[("some wave is in", Left)][..], &figures, &[("", Left)]].concat());
     let mut entries = Vec::from_iter(pipe.idle_cycles.parts());
     entries.sort_by_key(|&(_, cycles)| Reverse(cycles));
     let longest =
@@ -158,53 +193,52 @@ fn write_pipe(out: &mut impl Write, costs: &Costs, pipe: &Pipe) -> io::Result<()
         if fraction(cycles, resident) < MIN_SHARE && fraction(bound, resident) < 5.0 * MIN_SHARE {
             continue;
         }
-        let [solid, whole] =
-            [cycles, bound].map(|it| layout::bar(fraction(it, longest), LEDGER_COLUMNS));
-        let light = "░".repeat(whole.chars().count() - solid.chars().count());
-        let stall = entry == Entry::Valu && !is_matrix;
-        table.styled_row([
-            (PLAIN, if stall { "VALU stall".into() } else { entry.to_string() }),
-            (
-                PLAIN,
-                percent(
-                    if stall { costs.split_cycles.stalled.valu } else { pipe.wave_cycles[entry] },
-                    costs.wave_cycles,
-                ),
-            ),
-            (PLAIN, percent(cycles, resident)),
-            (PLAIN, percent(bound, resident)),
-            (colour(entry), solid + &light),
-        ]);
+        // Without matrix instructions the VALU is the pipe, and only its stalls leave it idle.
+        let (name, wave_cycles) = match entry {
+            Entry::Valu if !is_matrix => ("VALU stall".into(), costs.split_cycles.stalled.valu),
+            _ => (entry.to_string(), pipe.wave_cycles[entry]),
+        };
+        let ((tone, state), hue) = (look(entry), Hue::of(&entry.to_string()));
+        let segments =
+            vec![Segment { share: fraction(cycles, longest), hue, state, title: String::new() }];
+        let bar =
+            Chart::Bar { segments, outline: fraction(bound, longest), columns: LEDGER_COLUMNS };
+        row!(
+            table,
+            name,
+            percent(wave_cycles, costs.wave_cycles),
+            percent(cycles, resident),
+            percent(bound, resident),
+            Cell::new(tone, "").chart(bar),
+        );
     }
-    table.write(out)?;
-    let key = "The ledger (█) gives each idle cycle to one state. With ░, it is all that the state overlaps.";
-    writeln!(out, "  {FAINT}{key}{FAINT:#}")?;
-    if is_matrix && fraction(pipe.work_cycles, pipe.busy_cycles) > 1.0 + MIN_SHARE {
-        let (work, busy) = (number(pipe.work_cycles), number(pipe.busy_cycles));
-        paragraph(
-            out,
-            &format!(
+    let key = "The ledger gives each idle cycle to one state. The whole bar is all that the state overlaps.";
+    let overlap = (is_matrix && fraction(pipe.work_cycles, pipe.busy_cycles) > 1.0 + MIN_SHARE)
+        .then(|| {
+            let (work, busy) = (number(pipe.work_cycles), number(pipe.busy_cycles));
+            format!(
                 "Queued instructions overlap: their cycles sum to {work}, but cover only {busy}."
-            ),
-        )?;
-    }
-    if !pipe.unknown_opcodes.is_empty() {
+            )
+        });
+    let unknown = (!pipe.unknown_opcodes.is_empty()).then(|| {
         let opcodes = pipe.unknown_opcodes.join(", ");
-        paragraph(
-            out,
-            &format!("Busy time is too low: the cycles of {opcodes} on this GPU are not known."),
-        )?;
-    }
-    Ok(())
+        Cell::new(
+            Tone::Bad,
+            format!("Busy time is too low: the cycles of {opcodes} on this GPU are not known."),
+        )
+    });
+    let section = Section::new(pipe_name(costs), caption + "; while it idles").table(table);
+    Some(section.paragraphs([Cell::new(Tone::Faint, key)]).paragraphs(overlap).paragraphs(unknown))
 }
 
-fn colour(entry: Entry) -> Style {
+fn look(entry: Entry) -> (Tone, Fill) {
     match entry {
-        Entry::VmemIssue | Entry::LdsIssue => STALLED,
+        Entry::VmemIssue | Entry::LdsIssue => (Tone::Bad, Fill::Issuing),
         Entry::VmemWait | Entry::LdsWait | Entry::SmemWait | Entry::Barrier | Entry::StoreDrain => {
-            WAITING
+            (Tone::Warning, Fill::Waiting)
         }
-        Entry::Valu | Entry::Scalar => WORKING,
-        _ => OTHER,
+        Entry::Valu | Entry::Scalar => (Tone::Good, Fill::Issuing),
+        Entry::Nothing => (Tone::Plain, Fill::Idle),
+        _ => (Tone::Plain, Fill::Issuing),
     }
 }

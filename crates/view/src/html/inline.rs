@@ -1,4 +1,7 @@
 //! Folds the files of the page into one.
+//!
+//! It inlines each stylesheet and module that `index.html` links, and follows the static imports of
+//! those. So the page must not use `import.meta`, workers, or `url()` to other files.
 
 use std::collections::BTreeMap;
 

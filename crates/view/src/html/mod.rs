@@ -6,6 +6,7 @@ mod window;
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::MissingSource;
 use wavesight_sqtt::Cycle;
@@ -70,10 +71,12 @@ pub enum Error {
     },
 }
 
-#[derive(Serialize)]
-struct Embedded<'s> {
+/// The replies that an exported file holds. Its tracks are only those of its window.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Embedded<'s> {
     dispatch: usize,
-    status: overview::Status<'s>,
+    status: overview::ServerStatus<'s>,
+    #[schemars(with = "overview::Capture<'s>")]
     capture: serde_json::Value,
     overview: overview::Overview<'s>,
     durations: overview::Durations,
@@ -86,13 +89,13 @@ struct Embedded<'s> {
     gpu: gpu::Gpu,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct BothCosts {
     all: Costs,
     exposed: Costs,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct BothTimelines {
     wave: Timeline,
     unit: Timeline,
@@ -111,6 +114,7 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
 
     let mut capture = overview::capture(side);
     (capture.dispatches, capture.costliest) = (vec![capture.dispatches.remove(number)], Some(0));
+    capture.table = None;
     let mut durations = overview::durations(index);
     for wave in durations.median.iter_mut().chain(&mut durations.slowest) {
         wave.track = excerpt.track_of(wave.wave).unwrap_or(excerpt.track_count());

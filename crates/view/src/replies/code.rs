@@ -2,49 +2,60 @@
 
 use std::collections::HashMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::Loop;
 use wavesight_analysis::explore::Detail;
+use wavesight_query::{layout, report};
 use wavesight_sqtt::Pc;
 
 use crate::viewer::Dispatch;
 
-#[derive(Default, Serialize)]
+/// Every instruction of each function that ran, by address, in columns of equal length.
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Code<'s> {
     code_object: Vec<u64>,
     address: Vec<u64>,
     text: Vec<&'s str>,
     executed: Vec<bool>,
+    /// What it mostly was. It is null if the instruction left no entry in the trace.
     kind: Vec<Option<u8>>,
+    /// The row that it branches to.
     target: Vec<Option<usize>>,
+    /// Its innermost frame and loop, as indexes into `frames` and `loops`.
     frame: Vec<Option<usize>>,
     r#loop: Vec<Option<usize>>,
-    functions: Vec<Function<'s>>,
+    functions: Vec<Function>,
+    /// The costliest is first, and is the main loop.
     loops: Vec<CodeLoop<'s>>,
     frames: Vec<Frame<'s>>,
     files: &'s [String],
 }
 
-#[derive(Serialize)]
-struct Function<'s> {
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
+struct Function {
     row: usize,
-    name: &'s str,
+    name: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct CodeLoop<'s> {
     header_row: usize,
     first_row: usize,
     last_row: usize,
     parent: Option<usize>,
     report: &'s Loop,
+    /// Its figures in the whole dispatch, in words.
+    summary: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 struct Frame<'s> {
     function: Option<&'s str>,
     file: usize,
     line: u32,
+    /// The frame that this one is inlined into.
     caller: Option<usize>,
 }
 
@@ -80,7 +91,8 @@ pub fn code<'s>(dispatch: &'s Dispatch<'_, '_>) -> Code<'s> {
             (*first_row, *last_row) = (index.min(*first_row), index.max(*last_row));
         }
         code.r#loop.push(around.copied().next_back());
-        let name = row.starts_function.as_deref();
+        let name =
+            row.starts_function.as_deref().map(|name| layout::kernel_name(name, layout::WIDTH));
         code.functions.extend(name.map(|name| Function { row: index, name }));
     }
     code
@@ -91,7 +103,15 @@ fn loops<'s>(detail: &'s Detail<'_>, by_header: &HashMap<(u64, u64), usize>) -> 
     let loops = detail.report.costs.loops.iter().map(|report| {
         let header_row = detail.row_of(report.pc).unwrap_or_default();
         let parent = report.parent.and_then(|at| by_header.get(&(report.code_object, at)).copied());
-        CodeLoop { header_row, first_row: header_row, last_row: header_row, parent, report }
+        let summary = format!("{}, {}", layout::share(report.share), report::loop_summary(report));
+        CodeLoop {
+            header_row,
+            first_row: header_row,
+            last_row: header_row,
+            parent,
+            report,
+            summary,
+        }
     });
     loops.collect()
 }

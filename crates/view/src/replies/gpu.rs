@@ -2,39 +2,48 @@
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::explore::{CounterCurves, SIMDS};
+use wavesight_query::report::launch_summary;
 use wavesight_sqtt::Cycle;
 
-use super::MAX_WIDTH;
 use crate::columns::Columns;
 use crate::index::{ComputeUnit, Index};
-use crate::query::{Query, Required, Result};
+use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
 /// With more waves than this for each column, on all rows together, rows give their means.
 const WAVES_PER_COLUMN: usize = 16;
 
-#[derive(Serialize)]
+dispatch_query!(GpuQuery { from: Option<Cycle>, to: Option<Cycle>, width: usize, first: Option<usize>, count: Option<usize> });
+
+#[derive(Serialize, JsonSchema)]
 pub struct Gpu {
     #[serde(flatten)]
     span: Span,
     whole: Span,
+    /// Whether all engines are on one axis. If not, each keeps its own clock.
     aligned: bool,
+    summary: String,
     units: Vec<Unit>,
     first: usize,
+    /// From `units[first]` on. All have `waves`, or all have the mean waves in each column.
     pub rows: Vec<Row>,
+    /// The mean waves per SIMD in each column.
     occupancy: Vec<f32>,
     counters: Vec<Curve>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
 struct Span {
     from: Cycle,
     to: Cycle,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
 struct Unit {
     engine: u32,
     cu: u8,
@@ -42,33 +51,36 @@ struct Unit {
     lanes: u32,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(inline)]
 pub struct Row {
     pub waves: Option<Waves>,
     resident: Option<Vec<f32>>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
+#[schemars(rename = "GpuWaves")]
 pub struct Waves {
     begin: Vec<Cycle>,
     end: Vec<Cycle>,
+    /// Where to draw each so that none overlap.
     lane: Vec<u32>,
     simd: Vec<u8>,
     slot: Vec<u8>,
     pub wave: Vec<Option<usize>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Curve {
     name: String,
     is_utilisation: bool,
     values: Vec<f32>,
 }
 
-pub fn answer(dispatch: &Dispatch<'_, '_>, mut query: Query) -> Result<Gpu> {
-    let (span, width) = (query.span()?, query.count("width", MAX_WIDTH).required("width")?);
-    let screen = super::screen(&mut query, dispatch.index().units.len())?;
-    query.finish()?;
+pub fn answer(dispatch: &Dispatch<'_, '_>, query: &GpuQuery) -> Result<Gpu> {
+    let (span, width) =
+        (request::optional_span(query.from, query.to)?, request::width(query.width)?);
+    let screen = request::screen(query.first, query.count, dispatch.index().units.len())?;
     Ok(gpu(dispatch, span, width, screen))
 }
 
@@ -98,7 +110,13 @@ pub fn gpu(
     });
     let simds = (index.units.len().max(1) * SIMDS as usize) as f64;
     let occupancy = index.presence.means(&columns).map(|waves| rounded(waves / simds, 1000.0));
+    let engines = index.units.chunk_by(|one, next| one.engine == next.engine).count();
     Gpu {
+        summary: launch_summary(
+            &dispatch.detail().report,
+            index.units.len() as u64,
+            engines as u64,
+        ),
         span: Span { from: columns.span.start, to: columns.span.end },
         whole: Span { from: whole.start, to: whole.end },
         aligned: index.is_aligned,

@@ -1,8 +1,13 @@
-//! The reply of each route in `web/src/api.d.ts`, which describes their fields.
+//! The reply of each route.
+//!
+//! Times are shader cycles on each engine's own clock. A span runs from `from` up to, but not
+//! including, `to`. A "row" is an index into the columns of [`code::Code`]. A "kind" is an index into
+//! the parts of the time split: first the units, and then the waits. Shares and means are rounded
+//! and worded here, so that the page only draws them.
 
 pub mod code;
 pub mod costs;
-mod diff;
+pub mod diff;
 pub mod gpu;
 pub mod overview;
 pub mod seek;
@@ -11,6 +16,7 @@ mod steps;
 mod summary;
 pub mod timeline;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::Status;
 use wavesight_analysis::explore::Execution;
@@ -19,88 +25,44 @@ use wavesight_sqtt::Cycle;
 pub use self::diff::Comparison;
 pub use self::source::Files;
 use crate::index::Index;
-use crate::query::{Query, Refusal, Required, Result};
+use crate::request::{self, Result, SideName, dispatch_query};
 use crate::viewer::{Dispatch, Side, Viewer};
 
-/// The most columns and tracks that one reply covers.
-const MAX_WIDTH: usize = 4096;
-const MAX_TRACKS: usize = 256;
+pub fn side<'s, 'a>(viewer: &'s Viewer<'a>, name: Option<SideName>) -> Result<&'s Side<'a>> {
+    let side = viewer.sides.get(name.unwrap_or(SideName::A) as usize);
+    side.map_or_else(|| request::bad("`side` must be a, since there is only one capture"), Ok)
+}
 
-type OfDispatch = fn(&Dispatch<'_, '_>, Query) -> Result<Vec<u8>>;
-
-/// The JSON that answers `route`.
-pub fn answer(viewer: &Viewer<'_>, route: &str, mut query: Query) -> Result<Vec<u8>> {
-    let of_dispatch: OfDispatch = match route {
-        "status" => return plain(query, || overview::status(viewer)),
-        "capture" => {
-            let side = side(viewer, &mut query)?;
-            return plain(query, || overview::capture(side));
-        }
-        "diff" => return json(diff::comparison(viewer, query)?),
-        "alignment" => return json(diff::alignment(viewer, query)?),
-        "overview" => |one, query| plain(query, || overview::overview(one)),
-        "durations" => |one, query| plain(query, || overview::durations(one.index())),
-        "code" => |one, query| plain(query, || code::code(one)),
-        "costs" => |one, query| json(costs::answer(one, query)?),
-        "source" => |one, mut query| {
-            let file = query.index("file", one.files().names.len()).required("file")?;
-            plain(query, || source::source(one, file))
-        },
-        "tracks" => |one, query| plain(query, || timeline::tracks(one.index())),
-        "timeline" => |one, query| json(timeline::answer(one, query)?),
-        "wave" => |one, mut query| {
-            let wave = wave(one, &mut query).required("wave")?;
-            plain(query, || Wave::of(one.index(), wave))
-        },
-        "iteration" => |one, query| json(seek::iteration(one, query)?),
-        "occurrence" => |one, query| json(seek::occurrence(one, query)?),
-        "gpu" => |one, query| json(gpu::answer(one, query)?),
-        _ => return Err(Refusal::NoSuchRoute),
-    };
-    let side = side(viewer, &mut query)?;
+pub fn dispatch<'s, 'a>(
+    viewer: &'s Viewer<'a>,
+    name: Option<SideName>,
+    index: usize,
+) -> Result<Dispatch<'s, 'a>> {
+    let side = side(viewer, name)?;
     let dispatches = side.explorer().report().dispatches.len();
-    of_dispatch(&side.dispatch(query.index("dispatch", dispatches).required("dispatch")?), query)
+    Ok(side.dispatch(request::index("dispatch", index, dispatches)?))
 }
 
-fn json(reply: impl Serialize) -> Result<Vec<u8>> {
-    Ok(serde_json::to_vec(&reply).expect("replies are plain data"))
+/// The index of the wave that has `number`.
+fn wave(dispatch: &Dispatch<'_, '_>, number: usize) -> Result<usize> {
+    Ok(request::within("wave", number, 1..=dispatch.index().waves.len())? - 1)
 }
 
-/// For a route that reads no more of its query.
-fn plain<T: Serialize>(query: Query, reply: impl FnOnce() -> T) -> Result<Vec<u8>> {
-    query.finish()?;
-    json(reply())
-}
-
-fn side<'s, 'a>(viewer: &'s Viewer<'a>, query: &mut Query) -> Result<&'s Side<'a>> {
-    let sides = Vec::from_iter(["a", "b"].into_iter().zip(&viewer.sides));
-    Ok(query.choice("side", &sides)?.unwrap_or(&viewer.sides[0]))
-}
-
-/// The index of the wave whose number the query gives.
-fn wave(dispatch: &Dispatch<'_, '_>, query: &mut Query) -> Result<Option<usize>> {
-    Ok(query.count("wave", dispatch.index().waves.len())?.map(|number| number - 1))
-}
-
-/// The loop that the query names, or else the main one.
-fn r#loop(dispatch: &Dispatch<'_, '_>, query: &mut Query) -> Result<Option<usize>> {
+/// The loop that was asked for, or else the main one.
+fn r#loop(dispatch: &Dispatch<'_, '_>, asked: Option<usize>) -> Result<Option<usize>> {
     let loops = dispatch.detail().report.costs.loops.len();
-    Ok(query.index("loop", loops)?.or((loops > 0).then_some(0)))
-}
-
-/// The rows on screen, of a list that has `length`. A screen can be longer than the list.
-fn screen(query: &mut Query, length: usize) -> Result<std::ops::Range<usize>> {
-    let first = query.index("first", length + 1)?.unwrap_or(0);
-    let count = query.index("count", MAX_TRACKS + 1)?.unwrap_or(MAX_TRACKS);
-    Ok(first..length.min(first + count))
+    asked.or((loops > 0).then_some(0)).map(|one| request::index("loop", one, loops)).transpose()
 }
 
 fn placed(row: u32) -> Option<u32> {
     (row != Execution::NO_ROW).then_some(row)
 }
 
-#[derive(Serialize)]
+dispatch_query!(WaveQuery { wave: usize });
+
+#[derive(Serialize, JsonSchema)]
 pub struct Wave {
+    /// Its number, as `annotate --wave` takes it.
     pub wave: usize,
     pub track: usize,
     begin: Cycle,
@@ -110,6 +72,10 @@ pub struct Wave {
 }
 
 impl Wave {
+    pub fn answer(dispatch: &Dispatch<'_, '_>, query: &WaveQuery) -> Result<Self> {
+        Ok(Self::of(dispatch.index(), wave(dispatch, query.wave)?))
+    }
+
     fn of(index: &Index, wave: usize) -> Self {
         let crate::index::Wave { track, ref time, instructions, status, .. } = index.waves[wave];
         Self { wave: wave + 1, track, begin: time.start, end: time.end, instructions, status }

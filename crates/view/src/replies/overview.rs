@@ -1,79 +1,105 @@
 //! What the page shows first.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::check::Health;
 use wavesight_analysis::{DispatchReport, Recording};
+use wavesight_query::health::HealthSheet;
+use wavesight_query::layout::{self, count, number};
+use wavesight_query::report::{self, DispatchSheet};
+use wavesight_query::sheet::Section;
 
 use super::Wave;
 use crate::index::Index;
+use crate::request::{Result, SideQuery};
 use crate::viewer::{Dispatch, Progress, Side, Viewer};
 
 const MAX_BINS: u64 = 40;
+/// How many rows each list of the overview has.
+const ROWS: usize = 8;
 
-#[derive(Serialize)]
-pub struct Status<'s> {
+/// It is always answered at once. Every other route waits for what it needs.
+#[derive(Serialize, JsonSchema)]
+pub struct ServerStatus<'s> {
+    /// The paths as the user gave them: one, or two for a diff.
     paths: Vec<&'s str>,
+    /// What is being decoded now.
     work: Option<Progress>,
 }
 
-pub fn status<'s>(viewer: &'s Viewer<'_>) -> Status<'s> {
+pub fn status<'s>(viewer: &'s Viewer<'_>) -> ServerStatus<'s> {
     let paths = viewer.sides.iter().map(|side| side.subject.name.as_str()).collect();
-    Status { paths, work: viewer.progress() }
+    ServerStatus { paths, work: viewer.progress() }
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Capture<'s> {
     health: &'s Health,
-    pub dispatches: Vec<Entry<'s>>,
+    pub dispatches: Vec<DispatchEntry<'s>>,
+    /// The index of the dispatch with the most wave time.
     pub costliest: Option<usize>,
+    verdict: HealthSheet,
+    /// The costliest dispatches, if there are several.
+    pub table: Option<Section>,
 }
 
-#[derive(Serialize)]
-pub struct Entry<'s> {
+#[derive(Serialize, JsonSchema)]
+pub struct DispatchEntry<'s> {
     dispatch: &'s str,
-    process: &'s str,
-    path: &'s str,
-    kernel: &'s str,
-    target: &'s str,
+    /// The kernel's name, shortened.
+    label: String,
+    /// Its traced waves that have instructions.
     waves: u64,
-    launched_waves: u64,
-    instructions: u64,
-    wave_cycles: u64,
 }
 
 pub fn capture<'s>(side: &'s Side<'_>) -> Capture<'s> {
     let report = side.explorer().report();
-    let dispatches = report.dispatches.iter().map(|one| Entry {
+    let dispatches = report.dispatches.iter().map(|one| DispatchEntry {
         dispatch: &one.dispatch,
-        process: &one.process,
-        path: &one.path,
-        kernel: &one.kernel,
-        target: &one.target,
+        label: layout::kernel_name(&one.kernel, 60),
         waves: one.waves,
-        launched_waves: one.launched_waves,
-        instructions: one.instructions,
-        wave_cycles: one.costs.wave_cycles,
     });
-    Capture { health: &report.check, dispatches: dispatches.collect(), costliest: side.costliest() }
+    Capture {
+        health: &report.check,
+        dispatches: dispatches.collect(),
+        costliest: side.costliest(),
+        verdict: HealthSheet::of(&report.check, "The capture"),
+        table: report::dispatches(report, None),
+    }
 }
 
-#[derive(Serialize)]
+pub fn answer<'s>(viewer: &'s Viewer<'_>, query: &SideQuery) -> Result<Capture<'s>> {
+    Ok(capture(super::side(viewer, query.side)?))
+}
+
+#[derive(Serialize, JsonSchema)]
 pub struct Overview<'s> {
     report: DispatchReport,
     recording: Option<&'s Recording>,
+    /// Those two in words.
+    sheet: DispatchSheet,
 }
 
 pub fn overview<'s>(dispatch: &Dispatch<'s, '_>) -> Overview<'s> {
     let (explorer, number) = (dispatch.side.explorer(), dispatch.number);
-    Overview { report: explorer.overview(number), recording: explorer.recording(number) }
+    let (report, recording) = (explorer.overview(number), explorer.recording(number));
+    Overview { sheet: DispatchSheet::of(&report, recording, ROWS), report, recording }
 }
 
-#[derive(Serialize)]
+/// A histogram of the lives of the measured waves.
+#[derive(Serialize, JsonSchema)]
 pub struct Durations {
     first_cycles: u64,
     bin_cycles: u64,
     counts: Vec<u64>,
+    /// A wave of each bin that has one, and each bin in words.
     examples: Vec<Option<usize>>,
+    titles: Vec<String>,
+    caption: String,
+    /// The labels under the first bin, in the middle and under the last.
+    axis: [String; 3],
+    /// The words for `median` and `slowest`.
+    labels: [String; 2],
     pub median: Option<Wave>,
     pub slowest: Option<Wave>,
 }
@@ -96,5 +122,26 @@ pub fn durations(index: &Index) -> Durations {
     }
     let [median, slowest] = [lives.get(lives.len() / 2), lives.last()]
         .map(|chosen| chosen.map(|&(_, wave)| Wave::of(index, wave)));
-    Durations { first_cycles, bin_cycles, counts, examples, median, slowest }
+    let edge = |bin: usize| number(first_cycles.saturating_add(bin as u64 * bin_cycles));
+    let titles = counts.iter().enumerate().map(|(bin, &waves)| {
+        format!("{} of {} to {} cycles", count(waves, "wave"), edge(bin), edge(bin + 1))
+    });
+    let labels = [("Median", &median), ("Slowest", &slowest)].map(|(name, wave)| {
+        wave.as_ref().map_or_else(String::new, |one| {
+            format!("{name}: wave {}, {}", one.wave, count(one.end.abs_diff(one.begin), "cycle"))
+        })
+    });
+    let tallest = counts.iter().copied().max().unwrap_or(0);
+    Durations {
+        titles: titles.collect(),
+        caption: format!("the tallest bar is {}", count(tallest, "wave")),
+        axis: [edge(0), "cycles".into(), edge(counts.len())],
+        labels,
+        first_cycles,
+        bin_cycles,
+        counts,
+        examples,
+        median,
+        slowest,
+    }
 }

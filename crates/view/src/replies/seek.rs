@@ -2,15 +2,30 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use wavesight_analysis::explore::Times;
 use wavesight_sqtt::{Cycle, Place};
 
 use crate::index::{self, BLOCK_ENTRIES, Block, Index, Track};
-use crate::query::{Query, Required, Result};
+use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
-#[derive(Clone, Copy, PartialEq)]
+dispatch_query!(OccurrenceQuery { which: Which, row: usize, at: Option<Cycle>, wave: Option<usize> });
+dispatch_query!(IterationQuery { which: WhichIteration, r#loop: Option<usize>, at: Option<Cycle>, wave: Option<usize> });
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum WhichIteration {
+    Typical,
+    Next,
+    Previous,
+}
+
+/// `Next` and `Previous` go by the attempt, strictly after or before the cycle `at`. They stay in
+/// the given wave while it has more, and then go on along its track. `Nearest` prefers that wave.
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
 enum Which {
     Next,
     Previous,
@@ -34,9 +49,9 @@ struct Start {
 }
 
 impl Start {
-    fn read(dispatch: &Dispatch<'_, '_>, mut query: Query) -> Result<Self> {
-        let start = Self { at: query.cycle("at")?, wave: super::wave(dispatch, &mut query)? };
-        query.finish().map(|()| start)
+    fn new(dispatch: &Dispatch<'_, '_>, at: Option<Cycle>, wave: Option<usize>) -> Result<Self> {
+        let at = at.map(|at| request::cycle("at", at)).transpose()?;
+        Ok(Self { at, wave: wave.map(|number| super::wave(dispatch, number)).transpose()? })
     }
 
     fn find(&self, index: &Index, row: u32, which: Which) -> Option<Found> {
@@ -109,7 +124,7 @@ fn attempts(index: &Index, block: &Block, row: u32) -> Vec<Times> {
     all
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Occurrence {
     wave: usize,
     track: usize,
@@ -119,12 +134,13 @@ pub struct Occurrence {
     stall: Cycle,
 }
 
-pub fn occurrence(dispatch: &Dispatch<'_, '_>, mut query: Query) -> Result<Option<Occurrence>> {
-    let ways = [("nearest", Which::Nearest), ("next", Which::Next), ("previous", Which::Previous)];
-    let which = query.choice("which", &ways).required("which")?;
+pub fn occurrence(
+    dispatch: &Dispatch<'_, '_>,
+    query: &OccurrenceQuery,
+) -> Result<Option<Occurrence>> {
     let (rows, index) = (&dispatch.detail().rows, dispatch.index());
-    let row = query.index("row", rows.len()).required("row")?;
-    let start = Start::read(dispatch, query)?;
+    let row = request::index("row", query.row, rows.len())?;
+    let (start, which) = (Start::new(dispatch, query.at, query.wave)?, query.which);
     // The search for what never ran would read everything.
     let found = (rows[row].hits > 0).then(|| start.find(index, row as u32, which)).flatten();
     Ok(found.map(|Found { wave, times, .. }| Occurrence {
@@ -137,7 +153,8 @@ pub fn occurrence(dispatch: &Dispatch<'_, '_>, mut query: Query) -> Result<Optio
     }))
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "LoopIteration")]
 pub struct Iteration {
     pub wave: usize,
     pub track: usize,
@@ -146,14 +163,13 @@ pub struct Iteration {
     pub end: Cycle,
 }
 
-pub fn iteration(dispatch: &Dispatch<'_, '_>, mut query: Query) -> Result<Option<Iteration>> {
-    let ways =
-        [("typical", None), ("next", Some(Which::Next)), ("previous", Some(Which::Previous))];
-    let which = query.choice("which", &ways).required("which")?;
-    let (r#loop, start) = (super::r#loop(dispatch, &mut query)?, Start::read(dispatch, query)?);
-    Ok(r#loop.and_then(|r#loop| match which {
-        Some(which) => find_iteration(dispatch, r#loop, &start, which),
-        None => typical(dispatch, r#loop),
+pub fn iteration(dispatch: &Dispatch<'_, '_>, query: &IterationQuery) -> Result<Option<Iteration>> {
+    let (r#loop, start) =
+        (super::r#loop(dispatch, query.r#loop)?, Start::new(dispatch, query.at, query.wave)?);
+    Ok(r#loop.and_then(|r#loop| match query.which {
+        WhichIteration::Next => find_iteration(dispatch, r#loop, &start, Which::Next),
+        WhichIteration::Previous => find_iteration(dispatch, r#loop, &start, Which::Previous),
+        WhichIteration::Typical => typical(dispatch, r#loop),
     }))
 }
 
@@ -213,7 +229,7 @@ fn end_of_iteration(dispatch: &Dispatch<'_, '_>, header: u32, begin: &Found) -> 
     end
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Lap {
     wave: usize,
     number: usize,

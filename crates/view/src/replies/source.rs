@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::explore::Detail;
 use wavesight_capture::{Audience, CompiledFile, MissingSource, SourceFinder, SourceText, Sources};
 
+use crate::request::{self, dispatch_query};
 use crate::viewer::Dispatch;
 
 const LEFT_OUT: &str = "Its text was left out of this export. To add it, export again and name \
@@ -43,11 +45,14 @@ impl Files {
     }
 }
 
-#[derive(Serialize)]
+dispatch_query!(SourceQuery { file: usize });
+
+#[derive(Serialize, JsonSchema)]
 pub struct Source {
     file: String,
     found_at: Option<String>,
     lines: Option<Vec<String>>,
+    /// Why there are no lines, or that there is no MD5 to check them against.
     problem: Option<String>,
 }
 
@@ -70,10 +75,11 @@ fn finder<'s>(dispatch: &Dispatch<'s, '_>, audience: Audience) -> SourceFinder<'
     SourceFinder::new(dispatch.detail().run, &dispatch.side.subject.source_roots, audience)
 }
 
-pub fn source(dispatch: &Dispatch<'_, '_>, index: usize) -> Source {
-    let file = &dispatch.files().compiled[index];
+pub fn answer(dispatch: &Dispatch<'_, '_>, query: &SourceQuery) -> request::Result<Source> {
+    let files = &dispatch.files().compiled;
+    let file = &files[request::index("file", query.file, files.len())?];
     let found = finder(dispatch, Audience::User).find(file);
-    Source::new(file, found.map_err(|cause| cause.to_string()))
+    Ok(Source::new(file, found.map_err(|cause| cause.to_string())))
 }
 
 /// Every file for a page that others will read, and why the text of some is left out.

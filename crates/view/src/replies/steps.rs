@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::explore::{Execution, Kind};
 use wavesight_sqtt::Cycle;
@@ -12,8 +13,11 @@ use crate::index::{BLOCK_ENTRIES, Index, Track};
 /// An instruction that issued this long before a span is taken to have left its unit.
 const LONGEST_WORK: Cycle = 1024;
 
-#[derive(Default, Serialize)]
+/// By wave, a step begins at its attempt, and its `cycles` include its `stall`. By unit, it begins at
+/// its issue and holds the unit for `cycles`.
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Steps {
+    /// It is counted from the start of the span, so it can be negative.
     begin: Vec<Cycle>,
     cycles: Vec<Cycle>,
     stall: Vec<Cycle>,
@@ -22,7 +26,7 @@ pub struct Steps {
     wave: Vec<u32>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Arrow {
     step: usize,
     load_row: Option<u32>,

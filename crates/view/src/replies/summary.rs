@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::explore::Kind;
 
@@ -67,7 +68,8 @@ impl<'a> Painter<'a> {
     }
 }
 
-#[derive(Default, Serialize)]
+/// For each column, the percentage of it in each state, and the kind that has most of each state.
+#[derive(Default, Serialize, JsonSchema)]
 pub struct States {
     issuing: Vec<u8>,
     stalled: Vec<u8>,

@@ -2,23 +2,34 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use wavesight_analysis::explore::{Kind, MarkerSpan};
 use wavesight_sqtt::{Cycle, Place};
 
 use super::steps::{self, Arrow, Steps};
 use super::summary::{Painter, States};
-use super::{MAX_WIDTH, Wave, seek};
+use super::{Wave, seek};
 use crate::columns::Columns;
 use crate::index::{self, Index};
-use crate::query::{Query, Required, Result};
+use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
 /// The least mean width, in columns, at which steps are listed, and waves and iterations.
 const STEP_COLUMNS: usize = 2;
 const MARK_COLUMNS: usize = 4;
 
-#[derive(Serialize)]
+dispatch_query!(TimelineQuery { by: TrackKind, from: Cycle, to: Cycle, width: usize, first: Option<usize>, count: Option<usize>, r#loop: Option<usize> });
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum TrackKind {
+    Wave,
+    Unit,
+}
+
+/// A track for each slot that held a wave, and for each unit of each SIMD that was used.
+#[derive(Serialize, JsonSchema)]
 pub struct Tracks {
     from: Cycle,
     to: Cycle,
@@ -26,7 +37,7 @@ pub struct Tracks {
     unit: Vec<UnitTrack>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct WaveTrack {
     engine: u32,
     cu: u8,
@@ -34,7 +45,7 @@ struct WaveTrack {
     slot: u8,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct UnitTrack {
     engine: u32,
     cu: u8,
@@ -73,7 +84,7 @@ pub fn tracks(index: &Index) -> Tracks {
     Rows::all(index).describe(index.span())
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Timeline {
     from: Cycle,
     to: Cycle,
@@ -87,18 +98,21 @@ impl Timeline {
     }
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, JsonSchema)]
 pub struct Track {
+    /// Each instruction in the span, if no track of the reply has too many to draw.
     pub steps: Option<Steps>,
+    /// Otherwise a track by wave has `states`, and one by unit the percentage of each column.
     states: Option<States>,
     busy: Option<Vec<u8>>,
+    /// These lists are empty by unit, and when they are too dense to draw.
     pub waves: Vec<Wave>,
     iterations: Vec<seek::Lap>,
     arrows: Vec<Arrow>,
     markers: Vec<Marker>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Marker {
     name: String,
     depth: usize,
@@ -106,15 +120,13 @@ struct Marker {
     end: Cycle,
 }
 
-pub fn answer(dispatch: &Dispatch<'_, '_>, mut query: Query) -> Result<Timeline> {
-    let by_unit = query.choice("by", &[("wave", false), ("unit", true)]).required("by")?;
-    let span = query.span().required("from")?;
-    let columns = Columns::new(span, query.count("width", MAX_WIDTH).required("width")?);
-    let (index, r#loop) = (dispatch.index(), super::r#loop(dispatch, &mut query)?);
+pub fn answer(dispatch: &Dispatch<'_, '_>, query: &TimelineQuery) -> Result<Timeline> {
+    let by_unit = query.by == TrackKind::Unit;
+    let columns = Columns::new(request::span(query.from, query.to)?, request::width(query.width)?);
+    let (index, r#loop) = (dispatch.index(), super::r#loop(dispatch, query.r#loop)?);
     let units = index.used_units.len();
     let length = if by_unit { index.simds.len() * units } else { index.tracks.len() };
-    let (screen, all) = (super::screen(&mut query, length)?, Rows::all(index));
-    query.finish()?;
+    let (screen, all) = (request::screen(query.first, query.count, length)?, Rows::all(index));
     let tracks = if by_unit {
         let visible = all.by_unit.iter().enumerate().filter_map(|(simd, &(tracks, kinds))| {
             let own = |row: usize| row.saturating_sub(simd * units).min(units);

@@ -41,8 +41,8 @@ pub fn check_totals(client: &Client, capture: &Capture) -> Value {
         assert_eq!(overview["report"], *expected);
         let run = pick(&overview["recording"], &["path", "process"]);
         assert_eq!(run, pick(expected, &["path", "process"]));
-        let entry = listed["dispatches"][index].as_object().unwrap();
-        entry.iter().for_each(|(name, value)| assert_eq!(*value, expected[name], "{name}"));
+        let names = ["dispatch", "waves"];
+        assert_eq!(pick(&listed["dispatches"][index], &names), pick(expected, &names));
     }
     check_costs(client, "", &annotate(capture, |_| {}));
     report["dispatches"][number(&listed["costliest"]) as usize].clone()

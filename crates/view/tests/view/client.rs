@@ -38,7 +38,7 @@ impl Client {
     /// `start` is a request's method and target, and each of `headers` ends its line.
     pub fn send(&self, start: &str, headers: &str) -> Response {
         let mut stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
-        let request = format!("{start} HTTP/1.1\r\n{headers}Connection: close\r\n\r\n");
+        let request = format!("{start} HTTP/1.0\r\n{headers}Connection: close\r\n\r\n");
         stream.write_all(request.as_bytes()).unwrap();
         let mut bytes = Vec::new();
         stream.read_to_end(&mut bytes).unwrap();

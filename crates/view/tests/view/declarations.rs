@@ -1,18 +1,43 @@
-//! The page's types for the JSON of `report` and `diff` are those of the published schemas.
+//! The page's types and names are generated from the Rust ones.
 
 use std::collections::BTreeMap;
 use std::env;
 
+use wavesight_analysis::{Split, Status};
+use wavesight_query::sheet::Hue;
+
 use super::*;
 
-const PATH: &str = "web/src/results.d.ts";
+const HEADER: &str =
+    "// Generated from the Rust code, which has the comments, by the test `declarations`.\n";
 
-fn type_of(schema: &Value) -> String {
-    let union = |all: &[Value], one: &dyn Fn(&Value) -> String| {
-        Vec::from_iter(all.iter().map(one)).join(" | ")
-    };
+/// The TypeScript for `schema`. In a query, a parameter that may be null is left out instead.
+fn type_of(schema: &Value, is_query: bool) -> String {
+    let each =
+        |all: &Value, one: &dyn Fn(&Value) -> String| Vec::from_iter(list(all).iter().map(one));
+    let inner = |schema: &Value| type_of(schema, false);
     let named = |name: &Value| match name.as_str().unwrap() {
-        "array" => format!("Array<{}>", type_of(&schema["items"])),
+        "array" if schema["prefixItems"].is_array() => {
+            format!("[{}]", each(&schema["prefixItems"], &inner).join(", "))
+        }
+        "array" if schema["maxItems"].is_u64() => {
+            let length = number(&schema["maxItems"]) as usize;
+            format!("[{}]", vec![inner(&schema["items"]); length].join(", "))
+        }
+        "array" => format!("Array<{}>", inner(&schema["items"])),
+        "object" if schema["additionalProperties"].is_object() => {
+            format!("Record<string, {}>", inner(&schema["additionalProperties"]))
+        }
+        "object" => {
+            let fields = schema["properties"].as_object().into_iter().flatten();
+            let fields = BTreeMap::from_iter(fields).into_iter().map(|(name, field)| {
+                match (inner(field).strip_suffix(" | null"), is_query) {
+                    (Some(given), true) => format!(" {name}?: {given};"),
+                    _ => format!(" {name}: {};", inner(field)),
+                }
+            });
+            format!("{{{} }}", String::from_iter(fields))
+        }
         "integer" => "number".into(),
         other => other.into(),
     };
@@ -21,41 +46,50 @@ fn type_of(schema: &Value) -> String {
     } else if let Some(constant) = schema.get("const") {
         constant.to_string()
     } else if let Some(constants) = schema.get("enum") {
-        union(list(constants), &Value::to_string)
+        each(constants, &Value::to_string).join(" | ")
     } else if let Some(choices) = schema.get("oneOf").or(schema.get("anyOf")) {
-        union(list(choices), &type_of)
+        each(choices, &inner).join(" | ")
+    } else if schema["type"].is_array() {
+        each(&schema["type"], &named).join(" | ")
     } else {
-        schema["type"]
-            .as_array()
-            .map_or_else(|| named(&schema["type"]), |names| union(names, &named))
+        named(&schema["type"])
     }
 }
 
-#[test]
-fn the_declarations_are_current() {
-    let mut types = BTreeMap::new();
-    for (file, root) in [("diff", "Diff"), ("report", "Report")] {
-        let text = fs::read(format!("../../docs/schema/{file}.json")).unwrap();
-        let schema: Value = serde_json::from_slice(&text).unwrap();
-        types.extend(schema["$defs"].as_object().unwrap().clone());
-        types.insert(root.into(), schema);
-    }
-    let mut text = "// The JSON of `wavesight report` and `diff`, generated from docs/schema, \
-        which describes each field.\n"
-        .to_owned();
-    for (name, schema) in types {
-        let Some(fields) = schema["properties"].as_object() else {
-            text += &format!("\nexport type {name} = {};\n", type_of(&schema));
-            continue;
-        };
-        let fields =
-            BTreeMap::from_iter(fields).into_iter().filter(|field| field.0 != "schema_version");
-        let fields = fields.map(|(name, schema)| format!("  {name}: {};\n", type_of(schema)));
-        text += &format!("\nexport interface {name} {{\n{}}}\n", String::from_iter(fields));
-    }
+fn assert_current(path: &str, text: &str) {
     if env::var_os("WAVESIGHT_UPDATE_SCHEMAS").is_some() {
-        fs::write(PATH, &text).unwrap();
+        fs::write(path, text).unwrap();
     }
-    let is_current = fs::read_to_string(PATH).unwrap() == text;
-    assert!(is_current, "{PATH} is stale; run this test with WAVESIGHT_UPDATE_SCHEMAS=1");
+    let is_current = fs::read_to_string(path).unwrap() == text;
+    assert!(is_current, "{path} is stale; run this test with WAVESIGHT_UPDATE_SCHEMAS=1");
+}
+
+#[test]
+fn the_types_are_current() {
+    let schema = wavesight_view::page_schema().to_value();
+    let types = BTreeMap::from_iter(schema["$defs"].as_object().unwrap());
+    let lines = types.into_iter().map(|(name, schema)| {
+        assert!(!name.ends_with(char::is_numeric), "two types share the name of {name}");
+        format!("export type {name} = {};\n", type_of(schema, name.ends_with("Query")))
+    });
+    assert_current("web/src/api.d.ts", &(HEADER.to_owned() + &String::from_iter(lines)));
+}
+
+#[test]
+fn the_names_are_current() {
+    let Split { issuing, waiting, .. } = Split::default();
+    let kinds = [(issuing.parts(), false), (waiting.parts(), true)].map(|(parts, waits)| {
+        parts
+            .into_iter()
+            .map(move |(name, _)| json!({"hue": Hue::of(name), "name": name, "waits": waits}))
+    });
+    let kinds = String::from_iter(kinds.into_iter().flatten().map(|kind| format!("  {kind},\n")));
+    let statuses = [Status::Unplaced, Status::Cut, Status::LostData, Status::NoInstructions];
+    let statuses = json!(BTreeMap::from(statuses.map(|one| (one.name(), one.to_string()))));
+    let text = format!(
+        "{HEADER}\n/** @type {{{{ hue: import(\"./ui/kinds.js\").Hue, name: string, waits: boolean }}[]}} */\n\
+         export const KINDS = [\n{kinds}];\n\n\
+         /** @type {{Record<string, string>}} */\nexport const FLAWS = {statuses};\n"
+    );
+    assert_current("web/src/names.js", &text);
 }

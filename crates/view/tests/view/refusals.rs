@@ -63,7 +63,19 @@ fn only_the_page_is_served_and_under_a_strict_policy() {
     ] {
         assert_eq!(client.get(path).status, 404, "{path}");
     }
-    assert_eq!(client.send(&format!("POST /{}/api/status", client.token), LOCAL).status, 405);
+    for (start, status) in [
+        (format!("POST /{}/api/status", client.token), 405),
+        (format!("POST /{}/api/capture", client.token), 405),
+        (format!("GET /{}/api/nothing", client.token), 404),
+        (format!("GET /{}/%ff", client.token), 404),
+        (format!("GET /{}/api/wave", client.token), 400),
+        ("POST /wrong/api/status".into(), 403),
+    ] {
+        let response = client.send(&start, LOCAL);
+        let failure: Value = serde_json::from_slice(&response.body).unwrap();
+        assert!(response.status == status && failure["error"].is_string(), "{start}: {failure}");
+        assert!(response.head.contains("referrer-policy: no-referrer"), "{start}");
+    }
 }
 
 #[test]
@@ -71,21 +83,22 @@ fn a_bad_query_is_told_what_is_wrong() {
     let client = Client::new(example());
     let timeline = "timeline?dispatch=0&by=wave&from=0&to=9";
     for (route, reason) in [
-        ("overview", "`dispatch` is missing"),
-        ("overview?dispatch=1", "`dispatch` must be a whole number from 0 to 0, not `1`"),
-        ("overview?dispatch=0&dispatch=0", "`dispatch` is given twice"),
-        ("overview?dispatch=0&side=b", "`side` must be a, not `b`"),
-        ("status?x=1", "`x` means nothing here"),
-        ("source?dispatch=0&file=gemm.hip", "`file` must be a whole number from 0 to 0"),
+        ("overview", "missing field `dispatch`"),
+        ("overview?dispatch=1", "`dispatch` must be from 0 to 0, not 1"),
+        ("overview?dispatch=0&dispatch=0", "duplicate field `dispatch`"),
+        ("overview?dispatch=0&side=b", "`side` must be a"),
+        ("status?x=1", "unknown field `x`"),
+        ("source?dispatch=0&file=gemm.hip", "file: invalid digit"),
+        ("source?dispatch=0&file=1", "`file` must be from 0 to 0"),
         ("costs?dispatch=0&from=1", "`from` and `to` come together"),
         ("costs?dispatch=0&from=1&to=1", "`from` must be less than `to`"),
-        ("costs?dispatch=0&from=0.5&to=1", "`from` must be a whole number"),
-        ("costs?dispatch=0&from=0&to=9223372036854775807", "`to` must be a whole number"),
-        ("costs?dispatch=0&measure=some", "`measure` must be all or exposed"),
-        ("wave?dispatch=0&wave=0", "`wave` must be a whole number from 1 to 8"),
+        ("costs?dispatch=0&from=0.5&to=1", "from: invalid digit"),
+        ("costs?dispatch=0&from=0&to=9223372036854775807", "`to` must be from"),
+        ("costs?dispatch=0&measure=some", "expected `all` or `exposed`"),
+        ("wave?dispatch=0&wave=0", "`wave` must be from 1 to 8"),
         ("iteration?dispatch=0&which=next&loop=1", "`loop` must be"),
         ("occurrence?dispatch=0&which=next&row=9999", "`row` must be"),
-        ("gpu?dispatch=0&width=0", "`width` must be a whole number from 1 to 4096"),
+        ("gpu?dispatch=0&width=0", "`width` must be from 1 to 4096"),
         (&format!("{timeline}&width=4097"), "`width` must be"),
         (&format!("{timeline}&width=9&count=257"), "`count` must be"),
         (&format!("{timeline}&width=9&first=9"), "`first` must be"),

@@ -1,442 +1,147 @@
-// What the page may ask of the server, and what it gets. These routes are private to the page that
-// is embedded beside them, and change with it.
-//
-// The page is served at `/<token>/`, so it uses relative URLs only: `GET api/<route>?<query>`.
-// A refusal has a status of 400 or more and a `Failure` as its body.
-//
-// Times are shader cycles on each engine's own clock, as in `wavesight annotate --cycles`. A span
-// runs from `from` up to, but not including, `to`. A "row" is an index into the columns of `Code`.
-
-import type { Diff, DispatchReport, Health, Loop, Recording } from "./results.js";
-
-export interface Routes {
-  status: { query: {}; reply: Status };
-  capture: { query: { side?: Side }; reply: Capture };
-  overview: { query: OfDispatch; reply: Overview };
-  durations: { query: OfDispatch; reply: Durations };
-  code: { query: OfDispatch; reply: Code };
-  costs: { query: CostsQuery; reply: Costs };
-  source: { query: OfDispatch & { file: number }; reply: Source };
-  tracks: { query: OfDispatch; reply: Tracks };
-  timeline: { query: TimelineQuery; reply: Timeline };
-  wave: { query: OfDispatch & { wave: number }; reply: Wave };
-  iteration: { query: IterationQuery; reply: Iteration | null };
-  occurrence: { query: OccurrenceQuery; reply: Occurrence | null };
-  gpu: { query: GpuQuery; reply: Gpu };
-  diff: { query: {}; reply: Comparison };
-  alignment: { query: { pair: number }; reply: Alignment };
-}
-
-export interface Failure {
-  error: string;
-}
-
-/** `b` is the second capture of `wavesight view A B`. The default is `a`. */
-export type Side = "a" | "b";
-
-export interface OfDispatch {
-  side?: Side;
-  /** An index into `Capture.dispatches`. */
-  dispatch: number;
-}
-
-// ---- Loading
-
-/**
- * Always answered at once. Every other route waits for what it needs: `capture`, `overview`, `code`,
- * `source` and whole `costs` for the report; the rest for a second pass, the index.
- */
-export interface Status {
-  /** The paths as the user gave them: one, or two for a diff. */
-  paths: string[];
-  /** What is being decoded now; null if nothing is. `total_bytes` is 0 if it is unknown. */
-  work: { stage: "report" | "index"; done_bytes: number; total_bytes: number } | null;
-}
-
-// ---- Overview
-
-export interface Capture {
-  /** As `wavesight check --json`. For an empty capture, its findings say why. */
-  health: Health;
-  dispatches: DispatchEntry[];
-  /** The index of the one with the most wave time; null if there is no dispatch. */
-  costliest: number | null;
-}
-
-export interface DispatchEntry {
-  /** Its number, as `--dispatch` takes it. Two processes can have the same. */
-  dispatch: string;
-  process: string;
-  path: string;
-  kernel: string;
-  target: string;
-  /** Traced waves that have instructions. With none, `code` and `tracks` are empty. */
-  waves: number;
-  launched_waves: number;
-  instructions: number;
-  wave_cycles: number;
-}
-
-export interface Overview {
-  /** As an element of `dispatches` in `wavesight report --json`. Find a place's row by its address. */
-  report: DispatchReport;
-  /** Its run's clock, counters and marker regions. */
-  recording: Recording | null;
-}
-
-/** The lives of the measured waves. Bin i starts at `first_cycles + i * bin_cycles`. */
-export interface Durations {
-  first_cycles: number;
-  bin_cycles: number;
-  /** At most 40; none if no wave was measured. */
-  counts: number[];
-  /** A wave of each bin; null for an empty one. */
-  examples: (number | null)[];
-  /** The waves that `--wave median` and `--wave slowest` choose. */
-  median: Wave | null;
-  slowest: Wave | null;
-}
-
-// ---- Listing, source and flame graph
-
-/** Every instruction of each function that ran, by address, in columns of equal length. */
-export interface Code {
-  code_object: number[];
-  address: number[];
-  text: string[];
-  /** False for cold code. */
-  executed: boolean[];
-  /** What it mostly was; null if it left no entry in the trace. */
-  kind: (Kind | null)[];
-  /** The row that it branches to. */
-  target: (number | null)[];
-  /** Its innermost frame, an index into `frames`. Only a row that ran has one. */
-  frame: (number | null)[];
-  /** Its innermost loop, an index into `loops`. */
-  loop: (number | null)[];
-  functions: { row: number; name: string }[];
-  /** Costliest first: the first is the main loop. */
-  loops: CodeLoop[];
-  frames: Frame[];
-  /** Costliest first; none without a line table. `source` takes an index into this. */
-  files: string[];
-}
-
-export interface CodeLoop {
-  header_row: number;
-  /** The first and last row that it holds. */
-  first_row: number;
-  last_row: number;
-  /** An index into `loops`. */
-  parent: number | null;
-  report: Loop;
-}
-
-export interface Frame {
-  function: string | null;
-  /** An index into `files`. */
-  file: number;
-  /** Counts from 1; 0 is code that the compiler gave to no one line. */
-  line: number;
-  /** The frame that this one is inlined into. */
-  caller: number | null;
-}
-
-export interface CostsQuery extends OfDispatch {
-  /**
-   * `all` (the default) counts the cycles that an instruction owns. `exposed` counts its
-   * `ledger_cycles`, which no other wave covered; they exist only for the whole dispatch.
-   */
-  measure?: "all" | "exposed";
-  /** Limits, as `annotate --cycles` and `--wave`. `from` and `to` come together. */
-  from?: number;
-  to?: number;
-  wave?: number;
-}
-
-export interface Costs {
-  /** `all` whenever there is a limit. */
-  measure: "all" | "exposed";
-  /** The waves behind the figures, for cost per wave; 0 if nothing ran within the limits. */
-  waves: number;
-  /** What a share is a fraction of: wave cycles, or for `exposed` the SIMDs' resident cycles. */
-  total_cycles: number;
-  /** Columns, by row. Only `cycles` follows the measure. */
-  hits: number[];
-  cycles: number[];
-  stall_cycles: number[];
-  idle_cycles: number[];
-  /** By wait, and then costliest first. */
-  links: WaitLink[];
-  /** Each line that ran, by file and line. */
-  lines: { file: number; line: number; self_cycles: number; inclusive_cycles: number }[];
-  /** The flame graph: each function is followed by those inlined into it, costliest first. */
-  calls: Call[];
-}
-
-export interface WaitLink {
-  wait_row: number;
-  load_row: number;
-  cycles: number;
-  hits: number;
-  waited_hits: number;
-  median_distance_cycles: number;
-  from_earlier_iteration: boolean;
-}
-
-export interface Call {
-  function: string | null;
-  file: number;
-  called_from: { file: number; line: number } | null;
-  depth: number;
-  self_cycles: number;
-  inclusive_cycles: number;
-  /** The rows of which it is the innermost function. */
-  rows: number[];
-}
-
-export interface Source {
-  file: string;
-  found_at: string | null;
-  /** The whole text, line 1 first; null if there is none, and then `problem` says why. */
-  lines: string[] | null;
-  /** Also set if there is text, but no MD5 to check it against. */
-  problem: string | null;
-}
-
-// ---- Timeline
-
-/**
- * What an instruction is, as a number. 0 to 7 use a unit, and 8 to 12 wait:
- * 0 matrix, 1 valu, 2 vmem, 3 lds, 4 salu, 5 smem, 6 branch, 7 message (the keys of `ByUnit`),
- * 8 vmem, 9 lds, 10 smem, 11 barrier, 12 other, 13 store_drain, 14 sleep, 15 translation,
- * 16 unexplained (the keys of `Waits`).
- *
- * The wave states are those of the time split. A wave is *stalled* in the `stall` of kinds 0 to 7 and
- * *issuing* in their rest, *waiting* in kinds 8 to 16, and *idle* between instructions.
- */
-export type Kind = number;
-
-export interface Tracks {
-  /** From the first wave's begin to the last one's end. */
-  from: number;
-  to: number;
-  /** A track for each slot that held a wave, by engine, CU, SIMD and slot. */
-  wave: { engine: number; cu: number; simd: number; slot: number }[];
-  /** A track for each unit of each SIMD that the dispatch used. */
-  unit: { engine: number; cu: number; simd: number; kind: Kind }[];
-}
-
-export interface TimelineQuery extends OfDispatch {
-  by: "wave" | "unit";
-  /** Whole cycles, with `from < to`. They may lie outside the dispatch. */
-  from: number;
-  to: number;
-  /** The columns of a summary, 1 to 4096. Ask for CSS pixels. */
-  width: number;
-  /** The tracks on screen: `count` (at most 256) from index `first` of `Tracks[by]`. */
-  first: number;
-  count: number;
-  /** The loop whose iterations to mark, an index into `Code.loops`; by default the main one. */
-  loop?: number;
-}
-
-export interface Timeline {
-  from: number;
-  to: number;
-  first: number;
-  /** All have `steps` or none has. */
-  tracks: Track[];
-}
-
-export interface Track {
-  /** Each instruction that overlaps the span, if there are at most `width / 2` on every track. */
-  steps: Steps | null;
-  /** Otherwise, by wave. */
-  states: States | null;
-  /** Otherwise, by unit: for each column, the percentage of it in which the unit worked. */
-  busy: number[] | null;
-  /** The rest is empty by unit. Each list is also empty if it would be too dense to draw. */
-  waves: Wave[];
-  /** The attempts of the loop's header in the span, and the one before it. Numbers count from 1. */
-  iterations: { wave: number; number: number; begin: number }[];
-  /** From a load's issue to the wait that it held up, for each wait among `steps`. */
-  arrows: { step: number; load_row: number | null; load_issue: number }[];
-  /** A point has `begin == end`. Of those of one depth within four columns, only the first is listed. */
-  markers: { name: string; depth: number; begin: number; end: number }[];
-}
-
-/**
- * Columns, in order of `begin`. By wave, a step begins at its attempt, stalls for `stall` cycles and
- * owns `cycles` in all, the stall included. By unit, it begins at its issue and holds the unit for
- * `cycles`, and `stall` is how long it stalled before that; steps of different waves can overlap.
- */
-export interface Steps {
-  /** Counted from `Timeline.from`, so it can be negative. */
-  begin: number[];
-  cycles: number[];
-  stall: number[];
-  kind: Kind[];
-  /** Null if the instruction could not be placed. */
-  row: (number | null)[];
-  wave: number[];
-}
-
-/** For each column, percentages of its time. What is left of 100 had no wave. */
-export interface States {
-  issuing: number[];
-  stalled: number[];
-  waiting: number[];
-  idle: number[];
-  /** The kind with most of `issuing` and of `stalled` (0 to 7), and of `waiting` (8 to 16). */
-  unit: Kind[];
-  stall: Kind[];
-  wait: Kind[];
-}
-
-export interface Wave {
-  /** As `annotate --wave` takes it. Waves that are not measured come after those that are. */
-  wave: number;
-  /** An index into `Tracks.wave`. */
-  track: number;
-  begin: number;
-  end: number;
-  instructions: number;
-  status: "complete" | "unplaced" | "cut" | "lost_data";
-}
-
-/**
- * `next` and `previous` go by the begin, strictly after or before cycle `at`. They stay in `wave`
- * while it has more, and then go on to the later or earlier waves of its track. Without `wave`,
- * they take the nearest in any wave.
- */
-export interface Seek {
-  at?: number;
-  wave?: number;
-}
-
-export interface IterationQuery extends OfDispatch, Seek {
-  which: "typical" | "next" | "previous";
-  /** By default the main loop. */
-  loop?: number;
-}
-
-export interface Iteration {
-  wave: number;
-  track: number;
-  number: number;
-  begin: number;
-  end: number;
-}
-
-export interface OccurrenceQuery extends OfDispatch, Seek {
-  /** `nearest` prefers `wave`, but looks in all. */
-  which: "nearest" | "next" | "previous";
-  row: number;
-}
-
-/** One execution of an instruction. */
-export interface Occurrence {
-  wave: number;
-  track: number;
-  row: number;
-  begin: number;
-  cycles: number;
-  stall: number;
-}
-
-// ---- The whole GPU
-
-export interface GpuQuery extends OfDispatch {
-  /** By default all of the dispatch. */
-  from?: number;
-  to?: number;
-  width: number;
-  /** The compute units on screen; by default the first 256, which is also the most. */
-  first?: number;
-  count?: number;
-}
-
-export interface Gpu {
-  /**
-   * Whether all engines are on one axis: each has its `Clock.engines[].offset_cycles` added to all
-   * times here. Without real-time records each keeps its own clock.
-   */
-  aligned: boolean;
-  /** The span that was asked for, and that of the whole dispatch. */
-  from: number;
-  to: number;
-  whole: { from: number; to: number };
-  /** Every compute unit that ran a wave of the dispatch. `lanes` is the most that it held at once. */
-  units: { engine: number; cu: number; traced: boolean; lanes: number }[];
-  first: number;
-  /** From `units[first]` on. All have `waves`, or all have `resident`: mean waves in each column. */
-  rows: { waves: GpuWaves | null; resident: number[] | null }[];
-  /** Mean waves per SIMD in each column, over all `units`. */
-  occupancy: number[];
-  /** The streamed counters, per sampling interval and over all units; then utilisations, 0 to 1. */
-  counters: { name: string; is_utilisation: boolean; values: number[] }[];
-}
-
-/** Columns, in order of `begin`. */
-export interface GpuWaves {
-  begin: number[];
-  end: number[];
-  /** Where to draw it so that none overlap: below the unit's `lanes`. */
-  lane: number[];
-  simd: number[];
-  slot: number[];
-  /** Its number on the timeline, if its instructions were traced. */
-  wave: (number | null)[];
-}
-
-// ---- Two captures
-
-export interface Comparison {
-  /** As `wavesight diff --json --top 20`. */
-  diff: Diff;
-  /** For each of `diff.dispatches`, its indexes into each side's `Capture.dispatches`, the typical launch's first. */
-  pairs: { a: [number, ...number[]]; b: [number, ...number[]] }[];
-}
-
-/** The executed instructions of a pair, side by side: rows of each side's `Code`, in columns. */
-export interface Alignment {
-  /** In the order of A; null where an instruction is only in the other. */
-  a: (number | null)[];
-  b: (number | null)[];
-  a_cycles_per_wave: number[];
-  b_cycles_per_wave: number[];
-}
-
-// ---- The HTML export
-
-/**
- * An exported file has no server. It has this as JSON in `<script type="application/json"
- * id="embedded">`, with the replies for one dispatch.
- *
- * The export inlines each `<link rel="stylesheet" href="…">` and `<script type="module" src="…">` of
- * index.html, written just so, and maps the modules by their static relative imports. So the page
- * must not use `import.meta`, workers, or `url()` to other files. Served or exported, it may not use
- * inline scripts, `<style>` or `style="…"` (`element.style` is fine); images may be `data:` URLs.
- */
-export interface Embedded {
-  /** The index of the dispatch in `capture.dispatches`, which lists no other. */
-  dispatch: 0;
-  status: Status;
-  capture: Capture;
-  overview: Overview;
-  /** Of all measured waves. The `track` of one outside the window is past the last. */
-  durations: Durations;
-  code: Code;
-  costs: { all: Costs; exposed: Costs };
-  /** By file. */
-  source: Source[];
-  /** `from` and `to` are those of the window, and only tracks with a wave in it are listed. */
-  tracks: Tracks;
-  /** All those tracks over the whole window, always with `steps`: at most 200,000 in all. */
-  timeline: { wave: Timeline; unit: Timeline };
-  /** The typical iteration of the main loop, if it lies in the window. */
-  typical: Iteration | null;
-  /** The whole dispatch, 1,200 columns wide. */
-  gpu: Gpu;
-}
+// Generated from the Rust code, which has the comments, by the test `declarations`.
+export type Action = { action: "supply_code_object"; file: string | null; id: number | null; load_address: number | null; } | { action: "use_disassembler"; } | { action: "run_command"; command: string; } | { action: "record"; recorder: Recorder; settings: Array<Setting>; };
+export type Address = { address: number; code_object: number; };
+export type Advice = { heading: Section; items: Array<AdviceItem>; };
+export type AdviceItem = { advice: string; evidence: string; gain: string; place: Cell | null; stake: string; stake_share: number; title: string; };
+export type Align = "left" | "right" | "elastic";
+export type Alignment = { a: Array<number | null>; a_cycles_per_wave: Array<number>; b: Array<number | null>; b_cycles_per_wave: Array<number>; caption: string; ranked: Array<number>; texts: Array<[string, string, string]>; };
+export type AlignmentQuery = { pair: number; };
+export type Arrow = { load_issue: number; load_row: number | null; step: number; };
+export type AwaitedLoad = { cycles: number; distance: string; from_earlier_iteration: boolean; hits: number; load_row: number; median_distance_cycles: number; wait_row: number; waited: string; waited_hits: number; };
+export type BackPressure = { by_burst_position: Array<Stalls>; by_outstanding: Array<Stalls>; };
+export type Barrier = { address: number; code_object: number; cycles: number; hits: number; instruction: string; last_wave_counts: Array<number>; last_wave_cycles: Ledger; last_wave_spot: Spot | null; meetings: number; share: number; source: Array<SourceFrame>; spread_cycles: number; };
+export type Block = { paragraph: Cell; } | { table: Table; };
+export type BlockCost = { address: number; code_object: number; cycles: number; hits: number; instructions: number; last_address: number; };
+export type BothCosts = { all: Costs; exposed: Costs; };
+export type BothTimelines = { unit: Timeline; wave: Timeline; };
+export type ByUnit = { branch: number; lds: number; matrix: number; message: number; salu: number; smem: number; valu: number; vmem: number; };
+export type Call = { called_from: { file: number; line: number; } | null; depth: number; file: number; function: string | null; inclusive_cycles: number; inclusive_share: string; label: string; rows: Array<number>; self_cycles: number; self_share: string; };
+export type Capture = { costliest: number | null; dispatches: Array<DispatchEntry>; health: Health; table: Section | null; verdict: HealthSheet; };
+export type Cell = { chart: Chart | null; link: Link | null; text: string; tone: Tone; };
+export type Change = { after: number; before: number; };
+export type Chart = { bar: { outline: number; segments: Array<Segment>; }; } | { growth: number; } | { legend: Array<Segment>; };
+export type Clock = { engines: Array<EngineClock>; realtime_hertz: number; shader_hertz: number; };
+export type Code = { address: Array<number>; code_object: Array<number>; executed: Array<boolean>; files: Array<string>; frame: Array<number | null>; frames: Array<Frame>; functions: Array<{ name: string; row: number; }>; kind: Array<number | null>; loop: Array<number | null>; loops: Array<CodeLoop>; target: Array<number | null>; text: Array<string>; };
+export type CodeLoop = { first_row: number; header_row: number; last_row: number; parent: number | null; report: Loop; summary: string; };
+export type Coincidence = { busy_cycles: number; idle_cycles: number; states: Array<Entry>; };
+export type Comparison = { after: Side; before: Side; instructions: Array<PlaceChange>; kinds: Array<KindChange>; launch_differences: Array<string>; lines: Array<LineChange>; loops: Array<LoopChange>; matrix: PipeChange | null; reason: string | null; split: Array<PartChange>; time_cycles: TimeChange; truncated: boolean; valu: PipeChange | null; verdict: TimeVerdict; wave_life_cycles: Estimate; };
+export type Comparisons = { diff: Diff; health: [HealthSheet, HealthSheet]; paired: Section; pairs: Array<Pair>; sheets: Array<PairSheet>; unpaired: Array<Section>; };
+export type Costs = { calls: Array<Call>; cycles: Array<number>; file_shares: Array<string>; hits: Array<number>; idle_cycles: Array<number>; lines: Array<SourceLineCost>; links: Array<AwaitedLoad>; measure: Measure; per_hit: { cycles: Array<number>; hits: Array<number>; idle_cycles: Array<number>; stall_cycles: Array<number>; }; per_wave: { cycles: Array<number>; hits: Array<number>; idle_cycles: Array<number>; stall_cycles: Array<number>; }; share: Array<string>; stall_cycles: Array<number>; total_cycles: number; waves: number; };
+export type CostsQuery = { dispatch: number; from?: number; measure?: Measure; side?: SideName; to?: number; wave?: number; };
+export type Counter = { name: string | null; peak: number; total: number; };
+export type Counters = { counters: Array<Counter>; interval_cycles: number | null; matrix_throughput: Array<Throughput>; overall_utilisation: number | null; utilisation: Array<UnitUtilisation>; };
+export type Curve = { is_utilisation: boolean; name: string; values: Array<number>; };
+export type Diagnostic = { actions: Array<Action>; byte_offset: number | null; engine: number | null; file: string; kind: Kind; message: string; pc: Address | null; remedy: string; severity: Severity; waves: Array<WaveId>; waves_truncated: boolean; };
+export type Diff = { check_after: Health; check_before: Health; dispatches: Array<Comparison>; only_after: Array<Side>; only_before: Array<Side>; };
+export type DispatchEntry = { dispatch: string; label: string; waves: number; };
+export type DispatchQuery = { dispatch: number; side?: SideName; };
+export type DispatchReport = { back_pressure: BackPressure; barriers: Array<Barrier>; barriers_truncated: boolean; dispatch: string; findings: Array<Finding>; has_stalls: boolean; hotspots: Array<InstructionCost>; hotspots_from_listing: boolean; hotspots_truncated: boolean; instructions: number; kernel: string; launched_waves: number; loops: Array<Loop>; loops_truncated: boolean; matrix: Pipe | null; measured_waves: number; occupancy: Occupancy | null; path: string; phase_cycles: Phases; process: string; source: SourceCosts; split_cycles: Split; target: string; time: Time; units: Units | null; unplaced_instructions: number; valu: Pipe | null; waits: Array<WaitLink>; waits_truncated: boolean; wave_cycles: number; waves: number; waves_by_status: WaveCounts; };
+export type DispatchSheet = { advice: Advice | null; details: Array<Section>; head: Head; loops: Section | null; pipe: Section | null; split: Section | null; };
+export type Durations = { axis: [string, string, string]; bin_cycles: number; caption: string; counts: Array<number>; examples: Array<number | null>; first_cycles: number; labels: [string, string]; median: Wave | null; slowest: Wave | null; titles: Array<string>; };
+export type Embedded = { capture: Capture; code: Code; costs: BothCosts; dispatch: number; durations: Durations; gpu: Gpu; overview: Overview; source: Array<Source>; status: ServerStatus; timeline: BothTimelines; tracks: Tracks; typical: LoopIteration | null; };
+export type EmptyQuery = { };
+export type EngineClock = { engine: number; offset_cycles: number | null; shader_hertz: number | null; };
+export type Entry = "vmem_issue" | "vmem_wait" | "lds_issue" | "lds_wait" | "smem_wait" | "valu" | "scalar" | "other" | "barrier" | "store_drain" | "nothing";
+export type EntryChange = { cycles_per_wave: Change; entry: Entry; idle_cycles_per_wave: Change; };
+export type Estimate = { after: number; before: number; noise: number | null; verdict: Verdict; };
+export type Exposure = { address: number; code_object: number; hidden_cycles: Stretches; instruction: string; total_cycles: Stretches; };
+export type Failure = { error: string; };
+export type Fill = "issuing" | "stalled" | "waiting" | "idle";
+export type Finding = { advice: string; evidence: string; figures: Record<string, number>; kind: Pattern; max_gain: number; place: Spot | null; stake_cycles: number; title: string; };
+export type Frame = { caller: number | null; file: number; function: string | null; line: number; };
+export type FunctionCost = { file: string; function: string; inclusive_cycles: number; instructions: number; self_cycles: number; };
+export type Gpu = { aligned: boolean; counters: Array<Curve>; first: number; from: number; occupancy: Array<number>; rows: Array<{ resident: Array<number> | null; waves: GpuWaves | null; }>; summary: string; to: number; units: Array<{ cu: number; engine: number; lanes: number; traced: boolean; }>; whole: { from: number; to: number; }; };
+export type GpuQuery = { count?: number; dispatch: number; first?: number; from?: number; side?: SideName; to?: number; width: number; };
+export type GpuWaves = { begin: Array<number>; end: Array<number>; lane: Array<number>; simd: Array<number>; slot: Array<number>; wave: Array<number | null>; };
+export type Head = { caveat: string | null; kernel: string; launch: string; resources: string; short_kernel: string; tiles: Array<Tile>; };
+export type Health = { findings: Array<Diagnostic>; instructions: number; runs: number; sound: boolean; traces: number; unplaced_instructions: number; waves_by_status: WaveCounts; };
+export type HealthSheet = { is_unfolded: boolean; summary: string; tally: string; verdict: Cell; };
+export type Hue = "matrix" | "valu" | "vmem" | "lds" | "salu" | "smem" | "barrier" | "other" | "idle" | "accent";
+export type InstructionCost = { address: number; code_object: number; cycles: number; hits: number; idle_cycles: number; instruction: string; ledger_cycles: number; loop_header: number | null; share: number; source: Array<SourceFrame>; stall_cycles: number; };
+export type Iteration = { begin_cycle: number; cu: number; end_cycle: number; engine: number; simd: number; slot: number; };
+export type IterationQuery = { at?: number; dispatch: number; loop?: number; side?: SideName; wave?: number; which: WhichIteration; };
+export type Kind = "no_waves" | "no_wave_on_traced_unit" | "no_instructions" | "ends_with_waves_running" | "truncated" | "packet_loss" | "mostly_zeros" | "damaged" | "unreadable" | "unsupported" | "missing_code_object" | "ambiguous_code_object" | "code_mismatch" | "paired_code_object" | "no_line_table" | "missing_wave_files" | "missing_trace" | "unused_code_object" | "packed" | "ambiguous_trace" | "changed" | "rocprof_v2" | "copied_run";
+export type KindChange = { cycles_per_wave: Change; hits_per_wave: Change; mnemonic: string; };
+export type Lap = { begin: number; number: number; wave: number; };
+export type Ledger = { barrier: number; lds_issue: number; lds_wait: number; nothing: number; other: number; scalar: number; smem_wait: number; store_drain: number; valu: number; vmem_issue: number; vmem_wait: number; };
+export type Limit = { resource: Resource; waves_per_simd: number; };
+export type Limits = { by_resource: Array<Limit>; for_another_wave: number | null; limited_by: Resource; waves_per_simd: number; };
+export type LineChange = { after: SourceFrame | null; before: SourceFrame | null; cycles_per_wave: Change; };
+export type LineCost = { file: string; function: string | null; inclusive_cycles: number; instructions: number; line: number; self_cycles: number; };
+export type Link = { instruction: { address: number; code_object: number; }; } | { line: { file: string; line: number; }; } | { dispatch: number; };
+export type Loop = { code_object: number; cycles: number; depth: number; header: number; instruction_mix: ByUnit; instructions: number; iterations: number; parent: number | null; period_cycles: Periods; pipe_utilisation: number; share: number; source: Array<SourceFrame>; split_cycles: Split; typical_iteration: Iteration; waves: number; };
+export type LoopChange = { after: LoopSide | null; before: LoopSide | null; period_cycles: Estimate | null; };
+export type LoopIteration = { begin: number; end: number; number: number; track: number; wave: number; };
+export type LoopSide = { cycles_per_wave: number; header: number; instructions_per_iteration: number; iterations_per_wave: number; pipe_utilisation: number; source: Array<SourceFrame>; };
+export type Marker = { begin: number; depth: number; end: number; name: string; };
+export type Markers = { ignored: number; regions: Array<Region>; regions_truncated: boolean; unknown_ids: number; unmatched_exits: number; };
+export type Measure = "all" | "exposed";
+export type Memory = "vector" | "lds" | "scalar";
+export type MemoryLatency = { address: number; code_object: number; deviation_cycles: number; error_cycles: number; hits: number; instruction: string; mean_cycles: number; mean_issue_cycles: number; mean_stall_cycles: number; };
+export type Occupancy = { compute_units: number; limits: Limits | null; mean_waves_per_simd: number; peak_waves_per_simd: number; resources: Resources; span_cycles: number; tail_share: number | null; timeline: Array<number>; timeline_step_cycles: number; };
+export type Occurrence = { begin: number; cycles: number; row: number; stall: number; track: number; wave: number; };
+export type OccurrenceQuery = { at?: number; dispatch: number; row: number; side?: SideName; wave?: number; which: Which; };
+export type Overview = { recording: Recording | null; report: DispatchReport; sheet: DispatchSheet; };
+export type Pair = { a: Array<number>; b: Array<number>; };
+export type PairSheet = { caveats: Array<string>; change: string; is_comparable: boolean; kernels: Array<string>; reason: string | null; sections: Array<Section>; sides: [string, string]; verdict: Cell; };
+export type PartChange = { cycles_per_wave: Change; part: string; state: string; };
+export type Pattern = "back_pressure" | "late_load" | "lds_bound" | "scalar_wait" | "spills" | "slow_wave" | "barriers" | "vector_work" | "dependencies" | "scalar_work" | "gaps" | "registers" | "lds_size" | "small_launch" | "tail" | "prologue" | "epilogue";
+export type Periods = { count: number; mean: number; median: number; p95: number; };
+export type Phases = { after: number; before: number; between: number; inside: number; };
+export type Pipe = { busy_cycles: number; coincidences: Array<Coincidence>; coincidences_truncated: boolean; idle_bound_cycles: Ledger; idle_cycles: Ledger; instructions: number; resident_cycles: number; unknown_opcodes: Array<string>; utilisation: number; wave_cycles: Ledger; work_cycles: number; };
+export type PipeChange = { ledger: Array<EntryChange>; utilisation: Change; };
+export type PlaceChange = { after: Spot | null; before: Spot | null; cycles_per_wave: Change; hits_per_wave: Change; };
+export type Progress = { done_bytes: number; stage: string; total_bytes: number; };
+export type Recorder = "rocprofv3" | "mesa" | "tinygrad";
+export type Recording = { clock: Clock | null; counters: Counters | null; dispatch: number; markers: Markers | null; memory_latency: Array<MemoryLatency>; memory_latency_truncated: boolean; path: string; process: string; };
+export type Region = { depth: number; hits: number; inclusive_cycles: number; is_point: boolean; kernel: string; left_open: number; name: string; self_cycles: number; share: number; source: string | null; };
+export type Resource = "wave_slots" | "vgprs" | "sgprs" | "lds" | "workgroup_size";
+export type Resources = { lds_bytes: number | null; scratch_bytes: number | null; sgpr_spills: number | null; sgprs: number | null; vgpr_spills: number | null; vgprs: number | null; wave_size: number | null; workgroup_size: number | null; };
+export type Routes = { alignment: { query: AlignmentQuery; reply: Alignment; }; capture: { query: SideQuery; reply: Capture; }; code: { query: DispatchQuery; reply: Code; }; costs: { query: CostsQuery; reply: Costs; }; diff: { query: EmptyQuery; reply: Comparisons; }; durations: { query: DispatchQuery; reply: Durations; }; gpu: { query: GpuQuery; reply: Gpu; }; iteration: { query: IterationQuery; reply: LoopIteration | null; }; occurrence: { query: OccurrenceQuery; reply: Occurrence | null; }; overview: { query: DispatchQuery; reply: Overview; }; source: { query: SourceQuery; reply: Source; }; status: { query: EmptyQuery; reply: ServerStatus; }; timeline: { query: TimelineQuery; reply: Timeline; }; tracks: { query: DispatchQuery; reply: Tracks; }; wave: { query: WaveQuery; reply: Wave; }; };
+export type Section = { blocks: Array<Block>; caption: string; title: string; };
+export type Segment = { hue: Hue; share: number; state: Fill; title: string; };
+export type ServerStatus = { paths: Array<string>; work: Progress | null; };
+export type Setting = { name: string; value: string | null; };
+export type Severity = "problem" | "note";
+export type Side = { complete: boolean; dispatch: string; instructions_per_wave: number; kernel: string; lds_bytes: number | null; measured_waves: number; peak_waves_per_simd: number | null; target: string; time: Time; vgprs: number | null; workgroups: number; };
+export type SideName = "a" | "b";
+export type SideQuery = { side?: SideName; };
+export type Source = { file: string; found_at: string | null; lines: Array<string> | null; problem: string | null; };
+export type SourceCosts = { blocks: Array<BlockCost>; functions: Array<FunctionCost>; has_line_table: boolean; lines: Array<LineCost>; one_line_dominates: boolean; total_cycles: number; truncated: boolean; };
+export type SourceFrame = { file: string; function: string | null; line: number; };
+export type SourceLineCost = { file: number; inclusive_cycles: number; inclusive_share: string; line: number; self_cycles: number; self_share: string; };
+export type SourceQuery = { dispatch: number; file: number; side?: SideName; };
+export type Split = { idle: number; issuing: ByUnit; stalled: ByUnit; waiting: Waits; };
+export type Spot = { address: number; code_object: number; instruction: string; source: Array<SourceFrame>; };
+export type Stalls = { loads: number; stall_cycles: number; };
+export type States = { idle: Array<number>; issuing: Array<number>; stall: Array<number>; stalled: Array<number>; unit: Array<number>; wait: Array<number>; waiting: Array<number>; };
+export type Status = "complete" | "unplaced" | "cut" | "lost_data" | "no_instructions";
+export type Steps = { begin: Array<number>; cycles: Array<number>; kind: Array<number>; row: Array<number | null>; stall: Array<number>; wave: Array<number>; };
+export type Stretches = { idle: number; issue: number; stall: number; };
+export type Table = { columns: Array<[string, Align]>; rows: Array<TableRow>; };
+export type TableRow = { cells: Array<Cell>; } | { note: Cell; };
+export type Throughput = { operations: number; peak_operations_per_second: number | null; type: string; };
+export type Tile = { remark: string; title: string; unit: string; value: string; };
+export type Time = { at_least_cycles: number | null; cycles: number | null; launches: number; microseconds: number | null; timed_launches: number; };
+export type TimeChange = { after: number | null; before: number | null; noise: number | null; };
+export type TimeVerdict = "not_comparable" | "inconclusive" | "faster" | "slower" | "same";
+export type Timeline = { first: number; from: number; to: number; tracks: Array<Track>; };
+export type TimelineQuery = { by: TrackKind; count?: number; dispatch: number; first?: number; from: number; loop?: number; side?: SideName; to: number; width: number; };
+export type Tone = "plain" | "code" | "faint" | "strong" | "good" | "warning" | "bad";
+export type Track = { arrows: Array<Arrow>; busy: Array<number> | null; iterations: Array<Lap>; markers: Array<Marker>; states: States | null; steps: Steps | null; waves: Array<Wave>; };
+export type TrackKind = "wave" | "unit";
+export type Tracks = { from: number; to: number; unit: Array<UnitTrack>; wave: Array<WaveTrack>; };
+export type UnitCycles = { branch: number; bvh: number; lds: number; matrix: number; other: number; scalar: number; valu: number; vmem: number; };
+export type UnitTrack = { cu: number; engine: number; kind: number; simd: number; };
+export type UnitUtilisation = { counter: string; mean: number; peak: number; unit: string; };
+export type Units = { busy_cycles: UnitCycles; exposed: Array<Exposure>; exposed_truncated: boolean; hidden_cycles: Stretches; resident_cycles: number; total_cycles: Stretches; };
+export type Verdict = "same" | "within_noise" | "uncertain" | "faster" | "slower" | "not_comparable";
+export type WaitLink = { cycles: number; from_earlier_iteration: boolean; hits: number; ledger_cycles: number; load: Spot; median_distance_cycles: number; memory: Memory; released: number; share: number; shared_hits: number; wait: Spot; waited_hits: number; };
+export type Waits = { barrier: number; lds: number; other: number; sleep: number; smem: number; store_drain: number; translation: number; unexplained: number; vmem: number; };
+export type Wave = { begin: number; end: number; instructions: number; status: Status; track: number; wave: number; };
+export type WaveCounts = { complete: number; cut: number; lost_data: number; no_instructions: number; unplaced: number; unread: number; };
+export type WaveId = { begin_cycle: number; cu: number; simd: number; slot: number; };
+export type WaveQuery = { dispatch: number; side?: SideName; wave: number; };
+export type WaveTrack = { cu: number; engine: number; simd: number; slot: number; };
+export type Which = "next" | "previous" | "nearest";
+export type WhichIteration = "typical" | "next" | "previous";

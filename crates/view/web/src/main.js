@@ -35,7 +35,7 @@ async function currentView(signal) {
   signal.throwIfAborted();
   const subject = chosenDispatch(capture, side);
   header.showDispatch(subject);
-  return subject ? VIEWS[view](subject, signal) : emptyCapture(capture.health);
+  return subject ? VIEWS[view](subject, signal) : emptyCapture(capture);
 }
 
 let shown = new AbortController();

@@ -19,7 +19,7 @@ async function expectOverview(viewer, report) {
   await expect(viewer.page.getByRole("heading", { level: 1 })).toHaveText(report.kernel);
   await expect(viewer.card("Health")).toContainText("The capture is sound");
   await expect(viewer.card("Mean wave life")).toContainText(
-    whole(Math.floor(report.wave_cycles / report.measured_waves)),
+    whole(report.wave_cycles / report.measured_waves),
   );
   await expect(viewer.card(report.matrix ? "Matrix pipe busy" : "VALU busy")).toContainText(
     percent(pipe.utilisation),
@@ -33,7 +33,7 @@ async function expectOverview(viewer, report) {
       percent(cycles / report.wave_cycles),
     ),
   );
-  const ledger = viewer.page.getByRole("region", { name: /^While the/ });
+  const ledger = viewer.page.getByRole("region", { name: /^(Matrix pipe|VALU)$/ });
   await expect(ledger.locator("td").nth(2)).toHaveText(
     percent(Math.max(...Object.values(pipe.idle_cycles)) / pipe.resident_cycles),
   );

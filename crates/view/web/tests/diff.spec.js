@@ -1,14 +1,14 @@
 import { expect, hex, percent, test, whole } from "./support/viewer.js";
 import { json, simulated } from "./support/wavesight.js";
 
-const PATHS = [simulated("slow"), simulated("fast")];
+const PATHS = [simulated("before"), simulated("after")];
 
 test("two captures are compared as by the command line, side by side", async ({ viewer, page }) => {
   const [pair] = json("diff", ...PATHS).dispatches;
   const { time_cycles: time, wave_life_cycles: life, instructions } = pair;
   await viewer.open(PATHS);
   await expect(viewer.card("Verdict")).toContainText(
-    `B is fasterKernel time −${percent(1 - time.after / time.before)} ± ${percent(time.noise / time.before)}`,
+    `B is fasterkernel time -${percent(1 - time.after / time.before)} ± ${percent(time.noise / time.before)}`,
   );
   await expect(viewer.card("Figures").locator("td")).toContainText([
     "mean wave life",
@@ -29,7 +29,7 @@ test("two captures are compared as by the command line, side by side", async ({ 
   await expect(viewer.instruction).toContainText(hex(after.address) + after.instruction);
   await viewer.press("1");
   await expect(viewer.card("Kernel time")).toContainText(`${whole(time.after)} cycles`);
-  await expect(viewer.card("Mean wave life")).toContainText(whole(Math.floor(life.after)));
-  await viewer.button("A · slow").click();
-  await expect(viewer.card("Mean wave life")).toContainText(whole(Math.floor(life.before)));
+  await expect(viewer.card("Mean wave life")).toContainText(whole(life.after));
+  await viewer.button("A · before").click();
+  await expect(viewer.card("Mean wave life")).toContainText(whole(life.before));
 });

@@ -30,7 +30,7 @@ test("a loop has a bracket, and a wait leads to its load", async ({ viewer }) =>
   } = json("report", EXAMPLE).dispatches[0];
   await viewer.open(EXAMPLE, "#view=trace");
   await expect(viewer.listing.locator(".loop")).toHaveText(
-    `loop ${hex(loop.header)}: 98.6%, 64 iterations of 1,126 cycles`,
+    `loop ${hex(loop.header)}: 98.6%, 64 iterations a wave, period 1,126`,
   );
   await viewer.row(load.address).click();
   await viewer.press("h");

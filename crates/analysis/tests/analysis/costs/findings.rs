@@ -12,6 +12,7 @@ fn findings(kernel: &TiledLoop) -> Vec<Finding> {
     assert_sums(&report.costs);
     let idle = 1.0 - report.costs.matrix.unwrap().utilisation;
     assert!(report.findings.iter().all(|finding| finding.max_gain <= idle + 1e-3));
+    assert!(report.findings.iter().all(|finding| !finding.figures.is_empty()));
     report.findings
 }
 
@@ -35,6 +36,10 @@ fn a_load_issued_too_late() {
     let kernel = TiledLoop { prefetch: false, multiplies: 4, ..TiledLoop::default() };
     let finding = assert_first(kernel, Pattern::LateLoad, "s_waitcnt vmcnt(0)");
     assert!(finding.evidence.contains("global_load_dwordx4"), "{finding:#?}");
+    let (wait, share) = (finding.figures["mean_wait_cycles"], finding.figures["wave_time_share"]);
+    for words in [format!("for {wait:.0} cycles"), format!("take {:.1}% of", 100.0 * share)] {
+        assert!(finding.evidence.replace(',', "").contains(&words), "{finding:#?}");
+    }
 }
 
 #[test]

@@ -101,13 +101,7 @@ impl<'a> Listing<'a> {
             if let Some(of) =
                 self.annotation.loops.iter().find(|of| (of.code_object, of.header) == place)
             {
-                let (each, period) =
-                    (of.iterations as f64 / of.waves.max(1) as f64, of.period_cycles.median);
-                title += &format!(
-                    ": {} a wave, period {}",
-                    count(each.round() as u64, "iteration"),
-                    number(period.round() as u64)
-                );
+                title += &format!(": {}", wavesight_query::report::loop_summary(of));
             }
             self.table.note(TEXT, LOOP, title);
             self.source = None;
@@ -116,9 +110,9 @@ impl<'a> Listing<'a> {
     }
 
     fn instruction(&mut self, row: &'a Row) {
-        let mean = |cycles: u64| match cycles.saturating_add(row.hits / 2).checked_div(row.hits) {
-            None | Some(0) => String::new(),
-            Some(mean) => number(mean),
+        let mean = |cycles: u64| {
+            let mean = Some(layout::mean(cycles, row.hits));
+            mean.filter(|mean| row.hits > 0 && mean != "0").unwrap_or_default()
         };
         let idle = self.share(row.idle_cycles);
         if idle >= LEAST_IDLE_SHARE.max(self.args.min_share) {

@@ -15,7 +15,7 @@ use wavesight_analysis::annotate::{Annotation, LoopChoice, Options, WaveChoice};
 
 use crate::exit::Outcome;
 use crate::input::{self, Input};
-use crate::layout::{self, WIDTH, count, number};
+use crate::layout::{self, WIDTH, count, listed_share as share_text, number};
 use crate::output::{self, FAINT, HEADING};
 use crate::progress;
 
@@ -163,15 +163,6 @@ fn heat(share: f64) -> Style {
         0.05.. => AnsiColor::Red.on_default().bold(),
         0.005.. => AnsiColor::Yellow.on_default(),
         _ => Style::new(),
-    }
-}
-
-/// `12.3%`, and nothing for no cycles at all.
-fn share_text(share: f64) -> String {
-    match share {
-        0.0005.. => format!("{:.1}%", 100.0 * share),
-        0.0 => String::new(),
-        _ => "<0.1%".into(),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Each recorder gets its own remedies. The analysis crate tests their limits.
 
+use serde_json::json;
 use wavesight_sqtt::{Category, Generation};
 use wavesight_synth::{Trace, place};
 
@@ -16,6 +17,12 @@ fn one_gfx11_engine_is_told_a_buffer_below_512_mib() {
         trace.program(0x1000).at(20).start(wave).at(40).issue(wave, Category::Salu).finish(),
     );
     let problems = Value::from(lab.problems(&["."]));
+    let setting = |name, value| json!([{"name": name, "value": value}]);
+    let actions = json!([
+        {"action": "record", "recorder": "rocprofv3", "settings": setting("--att-buffer-size", "0x1ff00000")},
+        {"action": "record", "recorder": "tinygrad", "settings": setting("SQTT_BUFFER_SIZE", "511")},
+    ]);
+    assert_eq!(problems[0]["actions"], actions);
     assert_mentions(problems, &["--att-buffer-size 0x1ff00000", "SQTT_BUFFER_SIZE=511, in MiB"]);
 }
 

@@ -59,6 +59,90 @@ fn over_ssh_it_prints_the_tunnel_and_serves_the_report_with_one_thread() {
     assert_eq!(viewing.ask("costs?dispatch=0&wave=1")["waves"], 1);
 }
 
+/// Adds each title, caption, paragraph and table row in the sections of `sheet` to `lines`.
+fn lines_of(sheet: &Value, lines: &mut Vec<String>) {
+    let text = |cell: &Value| cell["text"].as_str().unwrap().to_owned();
+    match sheet {
+        Value::Array(all) => all.iter().for_each(|one| lines_of(one, lines)),
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                match (name.as_str(), field) {
+                    ("cells", Value::Array(cells)) => {
+                        lines.push(Vec::from_iter(cells.iter().map(text)).join(" "));
+                    }
+                    ("note" | "paragraph", cell) => lines.push(text(cell)),
+                    ("loops" | "tiles" | "chart" | "tone" | "kernel" | "short_kernel", _) => {}
+                    (_, Value::String(words)) => lines.push(words.clone()),
+                    _ => lines_of(field, lines),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Whatever the page says of `sheet`, the terminal's `text` must say too. Gives how much that is.
+#[track_caller]
+fn assert_same_words(sheet: &Value, text: &str) -> usize {
+    let words = |text: &str| {
+        Vec::from_iter(text.split([' ', '\n', '█', '░', '│']).filter(|word| !word.is_empty()))
+            .join(" ")
+    };
+    let (mut lines, printed) = (Vec::new(), words(text));
+    lines_of(sheet, &mut lines);
+    // The terminal cuts a long instruction short, but the figures come before it.
+    let cut = Vec::from_iter(text.lines().filter_map(|line| Some(words(line.split_once('…')?.0))));
+    for line in lines.iter().map(|line| words(line)) {
+        let is_printed = printed.contains(&line) || cut.iter().any(|start| line.starts_with(start));
+        assert!(is_printed, "{line}:\n{text}");
+    }
+    lines.len()
+}
+
+/// Holds the overview and the listing of the costliest dispatch at `path` to `report` and `annotate`.
+fn assert_both_screens_agree(lab: &Lab, path: &str) {
+    let viewing = Viewing::start(&mut lab.command(&["view", path, "--no-open"]));
+    let ask =
+        |route| viewing.ask(&format!("{route}?dispatch={}", viewing.ask("capture")["costliest"]));
+    let report = lab.run(0, &["report", path, "--top", "8"]).out;
+    assert!(assert_same_words(&ask("overview")["sheet"], &report) > 25);
+
+    let (code, costs) = (ask("code"), ask("costs"));
+    let listing = lab.run(0, &["annotate", path, "--wide"]).out.replace(',', "");
+    let mut compared = 0;
+    for (row, address) in code["address"].as_array().unwrap().iter().enumerate() {
+        let address = format!("{:#x}", address.as_u64().unwrap());
+        let [hits, each] = [&costs["hits"][row], &costs["per_hit"]["cycles"][row]]
+            .map(|it| it.as_f64().unwrap().to_string());
+        let is_shown = |line: &str| {
+            let words = Vec::from_iter(line.split_whitespace().take(6));
+            words.contains(&&*address)
+                && words[0] == costs["share"][row]
+                && words.windows(2).any(|pair| pair == [&hits, &each])
+        };
+        if each != "0" {
+            assert!(listing.lines().any(is_shown), "{address}: {hits} × {each}\n{listing}");
+            compared += 1;
+        }
+    }
+    assert!(compared > 10);
+}
+
+#[test]
+fn the_page_has_the_words_and_figures_of_the_terminal() {
+    assert_both_screens_agree(&super::annotating::with_example(), "gemm");
+}
+
+/// In the first, the wait at 0x1f50 takes 157.6 cycles, so a mean that is cut off shows.
+#[test]
+#[ignore = "needs the real captures in ../shared"]
+fn the_page_agrees_with_the_terminal_on_real_captures() {
+    for name in ["gfx950-mxfp4-m128-v0", "gfx1100-custom_lds_sync-9ec021"] {
+        let path = super::neighbours::fault(&format!("../../data/captures/{name}"));
+        assert_both_screens_agree(&Lab::new(), &path);
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn it_gives_the_browser_a_private_file_and_removes_it_on_a_signal() {

@@ -3,10 +3,10 @@
 import { showHint } from "./banner.js";
 import { NO_SELECTION, state } from "./state.js";
 
-/** @import { Capture, DispatchEntry, OfDispatch, Side } from "../api.js" */
+/** @import { Capture, DispatchEntry, DispatchQuery, SideName } from "../api.js" */
 /** @import { State } from "./url.js" */
 
-/** @type {Side[]} */
+/** @type {SideName[]} */
 export const SIDES = ["a", "b"];
 
 /**
@@ -14,7 +14,7 @@ export const SIDES = ["a", "b"];
  * @typedef {object} Subject
  * @property {Capture} capture
  * @property {DispatchEntry} entry
- * @property {OfDispatch} of The part of a query that chooses the dispatch.
+ * @property {DispatchQuery} of The part of a query that chooses the dispatch.
  */
 
 /**
@@ -34,7 +34,7 @@ export function dispatchNames({ dispatches }) {
 /**
  * The dispatch that the URL names, or else the costliest.
  * @param {Capture} capture
- * @param {Side} side
+ * @param {SideName} side
  * @returns {Subject | null}
  */
 export function chosenDispatch(capture, side) {

@@ -1,14 +1,14 @@
 import { isExported, recall } from "../server/ask.js";
 import { button, buttonGroup } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { fileName, shortName } from "../ui/format.js";
+import { fileName } from "../ui/format.js";
 import { dispatchNames, SIDES, toDispatch } from "./dispatches.js";
 import { helpSheet } from "./help.js";
 import { keyHint, onKeys } from "./keys.js";
 import { link, update } from "./state.js";
 import { toggleTheme } from "./theme.js";
 
-/** @import { Capture, Side } from "../api.js" */
+/** @import { Capture, SideName } from "../api.js" */
 /** @import { Subject } from "./dispatches.js" */
 
 const TITLES = { overview: "Overview", trace: "Trace", gpu: "GPU", diff: "Diff" };
@@ -62,7 +62,7 @@ export class Header {
     onKeys({ ...goTo, theme: toggleTheme, help: showHelp });
   }
 
-  /** @param {View} current @param {Side} side */
+  /** @param {View} current @param {SideName} side */
   showView(current, side) {
     for (const [view, tab] of this.#tabs) tab.ariaCurrent = view === current ? "page" : null;
     for (const [index, node] of this.#sides.entries()) {
@@ -79,10 +79,10 @@ export class Header {
       fill(this.#picker, dispatchOptions(subject.capture));
     this.#subject = subject;
     Object.assign(this.#picker, { hidden: !subject, selectedIndex: subject?.of.dispatch ?? -1 });
-    document.title = subject ? `${shortName(subject.entry.kernel, 60)} · Wavesight` : "Wavesight";
+    document.title = subject ? `${subject.entry.label} · Wavesight` : "Wavesight";
   }
 
-  /** Goes to the dispatch there that is compared with the one shown. @param {Side} side */
+  /** Goes to the dispatch there that is compared with the one shown. @param {SideName} side */
   async #goToSide(side) {
     const { side: from = "a", dispatch = -1 } = this.#subject?.of ?? {};
     if (this.#subject && side === from) return;
@@ -91,15 +91,15 @@ export class Header {
       recall("capture", { side }),
     ]);
     const pair = pairs.find((pair) => pair[from].includes(dispatch));
-    update({ capture: side, ...toDispatch(pair && dispatchNames(capture)[pair[side][0]]) });
+    update({ capture: side, ...toDispatch(pair && dispatchNames(capture)[pair[side][0] ?? 0]) });
   }
 }
 
 /** @param {Capture} capture */
 function dispatchOptions(capture) {
   const names = dispatchNames(capture);
-  return capture.dispatches.map(({ kernel, waves }, index) => {
-    const text = `Dispatch ${names[index]} · ${shortName(kernel, 60)}`;
+  return capture.dispatches.map(({ label, waves }, index) => {
+    const text = `Dispatch ${names[index]} · ${label}`;
     return el("option", { value: names[index] }, text, !waves && " (no instructions)");
   });
 }

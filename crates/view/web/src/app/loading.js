@@ -5,6 +5,7 @@ import { el, fill } from "../ui/dom.js";
 import { whole } from "../ui/format.js";
 
 const POLL_MS = 250;
+/** @type {Record<string, string>} */
 const STAGES = { report: "Decoding the capture", index: "Indexing the timeline" };
 
 /**

@@ -2,7 +2,7 @@ import { keyHint } from "../app/keys.js";
 import { update, watch } from "../app/state.js";
 import { button, buttonGroup } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { count, decimal, whole } from "../ui/format.js";
+import { amount, count, whole } from "../ui/format.js";
 import { lengthOf, middleOf } from "./viewport.js";
 
 /** @import { Span } from "../app/url.js" */
@@ -28,7 +28,7 @@ export function readout(viewport, hertz, signal) {
     fill(
       measured,
       `Span of ${count(cycles, "cycle")}`,
-      !!hertz && `, ${decimal((1e9 * cycles) / hertz)} ns`,
+      !!hertz && `, ${amount((1e9 * cycles) / hertz)} ns`,
     );
   };
   watch([viewport.spanKey], showSpan, signal);

@@ -1,45 +1,45 @@
 // Two captures: what changed, beside their listings.
 
 import { dispatchNames, toDispatch } from "../app/dispatches.js";
-import { link, state } from "../app/state.js";
+import { state } from "../app/state.js";
 import { healthBox } from "../overview/health.js";
 import { recall } from "../server/ask.js";
 import { Program } from "../trace/program.js";
 import { el } from "../ui/dom.js";
-import { shortName } from "../ui/format.js";
+import { sectionCard } from "../ui/sections.js";
 import { split } from "../ui/split.js";
-import { card, table } from "../ui/table.js";
-import { timeChange, VERDICTS } from "./changes.js";
 import { PairedListings } from "./listings.js";
-import { causeCards, figuresCard, verdictCard } from "./summary.js";
 
-/** @import { Comparison, Side } from "../api.js" */
+/** @import { PairSheet, Section, SideName } from "../api.js" */
 /** @import { Subject } from "../app/dispatches.js" */
-/** @import { Diff } from "../results.js" */
-
-const LISTED_DISPATCHES = 20;
 
 /** @param {Subject} subject @param {AbortSignal} signal */
 export async function diffView({ of }, signal) {
   const [comparison, { paths }] = await Promise.all([recall("diff", {}), recall("status", {})]);
-  const { diff, pairs } = comparison;
+  const { diff, pairs, sheets, health, paired, unpaired } = comparison;
   const chosen = pairs.findIndex((pair) => pair[state.capture].includes(of.dispatch));
   const pair = state.dispatch ? chosen : 0;
-  const [indices, compared] = [pairs[pair], diff.dispatches[pair]];
+  const [indices, sheet] = [pairs[pair], sheets[pair]];
   const names = dispatchNames(await recall("capture", { side: "a" }));
-  const others = [
-    pairs.length > (compared ? 1 : 0) && pairsCard(comparison, names),
-    unpairedCard(diff),
+  /** @param {Section} section */
+  const card = (section) =>
+    sectionCard(section, (index) => ({ capture: "a", ...toDispatch(names[index]) }));
+  const others = [pairs.length > (sheet ? 1 : 0) && card(paired), ...unpaired.map(card)];
+  const problems = [
+    !diff.check_before.sound && healthBox(diff.check_before, health[0]),
+    !diff.check_after.sound && healthBox(diff.check_after, health[1]),
   ];
-  if (!indices || !compared) {
+  if (!indices || !sheet) {
     const title = pairs.length
       ? "The other capture has no dispatch to compare with this one"
       : "These captures have no dispatches to compare";
-    return el("div", "sheet empty", el("h2", "", title), problems(diff), others);
+    return el("div", "sheet empty", el("h2", "", title), problems, others);
   }
-  /** @param {Side} side @param {string} [path] */
+  const cards = [verdictCard(sheet), ...problems, ...sheet.sections.map(card), ...others];
+  if (!sheet.is_comparable) return el("div", "sheet", cards);
+  /** @param {SideName} side @param {string} [path] */
   const load = async (side, path = "") => {
-    const [dispatch] = indices[side];
+    const [dispatch = 0] = indices[side];
     const [capture, code] = await Promise.all([
       recall("capture", { side }),
       recall("code", { side, dispatch }),
@@ -52,63 +52,17 @@ export async function diffView({ of }, signal) {
     recall("alignment", { pair }),
   ]);
   signal.throwIfAborted();
-  if (compared.verdict === "not_comparable")
-    return el("div", "sheet", verdictCard(compared), problems(diff), others);
-  const summary = el(
-    "div",
-    "diff-summary",
-    verdictCard(compared),
-    problems(diff),
-    figuresCard(compared),
-    causeCards(compared),
-    others,
-  );
-  return split(
-    "summary",
-    "columns",
-    0.35,
-    summary,
-    new PairedListings(alignment, { a, b }, signal).node,
-  );
+  const listings = new PairedListings(alignment, { a, b }, signal);
+  return split("summary", "columns", 0.4, el("div", "diff-summary", cards), listings.node);
 }
 
-/** @param {Diff} diff */
-const problems = ({ check_before: A, check_after: B }) =>
-  Object.entries({ A, B }).map(
-    ([name, health]) => !health.sound && healthBox(health, `Capture ${name}`),
+/** @param {PairSheet} sheet */
+const verdictCard = ({ kernels, verdict, change, reason, sides, caveats }) =>
+  el(
+    "section",
+    { class: "card diff-verdict", "aria-label": "Verdict" },
+    el("code", "faint", kernels.join(" ")),
+    el("h1", verdict.tone, verdict.text),
+    [change, reason].map((text) => text && el("p", "", text)),
+    [`A: ${sides[0]}`, `B: ${sides[1]}`, ...caveats].map((text) => el("p", "faint", text)),
   );
-
-/** @param {Comparison} comparison @param {string[]} names Those of A's dispatches. */
-function pairsCard({ diff, pairs }, names) {
-  const rows = diff.dispatches
-    .slice(0, LISTED_DISPATCHES)
-    .map((one, index) => ({ ...one, name: names[pairs[index]?.a[0] ?? -1] }));
-  return card(
-    "Kernels in both",
-    "by their time in A",
-    table(rows, [
-      ["A", "number", (row) => row.before.dispatch],
-      ["B", "number", (row) => row.after.dispatch],
-      [
-        "kernel",
-        "elastic code",
-        (row) => link({ capture: "a", ...toDispatch(row.name) }, shortName(row.before.kernel, 40)),
-      ],
-      ["time", "number", (row) => timeChange(row)],
-      ["", "", ({ verdict }) => el("span", VERDICTS[verdict].style, VERDICTS[verdict].word)],
-    ]),
-  );
-}
-
-/** @param {Diff} diff */
-function unpairedCard({ only_before: A, only_after: B }) {
-  const rows = Object.entries({ A, B }).flatMap(([side, all]) =>
-    all.slice(0, LISTED_DISPATCHES).map((one) => ({ ...one, side })),
-  );
-  const columns = table(rows, [
-    ["only in", "", (row) => row.side],
-    ["dispatch", "number", (row) => row.dispatch],
-    ["kernel", "elastic code", (row) => shortName(row.kernel, 40)],
-  ]);
-  return rows.length > 0 && card("Kernels without a pair", "they pair by their names", columns);
-}

@@ -1,20 +1,19 @@
 import { SIDES } from "../app/dispatches.js";
 import { state, update, watch } from "../app/state.js";
 import { instructionText } from "../listing/instruction-text.js";
-import { traceLink } from "../overview/links.js";
 import { button, buttonGroup } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { amount, count, fileName, hex } from "../ui/format.js";
+import { fileName, hex } from "../ui/format.js";
 import { bar, isWait, kindLook } from "../ui/kinds.js";
 import { greatest, ratio } from "../ui/numbers.js";
+import { traceLink } from "../ui/sections.js";
 import { pane } from "../ui/split.js";
 import { VirtualList } from "../ui/virtual-list.js";
-import { growthText } from "./changes.js";
 
-/** @import { Alignment, Side } from "../api.js" */
+/** @import { Alignment, SideName } from "../api.js" */
 /** @import { Program } from "../trace/program.js" */
 
-/** @typedef {Record<Side, { program: Program, dispatch: string, path: string }>} Sides */
+/** @typedef {Record<SideName, { program: Program, dispatch: string, path: string }>} Sides */
 
 /** The two listings with their instructions paired, and the cycles per wave of each. */
 export class PairedListings {
@@ -37,8 +36,7 @@ export class PairedListings {
       (index) => this.#select(index),
     );
 
-    const size = (/** @type {number} */ index) => Math.abs(this.#growth(index));
-    const ranked = [...alignment.a.keys()].sort((one, other) => size(other) - size(one));
+    const { ranked } = alignment;
     /** @param {number} step */
     const go = (step) =>
       this.#select(ranked[Math.max(0, ranked.indexOf(this.#selected) + step)] ?? this.#selected);
@@ -57,18 +55,11 @@ export class PairedListings {
     };
     watch(["in_a", "in_b"], follow, signal);
 
-    const [added, removed] = SIDES.map(
-      (side) => alignment[side].filter((row) => row === null).length,
-    );
     const toolbar = el(
       "div",
       "toolbar",
       el("h2", "", "Side by side"),
-      el(
-        "span",
-        "faint",
-        `cycles per wave; ${count(added ?? 0, "instruction")} only in B, ${removed} only in A`,
-      ),
+      el("span", "faint", alignment.caption),
       el("span", "spacer"),
       links,
       buttonGroup(
@@ -92,15 +83,7 @@ export class PairedListings {
     );
   }
 
-  /** @param {number} index */
-  #growth(index) {
-    return (
-      (this.#alignment.b_cycles_per_wave[index] ?? 0) -
-      (this.#alignment.a_cycles_per_wave[index] ?? 0)
-    );
-  }
-
-  /** @param {number} index @param {Side} side */
+  /** @param {number} index @param {SideName} side */
   #placeOf(index, side) {
     const row = this.#alignment[side][index] ?? null;
     return row === null ? null : this.#sides[side].program.placeOf(row);
@@ -111,7 +94,7 @@ export class PairedListings {
     update({ in_a: this.#placeOf(index, "a"), in_b: this.#placeOf(index, "b") });
   }
 
-  /** @param {Side} side */
+  /** @param {SideName} side */
   #traceLink(side) {
     const instruction = this.#placeOf(this.#selected, side);
     const { dispatch } = this.#sides[side];
@@ -124,17 +107,18 @@ export class PairedListings {
   /** @param {number} index */
   #line(index) {
     const [a, b] = SIDES.map((side) => this.#half(index, side));
+    const growth = this.#alignment.texts[index]?.[2];
     const node = el(
       "div",
       "pair",
       a,
-      el("span", "pair-growth", growthText(this.#growth(index))),
+      el("span", `pair-growth ${growth?.startsWith("-") ? "good" : "bad"}`, growth),
       b,
     );
     return Object.assign(node, { ariaSelected: String(index === this.#selected) });
   }
 
-  /** @param {number} index @param {Side} side */
+  /** @param {number} index @param {SideName} side */
   #half(index, side) {
     const { a, b } = this.#alignment;
     const row = this.#alignment[side][index] ?? null;
@@ -155,7 +139,7 @@ export class PairedListings {
         hex(program.placeOf(row).address),
       ),
       el("span", "clipped", instructionText(text)),
-      el("span", "number", amount(cycles)),
+      el("span", "number", this.#alignment.texts[index]?.[SIDES.indexOf(side)]),
       bar({
         share: ratio(cycles, this.#longestBar),
         hue: kindLook(kind).hue,

@@ -10,7 +10,6 @@ import { emptyCapture } from "../overview/health.js";
 import { ask, oneAtATime, recall } from "../server/ask.js";
 import { chooser } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
-import { count, decimal, percent } from "../ui/format.js";
 import { swatch } from "../ui/kinds.js";
 import { pane, split } from "../ui/split.js";
 import { SeriesChart } from "./series.js";
@@ -18,17 +17,16 @@ import { UnitChart } from "./units.js";
 
 /** @import { Subject } from "../app/dispatches.js" */
 /** @import { Coverage } from "../chart/stage.js" */
-/** @import { DispatchReport } from "../results.js" */
 
 /** @param {Subject} subject @param {AbortSignal} signal */
 export async function gpuView({ capture, of }, signal) {
-  const [outline, { report, recording }] = await Promise.all([
+  const [outline, { recording }] = await Promise.all([
     recall("gpu", { ...of, width: 256, count: 1 }),
     recall("overview", of),
   ]);
   signal.throwIfAborted();
   if (!outline.units.length)
-    return emptyCapture(capture.health, "The capture does not say where this dispatch's waves ran");
+    return emptyCapture(capture, "The capture does not say where this dispatch's waves ran");
   const viewport = new Viewport("gpu_", outline.whole, signal);
   const [series, units] = [new SeriesChart(outline), new UnitChart(outline)];
   const upper = new Stage(
@@ -59,7 +57,7 @@ export async function gpuView({ capture, of }, signal) {
   onKeys({ clear: () => update({ gpu_span: null }) }, signal);
 
   const engines = new Set(outline.units.map(({ engine }) => engine)).size;
-  const facts = el("span", "faint", summary(report, outline.units.length, engines));
+  const facts = el("span", "faint clipped", outline.summary);
   const toolbar = el(
     "div",
     "toolbar",
@@ -98,15 +96,4 @@ export async function gpuView({ capture, of }, signal) {
   const node = pane("GPU", toolbar, charts, el("div", "footer", key));
   node.classList.add("gpu");
   return node;
-}
-
-/** @param {DispatchReport} report @param {number} units @param {number} engines */
-function summary({ launched_waves, occupancy }, units, engines) {
-  const facts = [
-    `${count(launched_waves, "wave")} on ${count(units, "compute unit")} of ${count(engines, "engine")}`,
-    occupancy &&
-      `${decimal(occupancy.mean_waves_per_simd)} waves per SIMD (peak ${occupancy.peak_waves_per_simd})`,
-    occupancy?.tail_share && `tail ${percent(occupancy.tail_share)} of CU time`,
-  ];
-  return facts.filter(Boolean).join(" · ");
 }

@@ -2,7 +2,7 @@
 
 import { lengthOf } from "../chart/viewport.js";
 import { el, fill } from "../ui/dom.js";
-import { amount, percent, whole } from "../ui/format.js";
+import { amount, whole } from "../ui/format.js";
 import { clamp, greatest } from "../ui/numbers.js";
 import { factSheet } from "../ui/tooltip.js";
 
@@ -102,7 +102,7 @@ export class SeriesChart {
 
   /** @param {number} row @param {number} value */
   #text(row, value) {
-    return this.#series[row]?.is_utilisation ? `${percent(value)} busy` : amount(value);
+    return this.#series[row]?.is_utilisation ? `${amount(100 * value)}% busy` : amount(value);
   }
 
   /** @param {number} room */

@@ -6,7 +6,7 @@ import { isExported } from "../server/ask.js";
 import { isLimited } from "../trace/costs.js";
 import { button, chooser } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { count, hex, mnemonic, percent } from "../ui/format.js";
+import { count, hex, mnemonic } from "../ui/format.js";
 import { selectedLinks } from "./lines.js";
 
 /** @import { Costs } from "../api.js" */
@@ -34,7 +34,7 @@ export function costControls(signal) {
       [
         "exposed",
         "Exposed",
-        "Only the cycles in which the pipe stood idle; not with a span or one wave",
+        "Its share of the idle ledger: the cycles in which the pipe stood idle; not with a span or one wave",
       ],
     ],
     signal,
@@ -119,12 +119,11 @@ const linkTexts = (program, costs) =>
       const isWait = link.wait_row === program.selectedRow;
       const row = isWait ? link.load_row : link.wait_row;
       const name = `${mnemonic(program.textOf(row))} ${hex(program.placeOf(row).address)}`;
-      const distance = `${count(Math.round(link.median_distance_cycles), "cycle")} ${isWait ? "earlier" : "later"}`;
-      const title = `${percent(link.waited_hits, link.hits)} of its ${count(link.hits, "execution")} waited`;
+      const distance = `${link.distance} ${isWait ? "earlier" : "later"}`;
       const across = link.from_earlier_iteration && ", across iterations";
       return [
         index ? "; " : isWait ? "Waits for " : "Awaited by ",
-        button(name, title, () => program.select(row)),
+        button(name, link.waited, () => program.select(row)),
         `, ${distance}`,
         across,
       ];

@@ -2,7 +2,7 @@
 
 import { state } from "../app/state.js";
 
-/** @import { Costs, WaitLink } from "../api.js" */
+/** @import { Costs, AwaitedLoad } from "../api.js" */
 /** @import { Program } from "../trace/program.js" */
 
 /**
@@ -12,7 +12,7 @@ import { state } from "../app/state.js";
  * @property {Costs} costs
  * @property {boolean} isLimited
  * @property {number} longestBar
- * @property {Map<number, WaitLink[]>} linksByWait
+ * @property {Map<number, AwaitedLoad[]>} linksByWait
  */
 
 /**
@@ -26,16 +26,9 @@ import { state } from "../app/state.js";
 /** Hiding fewer instructions than this behind a line saves nothing. */
 const SHORTEST_FOLD = 3;
 
-/**
- * A row's figure, in total, per wave or per hit as the state says.
- * @param {Costs} costs
- * @param {number[]} column
- * @param {number} row
- */
-export function scaled(costs, column, row) {
-  const divisor = { total: 1, wave: costs.waves, hit: costs.hits[row] }[state.cost];
-  return divisor ? (column[row] ?? 0) / divisor : 0;
-}
+/** The columns in total, per wave or per hit, as the state says. @param {Costs} costs */
+export const scaled = (costs) =>
+  ({ total: costs, wave: costs.per_wave, hit: costs.per_hit })[state.cost];
 
 /**
  * Whether a row did not run. Some do without a hit, as the trace has no entry for them.
@@ -51,15 +44,11 @@ export const isCold = ({ program, costs, isLimited }, row) =>
  * @returns {Entry[]}
  */
 export function listEntries(sheet, unfolded) {
-  const { costs } = sheet;
   if (state.sort === "address") return inAddressOrder(sheet, unfolded);
-  const column = {
-    cost: costs.cycles,
-    hits: costs.hits,
-    stall: costs.stall_cycles,
-    idle: costs.idle_cycles,
-  }[state.sort];
-  const keys = state.sort === "hits" ? column : column.map((_, row) => scaled(costs, column, row));
+  const { cycles, stall_cycles, idle_cycles } = scaled(sheet.costs);
+  const keys = { cost: cycles, hits: sheet.costs.hits, stall: stall_cycles, idle: idle_cycles }[
+    state.sort
+  ];
   return [...keys.keys()]
     .filter((row) => !isCold(sheet, row) || state.cold === "shown")
     .sort((one, other) => (keys[other] ?? 0) - (keys[one] ?? 0))

@@ -3,7 +3,7 @@
 import { el } from "../ui/dom.js";
 import { greatest } from "../ui/numbers.js";
 
-/** @import { Code, WaitLink } from "../api.js" */
+/** @import { Code, AwaitedLoad } from "../api.js" */
 /** @import { Entry } from "./entries.js" */
 
 const MOST_LANES = 6;
@@ -15,7 +15,7 @@ export const loopLanes = (code) =>
 /**
  * @param {Entry} entry
  * @param {Code} code
- * @param {WaitLink[]} links Those of the selected instruction.
+ * @param {AwaitedLoad[]} links Those of the selected instruction.
  */
 export function gutter(entry, code, links) {
   const lanes = Array.from({ length: loopLanes(code) }, () => "");
@@ -41,7 +41,7 @@ export function gutter(entry, code, links) {
   );
 }
 
-/** @param {Entry} entry @param {WaitLink[]} links */
+/** @param {Entry} entry @param {AwaitedLoad[]} links */
 function linkShape({ type, row }, links) {
   const ends = links.flatMap((link) => [link.wait_row, link.load_row]);
   const [first, last] = [Math.min(...ends), Math.max(...ends)];

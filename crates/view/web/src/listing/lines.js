@@ -2,14 +2,14 @@
 
 import { state } from "../app/state.js";
 import { el } from "../ui/dom.js";
-import { amount, count, hex, percent, shortName, whole } from "../ui/format.js";
+import { amount, count, hex } from "../ui/format.js";
 import { bar, isWait, kindLook } from "../ui/kinds.js";
 import { ratio } from "../ui/numbers.js";
 import { isCold, scaled } from "./entries.js";
 import { gutter } from "./gutter.js";
 import { instructionText, marked } from "./instruction-text.js";
 
-/** @import { CodeLoop, Costs, Kind, WaitLink } from "../api.js" */
+/** @import { CodeLoop, Costs, AwaitedLoad } from "../api.js" */
 /** @import { Program } from "../trace/program.js" */
 /** @import { Entry, Sheet } from "./entries.js" */
 
@@ -21,7 +21,7 @@ import { instructionText, marked } from "./instruction-text.js";
 export const selectedLinks = ({ selectedRow }, { links }) =>
   links.filter((link) => link.wait_row === selectedRow || link.load_row === selectedRow);
 
-/** @param {Entry} entry @param {Sheet} sheet @param {WaitLink[]} links */
+/** @param {Entry} entry @param {Sheet} sheet @param {AwaitedLoad[]} links */
 export function listingLine(entry, sheet, links) {
   const { code } = sheet.program;
   const brackets = state.sort === "address" ? gutter(entry, code, links) : el("span", "gutter");
@@ -35,7 +35,7 @@ export function listingLine(entry, sheet, links) {
     el(
       "span",
       "note clipped",
-      entry.type === "function" && shortName(entry.name, 100),
+      entry.type === "function" && entry.name,
       entry.type === "fold" && `⋯ ${count(entry.length, "instruction")} ${absence}`,
       loop && loopNote(loop, sheet.isLimited),
     ),
@@ -46,21 +46,18 @@ export function listingLine(entry, sheet, links) {
  * @param {CodeLoop} loop
  * @param {boolean} isLimited Its figures are those of the whole dispatch.
  */
-function loopNote({ report }, isLimited) {
-  const { header, iterations, waves, period_cycles, share } = report;
-  const figures = `: ${percent(share)}, ${amount(iterations / waves)} iterations of ${whole(period_cycles.mean)} cycles`;
-  return `loop ${hex(header)}${isLimited ? "" : figures}`;
-}
+const loopNote = ({ report, summary }, isLimited) =>
+  `loop ${hex(report.header)}${isLimited ? "" : `: ${summary}`}`;
 
 /** @param {number} row @param {Sheet} sheet @param {HTMLElement} brackets */
 function instructionLine(row, sheet, brackets) {
   const { program, costs, longestBar, linksByWait } = sheet;
-  const { hits, cycles, stall_cycles, idle_cycles } = costs;
+  const { hits, cycles, stall_cycles, idle_cycles } = scaled(costs);
   const search = state.search.trim().toLowerCase();
   const text = program.textOf(row);
-  /** @param {string} name @param {number} value */
-  const figure = (name, value) => el("span", `number ${name}`, value > 0 && amount(value));
-  const cost = scaled(costs, cycles, row);
+  /** @param {string} name @param {number[]} column */
+  const figure = (name, column) =>
+    el("span", `number ${name}`, !!column[row] && amount(column[row]));
   const stalled = costs.measure === "all" ? ratio(stall_cycles[row] ?? 0, cycles[row] ?? 0) : 0;
   const [awaited] = linksByWait.get(row) ?? [];
   const target = program.code.target[row] ?? null;
@@ -70,12 +67,12 @@ function instructionLine(row, sheet, brackets) {
   const node = el(
     "div",
     `line instruction${isCold(sheet, row) ? " cold" : ""}${program.rowsOf(state.line).has(row) ? " related" : ""}`,
-    costBar(ratio(cost, longestBar), stalled, program.code.kind[row]),
-    el("span", "number share", cost > 0 && percent(cycles[row] ?? 0, costs.total_cycles)),
-    figure("cost", cost),
-    figure("stall", scaled(costs, stall_cycles, row)),
-    figure("idle", scaled(costs, idle_cycles, row)),
-    figure("hits", state.cost === "wave" ? scaled(costs, hits, row) : (hits[row] ?? 0)),
+    costBar(ratio(cycles[row] ?? 0, longestBar), stalled, program.code.kind[row]),
+    el("span", "number share", costs.share[row]),
+    figure("cost", cycles),
+    figure("stall", stall_cycles),
+    figure("idle", idle_cycles),
+    figure("hits", hits),
     el("span", "number address", marked(hex(program.placeOf(row).address), search)),
     brackets,
     el(
@@ -93,7 +90,7 @@ function instructionLine(row, sheet, brackets) {
 /**
  * @param {number} share
  * @param {number} stalled The part of it before the issue.
- * @param {Kind | null | undefined} kind
+ * @param {number | null | undefined} kind
  */
 function costBar(share, stalled, kind) {
   const { hue } = kindLook(kind);

@@ -12,7 +12,7 @@ import { loopLanes } from "./gutter.js";
 import { listingLine, selectedLinks } from "./lines.js";
 import { Search } from "./search.js";
 
-/** @import { WaitLink } from "../api.js" */
+/** @import { AwaitedLoad } from "../api.js" */
 /** @import { CurrentCosts } from "../trace/costs.js" */
 /** @import { Program } from "../trace/program.js" */
 /** @import { Entry, Sheet } from "./entries.js" */
@@ -25,7 +25,7 @@ class Listing {
   #entries = [];
   /** @type {Set<number>} */
   #unfolded = new Set();
-  /** @type {WaitLink[]} */
+  /** @type {AwaitedLoad[]} */
   #links = [];
   /** @type {Sheet | undefined} */
   #sheet;
@@ -100,25 +100,27 @@ class Listing {
 
   #rebuild() {
     const [program, { value: costs, isLimited }] = [this.#program, this.#costs];
-    const { rows } = program;
-    /** @param {number[]} column */
-    const most = (column) => greatest(rows.map((row) => scaled(costs, column, row)));
+    const { cycles, stall_cycles, idle_cycles, hits } = scaled(costs);
     const linksByWait = Map.groupBy(costs.links, (link) => link.wait_row);
-    this.#sheet = { program, costs, isLimited, longestBar: most(costs.cycles), linksByWait };
+    this.#sheet = { program, costs, isLimited, longestBar: greatest(cycles), linksByWait };
+    /** @param {number[]} column */
+    const width = (column) => amount(Math.round(greatest(column))).length;
     const widths = {
-      cost: amount(Math.round(this.#sheet.longestBar)).length,
-      stall: amount(Math.round(most(costs.stall_cycles))).length,
-      idle: amount(Math.round(most(costs.idle_cycles))).length,
-      hits: amount(greatest(costs.hits)).length,
+      cost: width(cycles),
+      stall: width(stall_cycles),
+      idle: width(idle_cycles),
+      hits: width(hits),
       address: hex(greatest(program.code.address)).length,
       lanes: loopLanes(program.code) + 1,
     };
-    for (const [name, width] of Object.entries(widths))
-      this.node.style.setProperty(`--${name}`, String(width));
+    for (const [name, characters] of Object.entries(widths))
+      this.node.style.setProperty(`--${name}`, String(characters));
     this.#entries = listEntries(this.#sheet, this.#unfolded);
     this.#links = selectedLinks(program, costs);
     this.#list.setLength(this.#entries.length);
-    this.#search.setOrder(state.sort === "address" ? rows : this.#entries.map(({ row }) => row));
+    this.#search.setOrder(
+      state.sort === "address" ? program.rows : this.#entries.map(({ row }) => row),
+    );
     const selected = this.#indexOf(program.selectedRow);
     if (selected >= 0 && state.sort === "address") this.#list.reveal(selected);
   }

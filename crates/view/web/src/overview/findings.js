@@ -1,53 +1,25 @@
 import { el } from "../ui/dom.js";
-import { hex, percent, sourceLine, whole } from "../ui/format.js";
-import { ratio } from "../ui/numbers.js";
-import { card } from "../ui/table.js";
-import { placeLink, traceLink } from "./links.js";
+import { card, linkTo, traceLink } from "../ui/sections.js";
 
-/** @import { DispatchReport, Finding, Pipe } from "../results.js" */
+/** @import { Advice, AdviceItem } from "../api.js" */
 
-/** @param {DispatchReport} report @param {Pipe} pipe */
-export function findingsCard({ findings }, pipe) {
-  if (!findings.length) {
-    const reason = pipe.unknown_opcodes.length
-      ? "None: they need the cycles of every matrix instruction."
-      : `None: no known pattern has ${percent(0.05)} of SIMD time at stake.`;
-    return card("Findings", null, el("p", "faint", reason));
-  }
-  const items = findings.map((finding) => findingItem(finding, pipe.resident_cycles));
-  return card(
-    "Findings",
-    "by the SIMD time at stake; their gains overlap",
-    el("ol", "findings", items),
-  );
-}
+/** @param {Advice} advice */
+export const findingsCard = ({ heading, items }) =>
+  card(heading.title, heading.caption, el("ol", "findings", items.map(findingItem)));
 
-/** @param {Finding} finding @param {number} resident */
-function findingItem({ title, place, evidence, advice, stake_cycles, max_gain }, resident) {
-  const stake = ratio(stake_cycles, resident);
-  const where =
-    place && [hex(place.address), sourceLine(place.source[0])].filter(Boolean).join(" · ");
+/** @param {AdviceItem} item */
+function findingItem({ title, place, evidence, advice, stake, stake_share, gain }) {
+  // A finding without an instruction is about occupancy, which the GPU view shows.
+  const link = place?.link ? linkTo(place.link, title) : traceLink({ view: "gpu" }, title);
   return el(
     "li",
     "",
-    el(
-      "div",
-      { class: "stake", "--share": stake },
-      el("b", "", `${whole(100 * stake)}%`),
-      "at stake",
-    ),
+    el("div", { class: "stake", "--share": stake_share }, el("b", "", stake), "at stake"),
     el(
       "div",
       "",
-      el(
-        "header",
-        "",
-        // A finding without an instruction is about occupancy, which the GPU view shows.
-        el("h3", "", place ? placeLink(place, title) : traceLink({ view: "gpu" }, title)),
-        el("span", "faint", `up to ${whole(100 * max_gain)}% less time`),
-      ),
-      place &&
-        el("p", "place clipped", placeLink(place, el("code", "", place.instruction)), " ", where),
+      el("header", "", el("h3", "", link), el("span", "faint", gain)),
+      place?.link && el("p", "place clipped", linkTo(place.link, el("code", "", place.text))),
       el("p", "faint", evidence),
       el("p", "advice", advice),
     ),

@@ -1,7 +1,8 @@
 // Crops an exported file's timeline to the screen, and summarises it where
 // steps are too thin to see.
 
-import { isWait, KIND_COUNT } from "../ui/kinds.js";
+import { KINDS } from "../names.js";
+import { isWait } from "../ui/kinds.js";
 import { sum } from "../ui/numbers.js";
 
 /** @import { States, Timeline, TimelineQuery, Track } from "../api.js" */
@@ -14,7 +15,7 @@ import { sum } from "../ui/numbers.js";
  * @returns {Timeline}
  */
 export function cropTimeline(whole, steps, query) {
-  const { from, to, first, count, width, by } = query;
+  const { from, to, first = 0, count = Infinity, width, by } = query;
   const shown = steps.slice(first, first + count).map((all) => {
     const inSpan = all.filter(({ begin, cycles }) => begin < to && begin + cycles >= from);
     return { all, inSpan };
@@ -63,7 +64,7 @@ function withSteps(track, all, kept, from) {
 function summarise(steps, track, { from, to, width, by }) {
   const perCycle = width / (to - from);
   /** For each column, the percentage of it that each kind covers. */
-  const coverage = () => Array.from({ length: width }, () => Array(KIND_COUNT).fill(0));
+  const coverage = () => Array.from({ length: width }, () => Array(KINDS.length).fill(0));
   /** @param {number[][]} columns @param {number} kind @param {number} begin @param {number} end */
   const cover = (columns, kind, begin, end) => {
     const left = Math.max(0, (begin - from) * perCycle);

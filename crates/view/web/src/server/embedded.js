@@ -3,7 +3,7 @@
 import { stepsOf } from "../timeline/steps.js";
 import { cropTimeline } from "./embedded-timeline.js";
 
-/** @import { CodeLoop, Embedded, Iteration, IterationQuery, Routes, Seek } from "../api.js" */
+/** @import { CodeLoop, Embedded, LoopIteration, IterationQuery, Routes } from "../api.js" */
 
 /**
  * @param {Embedded} file
@@ -21,7 +21,7 @@ export function embeddedRoutes(file) {
     steps.wave.flatMap((all, track) =>
       all.filter((step) => step.row === row).map((step) => ({ ...step, row, track })),
     );
-  /** @param {CodeLoop} loop @returns {Iteration[]} */
+  /** @param {CodeLoop} loop @returns {LoopIteration[]} */
   const iterations = ({ header_row }) =>
     executions(header_row).map((header, index, all) => {
       const next = all[index + 1];
@@ -35,7 +35,7 @@ export function embeddedRoutes(file) {
     if (!loop) return null;
     if (which !== "typical") return seek(iterations(loop), which, from);
     // The window is chosen for the main loop. For another, the period nearest its median has to do.
-    /** @param {Iteration} one */
+    /** @param {LoopIteration} one */
     const oddness = ({ begin, end }) => Math.abs(end - begin - loop.report.period_cycles.median);
     const [nearest = null] = iterations(loop).sort((one, other) => oddness(one) - oddness(other));
     return (index === 0 && file.typical) || nearest;
@@ -68,7 +68,7 @@ function lacks(what) {
  * @template {{ wave: number, begin: number }} Item
  * @param {Item[]} items
  * @param {"nearest" | "next" | "previous"} which
- * @param {Seek} from
+ * @param {{ at?: number, wave?: number }} from
  */
 function seek(items, which, { at = 0, wave }) {
   const direction = { nearest: 0, next: 1, previous: -1 }[which];

@@ -1,7 +1,7 @@
 import { update, watch } from "../app/state.js";
 import { button } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { fileName, percent, shortName, sourceLine } from "../ui/format.js";
+import { sourceLine } from "../ui/format.js";
 import { greatest, ratio, sum } from "../ui/numbers.js";
 
 /** @import { Call } from "../api.js" */
@@ -80,13 +80,20 @@ export class FlameGraph {
 
   /** @param {Box} box @param {number} left @param {number} width */
   #element(box, left, width) {
-    const { function: name, file, called_from, depth, self_cycles, inclusive_cycles } = box.call;
+    const {
+      function: name,
+      label,
+      called_from,
+      depth,
+      self_cycles,
+      self_share,
+      inclusive_share: share,
+    } = box.call;
     const { total_cycles } = this.#costs.value;
     const line = called_from && this.#program.lineOf(called_from);
-    const share = percent(inclusive_cycles, total_cycles);
     const title = [
       name,
-      `${share} in all, ${percent(self_cycles, total_cycles)} its own`,
+      `${share} in all, ${self_share} its own`,
       line && `inlined at ${sourceLine(line)}`,
     ];
     const select = () => {
@@ -103,17 +110,7 @@ export class FlameGraph {
       "--depth": depth,
       "--heat": Math.sqrt(ratio(self_cycles, total_cycles)),
     };
-    return el(
-      "button",
-      props,
-      el(
-        "span",
-        "",
-        shortName(name ?? fileName(this.#program.code.files[file] ?? ""), 0).replace("(…)", ""),
-        " ",
-        el("small", "", share),
-      ),
-    );
+    return el("button", props, el("span", "", label, " ", el("small", "", share)));
   }
 
   #markSelection() {

@@ -4,12 +4,12 @@ import { pane } from "../ui/split.js";
 import { FlameGraph } from "./flame.js";
 import { SourceText } from "./text.js";
 
-/** @import { OfDispatch } from "../api.js" */
+/** @import { DispatchQuery } from "../api.js" */
 /** @import { CurrentCosts } from "../trace/costs.js" */
 /** @import { Program } from "../trace/program.js" */
 
 /**
- * @param {OfDispatch} of
+ * @param {DispatchQuery} of
  * @param {Program} program
  * @param {CurrentCosts} costs
  * @param {AbortSignal} signal

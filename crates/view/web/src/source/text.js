@@ -1,13 +1,13 @@
 import { update, watch } from "../app/state.js";
 import { oneAtATime, recall } from "../server/ask.js";
 import { el, fill } from "../ui/dom.js";
-import { fileName, percent } from "../ui/format.js";
+import { fileName } from "../ui/format.js";
 import { bar } from "../ui/kinds.js";
-import { greatest, ratio, sum } from "../ui/numbers.js";
+import { greatest, ratio } from "../ui/numbers.js";
 import { VirtualList } from "../ui/virtual-list.js";
 import { highlighted } from "./highlight.js";
 
-/** @import { Costs, OfDispatch, Source } from "../api.js" */
+/** @import { Costs, DispatchQuery, Source } from "../api.js" */
 /** @import { CurrentCosts } from "../trace/costs.js" */
 /** @import { Program } from "../trace/program.js" */
 
@@ -30,7 +30,7 @@ export class SourceText {
   #list;
 
   /**
-   * @param {OfDispatch} of
+   * @param {DispatchQuery} of
    * @param {Program} program
    * @param {CurrentCosts} costs
    * @param {AbortSignal} signal
@@ -89,21 +89,18 @@ export class SourceText {
   #showCosts() {
     if (!this.#shown) return;
     const { file, source } = this.#shown;
-    const { lines, total_cycles } = this.#costs.value;
-    const byFile = Map.groupBy(lines, (line) => line.file);
-    const options = this.#program.code.files.map((path, index) => {
-      const share = percent(
-        sum(byFile.get(index)?.map((line) => line.self_cycles) ?? []),
-        total_cycles,
-      );
-      return el(
+    const { lines, file_shares } = this.#costs.value;
+    const options = this.#program.code.files.map((path, index) =>
+      el(
         "option",
         { title: path, selected: index === file },
-        `${fileName(path)} · ${share}`,
-      );
-    });
+        `${fileName(path)} · ${file_shares[index]}`,
+      ),
+    );
     fill(this.picker, options).title = source.found_at ?? source.file;
-    this.#lineCosts = new Map(byFile.get(file)?.map((line) => [line.line, line]));
+    this.#lineCosts = new Map(
+      lines.filter((line) => line.file === file).map((line) => [line.line, line]),
+    );
     this.#longestBar = greatest(lines.map((line) => line.inclusive_cycles));
     // A line that ran is listed even if the text lacks it.
     const numbers = new Set([
@@ -125,8 +122,8 @@ export class SourceText {
   #line(index) {
     const number = this.#numbers[index] ?? 0;
     const file = this.#shown?.file;
-    const { self_cycles: own = 0, inclusive_cycles: all = 0 } = this.#lineCosts.get(number) ?? {};
-    const { total_cycles } = this.#costs.value;
+    const cost = this.#lineCosts.get(number);
+    const { self_cycles: own = 0, inclusive_cycles: all = 0 } = cost ?? {};
     const stack = this.#program.stackOf(this.#program.selectedRow);
     const isCaller = stack.some((frame) => frame.file === file && frame.line === number);
     const node = el(
@@ -136,8 +133,8 @@ export class SourceText {
         { share: ratio(own, this.#longestBar), hue: "accent" },
         { share: ratio(all - own, this.#longestBar), hue: "accent", state: "waiting" },
       ),
-      el("span", "number total", all > 0 && percent(all, total_cycles)),
-      el("span", "number self faint", own > 0 && percent(own, total_cycles)),
+      el("span", "number total", cost?.inclusive_share),
+      el("span", "number self faint", cost?.self_share),
       el("span", "number line-number faint", number > 0 && number),
       el("span", "source-text", this.#textOf(number)),
     );

@@ -1,5 +1,6 @@
 // The timeline's tooltips.
 
+import { FLAWS } from "../names.js";
 import { el } from "../ui/dom.js";
 import { count, hex, mnemonic, whole } from "../ui/format.js";
 import { isWait, kindLook, swatch } from "../ui/kinds.js";
@@ -10,13 +11,6 @@ import { iterationAt } from "./marks.js";
 /** @import { Track } from "../api.js" */
 /** @import { Program } from "../trace/program.js" */
 /** @import { Step } from "./steps.js" */
-
-const STATUSES = {
-  complete: "",
-  unplaced: "not matched to code",
-  cut: "cut short",
-  lost_data: "lost data",
-};
 
 /**
  * @param {Step} step
@@ -78,7 +72,7 @@ export function describeColumn({ waves, states, busy }, cycle, column) {
         ])
       : null;
   });
-  return factSheet(wave ? `Wave ${wave.wave} ${STATUSES[wave.status]}` : "Around here", [
+  return factSheet(wave ? `Wave ${wave.wave} ${FLAWS[wave.status] ?? ""}` : "Around here", [
     ["cycle", whole(Math.floor(cycle))],
     ...shares,
     busy && ["busy", `${whole(busy[column] ?? 0)}%`],

@@ -6,7 +6,7 @@ import { isSelected } from "./blocks.js";
 import { stepAt } from "./steps.js";
 import { NEARBY_CYCLES, stepsNear } from "./tracks.js";
 
-/** @import { Iteration, Occurrence } from "../api.js" */
+/** @import { LoopIteration, Occurrence } from "../api.js" */
 /** @import { Scene, TrackChart } from "./tracks.js" */
 
 /** What is shown around one instruction, at least. */
@@ -172,7 +172,7 @@ export class Navigator {
   /**
    * @param {"typical" | "next" | "previous"} which
    * @param {object} seek
-   * @returns {Promise<Iteration | null>}
+   * @returns {Promise<LoopIteration | null>}
    */
   #iteration(which, seek) {
     const { of, program } = this.#scene;

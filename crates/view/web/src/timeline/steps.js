@@ -1,4 +1,4 @@
-/** @import { Kind, Timeline } from "../api.js" */
+/** @import { Timeline } from "../api.js" */
 
 /**
  * One execution of an instruction, with its begin on the engine's clock.
@@ -6,7 +6,7 @@
  * @property {number} begin
  * @property {number} cycles
  * @property {number} stall
- * @property {Kind} kind
+ * @property {number} kind
  * @property {number | null} row
  * @property {number} wave
  */

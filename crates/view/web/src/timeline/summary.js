@@ -1,10 +1,11 @@
 // Paints a track that is too dense for its steps: a stack of wave states in each column.
 
 import { contextOf } from "../chart/palette.js";
-import { KIND_COUNT, kindLook } from "../ui/kinds.js";
+import { KINDS } from "../names.js";
+import { kindLook } from "../ui/kinds.js";
 import { clamp } from "../ui/numbers.js";
 
-/** @import { Kind, Track } from "../api.js" */
+/** @import { Track } from "../api.js" */
 /** @import { Span } from "../app/url.js" */
 /** @import { Palette } from "../chart/palette.js" */
 /** @import { Band, Pen } from "../chart/pen.js" */
@@ -16,7 +17,7 @@ const images = new WeakMap();
  * @param {Pen} pen
  * @param {Track} track
  * @param {Span} span What the track covers.
- * @param {Kind | undefined} unit The track's, if it is a unit's.
+ * @param {number | undefined} unit The track's, if it is a unit's.
  * @param {Band} band
  */
 export function paintSummary(pen, track, span, unit, { top, height }) {
@@ -33,7 +34,7 @@ export function paintSummary(pen, track, span, unit, { top, height }) {
 /**
  * Pixels are written directly: a rectangle for each state of each column would take many frames.
  * @param {Track} track
- * @param {Kind | undefined} unit
+ * @param {number | undefined} unit
  * @param {Palette} palette
  * @param {number} height
  */
@@ -42,7 +43,7 @@ function imageOf({ states, busy }, unit, palette, height) {
   const image = new ImageData(issuing.length, height);
   const pixels = new Uint32Array(image.data.buffer);
   const { width } = image;
-  const paints = Array.from({ length: KIND_COUNT }, (_, kind) => palette[kindLook(kind).hue]);
+  const paints = Array.from({ length: KINDS.length }, (_, kind) => palette[kindLook(kind).hue]);
   let [x, y, reached] = [0, 0, 0];
   /** @param {number} percentage @param {number} pixel @param {number} stripe */
   const stack = (percentage = 0, pixel = 0, stripe = pixel) => {

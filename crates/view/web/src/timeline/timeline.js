@@ -14,7 +14,7 @@ import { greatest } from "../ui/numbers.js";
 import { Navigator } from "./navigator.js";
 import { TrackChart } from "./tracks.js";
 
-/** @import { OfDispatch } from "../api.js" */
+/** @import { DispatchQuery } from "../api.js" */
 /** @import { Program } from "../trace/program.js" */
 /** @import { Scene } from "./tracks.js" */
 
@@ -22,7 +22,7 @@ const MOST_MARKER_LANES = 6;
 /** A key that is held down must not run far ahead of a slow connection. */
 const MOST_WAITING_MOVES = 4;
 
-/** @param {OfDispatch} of @param {Program} program @param {AbortSignal} signal */
+/** @param {DispatchQuery} of @param {Program} program @param {AbortSignal} signal */
 export async function timelinePane(of, program, signal) {
   const [tracks, { recording }] = await Promise.all([recall("tracks", of), recall("overview", of)]);
   signal.throwIfAborted();

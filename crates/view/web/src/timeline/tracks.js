@@ -16,7 +16,8 @@ import {
 import { stepAt, stepsOf } from "./steps.js";
 import { paintSummary } from "./summary.js";
 
-/** @import { OfDispatch, Timeline, TimelineQuery, Tracks } from "../api.js" */
+/** @import { DispatchQuery, Timeline, TimelineQuery, Tracks } from "../api.js" */
+/** @import { Coverage } from "../chart/stage.js" */
 /** @import { Band, Pen } from "../chart/pen.js" */
 /** @import { Point } from "../chart/stage.js" */
 /** @import { Viewport } from "../chart/viewport.js" */
@@ -25,7 +26,7 @@ import { paintSummary } from "./summary.js";
 
 /**
  * @typedef {object} Scene
- * @property {OfDispatch} of
+ * @property {DispatchQuery} of
  * @property {Tracks} tracks
  * @property {Program} program
  * @property {Viewport} viewport
@@ -45,7 +46,7 @@ export const NEARBY_CYCLES = 500;
 
 /** The rows of the timeline, by wave or by unit, and the reply that they show. */
 export class TrackChart {
-  /** @type {{ query: TimelineQuery, reply: Timeline, steps: (Step[] | null)[] } | null} */
+  /** @type {{ query: TimelineQuery & Coverage, reply: Timeline, steps: (Step[] | null)[] } | null} */
   #loaded = null;
   #scene;
   #by;
@@ -176,7 +177,7 @@ export class TrackChart {
 }
 
 /**
- * @param {OfDispatch} of
+ * @param {DispatchQuery} of
  * @param {"wave" | "unit"} by
  * @param {number} track
  * @param {number} cycle

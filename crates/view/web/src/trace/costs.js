@@ -2,12 +2,12 @@ import { showHint } from "../app/banner.js";
 import { state, update, watch } from "../app/state.js";
 import { ask, isExported, oneAtATime, recall } from "../server/ask.js";
 
-/** @import { Costs, OfDispatch } from "../api.js" */
+/** @import { Costs, DispatchQuery } from "../api.js" */
 
 /** Whether costs are limited to a span or a wave. An exported file has only those of the whole. */
 export const isLimited = () => !isExported && (state.span !== null || state.only_wave !== null);
 
-/** @param {OfDispatch} of */
+/** @param {DispatchQuery} of */
 function fetchCosts(of) {
   if (!isLimited()) return recall("costs", { ...of, measure: state.latency });
   return ask("costs", { ...of, ...state.span, wave: state.only_wave ?? undefined }).catch(
@@ -23,7 +23,7 @@ function fetchCosts(of) {
 export class CurrentCosts {
   #changes = new EventTarget();
 
-  /** @param {OfDispatch} of @param {AbortSignal} signal */
+  /** @param {DispatchQuery} of @param {AbortSignal} signal */
   static async load(of, signal) {
     const current = new CurrentCosts(
       await recall("costs", { ...of, measure: state.latency }),

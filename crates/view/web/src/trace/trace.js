@@ -19,7 +19,7 @@ import { Program } from "./program.js";
 /** @param {Subject} subject @param {AbortSignal} signal */
 export async function traceView({ capture, entry, of }, signal) {
   if (!entry.waves)
-    return emptyCapture(capture.health, "No wave of this dispatch had its instructions traced");
+    return emptyCapture(capture, "No wave of this dispatch had its instructions traced");
   const [code, costs] = await Promise.all([recall("code", of), CurrentCosts.load(of, signal)]);
   signal.throwIfAborted();
   const program = new Program(code);
