@@ -3,17 +3,17 @@
 use anyhow::{Result, ensure};
 
 use crate::amplify::amplify;
-use crate::process::Measured;
+use crate::process::Measurement;
 use crate::{Bench, GFX950, median};
 
 const JOBS: usize = 2;
 const ROUNDS: usize = 5;
 
 /// Runs each of `N` commands once in every round, so that a busy moment weighs on all alike.
-struct Rounds<const N: usize>(Vec<[Measured; N]>);
+struct Rounds<const N: usize>(Vec<[Measurement; N]>);
 
 impl<const N: usize> Rounds<N> {
-    fn run(round: impl Fn() -> Result<[Measured; N]>) -> Result<Self> {
+    fn run(round: impl Fn() -> Result<[Measurement; N]>) -> Result<Self> {
         (0..ROUNDS).map(|_| round()).collect::<Result<_>>().map(Self)
     }
 

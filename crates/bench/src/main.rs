@@ -78,7 +78,7 @@ fn main() -> Result<()> {
     if wanted(Section::Scale) {
         scale::run(&bench)?;
     }
-    // Last, because a child's peak memory starts from that of its parent.
+    // This runs last, because a child's peak memory starts from that of its parent.
     if wanted(Section::Library) {
         library::run(&bench)?;
     }

@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use crate::Bench;
 
-pub struct Measured {
+pub struct Measurement {
     pub seconds: f64,
     /// The peak resident memory, mapped input included.
     pub megabytes: f64,
@@ -18,7 +18,7 @@ pub struct Measured {
     pub output: Vec<u8>,
 }
 
-fn measure(command: &mut Command) -> Result<Measured> {
+fn measure(command: &mut Command) -> Result<Measurement> {
     let start = Instant::now();
     let child = command.stdout(Stdio::piped()).spawn();
     let mut child = child.with_context(|| format!("cannot run {command:?}"))?;
@@ -33,7 +33,7 @@ fn measure(command: &mut Command) -> Result<Measured> {
     ensure!(waited > 0 && status == 0, "{command:?} failed");
     let unit = if cfg!(target_os = "macos") { 1.0 } else { 1024.0 };
     let megabytes = usage.ru_maxrss as f64 * unit / 1e6;
-    Ok(Measured { seconds: start.elapsed().as_secs_f64(), megabytes, output })
+    Ok(Measurement { seconds: start.elapsed().as_secs_f64(), megabytes, output })
 }
 
 impl Bench {
@@ -43,11 +43,11 @@ impl Bench {
         program
     }
 
-    pub fn report(&self, capture: &Path, jobs: usize) -> Result<Measured> {
+    pub fn report(&self, capture: &Path, jobs: usize) -> Result<Measurement> {
         measure(self.wavesight("report", capture, jobs).arg("--json"))
     }
 
-    pub fn export(&self, capture: &Path, jobs: usize) -> Result<Measured> {
+    pub fn export(&self, capture: &Path, jobs: usize) -> Result<Measurement> {
         let folder = TempDir::new()?;
         let mut command = self.wavesight("export", capture, jobs);
         let measured = measure(command.args(["--format", "stats-csv", "-o"]).arg(folder.path()))?;
@@ -55,7 +55,7 @@ impl Bench {
         for entry in walkdir::WalkDir::new(folder.path()).min_depth(1).sort_by_file_name() {
             output.extend(std::fs::read(entry?.path())?);
         }
-        Ok(Measured { output, ..measured })
+        Ok(Measurement { output, ..measured })
     }
 
     /// Seconds for the peer just to decode `capture`, in a process of its own.

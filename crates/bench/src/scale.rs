@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use wavesight_synth::{CaptureFolder, Elf, Resources, Simulation, TiledLoop};
 
 use crate::amplify::amplify;
-use crate::process::Measured;
+use crate::process::Measurement;
 use crate::{Bench, GFX950};
 
 const JOBS: usize = 2;
@@ -23,7 +23,7 @@ pub fn run(bench: &Bench) -> Result<()> {
 }
 
 /// The sum of a field over the dispatches of a report.
-fn total(report: &Measured, field: &str) -> Result<u64> {
+fn total(report: &Measurement, field: &str) -> Result<u64> {
     let report: Value = serde_json::from_slice(&report.output)?;
     let dispatches = report["dispatches"].as_array().map_or(&[][..], Vec::as_slice);
     Ok(dispatches.iter().filter_map(|dispatch| dispatch[field].as_u64()).sum())

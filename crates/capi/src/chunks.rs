@@ -17,11 +17,11 @@ use crate::{bytes, guarded, lock};
 const HEADER_BYTES: usize = 8;
 /// How many chunks, counted back from the latest, can still be cut.
 const KEPT_STARTS: usize = 1024;
-/// How long a scan waits for that of the chunk before it to begin.
-const PATIENCE: Duration = Duration::from_millis(100);
+/// The scan of a chunk waits this long for the scan of the chunk before it to begin.
+const SCAN_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// The state at the start of a chunk; `None` in a stream whose header is unknown.
-type Start = Option<Arc<Scanner>>;
+type ChunkStart = Option<Arc<Scanner>>;
 
 /// The chunks of a handle's trace.
 #[derive(Default)]
@@ -32,7 +32,7 @@ pub struct Stream {
 
 #[derive(Default)]
 struct Chunks {
-    starts: BTreeMap<u64, Start>,
+    starts: BTreeMap<u64, ChunkStart>,
     being_scanned: Vec<u64>,
 }
 
@@ -57,7 +57,7 @@ enum Found {
     Event(Event),
 }
 
-/// A scan asks for no instructions.
+/// A program that gives only the unit of LDS, since a scan asks for no instructions.
 struct LdsUnits<'a>(&'a Objects);
 
 impl Program for LdsUnits<'_> {
@@ -70,13 +70,13 @@ impl Program for LdsUnits<'_> {
     }
 }
 
-fn first_start(chunk: &[u8]) -> Start {
+fn first_start(chunk: &[u8]) -> ChunkStart {
     Scanner::new(chunk).ok().map(Arc::new)
 }
 
 impl Stream {
-    /// The records are delivered only afterwards: a callback may block, and the next chunk must not
-    /// have to wait for it.
+    /// Scans one chunk. The records are delivered only afterwards, because a callback may block and
+    /// the next chunk must not have to wait for it.
     fn scan(&self, index: u64, chunk: &[u8], objects: &Objects) -> Result<Vec<Found>, Status> {
         lock(&self.chunks).being_scanned.push(index);
         let _scanning = Scanning { stream: self, index };
@@ -107,16 +107,17 @@ impl Stream {
         Ok(found)
     }
 
-    /// A scan that has begun is sure to end, so only one that has not is given a time limit.
-    fn await_start(&self, index: u64) -> Result<Start, Status> {
-        let deadline = Instant::now() + PATIENCE;
+    /// Waits for the state at the start of a chunk. A scan that has begun is sure to end, so the
+    /// time limit applies only until it begins.
+    fn await_start(&self, index: u64) -> Result<ChunkStart, Status> {
+        let deadline = Instant::now() + SCAN_TIMEOUT;
         let mut chunks = lock(&self.chunks);
         loop {
             if let Some(start) = chunks.starts.get(&index) {
                 return Ok(start.clone());
             }
             let wait = match chunks.being_scanned.contains(&(index - 1)) {
-                true => Some(PATIENCE),
+                true => Some(SCAN_TIMEOUT),
                 false => deadline.checked_duration_since(Instant::now()),
             };
             let woken = self.scan_ended.wait_timeout(chunks, wait.ok_or(Status::OUT_OF_RESOURCES)?);
@@ -124,7 +125,7 @@ impl Stream {
         }
     }
 
-    fn kept_start(&self, index: u64, chunk: &[u8]) -> Result<Start, Status> {
+    fn kept_start(&self, index: u64, chunk: &[u8]) -> Result<ChunkStart, Status> {
         match index {
             0 => Ok(first_start(chunk)),
             _ => lock(&self.chunks).starts.get(&index).cloned().ok_or(Status::INVALID_ARGUMENT),

@@ -13,15 +13,15 @@ pub struct Deliverer {
     userdata: *mut c_void,
     generation: Generation,
     /// What has been sent of the records that come once per call.
-    sent: Sent,
+    sent: SentRecords,
     /// The callback's first result other than success, which ends the call.
     status: Status,
-    /// Only the quick scan says where a token is.
+    /// Whether records get their byte offsets. Only those of the quick scan do.
     byte_offsets: bool,
 }
 
 #[derive(Default)]
-struct Sent {
+struct SentRecords {
     gfxip: bool,
     frequency: bool,
     wave_incomplete: bool,
@@ -51,7 +51,7 @@ impl Deliverer {
             callback,
             userdata,
             generation: Generation::Gfx9,
-            sent: Sent::default(),
+            sent: SentRecords::default(),
             status: Status::SUCCESS,
             byte_offsets: false,
         }

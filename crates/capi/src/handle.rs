@@ -61,7 +61,8 @@ impl Drop for Decoding<'_> {
     }
 }
 
-/// `std::thread::current` would register a destructor.
+/// Identifies the calling thread, without the destructor that `std::thread::current` would
+/// register.
 fn this_thread() -> usize {
     thread_local!(static MARK: u8 = const { 0 });
     MARK.with(|mark| std::ptr::from_ref(mark).addr())
@@ -84,8 +85,9 @@ impl Handle {
         (state.settings.clone(), Decoding { handle: self, number })
     }
 
-    /// Waits for the decode calls that use the old settings, so that the caller may then free their
-    /// user data. From within one of their callbacks that would be for ever, so then it does not.
+    /// Changes a callback, and waits for the decode calls that use the old one, so that the caller
+    /// may then free its user data. It does not wait when called from one of their callbacks, since
+    /// that would deadlock.
     fn replace_callback(&self, change: impl FnOnce(&mut Settings)) {
         let mut state = lock(&self.state);
         change(&mut state.settings);

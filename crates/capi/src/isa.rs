@@ -30,7 +30,7 @@ impl CallbackProgram {
         Self { callback, userdata, text, generation: Generation::Gfx9, answered }
     }
 
-    /// The next buffer may come from another program at the same raw addresses.
+    /// Prepares for the next buffer, which may come from another program at the same raw addresses.
     pub fn begin_buffer(&mut self, generation: Generation) {
         let same_generation = std::mem::replace(&mut self.generation, generation) == generation;
         self.answered.retain(|pc, _| same_generation && pc.code_object != CodeObjectId::NONE);

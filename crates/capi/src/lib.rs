@@ -77,7 +77,7 @@ fn guarded(call: impl FnOnce() -> Result<(), Status>) -> Status {
     result.err().unwrap_or(Status::SUCCESS)
 }
 
-/// A panic in one call must not fail all later ones.
+/// Locks `mutex` even if it is poisoned, so that a panic in one call does not fail all later ones.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

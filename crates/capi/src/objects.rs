@@ -41,7 +41,8 @@ impl Objects {
         object.line_at(address, generation)
     }
 
-    /// Traces of gfx950 claim to be from an older chip, whose unit is smaller.
+    /// The unit of LDS of the GPU that the kernel at `entry` was compiled for. Traces of gfx950
+    /// claim to be from an older chip, whose unit is smaller.
     pub fn lds_unit(&self, entry: Pc) -> Option<u32> {
         Hardware::fact(&self.locate(entry)?.0.target_name(), |hardware| hardware.lds_unit_bytes)
     }

@@ -8,25 +8,25 @@ use crate::deliver::Deliverer;
 use crate::handle::Handle;
 use crate::isa::CallbackProgram;
 use crate::objects::Objects;
-use crate::spare::Lent;
+use crate::spare::BorrowedDecoder;
 use crate::types::{DataCallback, HandleId, IsaCallback, RecordCallback, Status};
 use crate::{bytes, guarded};
 
 /// One decode call, which may span several buffers.
 struct Call<'a> {
-    decoder: Lent,
-    code: Code<'a>,
+    decoder: BorrowedDecoder,
+    code: InstructionSource<'a>,
     sink: Deliverer,
 }
 
 /// The instructions come from the callback if there is one, and otherwise from the objects.
-struct Code<'a> {
+struct InstructionSource<'a> {
     callback: Option<CallbackProgram>,
     objects: &'a Objects,
     generation: Generation,
 }
 
-impl Program for Code<'_> {
+impl Program for InstructionSource<'_> {
     fn line(&mut self, pc: Pc) -> Option<Line> {
         match &mut self.callback {
             Some(callback) => callback.line(pc),
@@ -41,8 +41,12 @@ impl Program for Code<'_> {
 
 impl<'a> Call<'a> {
     fn new(callback: Option<CallbackProgram>, objects: &'a Objects, sink: Deliverer) -> Self {
-        let decoder = Lent::take();
-        Self { decoder, code: Code { callback, objects, generation: Generation::Gfx9 }, sink }
+        let decoder = BorrowedDecoder::take();
+        Self {
+            decoder,
+            code: InstructionSource { callback, objects, generation: Generation::Gfx9 },
+            sink,
+        }
     }
 
     fn decode(&mut self, trace: &[u8]) -> Result<(), Status> {

@@ -5,22 +5,22 @@ use std::sync::Mutex;
 
 use wavesight_sqtt::{Decoder, Delivery};
 
-/// A decoder that has grown larger is freed.
+/// A decoder whose buffers have grown beyond this is freed rather than kept.
 const MAX_RETAINED_BYTES: usize = 32 << 20;
 
 static SPARE: Mutex<Option<Decoder>> = Mutex::new(None);
 
 /// The decoder of one call. No call waits for the lock, which a `fork` may have left taken.
-pub(crate) struct Lent(pub Decoder);
+pub(crate) struct BorrowedDecoder(pub Decoder);
 
-impl Lent {
+impl BorrowedDecoder {
     pub fn take() -> Self {
         let spare = SPARE.try_lock().ok().and_then(|mut spare| spare.take());
         Self(spare.unwrap_or_else(|| Decoder::new().with_delivery(Delivery::Compatible)))
     }
 }
 
-impl Drop for Lent {
+impl Drop for BorrowedDecoder {
     fn drop(&mut self) {
         if self.0.retained_bytes() <= MAX_RETAINED_BYTES
             && let Ok(mut spare) = SPARE.try_lock()

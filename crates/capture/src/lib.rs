@@ -60,7 +60,7 @@ mod watch;
 
 pub use bytes::TraceBytes;
 pub use capture::{Capture, CodeObjectChoice, Options};
-pub use code::{Code, CompiledFile, Function, Lack, Origin, SourceFrame, Sources};
+pub use code::{Code, CompiledFile, Function, MissingCode, Origin, SourceFrame, Sources};
 pub use dispatch::{
     ByDispatch, DispatchKey, DispatchNumber, Launches, MAX_SEPARATE_DISPATCHES, Position, Selection,
 };

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 use wavesight_sqtt::Pc;
 
-use crate::find::names::Launch;
+use crate::find::names::RunKey;
 use crate::{Code, Error, Fold, Totals, Trace, TraceOutcome, decode, parallel};
 
-/// One recording: a trace for each shader engine, holding one dispatch or several.
+/// The traces that were recorded together, one for each shader engine. They hold one dispatch or
+/// several.
 pub struct Run {
     pub(crate) format: Format,
     /// The folder of `.att` files, the `.rgp` file or the `ui_output` folder.
@@ -18,7 +19,7 @@ pub struct Run {
     pub(crate) raw_folder: Option<PathBuf>,
     /// What its process's files start with, or the name of a file that stands alone.
     pub(crate) prefix: String,
-    pub(crate) launch: Option<Launch>,
+    pub(crate) run_key: Option<RunKey>,
     pub(crate) number: u64,
     pub(crate) code: Code,
     /// Whether it should have a trace for every engine of its `ui_output` folder.
@@ -66,7 +67,7 @@ impl Run {
             path: path.into(),
             raw_folder: None,
             prefix,
-            launch: None,
+            run_key: None,
             number: 0,
             code,
             expects_all_engines: false,
@@ -166,8 +167,8 @@ impl Run {
     ///
     /// Runs of two processes can have the same name.
     pub fn name(&self) -> String {
-        match self.launch {
-            Some(Launch { agent, dispatch }) => {
+        match self.run_key {
+            Some(RunKey { agent, dispatch }) => {
                 format!("ui_output_agent_{agent}_dispatch_{dispatch}")
             }
             None => self.prefix.clone(),
@@ -181,7 +182,7 @@ impl Run {
 
     /// The GPU's handle in its file names.
     pub fn agent(&self) -> Option<u64> {
-        self.launch.map(|launch| launch.agent)
+        self.run_key.map(|run_key| run_key.agent)
     }
 
     /// The program that it ran.

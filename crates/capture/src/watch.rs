@@ -10,7 +10,7 @@ use crate::{Error, Run};
 /// The files of a capture, as they were when it was opened.
 ///
 /// Files are read as they are needed, so a capture that is recorded again meanwhile would give a
-/// mix of two recordings. A result counts only if this finds no change after it was made.
+/// mix of two runs. A result counts only if this finds no change after it was made.
 #[derive(Clone, Default)]
 pub struct Watch {
     files: Arc<[Arc<InputFile>]>,

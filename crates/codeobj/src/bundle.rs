@@ -18,10 +18,10 @@ pub(crate) fn is_bundle(data: &[u8]) -> bool {
 pub(crate) struct Bundle {
     /// The bytes that it takes in its file, if that is known.
     pub size: Option<u64>,
-    pub entries: Result<Vec<Entry>, Fault>,
+    pub entries: Result<Vec<BundleEntry>, Fault>,
 }
 
-pub(crate) struct Entry {
+pub(crate) struct BundleEntry {
     /// Such as `hipv4-amdgcn-amd-amdhsa--gfx942:xnack-`.
     pub id: String,
     pub contents: Result<Bytes, Fault>,
@@ -52,7 +52,7 @@ fn plain(data: &Bytes) -> Result<Bundle, Fault> {
             let cause = format!("{size} bytes at byte {offset} pass its end, at byte {length}");
             Fault::damaged(PLAIN, cause)
         });
-        entries.push(Entry { id, contents });
+        entries.push(BundleEntry { id, contents });
     }
     Ok(Bundle { size: Some(end.max(header.position as u64)), entries: Ok(entries) })
 }

@@ -84,7 +84,7 @@ impl Container {
                 "" => self.name.clone(),
                 place => format!("{} ({place})", self.name),
             };
-            let open = |entry: bundle::Entry| match entry.contents {
+            let open = |entry: bundle::BundleEntry| match entry.contents {
                 Ok(bytes) => CodeObject::parse(name(&entry.id), bytes),
                 Err(fault) => Err(fault.in_file(&name(&entry.id))),
             };
@@ -130,7 +130,7 @@ impl fmt::Debug for Container {
 
 /// The entries of each bundle. Steps by size, since a signature can also occur inside data;
 /// only after a bundle of unknown size does it take the next aligned signature.
-fn bundles(bytes: &Bytes) -> impl Iterator<Item = Result<Vec<bundle::Entry>, Fault>> {
+fn bundles(bytes: &Bytes) -> impl Iterator<Item = Result<Vec<bundle::BundleEntry>, Fault>> {
     let mut offset = 0u64;
     let mut lost = false;
     iter::from_fn(move || {

@@ -16,7 +16,7 @@ pub(crate) enum Method {
 }
 
 impl Method {
-    /// The best that the format can do, on a run of one byte.
+    /// The most that the format can expand by, which it does on a run of one byte.
     fn max_ratio(self) -> u64 {
         match self {
             Self::Zlib => 1032,

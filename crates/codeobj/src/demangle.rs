@@ -15,7 +15,7 @@ const MAX_AMBIGUITIES: usize = 10;
 /// A name can refer to its own parts, so a short one can stand for gigabytes of text.
 const MAX_TEXT_BYTES: usize = 1 << 20;
 
-/// GNU's spelling, which the demangler gives, and LLVM's.
+/// Each pair is GNU's spelling, which the demangler gives, and LLVM's, which replaces it.
 const WORDS: &[(&str, &str)] = &[
     ("decltype(nullptr)", "std::nullptr_t"),
     ("decltype (", "decltype("),

@@ -110,7 +110,7 @@ impl Warnings {
         result.map_err(|cause| self.add(Fault::damaged(part, cause))).ok()
     }
 
-    /// The same for a part of the ELF structure.
+    /// Does what [`check`](Self::check) does, for a part of the ELF structure.
     pub fn check_elf<T>(&self, part: &str, result: Result<T, impl fmt::Display>) -> Option<T> {
         result.map_err(|cause| self.add(Fault::damaged_elf(part, cause))).ok()
     }

@@ -12,24 +12,24 @@ use libc::{SIGBUS, c_int, c_void, sigaction, siginfo_t};
 
 /// The place of one map. Entries are never freed, so that the handler can walk them without a lock.
 #[derive(Default)]
-struct Entry {
+struct GuardedRange {
     /// Odd while the entry is in use. It grows with every use, which exposes a torn read.
     version: AtomicUsize,
     start: AtomicUsize,
     end: AtomicUsize,
     flag: AtomicPtr<AtomicBool>,
-    next: AtomicPtr<Entry>,
+    next: AtomicPtr<GuardedRange>,
 }
 
-static FIRST: AtomicPtr<Entry> = AtomicPtr::new(ptr::null_mut());
+static FIRST: AtomicPtr<GuardedRange> = AtomicPtr::new(ptr::null_mut());
 /// Only ever tried, since a forked process may inherit it locked.
-static UNUSED: Mutex<Vec<&'static Entry>> = Mutex::new(Vec::new());
+static UNUSED: Mutex<Vec<&'static GuardedRange>> = Mutex::new(Vec::new());
 /// The action that the handler displaced.
 static DISPLACED: AtomicPtr<sigaction> = AtomicPtr::new(ptr::null_mut());
 static PAGE_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 /// Protects one map until it is dropped.
-pub(crate) struct Guard(&'static Entry);
+pub(crate) struct Guard(&'static GuardedRange);
 
 impl Guard {
     /// Has `flag` set if pages of `map` are lost.
@@ -58,8 +58,8 @@ impl Drop for Guard {
     }
 }
 
-fn new_entry() -> &'static Entry {
-    let entry: &'static Entry = Box::leak(Box::default());
+fn new_entry() -> &'static GuardedRange {
+    let entry: &'static GuardedRange = Box::leak(Box::default());
     FIRST.update(SeqCst, SeqCst, |first| {
         entry.next.store(first, SeqCst);
         ptr::from_ref(entry).cast_mut()
@@ -111,7 +111,7 @@ extern "C" fn handle(_: c_int, info: *mut siginfo_t, _: *mut c_void) {
 /// Replaces a guarded map from the page of `address` on. It is false if no such map has `address`.
 fn fill_with_zeros(address: usize) -> bool {
     // SAFETY: each link is null or leads to a leaked entry.
-    let follow = |link: &AtomicPtr<Entry>| unsafe { link.load(SeqCst).as_ref::<'static>() };
+    let follow = |link: &AtomicPtr<GuardedRange>| unsafe { link.load(SeqCst).as_ref::<'static>() };
     std::iter::successors(follow(&FIRST), |entry| follow(&entry.next)).any(|entry| {
         let version = entry.version.load(SeqCst);
         let (map, flag) =

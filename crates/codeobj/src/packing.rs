@@ -96,7 +96,7 @@ impl Packing {
         let unpack = match self {
             Self::Tar => untar(&file),
             Self::Zip => format!("{tool} {file} -d {folder}"),
-            // A `ui_output` folder has hundreds of these.
+            // A `ui_output` folder has hundreds of JSON files, so one command unpacks them all.
             _ if is_named && has_extension(&path.with_extension(""), &["json"]) => {
                 format!("{tool} {folder}/*.json.{extension}")
             }

@@ -28,7 +28,7 @@ pub struct Symbolizer<'a> {
 }
 
 /// A function that an address is in, and where it was inlined.
-struct Scope<'a> {
+struct InlineScope<'a> {
     name: Option<&'a [u8]>,
     call: Option<Location>,
 }
@@ -53,7 +53,7 @@ impl<'a> Symbolizer<'a> {
     pub fn frames(&self, address: u64) -> Vec<Frame> {
         let mut scopes = self.scopes(address);
         if scopes.is_empty() {
-            scopes.push(Scope { name: None, call: None });
+            scopes.push(InlineScope { name: None, call: None });
         }
         if let (Some(function), Some(outer)) = (self.object.function_at(address), scopes.last_mut())
         {
@@ -150,13 +150,13 @@ impl<'a> Symbolizer<'a> {
         Rc::clone(table)
     }
 
-    /// Innermost first.
-    fn scopes(&self, address: u64) -> Vec<Scope<'a>> {
+    /// The functions that `address` is in, the innermost first.
+    fn scopes(&self, address: u64) -> Vec<InlineScope<'a>> {
         self.object.warnings.check(DWARF, self.read_scopes(address)).unwrap_or_default()
     }
 
-    fn read_scopes(&self, address: u64) -> gimli::Result<Vec<Scope<'a>>> {
-        let mut scopes: Vec<Scope<'a>> = Vec::new();
+    fn read_scopes(&self, address: u64) -> gimli::Result<Vec<InlineScope<'a>>> {
+        let mut scopes: Vec<InlineScope<'a>> = Vec::new();
         let Some(context) = &self.context else { return Ok(scopes) };
         let mut frames = context.find_frames(address).skip_all_loads()?;
         while let Some(frame) = frames.next()? {
@@ -168,7 +168,10 @@ impl<'a> Symbolizer<'a> {
                     column: location.column.unwrap_or(0),
                 });
             }
-            scopes.push(Scope { name: frame.function.map(|name| name.name.slice()), call: None });
+            scopes.push(InlineScope {
+                name: frame.function.map(|name| name.name.slice()),
+                call: None,
+            });
         }
         Ok(scopes)
     }

@@ -46,7 +46,7 @@ pub(crate) struct Symbols {
     pub descriptors: Vec<(Symbol, SectionIndex)>,
 }
 
-struct Entry {
+struct SymbolEntry {
     symbol: Symbol,
     kind: elf::SymbolType,
     section: SectionIndex,
@@ -63,7 +63,7 @@ impl Symbols {
 
         let mut kernels = HashSet::new();
         let mut descriptors = Vec::new();
-        for Entry { symbol, kind, section } in data.iter().chain(&code) {
+        for SymbolEntry { symbol, kind, section } in data.iter().chain(&code) {
             if let Some(kernel) = symbol.name.strip_suffix(DESCRIPTOR_SUFFIX)
                 && *kind == elf::STT_OBJECT
                 && kernels.insert(kernel.to_owned())
@@ -86,7 +86,7 @@ impl Symbols {
 }
 
 /// The named symbols of loaded sections in the first table of a type.
-fn read_table(object: &CodeObject, table_type: elf::SectionType, part: &str) -> Vec<Entry> {
+fn read_table(object: &CodeObject, table_type: elf::SectionType, part: &str) -> Vec<SymbolEntry> {
     let sections = object.sections();
     let table = sections.symbols(LE, object.bytes(), table_type);
     let Some(table) = object.warnings.check_elf(part, table) else { return Vec::new() };
@@ -106,14 +106,14 @@ fn read_table(object: &CodeObject, table_type: elf::SectionType, part: &str) -> 
                 address: object.layout.symbol_address(Some(section), symbol.st_value(LE)),
                 size: symbol.st_size(LE),
             };
-            Entry { symbol, kind, section }
+            SymbolEntry { symbol, kind, section }
         })
     });
     entries.collect()
 }
 
 /// Sorts, and keeps the last entry for each address.
-fn by_address(entries: Vec<Entry>) -> Vec<Symbol> {
+fn by_address(entries: Vec<SymbolEntry>) -> Vec<Symbol> {
     let mut symbols = BTreeMap::new();
     symbols.extend(entries.into_iter().map(|entry| (entry.symbol.address, entry.symbol)));
     symbols.into_values().collect()

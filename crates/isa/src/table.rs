@@ -13,16 +13,16 @@ use crate::word::Word;
 
 /// One file of `tables/`, which serves all targets of a generation.
 #[derive(Deserialize)]
-struct File<'a> {
+struct TableFile<'a> {
     #[serde(borrow)]
     targets: Vec<&'a str>,
     pieces: Vec<Piece>,
     shapes: Vec<Shape>,
-    opcodes: Vec<(Format, Vec<Row<'a>>)>,
+    opcodes: Vec<(Format, Vec<OpcodeRow<'a>>)>,
 }
 
 #[derive(Deserialize)]
-struct Row<'a> {
+struct OpcodeRow<'a> {
     opcode: usize,
     /// Bit `n` is set if the row holds for the file's target `n`.
     targets: u32,
@@ -34,7 +34,7 @@ pub(crate) struct Opcode {
     /// The mnemonic without a suffix such as `_e32`.
     pub stem: &'static str,
     pub class: Class,
-    /// By `Extension`.
+    /// The shape for each `Extension`.
     shapes: Vec<Option<ShapeId>>,
 }
 
@@ -61,7 +61,8 @@ impl Table {
             Generation::Gfx12 => include_str!("../tables/gfx12.json"),
             _ => include_str!("../tables/mi400.json"),
         };
-        let file: File = serde_json::from_str(text).expect("the built-in tables are well formed");
+        let file: TableFile =
+            serde_json::from_str(text).expect("the built-in tables are well formed");
         let column = file.targets.iter().position(|&cpu| cpu == target.llvm_cpu());
         let column = column.expect("the built-in tables cover every target");
 

@@ -16,7 +16,8 @@ pub struct ShapeId(pub u16);
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub enum Shape {
     Form(Form),
-    /// For a field that changes the size or the list of operands. `None` is no instruction.
+    /// A choice between shapes, by a field that changes the size or the list of operands. `None`
+    /// means that the word is no instruction.
     If {
         field: Field,
         equals: u64,
@@ -27,7 +28,7 @@ pub enum Shape {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
 pub struct Form {
-    /// In bytes, unless one of `literal_sources` asks for a literal.
+    /// The size in bytes, unless one of `literal_sources` asks for a literal.
     pub size: u32,
     pub literal_sources: Box<[Field]>,
     /// The text after the stem.
@@ -46,7 +47,7 @@ pub enum Piece {
         selector: Box<[Field]>,
         options: Box<[PieceId]>,
     },
-    /// An option that means nothing.
+    /// An option that no valid instruction has.
     Invalid,
 }
 

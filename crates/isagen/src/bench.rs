@@ -25,7 +25,7 @@ pub struct Timing {
     pub llvm: Duration,
     pub text: Duration,
     pub line: Duration,
-    /// Reading the target's table, which the first instruction pays for.
+    /// The time to read the target's table, which the first instruction pays for.
     pub first_use: Duration,
 }
 
@@ -33,7 +33,7 @@ pub fn measure(worker: &Worker, target: Target, sections: &[Vec<u8>]) -> Result<
     let ours = Disassembler::new(target);
     let first_use = time(|| _ = black_box(ours.line(&[0; 4])));
 
-    // Only words that LLVM accepts, so that both make the same text.
+    // Only the words that LLVM accepts are timed, so that both make the same text.
     let oracle = Oracle::new(worker, target)?;
     let words = sections
         .iter()

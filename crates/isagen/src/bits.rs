@@ -1,9 +1,9 @@
-//! Changing words. A word also serves as a set of bits.
+//! Ways to change an instruction word. A word also serves as a set of bits.
 
 use wavesight_isa::generator_support::{Field, Word};
 
 pub trait Bits: Sized + Copy {
-    /// With `field` set to the low bits of `value`.
+    /// The word with `field` set to the low bits of `value`.
     fn with(self, field: Field, value: u64) -> Self;
     /// The inverse of `Word::gather`.
     fn scatter(self, fields: &[Field], value: usize) -> Self;
@@ -68,7 +68,7 @@ pub fn width(fields: &[Field]) -> u32 {
     fields.iter().map(|field| u32::from(field.width)).sum()
 }
 
-/// As the manuals show machine code.
+/// Prints `code` as dwords in hexadecimal, as the manuals show machine code.
 pub fn dwords(code: &[u8]) -> String {
     let dwords =
         code.as_chunks().0.iter().map(|&bytes| format!("{:08x}", u32::from_le_bytes(bytes)));

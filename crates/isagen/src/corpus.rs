@@ -24,9 +24,9 @@ pub struct Outcome {
     pub target: String,
     pub sections: usize,
     pub instructions: u64,
-    /// Those whose opcode the tables lack.
+    /// The number of instructions whose opcode the tables lack.
     pub unknown: u64,
-    /// With each wave size that the target has.
+    /// The agreement with LLVM, over each wave size that the target has.
     pub tally: Tally,
 }
 

@@ -22,7 +22,7 @@ const NOTABLE_LITERALS: [u64; 8] =
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
-    /// Counting DPP, DPP8 and SDWA forms apart.
+    /// The number of opcodes, with the DPP, DPP8 and SDWA forms counted apart.
     pub opcodes: u64,
     pub operands: Tally,
     pub blind: Tally,

@@ -8,14 +8,15 @@ use wavesight_isa::generator_support::{Field, Format};
 use wavesight_sqtt::Line;
 
 use crate::bits::dwords;
-use crate::probe::Reading;
+use crate::probe::AcceptedWord;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Tally {
     /// Words that LLVM accepts. Each has its size compared.
     pub accepted: u64,
     pub wrong_sizes: u64,
-    /// Those that LLVM finds nothing invalid in. Each has its text, class and branch target compared.
+    /// The words in which LLVM finds nothing invalid. Each has its text, class and branch target
+    /// compared.
     pub clean: u64,
     pub wrong_texts: u64,
     pub wrong_lines: u64,
@@ -24,7 +25,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn add(&mut self, disassembler: Disassembler, theirs: &Reading) {
+    pub fn add(&mut self, disassembler: Disassembler, theirs: &AcceptedWord) {
         let (word, generation) = (&theirs.word, disassembler.target().generation());
         let wave64 = word.get(Field::WAVE64) == 1;
         let (disassembler, mut text) = (disassembler.with_wave64(wave64), String::new());

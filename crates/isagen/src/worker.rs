@@ -38,7 +38,7 @@ impl Worker {
     }
 }
 
-/// The child's side.
+/// Does `job` in the child process.
 pub fn serve(journal: &Path, job: &str) -> Result<()> {
     let file = File::options().read(true).write(true).open(journal)?;
     // SAFETY: the parent owns the file, and leaves it alone until this process has ended.
@@ -49,7 +49,7 @@ pub fn serve(journal: &Path, job: &str) -> Result<()> {
     Ok(())
 }
 
-/// The parent's side.
+/// Starts a child process for `job`, and returns its result.
 pub fn run<T: DeserializeOwned>(job: &Job) -> Result<T> {
     let journal = tempfile::NamedTempFile::new()?;
     let mut words = Word::ZERO.0.to_vec();

@@ -9,7 +9,8 @@ const RECENT: usize = 64;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Anchors {
     list: Vec<Anchor>,
-    /// Where the run of null PCs that ends the list begins.
+    /// The list ends with the anchors whose PC token has not come yet. This is the index of the
+    /// first.
     awaiting: usize,
 }
 

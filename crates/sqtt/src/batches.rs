@@ -34,11 +34,11 @@ impl Batches {
     }
 }
 
-/// A PC for each place of a shader engine that holds a wave.
+/// The entry point of the wave in each place of a shader engine that holds one.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Residents(Vec<Option<Pc>>);
+pub(crate) struct EntryByPlace(Vec<Option<Pc>>);
 
-impl Residents {
+impl EntryByPlace {
     #[inline]
     pub fn at(&mut self, Place { cu, simd, slot }: Place) -> &mut Option<Pc> {
         // The shader array moves from bit 7 to bit 0, which keeps the table short.

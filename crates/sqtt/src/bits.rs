@@ -47,7 +47,7 @@ impl Field {
         (word >> self.low) as u64 & self.mask
     }
 
-    /// For a field within a token's first 32 bits.
+    /// Reads the field from a token's first 32 bits, within which it must lie.
     #[inline(always)]
     pub fn of_head(self, head: u32) -> usize {
         (head >> self.low & self.mask as u32) as usize

@@ -1,7 +1,7 @@
 //! The entry point: a trace's bytes in, records out.
 
 use crate::machine::Machine;
-use crate::output::{Output, Scope, Scratch};
+use crate::output::{Output, RecordScope, Scratch};
 use crate::{Cycle, Error, Header, Program, Sink};
 
 /// When records are delivered. Their contents are the same either way.
@@ -75,14 +75,14 @@ impl Decoder {
         sink: &mut dyn Sink,
     ) -> Result<Summary, Error> {
         let mut machine = Machine::new(trace, !self.plain)?;
-        let mut out = self.output(Scope::Everything, program, sink);
+        let mut out = self.output(RecordScope::Everything, program, sink);
         let result = machine.run(usize::MAX, &(Cycle::MIN..Cycle::MAX), &mut out);
         machine.finish(result, &mut out)
     }
 
     pub(crate) fn output<'a>(
         &'a mut self,
-        scope: Scope,
+        scope: RecordScope,
         program: &'a mut dyn Program,
         sink: &'a mut dyn Sink,
     ) -> Output<'a> {

@@ -6,17 +6,17 @@ use crate::generation::{HEADER_BYTES, header_word};
 use crate::output::Output;
 use crate::{Cycle, Error, Generation, Header, Progress, Record, Summary, Wave, gfx9, rdna};
 
-/// The bytes between two looks at whether to go on, and between progress records.
+/// After this many bytes, the decoder sends a progress record and checks whether to stop.
 pub(crate) const STRIDE: usize = 1 << 18;
 
 /// A wave that has begun and is not yet delivered.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Resident {
+pub(crate) struct ResidentWave {
     pub offset: u64,
     pub begin: Cycle,
 }
 
-impl From<&Wave> for Resident {
+impl From<&Wave> for ResidentWave {
     fn from(wave: &Wave) -> Self {
         Self { offset: wave.offset, begin: wave.begin }
     }
@@ -43,7 +43,7 @@ enum Family {
 pub(crate) struct Machine<'t> {
     trace: &'t [u8],
     header: Header,
-    /// Set only if [`has_vectors`].
+    /// Whether to use the vector path. It is set only if [`has_vectors`].
     vectors: bool,
     family: Family,
 }
@@ -91,7 +91,7 @@ impl<'t> Machine<'t> {
         machine.phase.log.take()
     }
 
-    pub fn residents(&self) -> Vec<Resident> {
+    pub fn residents(&self) -> Vec<ResidentWave> {
         match &self.family {
             Family::Gfx9(machine) => machine.residents().collect(),
             Family::Rdna(machine) => machine.residents().collect(),

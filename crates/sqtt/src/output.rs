@@ -33,11 +33,11 @@ pub(crate) fn room<T>(buffer: &Vec<T>) -> usize {
 
 /// Which records a pass over the trace delivers.
 #[derive(Clone, Debug)]
-pub(crate) enum Scope {
+pub(crate) enum RecordScope {
     Everything,
-    /// All but waves, so instruction tokens need not be looked at.
+    /// Every record but the waves is delivered, so instruction tokens need not be looked at.
     Survey,
-    /// Only the waves that begin in this range of bytes.
+    /// Only the waves that begin in this range of bytes are delivered.
     Waves(Range<u64>),
 }
 
@@ -45,7 +45,7 @@ pub(crate) struct Output<'a> {
     pub program: &'a mut dyn Program,
     pub sink: &'a mut dyn Sink,
     pub scratch: &'a mut Scratch,
-    pub scope: Scope,
+    pub scope: RecordScope,
     /// Whether records leave as early as they can, rather than in AMD's order.
     pub prompt: bool,
     pub timelines: bool,
@@ -53,7 +53,7 @@ pub(crate) struct Output<'a> {
 }
 
 /// A wave that has left its slot, with what stitching needs beside it.
-pub(crate) struct Finished {
+pub(crate) struct FinishedWave {
     pub wave: Wave,
     pub quirks: Quirks,
     /// The times at which the hardware dropped data during its life.
@@ -73,7 +73,7 @@ macro_rules! flush {
 
 impl Output<'_> {
     pub fn is_survey(&self) -> bool {
-        matches!(self.scope, Scope::Survey)
+        matches!(self.scope, RecordScope::Survey)
     }
 
     #[inline]
@@ -84,7 +84,7 @@ impl Output<'_> {
     /// Delivers a record other than a wave.
     #[inline]
     pub fn emit(&mut self, record: Record<'_>) {
-        if !matches!(self.scope, Scope::Waves(_)) {
+        if !matches!(self.scope, RecordScope::Waves(_)) {
             self.send(record);
         }
     }
@@ -94,12 +94,12 @@ impl Output<'_> {
         self.scratch.spare_waves.pop().unwrap_or_default()
     }
 
-    pub fn deliver(&mut self, finished: Finished, objects: &LoadedObjects) {
-        let Finished { mut wave, quirks, losses } = finished;
+    pub fn deliver(&mut self, finished: FinishedWave, objects: &LoadedObjects) {
+        let FinishedWave { mut wave, quirks, losses } = finished;
         let wanted = match &self.scope {
-            Scope::Everything => true,
-            Scope::Survey => false,
-            Scope::Waves(range) => range.contains(&wave.offset),
+            RecordScope::Everything => true,
+            RecordScope::Survey => false,
+            RecordScope::Waves(range) => range.contains(&wave.offset),
         };
         if wanted && !self.stopped {
             objects.attribute_late(&mut wave.entry);

@@ -11,12 +11,14 @@ use std::ops::Range;
 
 use crate::gfx9::PhaseLog;
 use crate::machine::Machine;
-use crate::output::{Output, Scope, Scratch};
+use crate::output::{Output, RecordScope, Scratch};
 use crate::{Cycle, Decoder, Error, Generation, Program, Sink, Summary};
 
-/// The share of a part's length that it reads before its start, for the gfx9 phase to settle.
+/// A part starts reading `1 / WARM_UP_DIVISOR` of its length early, so that the gfx9 phase can
+/// settle.
 const WARM_UP_DIVISOR: usize = 64;
-/// The share of a part's length that it may read past its end; if its waves need more, it grows.
+/// A part may read `1 / OVERLAP_DIVISOR` of its length past its end. If its waves need more, the
+/// part is made longer.
 const OVERLAP_DIVISOR: usize = 4;
 /// Waves and instructions end at most this long after their last token.
 const END_MARGIN: Cycle = 8;
@@ -40,7 +42,7 @@ pub struct Part<'t> {
     end: Option<Border>,
 }
 
-/// What a decoded part has to say about its neighbours.
+/// The state at both ends of a decoded part, by which it and the next part are confirmed.
 #[derive(Debug)]
 pub struct Seam<'t> {
     /// How the phase went where the part overlaps the one before, and the one after.
@@ -109,7 +111,7 @@ impl<'t> Survey<'t> {
             program,
             sink,
             scratch,
-            scope: Scope::Survey,
+            scope: RecordScope::Survey,
             prompt: true,
             timelines: false,
             stopped: false,
@@ -134,7 +136,8 @@ impl<'t> Survey<'t> {
     }
 }
 
-/// The part after the one that begins at `start`; failing that, how the trace ended.
+/// Finds the part after the one that begins at `start`. If there is none, the error says how the
+/// trace ended.
 fn find_border<'t>(
     machine: &mut Machine<'t>,
     start: usize,
@@ -174,7 +177,7 @@ impl Decoder {
     ) -> Result<Seam<'t>, Error> {
         let mut machine = part.machine.clone();
         let mut out =
-            Output { prompt: true, ..self.output(Scope::Waves(part.bytes()), program, sink) };
+            Output { prompt: true, ..self.output(RecordScope::Waves(part.bytes()), program, sink) };
         let window = part.start.map_or(Cycle::MIN, |border| border.clear_time + END_MARGIN)
             ..part.end.map_or(Cycle::MAX, |border| border.time - END_MARGIN);
         let mut seam = Seam { at_start: None, at_end: None, machine: None };
@@ -187,7 +190,7 @@ impl Decoder {
         }
         let Some(border) = part.end else {
             let ending = machine.run(usize::MAX, &window, &mut out);
-            // Damage is the survey's to report.
+            // The survey reports any damage, so a part ignores it.
             return match machine.finish(ending, &mut out) {
                 Err(Error::Stopped) => Err(Error::Stopped),
                 _ => Ok(seam),

@@ -36,7 +36,7 @@ impl<const SATURATE: bool> Timeline<SATURATE> {
         }
     }
 
-    /// [`Self::enter`] with no call in it. Returns false, having done nothing,
+    /// Does what [`Self::enter`] does, without making a call. Returns false, having done nothing,
     /// where spans would merge, overflow or need more room.
     #[inline(always)]
     pub fn try_enter(&mut self, state: State, time: Cycle) -> bool {

@@ -47,8 +47,8 @@ mod word;
 pub use capture::CaptureFolder;
 pub use elf::Elf;
 pub use error::Error;
-pub use listing::{Listing, Row};
-pub use simulator::{Branch, Kernel, Machine, Run, Simulation, Totals, TrueWave};
+pub use listing::{Listing, ListingRow};
+pub use simulator::{Branch, Kernel, Machine, SimulatedTrace, Simulation, Totals, TrueWave};
 pub use tiled_loop::TiledLoop;
 pub use trace::{CodeObjectLoad, Resources, Trace, register};
 use wavesight_sqtt::Place;
@@ -62,7 +62,7 @@ pub struct Queue {
     pub pipe: u8,
 }
 
-/// A wave's place, in few words.
+/// A short way to write a wave's place.
 pub const fn place(cu: u8, simd: u8, slot: u8) -> Place {
     Place { cu, simd, slot }
 }

@@ -5,7 +5,7 @@
 pub(crate) struct Random(pub u64);
 
 impl Random {
-    /// A number from 0 to `bound`, without it.
+    /// A number that is at least 0 and less than `bound`.
     pub fn below(&mut self, bound: u64) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);

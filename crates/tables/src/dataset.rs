@@ -38,7 +38,7 @@ impl<'a> Tables<'a> {
     /// Stages `<table>/<run_id>.parquet` in `outputs` for every table of each readable run.
     ///
     /// Other runs have other names, so any number of writers can fill one folder. What the
-    /// dataset has of the same recording under the same name is replaced whole, unless it holds
+    /// dataset has of the same run under the same name is replaced whole, unless it holds
     /// something that the capture no longer gives.
     pub fn write_parquet(&self, outputs: &Outputs) -> Result<Health, Error> {
         let mut runs = self.all_runs();

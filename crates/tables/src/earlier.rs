@@ -1,4 +1,4 @@
-//! Finds what a dataset already holds of a recording, so that an export neither doubles nor thins it.
+//! Finds what a dataset already holds of a run, so that an export neither doubles nor thins it.
 //!
 //! A run's id changes when a trace is added, lost or cut short. The times of its waves do not.
 
@@ -72,7 +72,7 @@ impl EarlierRuns {
         )
     }
 
-    /// Those that are of the same recording as `run`, which is decoded if any has its name.
+    /// Those that are the same run as `run`, which is decoded if any has its name.
     pub fn of(&self, run: &Identified<'_>) -> Vec<&EarlierRun> {
         let mut named = Vec::from_iter(self.0.iter().filter(|one| one.capture == run.capture));
         if named.is_empty() {

@@ -1,7 +1,7 @@
 //! Short simulated runs of real machine code.
 
 use wavesight_isa::Target;
-use wavesight_synth::{Elf, Kernel, Listing, Resources, Run, Simulation, TiledLoop};
+use wavesight_synth::{Elf, Kernel, Listing, Resources, SimulatedTrace, Simulation, TiledLoop};
 
 use crate::Result;
 
@@ -39,7 +39,7 @@ pub struct Sample {
     pub target: Target,
     pub elf: Elf,
     pub kernel: Kernel,
-    pub run: Run,
+    pub run: SimulatedTrace,
 }
 
 /// Each kernel with and without code object markers.

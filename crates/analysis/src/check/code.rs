@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use wavesight_capture::{Format, Lack, Origin, Run, TraceOutcome};
+use wavesight_capture::{Format, MissingCode, Origin, Run, TraceOutcome};
 use wavesight_codeobj::{ErrorKind, shell_word};
 use wavesight_sqtt::{CodeObjectId, MisfitCause, Pc};
 
@@ -155,7 +155,9 @@ impl Misfits<'_> {
         let diagnostic = match code.origin(misfit.pc) {
             _ if misfit.pc.is_null() || misfit.cause == MisfitCause::NoAnchor => self.no_pc(),
             Ok(origin) => self.mismatch(origin.path),
-            Err(Lack::Unusable(error)) if let Some(packed) = of_packed(&error) => return packed,
+            Err(MissingCode::Unusable(error)) if let Some(packed) = of_packed(&error) => {
+                return packed;
+            }
             Err(lack) => self.lack(lack),
         };
         Diagnostic {
@@ -242,7 +244,7 @@ impl Misfits<'_> {
         self.problem(Kind::CodeMismatch, message, remedy)
     }
 
-    fn lack(&self, lack: Lack) -> Diagnostic {
+    fn lack(&self, lack: MissingCode) -> Diagnostic {
         let pc = self.first.misfit.pc;
         let wanted = match pc.code_object {
             CodeObjectId::NONE => format!("the code at GPU address {:#x}", pc.address),
@@ -265,7 +267,7 @@ impl Misfits<'_> {
             ),
         });
         match lack {
-            Lack::Unusable(error) => {
+            MissingCode::Unusable(error) => {
                 let (kind, remedy) = match error.kind() {
                     ErrorKind::Unsupported => (
                         Kind::Unsupported,
@@ -280,13 +282,13 @@ impl Misfits<'_> {
                 };
                 self.problem(kind, format!("{ran}, which cannot be used: {error}"), remedy)
             }
-            Lack::NoneFits(files) => {
+            MissingCode::NoneFits(files) => {
                 let names: Vec<_> = files.iter().map(|file| file.display()).collect();
                 let tried = list(&names, names.len() as u64, CANDIDATES_LISTED);
                 let message = format!("{ran}, which is missing; tried and does not match: {tried}");
                 self.problem(Kind::MissingCodeObject, message, supply)
             }
-            Lack::Ambiguous(choices) => {
+            MissingCode::Ambiguous(choices) => {
                 let choices = Vec::from_iter(choices.iter().map(|(file, base)| match *base {
                     Some(_) => WantedCode { id: None, load_address: *base, file: Some(file) },
                     None => WantedCode { file: Some(file), ..wanted_code(pc) },

@@ -22,7 +22,7 @@ pub struct Browser {
 impl Browser {
     /// Starts `$CHROMIUM`, or else `chromium`, with one empty tab of a laptop's size.
     pub fn start() -> Result<Self> {
-        // It speaks on descriptors 3 and 4. Its sandbox refuses to run as root.
+        // Chromium's debugging pipe is on descriptors 3 and 4. Its sandbox refuses to run as root.
         let script = "exec \"${CHROMIUM:-chromium}\" --headless --no-sandbox --window-size=1440,900 \
             --disable-background-networking --remote-debugging-pipe --user-data-dir=\"$0\" \
             3<&0 4>&1 </dev/null >/dev/null 2>&1";
@@ -75,7 +75,7 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
-        // It ends when its pipe closes, which waiting does first.
+        // Chromium ends when its pipe closes, and `wait` closes the pipe first.
         let _ = self.child.wait();
     }
 }

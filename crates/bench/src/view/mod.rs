@@ -9,7 +9,7 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 
 use self::browser::Browser;
-use self::server::{Cost, Server};
+use self::server::{RequestCost, Server};
 use crate::amplify::amplify;
 use crate::{Bench, GFX12, GFX950, median};
 
@@ -77,7 +77,8 @@ fn move_about(server: &Server, dispatch: &str) -> Result<()> {
     let row = hits.enumerate().max_by_key(|(_, hits)| *hits).context("no instruction")?.0;
     let mut spans = Vec::new();
     for place in PLACES {
-        // On an instruction, so that the closest zooms do not fall between two waves.
+        // The zoom centres on an instruction, so that the closest views do not fall between two
+        // waves.
         let at = begin + (place * (end - begin) as f64) as i64;
         let found =
             server.json(&format!("occurrence?{dispatch}&which=nearest&row={row}&at={at}"))?;
@@ -95,7 +96,7 @@ fn move_about(server: &Server, dispatch: &str) -> Result<()> {
     ] {
         let costs = spans.iter().map(|span| server.time(&format!("{route}&{dispatch}&{span}")));
         let costs = costs.collect::<Result<Vec<_>>>()?;
-        let most = |figure: fn(&Cost) -> f64| costs.iter().map(figure).fold(0.0, f64::max);
+        let most = |figure: fn(&RequestCost) -> f64| costs.iter().map(figure).fold(0.0, f64::max);
         println!(
             "  {name}: {} requests, median {:.1} ms, slowest {:.1} ms, largest {:.0} kB",
             costs.len(),

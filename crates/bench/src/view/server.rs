@@ -18,9 +18,9 @@ pub struct Server {
 
 /// What one request took.
 #[derive(Clone, Copy)]
-pub struct Cost {
+pub struct RequestCost {
     pub milliseconds: f64,
-    /// As sent to a browser, which takes gzip.
+    /// The size of the reply as it is sent to a browser, which accepts gzip.
     pub kilobytes: f64,
 }
 
@@ -54,10 +54,10 @@ impl Server {
         Ok(serde_json::from_slice(&self.get(route, "identity")?)?)
     }
 
-    pub fn time(&self, route: &str) -> Result<Cost> {
+    pub fn time(&self, route: &str) -> Result<RequestCost> {
         let start = Instant::now();
         let kilobytes = self.get(route, "gzip")?.len() as f64 / 1e3;
-        Ok(Cost { milliseconds: 1e3 * start.elapsed().as_secs_f64(), kilobytes })
+        Ok(RequestCost { milliseconds: 1e3 * start.elapsed().as_secs_f64(), kilobytes })
     }
 
     /// Its peak resident memory so far, mapped input included. Only Linux tells.

@@ -7,7 +7,9 @@ use std::process::Command;
 use tempfile::TempDir;
 use wavesight_isa::Target;
 use wavesight_sqtt::{Generation, Instruction, Tokens};
-use wavesight_synth::{Elf, Kernel, Listing, Resources, Run, Simulation, TiledLoop, TrueWave};
+use wavesight_synth::{
+    Elf, Kernel, Listing, Resources, SimulatedTrace, Simulation, TiledLoop, TrueWave,
+};
 
 use crate::prefix::{PREFIX, SOURCES, run};
 
@@ -63,7 +65,7 @@ impl Caller {
 
 struct Case {
     simulation: Simulation,
-    run: Run,
+    run: SimulatedTrace,
     elf: Vec<u8>,
 }
 

@@ -12,10 +12,10 @@ use crate::find::names::ObjectName;
 pub(crate) struct CodeFile {
     pub path: PathBuf,
     library: Option<External>,
-    /// The file as it was when the capture was opened, if it is one of its own.
+    /// The file as it was when the capture was opened. An object inside another file has none.
     input: Option<Arc<InputFile>>,
     is_named_by_rocprofv3: bool,
-    /// Several, if the file is a bundle.
+    /// The code objects in the file, of which a bundle has several.
     objects: OnceLock<Result<Vec<Arc<CodeObject>>, Error>>,
 }
 
@@ -53,7 +53,7 @@ impl CodeFile {
         })
     }
 
-    /// What must not change while the capture is open.
+    /// The files that must not change while the capture is open.
     ///
     /// A loose file counts only once it has been tried, and never if it is a log like `nohup.out`.
     pub fn inputs(&self) -> impl Iterator<Item = &InputFile> {
@@ -102,7 +102,8 @@ impl CodeFile {
     }
 }
 
-/// A GPU that only a library knows could be of any generation.
+/// Whether `object` could run on a GPU of `generation`. A GPU that only LLVM or comgr knows could
+/// be of any generation.
 pub(crate) fn is_for(object: &CodeObject, generation: Generation) -> bool {
     match object.target() {
         Ok(target) => target.generation() == generation,

@@ -18,7 +18,8 @@ impl Code {
             .filter(|&bytes| bytes != UNKNOWN_LDS_BYTES && (is_known || bytes == 0))
     }
 
-    /// The same, or else what a `ui_output` folder states, for a copy of that folder.
+    /// The LDS of each workgroup of `launch`, or else what its `ui_output` folder states. This is
+    /// for writing a copy of that folder.
     pub fn stated_lds_bytes(&self, launch: &Dispatch) -> Option<u32> {
         let is_stated = self.traces.is_empty() && launch.lds_bytes != UNKNOWN_LDS_BYTES;
         self.launched_lds_bytes(launch).or(is_stated.then_some(launch.lds_bytes))

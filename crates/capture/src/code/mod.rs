@@ -35,7 +35,7 @@ use crate::ui_format::KernelExtras;
 #[derive(Default)]
 pub struct Code {
     pub(crate) by_id: Arc<BTreeMap<CodeObjectId, Arc<CodeFile>>>,
-    /// Of two that hold an address, the earlier wins.
+    /// The code objects with known load addresses. Of two that hold an address, the earlier wins.
     pub(crate) loads: Vec<Load>,
     /// Files that may hold what the others lack, in groups of falling preference. The first group
     /// is those that the user named.
@@ -55,7 +55,8 @@ pub struct Code {
 pub(crate) struct Load {
     pub base: u64,
     pub file: Arc<CodeFile>,
-    /// The container did not say which object it loaded; their order did.
+    /// Whether the `.rgp` file did not say which object was loaded here, so that it was chosen by
+    /// its order.
     pub guessed: bool,
 }
 
@@ -92,8 +93,8 @@ pub struct Origin<'a> {
 /// Why there is no code for a PC.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub enum Lack {
-    /// No file is on offer.
+pub enum MissingCode {
+    /// No file was found that could hold the code.
     NoFile,
     /// The file with the PC's id cannot be used.
     Unusable(wavesight_codeobj::Error),
@@ -237,7 +238,7 @@ impl Code {
     }
 
     /// The file that supplies the code at `pc`, or why none does.
-    pub fn origin(&self, pc: Pc) -> Result<Origin<'_>, Lack> {
+    pub fn origin(&self, pc: Pc) -> Result<Origin<'_>, MissingCode> {
         if let Some((_, origin)) = self.locate(pc) {
             return Ok(origin);
         }
@@ -245,8 +246,8 @@ impl Code {
         let mut files =
             self.by_id.get(&pc.code_object).into_iter().chain(loaded.map(|load| &load.file));
         let fault = files.find_map(|file| file.fault());
-        let unpaired = || self.pairings.lack(pc);
-        Err(fault.map(Lack::Unusable).or_else(unpaired).unwrap_or(Lack::NoFile))
+        let unpaired = || self.pairings.missing_code(pc);
+        Err(fault.map(MissingCode::Unusable).or_else(unpaired).unwrap_or(MissingCode::NoFile))
     }
 
     /// Why the file with `pc`'s id cannot be used, whether or not something stands in for it.
@@ -259,7 +260,7 @@ impl Code {
         self.sampled_bytes.load(Ordering::Relaxed)
     }
 
-    /// What a sink answers the decoder.
+    /// Tells the decoder to stop if the capture has been stopped.
     pub(crate) fn go_on(&self) -> ControlFlow<()> {
         if self.stopped.load(Ordering::Relaxed) {
             ControlFlow::Break(())

@@ -11,7 +11,7 @@ use wavesight_codeobj::{CodeObject, ErrorKind};
 use wavesight_sqtt::{CodeObjectId, Generation, Pc, Wave};
 
 use super::samples::Samples;
-use super::{Code, CodeFile, Lack, file};
+use super::{Code, CodeFile, MissingCode, file};
 use crate::find::names;
 
 /// Loaders put a code object at the start of a page.
@@ -71,7 +71,7 @@ pub(crate) struct Pairings {
 #[derive(Default)]
 struct Search {
     found: Vec<Pairing>,
-    failed: BTreeMap<Pc, Lack>,
+    failed: BTreeMap<Pc, MissingCode>,
     is_whole: bool,
 }
 
@@ -84,10 +84,10 @@ impl Pairings {
     }
 
     /// Why [`find`](Self::find) had nothing for `pc`.
-    pub(super) fn lack(&self, pc: Pc) -> Option<Lack> {
+    pub(super) fn missing_code(&self, pc: Pc) -> Option<MissingCode> {
         let same_object = |(entry, _): &(&Pc, _)| entry.code_object == pc.code_object;
         let mut earlier = self.all.get().or(self.first.get())?.failed.range(..=pc).rev();
-        earlier.find(same_object).map(|(_, lack)| lack.clone())
+        earlier.find(same_object).map(|(_, missing_code)| missing_code.clone())
     }
 }
 
@@ -109,7 +109,7 @@ impl Search {
             if pairings.find(*entry).is_none() {
                 match pair(code, *entry, samples) {
                     Ok(pairing) => pairings.found.push(pairing),
-                    Err(lack) => drop(pairings.failed.insert(*entry, lack)),
+                    Err(missing_code) => drop(pairings.failed.insert(*entry, missing_code)),
                 }
             }
         }
@@ -124,7 +124,7 @@ impl Search {
     }
 }
 
-fn pair(code: &Code, entry: Pc, samples: &[Wave]) -> Result<Pairing, Lack> {
+fn pair(code: &Code, entry: Pc, samples: &[Wave]) -> Result<Pairing, MissingCode> {
     let generation = code.generation();
     let mut tried = Vec::new();
     let mut unusable = None;
@@ -164,16 +164,16 @@ fn pair(code: &Code, entry: Pc, samples: &[Wave]) -> Result<Pairing, Lack> {
         if fitting.iter().any(|other| !same(&fitting[0], other)) {
             let raw = entry.code_object == CodeObjectId::NONE;
             let choices = fitting.into_iter().map(|one| (one.path, raw.then_some(one.base)));
-            return Err(Lack::Ambiguous(choices.collect()));
+            return Err(MissingCode::Ambiguous(choices.collect()));
         }
         if let Some(pairing) = fitting.into_iter().next() {
             return Ok(pairing);
         }
     }
     Err(match unusable {
-        Some(error) => Lack::Unusable(error),
-        None if tried.is_empty() => Lack::NoFile,
-        None => Lack::NoneFits(tried),
+        Some(error) => MissingCode::Unusable(error),
+        None if tried.is_empty() => MissingCode::NoFile,
+        None => MissingCode::NoneFits(tried),
     })
 }
 

@@ -30,12 +30,12 @@ pub(super) struct Samples {
 }
 
 impl Samples {
-    /// Those of every kernel of the run.
+    /// Samples every kernel of the run, which takes decoding all of it.
     pub fn of_all(code: &Code) -> Self {
         Self::take(code, u64::MAX, |_| false)
     }
 
-    /// Those of the first kernels. It reads no further than it takes to find them.
+    /// Samples the first kernels of the run, and reads no further than that takes.
     pub fn of_first(code: &Code) -> Self {
         let longest = code.traces.iter().map(Trace::size).max().unwrap_or(0);
         let lengths = std::iter::successors(Some(FIRST_BYTES), |it| it.checked_mul(GROWTH));

@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use wavesight_codeobj::Packing;
 
 use super::archive_names;
-use super::names::{self, Launch, ObjectName, TraceName};
-use super::scan::{self, Files, Role};
+use super::names::{self, ObjectName, RunKey, TraceName};
+use super::scan::{self, FileKind, Files};
 use crate::ui::{self, UiFolder};
 use crate::{Error, Format, Run};
 
-/// What a file in an archive means for the capture, from least to most.
+/// How much a file in an archive matters to the capture, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Bearing {
+enum Relevance {
     /// It is no part of a capture, or is there unpacked too.
     None,
     /// It is of some other run, or is code that no wave may need.
@@ -23,16 +23,17 @@ enum Bearing {
     Lacking,
 }
 
-/// What there is outside the archives.
+/// The files of the capture that lie outside the archives.
 struct Unpacked<'a> {
     file_names: HashSet<OsString>,
-    engines: HashMap<(&'a str, Option<Launch>), HashSet<u32>>,
+    engines: HashMap<(&'a str, Option<RunKey>), HashSet<u32>>,
     /// The runs that are read from a `ui_output` folder, by the folder's path and by its name.
     folders: HashMap<&'a Path, &'a UiFolder>,
     folder_names: HashMap<&'a Path, &'a UiFolder>,
 }
 
-/// The archives without which the capture is not whole, and those that are only worth a mention.
+/// Returns the errors for the archives that hold something which a run lacks, and then for those
+/// that are only worth a note.
 pub(super) fn judge(files: &Files, named: &[PathBuf], runs: &[Run]) -> (Vec<Error>, Vec<Error>) {
     let (mut faults, mut remarks) = (Vec::new(), Vec::new());
     if files.archives.is_empty() {
@@ -44,11 +45,11 @@ pub(super) fn judge(files: &Files, named: &[PathBuf], runs: &[Run]) -> (Vec<Erro
         else {
             continue;
         };
-        let mut weightiest = (Bearing::None, None);
+        let mut most_relevant = (Relevance::None, None);
         let mut weigh = |name: PathBuf| {
-            let bearing = unpacked.bearing(&name, path);
-            if bearing > weightiest.0 {
-                weightiest = (bearing, Some(name));
+            let relevance = unpacked.relevance(&name, path);
+            if relevance > most_relevant.0 {
+                most_relevant = (relevance, Some(name));
             }
         };
         let is_listed = archive_names::list(path, packing, &mut weigh).is_ok();
@@ -56,10 +57,10 @@ pub(super) fn judge(files: &Files, named: &[PathBuf], runs: &[Run]) -> (Vec<Erro
             // All that is known of `x.att.zip` may be its own name.
             weigh(Packing::uncompressed_path(path).file_stem().unwrap_or_default().into());
         }
-        let (bearing, holds) = weightiest;
+        let (relevance, holds) = most_relevant;
         let is_of_interest = holds.is_some() || !is_listed;
         let error = Error::Packed { path: path.clone(), packing, holds };
-        if bearing == Bearing::Lacking
+        if relevance == Relevance::Lacking
             || (runs.is_empty() && (is_of_interest || named.contains(path)))
         {
             faults.push(error);
@@ -80,7 +81,7 @@ impl<'a> Unpacked<'a> {
         let mut engines = HashMap::<_, HashSet<_>>::new();
         for run in runs.iter().filter(|run| run.format == Format::Att) {
             let own = run.traces().iter().map(|trace| trace.engine);
-            engines.entry((run.prefix(), run.launch)).or_default().extend(own);
+            engines.entry((run.prefix(), run.run_key)).or_default().extend(own);
         }
         let decoded = || {
             let runs = runs.iter().filter(|run| run.format == Format::UiOutput);
@@ -100,46 +101,49 @@ impl<'a> Unpacked<'a> {
         path.file_name().is_some_and(|name| self.file_names.contains(&name.to_ascii_lowercase()))
     }
 
-    /// What the file `name` of `archive` means.
-    fn bearing(&self, name: &Path, archive: &Path) -> Bearing {
+    /// How much the file `name` in `archive` matters to the capture.
+    fn relevance(&self, name: &Path, archive: &Path) -> Relevance {
         let name = &Packing::uncompressed_path(name);
-        let unread_if = |is_unread: bool| if is_unread { Bearing::Unread } else { Bearing::None };
-        match Role::of(name) {
-            _ if scan::is_mac_litter(name) || self.has(name) => Bearing::None,
-            Some(Role::Trace) => {
-                let TraceName { prefix, launch, engine } = TraceName::of(name);
-                match self.engines.get(&(prefix.as_str(), launch)).zip(engine) {
-                    Some((engines, engine)) if engines.contains(&engine) => Bearing::None,
-                    Some(_) => Bearing::Lacking,
+        let unread_if =
+            |is_unread: bool| if is_unread { Relevance::Unread } else { Relevance::None };
+        match FileKind::of(name) {
+            _ if scan::is_mac_litter(name) || self.has(name) => Relevance::None,
+            Some(FileKind::Trace) => {
+                let TraceName { prefix, run_key, engine } = TraceName::of(name);
+                match self.engines.get(&(prefix.as_str(), run_key)).zip(engine) {
+                    Some((engines, engine)) if engines.contains(&engine) => Relevance::None,
+                    Some(_) => Relevance::Lacking,
                     // An archive of this one trace is that trace, as `x.att.gz` would be.
                     None if names::stem(archive)
                         .starts_with(&*name.file_name().unwrap_or_default().to_string_lossy()) =>
                     {
-                        Bearing::Lacking
+                        Relevance::Lacking
                     }
-                    None => Bearing::Unread,
+                    None => Relevance::Unread,
                 }
             }
-            Some(Role::Rgp) => Bearing::Unread,
-            // Much else ends in `.out`.
-            Some(Role::Object) => unread_if(
+            Some(FileKind::Rgp) => Relevance::Unread,
+            // Logs and host programs end in `.out` too.
+            Some(FileKind::Object) => unread_if(
                 ObjectName::of(name).is_some() || name.extension().is_some_and(|it| it != "out"),
             ),
-            _ => self.bearing_of_decoded(name, archive),
+            _ => self.relevance_of_decoded(name, archive),
         }
     }
 
-    fn bearing_of_decoded(&self, name: &Path, archive: &Path) -> Bearing {
+    fn relevance_of_decoded(&self, name: &Path, archive: &Path) -> Relevance {
         let file = name.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         if !ui::is_essential_file(&file) {
-            return Bearing::None;
+            return Relevance::None;
         }
         let parent = scan::folder_of(name);
         let by_name = parent.file_name().and_then(|name| self.folder_names.get(Path::new(name)));
         match by_name.or_else(|| self.folders.get(scan::folder_of(archive))) {
-            Some(folder) if !folder.has_file(&file) => Bearing::Lacking,
-            None if !self.has(parent) && Role::of(name) == Some(Role::UiFile) => Bearing::Unread,
-            _ => Bearing::None,
+            Some(folder) if !folder.has_file(&file) => Relevance::Lacking,
+            None if !self.has(parent) && FileKind::of(name) == Some(FileKind::UiFile) => {
+                Relevance::Unread
+            }
+            _ => Relevance::None,
         }
     }
 }

@@ -16,13 +16,15 @@ use crate::{Run, Trace, TraceBytes, bytes};
 /// How much of each end of a file goes into its [`fingerprint`].
 const FINGERPRINT_BYTES: usize = 4096;
 
-/// The same for `run/host` and its copies, such as `run (1)/host` and `run/host - Copy`.
+/// The path without the marks of a copy. It is the same for `run/host`, `run (1)/host` and
+/// `run/host - Copy`.
 pub(super) fn original_folder(folder: &Path) -> PathBuf {
     let parts = scan::identity(folder);
     parts.iter().map(|part| names::without_copy_marks(&part.to_string_lossy()).to_owned()).collect()
 }
 
-/// Equal for copies, and rarely for others. It spares comparing every pair of files.
+/// A value that is equal for copies, and rarely for other files. It spares comparing every pair of
+/// files.
 pub(super) fn fingerprint(bytes: &TraceBytes) -> (usize, [u8; 16]) {
     let length = bytes.len().min(FINGERPRINT_BYTES);
     let ends =
@@ -53,7 +55,7 @@ pub(super) fn distinct_files(paths: &[PathBuf]) -> Vec<&PathBuf> {
 pub(crate) fn originals(runs: &[Run]) -> HashMap<usize, usize> {
     let mut runs = Vec::from_iter(runs.iter().enumerate());
     runs.sort_by_key(|(_, run)| Reverse((run.traces().len(), run.code.by_id.len())));
-    let shape = |run: &Run, trace: &Trace| (run.launch, trace.engine, trace.size());
+    let shape = |run: &Run, trace: &Trace| (run.run_key, trace.engine, trace.size());
     let mut alike = HashMap::<_, usize>::new();
     for (_, run) in &runs {
         run.traces().iter().for_each(|trace| *alike.entry(shape(run, trace)).or_default() += 1);
@@ -77,7 +79,7 @@ pub(crate) fn originals(runs: &[Run]) -> HashMap<usize, usize> {
                 .map(|(original, _)| original),
             None => Some(listed_lives(run))
                 .filter(|lives| !lives.is_empty())
-                .map(|lives| *by_waves.entry((run.launch, lives)).or_insert(index))
+                .map(|lives| *by_waves.entry((run.run_key, lives)).or_insert(index))
                 .filter(|&original| original != index),
         };
         if let Some(original) = original {

@@ -13,7 +13,7 @@ use super::{Files, Folders, copies, group, names, opening, scan};
 use crate::ui::UiFolder;
 use crate::{Code, Error, Format, Run};
 
-/// For a `ui_output` folder that the user named, or a file of, adds the raw traces near it.
+/// Adds the raw traces near each `ui_output` folder that the user named, or named a file of.
 pub(super) fn add_raw_files(paths: &[PathBuf], files: &mut Files, folders: &mut Folders) {
     let mut known = None;
     let mut by_root = HashMap::new();
@@ -43,7 +43,7 @@ pub(super) fn add_raw_files(paths: &[PathBuf], files: &mut Files, folders: &mut 
 fn traces_near(root: &Path, folders: &mut Folders) -> Vec<PathBuf> {
     let root = folders.list(root);
     let mut near = root.traces.clone();
-    for host in root.subfolders.iter().filter(|path| names::ui_launch(path).is_none()) {
+    for host in root.subfolders.iter().filter(|path| names::ui_run_key(path).is_none()) {
         near.extend(folders.list(host).traces.iter().cloned());
     }
     scan::keep_one_path_to_each(&mut near);
@@ -114,7 +114,7 @@ pub(super) fn link(
     let mut indexes = 0..;
     runs.retain(|_| indexes.next().is_some_and(|index| !replaced.contains(&index)));
     drop_copies(&mut alone);
-    alone.sort_by_key(|run| (run.path.parent().map(Path::to_owned), run.launch, run.path.clone()));
+    alone.sort_by_key(|run| (run.path.parent().map(Path::to_owned), run.run_key, run.path.clone()));
     alone
 }
 
@@ -135,7 +135,7 @@ fn drop_copies(runs: &mut Vec<Run>) {
     }
     let folder = |run: &Run| Arc::clone(run.code.ui.as_ref().expect("the run is a folder"));
     runs.sort_by_cached_key(|run| {
-        (Reverse(folder(run).file_count()), run.launch.is_none(), rank(&folder(run)))
+        (Reverse(folder(run).file_count()), run.run_key.is_none(), rank(&folder(run)))
     });
     let mut seen = HashMap::<_, HashSet<_>>::new();
     runs.retain(|run| {
@@ -143,11 +143,11 @@ fn drop_copies(runs: &mut Vec<Run>) {
         if lives.is_empty() {
             return true;
         }
-        let launches =
+        let run_keys =
             seen.entry((copies::original_folder(&scan::above(&run.path)), lives)).or_default();
         // Folders that are named for different dispatches are different ones.
-        let is_copy = launches.contains(&None) || (run.launch.is_none() && !launches.is_empty());
-        !is_copy && launches.insert(run.launch)
+        let is_copy = run_keys.contains(&None) || (run.run_key.is_none() && !run_keys.is_empty());
+        !is_copy && run_keys.insert(run.run_key)
     });
 }
 
@@ -158,7 +158,7 @@ fn run_of(folder: Arc<UiFolder>) -> Result<Run, Error> {
     let generation = generation.map(Into::into).unwrap_or_default();
     let code = Code { ui: Some(folder), generation, ..Code::default() };
     Ok(Run {
-        launch: names::ui_folder_launch(&path),
+        run_key: names::ui_folder_run_key(&path),
         ..Run::new(Format::UiOutput, &path, name, code)
     })
 }

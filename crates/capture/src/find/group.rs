@@ -6,24 +6,24 @@ use std::path::{Path, PathBuf};
 use wavesight_sqtt::{Generation, Pc};
 
 use super::copies::is_copy_of;
-use super::names::{Launch, ObjectName, TraceName};
+use super::names::{ObjectName, RunKey, TraceName};
 use super::objects::Process;
 use super::{Folders, copies, opening, scan};
 use crate::{Error, Trace};
 
 /// The traces of one run.
-pub(super) struct Group {
+pub(super) struct TraceGroup {
     pub process: Process,
-    pub launch: Option<Launch>,
+    pub run_key: Option<RunKey>,
     pub traces: BTreeMap<u32, Trace>,
-    /// The files that may or may not belong to it.
+    /// The errors for the files that may or may not belong to the run.
     pub doubts: Vec<Error>,
     /// Whether its names give the engines. Otherwise it is one trace of any name.
     names_engines: bool,
 }
 
 /// The runs that `paths` make, by process and then dispatch number.
-pub(super) fn runs(paths: &[PathBuf], folders: &mut Folders) -> Vec<Group> {
+pub(super) fn runs(paths: &[PathBuf], folders: &mut Folders) -> Vec<TraceGroup> {
     let mut groups = by_name(paths);
     merge_other_prefixes(&mut groups, folders);
     merge_copies(&mut groups);
@@ -32,7 +32,7 @@ pub(super) fn runs(paths: &[PathBuf], folders: &mut Folders) -> Vec<Group> {
     groups
 }
 
-fn by_name(paths: &[PathBuf]) -> Vec<Group> {
+fn by_name(paths: &[PathBuf]) -> Vec<TraceGroup> {
     let mut groups = BTreeMap::new();
     let mut spellings = HashMap::new();
     let mut paths = Vec::from_iter(paths);
@@ -40,27 +40,32 @@ fn by_name(paths: &[PathBuf]) -> Vec<Group> {
     paths.sort_by_key(|path| path.file_name().map(|name| name.len()));
     for path in paths {
         let mut name = TraceName::of(path);
-        if name.launch.is_none() && path.is_symlink() {
+        if name.run_key.is_none() && path.is_symlink() {
             let target = TraceName::of(&scan::identity(path));
-            name = if target.launch.is_some() { target } else { name };
+            name = if target.run_key.is_some() { target } else { name };
         }
         // `a/x.att` and `./a/y.att` are in one folder.
         let folder = scan::folder_of(path);
         let folder = *spellings.entry(scan::identity(folder)).or_insert(folder);
-        let TraceName { prefix, launch, engine } = name;
-        let process = Process { folder: folder.into(), prefix, renamed: launch.is_none() };
+        let TraceName { prefix, run_key, engine } = name;
+        let process = Process { folder: folder.into(), prefix, renamed: run_key.is_none() };
         let names_engines = engine.is_some();
-        let key = (process.clone(), launch, (!names_engines).then_some(path));
+        let key = (process.clone(), run_key, (!names_engines).then_some(path));
         let (traces, doubts) = Default::default();
-        let group =
-            groups.entry(key).or_insert(Group { process, launch, traces, doubts, names_engines });
+        let group = groups.entry(key).or_insert(TraceGroup {
+            process,
+            run_key,
+            traces,
+            doubts,
+            names_engines,
+        });
         group.add(Trace::at(path, engine));
     }
     groups.into_values().collect()
 }
 
-impl Group {
-    /// Of two files for one engine, the one that holds all of the other stays.
+impl TraceGroup {
+    /// Adds a trace. Of two files for one engine, the one that holds all of the other stays.
     fn add(&mut self, trace: Trace) {
         let Some(kept) = self.traces.get_mut(&trace.engine) else {
             self.traces.insert(trace.engine, trace);
@@ -101,7 +106,7 @@ impl Group {
 }
 
 /// Moves the traces of one group into another, and leaves the first empty.
-fn merge(groups: &mut [Group], from: usize, into: usize) {
+fn merge(groups: &mut [TraceGroup], from: usize, into: usize) {
     let (traces, doubts) = (&mut groups[from].traces, &mut groups[from].doubts);
     let (traces, doubts) = (std::mem::take(traces), std::mem::take(doubts));
     groups[into].doubts.extend(doubts);
@@ -110,10 +115,10 @@ fn merge(groups: &mut [Group], from: usize, into: usize) {
 
 /// Finds files whose prefix was changed. They keep their run's agent and dispatch number, and no
 /// code object has their prefix. Another process would have the same engines, with other bytes.
-fn merge_other_prefixes(groups: &mut [Group], folders: &mut Folders) {
+fn merge_other_prefixes(groups: &mut [TraceGroup], folders: &mut Folders) {
     let mut namesakes = BTreeMap::<_, Vec<usize>>::new();
-    for (index, group) in groups.iter().enumerate().filter(|(_, group)| group.launch.is_some()) {
-        namesakes.entry((group.process.folder.clone(), group.launch)).or_default().push(index);
+    for (index, group) in groups.iter().enumerate().filter(|(_, group)| group.run_key.is_some()) {
+        namesakes.entry((group.process.folder.clone(), group.run_key)).or_default().push(index);
     }
     let mut prefixes = HashMap::<PathBuf, HashSet<String>>::new();
     for ((folder, _), mut indexes) in namesakes.into_iter().filter(|(_, all)| all.len() > 1) {
@@ -123,7 +128,7 @@ fn merge_other_prefixes(groups: &mut [Group], folders: &mut Folders) {
             names.map(|name| name.prefix.to_ascii_lowercase()).collect()
         });
         let has_code =
-            |group: &Group| with_code.contains(&group.process.prefix.to_ascii_lowercase());
+            |group: &TraceGroup| with_code.contains(&group.process.prefix.to_ascii_lowercase());
         indexes.sort_by_key(|&index| {
             let group = &groups[index];
             (!has_code(group), std::cmp::Reverse(group.traces.len()), group.process.prefix.len())
@@ -144,7 +149,7 @@ fn merge_other_prefixes(groups: &mut [Group], folders: &mut Folders) {
 /// Finds copies by their bytes: those under any name, and those in a copy of the folder.
 ///
 /// Other files that `rocprofv3` named are never compared, since that would read them all.
-fn merge_copies(groups: &mut [Group]) {
+fn merge_copies(groups: &mut [TraceGroup]) {
     let mut originals = HashMap::new();
     let mut same_size = BTreeMap::<_, Vec<_>>::new();
     for (index, group) in groups.iter().enumerate() {
@@ -159,29 +164,31 @@ fn merge_copies(groups: &mut [Group]) {
     }
     for mut traces in same_size.into_values() {
         let home = &groups[traces[0].0].process.folder;
-        let is_plain = |group: &Group| group.launch.is_some() && group.process.folder == *home;
+        let is_plain =
+            |group: &TraceGroup| group.run_key.is_some() && group.process.folder == *home;
         if traces.len() == 1 || traces.iter().all(|(index, _)| is_plain(&groups[*index])) {
             continue;
         }
         traces.sort_by_key(|(index, trace)| {
             let group = &groups[*index];
-            (group.launch.is_none(), !group.names_engines, trace.path.as_os_str().len())
+            (group.run_key.is_none(), !group.names_engines, trace.path.as_os_str().len())
         });
         let mut seen = HashMap::new();
         for (index, trace) in &traces {
             let (Ok(bytes), group) = (trace.bytes(), &groups[*index]) else { continue };
-            // A copy agrees with its original in as much as its name says.
-            let key = |launch, engine| (copies::fingerprint(&bytes), launch, engine);
+            // A copy must agree with its original in the dispatch and the engine, as far as its
+            // name gives them.
+            let key = |run_key, engine| (copies::fingerprint(&bytes), run_key, engine);
             let keys = [
                 key(None, None),
                 key(None, Some(trace.engine)),
-                key(group.launch, Some(trace.engine)),
+                key(group.run_key, Some(trace.engine)),
             ];
-            let own = keys[usize::from(group.names_engines) + usize::from(group.launch.is_some())];
+            let own = keys[usize::from(group.names_engines) + usize::from(group.run_key.is_some())];
             let is_original = |&&(home, original): &&(usize, &Trace)| {
                 let other = &groups[home];
                 let is_other_process =
-                    group.launch.is_some() && other.process.prefix != group.process.prefix;
+                    group.run_key.is_some() && other.process.prefix != group.process.prefix;
                 home != *index
                     && !other.traces.is_empty()
                     && !is_other_process
@@ -199,7 +206,7 @@ fn merge_copies(groups: &mut [Group]) {
 }
 
 /// Finds traces whose names say nothing, beside a run of which they could be an engine.
-fn doubt_strays(groups: &mut [Group]) {
+fn doubt_strays(groups: &mut [TraceGroup]) {
     let mut by_folder = BTreeMap::<_, Vec<usize>>::new();
     for (index, group) in groups.iter().enumerate() {
         by_folder.entry(group.process.folder.clone()).or_default().push(index);
@@ -236,7 +243,7 @@ fn doubt_strays(groups: &mut [Group]) {
     }
 }
 
-fn doubt(groups: &mut [Group], stray: usize, home: usize) {
+fn doubt(groups: &mut [TraceGroup], stray: usize, home: usize) {
     let name = groups[home].first().path.file_name().map(Path::new).unwrap_or(Path::new(""));
     let cause = format!(
         "it is read as a run of its own, but may be a renamed engine of the run of {}",

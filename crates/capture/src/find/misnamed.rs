@@ -17,14 +17,14 @@ pub(super) fn judge(paths: &[PathBuf], runs: &mut [Run]) -> Vec<Error> {
     let (mut by_folder, mut anywhere, mut decoded) =
         (HashMap::new(), HashMap::new(), HashSet::new());
     for (index, run) in runs.iter().enumerate() {
-        let name = (run.prefix.clone(), run.launch);
+        let name = (run.prefix.clone(), run.run_key);
         by_folder.insert((scan::identity(&run.path), name.clone()), index);
         anywhere.insert(name, index);
-        decoded.extend(run.launch.filter(|_| run.format == Format::UiOutput));
+        decoded.extend(run.run_key.filter(|_| run.format == Format::UiOutput));
     }
     for (path, proper) in paths.iter().filter_map(|path| Some((path, names::as_trace(path)?))) {
-        let TraceName { prefix, launch, engine } = TraceName::of(&proper);
-        let key = (scan::identity(scan::folder_of(path)), (prefix, launch));
+        let TraceName { prefix, run_key, engine } = TraceName::of(&proper);
+        let key = (scan::identity(scan::folder_of(path)), (prefix, run_key));
         let is_read = |run: &Run| {
             run.traces().iter().any(|trace| engine.is_none_or(|engine| engine == trace.engine))
         };
@@ -41,7 +41,7 @@ pub(super) fn judge(paths: &[PathBuf], runs: &mut [Run]) -> Vec<Error> {
             Some(run) => {
                 run.doubts.push(error(&format!("its run lacks engine {}", engine.unwrap_or(0))))
             }
-            None if launch.is_some_and(|launch| decoded.contains(&launch)) => {}
+            None if run_key.is_some_and(|run_key| decoded.contains(&run_key)) => {}
             // Notes and listings can be called `x.att.txt` too.
             None if engine.is_none() && Trace::at(path, Some(0)).header().is_err() => {}
             None => faults.push(error("its run has no other trace")),

@@ -35,7 +35,7 @@ pub(crate) fn capture(paths: &[PathBuf], options: &Options) -> Result<Capture, E
         let mut code = objects.code_for(process, &group.first().path, &mut folders);
         code.traces = group.traces.values().cloned().collect();
         let run = Run::new(Format::Att, &process.folder, process.prefix.clone(), code);
-        runs.push(Run { launch: group.launch, doubts: group.doubts.clone(), ..run });
+        runs.push(Run { run_key: group.run_key, doubts: group.doubts.clone(), ..run });
     }
     let alone = decoded::link(&mut runs, &owners, &files.ui_folders, &mut folders, &mut faults);
     crate::listed::expect_engines(&mut runs, paths);
@@ -49,7 +49,7 @@ pub(crate) fn capture(paths: &[PathBuf], options: &Options) -> Result<Capture, E
 
     let mut unnamed = 1..;
     for run in &mut runs {
-        let named = run.launch.map(|launch| launch.dispatch);
+        let named = run.run_key.map(|run_key| run_key.dispatch);
         run.number = named.or_else(|| unnamed.next()).unwrap_or_default();
     }
     let (needed, remarks) = archives::judge(&files, paths, &runs);

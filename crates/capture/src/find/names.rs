@@ -9,9 +9,9 @@ use wavesight_codeobj::{Packing, has_extension};
 
 use super::scan::BY_PRODUCT_EXTENSIONS;
 
-/// A dispatch on a GPU, within one process.
+/// The numbers by which `rocprofv3` names a run. They are unique within one process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Launch {
+pub(crate) struct RunKey {
     pub dispatch: u64,
     pub agent: u64,
 }
@@ -35,7 +35,7 @@ const COPY_WORDS: &[&str] = &[
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct TraceName {
     pub prefix: String,
-    pub launch: Option<Launch>,
+    pub run_key: Option<RunKey>,
     pub engine: Option<u32>,
 }
 
@@ -44,7 +44,7 @@ impl TraceName {
         let stem = stem(path);
         let original = without_copy_marks(&stem);
         let known = Self::from_rocprofv3(original).or_else(|| Self::from_engine(original));
-        known.unwrap_or(Self { prefix: stem, launch: None, engine: None })
+        known.unwrap_or(Self { prefix: stem, run_key: None, engine: None })
     }
 
     fn from_rocprofv3(stem: &str) -> Option<Self> {
@@ -53,7 +53,7 @@ impl TraceName {
         let (engine, rest) = right.split_once('_')?;
         Some(Self {
             prefix: prefix.into(),
-            launch: Some(Launch { dispatch: leading_number(rest)?.0, agent: agent.parse().ok()? }),
+            run_key: Some(RunKey { dispatch: leading_number(rest)?.0, agent: agent.parse().ok()? }),
             engine: Some(engine.parse().ok()?),
         })
     }
@@ -61,7 +61,7 @@ impl TraceName {
     fn from_engine(stem: &str) -> Option<Self> {
         let (prefix, last) = stem.rsplit_once(['_', '-', '.']).unwrap_or(("", stem));
         let engine = last.to_ascii_lowercase().strip_prefix("se")?.parse().ok()?;
-        Some(Self { prefix: prefix.into(), launch: None, engine: Some(engine) })
+        Some(Self { prefix: prefix.into(), run_key: None, engine: Some(engine) })
     }
 }
 
@@ -71,7 +71,7 @@ pub(super) fn as_trace(path: &Path) -> Option<PathBuf> {
     let stem = match split_at_last(&name, ".att") {
         Some((stem, rest)) if !rest.starts_with(char::is_alphabetic) => stem.into(),
         _ if has_extension(path, BY_PRODUCT_EXTENSIONS) => return None,
-        _ => TraceName::of(path).launch.map(|_| stem(path))?,
+        _ => TraceName::of(path).run_key.map(|_| stem(path))?,
     };
     Some(path.with_file_name(stem + ".att"))
 }
@@ -96,16 +96,17 @@ impl ObjectName {
 }
 
 /// The launch in `ui_output_agent_<agent>_dispatch_<dispatch>`.
-pub(crate) fn ui_launch(folder: &Path) -> Option<Launch> {
+pub(crate) fn ui_run_key(folder: &Path) -> Option<RunKey> {
     let name = folder.file_name()?.to_string_lossy().to_ascii_lowercase();
     let numbers = without_copy_marks(&name).strip_prefix("ui_output_agent_")?;
     let (agent, dispatch) = numbers.split_once("_dispatch_")?;
-    Some(Launch { dispatch: leading_number(dispatch)?.0, agent: agent.parse().ok()? })
+    Some(RunKey { dispatch: leading_number(dispatch)?.0, agent: agent.parse().ok()? })
 }
 
-/// The same for a folder that exists, and that may be given as a link or as `.`.
-pub(super) fn ui_folder_launch(folder: &Path) -> Option<Launch> {
-    ui_launch(&super::scan::identity(folder)).or_else(|| ui_launch(folder))
+/// Does what [`ui_run_key`] does for a folder that exists, and that may be given as a link or as
+/// `.`.
+pub(super) fn ui_folder_run_key(folder: &Path) -> Option<RunKey> {
+    ui_run_key(&super::scan::identity(folder)).or_else(|| ui_run_key(folder))
 }
 
 /// `x` for `x (1)`, `x - Copy (2)`, `x copy 2`, `x (copy)` and `Copy of x`.
@@ -163,7 +164,7 @@ mod tests {
         let name =
             TraceName::of(Path::new("d/my_7_shader_engine_run_26423_shader_engine_12_6.att"));
         assert_eq!(name.prefix, "my_7_shader_engine_run");
-        assert_eq!(name.launch, Some(Launch { dispatch: 6, agent: 26423 }));
+        assert_eq!(name.run_key, Some(RunKey { dispatch: 6, agent: 26423 }));
         assert_eq!(name.engine, Some(12));
     }
 
@@ -199,6 +200,6 @@ mod tests {
         let numbered = TraceName::of(Path::new("gemm_v0_se3.att"));
         assert_eq!((numbered.prefix.as_str(), numbered.engine), ("gemm_v0", Some(3)));
         let plain = TraceName::of(Path::new("base2.att"));
-        assert_eq!((plain.prefix.as_str(), plain.engine, plain.launch), ("base2", None, None));
+        assert_eq!((plain.prefix.as_str(), plain.engine, plain.run_key), ("base2", None, None));
     }
 }

@@ -12,7 +12,7 @@ use super::{Folders, scan};
 use crate::code::{Candidate, CodeFile, Load};
 use crate::{Code, CodeObjectChoice, Error, Options};
 
-/// Ids of code objects and dispatches mean something only within one of these.
+/// A traced process. The ids of code objects and dispatches mean something only within one.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Process {
     pub folder: PathBuf,
@@ -34,7 +34,7 @@ pub(super) struct Objects {
     given_ids: ById,
     given_loads: Vec<Load>,
     given_loose: Vec<Candidate>,
-    /// Those under the user's paths that `rocprofv3` did not name.
+    /// The code objects under the user's paths that `rocprofv3` did not name.
     loose: Vec<PathBuf>,
     files: BTreeMap<PathBuf, Arc<CodeFile>>,
     processes: BTreeMap<Process, Shared>,

@@ -1,4 +1,4 @@
-//! Decodes the opening of a trace, which is enough to tell one recording from another.
+//! Decodes the opening of a trace, which is enough to tell one run from another.
 
 use std::ops::ControlFlow;
 
@@ -33,7 +33,8 @@ pub(super) fn first_entry(trace: &Trace) -> Option<Pc> {
     entries.first().copied()
 }
 
-/// What `gather` finds in the shortest opening that has anything. It answers whether it has enough.
+/// Decodes ever longer openings of `trace` until `gather` finds something. `gather` returns whether
+/// it has found enough.
 fn search<T>(trace: &Trace, gather: impl Fn(Record<'_>, &mut Vec<T>) -> bool) -> Vec<T> {
     let (mut found, mut length) = (Vec::new(), FIRST_BYTES);
     while let Ok(opening) = trace.opening(length) {

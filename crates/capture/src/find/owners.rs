@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 
 use wavesight_sqtt::{Category, Cycle, Instruction, Wave};
 
-use super::group::Group;
-use super::names::{self, Launch};
+use super::group::TraceGroup;
+use super::names::{self, RunKey};
 use super::{opening, scan};
 use crate::ui::{UiFolder, WaveSlot};
 use crate::{Error, Trace};
@@ -21,35 +21,35 @@ const END_TOLERANCE: u64 = 8;
 /// When a wave began, and when it ended if the opening of its trace shows that.
 type Life = (WaveSlot, Cycle, Option<Cycle>);
 /// The end of each wave that a folder lists, by slot and start.
-type Listed = BTreeMap<(WaveSlot, Cycle), Cycle>;
+type ListedEnds = BTreeMap<(WaveSlot, Cycle), Cycle>;
 /// The groups and engines that have a wave with this slot and start.
-type Starts = HashMap<(WaveSlot, Cycle), Vec<usize>>;
+type GroupsByStart = HashMap<(WaveSlot, Cycle), Vec<usize>>;
 
 pub(super) struct Owners {
-    pub groups: Vec<Group>,
-    /// By group and engine.
+    pub groups: Vec<TraceGroup>,
+    /// The lives of the first waves, by group and engine.
     lives: Vec<BTreeMap<u32, OnceCell<Vec<Life>>>>,
     /// The groups that are in each folder or one level below it.
-    near: HashMap<PathBuf, BTreeMap<Option<Launch>, Vec<usize>>>,
-    by_launch: BTreeMap<Option<Launch>, (Vec<usize>, OnceCell<Starts>)>,
-    all_starts: OnceCell<Starts>,
+    near: HashMap<PathBuf, BTreeMap<Option<RunKey>, Vec<usize>>>,
+    by_run_key: BTreeMap<Option<RunKey>, (Vec<usize>, OnceCell<GroupsByStart>)>,
+    all_starts: OnceCell<GroupsByStart>,
 }
 
 /// How the first waves of a trace compare with those that a folder lists.
 #[derive(Default)]
-struct Tally {
+struct WaveMatches {
     waves: usize,
     same_life: usize,
-    /// Those whose end the trace does not show.
+    /// The number of waves that start alike, and whose end the trace does not show.
     same_start: usize,
-    /// Those in whose place and time the folder has another wave.
+    /// The number of waves in whose place and time the folder has another wave.
     contradicted: usize,
 }
 
 impl Owners {
-    pub fn new(groups: Vec<Group>) -> Self {
+    pub fn new(groups: Vec<TraceGroup>) -> Self {
         let mut near = HashMap::<_, BTreeMap<_, Vec<_>>>::new();
-        let mut by_launch = BTreeMap::<_, (Vec<_>, _)>::new();
+        let mut by_run_key = BTreeMap::<_, (Vec<_>, _)>::new();
         let mut roots = HashMap::new();
         let is_packed = |trace: &Trace| matches!(trace.bytes(), Err(Error::Packed { .. }));
         for (index, group) in groups.iter().enumerate() {
@@ -62,39 +62,40 @@ impl Owners {
                 BTreeSet::from([scan::identity(home), scan::identity(&scan::above(home))])
             });
             for root in roots.iter() {
-                near.entry(root.clone()).or_default().entry(group.launch).or_default().push(index);
+                near.entry(root.clone()).or_default().entry(group.run_key).or_default().push(index);
             }
-            by_launch.entry(group.launch).or_default().0.push(index);
+            by_run_key.entry(group.run_key).or_default().0.push(index);
         }
-        let cells =
-            |group: &Group| group.traces.keys().map(|&engine| (engine, OnceCell::new())).collect();
+        let cells = |group: &TraceGroup| {
+            group.traces.keys().map(|&engine| (engine, OnceCell::new())).collect()
+        };
         let lives = groups.iter().map(cells).collect();
-        Self { groups, lives, near, by_launch, all_starts: OnceCell::new() }
+        Self { groups, lives, near, by_run_key, all_starts: OnceCell::new() }
     }
 
     /// The indexes of the groups that `folder` was decoded from. Renaming can make them several.
     pub fn of(&self, folder: &UiFolder) -> Vec<usize> {
         let real = scan::identity(&folder.path);
-        let launch = names::ui_folder_launch(&folder.path);
+        let run_key = names::ui_folder_run_key(&folder.path);
         if !folder.has_waves() {
-            return Vec::from_iter(self.of_listing(folder, &real, launch));
+            return Vec::from_iter(self.of_listing(folder, &real, run_key));
         }
-        let namesakes = launch.map_or_else(Vec::new, |_| self.near(&real, launch));
+        let namesakes = run_key.map_or_else(Vec::new, |_| self.near(&real, run_key));
         if self.groups.is_empty() {
             return Vec::new();
         }
         let lives = folder.index().into_iter().flat_map(|index| index.lives());
-        let listed: Listed = lives.map(|(slot, life)| ((slot, life.start), life.end)).collect();
+        let listed: ListedEnds = lives.map(|(slot, life)| ((slot, life.start), life.end)).collect();
         let mut owners = BTreeSet::new();
         let mut indexes = Vec::new();
-        match (launch, &namesakes[..]) {
+        match (run_key, &namesakes[..]) {
             (None, _) => {
                 indexes.push(self.all_starts.get_or_init(|| self.starts(0..self.groups.len())))
             }
             (_, &[only]) if !self.contradicts(only, folder, &listed) => _ = owners.insert(only),
-            _ => indexes.extend(self.starts_of(launch)),
+            _ => indexes.extend(self.starts_of(run_key)),
         }
-        indexes.extend(launch.and_then(|_| self.starts_of(None)));
+        indexes.extend(run_key.and_then(|_| self.starts_of(None)));
         let coinciding =
             indexes.iter().flat_map(|starts| listed.keys().filter_map(|key| starts.get(key)));
         let candidates = BTreeSet::from_iter(coinciding.flatten().copied());
@@ -104,16 +105,16 @@ impl Owners {
 
     /// A `code.json` on its own has no waves. It must be named for its run, lie among that run's
     /// traces, or hold the code that the first waves ran.
-    fn of_listing(&self, folder: &UiFolder, real: &Path, launch: Option<Launch>) -> Option<usize> {
-        let near = match launch {
-            Some(_) => [self.near(real, launch), self.near(real, None)].concat(),
+    fn of_listing(&self, folder: &UiFolder, real: &Path, run_key: Option<RunKey>) -> Option<usize> {
+        let near = match run_key {
+            Some(_) => [self.near(real, run_key), self.near(real, None)].concat(),
             None => {
                 self.around(real).flat_map(BTreeMap::values).flatten().copied().take(3).collect()
             }
         };
         let [only] = Vec::from_iter(BTreeSet::from_iter(near))[..] else { return None };
         let group = &self.groups[only];
-        if (launch.is_some() && group.launch == launch)
+        if (run_key.is_some() && group.run_key == run_key)
             || scan::identity(&group.process.folder) == real
         {
             return Some(only);
@@ -127,22 +128,22 @@ impl Owners {
         waves.iter().any(fits).then_some(only)
     }
 
-    fn around(&self, real: &Path) -> impl Iterator<Item = &BTreeMap<Option<Launch>, Vec<usize>>> {
+    fn around(&self, real: &Path) -> impl Iterator<Item = &BTreeMap<Option<RunKey>, Vec<usize>>> {
         real.ancestors().take(2).filter_map(|root| self.near.get(root))
     }
 
-    fn near(&self, real: &Path, launch: Option<Launch>) -> Vec<usize> {
-        let groups = self.around(real).filter_map(|groups| groups.get(&launch));
+    fn near(&self, real: &Path, run_key: Option<RunKey>) -> Vec<usize> {
+        let groups = self.around(real).filter_map(|groups| groups.get(&run_key));
         Vec::from_iter(BTreeSet::from_iter(groups.flatten().copied()))
     }
 
-    fn starts_of(&self, launch: Option<Launch>) -> Option<&Starts> {
-        let (groups, starts) = self.by_launch.get(&launch)?;
+    fn starts_of(&self, run_key: Option<RunKey>) -> Option<&GroupsByStart> {
+        let (groups, starts) = self.by_run_key.get(&run_key)?;
         Some(starts.get_or_init(|| self.starts(groups.iter().copied())))
     }
 
-    fn starts(&self, groups: impl Iterator<Item = usize>) -> Starts {
-        let mut starts = Starts::new();
+    fn starts(&self, groups: impl Iterator<Item = usize>) -> GroupsByStart {
+        let mut starts = GroupsByStart::new();
         for group in groups {
             for trace in self.groups[group].traces.values() {
                 for &(slot, begin, _) in self.lives(group, trace) {
@@ -162,53 +163,62 @@ impl Owners {
     }
 
     /// The tally of each trace of `group` that has waves, and whose engine the folder has too.
-    fn tallies(&self, group: usize, listed: &Listed) -> impl Iterator<Item = (&Trace, Tally)> {
+    fn matches_by_trace(
+        &self,
+        group: usize,
+        listed: &ListedEnds,
+    ) -> impl Iterator<Item = (&Trace, WaveMatches)> {
         let is_listed = |trace: &&Trace| {
             let first = (WaveSlot { engine: trace.engine, simd: 0, slot: 0 }, Cycle::MIN);
             listed.range(first..).next().is_some_and(|((slot, _), _)| slot.engine == trace.engine)
         };
         let traces = self.groups[group].traces.values().filter(is_listed);
-        let tallies = traces.map(move |trace| (trace, Tally::of(self.lives(group, trace), listed)));
-        tallies.filter(|(_, tally)| tally.waves > 0)
+        let matches_by_trace =
+            traces.map(move |trace| (trace, WaveMatches::of(self.lives(group, trace), listed)));
+        matches_by_trace.filter(|(_, matches)| matches.waves > 0)
     }
 
-    fn contradicts(&self, group: usize, folder: &UiFolder, listed: &Listed) -> bool {
+    fn contradicts(&self, group: usize, folder: &UiFolder, listed: &ListedEnds) -> bool {
         let lists_first_waves = folder.index().is_ok_and(|index| index.lists_first_waves());
-        let mut tallies = self.tallies(group, listed).peekable();
-        tallies.peek().is_some()
-            && tallies.all(|(_, tally)| {
-                let agreeing = tally.same_life + tally.same_start;
-                tally.contradicted > agreeing || (agreeing == 0 && lists_first_waves)
+        let mut matches_by_trace = self.matches_by_trace(group, listed).peekable();
+        matches_by_trace.peek().is_some()
+            && matches_by_trace.all(|(_, matches)| {
+                let agreeing = matches.same_life + matches.same_start;
+                matches.contradicted > agreeing || (agreeing == 0 && lists_first_waves)
             })
     }
 
-    fn agrees(&self, group: usize, folder: &UiFolder, listed: &Listed) -> bool {
-        self.tallies(group, listed).any(|(trace, tally)| match tally {
-            Tally { same_life: 1.., .. } => tally.same_life + tally.same_start > tally.contradicted,
-            Tally { same_start: 1.., contradicted: 0, .. } => has_same_instructions(trace, folder)
-                .unwrap_or(tally.same_start == tally.waves && tally.waves > 1),
+    fn agrees(&self, group: usize, folder: &UiFolder, listed: &ListedEnds) -> bool {
+        self.matches_by_trace(group, listed).any(|(trace, matches)| match matches {
+            WaveMatches { same_life: 1.., .. } => {
+                matches.same_life + matches.same_start > matches.contradicted
+            }
+            WaveMatches { same_start: 1.., contradicted: 0, .. } => {
+                has_same_instructions(trace, folder)
+                    .unwrap_or(matches.same_start == matches.waves && matches.waves > 1)
+            }
             _ => false,
         })
     }
 }
 
-impl Tally {
-    fn of(lives: &[Life], listed: &Listed) -> Self {
-        let mut tally = Self { waves: lives.len(), ..Self::default() };
+impl WaveMatches {
+    fn of(lives: &[Life], listed: &ListedEnds) -> Self {
+        let mut matches = Self { waves: lives.len(), ..Self::default() };
         for &(slot, begin, end) in lives {
             match (listed.get(&(slot, begin)), end) {
-                (Some(_), None) => tally.same_start += 1,
+                (Some(_), None) => matches.same_start += 1,
                 (Some(listed), Some(end)) if listed.abs_diff(end) <= END_TOLERANCE => {
-                    tally.same_life += 1
+                    matches.same_life += 1
                 }
                 _ => {
                     let until = end.unwrap_or(begin);
                     let last = listed.range((slot, Cycle::MIN)..=(slot, until)).next_back();
-                    tally.contradicted += usize::from(last.is_some_and(|(_, &end)| end > begin));
+                    matches.contradicted += usize::from(last.is_some_and(|(_, &end)| end > begin));
                 }
             }
         }
-        tally
+        matches
     }
 }
 
@@ -216,7 +226,8 @@ fn slot_of(wave: &Wave, trace: &Trace) -> WaveSlot {
     WaveSlot { engine: trace.engine, simd: wave.place.simd, slot: wave.place.slot }
 }
 
-/// Whether a first wave issues when its file in `folder` says; `None` if none has a file.
+/// Whether the instructions of one of the first waves issue at the times that its file in `folder`
+/// gives. It is `None` if none of those waves has a file.
 fn has_same_instructions(trace: &Trace, folder: &UiFolder) -> Option<bool> {
     // Decoders differ on the times and the number of the other entries.
     let times = |instructions: &[Instruction]| -> Vec<Cycle> {

@@ -40,7 +40,7 @@ pub(crate) struct Files {
 
 /// What a file is by its name. A compressed one is what it would be when expanded.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum FileKind {
     Trace,
     /// It is named like a trace but for its extension, as `x.att.bak` is.
     Misnamed,
@@ -51,7 +51,7 @@ pub(super) enum Role {
     UiFile,
 }
 
-impl Role {
+impl FileKind {
     pub fn of(path: &Path) -> Option<Self> {
         let plain = Packing::uncompressed_path(path);
         let name = plain.file_name()?;
@@ -129,23 +129,23 @@ impl Files {
             // A `ui_output` folder has thousands of JSON files, none worth a system call.
             if !has_extension(&path, &["json"]) && path.is_dir() {
                 self.subfolders.extend((!is_hidden_or_litter(&path)).then_some(path));
-            } else if let Some(role) = Role::of(&path)
+            } else if let Some(kind) = FileKind::of(&path)
                 && seen.insert(Packing::uncompressed_path(&path))
             {
-                self.add(role, path);
+                self.add(kind, path);
             }
         }
         self.ui_folders.dedup();
     }
 
-    fn add(&mut self, role: Role, path: PathBuf) {
-        match role {
-            Role::Trace => self.traces.push(path),
-            Role::Misnamed => self.misnamed.push(path),
-            Role::Object => self.objects.push(path),
-            Role::Rgp => self.rgp.push(path),
-            Role::Archive => self.archives.push(path),
-            Role::UiFile => self.ui_folders.push(folder_of(&path).into()),
+    fn add(&mut self, kind: FileKind, path: PathBuf) {
+        match kind {
+            FileKind::Trace => self.traces.push(path),
+            FileKind::Misnamed => self.misnamed.push(path),
+            FileKind::Object => self.objects.push(path),
+            FileKind::Rgp => self.rgp.push(path),
+            FileKind::Archive => self.archives.push(path),
+            FileKind::UiFile => self.ui_folders.push(folder_of(&path).into()),
         }
     }
 
@@ -154,23 +154,23 @@ impl Files {
         let read = first_bytes(path);
         let start = read.as_deref().unwrap_or_default();
         let (packing, plain) = (Packing::of(start), Packing::uncompressed_path(path));
-        let role = match Role::of(path) {
+        let kind = match FileKind::of(path) {
             _ if is_mac_litter(path) => return Ok(()),
-            Some(Role::UiFile) => Role::UiFile,
-            _ if rgp::is_rgp(start) => Role::Rgp,
-            Some(Role::Archive) if packing.is_some() => Role::Archive,
-            Some(role @ (Role::Trace | Role::Object | Role::Rgp)) => role,
-            _ if start.starts_with(b"\x7fELF") => Role::Object,
+            Some(FileKind::UiFile) => FileKind::UiFile,
+            _ if rgp::is_rgp(start) => FileKind::Rgp,
+            Some(FileKind::Archive) if packing.is_some() => FileKind::Archive,
+            Some(kind @ (FileKind::Trace | FileKind::Object | FileKind::Rgp)) => kind,
+            _ if start.starts_with(b"\x7fELF") => FileKind::Object,
             _ if has_extension(&plain, BY_PRODUCT_EXTENSIONS) => return Ok(()),
-            _ if matches!(packing, Some(Packing::Zip | Packing::Tar)) => Role::Archive,
-            _ => read.map(|_| Role::Trace).map_err(Error::unreadable(path))?,
+            _ if matches!(packing, Some(Packing::Zip | Packing::Tar)) => FileKind::Archive,
+            _ => read.map(|_| FileKind::Trace).map_err(Error::unreadable(path))?,
         };
-        self.add(role, path.into());
+        self.add(kind, path.into());
         Ok(())
     }
 }
 
-/// Enough of a file to tell what it is.
+/// Reads enough of a file to tell what it is.
 pub(super) fn first_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     // Opening a named pipe would wait for ever.
@@ -187,7 +187,7 @@ pub(super) fn keep_one_path_to_each(paths: &mut Vec<PathBuf>) {
     paths.retain(|path| seen.insert(identity(path)));
 }
 
-/// The same for every path that leads to one file.
+/// A path that is the same for every path that leads to one file.
 pub(crate) fn identity(path: &Path) -> PathBuf {
     fs::canonicalize(or_current(path)).unwrap_or_else(|_| path.into())
 }

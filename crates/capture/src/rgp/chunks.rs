@@ -26,7 +26,7 @@ pub(super) struct Contents {
     pub objects: Vec<TraceBytes>,
     pub events: Vec<LoadEvent>,
     pub realtime_frequency: Option<u64>,
-    /// Each says where and what.
+    /// A message for each damaged part, which says where it is and what is wrong.
     pub damage: Vec<String>,
 }
 

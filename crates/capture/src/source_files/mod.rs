@@ -74,7 +74,7 @@ impl fmt::Display for MissingSource {
 /// Finds and reads the source files of one run.
 pub struct SourceFinder<'a> {
     run: &'a Run,
-    /// Each as the user gave it, and with its links resolved.
+    /// The source roots, each as the user gave it and with its links resolved.
     roots: Vec<(&'a Path, PathBuf)>,
     copies: Option<SourceCopies<'a>>,
     audience: Audience,

@@ -16,16 +16,16 @@ impl UiFolder {
     }
 }
 
-/// What the code objects said, where the folder was exported with them.
+/// What our own export kept from the code objects. It is empty for a folder that AMD's tools wrote.
 #[derive(Default)]
-pub(crate) struct Known {
+pub(crate) struct ExportedFacts {
     origins: BTreeMap<Pc, OriginExtras>,
     kernels: BTreeMap<Pc, KernelExtras>,
     strings: Vec<String>,
     stacks: BTreeMap<Pc, Vec<StackFrame>>,
 }
 
-impl Known {
+impl ExportedFacts {
     pub(super) fn new(extras: CodeExtras, pc_of_line: impl Fn(u64) -> Option<Pc>) -> Self {
         let pc = |id, address| Pc::new(CodeObjectId(id), address);
         let origins = extras.origins.into_iter().map(|it| (pc(it.code_object, it.address), it));

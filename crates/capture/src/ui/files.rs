@@ -52,7 +52,8 @@ impl UiFolder {
         inputs
     }
 
-    /// Has a change to the file at `path`, which was just read, count as one that reached a result.
+    /// Checks whether the file at `path`, which was just read, has changed, so that
+    /// `Watch::require_unchanged_so_far` knows.
     pub(super) fn note_change(&self, path: &Path) {
         if let Some(input) = self.inputs.all.get().and_then(|all| all.get(path)) {
             input.change();
@@ -86,7 +87,7 @@ impl UiFolder {
             let entries = self.path.join(".").read_dir().into_iter().flatten().flatten();
             let mut names =
                 Vec::from_iter(entries.filter_map(|entry| entry.file_name().into_string().ok()));
-            // Of two names with one key the later counts, which is then the shorter.
+            // Of two names with one key the later counts, and this order makes that the shorter.
             names.sort_unstable_by(|one, other| other.cmp(one));
             let key = |name: &str| {
                 let plain = Some(Packing::uncompressed_path(Path::new(name)))

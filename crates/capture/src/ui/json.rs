@@ -8,7 +8,7 @@ use wavesight_codeobj::InputFile;
 use crate::{Error, bytes};
 
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    // A copy, since text that has passed as UTF-8 must not change afterwards.
+    // The bytes are copied, since text that has passed as UTF-8 must not change afterwards.
     let bytes = bytes::map(&InputFile::new(path))?.to_vec();
     // Editors and shells on Windows save with a byte order mark, or as UTF-16.
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use wavesight_isa::MAX_INSTRUCTION_BYTES;
 use wavesight_sqtt::{Class, CodeObjectId, Generation, Line, Pc};
 
-use super::extras::Known;
+use super::extras::ExportedFacts;
 use super::json;
-use super::v2::{self, Item};
+use super::v2::{self, V2Row};
 use crate::ui_format::{CodeFile, CodeRow, Columns, LARGEST, MarkerRow};
 use crate::{Error, Function};
 
@@ -25,7 +25,7 @@ pub struct Totals {
     pub idle: u64,
 }
 
-pub(crate) struct Row {
+pub(crate) struct ListingRow {
     pub text: String,
     pub source: String,
     pub totals: Totals,
@@ -37,12 +37,12 @@ pub(crate) struct Listing {
     pub early: bool,
     /// Whether `rocprof` v2 wrote it, so that its addresses are made up and no stall is known.
     pub is_v2: bool,
-    /// For such a listing, its first `s_endpgm`.
-    pub(super) usual_end: Option<Pc>,
-    pub rows: BTreeMap<Pc, Row>,
-    /// In the form of the `.sqtt_funcmap` sections that they were read from.
+    /// The first `s_endpgm`, if `rocprof` v2 wrote the listing.
+    pub(super) default_end: Option<Pc>,
+    pub rows: BTreeMap<Pc, ListingRow>,
+    /// The marker tables, in the form of the `.sqtt_funcmap` sections that they were read from.
     pub marker_tables: BTreeMap<CodeObjectId, String>,
-    pub known: Known,
+    pub known: ExportedFacts,
     by_number: HashMap<u64, Pc>,
     functions: BTreeMap<Pc, Function>,
     labels: HashMap<String, u64>,
@@ -79,9 +79,9 @@ impl Listing {
             path: path.into(),
             early: false,
             is_v2: v2::is_listing(&rows),
-            usual_end: None,
+            default_end: None,
             rows: BTreeMap::new(),
-            known: Known::default(),
+            known: ExportedFacts::default(),
             by_number: HashMap::new(),
             functions: BTreeMap::new(),
             labels: HashMap::new(),
@@ -93,18 +93,18 @@ impl Listing {
         );
         if listing.is_v2 {
             v2::items(rows).for_each(|item| listing.add_v2(item));
-            listing.usual_end = v2::usual_end(&listing);
+            listing.default_end = v2::default_end(&listing);
         } else {
             rows.into_iter().for_each(|row| listing.add(row, |pc| starts.contains(&pc)));
         }
-        let counts = listing.rows.values().flat_map(|Row { totals, .. }| {
+        let counts = listing.rows.values().flat_map(|ListingRow { totals, .. }| {
             [totals.hits, totals.latency, totals.stall, totals.idle]
         });
         if counts.fold(0, u64::saturating_add) > LARGEST {
             return Err(Error::damaged(path, "its totals add up to more than 2^60"));
         }
         listing.measure_functions();
-        listing.known = Known::new(file.wavesight, |number| listing.pc_of_line(number));
+        listing.known = ExportedFacts::new(file.wavesight, |number| listing.pc_of_line(number));
         Ok(listing)
     }
 
@@ -125,15 +125,15 @@ impl Listing {
             let CodeRow { hits, latency, idle, .. } = row;
             let totals = Totals { hits, latency, stall: row.stall.unwrap_or(0), idle };
             self.by_number.extend(row.number.map(|number| (number, pc)));
-            self.rows.insert(pc, Row { text: row.text, source, totals });
+            self.rows.insert(pc, ListingRow { text: row.text, source, totals });
         }
     }
 
-    fn add_v2(&mut self, item: Item) {
+    fn add_v2(&mut self, item: V2Row) {
         match item {
-            Item::Function(symbol, address) => self.add_function(symbol, Pc::raw(address)),
-            Item::Label(name, address) => drop(self.labels.insert(name, address)),
-            Item::Instruction(row) => self.add(row, |_| false),
+            V2Row::Function(symbol, address) => self.add_function(symbol, Pc::raw(address)),
+            V2Row::Label(name, address) => drop(self.labels.insert(name, address)),
+            V2Row::Instruction(row) => self.add(row, |_| false),
         }
     }
 
@@ -170,7 +170,7 @@ impl Listing {
             || self.known.kernel(pc).is_some()
     }
 
-    pub fn row(&self, pc: Pc) -> Option<&Row> {
+    pub fn row(&self, pc: Pc) -> Option<&ListingRow> {
         self.rows.get(&pc)
     }
 

@@ -71,21 +71,21 @@ fn queue_event(event: &QueueEvent) -> Option<sqtt::Event> {
 
 /// What the occupancy rows know about a wave and its own file does not.
 #[derive(Clone, Copy)]
-struct Start {
+struct WaveStart {
     record: Occupancy,
     dispatch: Option<u32>,
     ended: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Starts {
-    by_place: BTreeMap<(Place, Cycle), Start>,
+pub(super) struct WaveStarts {
+    by_place: BTreeMap<(Place, Cycle), WaveStart>,
     pub losses: Vec<Cycle>,
     /// The compute unit of waves whose files do not name one.
     pub assumed_unit: u8,
 }
 
-impl Starts {
+impl WaveStarts {
     /// The wave with this place and life, as yet without instructions.
     pub fn wave(&self, place: Place, begin: Cycle, end: Cycle) -> Wave {
         let mut wave = Wave::default();
@@ -93,7 +93,8 @@ impl Starts {
         let later_losses = &self.losses[self.losses.partition_point(|&time| time < begin)..];
         wave.lost_data = later_losses.first().is_some_and(|&time| time <= end);
         let times = (place, begin.saturating_sub(EARLY_TIME_UNIT))..=(place, begin);
-        if let Some((_, Start { record, dispatch, ended })) = self.by_place.range(times).next_back()
+        if let Some((_, WaveStart { record, dispatch, ended })) =
+            self.by_place.range(times).next_back()
         {
             (wave.entry, wave.dispatch, wave.ended) = (record.pc, *dispatch, *ended);
             (wave.me, wave.pipe, wave.cluster) = (record.me, record.pipe, record.cluster);
@@ -150,8 +151,8 @@ impl OccupancyFile {
     }
 
     /// Gives `fold` the engine's dispatches, events and occupancy.
-    pub fn deliver(&self, context: &Context<'_>, fold: &mut impl Fold) -> Starts {
-        let mut starts = Starts { assumed_unit: self.assumed_unit, ..Starts::default() };
+    pub fn deliver(&self, context: &Context<'_>, fold: &mut impl Fold) -> WaveStarts {
+        let mut starts = WaveStarts { assumed_unit: self.assumed_unit, ..WaveStarts::default() };
         let mut launches = Launches::default();
         for event in self.events.get(&context.engine).into_iter().flatten().flatten() {
             if let Event::Dispatch(event) = event {
@@ -172,7 +173,7 @@ impl OccupancyFile {
             let (dispatch, _) = launches.origin_of(&record);
             let key = (record.place, record.time);
             if record.start {
-                starts.by_place.insert(key, Start { record, dispatch, ended: false });
+                starts.by_place.insert(key, WaveStart { record, dispatch, ended: false });
                 running.insert(record.place, key);
             } else if let Some(key) = running.remove(&record.place) {
                 starts.by_place.entry(key).and_modify(|start| start.ended = true);

@@ -7,7 +7,7 @@ use crate::Error;
 use crate::ui_format::{FileSpan, IndexFile, Time, WaveFile, wave_file_numbers};
 
 /// Words of assembly that no earlier generation has, newest first.
-const TELLTALES: &[(u32, &[&str])] = &[
+const DISTINCTIVE_WORDS: &[(u32, &[&str])] = &[
     (12, &["s_wait_kmcnt", "s_wait_loadcnt", "s_wait_dscnt"]),
     (11, &["s_load_b", "s_delay_alu", "global_load_b"]),
     (10, &["s_clause", "s_waitcnt_vscnt", "s_code_end", "_nc_u32", "s_and_saveexec_b32"]),
@@ -54,5 +54,5 @@ pub(super) fn wave_files(folder: &UiFolder) -> impl Iterator<Item = (&str, (u32,
 pub(super) fn gfxip(folder: &UiFolder) -> u32 {
     let rows = || folder.listing().into_iter().flat_map(|listing| listing.rows.values());
     let has = |word: &&str| rows().any(|row| row.text.contains(*word));
-    TELLTALES.iter().find(|(_, words)| words.iter().any(has)).map_or(9, |&(gfxip, _)| gfxip)
+    DISTINCTIVE_WORDS.iter().find(|(_, words)| words.iter().any(has)).map_or(9, |&(gfxip, _)| gfxip)
 }

@@ -35,7 +35,7 @@ fn is_instruction(row: &CodeRow) -> bool {
 }
 
 /// What a row of the listing is.
-pub(super) enum Item {
+pub(super) enum V2Row {
     /// A function starts at this address.
     Function(String, u64),
     /// A branch can name this address.
@@ -45,7 +45,7 @@ pub(super) enum Item {
 }
 
 /// The functions, labels and instructions among `rows`.
-pub(super) fn items(mut rows: Vec<CodeRow>) -> impl Iterator<Item = Item> {
+pub(super) fn items(mut rows: Vec<CodeRow>) -> impl Iterator<Item = V2Row> {
     let is_disassembled = rows.first().is_some_and(|row| row.text == TITLE);
     if is_disassembled && !rows.iter().any(|row| row.text == END) {
         rows.push(CodeRow {
@@ -67,21 +67,21 @@ pub(super) fn items(mut rows: Vec<CodeRow>) -> impl Iterator<Item = Item> {
             let row =
                 CodeRow { number, code_object: 0, address, hits, latency, stall: None, ..row };
             address += INSTRUCTION_STEP;
-            return Some(Item::Instruction(row));
+            return Some(V2Row::Instruction(row));
         }
         if is_disassembled {
             let name = row.text.strip_prefix("; ").filter(|_| index > 0)?;
-            return Some(Item::Function(name.into(), address));
+            return Some(V2Row::Function(name.into(), address));
         }
         let name = row.text.split_whitespace().next()?.strip_suffix(':')?;
         let is_label =
             name.starts_with('.') || name.starts_with("label_") || targets.contains(name);
-        Some(if is_label { Item::Label } else { Item::Function }(name.into(), address))
+        Some(if is_label { V2Row::Label } else { V2Row::Function }(name.into(), address))
     })
 }
 
 /// The `s_endpgm` at which the waves of a listing end where no branch says which, if it has one.
-pub(super) fn usual_end(listing: &Listing) -> Option<Pc> {
+pub(super) fn default_end(listing: &Listing) -> Option<Pc> {
     listing.rows.iter().find(|(_, row)| row.text == END).map(|(&pc, _)| pc)
 }
 
@@ -99,7 +99,7 @@ pub(super) fn add_end(wave: &mut Wave, listing: &Listing) -> Option<()> {
     let next = next.filter(|&pc| line(pc).is_some_and(|line| line.class == Class::EndProgram));
     let duration = wave.end.checked_sub(last.end())?.max(0).try_into().ok()?;
     let end =
-        Instruction::new(last.end(), Category::Message, 0, duration, next.or(listing.usual_end)?);
+        Instruction::new(last.end(), Category::Message, 0, duration, next.or(listing.default_end)?);
     wave.instructions.push(end);
     Some(())
 }

@@ -4,12 +4,16 @@ use std::path::Path;
 
 use wavesight_sqtt::{Category, Instruction, Misfit, MisfitCause, Pc, Place, Span, State, Wave};
 
-use super::occupancy::Starts;
+use super::occupancy::WaveStarts;
 use super::{Listing, json, v2};
 use crate::Error;
 use crate::ui_format::{Columns, StateRow, WaveExtras, WaveFile};
 
-pub(super) fn read(path: &Path, listing: Option<&Listing>, starts: &Starts) -> Result<Wave, Error> {
+pub(super) fn read(
+    path: &Path,
+    listing: Option<&Listing>,
+    starts: &WaveStarts,
+) -> Result<Wave, Error> {
     let WaveFile { wave: json, wavesight: extras, .. } = json::read::<WaveFile>(path)?;
     let place =
         Place { cu: json.cu.unwrap_or(starts.assumed_unit), simd: json.simd, slot: json.slot };

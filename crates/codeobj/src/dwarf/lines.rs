@@ -17,7 +17,7 @@ pub(crate) struct LineTable {
     files: Vec<Option<String>>,
     /// By path, for the files that have one.
     checksums: HashMap<String, Checksum>,
-    rows: Vec<Row>,
+    rows: Vec<LineRow>,
     /// Sorted by address.
     sequences: Vec<Sequence>,
 }
@@ -28,7 +28,7 @@ struct Sequence {
     rows: Range<usize>,
 }
 
-pub(crate) struct Row {
+pub(crate) struct LineRow {
     pub address: u64,
     file: u64,
     pub line: u32,
@@ -81,13 +81,13 @@ impl LineTable {
                 ColumnType::Column(column) => column.get() as u32,
             };
             let (address, file) = (row.address(), row.file_index());
-            self.rows.push(Row { address, file, line, column, last_with_line });
+            self.rows.push(LineRow { address, file, line, column, last_with_line });
         }
         if first < self.rows.len() { Err("its last sequence has no end".into()) } else { Ok(()) }
     }
 
     /// The row that covers an address: of several that start at one address, the last.
-    pub fn row_at(&self, address: u64) -> Option<&Row> {
+    pub fn row_at(&self, address: u64) -> Option<&LineRow> {
         let after = self.sequences.partition_point(|found| found.addresses.start <= address);
         let sequence = self.sequences[..after].last().filter(|s| address < s.addresses.end)?;
         let rows = &self.rows[sequence.rows.clone()];
@@ -95,7 +95,7 @@ impl LineTable {
     }
 
     /// `row` if it has a line, else the nearest earlier row of its sequence that has one.
-    pub fn nearest_with_line(&self, row: &Row) -> Option<&Row> {
+    pub fn nearest_with_line(&self, row: &LineRow) -> Option<&LineRow> {
         row.last_with_line.map(|index| &self.rows[index])
     }
 
@@ -103,7 +103,7 @@ impl LineTable {
         self.checksums.get(file).copied()
     }
 
-    pub fn location(&self, row: &Row) -> Option<Location> {
+    pub fn location(&self, row: &LineRow) -> Option<Location> {
         let file = self.files.get(usize::try_from(row.file).ok()?)?.clone()?;
         Some(Location { file, line: row.line, column: row.column })
     }

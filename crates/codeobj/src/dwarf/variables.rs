@@ -6,7 +6,7 @@ use crate::Location;
 
 pub(crate) struct Variable {
     pub address: u64,
-    /// Without its namespace.
+    /// The variable's name, without its namespace.
     pub name: String,
     pub declaration: Location,
 }

@@ -1,4 +1,4 @@
-//! When a `ui_output` folder may be replaced. It can be all that is left of a recording.
+//! When a `ui_output` folder may be replaced. It can be all that is left of a run.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
@@ -128,8 +128,8 @@ fn other_code(old: &Held, new: &Held) -> Option<String> {
         let is_it = |item: &Item| matches!(item, Item::OfEngine("waves that fit the code", _));
         counts.filter(|(item, _)| is_it(item)).map(|(_, count)| count).sum::<u64>()
     };
-    let is_same_recording = old.contents.waves.is_subset(&new.contents.waves);
-    if !is_same_recording || fitting(old) < old.contents.waves.len() as u64 {
+    let is_same_run = old.contents.waves.is_subset(&new.contents.waves);
+    if !is_same_run || fitting(old) < old.contents.waves.len() as u64 {
         return None;
     }
     // Disassemblers differ in operands, in the suffix of an encoding, and in what they reject.

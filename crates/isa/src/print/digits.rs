@@ -5,9 +5,9 @@ use std::fmt::{Arguments, Write};
 pub(super) trait Digits {
     fn push_decimal(&mut self, value: u64);
     fn push_signed(&mut self, value: i64);
-    /// With `0x` in front.
+    /// Appends `value` in hexadecimal, with `0x` in front.
     fn push_hex(&mut self, value: u64);
-    /// For rare text.
+    /// Appends formatted text. This is slow, and meant for rare operands.
     fn push_fmt(&mut self, arguments: Arguments<'_>);
 }
 

@@ -169,7 +169,7 @@ impl Semantics {
 }
 
 impl Control {
-    /// That of the instruction `text`, which is the same on every GPU.
+    /// The value for the instruction `text`, which is the same on every GPU.
     pub fn of(text: &str) -> Self {
         match Action::of(mnemonic(text)) {
             Action::Control(control) => control,

@@ -44,7 +44,7 @@ impl WaitCounter {
 pub struct Raises {
     /// The counter.
     pub counter: WaitCounter,
-    /// Another one, or the same one again.
+    /// A second counter that it raises, which may be the same one again.
     pub second: Option<WaitCounter>,
     /// Whether it completes after the earlier instructions on its counters.
     pub in_order: bool,

@@ -7,7 +7,7 @@ use wavesight_isa::generator_support::{
     Field, Form, Number, Operand, Piece, PieceId, Shape, ShapeId, Style,
 };
 
-use super::Rows;
+use super::LearnedOpcodes;
 use super::arena::{Arena, Interned};
 
 /// Numbers the pieces and shapes that the rows use; failed guesses have left others in the arena.
@@ -18,7 +18,7 @@ struct Writer<'a> {
     numbers: HashMap<PieceId, u16>,
 }
 
-pub fn file(targets: &[&str], arena: &Arena, rows: &Rows) -> String {
+pub fn file(targets: &[&str], arena: &Arena, rows: &LearnedOpcodes) -> String {
     let mut writer = Writer {
         arena,
         pieces: Interned::default(),

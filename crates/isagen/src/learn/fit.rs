@@ -8,8 +8,8 @@ use wavesight_sqtt::Generation;
 
 use super::arena::Arena;
 use super::guess;
+use super::sample_set::SampleSet;
 use super::slots::{Sample, Slot};
-use super::survey::Survey;
 use crate::bits::{Bits, mask, width};
 
 const MAX_SELECTOR_BITS: u32 = 11;
@@ -23,7 +23,7 @@ enum Data<'a> {
 
 pub struct Fit<'a> {
     pub arena: &'a mut Arena,
-    pub survey: &'a Survey<'a>,
+    pub sample_set: &'a SampleSet<'a>,
     pub slot: &'a Slot,
     pub samples: &'a [Sample],
     /// The examples of the first option that nothing fitted.
@@ -32,12 +32,12 @@ pub struct Fit<'a> {
 
 impl Fit<'_> {
     pub fn piece(&mut self, bits: Word) -> Option<PieceId> {
-        let layout = self.survey.site.layout;
+        let layout = self.sample_set.site.layout;
         // The lowest bit of a register pair changes nothing.
         let mostly_used = |field: &Field| bits.get(*field) | 1 == field.max();
         let operands: Vec<_> =
             layout.operands().chain(layout.overlays.iter().copied()).filter(mostly_used).collect();
-        let longest_run = match self.survey.site.encoding.format {
+        let longest_run = match self.sample_set.site.encoding.format {
             // Packed counters leave gaps.
             Format::Sopp if bits != Word::ZERO => Some(Field::new(0, 16)),
             _ => bits
@@ -67,7 +67,7 @@ impl Fit<'_> {
     /// The part of `field` that has names, if it holds a hardware register or a message.
     fn name_bits(&self, field: Field) -> Option<Word> {
         let shows = |start| self.samples.iter().any(|sample| sample.raw(self.slot).contains(start));
-        let names = match self.survey.site.encoding.generation {
+        let names = match self.sample_set.site.encoding.generation {
             _ if shows("hwreg(") => 0x3f,
             _ if !shows("sendmsg(") => return None,
             Generation::Gfx9 | Generation::Gfx10 => 0x37f,
@@ -84,7 +84,7 @@ impl Fit<'_> {
         for value in 0..1 << width(selector) {
             let seen = self.samples.iter().filter(|sample| sample.word.gather(selector) == value);
             let seen: Vec<_> = seen.filter(|sample| sample.get(self.slot).is_some()).collect();
-            let made = self.examples(self.survey.base.word.scatter(selector, value), data);
+            let made = self.examples(self.sample_set.base.word.scatter(selector, value), data);
             let made = made.iter().filter(|sample| sample.word.gather(selector) == value);
             let examples: Vec<_> =
                 made.filter(|sample| sample.get(self.slot).is_some()).chain(seen).collect();
@@ -97,9 +97,10 @@ impl Fit<'_> {
         Some(self.simplest_choice(selector, options))
     }
 
-    /// `word`, and `word` with telling values in the data fields.
+    /// Gives examples of the text of `word`, as it is and with distinctive values in the data
+    /// fields.
     fn examples(&self, word: Word, data: Data) -> Vec<Sample> {
-        let (site, mut words, mut readings) = (&self.survey.site, Vec::new(), Vec::new());
+        let (site, mut words, mut readings) = (&self.sample_set.site, Vec::new(), Vec::new());
         match data {
             Data::Operands(fields) => {
                 // Different values, so that the items of a list can be told apart.
@@ -120,7 +121,7 @@ impl Fit<'_> {
             Data::None => {}
         }
         let plain = std::iter::once(word).chain(words).filter_map(|word| site.read(word));
-        plain.chain(readings).filter_map(|reading| self.survey.sample(reading)).collect()
+        plain.chain(readings).filter_map(|reading| self.sample_set.sample(reading)).collect()
     }
 
     fn option(
@@ -138,7 +139,7 @@ impl Fit<'_> {
                 Piece::Text("".into())
             }));
         };
-        let (arena, encoding) = (&*self.arena, &self.survey.site.encoding);
+        let (arena, encoding) = (&*self.arena, &self.sample_set.site.encoding);
         let fits =
             |piece: &Piece| arena.explains(piece, encoding, self.slot, examples.iter().copied());
         let previous = previous.map(|id| arena.get(id).clone());
@@ -173,7 +174,7 @@ impl Fit<'_> {
             )
         };
         let lists: Vec<_> = examples.iter().map(|example| items(example)).collect::<Option<_>>()?;
-        let (encoding, mut pieces) = (&self.survey.site.encoding, Vec::new());
+        let (encoding, mut pieces) = (&self.sample_set.site.encoding, Vec::new());
         for (index, item) in lists[0].iter().enumerate() {
             let fits = |piece: &Piece| {
                 examples.iter().zip(&lists).all(|(example, list)| {

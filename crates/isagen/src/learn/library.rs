@@ -7,8 +7,8 @@ use wavesight_isa::generator_support::{Encoding, Format, Piece, PieceId, Word};
 
 use super::arena::Arena;
 use super::fit::Fit;
+use super::sample_set::SampleSet;
 use super::slots::{Sample, Slot};
-use super::survey::Survey;
 use crate::bits::{Bits, dwords};
 use crate::probe::Path;
 
@@ -21,12 +21,12 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn piece(&mut self, survey: &Survey, slot: &Slot) -> Result<PieceId> {
-        let (encoding, bits) = (survey.site.encoding, survey.evident_bits(slot));
+    pub fn piece(&mut self, sample_set: &SampleSet, slot: &Slot) -> Result<PieceId> {
+        let (encoding, bits) = (sample_set.site.encoding, sample_set.evident_bits(slot));
         let explains = |id: &PieceId| {
-            self.arena.explains(self.arena.get(*id), &encoding, slot, &survey.samples)
+            self.arena.explains(self.arena.get(*id), &encoding, slot, &sample_set.samples)
         };
-        let instruction = (encoding, survey.site.path(), slot.clone(), bits);
+        let instruction = (encoding, sample_set.site.path(), slot.clone(), bits);
         // Targets differ in a few names of registers and messages, which samples would miss.
         let has_names = matches!(encoding.format, Format::Sop1 | Format::Sopk | Format::Sopp);
         if let Some(id) =
@@ -36,21 +36,22 @@ impl Library {
         }
 
         let mut known = self.by_bits.get(&(slot.clone(), bits)).into_iter().flatten().copied();
-        let id =
-            match known.find(|id| explains(id) && self.explains_rare_options(*id, survey, slot)) {
-                Some(id) => id,
-                None => {
-                    let id = self.learn(survey, slot, bits)?;
-                    self.by_bits.entry((slot.clone(), bits)).or_default().push(id);
-                    id
-                }
-            };
+        let id = match known
+            .find(|id| explains(id) && self.explains_rare_options(*id, sample_set, slot))
+        {
+            Some(id) => id,
+            None => {
+                let id = self.learn(sample_set, slot, bits)?;
+                self.by_bits.entry((slot.clone(), bits)).or_default().push(id);
+                id
+            }
+        };
         self.by_instruction.insert(instruction, id);
         Ok(id)
     }
 
     /// Tries the options of a choice that random samples are likely to have missed.
-    fn explains_rare_options(&self, id: PieceId, survey: &Survey, slot: &Slot) -> bool {
+    fn explains_rare_options(&self, id: PieceId, sample_set: &SampleSet, slot: &Slot) -> bool {
         let piece = self.arena.get(id);
         let Piece::Choice { selector, options } = piece else { return true };
         let is_rare = |&value: &usize| match slot {
@@ -59,20 +60,20 @@ impl Library {
         };
         let words = (0..options.len())
             .filter(is_rare)
-            .map(|value| survey.base.word.scatter(selector, value));
-        let mut samples = words.filter_map(|word| survey.sample(survey.site.read(word)?));
-        samples.all(|sample| self.arena.explains(piece, &survey.site.encoding, slot, [&sample]))
+            .map(|value| sample_set.base.word.scatter(selector, value));
+        let mut samples = words.filter_map(|word| sample_set.sample(sample_set.site.read(word)?));
+        samples.all(|sample| self.arena.explains(piece, &sample_set.site.encoding, slot, [&sample]))
     }
 
-    fn learn(&mut self, survey: &Survey, slot: &Slot, mut bits: Word) -> Result<PieceId> {
-        let random = survey.random_samples(1, 128);
-        let samples: Vec<Sample> = survey.samples.iter().chain(&random).cloned().collect();
+    fn learn(&mut self, sample_set: &SampleSet, slot: &Slot, mut bits: Word) -> Result<PieceId> {
+        let random = sample_set.random_samples(1, 128);
+        let samples: Vec<Sample> = sample_set.samples.iter().chain(&random).cloned().collect();
         // A bit may matter only when another is set, so look for more at other words.
         let mut examples = Vec::new();
         for batch in random.chunks(16).map(Some).chain([None]) {
             let mut fit = Fit {
                 arena: &mut self.arena,
-                survey,
+                sample_set,
                 slot,
                 samples: &samples,
                 stumped_by: Vec::new(),
@@ -84,7 +85,7 @@ impl Library {
             bits = batch
                 .into_iter()
                 .flatten()
-                .fold(bits, |bits, sample| bits.or(survey.bits_at(sample, slot)));
+                .fold(bits, |bits, sample| bits.or(sample_set.bits_at(sample, slot)));
         }
         let shown = |sample: &Sample| {
             format!("{} {:?}", dwords(&sample.word.0[..sample.size as usize]), sample.raw(slot))

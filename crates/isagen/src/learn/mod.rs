@@ -1,16 +1,17 @@
 //! Derives the tables of one generation from LLVM's answers.
 //!
 //! For each opcode: find a word that LLVM accepts, change each of its fields to see which part of
-//! the text follows it ([`survey`]), and give each part ([`slots`]) a piece that prints the same on
-//! all samples ([`library`], [`fit`]). Candidates are tried with the disassembler's own printer.
+//! the text follows it ([`sample_set`]), and give each part ([`slots`]) a piece that prints the
+//! same on all samples ([`library`], [`fit`]). Candidates are tried with the disassembler's own
+//! printer.
 
 mod arena;
 mod emit;
 mod fit;
 mod guess;
 mod library;
+mod sample_set;
 mod slots;
-mod survey;
 
 use std::collections::BTreeMap;
 
@@ -19,31 +20,31 @@ use wavesight_isa::Target;
 use wavesight_isa::generator_support::{Encoding, Form, Format, Piece, Shape, ShapeId, Word};
 
 use crate::bits::Bits;
-use crate::probe::{Case, Flip, Layout, Oracle, Reading, Site, opcode_space, with_extensions};
+use crate::probe::{AcceptedWord, Case, Flip, Layout, Oracle, Site, opcode_space, with_extensions};
 use crate::worker::Worker;
 use library::Library;
+use sample_set::SampleSet;
 use slots::Sample;
-use survey::Survey;
 
 /// The ends of a mnemonic that name its encoding. They go in the shape, so one row serves them all.
 const SUFFIXES: [&str; 5] = ["_e64_dpp", "_e32", "_e64", "_dpp", "_sdwa"];
 
 /// What an opcode is on some targets.
 #[derive(PartialEq)]
-struct Row {
+struct LearnedOpcode {
     stem: String,
     /// By `Extension`.
     shapes: Vec<Option<ShapeId>>,
 }
 
 /// For each opcode its rows, each with the set of targets that it holds for.
-type Rows = BTreeMap<Format, BTreeMap<usize, Vec<(Row, u32)>>>;
+type LearnedOpcodes = BTreeMap<Format, BTreeMap<usize, Vec<(LearnedOpcode, u32)>>>;
 
 /// The text of the table file for `targets`, which are of one generation.
 pub fn table(worker: &Worker, targets: &[Target]) -> Result<String> {
     let generation = targets.first().context("a table needs a target")?.generation();
     let (space, mut library, mut rows) =
-        (opcode_space(generation), Library::default(), Rows::new());
+        (opcode_space(generation), Library::default(), LearnedOpcodes::new());
     for (column, &target) in targets.iter().enumerate() {
         let oracle = Oracle::new(worker, target)?;
         for &(encoding, skeleton) in &space {
@@ -74,7 +75,12 @@ struct Learner<'a> {
 }
 
 impl Learner<'_> {
-    fn row(&mut self, oracle: &Oracle, plain: Encoding, skeleton: Word) -> Result<Option<Row>> {
+    fn row(
+        &mut self,
+        oracle: &Oracle,
+        plain: Encoding,
+        skeleton: Word,
+    ) -> Result<Option<LearnedOpcode>> {
         let mut shapes = Vec::new();
         for encoding in with_extensions(plain) {
             let layout = Layout::of(&encoding);
@@ -85,7 +91,7 @@ impl Learner<'_> {
             }
         }
         while shapes.pop_if(|shape| shape.is_none()).is_some() {}
-        Ok(self.stem.take().map(|stem| Row { stem, shapes }))
+        Ok(self.stem.take().map(|stem| LearnedOpcode { stem, shapes }))
     }
 
     fn shape(&mut self, site: &Site, cases: &[Case]) -> Result<Option<ShapeId>> {
@@ -97,7 +103,7 @@ impl Learner<'_> {
         Ok(self.branch(site, *case, then, otherwise))
     }
 
-    fn shape_around(&mut self, site: &Site, base: Reading) -> Result<ShapeId> {
+    fn shape_around(&mut self, site: &Site, base: AcceptedWord) -> Result<ShapeId> {
         let sample = |reading| Sample::new(reading, site.encoding.format);
         let base_sample = sample(base.clone());
         let mut flips = Vec::new();
@@ -106,7 +112,8 @@ impl Learner<'_> {
             if flipped.is_like(&base_sample) && flipped.size == base.size {
                 flips.push((field, flipped));
             } else if field.width == 1 {
-                // Such as the bit that gives an atomic a result.
+                // This is a bit that changes the operands, such as the one that gives an atomic a
+                // result.
                 let case = Case {
                     field,
                     equals: flipped.word.get(field),
@@ -118,11 +125,11 @@ impl Learner<'_> {
             }
         }
         let mnemonic = base_sample.mnemonic().to_owned();
-        self.form(&Survey::new(site, base_sample, flips)).context(mnemonic)
+        self.form(&SampleSet::new(site, base_sample, flips)).context(mnemonic)
     }
 
-    fn form(&mut self, survey: &Survey) -> Result<ShapeId> {
-        let mnemonic = survey.base.mnemonic();
+    fn form(&mut self, sample_set: &SampleSet) -> Result<ShapeId> {
+        let mnemonic = sample_set.base.mnemonic();
         let bare =
             SUFFIXES.iter().find_map(|suffix| mnemonic.strip_suffix(suffix)).unwrap_or(mnemonic);
         let stem = self.stem.get_or_insert_with(|| bare.to_owned());
@@ -133,12 +140,12 @@ impl Learner<'_> {
         if !suffix.is_empty() {
             pieces.push(self.library.arena.add(Piece::Text(suffix.into())));
         }
-        for slot in survey.slots() {
-            pieces.push(self.library.piece(survey, &slot)?);
+        for slot in sample_set.slots() {
+            pieces.push(self.library.piece(sample_set, &slot)?);
         }
         let form = Form {
-            size: survey.base.size,
-            literal_sources: survey.literal_sources.clone().into(),
+            size: sample_set.base.size,
+            literal_sources: sample_set.literal_sources.clone().into(),
             pieces: pieces.into(),
         };
         Ok(self.library.arena.add_shape(Shape::Form(form)))

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wavesight_isa::generator_support::{Format, Word};
 
-use crate::probe::Reading;
+use crate::probe::AcceptedWord;
 
 /// Modifiers that may directly follow a mnemonic, where they look like an operand.
 const BARE_MODIFIERS: &[&str] =
@@ -22,13 +22,13 @@ pub struct Sample {
     pub size: u32,
     text: String,
     mnemonic_end: usize,
-    /// Each with the separator before it. Operands come first.
+    /// The range of each token, with the separator before it. Operands come first.
     tokens: Vec<Range<usize>>,
     operands: usize,
 }
 
 impl Sample {
-    pub fn new(Reading { word, size, mut text }: Reading, format: Format) -> Self {
+    pub fn new(AcceptedWord { word, size, mut text }: AcceptedWord, format: Format) -> Self {
         // The printer derives these remarks from the operands.
         text.truncate(text.find(" ; ").unwrap_or(text.len()));
         let mnemonic_end = text.find(' ').unwrap_or(text.len());
@@ -138,7 +138,7 @@ mod tests {
     use super::*;
 
     fn sample(text: &str) -> Sample {
-        Sample::new(Reading { word: Word::ZERO, size: 8, text: text.into() }, Format::Vop3)
+        Sample::new(AcceptedWord { word: Word::ZERO, size: 8, text: text.into() }, Format::Vop3)
     }
 
     #[test]

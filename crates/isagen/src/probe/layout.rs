@@ -28,7 +28,8 @@ pub struct Layout {
 const VECTOR_OR_SCALAR: &[u64] = &[256, 0];
 const CLEAR_OR_SET: &[u64] = &[0, 1];
 const SET_OR_CLEAR: &[u64] = &[1, 0];
-/// LLVM mistakes some constants from 128 to 255 for operand codes. No one bit leads there from this.
+/// LLVM mistakes some constants from 128 to 255 for operand codes. Changing one bit of this value
+/// never gives such a constant.
 pub const LARGE_CONSTANT: u64 = 0x12_3400;
 const NULL: u64 = 0x7c;
 pub const BARRIER_OPCODES: [usize; 6] = [0x4e, 0x4f, 0x50, 0x51, 0x52, 0x57];

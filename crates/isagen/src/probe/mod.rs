@@ -5,7 +5,7 @@ mod oracle;
 mod site;
 
 pub use layout::{Case, Layout};
-pub use oracle::{Oracle, Reading};
+pub use oracle::{AcceptedWord, Oracle};
 pub use site::{Flip, Path, Site};
 use wavesight_isa::generator_support::{Encoding, Extension, Field, Format, Word};
 use wavesight_sqtt::Generation;

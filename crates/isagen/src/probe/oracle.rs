@@ -16,13 +16,13 @@ use crate::worker::Worker;
 
 /// A word that LLVM accepts.
 #[derive(Clone)]
-pub struct Reading {
+pub struct AcceptedWord {
     pub word: Word,
     pub size: u32,
     pub text: String,
 }
 
-impl Reading {
+impl AcceptedWord {
     /// LLVM marks what it could not make sense of with a comment.
     pub fn is_clean(&self) -> bool {
         !self.text.contains("/*")
@@ -31,7 +31,7 @@ impl Reading {
 
 pub struct Oracle<'a> {
     pub target: Target,
-    /// For the default wave size, then for wave64.
+    /// The disassembler for the default wave size, and the one for wave64.
     disassemblers: RefCell<[LlvmDisassembler; 2]>,
     worker: &'a Worker,
 }
@@ -47,8 +47,8 @@ impl<'a> Oracle<'a> {
         matches!(self.target.generation(), Gfx10 | Gfx11 | Gfx12)
     }
 
-    /// LLVM's answer, at the risk of a restart of the job.
-    pub fn read_verbatim(&self, word: Word) -> Option<Reading> {
+    /// Asks LLVM about `word` even if it may crash, in which case the job starts again.
+    pub fn read_verbatim(&self, word: Word) -> Option<AcceptedWord> {
         if !self.worker.admit(&word) {
             return None;
         }
@@ -57,12 +57,12 @@ impl<'a> Oracle<'a> {
         let disassembler = &mut self.disassemblers.borrow_mut()[word.get(Field::WAVE64) as usize];
         let size = disassembler.disassemble(&code)?;
         let text = disassembler.text()?;
-        Some(Reading { word, size, text: text.to_owned() })
+        Some(AcceptedWord { word, size, text: text.to_owned() })
     }
 
     /// As `read_verbatim`, but a word counts as rejected if LLVM is known to crash on it, or to be
     /// wrong about where it ends.
-    pub fn read(&self, word: Word) -> Option<Reading> {
+    pub fn read(&self, word: Word) -> Option<AcceptedWord> {
         let encoding = Encoding::of(&word, self.target.generation());
         if self.crashes_llvm(&encoding, &word) {
             return None;

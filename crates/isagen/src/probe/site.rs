@@ -4,7 +4,7 @@ use fastrand::Rng;
 use wavesight_isa::generator_support::{Encoding, Extension, Field, Format, LITERAL, Word};
 
 use super::layout::LARGE_CONSTANT;
-use super::{Case, Layout, Oracle, Reading};
+use super::{AcceptedWord, Case, Layout, Oracle};
 use crate::bits::{Bits, mask};
 
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub type Path = Vec<(Field, bool)>;
 /// What came of changing one operand, or one bit outside the operands.
 pub struct Flip {
     pub field: Field,
-    pub reading: Reading,
+    pub reading: AcceptedWord,
 }
 
 /// Literals that tell the operand types apart: one in each type, and two that fit in no half.
@@ -58,7 +58,7 @@ impl<'a> Site<'a> {
         (word.get(case.field) == case.equals) == holds
     }
 
-    pub fn read(&self, mut word: Word) -> Option<Reading> {
+    pub fn read(&self, mut word: Word) -> Option<AcceptedWord> {
         if self.encoding.extension == Extension::Dpp8 {
             // The two markers differ in two bits. Let the lower one choose.
             let low = self.layout.seeds.iter().find(|(_, values)| *values == [233])?.0.low;
@@ -70,9 +70,9 @@ impl<'a> Site<'a> {
     }
 
     /// A plain word that LLVM accepts, if there is any.
-    pub fn base(&self) -> Option<Reading> {
+    pub fn base(&self) -> Option<AcceptedWord> {
         let combinations = self.layout.seeds.iter().map(|(_, values)| values.len()).product();
-        let mut best: Option<Reading> = None;
+        let mut best: Option<AcceptedWord> = None;
         for mut combination in 0..combinations {
             let mut word = self.skeleton;
             for &(field, values) in self.layout.seeds.iter().rev() {
@@ -88,7 +88,7 @@ impl<'a> Site<'a> {
             if after <= 64 {
                 word = word.with(Field::new(after, 32), LARGE_CONSTANT);
             }
-            let comments = |reading: &Reading| reading.text.matches("/*").count();
+            let comments = |reading: &AcceptedWord| reading.text.matches("/*").count();
             match self.read(word) {
                 Some(reading) if reading.is_clean() => return Some(reading),
                 Some(reading)
@@ -109,7 +109,7 @@ impl<'a> Site<'a> {
     }
 
     /// The changes to `base` that LLVM accepts.
-    pub fn flips(&self, base: &Reading) -> Vec<Flip> {
+    pub fn flips(&self, base: &AcceptedWord) -> Vec<Flip> {
         let operands: Vec<_> =
             self.layout.operands().filter(|field| u32::from(field.low) < base.size * 8).collect();
         let in_operands = mask(&operands);
@@ -124,7 +124,7 @@ impl<'a> Site<'a> {
     }
 
     /// `base` with a register, an inline constant and literals in the source `field`.
-    pub fn sweep(&self, base: Word, field: Field) -> impl Iterator<Item = Reading> {
+    pub fn sweep(&self, base: Word, field: Field) -> impl Iterator<Item = AcceptedWord> {
         let literal = Field::new(self.encoding.bare_size(&base) as u8 * 8, 32);
         let codes = [106, 248, 256 + 200].into_iter().filter(move |&code| code <= field.max());
         let literals = TELLING_LITERALS.map(|value| base.with(field, LITERAL).with(literal, value));
@@ -141,7 +141,7 @@ impl<'a> Site<'a> {
         fields: &[Field],
         rng: &mut Rng,
         mut draw: impl FnMut(Field, &mut Rng) -> u64,
-    ) -> Option<Reading> {
+    ) -> Option<AcceptedWord> {
         let mut word = fields.iter().fold(base, |word, &field| word.with(field, draw(field, rng)));
         for _ in 0..6 {
             if let Some(reading) = self.read(word) {

@@ -11,13 +11,13 @@ use super::token::{INST, ISSUE, SLOTS};
 use super::types::TRAP;
 
 pub(crate) const UNITS: usize = 64;
-/// The bytes that a block reads: its last token may reach one unit further.
+/// The number of bytes that are read for a block. Its last token may reach one unit past the block.
 pub(crate) const WINDOW: usize = 2 * UNITS + 2;
 
 pub(crate) struct Block {
-    /// The units at which an `ISSUE` token starts.
+    /// A bit for each 16-bit unit at which an `ISSUE` token starts.
     pub issues: u64,
-    /// The units that are an `INST` token.
+    /// A bit for each 16-bit unit that is an `INST` token.
     pub insts: u64,
     /// The length in units; below [`UNITS`] if a token of another kind comes next.
     pub units: usize,
@@ -48,11 +48,12 @@ fn mask_of(units: &[__m256i; 4], test: impl Fn(__m256i) -> __m256i) -> u64 {
     half(units[0], units[1]) | half(units[2], units[3]) << 32
 }
 
-/// The units that are the second half of an `ISSUE`, given those that look like a first half.
+/// Finds the units that are the second half of an `ISSUE`, given those that look like a first half.
 #[inline]
 fn second_halves(lookalikes: u64) -> u64 {
     const EVEN: u64 = 0x5555_5555_5555_5555;
-    // In a run of lookalikes every other unit is real; the run's start decides which.
+    // Where several units in a row look like a first half, every other one is, counting from the
+    // first.
     let odd_run_starts = lookalikes & !(lookalikes << 1) & !EVEN;
     let odd_runs = lookalikes & !lookalikes.wrapping_add(odd_run_starts);
     (lookalikes & (EVEN ^ odd_runs)) << 1

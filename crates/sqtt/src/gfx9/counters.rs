@@ -3,8 +3,9 @@
 use crate::{CounterSample, Cycle};
 
 const SERIES: usize = 16 * 4;
-/// How many samples back-fills may visit for each byte read. A trace sets its interval once or
-/// twice; the bound keeps one that does so endlessly linear.
+/// Marking the gaps among earlier samples may visit this many samples for each byte that was read.
+/// A real trace sets its interval once or twice. The bound keeps the time linear for a trace that
+/// sets it endlessly.
 const VISITS_PER_BYTE: u64 = 8;
 
 #[derive(Debug)]

@@ -31,7 +31,8 @@ impl Signal {
     }
 }
 
-/// An event of one queue. Only those of code objects are flagged as such.
+/// Makes the event of one queue. Only the events about code objects get the flag that ties them to
+/// their queue.
 pub(crate) fn queue_event(kind: EventKind, queue: Queue, time: Cycle, offset: u64) -> Event {
     let per_pipe = kind != EventKind::PartialFlush;
     Event { me: queue.me, pipe: queue.pipe, per_pipe, ..Event::new(kind, time, offset) }

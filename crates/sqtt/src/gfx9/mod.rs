@@ -1,8 +1,8 @@
 //! The gfx9 decoder: Vega, MI200, MI300 and MI350.
 //!
-//! [`token`] and [`types`] are the tables. [`reader`] frames one token at a time, and [`skim`] takes
-//! many at once. This module routes tokens to the waves in [`slot`] and to [`engine`], which handles
-//! everything that is not an instruction.
+//! [`token`] and [`types`] are the tables. [`reader`] frames one token at a time, and
+//! [`simd_decode`] takes many at once. This module routes tokens to the waves in [`slot`] and to
+//! [`engine`], which handles everything that is not an instruction.
 
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod block;
@@ -11,7 +11,7 @@ pub(crate) mod engine;
 mod phase;
 pub(crate) mod reader;
 #[cfg(target_arch = "x86_64")]
-mod skim;
+mod simd_decode;
 mod slot;
 pub(crate) mod token;
 mod types;
@@ -23,9 +23,9 @@ use reader::Reader;
 use slot::{Mode, Slot};
 use token::{Statuses, Token};
 
-use crate::batches::Residents;
+use crate::batches::EntryByPlace;
 use crate::bits::bits;
-use crate::machine::Resident;
+use crate::machine::ResidentWave;
 use crate::output::Output;
 use crate::registers::{Registers, ResourceUnits};
 use crate::{Cycle, Error, Header};
@@ -40,7 +40,7 @@ pub(crate) struct Machine {
     pub reader: Reader,
     registers: Registers,
     slots: Box<Slots>,
-    residents: Residents,
+    residents: EntryByPlace,
     pub phase: Phase,
     data_lost: bool,
 }
@@ -60,7 +60,7 @@ impl Machine {
             reader: Reader::new(),
             registers: Registers::default(),
             slots: Box::new(std::array::from_fn(|_| Slot::empty())),
-            residents: Residents::default(),
+            residents: EntryByPlace::default(),
             phase: Phase::INITIAL,
             data_lost: false,
         }
@@ -78,7 +78,7 @@ impl Machine {
             #[cfg(target_arch = "x86_64")]
             if vectors {
                 // SAFETY: `vectors` is set only if the processor has these features.
-                unsafe { self.skim(&trace[..limit.min(trace.len())], out.is_survey()) };
+                unsafe { self.simd_decode(&trace[..limit.min(trace.len())], out.is_survey()) };
                 if self.reader.offset >= limit {
                     break;
                 }
@@ -103,7 +103,7 @@ impl Machine {
         Ok(true)
     }
 
-    pub fn residents(&self) -> impl Iterator<Item = Resident> {
+    pub fn residents(&self) -> impl Iterator<Item = ResidentWave> {
         self.slots.iter().filter(|slot| slot.mode() != Mode::Empty).map(|slot| (&slot.wave).into())
     }
 
@@ -116,9 +116,10 @@ impl Machine {
     }
 }
 
-/// Applies statuses until one needs the general rules, and returns those that are left.
+/// Applies an `ISSUE` token's statuses by the fast path, and returns those from the first that
+/// needs the general rules.
 #[inline(always)]
-fn issue_usually(
+fn issue_fast(
     slots: &mut Slots,
     token: Token,
     mut statuses: Statuses,
@@ -141,7 +142,7 @@ fn issue_usually(
 #[inline]
 fn issue(slots: &mut Slots, token: Token, mut statuses: Statuses, time: Cycle, nibble: u64) {
     loop {
-        statuses = issue_usually(slots, token, statuses, time, nibble);
+        statuses = issue_fast(slots, token, statuses, time, nibble);
         if !statuses.any() {
             return;
         }
@@ -154,7 +155,7 @@ fn issue(slots: &mut Slots, token: Token, mut statuses: Statuses, time: Cycle, n
 #[inline]
 fn inst(slots: &mut Slots, phase: &mut Phase, token: Token, time: Cycle) -> bool {
     let slot = &mut slots[token.get(token::INST_WAVE) as usize];
-    slot.try_complete(phase.readings().of(token), time) || slot.take_inst(token, time, phase)
+    slot.try_complete(phase.timings().of(token), time) || slot.take_inst(token, time, phase)
 }
 
 #[inline(always)]

@@ -11,7 +11,7 @@ use crate::{Category, Cycle};
 /// What an `INST` token means in one phase.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(4))]
-pub(crate) struct Reading {
+pub(crate) struct InstTiming {
     pub category: Category,
     /// The cycles by which the token is late.
     pub lag: u8,
@@ -19,25 +19,29 @@ pub(crate) struct Reading {
     pub is_special: bool,
 }
 
-/// The readings of one phase, by [`token::INST_TYPE_AND_SIMD`].
+/// The meaning of each `INST` token in one phase, indexed by [`token::INST_TYPE_AND_SIMD`].
 #[derive(Clone, Copy)]
-pub(crate) struct Readings([Reading; 128]);
+pub(crate) struct InstTimings([InstTiming; 128]);
 
-impl Readings {
+impl InstTimings {
     #[inline(always)]
-    pub fn of(&self, inst: Token) -> &Reading {
+    pub fn of(&self, inst: Token) -> &InstTiming {
         &self.0[inst.get(token::INST_TYPE_AND_SIMD) as usize]
     }
 }
 
-static READINGS: [Readings; 4] = {
-    let blank =
-        Reading { category: Category::Unfinished, lag: 0, access: Access::None, is_special: true };
-    let (mut readings, mut index) = ([Readings([blank; 128]); 4], 0);
+static TIMINGS: [InstTimings; 4] = {
+    let blank = InstTiming {
+        category: Category::Unfinished,
+        lag: 0,
+        access: Access::None,
+        is_special: true,
+    };
+    let (mut timings, mut index) = ([InstTimings([blank; 128]); 4], 0);
     while index < 4 * 128 {
         let (phase, simd, inst) = (index / 128, index % 4, &INST_TYPES[index % 128 / 4]);
         let ticks = (((phase + simd) % 4) as u8 + inst.bias) / 4;
-        readings[phase].0[index % 128] = Reading {
+        timings[phase].0[index % 128] = InstTiming {
             category: inst.category,
             lag: ticks * CYCLES_PER_TICK as u8,
             access: inst.access,
@@ -45,10 +49,10 @@ static READINGS: [Readings; 4] = {
         };
         index += 1;
     }
-    readings
+    timings
 };
 
-/// The course of the phase over a range of bytes.
+/// Records how the phase changed over a range of bytes, so that two decodes of it can be compared.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct PhaseLog {
     first: u32,
@@ -66,8 +70,8 @@ impl Phase {
     pub const INITIAL: Self = Self { value: 3, log: None };
 
     #[inline(always)]
-    pub fn readings(&self) -> &'static Readings {
-        &READINGS[self.value as usize % 4]
+    pub fn timings(&self) -> &'static InstTimings {
+        &TIMINGS[self.value as usize % 4]
     }
 
     pub fn step(&mut self, wave: u64, issue: Cycle, time: Cycle) {

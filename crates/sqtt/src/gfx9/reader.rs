@@ -11,7 +11,8 @@ pub(crate) struct Reader {
     pub clock: Cycle,
     /// The timestamp that corresponds to clock 0.
     origin: i64,
-    /// The offset of the token that the latest time reset has used up.
+    /// The offset of the timestamp token that the latest time reset read ahead, and that so is not
+    /// applied again.
     partner: usize,
 }
 

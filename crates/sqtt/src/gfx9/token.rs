@@ -52,10 +52,10 @@ pub(crate) const COMPUTE_ADDRESS: Field = field(15, 9);
 pub(crate) const VALUE: Field = field(47, 16);
 pub(crate) const INST_SLOT: Field = field(8, 5);
 pub(crate) const INST_SIMD: Field = field(10, 9);
-/// Both of the above: 16 × SIMD + slot.
+/// The SIMD and the slot as one field, whose value is 16 × SIMD + slot.
 pub(crate) const INST_WAVE: Field = field(10, 5);
 pub(crate) const INST_TYPE: Field = field(15, 11);
-/// 4 × type + SIMD.
+/// The type and the SIMD as one field, whose value is 4 × type + SIMD.
 pub(crate) const INST_TYPE_AND_SIMD: Field = field(15, 9);
 pub(crate) const PC_WORDS: Field = field(63, 16);
 pub(crate) const ISSUE_SIMD: Field = field(6, 5);
@@ -122,7 +122,7 @@ pub(crate) enum Status {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Statuses {
     bits: u32,
-    /// The lower bit of each.
+    /// A mask with the lower bit of each slot's status.
     left: u32,
 }
 
@@ -205,7 +205,7 @@ impl Token {
         Place { cu: self.byte(CU), simd: self.byte(SIMD), slot: self.byte(SLOT) }
     }
 
-    /// The slot that the token names, if no SIMD has it.
+    /// The slot number that the token names, if that is beyond the slots of a SIMD.
     #[inline]
     pub fn impossible_slot(self) -> Option<u8> {
         let slot = match self.kind() {

@@ -13,7 +13,7 @@ pub(crate) enum Special {
     Trap,
     /// The latest access of this kind is tried again, which is no new instruction.
     Replay(Access),
-    /// No instruction of the program.
+    /// The token stands for no instruction of the program.
     Dropped,
 }
 

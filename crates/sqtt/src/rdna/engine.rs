@@ -1,7 +1,7 @@
 //! The tokens, from gfx10 on, that concern the whole engine: events, registers, data and clocks.
 
 use super::format::{Format, Kind};
-use super::slot::At;
+use super::slot::TracePoint;
 use super::{Machine, SLOTS, Settings};
 use crate::output::Output;
 use crate::registers::{Effect, Queue, Registers, Write};
@@ -59,14 +59,26 @@ pub(crate) fn write_register(
 
 impl Machine {
     #[inline(always)]
-    pub(super) fn register(&mut self, format: &Format, word: u64, at: At, out: &mut Output<'_>) {
+    pub(super) fn register(
+        &mut self,
+        format: &Format,
+        word: u64,
+        at: TracePoint,
+        out: &mut Output<'_>,
+    ) {
         if let Some((kind, queue)) = write_register(format, word, &mut self.registers) {
             let (me, pipe) = (queue.me & 1, queue.pipe);
             out.emit(Record::Event(&Event { me, pipe, ..Event::new(kind, at.time, at.offset()) }));
         }
     }
 
-    pub(super) fn engine_token(&mut self, kind: Kind, word: u128, at: At, out: &mut Output<'_>) {
+    pub(super) fn engine_token(
+        &mut self,
+        kind: Kind,
+        word: u128,
+        at: TracePoint,
+        out: &mut Output<'_>,
+    ) {
         let (format, time, offset) = (self.format, at.time, at.offset());
         match kind {
             Kind::Reg => self.register(format, word as u64, at, out),
@@ -113,14 +125,20 @@ impl Machine {
     }
 
     #[inline(always)]
-    pub(super) fn misc(&mut self, format: &Format, word: u32, at: At, out: &mut Output<'_>) {
+    pub(super) fn misc(
+        &mut self,
+        format: &Format,
+        word: u32,
+        at: TracePoint,
+        out: &mut Output<'_>,
+    ) {
         let fields = &format.fields.misc;
         let is_set = |field: crate::bits::Field| field.of_head(word) != 0;
         if is_set(fields.cluster_first) || is_set(fields.cluster_last) {
             self.cluster = fields.cluster.of_head(word) as u8;
             self.cluster_is_closing = is_set(fields.cluster_last);
         }
-        // One test, of a constant mask, spares most tokens the rest.
+        // Most tokens have none of these flags, which one test of a constant mask shows.
         let flags = [
             fields.lost,
             fields.save_context,
@@ -161,8 +179,9 @@ impl Machine {
         running.for_each(|slot| slot.losses.push(time));
     }
 
-    /// AMD's decoder does its housekeeping at tokens that mean nothing else.
-    pub(super) fn inert(&mut self, at: At, out: &mut Output<'_>) {
+    /// Handles a token that means nothing by itself. AMD's decoder reports lost data at such
+    /// tokens.
+    pub(super) fn inert(&mut self, at: TracePoint, out: &mut Output<'_>) {
         out.flush_full_realtime();
         if std::mem::take(&mut self.loss_unreported) {
             out.emit(Record::Event(&Event::new(EventKind::PacketLoss, at.time, at.offset())));

@@ -11,9 +11,9 @@ use crate::registers::ResourceUnits;
 #[derive(Debug)]
 pub(crate) struct Format {
     pub generation: Generation,
-    /// The token that starts with each value of a byte.
-    pub rows: [Row; 256],
-    /// `rows` again, for the vector path.
+    /// The layout of the token that starts with each value of a byte.
+    pub rows: [TokenLayout; 256],
+    /// The same layouts, in the form that the vector path looks up.
     pub shuffles: Shuffles,
     pub fields: Fields,
     /// What each code of an `INST` token means.
@@ -23,9 +23,9 @@ pub(crate) struct Format {
 }
 
 impl Format {
-    /// The row of the token that starts with `head`.
+    /// The layout of the token that starts with `head`.
     #[inline(always)]
-    pub fn row(&self, head: u32) -> &Row {
+    pub fn row(&self, head: u32) -> &TokenLayout {
         &self.rows[usize::from(head as u8)]
     }
 }
@@ -33,7 +33,8 @@ impl Format {
 /// Behaviour that only some generations have.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Quirks {
-    /// A `READY` token describes the cycle before its own, and overtakes the tokens of its own.
+    /// A `READY` token describes the cycle before its own, so it goes before the other tokens of
+    /// its own cycle.
     pub ready_is_late: bool,
     /// A barrier is reported on arrival, and lasts until the wave's next token.
     pub barrier_lasts: bool,
@@ -48,7 +49,7 @@ pub(crate) struct Quirks {
     pub long_start_has_extras: bool,
     /// A `VALU` token names one of the five slots that issued last, not a slot.
     pub recent_slots: bool,
-    /// Nibbles by which a `NEW_PC` counts as later when the trace's tail is determined.
+    /// When deciding where the trace's tail begins, a `NEW_PC` counts as so many nibbles later.
     pub new_pc_tail_shift: u8,
 }
 
@@ -87,9 +88,9 @@ impl Kind {
     }
 }
 
-/// How to frame and time one token.
+/// The length of one kind of token, and where its time delta is.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Row {
+pub(crate) struct TokenLayout {
     pub kind: Kind,
     pub nibbles: u8,
     delta_low: u8,
@@ -98,7 +99,7 @@ pub(crate) struct Row {
     pub name: &'static &'static str,
 }
 
-impl Row {
+impl TokenLayout {
     /// The lowest bit and the mask of the delta.
     pub const fn delta_field(&self) -> (u8, u32) {
         (self.delta_low, self.delta_mask as u32)
@@ -114,7 +115,7 @@ impl Row {
 #[derive(Clone, Copy)]
 pub(crate) struct Prefix {
     prefix: &'static str,
-    row: Row,
+    row: TokenLayout,
 }
 
 pub(crate) const fn token(
@@ -127,7 +128,7 @@ pub(crate) const fn token(
     let (delta_low, delta_mask) = (delta.low, delta.mask as u16);
     Prefix {
         prefix,
-        row: Row { kind, nibbles: bits / 4, delta_low, delta_bias: 0, delta_mask, name },
+        row: TokenLayout { kind, nibbles: bits / 4, delta_low, delta_bias: 0, delta_mask, name },
     }
 }
 
@@ -147,7 +148,10 @@ impl Prefix {
 }
 
 /// `rows` with the tokens of `changes` in place of those they overlap.
-pub(crate) const fn with_tokens(mut rows: [Row; 256], changes: &[Prefix]) -> [Row; 256] {
+pub(crate) const fn with_tokens(
+    mut rows: [TokenLayout; 256],
+    changes: &[Prefix],
+) -> [TokenLayout; 256] {
     let mut index = 0;
     while index < 256 * changes.len() {
         let (change, byte) = (&changes[index / 256], index % 256);
@@ -160,5 +164,5 @@ pub(crate) const fn with_tokens(mut rows: [Row; 256], changes: &[Prefix]) -> [Ro
 }
 
 /// The start of every token table: each byte begins a token of four bits that means nothing.
-pub(crate) const UNDEFINED_TOKENS: [Row; 256] =
+pub(crate) const UNDEFINED_TOKENS: [TokenLayout; 256] =
     [token(&"UNDEFINED", Kind::Inert, "", 4, Field::ABSENT).row; 256];

@@ -1,7 +1,7 @@
 //! Starts, ends and context switches of waves, from gfx10 on.
 
 use super::format::Kind;
-use super::slot::{At, Slot};
+use super::slot::{Slot, TracePoint};
 use super::{Machine, SLOTS};
 use crate::output::Output;
 use crate::registers::Queue;
@@ -19,7 +19,13 @@ impl Machine {
     }
 
     /// A start token, whose count says whether it is a launch or a step of a context switch.
-    pub(super) fn wave_start(&mut self, kind: Kind, word: u128, at: At, out: &mut Output<'_>) {
+    pub(super) fn wave_start(
+        &mut self,
+        kind: Kind,
+        word: u128,
+        at: TracePoint,
+        out: &mut Output<'_>,
+    ) {
         let fields = &self.format.fields;
         let has_workgroup = kind == Kind::WaveStartLong
             && self.format.quirks.long_start_has_extras
@@ -42,7 +48,7 @@ impl Machine {
         }
     }
 
-    fn launch(&mut self, mut record: Occupancy, at: At, out: &mut Output<'_>) {
+    fn launch(&mut self, mut record: Occupancy, at: TracePoint, out: &mut Output<'_>) {
         let place = record.place;
         record.pc = self.registers.entry(Queue { me: record.me, pipe: record.pipe });
         record.cluster = self.cluster;
@@ -63,7 +69,7 @@ impl Machine {
         }
     }
 
-    fn save(&mut self, record: Occupancy, at: At, out: &mut Output<'_>) {
+    fn save(&mut self, record: Occupancy, at: TracePoint, out: &mut Output<'_>) {
         if let Some(index) = self.traced_slot(record.place)
             && !self.slots[index].is_empty()
         {
@@ -75,7 +81,7 @@ impl Machine {
         }
     }
 
-    fn restore(&mut self, record: Occupancy, at: At, out: &mut Output<'_>) {
+    fn restore(&mut self, record: Occupancy, at: TracePoint, out: &mut Output<'_>) {
         if let Some(index) = self.traced_slot(record.place) {
             if self.slots[index].is_empty() || self.slots[index].wave.ended {
                 self.begin(index, record, at, out);
@@ -87,7 +93,7 @@ impl Machine {
         out.scratch.batches.occupancy.push(Occupancy { pc, ..record });
     }
 
-    pub(super) fn wave_end(&mut self, word: u128, at: At, out: &mut Output<'_>) {
+    pub(super) fn wave_end(&mut self, word: u128, at: TracePoint, out: &mut Output<'_>) {
         let place = self.format.fields.end_place.of(word);
         if let Some(index) = self.traced_slot(place)
             && !self.slots[index].is_empty()
@@ -113,7 +119,7 @@ impl Machine {
         out.scratch.batches.occupancy.push(record);
     }
 
-    fn begin(&mut self, index: usize, record: Occupancy, at: At, out: &mut Output<'_>) {
+    fn begin(&mut self, index: usize, record: Occupancy, at: TracePoint, out: &mut Output<'_>) {
         if out.prompt && !self.slots[index].is_empty() {
             self.deliver(index, out);
         }
@@ -143,7 +149,8 @@ impl Machine {
         out.deliver(slot.into_finished(), &self.registers.objects);
     }
 
-    /// A slot may never be used again, so waiting for that would hold its wave to the trace's end.
+    /// Delivers the waves that ended long enough ago. Waiting for their slots to be used again
+    /// could hold them to the trace's end.
     fn deliver_lingering(&mut self, now: Cycle, out: &mut Output<'_>) {
         if now < self.next_sweep {
             return;

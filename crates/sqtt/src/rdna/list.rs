@@ -4,9 +4,9 @@ use std::ops::ControlFlow;
 
 use super::format::{Format, Kind};
 use super::formats::FORMATS;
-use super::reader::{Stamp, word_at};
+use super::reader::{TimestampValue, word_at};
 use super::shuffles::NEEDS_CARE;
-use super::window::{self, LANE, NIBBLES, PER_LANE, Spot, WINDOW};
+use super::window::{self, LANE, NIBBLES, PER_LANE, StretchPoint, WINDOW};
 use crate::bits::ones;
 
 /// The longest stretch. It has at most as many listed tokens as bytes.
@@ -20,15 +20,15 @@ const ROOM: usize = STRETCH_BYTES + PER_LANE;
 pub(crate) struct List {
     /// The first 28 bits of each token, which is all of an instruction token.
     heads: [u32; ROOM],
-    spots: [Spot; ROOM],
+    points: [StretchPoint; ROOM],
 }
 
 pub(super) struct Listing<'a> {
     pub heads: &'a [u32],
-    pub spots: &'a [Spot],
-    /// The first token that is left, with the time before its delta.
-    pub end: Spot,
-    /// Whether that token needs the plain path.
+    pub points: &'a [StretchPoint],
+    /// The first token that is not listed, with the time before its delta.
+    pub end: StretchPoint,
+    /// Whether the first token that is not listed needs the plain path.
     pub stopped: bool,
 }
 
@@ -38,14 +38,14 @@ pub(super) fn opens_cycle(format: &Format, head: u32) -> bool {
     row.delta(head) > 0 && !matches!(row.kind, Kind::Ready | Kind::Time)
 }
 
-/// The spot of a listed token, with the time before its delta.
-pub(super) fn before(format: &Format, head: u32, spot: Spot) -> Spot {
-    Spot { cycles: spot.cycles - i16::from(format.shuffles.step(head).delta), ..spot }
+/// The position of a listed token, with the time before its delta.
+pub(super) fn before(format: &Format, head: u32, point: StretchPoint) -> StretchPoint {
+    StretchPoint { cycles: point.cycles - i16::from(format.shuffles.step(head).delta), ..point }
 }
 
 impl List {
     pub(super) fn new() -> Box<Self> {
-        Box::new(Self { heads: [0; ROOM], spots: [Spot::default(); ROOM] })
+        Box::new(Self { heads: [0; ROOM], points: [StretchPoint::default(); ROOM] })
     }
 
     /// Lists `stretch` from its nibble `entry` on, as far as whole windows go.
@@ -62,7 +62,7 @@ impl List {
             list: self,
             stretch,
             count: 0,
-            next: Spot { cycles: 0, position: entry as u16 },
+            next: StretchPoint { cycles: 0, position: entry as u16 },
         };
         let stopped = loop {
             if let ControlFlow::Break(stopped) = lister.singly() {
@@ -73,7 +73,7 @@ impl List {
             }
         };
         let Lister { count, next: end, .. } = lister;
-        Listing { heads: &self.heads[..count], spots: &self.spots[..count], end, stopped }
+        Listing { heads: &self.heads[..count], points: &self.points[..count], end, stopped }
     }
 }
 
@@ -82,7 +82,7 @@ struct Lister<'a, const FORMAT: usize> {
     stretch: &'a [u8],
     count: usize,
     /// The next token, with the time before its delta.
-    next: Spot,
+    next: StretchPoint,
 }
 
 /// The window that begins in the byte of nibble `position`, unless the stretch ends first.
@@ -94,7 +94,8 @@ fn window_at(stretch: &[u8], position: usize, cycles: i16) -> Option<&[u8; WINDO
         .filter(|_| cycles < STRETCH_CYCLES)
 }
 
-/// Both methods break at the end of the listing, with whether a token needs the plain path.
+/// Both methods break at the end of the listing. The value says whether a token needs the plain
+/// path.
 impl<const FORMAT: usize> Lister<'_, FORMAT> {
     /// Lists tokens until several in a row are short.
     #[inline(never)]
@@ -111,7 +112,7 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
             let (step, index) = (format.shuffles.step(word as u32), count % STRETCH_BYTES);
             cycles += i16::from(step.delta);
             list.heads[index] = word as u32;
-            list.spots[index] = Spot { cycles, position: position as u16 };
+            list.points[index] = StretchPoint { cycles, position: position as u16 };
             // Register writes come in runs, and a predicted length need not wait for the table.
             if step.length == 16 && step.acts {
                 (position, count, short_tokens) = (position + 16, count + 1, 0);
@@ -131,7 +132,7 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
                 }
             }
         };
-        (self.count, self.next) = (count, Spot { cycles, position: position as u16 });
+        (self.count, self.next) = (count, StretchPoint { cycles, position: position as u16 });
         flow
     }
 
@@ -139,7 +140,7 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
     #[inline]
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn by_windows(&mut self) -> ControlFlow<bool> {
-        let mut origin = Spot { position: self.next.position & !1, ..self.next };
+        let mut origin = StretchPoint { position: self.next.position & !1, ..self.next };
         let mut entry = usize::from(self.next.position % 2);
         loop {
             let Some(window) = window_at(self.stretch, origin.position.into(), origin.cycles)
@@ -154,16 +155,16 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
             for lane in 0..NIBBLES / LANE {
                 let path = paths.through(lane, entry);
                 origin.cycles += i16::from(path.cycles);
-                let (heads, spots) = paths.gather(window, lane, path.acting, origin);
+                let (heads, points) = paths.gather(window, lane, path.acting, origin);
                 self.list.heads[count % STRETCH_BYTES..][..PER_LANE].copy_from_slice(&heads);
-                self.list.spots[count % STRETCH_BYTES..][..PER_LANE].copy_from_slice(&spots);
+                self.list.points[count % STRETCH_BYTES..][..PER_LANE].copy_from_slice(&points);
                 count += path.acting.count_ones() as usize;
                 acting |= u64::from(path.acting) << (LANE * lane);
                 origin.position += LANE as u16;
                 entry = path.exit;
             }
             self.count = count;
-            self.next = Spot { position: origin.position + entry as u16, ..origin };
+            self.next = StretchPoint { position: origin.position + entry as u16, ..origin };
             for at in ones(acting & paths.needs_care) {
                 let earlier = (acting & !(u64::MAX << at)).count_ones() as usize;
                 let index = (first + earlier) % STRETCH_BYTES;
@@ -177,7 +178,7 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
     #[cold]
     fn stop_at(&mut self, index: usize) -> ControlFlow<bool> {
         self.count = index;
-        self.next = before(FORMATS[FORMAT], self.list.heads[index], self.list.spots[index]);
+        self.next = before(FORMATS[FORMAT], self.list.heads[index], self.list.points[index]);
         ControlFlow::Break(true)
     }
 }
@@ -190,36 +191,37 @@ impl List {
         match format.shuffles.timed_kinds[usize::from(head as u8)] {
             Kind::Ready => overtake(format, stretch, self, index),
             kind => {
-                return kind == Kind::Timestamp && Stamp::read(format, head.into()).is_ordinary();
+                return kind == Kind::Timestamp
+                    && TimestampValue::read(format, head.into()).is_ordinary();
             }
         }
         true
     }
 }
 
-/// Moves a `READY` token back by a cycle, ahead of the tokens of its own.
+/// Moves a `READY` token back by a cycle, ahead of the other tokens of its own cycle.
 #[inline(always)]
-fn overtake(format: &Format, stretch: &[u8], List { heads, spots }: &mut List, mut index: usize) {
-    let (head, spot) = (heads[index], spots[index]);
+fn overtake(format: &Format, stretch: &[u8], List { heads, points }: &mut List, mut index: usize) {
+    let (head, point) = (heads[index], points[index]);
     while index > 0
-        && spots[index - 1].cycles == spot.cycles
-        && !adds_unlisted_time(format, stretch, heads[index - 1], spots[index - 1])
+        && points[index - 1].cycles == point.cycles
+        && !adds_unlisted_time(format, stretch, heads[index - 1], points[index - 1])
     {
-        (heads[index], spots[index]) = (heads[index - 1], spots[index - 1]);
+        (heads[index], points[index]) = (heads[index - 1], points[index - 1]);
         index -= 1;
     }
-    (heads[index], spots[index]) = (head, Spot { cycles: spot.cycles - 1, ..spot });
+    (heads[index], points[index]) = (head, StretchPoint { cycles: point.cycles - 1, ..point });
 }
 
-/// Whether a token's time is later than its spot says. No such token touches a wave, so a `READY`
-/// that should overtake it may as well follow it.
+/// Whether a token adds time that the vector tables do not know of. No such token touches a wave,
+/// so a `READY` that should overtake it may as well follow it.
 #[inline(always)]
-fn adds_unlisted_time(format: &Format, stretch: &[u8], head: u32, spot: Spot) -> bool {
+fn adds_unlisted_time(format: &Format, stretch: &[u8], head: u32, point: StretchPoint) -> bool {
     match format.shuffles.timed_kinds[usize::from(head as u8)] {
         Kind::Inert => format.row(head).delta(head) != format.shuffles.step(head).delta.into(),
         Kind::Timestamp => {
-            let word = word_at(stretch, spot.position.into());
-            matches!(Stamp::read(format, word), Stamp::Time { cycles: 1.., .. })
+            let word = word_at(stretch, point.position.into());
+            matches!(TimestampValue::read(format, word), TimestampValue::Time { cycles: 1.., .. })
         }
         _ => false,
     }

@@ -1,8 +1,9 @@
 //! The decoder for gfx10, gfx11, gfx12 and MI400.
 //!
 //! Generations differ only by their table in [`formats`]. [`reader`] frames one token at a time,
-//! and [`skim`] many at once, with [`list`] and [`window`]. This module puts tokens in time order and hands them on: through
-//! [`route`] to the waves in [`slot`], to [`launch`] for starts and ends, to [`engine`] for the rest.
+//! and [`simd_decode`] many at once, with [`list`] and [`window`]. This module puts tokens in time
+//! order and hands them on: through [`route`] to the waves in [`slot`], to [`launch`] for starts
+//! and ends, to [`engine`] for the rest.
 
 mod codes;
 pub(crate) mod engine;
@@ -18,29 +19,29 @@ mod route;
 mod settings;
 mod shuffles;
 #[cfg(target_arch = "x86_64")]
-mod skim;
+mod simd_decode;
 mod slot;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod window;
 
 use format::{Format, Kind};
 pub(crate) use formats::format_of;
-use reader::{Reader, Stamp};
+use reader::{Reader, TimestampValue};
 use recent::RecentSlots;
 pub(crate) use settings::Settings;
-use slot::{At, Slot};
+use slot::{Slot, TracePoint};
 
 use crate::Cycle;
-use crate::batches::Residents;
-use crate::machine::Resident;
+use crate::batches::EntryByPlace;
+use crate::machine::ResidentWave;
 use crate::output::Output;
 use crate::registers::Registers;
 
 const SLOTS: usize = 32;
 
-/// A token that waits for its turn.
+/// A token that is held back until no `READY` token can overtake it.
 #[derive(Clone, Copy, Debug)]
-struct Timed {
+struct HeldToken {
     time: Cycle,
     token: reader::Token,
 }
@@ -58,13 +59,13 @@ pub(crate) struct Machine {
     /// When to look next for ended waves to deliver.
     next_sweep: Cycle,
     recent: RecentSlots,
-    running: Residents,
-    saved: Residents,
+    running: EntryByPlace,
+    saved: EntryByPlace,
     cluster: u8,
     cluster_is_closing: bool,
     /// Tokens of one time, which a `READY` token may still overtake.
-    held: Vec<Timed>,
-    /// The time of a loss that came after those tokens.
+    held: Vec<HeldToken>,
+    /// The time of a loss of data that came after the held tokens.
     held_loss: Option<Cycle>,
     /// Data was lost, and the next inert token will report it.
     loss_unreported: bool,
@@ -82,8 +83,8 @@ impl Machine {
             displaced: Default::default(),
             next_sweep: 0,
             recent: RecentSlots::NEW,
-            running: Residents::default(),
-            saved: Residents::default(),
+            running: EntryByPlace::default(),
+            saved: EntryByPlace::default(),
             cluster: 0,
             cluster_is_closing: false,
             held: Vec::new(),
@@ -102,7 +103,7 @@ impl Machine {
                 && let Some(stretch) = self.next_stretch(trace, limit, out)
             {
                 // SAFETY: `vectors` is set only if the processor has the features that it uses.
-                plain_until = unsafe { skim::skimmer(self.format)(self, stretch, out) };
+                plain_until = unsafe { simd_decode::simd_decoder(self.format)(self, stretch, out) };
                 continue;
             }
             if !self.step(trace, limit, out) {
@@ -119,19 +120,21 @@ impl Machine {
             self.release_held(out);
         }
         let (kind, time) = (token.row.kind, self.reader.clock);
-        let mut timed = Timed { time, token };
+        let mut timed = HeldToken { time, token };
         match kind {
             Kind::Nop => self.reader.skip_padding(trace, limit),
             Kind::Time => {}
-            Kind::Timestamp => match Stamp::read(self.format, token.word) {
-                Stamp::Time { data_lost: true, .. } => {
+            Kind::Timestamp => match TimestampValue::read(self.format, token.word) {
+                TimestampValue::Time { data_lost: true, .. } => {
                     self.loss_unreported = true;
                     self.held_loss.get_or_insert(time);
                     if self.held.is_empty() {
                         self.release_held(out);
                     }
                 }
-                Stamp::Realtime(value) => self.sample_realtime(self.format, time, value, out),
+                TimestampValue::Realtime(value) => {
+                    self.sample_realtime(self.format, time, value, out)
+                }
                 _ => {}
             },
             _ if self.format.quirks.ready_is_late => {
@@ -144,7 +147,7 @@ impl Machine {
     }
 
     /// Sorts by time, stably: only a `READY` is ever earlier than the token before it.
-    fn hold(&mut self, token: Timed, out: &mut Output<'_>) {
+    fn hold(&mut self, token: HeldToken, out: &mut Output<'_>) {
         match self.held.last() {
             Some(last) if token.time < last.time => self.dispatch(token, out),
             Some(last) if token.time > last.time => {
@@ -170,17 +173,22 @@ impl Machine {
         }
     }
 
-    fn dispatch(&mut self, Timed { time, token }: Timed, out: &mut Output<'_>) {
-        self.route(token.row.kind, token.word, At { time, nibble: token.position as u64 }, out);
+    fn dispatch(&mut self, HeldToken { time, token }: HeldToken, out: &mut Output<'_>) {
+        self.route(
+            token.row.kind,
+            token.word,
+            TracePoint { time, nibble: token.position as u64 },
+            out,
+        );
     }
 
-    pub fn residents(&self) -> impl Iterator<Item = Resident> {
+    pub fn residents(&self) -> impl Iterator<Item = ResidentWave> {
         let waves = self.slots.iter().chain(self.displaced.iter().flatten());
         // A token that is held may yet begin a wave.
         let held = self
             .held
             .iter()
-            .map(|held| Resident { offset: held.token.position as u64 / 2, begin: held.time });
+            .map(|held| ResidentWave { offset: held.token.position as u64 / 2, begin: held.time });
         waves.filter(|slot| !slot.is_empty()).map(|slot| (&slot.wave).into()).chain(held.take(1))
     }
 
@@ -189,7 +197,7 @@ impl Machine {
         let end_is_reported = self.held.is_empty() && !gave_up;
         self.release_held(out);
         if end_is_reported {
-            self.inert(At { time: 0, nibble: 2 * trace.len() as u64 }, out);
+            self.inert(TracePoint { time: 0, nibble: 2 * trace.len() as u64 }, out);
         }
         out.flush_batches(&self.registers.objects);
         for index in 0..SLOTS {

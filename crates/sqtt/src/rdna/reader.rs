@@ -1,6 +1,6 @@
 //! Reads tokens one at a time, from gfx10 on, and keeps the clock.
 
-use super::format::{Format, Kind, Row};
+use super::format::{Format, Kind, TokenLayout};
 use crate::Cycle;
 use crate::bits::load;
 
@@ -12,20 +12,20 @@ pub(crate) const TAIL: usize = 32;
 /// A token and the bits that follow it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Token {
-    pub row: &'static Row,
+    pub row: &'static TokenLayout,
     /// The nibble at which it starts.
     pub position: usize,
     pub word: u128,
 }
 
 /// What a `TIMESTAMP` token says.
-pub(crate) enum Stamp {
+pub(crate) enum TimestampValue {
     Time { cycles: u64, data_lost: bool },
     Realtime(u64),
     Nothing,
 }
 
-impl Stamp {
+impl TimestampValue {
     pub fn is_ordinary(&self) -> bool {
         !matches!(self, Self::Time { data_lost: true, .. })
     }
@@ -45,7 +45,7 @@ impl Stamp {
     }
 }
 
-/// `clock`, `cycles` later.
+/// Adds `cycles` to `clock`, up to [`LAST_CYCLE`].
 #[inline]
 pub(crate) fn advanced(clock: Cycle, cycles: u64) -> Cycle {
     (clock + cycles as Cycle).min(LAST_CYCLE.max(clock))
@@ -112,7 +112,7 @@ impl Reader {
                 }
             }
             if row.kind == Kind::Timestamp
-                && let Stamp::Time { cycles, .. } = Stamp::read(self.format, word)
+                && let TimestampValue::Time { cycles, .. } = TimestampValue::read(self.format, word)
             {
                 self.clock = advanced(self.clock, cycles);
             }

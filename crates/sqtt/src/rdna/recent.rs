@@ -1,6 +1,7 @@
 //! The five slots that last issued a vector instruction, which an MI400 `VALU` token chooses among.
 
-/// Stands for slot 31, but is not the same entry as one that names it.
+/// The value of an entry that no token has set. It selects slot 31, but does not equal an entry
+/// that names that slot.
 pub(crate) const UNSET: u8 = 32 + 31;
 
 #[derive(Clone, Copy, Debug)]

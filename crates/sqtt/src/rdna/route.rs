@@ -3,7 +3,7 @@
 use super::codes::{Action, Code};
 use super::format::{Format, Kind};
 use super::recent::RecentSlots;
-use super::slot::At;
+use super::slot::TracePoint;
 use super::{Machine, SLOTS};
 use crate::OtherSimd;
 use crate::batches::BATCH;
@@ -13,7 +13,7 @@ use crate::output::Output;
 impl Machine {
     /// Applies a token of any kind but those that only concern the clock.
     #[inline(never)]
-    pub(super) fn route(&mut self, kind: Kind, word: u128, at: At, out: &mut Output<'_>) {
+    pub(super) fn route(&mut self, kind: Kind, word: u128, at: TracePoint, out: &mut Output<'_>) {
         let (format, head, waves) = (self.format, word as u32, !out.is_survey());
         let fields = &format.fields;
         match kind {
@@ -43,15 +43,16 @@ impl Machine {
         }
     }
 
-    /// Applies an instruction token by the short cuts, or returns false for [`Self::route`] to do it.
-    /// Without `WAVES`, as in a survey, a token does only what outlasts its wave.
+    /// Applies an instruction token by the fast path, or returns false for [`Self::route`] to do
+    /// it. Without `WAVES`, as in a survey, only the effects that outlast the token's wave are
+    /// applied.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
     pub(super) fn try_route<const WAVES: bool>(
         &mut self,
         format: &Format,
         head: u32,
-        at: At,
+        at: TracePoint,
         other_simd: &mut Vec<OtherSimd>,
     ) -> bool {
         if format.shuffles.is(Kind::Valu, head) {
@@ -90,7 +91,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn other_simd(&self, code: &Code, at: At) -> OtherSimd {
+    fn other_simd(&self, code: &Code, at: TracePoint) -> OtherSimd {
         OtherSimd::new(at.time, code.cycles, self.settings.cu, code.category)
     }
 }

@@ -1,14 +1,14 @@
 //! Derives the vector path's tables from a generation's token table, at compile time.
 
-use super::format::{Kind, Quirks, Row};
+use super::format::{Kind, Quirks, TokenLayout};
 
 /// How many values of a token's first nibble may leave its length to the second.
 const OPEN_NIBBLES: usize = 5;
 pub(crate) const UNUSED: u8 = 0xFF;
-/// Set in the length of a token that takes more than its row to frame or to put in order.
+/// This bit is set in the length of a token that the tables alone cannot frame or put in order.
 pub(crate) const NEEDS_CARE: u8 = 0x80;
 
-/// The commonest kinds.
+/// The commonest kinds of token, which are recognised by a test of their bits.
 const PATTERNED: [Kind; 7] = {
     use Kind::*;
     [Valu, Inst, Ready, Immediate, ImmediateMask, Reg, Timestamp]
@@ -27,8 +27,8 @@ pub(crate) struct Shuffles {
     pub delta_masks: [[u8; 16]; 3],
     /// By first nibble: the rest of the delta.
     pub delta_biases: [u8; 16],
-    /// By first byte: all of the above, for tokens that are taken singly.
-    pub steps: [Step; 256],
+    /// By first byte: the length and the delta together, for tokens that are taken singly.
+    pub steps: [TokenStep; 256],
     /// By first byte: the token's kind if that delta is right; otherwise [`Kind::Inert`].
     pub timed_kinds: [Kind; 256],
     /// By [`PATTERNED`] kind: a mask and a value that pick out its first bytes, if there are such.
@@ -37,7 +37,7 @@ pub(crate) struct Shuffles {
 
 #[derive(Clone, Copy, Debug)]
 #[repr(align(4))]
-pub(crate) struct Step {
+pub(crate) struct TokenStep {
     /// The length with [`NEEDS_CARE`]; 0 for a `NOP`.
     pub length: u8,
     /// The delta that the vector tables give.
@@ -48,14 +48,14 @@ pub(crate) struct Step {
 }
 
 impl Shuffles {
-    pub const fn new(rows: &[Row; 256], quirks: &Quirks) -> Self {
+    pub const fn new(rows: &[TokenLayout; 256], quirks: &Quirks) -> Self {
         let mut shuffles = Self {
             lengths: [0; 16],
             open: [(UNUSED, [0; 16]); OPEN_NIBBLES],
             acts: [0; 16],
             delta_masks: [[0; 16]; 3],
             delta_biases: [0; 16],
-            steps: [Step { length: 0, delta: 0, acts: false, is_long: false }; 256],
+            steps: [TokenStep { length: 0, delta: 0, acts: false, is_long: false }; 256],
             timed_kinds: [Kind::Inert; 256],
             patterns: [None; 32],
         };
@@ -112,12 +112,13 @@ impl Shuffles {
     }
 
     #[inline(always)]
-    pub fn step(&self, head: u32) -> &Step {
+    pub fn step(&self, head: u32) -> &TokenStep {
         &self.steps[usize::from(head as u8)]
     }
 
-    /// Takes the delta of the first token with this first nibble for that of them all.
-    const fn derive_deltas(&mut self, rows: &[Row; 256], first: usize) {
+    /// Derives the delta's masks from the first token with this first nibble, and uses them for all
+    /// such tokens.
+    const fn derive_deltas(&mut self, rows: &[TokenLayout; 256], first: usize) {
         let model = &rows[first];
         let (low, mask) = model.delta_field();
         let fits_a_byte = matches!(low, 3..=5) && mask << low < 256;
@@ -142,7 +143,7 @@ impl Shuffles {
     }
 }
 
-const fn needs_care(row: &Row, quirks: &Quirks) -> bool {
+const fn needs_care(row: &TokenLayout, quirks: &Quirks) -> bool {
     match row.kind {
         Kind::Timestamp | Kind::NewPc => true,
         Kind::Ready => quirks.ready_is_late,

@@ -13,7 +13,8 @@ use super::shuffles::{NEEDS_CARE, UNUSED};
 
 pub(crate) const NIBBLES: usize = 64;
 pub(crate) const LANE: usize = 16;
-/// The bytes that must be readable: its own, and a token that starts in its last nibble.
+/// The bytes that must be readable: those of the window, and of a token that starts in its last
+/// nibble.
 pub(crate) const WINDOW: usize = NIBBLES / 2 + 16;
 
 /// The nibbles of a lane. With 0x70 added, one beyond the lane has its top bit set and shuffles to zero.
@@ -22,18 +23,18 @@ pub(crate) const POSITIONS: [u8; LANE] = *b"pqrstuvwxyz{|}~\x7F";
 /// The most tokens that do more than pass time in a lane.
 pub(crate) const PER_LANE: usize = 8;
 
-/// Where and when a token is, counted from the start of a stretch.
+/// The position and time of a token, counted from the start of a stretch.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(4))]
-pub(crate) struct Spot {
-    /// Without the time that the vector tables do not know of.
+pub(crate) struct StretchPoint {
+    /// The time, without what the vector tables do not know of.
     pub cycles: i16,
-    /// In nibbles.
+    /// The position, in nibbles.
     pub position: u16,
 }
 
 /// For each nibble, what lies between a token that starts there and the end of its lane.
-pub(crate) struct Paths {
+pub(crate) struct LanePaths {
     exits: [u8; NIBBLES],
     acting: [[u8; NIBBLES]; 2],
     /// The cycles that pass, with the token's own delta and without.
@@ -44,7 +45,7 @@ pub(crate) struct Paths {
 }
 
 /// The tokens of one lane.
-pub(crate) struct Path {
+pub(crate) struct LaneTokens {
     /// A bit for each nibble that starts a token that does more than pass time.
     pub acting: u16,
     pub cycles: u8,
@@ -64,16 +65,16 @@ const fn set_bits(lowest: u64) -> [u64; 256] {
 
 static SET_BITS: [[u64; 256]; 2] = [set_bits(0), set_bits(8)];
 
-impl Paths {
+impl LanePaths {
     #[inline(always)]
-    pub fn through(&self, lane: usize, entry: usize) -> Path {
+    pub fn through(&self, lane: usize, entry: usize) -> LaneTokens {
         let at = LANE * lane + entry % LANE;
         let acting = u16::from_le_bytes([self.acting[0][at], self.acting[1][at]]);
-        Path { acting, cycles: self.cycles[at], exit: usize::from(self.exits[at]) % LANE }
+        LaneTokens { acting, cycles: self.cycles[at], exit: usize::from(self.exits[at]) % LANE }
     }
 
-    /// The first 28 bits and the spots of the tokens `acting` of a lane, followed by junk. `origin`
-    /// has the lane's first nibble and the time at its end.
+    /// Gathers the first 28 bits and the positions of a lane's `acting` tokens. What follows them
+    /// in the result is junk. `origin` has the lane's first nibble and the time at its end.
     #[inline]
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     pub fn gather(
@@ -81,8 +82,8 @@ impl Paths {
         window: &[u8; WINDOW],
         lane: usize,
         acting: u16,
-        origin: Spot,
-    ) -> ([u32; PER_LANE], [Spot; PER_LANE]) {
+        origin: StretchPoint,
+    ) -> ([u32; PER_LANE], [StretchPoint; PER_LANE]) {
         const LOW_BYTES: [u8; 16] = [0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12];
         let sixteen =
             |bytes: &[u8], at: usize| both_lanes(bytes[at..].first_chunk().unwrap_or(&LOW_BYTES));
@@ -102,10 +103,12 @@ impl Paths {
         let after = _mm256_shuffle_epi8(sixteen(&self.cycles_after, LANE * lane), low_byte_only);
         let origin =
             _mm256_set1_epi32(i32::from(origin.position) << 16 | i32::from(origin.cycles as u16));
-        let spots =
+        let points =
             _mm256_sub_epi16(_mm256_add_epi16(origin, _mm256_slli_epi32::<16>(nibbles)), after);
         // SAFETY: all four types are 32 bytes of plain integers.
-        unsafe { (transmute::<__m256i, [u32; 8]>(heads), transmute::<__m256i, [Spot; 8]>(spots)) }
+        unsafe {
+            (transmute::<__m256i, [u32; 8]>(heads), transmute::<__m256i, [StretchPoint; 8]>(points))
+        }
     }
 }
 
@@ -122,7 +125,7 @@ pub(crate) fn both_lanes(table: &[u8; 16]) -> __m256i {
     _mm256_broadcastsi128_si256(load(table))
 }
 
-/// Each byte in 16 bits.
+/// Widens each byte to 16 bits.
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(crate) fn widen(bytes: &[u8; 16]) -> __m256i {
@@ -142,7 +145,8 @@ fn low_nibbles(even: __m256i, odd: __m256i) -> __m256i {
     _mm256_and_si256(_mm256_or_si256(even, odd), _mm256_set1_epi8(15))
 }
 
-/// The [positions](POSITIONS) twice as many tokens on. One that has left its lane stays.
+/// Follows each of the [positions](POSITIONS) for twice as many tokens. One that has left its lane
+/// stays as it is.
 #[inline]
 #[target_feature(enable = "avx2")]
 pub(crate) fn doubled(exits: __m256i) -> __m256i {
@@ -151,7 +155,7 @@ pub(crate) fn doubled(exits: __m256i) -> __m256i {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-pub(crate) fn paths<const FORMAT: usize>(window: &[u8; WINDOW]) -> Paths {
+pub(crate) fn paths<const FORMAT: usize>(window: &[u8; WINDOW]) -> LanePaths {
     let shuffles = &FORMATS[FORMAT].shuffles;
     const BITS: [u8; 16] = 0x8040_2010_0804_0201_u128.to_le_bytes();
     const HIGH_BITS: [u8; 16] = (0x8040_2010_0804_0201_u128 << 64).to_le_bytes();
@@ -195,7 +199,7 @@ pub(crate) fn paths<const FORMAT: usize>(window: &[u8; WINDOW]) -> Paths {
     let join = |i: usize| unsafe { transmute::<[__m256i; 2], [u8; 64]>([front[i], back[i]]) };
     let top_bits = |lengths| u64::from(_mm256_movemask_epi8(lengths) as u32);
     let needs_care = top_bits(front[4]) | top_bits(back[4]) << 32;
-    Paths {
+    LanePaths {
         exits: join(0),
         acting: [join(1), join(2)],
         cycles: join(3),

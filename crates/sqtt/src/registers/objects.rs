@@ -51,7 +51,8 @@ impl LoadedObjects {
         self.current.translate(address)
     }
 
-    /// Gives a raw address a second chance, with the markers that have arrived since.
+    /// Tries again to place a raw address in a code object, with the markers that have arrived
+    /// since.
     pub fn attribute_late(&self, pc: &mut Pc) {
         if pc.code_object == CodeObjectId::NONE {
             *pc = self.initial.translate(pc.address);

@@ -105,7 +105,8 @@ impl Userdata {
 struct ClockReader {
     /// Payload words left in the packet.
     remaining: u32,
-    /// How many of those count; a longer packet's later words are skipped.
+    /// The number of the remaining words that are read. The later words of a longer packet are
+    /// skipped.
     wanted: u32,
     is_timestamp: bool,
     base: u32,
@@ -117,7 +118,7 @@ impl ClockReader {
     fn write(&mut self, word: u32) -> Option<u64> {
         if self.remaining == 0 {
             let (opcode, _, length) = split(word);
-            let usual = match opcode {
+            let default_length = match opcode {
                 FULL_TIMESTAMP => 3,
                 LOW_TIMESTAMP => {
                     self.base = self.sample;
@@ -125,9 +126,9 @@ impl ClockReader {
                 }
                 _ => 0,
             };
-            self.remaining = if length == 0 { usual } else { length };
-            self.wanted = usual.min(self.remaining);
-            self.is_timestamp = usual != 0;
+            self.remaining = if length == 0 { default_length } else { length };
+            self.wanted = default_length.min(self.remaining);
+            self.is_timestamp = default_length != 0;
             return None;
         }
         match self.wanted {

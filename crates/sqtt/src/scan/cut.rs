@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::{Finds, Scanner, gfx9, rdna};
+use super::{ScanOutput, Scanner, gfx9, rdna};
 use crate::{Line, Pc, Record};
 
 /// A part of a trace that decodes alone. It borrows the part's bytes.
@@ -55,7 +55,8 @@ impl Scanner {
     fn pass_over(&mut self, chunk: &[u8], start: usize, limit: usize) -> usize {
         let program = &mut |_: Pc| None::<Line>;
         let sink = &mut |_: Record<'_>| ControlFlow::Continue(());
-        let end = self.walk(chunk, start, limit.min(chunk.len()), &mut Finds { program, sink });
+        let end =
+            self.walk(chunk, start, limit.min(chunk.len()), &mut ScanOutput { program, sink });
         end.unwrap_or(start)
     }
 

@@ -1,6 +1,6 @@
 //! The quick scan of gfx9, and its register writes as tokens.
 
-use super::{Finds, Scanner, Stopped};
+use super::{ScanOutput, Scanner, Stopped};
 use crate::gfx9::engine::{Signal, queue_event};
 use crate::gfx9::resource_units;
 use crate::gfx9::token::{self, Token};
@@ -13,7 +13,7 @@ impl Scanner {
         chunk: &[u8],
         mut offset: usize,
         limit: usize,
-        finds: &mut Finds<'_>,
+        output: &mut ScanOutput<'_>,
     ) -> Result<usize, Stopped> {
         while offset < limit
             && let Some(token) = Token::read(chunk, offset)
@@ -24,7 +24,7 @@ impl Scanner {
                 token::REG if token.get(token::REG_IS_WRITE) == 1 => {
                     self.registers.write_userdata(token.write(), true);
                 }
-                token::REG_CS | token::REG_CS_PRIV => self.compute(token.write(), start, finds)?,
+                token::REG_CS | token::REG_CS_PRIV => self.compute(token.write(), start, output)?,
                 #[cfg(target_arch = "x86_64")]
                 token::INST | token::ISSUE | token::MISC if self.vectors && offset < limit => {
                     // SAFETY: `vectors` is set only if the processor has these features.
@@ -36,7 +36,12 @@ impl Scanner {
         Ok(offset)
     }
 
-    fn compute(&mut self, write: Write, offset: u64, finds: &mut Finds<'_>) -> Result<(), Stopped> {
+    fn compute(
+        &mut self,
+        write: Write,
+        offset: u64,
+        output: &mut ScanOutput<'_>,
+    ) -> Result<(), Stopped> {
         match Signal::of(write) {
             None => {
                 self.registers.write_compute(write);
@@ -44,18 +49,19 @@ impl Scanner {
             }
             Some(Signal::Dispatch) => {
                 let units = resource_units(self.header);
-                let launch = self.registers.launch(write.queue, (0, offset), units, finds.program);
-                finds.send(Record::Dispatch(&launch))
+                let launch = self.registers.launch(write.queue, (0, offset), units, output.program);
+                output.send(Record::Dispatch(&launch))
             }
             Some(Signal::PartialFlush) => {
                 let event = queue_event(EventKind::PartialFlush, write.queue, 0, offset);
-                finds.send(Record::Event(&event))
+                output.send(Record::Event(&event))
             }
         }
     }
 }
 
-/// The length of the instruction and time tokens with which `tokens` starts, or of most of them.
+/// Counts the bytes of the instruction and time tokens with which `tokens` starts. It may stop
+/// before the last of them.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
 fn instruction_bytes(tokens: &[u8]) -> usize {

@@ -5,9 +5,9 @@
 
 mod cut;
 mod gfx9;
-#[cfg(target_arch = "x86_64")]
-mod leap;
 mod rdna;
+#[cfg(target_arch = "x86_64")]
+mod simd_skip;
 
 pub use cut::Cut;
 
@@ -50,26 +50,26 @@ use crate::{Error, Generation, Program, Record, Sink};
 #[derive(Clone, Debug)]
 pub struct Scanner {
     header: u64,
-    /// `None` on gfx9.
+    /// The token table. It is `None` on gfx9.
     format: Option<&'static Format>,
     /// Whether the next chunk is the first, and so starts with the header.
     at_start: bool,
-    /// Set only if [`has_vectors`].
+    /// Whether to use the vector path. It is set only if [`has_vectors`].
     vectors: bool,
     registers: Registers,
     recent: RecentSlots,
 }
 
-/// Where a walk sends what it finds.
-struct Finds<'a> {
+/// The sink that gets the records of a scan, and the program that gives the unit of LDS.
+struct ScanOutput<'a> {
     program: &'a mut dyn Program,
     sink: &'a mut dyn Sink,
 }
 
-/// The sink has had enough.
+/// The sink has asked the scan to stop.
 struct Stopped;
 
-impl Finds<'_> {
+impl ScanOutput<'_> {
     fn send(&mut self, record: Record<'_>) -> Result<(), Stopped> {
         self.sink.record(record).continue_value().ok_or(Stopped)
     }
@@ -110,7 +110,7 @@ impl Scanner {
     ) -> Result<(), Error> {
         let start = self.first_token();
         self.at_start = false;
-        let end = self.walk(chunk, start, chunk.len(), &mut Finds { program, sink });
+        let end = self.walk(chunk, start, chunk.len(), &mut ScanOutput { program, sink });
         end.map(drop).map_err(|Stopped| Error::Stopped)
     }
 
@@ -125,11 +125,11 @@ impl Scanner {
         chunk: &[u8],
         start: usize,
         limit: usize,
-        finds: &mut Finds<'_>,
+        output: &mut ScanOutput<'_>,
     ) -> Result<usize, Stopped> {
         match self.format {
-            None => self.walk_gfx9(chunk, start / 2, limit, finds).map(|offset| 2 * offset),
-            Some(format) => self.walk_rdna(format, chunk, start, limit, finds),
+            None => self.walk_gfx9(chunk, start / 2, limit, output).map(|offset| 2 * offset),
+            Some(format) => self.walk_rdna(format, chunk, start, limit, output),
         }
     }
 }

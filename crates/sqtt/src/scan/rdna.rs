@@ -1,6 +1,6 @@
 //! The quick scan from gfx10 on, and its state as tokens.
 
-use super::{Finds, Scanner, Stopped};
+use super::{ScanOutput, Scanner, Stopped};
 use crate::Record;
 use crate::rdna::engine::{launching_queue, queue_event, write_register};
 use crate::rdna::format::{Format, Kind};
@@ -15,19 +15,19 @@ impl Scanner {
         chunk: &[u8],
         mut position: usize,
         limit: usize,
-        finds: &mut Finds<'_>,
+        output: &mut ScanOutput<'_>,
     ) -> Result<usize, Stopped> {
         #[cfg(target_arch = "x86_64")]
-        let lengths = self.vectors.then(|| super::leap::Lengths::of(format));
+        let lengths = self.vectors.then(|| super::simd_skip::Lengths::of(format));
         while position < 2 * limit {
             #[cfg_attr(not(target_arch = "x86_64"), expect(unused_mut))]
             let mut word = word_at(chunk, position) as u64;
             #[cfg(target_arch = "x86_64")]
             if let Some(lengths) = &lengths
-                && lengths.can_leap(word as u8)
+                && lengths.can_skip(word as u8)
             {
                 // SAFETY: `vectors` is set only if the processor has AVX2.
-                position = unsafe { lengths.leap(&chunk[..limit], position) };
+                position = unsafe { lengths.simd_skip(&chunk[..limit], position) };
                 word = word_at(chunk, position) as u64;
             }
             let row = &format.rows[usize::from(word as u8)];
@@ -35,7 +35,7 @@ impl Scanner {
             if end > 2 * chunk.len() {
                 break;
             }
-            self.apply(format, row.kind, word, position, finds)?;
+            self.apply(format, row.kind, word, position, output)?;
             position = past_extras(format, row.kind, chunk, end);
         }
         Ok(position)
@@ -48,7 +48,7 @@ impl Scanner {
         kind: Kind,
         word: u64,
         position: usize,
-        finds: &mut Finds<'_>,
+        output: &mut ScanOutput<'_>,
     ) -> Result<(), Stopped> {
         let Format { fields, quirks, .. } = format;
         let (head, offset) = (word as u32, position as u64 / 2);
@@ -62,12 +62,12 @@ impl Scanner {
         } else if kind == Kind::Initiator
             && let Some(queue) = launching_queue(format, word.into())
         {
-            let launch = self.registers.launch(queue, (0, offset), format.units, finds.program);
-            finds.send(Record::Dispatch(&launch))?;
+            let launch = self.registers.launch(queue, (0, offset), format.units, output.program);
+            output.send(Record::Dispatch(&launch))?;
         } else if kind == Kind::Event
             && let Some(event) = queue_event(format, word.into(), 0, offset)
         {
-            finds.send(Record::Event(&event))?;
+            output.send(Record::Event(&event))?;
         }
         Ok(())
     }

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use crate::Category::{self, *};
 use crate::{Class, Generation, Line, Pc, Program};
 
-/// The longest run of lines that leave no entry. It keeps a source that calls every address silent
-/// from holding up the decode.
+/// The most lines in a row that may leave no entry in the trace. Without it, a program that calls
+/// every address silent would hold up the decode.
 pub(super) const MAX_SKIPPED: usize = 1000;
 
 pub(super) type LineId = u32;
@@ -18,14 +18,14 @@ enum Link {
     To(LineId),
 }
 
-/// What the common path needs of a line.
+/// The part of a line that the walk reads for every entry.
 #[derive(Clone, Copy, Debug)]
-// As long as an entry, so that one index steps through both.
+// It has the size of an entry, so that one index steps through both arrays.
 #[repr(align(32))]
-pub(super) struct Step {
+pub(super) struct HotLine {
     pub pc: Pc,
-    /// The number of the category that the line had last, if it falls through.
-    pub usual: u8,
+    /// The category of the latest entry that fitted the line and fell through to the next.
+    pub last_category: u8,
     /// The categories that fit the line and lead, with nothing else to do, to the table's next one.
     pub falls_through: u16,
     /// How many of the [adjusted](Lines::adjusted) lines come before it.
@@ -33,7 +33,7 @@ pub(super) struct Step {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Detail {
+pub(super) struct LineDetail {
     pub line: Line,
     /// The categories that fit the line.
     pub fits: u16,
@@ -69,8 +69,8 @@ fn fitting(class: Class, generation: Generation) -> u16 {
 /// Lines in the order first met, so that straight code is a run of neighbours.
 #[derive(Debug, Default)]
 pub(super) struct Lines {
-    pub steps: Vec<Step>,
-    pub details: Vec<Detail>,
+    pub hot_lines: Vec<HotLine>,
+    pub details: Vec<LineDetail>,
     /// The lines whose entries need their times adjusted.
     adjusted: Vec<LineId>,
     /// For each address asked, the first line from there that can leave an entry.
@@ -85,7 +85,7 @@ pub(super) struct Code<'a> {
 
 impl Lines {
     pub fn clear(&mut self) {
-        self.steps.clear();
+        self.hot_lines.clear();
         self.details.clear();
         self.adjusted.clear();
         self.known.clear();
@@ -95,7 +95,9 @@ impl Lines {
     #[inline]
     pub fn adjusted_among(&self, first: LineId, count: usize) -> impl Iterator<Item = usize> {
         let before = |line: usize| {
-            self.steps.get(line).map_or(self.adjusted.len(), |step| step.adjusted_before as usize)
+            self.hot_lines
+                .get(line)
+                .map_or(self.adjusted.len(), |hot_line| hot_line.adjusted_before as usize)
         };
         let lines = &self.adjusted[before(first as usize)..before(first as usize + count)];
         lines.iter().map(move |line| (line - first) as usize)
@@ -129,14 +131,19 @@ impl Code<'_> {
     }
 
     fn add(&mut self, pc: Pc, line: Line) -> Option<LineId> {
-        let id = LineId::try_from(self.lines.steps.len()).ok()?;
+        let id = LineId::try_from(self.lines.hot_lines.len()).ok()?;
         let adjusted_before = self.lines.adjusted.len() as u32;
-        self.lines.steps.push(Step { pc, usual: 0, falls_through: 0, adjusted_before });
+        self.lines.hot_lines.push(HotLine {
+            pc,
+            last_category: 0,
+            falls_through: 0,
+            adjusted_before,
+        });
         if matches!(line.class, Class::ScaledMatrix | Class::WideMove) {
             self.lines.adjusted.push(id);
         }
         let fits = fitting(line.class, self.generation);
-        self.lines.details.push(Detail { line, fits, links: [Link::Unasked; 2] });
+        self.lines.details.push(LineDetail { line, fits, links: [Link::Unasked; 2] });
         self.lines.known.insert(pc, Some(id));
         Some(id)
     }
@@ -146,7 +153,7 @@ impl Code<'_> {
     }
 
     pub fn pc(&self, id: LineId) -> Pc {
-        self.lines.steps[id as usize].pc
+        self.lines.hot_lines[id as usize].pc
     }
 
     pub fn fits(&self, id: LineId, category: Category) -> bool {
@@ -179,7 +186,7 @@ impl Code<'_> {
         detail.links[usize::from(jumps)] = next.map_or(Link::Missing, Link::To);
         let is_plain = !matches!(detail.line.class, Class::Barrier | Class::BarrierWait);
         if !jumps && next == Some(id + 1) && is_plain {
-            self.lines.steps[id as usize].falls_through = detail.fits & !bit(Jump);
+            self.lines.hot_lines[id as usize].falls_through = detail.fits & !bit(Jump);
         }
         next
     }

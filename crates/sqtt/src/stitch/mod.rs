@@ -13,7 +13,7 @@ mod walk;
 use std::ops::Range;
 
 use lines::{Code, Lines};
-use walk::{Cursor, Notes, Stop, Walker};
+use walk::{Cursor, Mismatch, PendingFixes, Walker};
 
 use crate::output::room;
 use crate::{
@@ -45,7 +45,7 @@ struct Stretch {
 #[derive(Debug, Default)]
 pub(crate) struct Stitcher {
     lines: Lines,
-    notes: Notes,
+    notes: PendingFixes,
     stretches: Vec<Stretch>,
 }
 
@@ -56,7 +56,7 @@ impl Stitcher {
     }
 
     pub fn retained_bytes(&self) -> usize {
-        room(&self.lines.steps) + room(&self.lines.details) + room(&self.notes.adjusted)
+        room(&self.lines.hot_lines) + room(&self.lines.details) + room(&self.notes.adjusted)
     }
 
     pub fn stitch(
@@ -126,7 +126,7 @@ impl Walker<'_> {
         &mut self,
         entries: &mut [Instruction],
         stretch: &Stretch,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Mismatch> {
         let Stretch { entries: range, start } = stretch.clone();
         let is_traced = |index: &usize| entries[*index].category != Category::Context;
         let index = range.clone().find(is_traced).unwrap_or(range.end);
@@ -137,13 +137,14 @@ impl Walker<'_> {
             return Ok(());
         }
         let mut line = if start.is_null() { None } else { self.code.find(start) };
-        // A gfx12 trace may carry no addresses at all; AMD's viewer then serves code from 0 on.
+        // A gfx12 trace may carry no addresses at all. AMD's viewer then takes the code to start at
+        // address 0.
         if line.is_none() && range.start == 0 && self.code.generation.gfxip() == 12 {
             line = self.code.find(Pc::NULL);
         }
         let Some(line) = line else {
             let cause = if start.is_null() { MisfitCause::NoAnchor } else { MisfitCause::NoCode };
-            return Err(Stop { index, cause, pc: start, line: None });
+            return Err(Mismatch { index, cause, pc: start, line: None });
         };
         self.walk::<PLACE>(entries, range, Cursor::At(line))
     }
@@ -166,7 +167,8 @@ impl Walker<'_> {
         entries[range].iter_mut().for_each(|entry| entry.pc = Pc::NULL);
     }
 
-    /// Takes the reading of `s_barrier_wait` under which the wave fits for longer.
+    /// Tries the wave both with and without entries for `s_barrier_wait`, and takes the way in
+    /// which it fits for longer.
     fn choose_reading(&mut self, entries: &mut [Instruction], stretches: &[Stretch]) {
         let [traced, mute] = [false, true].map(|mute| {
             self.mute = mute;
@@ -204,7 +206,7 @@ impl Walker<'_> {
                         self.withhold(entries, stop.index..range.end);
                     }
                 }
-                // With entries missing, the rest may fit by chance; not so all the way to the end.
+                // With entries missing, some of the rest may fit by chance, but hardly all of it.
                 (stop, Some(lost)) if stop.is_some() || !self.reached_the_end() => {
                     misfit.get_or_insert(lost);
                     self.withhold(entries, lost.index..range.end);

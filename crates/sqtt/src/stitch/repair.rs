@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::lines::{LineId, MAX_SKIPPED};
-use super::walk::{Cursor, Stop, Walker};
+use super::walk::{Cursor, Mismatch, Walker};
 use crate::{Category, Class, Generation, Instruction, MisfitCause, Pc};
 
 /// A stretch may need one repair, and one more for every so many entries. Code that needs more is
@@ -20,7 +20,7 @@ impl Walker<'_> {
         &mut self,
         entries: &mut [Instruction],
         stretch: Range<usize>,
-        first: Stop,
+        first: Mismatch,
     ) -> bool {
         let mut skips_left = MAX_SKIPPED + stretch.len();
         let (mut swaps, mut doubtful) = (Vec::new(), Vec::new());

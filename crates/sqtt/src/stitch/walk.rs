@@ -12,9 +12,9 @@ pub(super) enum Cursor {
     After { line: LineId, jumps: bool },
 }
 
-/// What a walk leaves to be done once it is accepted.
+/// The corrections that a walk has noted, and that are made only if it is accepted.
 #[derive(Debug, Default)]
-pub(super) struct Notes {
+pub(super) struct PendingFixes {
     /// The entries whose times need adjusting.
     pub adjusted: Vec<usize>,
     /// Each `s_barrier_wait` that left no entry, with the index of the entry after it.
@@ -24,7 +24,7 @@ pub(super) struct Notes {
     pub last_line: Option<LineId>,
 }
 
-impl Notes {
+impl PendingFixes {
     pub fn clear(&mut self) {
         self.truncate(0);
         self.met_barrier_wait = false;
@@ -40,7 +40,7 @@ impl Notes {
 
 /// The entry at which a walk could not go on.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Stop {
+pub(super) struct Mismatch {
     pub index: usize,
     pub cause: MisfitCause,
     pub pc: Pc,
@@ -50,7 +50,7 @@ pub(super) struct Stop {
 
 pub(super) struct Walker<'a> {
     pub code: Code<'a>,
-    pub notes: &'a mut Notes,
+    pub notes: &'a mut PendingFixes,
     /// Whether `s_barrier_wait` leaves no entry.
     pub mute: bool,
 }
@@ -62,7 +62,7 @@ impl Walker<'_> {
         entries: &mut [Instruction],
         range: Range<usize>,
         mut cursor: Cursor,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), Mismatch> {
         let entries = &mut entries[..range.end];
         let mut index = range.start;
         while let Some(category) = entries.get(index).map(|entry| entry.category) {
@@ -88,7 +88,7 @@ impl Walker<'_> {
                 let unfinished = category == Category::Unfinished;
                 let cause =
                     if unfinished { MisfitCause::Unfinished } else { MisfitCause::WrongKind };
-                return Err(Stop { index, cause, pc, line: Some(line) });
+                return Err(Mismatch { index, cause, pc, line: Some(line) });
             }
             self.note_adjusted(index, line, 1);
             // A gfx9 barrier has an entry for the arrival and one for the release.
@@ -116,7 +116,7 @@ impl Walker<'_> {
 
     /// The line for the entry at `index`.
     #[inline(always)]
-    fn next_line(&mut self, mut cursor: Cursor, index: usize) -> Result<LineId, Stop> {
+    fn next_line(&mut self, mut cursor: Cursor, index: usize) -> Result<LineId, Mismatch> {
         for _ in 0..super::lines::MAX_SKIPPED {
             let line = match cursor {
                 Cursor::At(line) => line,
@@ -139,7 +139,7 @@ impl Walker<'_> {
             Cursor::At(line) => self.code.pc(line),
             Cursor::After { line, jumps } => self.code.address_after(line, jumps),
         };
-        Err(Stop { index, cause: MisfitCause::NoCode, pc, line: None })
+        Err(Mismatch { index, cause: MisfitCause::NoCode, pc, line: None })
     }
 
     /// Matches straight code that an earlier pass has linked, and returns how many entries.
@@ -150,19 +150,19 @@ impl Walker<'_> {
         start: usize,
         line: LineId,
     ) -> usize {
-        let steps = &mut self.code.lines.steps[line as usize..];
-        let count = steps.len().min(entries.len() - start);
-        let (steps, entries) = (&mut steps[..count], &mut entries[start..start + count]);
-        for (index, (entry, step)) in entries.iter_mut().zip(steps).enumerate() {
-            if step.usual != entry.category as u8 {
+        let hot_lines = &mut self.code.lines.hot_lines[line as usize..];
+        let count = hot_lines.len().min(entries.len() - start);
+        let (hot_lines, entries) = (&mut hot_lines[..count], &mut entries[start..start + count]);
+        for (index, (entry, hot_line)) in entries.iter_mut().zip(hot_lines).enumerate() {
+            if hot_line.last_category != entry.category as u8 {
                 std::hint::cold_path();
-                if step.falls_through & bit(entry.category) == 0 {
+                if hot_line.falls_through & bit(entry.category) == 0 {
                     return index;
                 }
-                step.usual = entry.category as u8;
+                hot_line.last_category = entry.category as u8;
             }
             if PLACE {
-                entry.pc = step.pc;
+                entry.pc = hot_line.pc;
             }
         }
         count

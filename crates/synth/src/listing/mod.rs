@@ -12,7 +12,7 @@ use crate::Error;
 
 /// One instruction of a [`Listing`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Row {
+pub struct ListingRow {
     /// Its ELF address.
     pub address: u64,
     /// Its text, as LLVM prints it.
@@ -26,7 +26,7 @@ pub struct Row {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listing {
     generation: Generation,
-    rows: Vec<Row>,
+    rows: Vec<ListingRow>,
     labels: BTreeMap<String, u64>,
 }
 
@@ -80,7 +80,7 @@ impl Listing {
             let read = disassembler.line(code).zip(disassembler.write_text(code, &mut text));
             let (line, size) = read.ok_or(Error::NoCode { address })?;
             let op = Op::of(&text, line.class, listing.generation);
-            listing.rows.push(Row { address, text, line, op });
+            listing.rows.push(ListingRow { address, text, line, op });
             code = &code[size as usize..];
             address += u64::from(size);
         }
@@ -110,13 +110,18 @@ impl Listing {
         Self { generation, rows: Vec::new(), labels: BTreeMap::new() }
     }
 
-    pub(crate) fn push(&mut self, address: u64, size: u32, text: &str) -> Result<&mut Row, Error> {
+    pub(crate) fn push(
+        &mut self,
+        address: u64,
+        size: u32,
+        text: &str,
+    ) -> Result<&mut ListingRow, Error> {
         let line = Line::from_text(text, size, self.generation);
         if line.class == Class::Branch && line.displacement.is_none() {
             return Err(Error::Syntax(text.to_owned()));
         }
         let op = Op::of(text, line.class, self.generation);
-        Ok(self.rows.push_mut(Row { address, text: text.to_owned(), line, op }))
+        Ok(self.rows.push_mut(ListingRow { address, text: text.to_owned(), line, op }))
     }
 
     /// The generation that it is written for.
@@ -125,12 +130,12 @@ impl Listing {
     }
 
     /// Its instructions.
-    pub fn rows(&self) -> &[Row] {
+    pub fn rows(&self) -> &[ListingRow] {
         &self.rows
     }
 
     /// The instruction that starts at `address`.
-    pub fn row(&self, address: u64) -> Option<&Row> {
+    pub fn row(&self, address: u64) -> Option<&ListingRow> {
         self.index_of(address).map(|index| &self.rows[index])
     }
 

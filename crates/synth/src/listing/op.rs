@@ -27,7 +27,8 @@ pub(crate) type Limit = (&'static [Counter], usize);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Op {
-    /// `weight` is the cycles of a matrix instruction; otherwise a multiple of the unit's usual.
+    /// For a matrix instruction, `weight` is its cycles. For any other, it multiplies the unit's
+    /// cycles.
     Issue {
         unit: Unit,
         category: Category,

@@ -5,11 +5,11 @@ use wavesight_sqtt::{Category, Cycle, Generation, Pc};
 use super::Branch;
 use super::dispatch::Dispatch;
 use super::wave::{Phase, Wave};
-use crate::listing::{Counter, Op, Row, Unit};
+use crate::listing::{Counter, ListingRow, Op, Unit};
 use crate::{Error, rdna};
 
-/// What a turn came to.
-enum Outcome {
+/// The result of a wave's attempt to execute its next instruction.
+enum TurnResult {
     /// The same instruction is tried again at this time.
     Retry(Cycle),
     /// The wave sleeps until its barrier opens.
@@ -21,7 +21,7 @@ enum Outcome {
 }
 
 impl<'a> Dispatch<'a, '_> {
-    pub fn row(&self, wave: &Wave) -> &'a Row {
+    pub fn row(&self, wave: &Wave) -> &'a ListingRow {
         &self.kernel.listing.rows()[wave.row]
     }
 
@@ -36,13 +36,13 @@ impl<'a> Dispatch<'a, '_> {
     pub fn take_turn(&mut self, wave: &mut Wave) -> Result<(), Error> {
         let (now, row, simulation) = (self.now(), self.row(wave), self.engine.simulation);
         let (address, cycles) = match self.execute(wave)? {
-            Outcome::Retry(time) => {
+            TurnResult::Retry(time) => {
                 self.schedule(wave.place, time);
                 return Ok(());
             }
-            Outcome::Parked => return Ok(()),
-            Outcome::Done(cycles) => (row.address + u64::from(row.line.size), cycles),
-            Outcome::Jumped(target) => (target, self.slot() + simulation.machine.branch_latency),
+            TurnResult::Parked => return Ok(()),
+            TurnResult::Done(cycles) => (row.address + u64::from(row.line.size), cycles),
+            TurnResult::Jumped(target) => (target, self.slot() + simulation.machine.branch_latency),
         };
         wave.executed += 1;
         if wave.executed > simulation.instruction_limit {
@@ -65,13 +65,13 @@ impl<'a> Dispatch<'a, '_> {
         self.engine.trace.cycles(Category::Salu)
     }
 
-    fn execute(&mut self, wave: &mut Wave) -> Result<Outcome, Error> {
+    fn execute(&mut self, wave: &mut Wave) -> Result<TurnResult, Error> {
         let (now, row) = (self.now(), self.row(wave));
         if wave.phase == Phase::Starting {
             self.engine.trace.start_in_group(wave.place, wave.group as u8);
             wave.recorder.iter_mut().for_each(|recorder| recorder.wave.begin = now);
             wave.phase = Phase::Running;
-            return Ok(Outcome::Retry(now + self.engine.simulation.machine.launch_latency));
+            return Ok(TurnResult::Retry(now + self.engine.simulation.machine.launch_latency));
         }
         let unsupported = || Error::Unsupported { address: row.address, text: row.text.clone() };
         Ok(match row.op {
@@ -80,7 +80,7 @@ impl<'a> Dispatch<'a, '_> {
             }
             Op::Wait(ref limits) => {
                 match limits.iter().map(|&(counters, most)| wave.drained(counters, most)).max() {
-                    Some(time) if time > now => Outcome::Retry(time),
+                    Some(time) if time > now => TurnResult::Retry(time),
                     _ => self.complete_wait(wave),
                 }
             }
@@ -96,13 +96,13 @@ impl<'a> Dispatch<'a, '_> {
             Op::Barrier | Op::BarrierWait => self.barrier(wave),
             Op::BarrierSignal => {
                 self.arrive(wave);
-                Outcome::Done(self.issue(wave, Category::Message))
+                TurnResult::Done(self.issue(wave, Category::Message))
             }
             Op::End => {
                 wave.phase = Phase::Ending;
-                Outcome::Retry(now + self.slot())
+                TurnResult::Retry(now + self.slot())
             }
-            Op::Silent => Outcome::Done(0),
+            Op::Silent => TurnResult::Done(0),
             Op::Unsupported => return Err(unsupported()),
         })
     }
@@ -124,7 +124,7 @@ impl<'a> Dispatch<'a, '_> {
         category: Category,
         weight: Cycle,
         counter: Option<Counter>,
-    ) -> Outcome {
+    ) -> TurnResult {
         let (now, machine) = (self.now(), &self.engine.simulation.machine);
         let (simd, held, latency) = match unit {
             Unit::Scalar | Unit::Vector => (wave.place.simd, self.slot(), 0),
@@ -137,7 +137,7 @@ impl<'a> Dispatch<'a, '_> {
         let free_at = &mut free_at[usize::from(simd)][unit as usize];
         if *free_at > now {
             wave.recorder.iter_mut().for_each(|recorder| recorder.stall(&mut self.engine.trace));
-            return Outcome::Retry(*free_at);
+            return TurnResult::Retry(*free_at);
         }
         *free_at = now + held;
         if let Some(counter) = counter {
@@ -146,11 +146,11 @@ impl<'a> Dispatch<'a, '_> {
             wave.access(counter, now, now + latency + jitter as Cycle);
         }
         match unit {
-            Unit::Matrix => return Outcome::Done(self.issue_matrix(wave, weight)),
+            Unit::Matrix => return TurnResult::Done(self.issue_matrix(wave, weight)),
             Unit::Lds => self.report_neighbour(wave),
             _ => {}
         }
-        Outcome::Done(self.issue(wave, category))
+        TurnResult::Done(self.issue(wave, category))
     }
 
     fn issue_matrix(&mut self, wave: &mut Wave, cycles: Cycle) -> Cycle {
@@ -173,15 +173,15 @@ impl<'a> Dispatch<'a, '_> {
         }
     }
 
-    fn complete_wait(&mut self, wave: &mut Wave) -> Outcome {
+    fn complete_wait(&mut self, wave: &mut Wave) -> TurnResult {
         let pc = self.pc(wave);
         if let Some(recorder) = &mut wave.recorder {
             recorder.waited(self.engine.trace.immediate(wave.place), pc);
         }
-        Outcome::Done(self.slot())
+        TurnResult::Done(self.slot())
     }
 
-    fn branch(&mut self, wave: &mut Wave, conditional: bool) -> Outcome {
+    fn branch(&mut self, wave: &mut Wave, conditional: bool) -> TurnResult {
         let row = self.row(wave);
         let displacement = row.line.displacement.expect("listings refuse a branch with no target");
         let rule = match self.kernel.branches.get(&row.address) {
@@ -192,20 +192,20 @@ impl<'a> Dispatch<'a, '_> {
         };
         if wave.takes(rule, &mut self.engine.random) {
             self.issue(wave, Category::Jump);
-            Outcome::Jumped(row.address.wrapping_add_signed(displacement.into()))
+            TurnResult::Jumped(row.address.wrapping_add_signed(displacement.into()))
         } else {
-            Outcome::Done(self.issue(wave, Category::Next))
+            TurnResult::Done(self.issue(wave, Category::Next))
         }
     }
 
-    fn indirect_jump(&mut self, wave: &mut Wave, target: u64) -> Outcome {
+    fn indirect_jump(&mut self, wave: &mut Wave, target: u64) -> TurnResult {
         let (now, pc, cycles) = (self.now(), self.pc(wave), self.slot());
         if let Some(recorder) = &mut wave.recorder {
             let address = self.kernel.load_address + target;
             self.engine.trace.indirect_jump(wave.place).new_pc(wave.place, address);
             recorder.issued(now, pc, Category::Salu, cycles);
         }
-        Outcome::Jumped(target)
+        TurnResult::Jumped(target)
     }
 
     fn arrive(&mut self, wave: &mut Wave) {
@@ -215,22 +215,22 @@ impl<'a> Dispatch<'a, '_> {
     }
 
     /// `s_barrier` arrives and then waits; `s_barrier_wait` only waits.
-    fn barrier(&mut self, wave: &mut Wave) -> Outcome {
+    fn barrier(&mut self, wave: &mut Wave) -> TurnResult {
         let (now, pc, generation) = (self.now(), self.pc(wave), self.engine.trace.generation());
         let whole = self.row(wave).op == Op::Barrier;
         if whole && wave.phase == Phase::Running {
             wave.phase = Phase::InBarrier;
             wave.recorder.iter_mut().for_each(|it| it.reach_barrier(&mut self.engine.trace, pc));
             self.arrive(wave);
-            return Outcome::Retry(now + self.slot());
+            return TurnResult::Retry(now + self.slot());
         }
         let group = self.workgroup(wave);
         if group.barriers < wave.arrivals {
             group.parked.push(wave.place);
-            return Outcome::Parked;
+            return TurnResult::Parked;
         }
         if group.release > now {
-            return Outcome::Retry(group.release);
+            return TurnResult::Retry(group.release);
         }
         wave.phase = Phase::Running;
         let mute = generation == Generation::Gfx12 && self.engine.simulation.mute_barrier_waits;
@@ -240,6 +240,6 @@ impl<'a> Dispatch<'a, '_> {
             Some(recorder) if !whole => recorder.reach_barrier(&mut self.engine.trace, pc),
             _ => {}
         }
-        Outcome::Done(self.slot())
+        TurnResult::Done(self.slot())
     }
 }

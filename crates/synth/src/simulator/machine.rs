@@ -19,13 +19,13 @@ pub struct Machine {
     pub lds_unit: u32,
     /// Cycles for which a vector memory access holds its unit; twice that for 16 bytes a lane.
     pub vmem_cycles: Cycle,
-    /// The same for LDS.
+    /// The cycles for which an LDS instruction holds its unit.
     pub lds_cycles: Cycle,
     /// Cycles from a vector memory access to its completion.
     pub vmem_latency: Cycle,
-    /// The same for LDS.
+    /// Cycles from an LDS access to its completion.
     pub lds_latency: Cycle,
-    /// The same for scalar memory.
+    /// Cycles from a scalar memory access to its completion.
     pub smem_latency: Cycle,
     /// Each latency is longer by a random share of up to this many percent.
     pub jitter_percent: u64,

@@ -44,7 +44,7 @@ pub struct Simulation {
 
 /// One shader engine's trace, with what really happened.
 #[derive(Clone, Debug)]
-pub struct Run {
+pub struct SimulatedTrace {
     /// The bytes of the `.att` file.
     pub trace: Vec<u8>,
     /// The traced waves, in the order in which they began.
@@ -90,11 +90,11 @@ impl Simulation {
     }
 
     /// Simulates shader engine `engine`. Engines differ only in their random numbers.
-    pub fn run(&self, engine: u8) -> Result<Run, Error> {
+    pub fn run(&self, engine: u8) -> Result<SimulatedTrace, Error> {
         let mut trace = Vec::new();
         let mut waves = self.simulate(engine, &mut trace, Some(Vec::new()))?.1;
         waves.sort_by_key(|wave| wave.begin);
-        Ok(Run { trace, waves })
+        Ok(SimulatedTrace { trace, waves })
     }
 
     /// Writes the same trace as [`Self::run`] to `out`, in constant memory.

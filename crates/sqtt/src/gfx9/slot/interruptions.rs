@@ -1,15 +1,16 @@
-//! The stalls and waits of a wave that its timeline has not been told of.
+//! The stalls and waits of a wave that are not yet in its timeline.
 
 use crate::timeline::Timeline;
 use crate::{Cycle, State};
 
 const ROOM: usize = 32;
 
-/// Noting one takes no branch on whether there is one, which would be hard to predict.
+/// The stalls and waits are stored so that noting one needs no branch on its length, which would be
+/// hard to predict.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Interruptions {
     count: usize,
-    /// A bit for each that is a wait rather than a stall.
+    /// Bit `n` is set if interruption `n` is a wait rather than a stall.
     waits: u32,
     times: [(Cycle, Cycle); ROOM],
 }
@@ -33,14 +34,14 @@ impl Interruptions {
         self.stall(start, end);
     }
 
-    /// Forgets them, and returns when the last one ended.
+    /// Discards the interruptions, and returns the time at which the last one ended.
     pub fn clear(&mut self) -> Cycle {
         let end = self.times[..self.count].last().map_or(Cycle::MIN, |last| last.1);
         (self.count, self.waits) = (0, 0);
         end
     }
 
-    /// Adds them to the timeline of a wave that has otherwise been executing.
+    /// Adds the interruptions to the timeline of a wave that has otherwise been executing.
     #[inline]
     pub fn tell(&self, timeline: &mut Timeline<false>) {
         let state = |index| if self.waits >> index & 1 == 1 { State::Wait } else { State::Stall };

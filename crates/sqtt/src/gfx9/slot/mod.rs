@@ -2,23 +2,23 @@
 //!
 //! An instruction reaches the trace in two steps: an `ISSUE` token says when it issued, and a later
 //! `INST` token says what it was. Between the two its entry is unfinished. These are the general rules;
-//! [`usual`] has short cuts for the common cases.
+//! [`fast_path`] takes the common cases.
 
+mod fast_path;
 mod interruptions;
 #[cfg(test)]
 mod tests;
-mod usual;
 
 use std::collections::VecDeque;
 
+use fast_path::NO_FAST_PATH;
 use interruptions::Interruptions;
-use usual::UNUSUAL;
 
-use super::phase::{Phase, Reading};
+use super::phase::{InstTiming, Phase};
 use super::token::{self, Status, Token};
 use super::types::{Access, INST_TYPES, PC_WRITE, Special};
 use crate::anchors::Anchors;
-use crate::output::Finished;
+use crate::output::FinishedWave;
 use crate::stitch::Quirks;
 use crate::timeline::Timeline;
 use crate::{Category, CodeObjectId, Cycle, Instruction, Pc, State, Wave};
@@ -27,8 +27,8 @@ use crate::{Category, CodeObjectId, Cycle, Instruction, Pc, State, Wave};
 const ISSUE: Cycle = 4;
 const NO_STALL: Cycle = Cycle::MAX;
 const NO_ACCESS: usize = usize::MAX - 1;
-/// An entry is not dropped from under more than this many. Hardware has two instructions in flight;
-/// the bound keeps damaged input linear.
+/// An entry is removed only if at most this many follow it. Hardware has two instructions in
+/// flight, and the bound keeps the time linear on damaged input.
 const MAX_IN_FLIGHT: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,24 +44,24 @@ pub(crate) enum Mode {
 #[repr(align(64))]
 pub(crate) struct Slot {
     mode: Mode,
-    /// The short cuts take a status only after this time, which is that of the one before. It is
-    /// [`UNUSUAL`] unless the wave runs and executes, with no stall left over but a lone one.
+    /// The time of the latest status. The fast path takes only a later one. This is
+    /// [`NO_FAST_PATH`] unless the wave is executing and has at most one stall pending.
     latest_status: Cycle,
     pub wave: Wave,
     /// The index of the oldest unfinished entry, or the number of entries if there is none.
     oldest: usize,
-    /// The end of the entry before that one, or [`UNUSUAL`].
+    /// The end of the entry before the oldest unfinished one, or [`NO_FAST_PATH`].
     previous_end: Cycle,
     /// How many entries after the oldest need no `INST` token.
     complete_ahead: usize,
     timeline: Timeline<false>,
     interruptions: Interruptions,
-    /// Otherwise the timeline misses the interruptions, and is thrown away.
+    /// Whether the timeline is wanted. If not, it gets no interruptions and is thrown away.
     keeps_timeline: bool,
-    /// The only stall that waits for an instruction, if it follows every issue so far. The next
-    /// entry takes it along.
+    /// The one pending stall, if there is only one and it follows every issue so far. It becomes
+    /// part of the next entry.
     lone_stall: Cycle,
-    /// Any other stalls, oldest first.
+    /// The other pending stalls, oldest first.
     stalls: VecDeque<Cycle>,
     /// The index of the latest access of each kind that can be replayed.
     latest_access: [usize; Access::COUNT],
@@ -91,7 +91,13 @@ fn first_attempt(unfinished: &Instruction) -> Cycle {
 }
 
 /// Fills in an unfinished entry. It takes in a stall that precedes its issue.
-fn finish(entry: &mut Instruction, inst: &Reading, time: Cycle, stall: Cycle, previous_end: Cycle) {
+fn finish(
+    entry: &mut Instruction,
+    inst: &InstTiming,
+    time: Cycle,
+    stall: Cycle,
+    previous_end: Cycle,
+) {
     let issue = entry.time;
     entry.category = inst.category;
     entry.duration = (ISSUE + (time - issue - Cycle::from(inst.lag)).max(0)) as i32;
@@ -111,9 +117,9 @@ impl Slot {
     pub fn begin(mut wave: Wave, keeps_timeline: bool) -> Self {
         Self {
             mode: Mode::Running,
-            latest_status: UNUSUAL,
+            latest_status: NO_FAST_PATH,
             oldest: 0,
-            previous_end: UNUSUAL,
+            previous_end: NO_FAST_PATH,
             complete_ahead: 0,
             timeline: Timeline::new(wave.begin, std::mem::take(&mut wave.timeline)),
             interruptions: Interruptions::default(),
@@ -164,14 +170,15 @@ impl Slot {
         if self.is_clear() && self.lone_stall == NO_STALL && time >= self.timeline.since {
             self.lone_stall = time;
         } else {
-            // After a step back of the clock, it may belong to an entry that has issued already.
+            // If the clock has stepped back, the stall may belong to an entry that has issued
+            // already.
             self.requeue_stalls(self.oldest.max(self.len().saturating_sub(MAX_IN_FLIGHT)));
             self.stalls.push_back(time);
         }
         self.timeline.enter(State::Stall, time);
     }
 
-    /// Whether it runs with no stall in the queue, and no entry out of turn.
+    /// Whether the wave is running, with no stall queued and no entry finished out of order.
     fn is_clear(&self) -> bool {
         self.mode == Mode::Running && self.stalls.is_empty() && self.complete_ahead == 0
     }
@@ -181,7 +188,7 @@ impl Slot {
         self.stalls.extend(Some(stall).filter(|&stall| stall != NO_STALL));
     }
 
-    /// Puts back the stalls that the entries from `first` on have taken along.
+    /// Makes the stalls pending again that have become part of the entries from `first` on.
     fn requeue_stalls(&mut self, first: usize) {
         self.queue_lone_stall();
         for entry in self.wave.instructions[first..].iter_mut().rev() {
@@ -265,7 +272,7 @@ impl Slot {
                 while let Some(later) = self.stalls.pop_front_if(|stall| *stall < issue) {
                     stall = later;
                 }
-                let inst = phase.readings().of(inst);
+                let inst = phase.timings().of(inst);
                 finish(&mut entries[index], inst, time, stall, previous_end);
                 self.latest_access[inst.access as usize] = index;
                 if special == Special::PcWrite {
@@ -343,11 +350,11 @@ impl Slot {
     }
 
     /// Empties the slot.
-    pub fn take(&mut self) -> Finished {
+    pub fn take(&mut self) -> FinishedWave {
         self.catch_up();
         let mut slot = std::mem::replace(self, Self::empty());
         slot.wave.timeline = slot.timeline.finish();
         slot.wave.anchors = slot.anchors.finish();
-        Finished { wave: slot.wave, quirks: Quirks::GFX9, losses: slot.losses }
+        FinishedWave { wave: slot.wave, quirks: Quirks::GFX9, losses: slot.losses }
     }
 }

@@ -1,7 +1,7 @@
 use super::*;
 
 /// Gives a wave random tokens, some of them earlier than the one before.
-fn live(seed: u64, short_cuts: bool) -> (Wave, usize) {
+fn live(seed: u64, use_fast_path: bool) -> (Wave, usize) {
     let mut random = fastrand::Rng::with_seed(seed);
     let (mut slot, mut phase) = (Slot::begin(Wave::default(), true), Phase::INITIAL);
     let (mut time, mut taken) = (0, 0);
@@ -10,7 +10,7 @@ fn live(seed: u64, short_cuts: bool) -> (Wave, usize) {
         if random.u8(..10) < 2 + 7 * u8::from(slot.oldest < slot.len()) {
             let kind = if random.u8(..40) == 0 { 21 } else { [0, 2, 5, 6, 12][random.usize(..5)] };
             let inst = Token(kind << token::INST_TYPE.low);
-            if short_cuts && slot.try_complete(phase.readings().of(inst), time) {
+            if use_fast_path && slot.try_complete(phase.timings().of(inst), time) {
                 taken += 1;
             } else {
                 slot.take_inst(inst, time, &mut phase);
@@ -18,7 +18,7 @@ fn live(seed: u64, short_cuts: bool) -> (Wave, usize) {
         } else {
             let statuses = [Status::Issued, Status::Issued, Status::Stalled, Status::Immediate];
             let status = statuses[random.usize(..statuses.len())];
-            if short_cuts && slot.try_status(status, time, nibble) {
+            if use_fast_path && slot.try_status(status, time, nibble) {
                 taken += 1;
             } else {
                 slot.take_status(status, time, nibble);
@@ -30,7 +30,7 @@ fn live(seed: u64, short_cuts: bool) -> (Wave, usize) {
 }
 
 #[test]
-fn short_cuts_give_what_the_general_rules_do() {
+fn the_fast_path_gives_what_the_general_rules_do() {
     let mut taken = 0;
     for seed in 0..100 {
         let (quick, general) = (live(seed, true), live(seed, false).0);
@@ -45,5 +45,5 @@ fn short_cuts_give_what_the_general_rules_do() {
         assert_eq!(quick.0.timeline, general.timeline, "seed {seed}");
         taken += quick.1;
     }
-    assert!(taken > 50_000, "only {taken} short cuts were taken");
+    assert!(taken > 50_000, "the fast path was taken only {taken} times");
 }

@@ -23,7 +23,7 @@ const QUIRKS: Quirks = Quirks {
     new_pc_tail_shift: 0,
 };
 
-const ROWS: [Row; 256] = with_tokens(UNDEFINED_TOKENS, TOKENS);
+const ROWS: [TokenLayout; 256] = with_tokens(UNDEFINED_TOKENS, TOKENS);
 
 const TOKENS: &[Prefix] = &[
     token(&"NOP", Kind::Nop, "0000", 4, NO_DELTA),

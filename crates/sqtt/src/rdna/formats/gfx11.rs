@@ -16,7 +16,7 @@ pub(super) static GFX11: Format = Format {
 const QUIRKS: Quirks =
     Quirks { timestamp_has_kind: false, compute_is_userdata: false, ..GFX10.quirks };
 
-const ROWS: [Row; 256] = with_tokens(GFX10.rows, TOKENS);
+const ROWS: [TokenLayout; 256] = with_tokens(GFX10.rows, TOKENS);
 
 const TOKENS: &[Prefix] = &[
     token(&"TIMESTAMP", Kind::Timestamp, "0000001", 48, NO_DELTA),

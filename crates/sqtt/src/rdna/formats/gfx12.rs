@@ -22,7 +22,7 @@ const QUIRKS: Quirks = Quirks {
     ..GFX11.quirks
 };
 
-const ROWS: [Row; 256] = with_tokens(GFX11.rows, TOKENS);
+const ROWS: [TokenLayout; 256] = with_tokens(GFX11.rows, TOKENS);
 
 const TOKENS: &[Prefix] = &[
     token(&"TIMESTAMP", Kind::Timestamp, "0000001", 64, NO_DELTA),

@@ -20,7 +20,7 @@ const QUIRKS: Quirks = Quirks {
     ..GFX12.quirks
 };
 
-const ROWS: [Row; 256] = with_tokens(GFX12.rows, TOKENS);
+const ROWS: [TokenLayout; 256] = with_tokens(GFX12.rows, TOKENS);
 
 const TOKENS: &[Prefix] = &[
     token(&"NOP", Kind::Nop, "0000", 8, NO_DELTA),

@@ -11,7 +11,7 @@ mod mi400;
 use super::format::Format;
 use crate::Generation;
 
-/// What the tables are written with.
+/// The names that the table of each generation imports.
 mod vocabulary {
     pub(super) use crate::Category::*;
     pub(super) use crate::Generation;
@@ -28,11 +28,16 @@ mod vocabulary {
 pub(super) const FORMATS: [&Format; 4] =
     [&gfx10::GFX10, &gfx11::GFX11, &gfx12::GFX12, &mi400::MI400];
 
-/// The fast path, compiled for each of [`FORMATS`] so that its shifts and masks are constants.
+/// The vector path, compiled for each of [`FORMATS`] so that its shifts and masks are constants.
 #[cfg(target_arch = "x86_64")]
-pub(super) const SKIMMERS: [super::skim::Skimmer; FORMATS.len()] = {
+pub(super) const SIMD_DECODERS: [super::simd_decode::SimdDecoder; FORMATS.len()] = {
     use super::Machine;
-    [Machine::skim::<0>, Machine::skim::<1>, Machine::skim::<2>, Machine::skim::<3>]
+    [
+        Machine::simd_decode::<0>,
+        Machine::simd_decode::<1>,
+        Machine::simd_decode::<2>,
+        Machine::simd_decode::<3>,
+    ]
 };
 
 /// The table of `generation`; `None` for gfx9, whose format is of another family.

@@ -1,39 +1,40 @@
-//! One wave while it runs, from gfx10 on. These are the general rules; [`usual`] has short cuts
-//! for the common cases.
+//! One wave while it runs, from gfx10 on. These are the general rules; [`fast_path`] takes the
+//! common cases.
 
+mod fast_path;
 #[cfg(test)]
 mod tests;
-mod usual;
 
 use super::Settings;
 use super::codes::{Action, Code};
 use crate::anchors::Anchors;
-use crate::output::Finished;
+use crate::output::FinishedWave;
 use crate::stitch::Quirks;
 use crate::timeline::{Timeline, narrow};
 use crate::{Category, Cycle, Instruction, Pc, State, Wave};
 
-/// Conditions that take a wave off the common path, so that one test covers them all.
-mod unusual {
+/// The conditions that take a wave off the fast path. They are bits of one byte, so that one test
+/// covers them all.
+mod conditions {
     /// The slot holds no wave.
     pub const EMPTY: u8 = 1;
-    /// In a trap handler, or saved.
+    /// The wave is in a trap handler, or a context switch has saved it.
     pub const SUSPENDED: u8 = 2;
     pub const IN_BARRIER: u8 = 4;
     /// The first half of a scaled matrix multiplication has been seen.
     pub const SCALED: u8 = 8;
     pub const REPLAYING: u8 = 16;
 }
-use unusual::*;
+use conditions::*;
 
-/// Where and when a token is.
+/// The position of a token in the trace, and its time.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct At {
+pub(crate) struct TracePoint {
     pub time: Cycle,
     pub nibble: u64,
 }
 
-impl At {
+impl TracePoint {
     /// The byte in which the token starts.
     pub fn offset(self) -> u64 {
         self.nibble / 2
@@ -41,10 +42,11 @@ impl At {
 }
 
 #[derive(Clone, Debug)]
-// A size that is a power of two makes finding a slot a shift.
+// The state of one wave slot. Its size is a power of two, so that finding a slot takes only a
+// shift.
 #[repr(align(512))]
 pub(crate) struct Slot {
-    unusual: u8,
+    conditions: u8,
     /// The end of the last instruction, even if its stored duration saturated; `MAX` without one.
     finish: Cycle,
     timeline: Timeline<true>,
@@ -59,12 +61,12 @@ pub(crate) struct Slot {
 
 impl Slot {
     pub fn empty() -> Self {
-        Self { unusual: EMPTY, ..Self::begin(Wave::default(), Quirks::GFX9) }
+        Self { conditions: EMPTY, ..Self::begin(Wave::default(), Quirks::GFX9) }
     }
 
     pub fn begin(mut wave: Wave, quirks: Quirks) -> Self {
         Self {
-            unusual: 0,
+            conditions: 0,
             finish: Cycle::MAX,
             timeline: Timeline::new(wave.begin, std::mem::take(&mut wave.timeline)),
             replay_end: -1,
@@ -77,18 +79,18 @@ impl Slot {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.unusual & EMPTY != 0
+        self.conditions & EMPTY != 0
     }
 
     /// Turns a condition off, and returns whether it was on.
     fn clear(&mut self, condition: u8) -> bool {
-        let was_on = self.unusual & condition != 0;
-        self.unusual &= !condition;
+        let was_on = self.conditions & condition != 0;
+        self.conditions &= !condition;
         was_on
     }
 
     fn is_active(&self) -> bool {
-        self.unusual & (EMPTY | SUSPENDED) == 0
+        self.conditions & (EMPTY | SUSPENDED) == 0
     }
 
     #[inline(always)]
@@ -106,7 +108,12 @@ impl Slot {
 
     /// Returns whether the instruction had stalled.
     #[inline(always)]
-    fn issue(&mut self, category: Category, cycles: u32, At { time, nibble }: At) -> bool {
+    fn issue(
+        &mut self,
+        category: Category,
+        cycles: u32,
+        TracePoint { time, nibble }: TracePoint,
+    ) -> bool {
         let stalled = self.timeline.state == State::Stall;
         let start = if stalled { self.timeline.since.min(time) } else { time };
         self.timeline.enter(State::Exec, time);
@@ -116,7 +123,7 @@ impl Slot {
 
     /// A wait or no-op is reported only as it completes, so it began when the last entry ended.
     #[inline(always)]
-    fn push_immediate(&mut self, At { time, nibble }: At) {
+    fn push_immediate(&mut self, TracePoint { time, nibble }: TracePoint) {
         let start = self.finish.min(time);
         self.push(start, Category::Immediate, time - start, time + 1, nibble);
         self.timeline.enter(State::Wait, start);
@@ -126,7 +133,7 @@ impl Slot {
     /// Whether the wave goes on with an instruction at `time`.
     #[inline(always)]
     fn proceeds(&mut self, time: Cycle) -> bool {
-        self.unusual == 0 || {
+        self.conditions == 0 || {
             self.leave_barrier(time);
             self.is_active()
         }
@@ -146,23 +153,23 @@ impl Slot {
         }
     }
 
-    pub fn valu(&mut self, at: At) {
+    pub fn valu(&mut self, at: TracePoint) {
         if self.proceeds(at.time) {
             self.issue(Category::Valu, 1, at);
         }
     }
 
-    pub fn immediate(&mut self, at: At) {
+    pub fn immediate(&mut self, at: TracePoint) {
         if self.proceeds(at.time) {
             self.push_immediate(at);
         }
     }
 
     pub fn ready(&mut self, time: Cycle) {
-        if self.unusual != 0 {
+        if self.conditions != 0 {
             self.leave_barrier(time - 1);
         }
-        if self.unusual & (EMPTY | REPLAYING) == 0 && time > self.replay_end {
+        if self.conditions & (EMPTY | REPLAYING) == 0 && time > self.replay_end {
             self.timeline.enter(State::Stall, time);
         }
     }
@@ -173,12 +180,12 @@ impl Slot {
         }
     }
 
-    pub fn inst(&mut self, code: &Code, mut at: At, settings: &Settings) {
+    pub fn inst(&mut self, code: &Code, mut at: TracePoint, settings: &Settings) {
         let mut cycles = settings.cycles(code);
         match code.action {
             _ if self.is_empty() => return,
             Action::Replay => return self.replay(),
-            Action::Scale => return self.unusual |= SCALED,
+            Action::Scale => return self.conditions |= SCALED,
             _ => {}
         }
         if self.clear(SCALED) {
@@ -197,7 +204,7 @@ impl Slot {
             Action::Unlisted => {}
             Action::Barrier => {
                 self.push_immediate(at);
-                self.unusual |= if settings.barrier_lasts { IN_BARRIER } else { 0 };
+                self.conditions |= if settings.barrier_lasts { IN_BARRIER } else { 0 };
             }
             action => {
                 if self.issue(code.category, cycles, at) && self.clear(REPLAYING) {
@@ -223,10 +230,10 @@ impl Slot {
         }
         self.finish = instructions.last().map_or(Cycle::MAX, Instruction::end);
         self.timeline.force(State::Stall);
-        self.unusual |= REPLAYING;
+        self.conditions |= REPLAYING;
     }
 
-    fn trap(&mut self, At { time, nibble }: At) {
+    fn trap(&mut self, TracePoint { time, nibble }: TracePoint) {
         self.push(time, Category::Context, 0, time + 1, nibble);
         self.suspend();
     }
@@ -241,11 +248,11 @@ impl Slot {
     }
 
     pub fn suspend(&mut self) {
-        self.unusual |= SUSPENDED;
+        self.conditions |= SUSPENDED;
         self.wave.trapped |= !self.wave.ended;
     }
 
-    pub fn save(&mut self, at: At) {
+    pub fn save(&mut self, at: TracePoint) {
         self.wave.contexts = self.wave.contexts.wrapping_add(1);
         self.trap(at);
     }
@@ -256,7 +263,7 @@ impl Slot {
         self.suspend();
     }
 
-    pub fn end(&mut self, At { time, nibble }: At) {
+    pub fn end(&mut self, TracePoint { time, nibble }: TracePoint) {
         self.timeline.enter(State::Empty, time);
         (self.wave.ended, self.wave.end, self.ended_at) = (true, time, Some(time));
         // Hardware does not trace the program's last instruction.
@@ -265,9 +272,9 @@ impl Slot {
         }
     }
 
-    pub fn into_finished(mut self) -> Finished {
+    pub fn into_finished(mut self) -> FinishedWave {
         self.wave.timeline = self.timeline.finish();
         self.wave.anchors = self.anchors.finish();
-        Finished { wave: self.wave, quirks: self.quirks, losses: self.losses }
+        FinishedWave { wave: self.wave, quirks: self.quirks, losses: self.losses }
     }
 }

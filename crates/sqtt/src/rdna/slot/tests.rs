@@ -4,36 +4,36 @@ use crate::rdna::codes::{action, issue};
 use crate::rdna::format_of;
 
 /// Gives a wave random tokens, now and then after a pause that overflows a stall or a span.
-fn live(seed: u64, short_cuts: bool) -> (Wave, usize) {
+fn live(seed: u64, use_fast_path: bool) -> (Wave, usize) {
     let mut random = fastrand::Rng::with_seed(seed);
     let settings = Settings::read(format_of(Generation::Gfx11).unwrap(), 0);
     let mut slot = Slot::begin(Wave::default(), Quirks::GFX9);
     let (mut time, mut taken) = (0, 0);
     for nibble in 0..2000 {
         time += if random.u8(..) == 0 { 1 << random.u32(20..34) } else { random.i64(0..4) };
-        let at = At { time, nibble };
+        let at = TracePoint { time, nibble };
         let code = match random.u8(..20) {
             0 => action(Action::Barrier),
             1 => action(Action::Replay),
             _ => issue(Category::Vmem, random.u16(1..5)),
         };
         match random.u8(..4) {
-            0 if short_cuts && slot.try_valu(at) => taken += 1,
+            0 if use_fast_path && slot.try_valu(at) => taken += 1,
             0 => slot.valu(at),
-            1 if short_cuts && slot.try_inst(&code, at) => taken += 1,
+            1 if use_fast_path && slot.try_inst(&code, at) => taken += 1,
             1 => slot.inst(&code, at, &settings),
-            2 if short_cuts && slot.try_ready(time) => taken += 1,
+            2 if use_fast_path && slot.try_ready(time) => taken += 1,
             2 => slot.ready(time),
-            _ if short_cuts && slot.try_immediate(at) => taken += 1,
+            _ if use_fast_path && slot.try_immediate(at) => taken += 1,
             _ => slot.immediate(at),
         }
     }
-    slot.end(At { time, nibble: 0 });
+    slot.end(TracePoint { time, nibble: 0 });
     (slot.into_finished().wave, taken)
 }
 
 #[test]
-fn short_cuts_give_what_the_general_rules_do() {
+fn the_fast_path_gives_what_the_general_rules_do() {
     let mut taken = 0;
     for seed in 0..100 {
         let (quick, general) = (live(seed, true), live(seed, false).0);
@@ -41,5 +41,5 @@ fn short_cuts_give_what_the_general_rules_do() {
         assert_eq!(quick.0.timeline, general.timeline, "seed {seed}");
         taken += quick.1;
     }
-    assert!(taken > 50_000, "only {taken} short cuts were taken");
+    assert!(taken > 50_000, "the fast path was taken only {taken} times");
 }

@@ -1,13 +1,13 @@
-//! The fast path from gfx10 on: applies the tokens that [`list`](super::list) finds. Whatever is rare
-//! or depends on single tokens is left to the plain path.
+//! The vector path from gfx10 on. It applies the tokens that [`list`](super::list) finds, and
+//! leaves to the plain path whatever is rare or depends on single tokens.
 
 use super::Machine;
 use super::format::{Format, Kind};
-use super::formats::{FORMATS, SKIMMERS};
+use super::formats::{FORMATS, SIMD_DECODERS};
 use super::list::{List, STRETCH_BYTES, before, opens_cycle};
-use super::reader::{Reader, Stamp, TAIL, advanced, word_at};
-use super::slot::At;
-use super::window::{Spot, WINDOW};
+use super::reader::{Reader, TAIL, TimestampValue, advanced, word_at};
+use super::slot::TracePoint;
+use super::window::{StretchPoint, WINDOW};
 use crate::batches::BATCH;
 use crate::output::Output;
 use crate::{Cycle, OtherSimd};
@@ -15,16 +15,16 @@ use crate::{Cycle, OtherSimd};
 /// No `TIMESTAMP` token is shorter.
 const TIMESTAMP_BYTES: usize = 6;
 
-pub(super) type Skimmer = unsafe fn(&mut Machine, &[u8], &mut Output<'_>) -> usize;
+pub(super) type SimdDecoder = unsafe fn(&mut Machine, &[u8], &mut Output<'_>) -> usize;
 
-pub(super) fn skimmer(format: &Format) -> Skimmer {
+pub(super) fn simd_decoder(format: &Format) -> SimdDecoder {
     let index = FORMATS.iter().position(|other| other.generation == format.generation);
-    SKIMMERS[index.unwrap_or_default()]
+    SIMD_DECODERS[index.unwrap_or_default()]
 }
 
 impl Machine {
-    /// The bytes that can be skimmed next. Skimming drops inert tokens and knows no held ones, so
-    /// neither may matter.
+    /// The bytes that the vector path can take next. That path drops inert tokens and ignores held
+    /// ones, so there are none while either could matter.
     #[inline]
     pub(super) fn next_stretch<'t>(
         &self,
@@ -44,7 +44,7 @@ impl Machine {
 
     /// Processes a stretch, and returns the nibble up to which the plain path must go on.
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    pub(super) fn skim<const FORMAT: usize>(
+    pub(super) fn simd_decode<const FORMAT: usize>(
         &mut self,
         stretch: &[u8],
         out: &mut Output<'_>,
@@ -53,20 +53,20 @@ impl Machine {
         let (format, start) = (FORMATS[FORMAT], self.reader.position);
         let mut list = out.scratch.list.take().unwrap_or_else(List::new);
         let listing = list.fill::<FORMAT>(stretch, start % 2);
-        let (mut spots, mut end) = (listing.spots, listing.end);
+        let (mut points, mut end) = (listing.points, listing.end);
 
         // The last cycle's tokens may yet be overtaken, so they are left for the next stretch.
         if format.quirks.ready_is_late {
             end = match listing.heads.iter().rposition(|&head| opens_cycle(format, head)) {
-                Some(last) => before(format, listing.heads[last], spots[last]),
-                None => Spot { cycles: 0, position: start as u16 % 2 },
+                Some(last) => before(format, listing.heads[last], points[last]),
+                None => StretchPoint { cycles: 0, position: start as u16 % 2 },
             };
-            spots = &spots[..spots.partition_point(|spot| spot.position < end.position)];
+            points = &points[..points.partition_point(|point| point.position < end.position)];
         }
 
         let clock = match out.is_survey() {
-            true => self.apply::<FORMAT, false>(stretch, listing.heads, spots, out),
-            false => self.apply::<FORMAT, true>(stretch, listing.heads, spots, out),
+            true => self.apply::<FORMAT, false>(stretch, listing.heads, points, out),
+            false => self.apply::<FORMAT, true>(stretch, listing.heads, points, out),
         };
         let base = start & !1;
         self.reader.clock = clock + Cycle::from(end.cycles);
@@ -77,46 +77,47 @@ impl Machine {
         plain_until
     }
 
-    /// Returns the clock with the time added that the spots leave out.
+    /// Applies the listed tokens. Returns the clock, plus the time that the vector tables do not
+    /// know of.
     #[inline]
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn apply<const FORMAT: usize, const WAVES: bool>(
         &mut self,
         stretch: &[u8],
         heads: &[u32],
-        spots: &[Spot],
+        points: &[StretchPoint],
         out: &mut Output<'_>,
     ) -> Cycle {
-        let (mut clock, mut left) = (self.reader.clock, spots.len());
+        let (mut clock, mut left) = (self.reader.clock, points.len());
         let heads = &heads[..left];
-        let rest = |left: usize| (&heads[heads.len() - left..], &spots[spots.len() - left..]);
+        let rest = |left: usize| (&heads[heads.len() - left..], &points[points.len() - left..]);
         while left > 0 {
             let other_simd = &mut out.scratch.batches.other_simd;
-            left = self.apply_usual::<FORMAT, WAVES>(rest(left), clock, other_simd);
+            left = self.apply_fast::<FORMAT, WAVES>(rest(left), clock, other_simd);
             (clock, left) = self.apply_others::<FORMAT>(stretch, rest(left), clock, out);
         }
         clock
     }
 
-    /// Applies tokens up to the first that has no short cut, and returns how many are left. With no
-    /// call in it, the loop keeps its state in registers.
+    /// Applies tokens up to the first that the fast path refuses, and returns how many are left.
+    /// The loop makes no call, so it keeps its state in registers.
     #[inline(never)]
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    fn apply_usual<const FORMAT: usize, const WAVES: bool>(
+    fn apply_fast<const FORMAT: usize, const WAVES: bool>(
         &mut self,
-        (heads, spots): (&[u32], &[Spot]),
+        (heads, points): (&[u32], &[StretchPoint]),
         clock: Cycle,
         other_simd: &mut Vec<OtherSimd>,
     ) -> usize {
         let base = self.reader.position as u64 & !1;
-        let done = heads[..spots.len()].iter().zip(spots).position(|(&head, spot)| {
-            let at = At {
-                time: clock + Cycle::from(spot.cycles),
-                nibble: base + u64::from(spot.position),
+        let done = heads[..points.len()].iter().zip(points).position(|(&head, point)| {
+            let at = TracePoint {
+                time: clock + Cycle::from(point.cycles),
+                nibble: base + u64::from(point.position),
             };
             !self.try_route::<WAVES>(FORMATS[FORMAT], head, at, other_simd)
         });
-        spots.len() - done.unwrap_or(spots.len())
+        points.len() - done.unwrap_or(points.len())
     }
 
     /// Applies one token, and then any up to the next instruction token. Returns the clock and how
@@ -126,27 +127,35 @@ impl Machine {
     fn apply_others<const FORMAT: usize>(
         &mut self,
         stretch: &[u8],
-        (heads, spots): (&[u32], &[Spot]),
+        (heads, points): (&[u32], &[StretchPoint]),
         mut clock: Cycle,
         out: &mut Output<'_>,
     ) -> (Cycle, usize) {
         let (format, base) = (FORMATS[FORMAT], self.reader.position as u64 & !1);
-        for (index, (&head, &Spot { cycles, position })) in heads.iter().zip(spots).enumerate() {
+        for (index, (&head, &StretchPoint { cycles, position })) in
+            heads.iter().zip(points).enumerate()
+        {
             let word = || word_at(stretch, position.into());
-            let mut at =
-                At { time: clock + Cycle::from(cycles), nibble: base + u64::from(position) };
+            let mut at = TracePoint {
+                time: clock + Cycle::from(cycles),
+                nibble: base + u64::from(position),
+            };
             if format.shuffles.is(Kind::Reg, head) {
                 self.register(format, word() as u64, at, out);
             } else if format.shuffles.is(Kind::Timestamp, head) {
-                match Stamp::read(format, word()) {
-                    Stamp::Time { cycles, .. } => clock += advanced(at.time, cycles) - at.time,
-                    Stamp::Realtime(value) => self.sample_realtime(format, at.time, value, out),
-                    Stamp::Nothing => {}
+                match TimestampValue::read(format, word()) {
+                    TimestampValue::Time { cycles, .. } => {
+                        clock += advanced(at.time, cycles) - at.time
+                    }
+                    TimestampValue::Realtime(value) => {
+                        self.sample_realtime(format, at.time, value, out)
+                    }
+                    TimestampValue::Nothing => {}
                 }
             } else {
                 let row = format.row(head);
                 if index > 0 && row.kind.concerns_an_instruction() {
-                    return (clock, spots.len() - index);
+                    return (clock, points.len() - index);
                 }
                 let unlisted =
                     Cycle::from(row.delta(head)) - Cycle::from(format.shuffles.step(head).delta);

@@ -1,25 +1,25 @@
-//! The gfx9 fast path: applies the instruction tokens that [`block`] finds. Any other token is left
-//! to the plain path.
+//! The vector path of gfx9. It applies the instruction tokens that [`block`] finds, and leaves any
+//! other token to the plain path.
 
 use super::block::{self, Block, UNITS, WINDOW};
-use super::phase::{Phase, Readings};
+use super::phase::{InstTimings, Phase};
 use super::slot::Mode;
 use super::token::{self, CYCLES_PER_TICK, Statuses, Token};
-use super::{Machine, Slots, inst, issue, issue_usually};
+use super::{Machine, Slots, inst, issue, issue_fast};
 use crate::Cycle;
 use crate::bits::ones;
 use crate::prefetch::prefetch;
 
-/// A block with its bytes, its place and its time.
+/// A framed block, with its bytes, and the position and clock at its start.
 #[derive(Clone, Copy)]
-struct Tokens<'a> {
+struct BlockTokens<'a> {
     window: &'a [u8; WINDOW],
     block: &'a Block,
     nibble: u64,
     clock: Cycle,
 }
 
-impl Tokens<'_> {
+impl BlockTokens<'_> {
     /// The token at a unit, its time, and its place in nibbles.
     #[inline(always)]
     fn at(&self, unit: usize) -> (Token, Cycle, u64) {
@@ -32,7 +32,7 @@ impl Tokens<'_> {
 impl Machine {
     /// Processes instruction and time tokens up to the next that needs the plain path.
     #[target_feature(enable = "avx2,bmi1,bmi2")]
-    pub(super) fn skim(&mut self, trace: &[u8], is_survey: bool) {
+    pub(super) fn simd_decode(&mut self, trace: &[u8], is_survey: bool) {
         let mut running = None;
         while let Some(window) = trace[self.reader.offset..].first_chunk::<WINDOW>()
             && matches!(window[0] & 15, token::MISC | token::INST | token::ISSUE)
@@ -41,14 +41,14 @@ impl Machine {
             prefetch(window, 1024 + 64);
             let (nibble, clock) = (2 * self.reader.offset as u64, self.reader.clock);
             let block = &block::frame(window);
-            let tokens = Tokens { window, block, nibble, clock };
-            let unusual = if is_survey {
+            let tokens = BlockTokens { window, block, nibble, clock };
+            let plain_from = if is_survey {
                 let running = *running.get_or_insert_with(|| running_waves(&self.slots));
                 ones(block.insts & block::traps_and_strays(window, running)).next()
             } else {
                 apply(&mut self.slots, &mut self.phase, &tokens)
             };
-            let (units, ticks) = match unusual {
+            let (units, ticks) = match plain_from {
                 Some(unit) => (unit, block.ticks[unit] - u16::from(tokens.at(unit).0.ticks())),
                 None => (block.units, block.total_ticks()),
             };
@@ -68,11 +68,13 @@ fn running_waves(slots: &Slots) -> u64 {
 /// Applies a block's instruction tokens, and returns the unit of one that finds its wave not running.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-fn apply(slots: &mut Slots, phase: &mut Phase, tokens: &Tokens) -> Option<usize> {
-    let mut left =
-        Left { units: tokens.block.insts | tokens.block.issues, statuses: Statuses::default() };
+fn apply(slots: &mut Slots, phase: &mut Phase, tokens: &BlockTokens) -> Option<usize> {
+    let mut left = Remaining {
+        units: tokens.block.insts | tokens.block.issues,
+        statuses: Statuses::default(),
+    };
     loop {
-        left = apply_usual(slots, phase.readings(), tokens, left.units);
+        left = apply_fast(slots, phase.timings(), tokens, left.units);
         let unit = ones(left.units).next()?;
         let (token, time, nibble) = tokens.at(unit);
         if token.kind() == token::ISSUE {
@@ -84,33 +86,39 @@ fn apply(slots: &mut Slots, phase: &mut Phase, tokens: &Tokens) -> Option<usize>
     }
 }
 
-/// The tokens of a block that are yet to be applied, and what is left of the first if an `ISSUE`.
-struct Left {
+/// The tokens of a block that are yet to be applied. If the first is an `ISSUE`, only some of its
+/// statuses may be left.
+struct Remaining {
     units: u64,
     statuses: Statuses,
 }
 
-/// Applies the tokens at `units` up to the first that needs a general path. With no call in it, the
-/// loop keeps its state in registers.
+/// Applies the tokens at `units` up to the first that needs the general rules. The loop makes no
+/// call, so it keeps its state in registers.
 #[inline(never)]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-fn apply_usual(slots: &mut Slots, readings: &Readings, tokens: &Tokens, mut units: u64) -> Left {
+fn apply_fast(
+    slots: &mut Slots,
+    timings: &InstTimings,
+    tokens: &BlockTokens,
+    mut units: u64,
+) -> Remaining {
     while units != 0 {
         let unit = units.trailing_zeros() as usize;
         let (token, time, nibble) = tokens.at(unit);
         // A branch on the mask, rather than the token, is resolved sooner when it is mispredicted.
         if tokens.block.insts >> unit & 1 == 1 {
             let slot = &mut slots[token.get(token::INST_WAVE) as usize];
-            if !slot.try_complete(readings.of(token), time) {
+            if !slot.try_complete(timings.of(token), time) {
                 break;
             }
         } else {
-            let statuses = issue_usually(slots, token, token.statuses(), time, nibble);
+            let statuses = issue_fast(slots, token, token.statuses(), time, nibble);
             if statuses.any() {
-                return Left { units, statuses };
+                return Remaining { units, statuses };
             }
         }
         units &= units - 1;
     }
-    Left { units, statuses: Statuses::default() }
+    Remaining { units, statuses: Statuses::default() }
 }

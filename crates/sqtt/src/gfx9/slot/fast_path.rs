@@ -1,20 +1,22 @@
-//! Short cuts for what a wave nearly always does. Each returns false, with nothing lost, where the
-//! general method of the same name must take over. None makes a call, not even to grow a buffer.
+//! The fast path for what a wave nearly always does. Each method returns false, having lost
+//! nothing, where the general method of the same name must take over. None makes a call, not even
+//! to grow a buffer.
 
 use super::{ISSUE, NO_STALL, Slot, unfinished};
-use crate::gfx9::phase::Reading;
+use crate::gfx9::phase::InstTiming;
 use crate::gfx9::token::Status;
 use crate::prefetch::prefetch;
 use crate::{Category, Cycle, Instruction, State};
 
-/// A time that no token follows, so that one comparison covers all that rules out a short cut.
-pub(super) const UNUSUAL: Cycle = Cycle::MAX;
+/// A time that no token follows. Storing it turns the fast path off, so one comparison covers every
+/// reason not to take that path.
+pub(super) const NO_FAST_PATH: Cycle = Cycle::MAX;
 
 impl Slot {
-    /// Tells the timeline what the short cuts have kept from it.
+    /// Brings the timeline up to date with the statuses that the fast path has applied.
     pub(super) fn catch_up(&mut self) {
-        let latest = std::mem::replace(&mut self.latest_status, UNUSUAL);
-        if latest != UNUSUAL {
+        let latest = std::mem::replace(&mut self.latest_status, NO_FAST_PATH);
+        if latest != NO_FAST_PATH {
             if self.keeps_timeline {
                 self.interruptions.tell(&mut self.timeline);
             }
@@ -24,7 +26,7 @@ impl Slot {
         }
     }
 
-    /// Makes a change by the general rules, and then sees which short cuts apply.
+    /// Makes a change by the general rules, and then works out whether the fast path applies again.
     #[inline(always)]
     pub(super) fn in_general(&mut self, change: impl FnOnce(&mut Self)) {
         self.catch_up();
@@ -34,7 +36,7 @@ impl Slot {
             self.latest_status = self.timeline.since - 1;
         }
         let previous = self.wave.instructions[..self.oldest].last().filter(|_| is_clear);
-        self.previous_end = previous.map_or(UNUSUAL, Instruction::end);
+        self.previous_end = previous.map_or(NO_FAST_PATH, Instruction::end);
     }
 
     #[inline(always)]
@@ -99,7 +101,7 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn try_complete(&mut self, inst: &Reading, time: Cycle) -> bool {
+    pub fn try_complete(&mut self, inst: &InstTiming, time: Cycle) -> bool {
         let index = self.oldest;
         let Some([entry] | [entry, _]) = self.wave.instructions.get_mut(index..) else {
             return false;

@@ -1,8 +1,10 @@
-//! The quick scan's fast path from gfx10 on, with AVX2: leaps to the next token that matters.
+//! The vector path of the quick scan from gfx10 on. It uses AVX2 to skip to the next token that
+//! matters.
 //!
 //! It is the decoder's pointer doubling, without time. Every nibble is taken for the start of a
-//! token and points to its successor, but one that needs a closer look points to itself. Four rounds
-//! then tell, for each way into a lane of 16 nibbles, where the walk sticks or leaves the lane.
+//! token and points to its successor, but one that needs a closer look points to itself. Four
+//! rounds then tell, for each way into a lane of 16 nibbles, where the walk stops or leaves the
+//! lane.
 
 use std::arch::x86_64::*;
 
@@ -10,7 +12,7 @@ use crate::rdna::format::{Format, Kind};
 use crate::rdna::window::{LANE, POSITIONS, both_lanes, doubled, nibbles, widen};
 
 const WINDOW_BYTES: usize = 32;
-/// A token that is leapt over is at most this long.
+/// A token that is skipped is at most this long.
 const LONGEST_BYTES: usize = 8;
 
 /// A token's length by its first nibble; 0 if that does not tell, or the scan may want the token.
@@ -30,15 +32,16 @@ impl Lengths {
         }))
     }
 
-    /// Whether a token with this first byte can be leapt over.
+    /// Whether a token with this first byte can be skipped.
     #[inline(always)]
-    pub fn can_leap(&self, first: u8) -> bool {
+    pub fn can_skip(&self, first: u8) -> bool {
         self.0[usize::from(first & 15)] != 0
     }
 
-    /// From the token at nibble `start`, the first that needs a closer look or is near the end.
+    /// Walks from the token at nibble `start` to the first that needs a closer look or is near the
+    /// end, and returns its nibble.
     #[target_feature(enable = "avx2")]
-    pub fn leap(&self, tokens: &[u8], start: usize) -> usize {
+    pub fn simd_skip(&self, tokens: &[u8], start: usize) -> usize {
         let (mut byte, mut entry) = (start / 2, start % 2);
         while let Some(window) = tokens[byte..].first_chunk() {
             let exits = self.exits(window);
@@ -54,8 +57,8 @@ impl Lengths {
         2 * byte + entry
     }
 
-    /// For each nibble: 0x70 plus the nibble of its lane at which a walk from there sticks, or 0x80
-    /// plus that of the next lane at which it goes on.
+    /// Tells for each nibble where a walk from it ends: at 0x70 plus the nibble of its lane at
+    /// which it stops, or at 0x80 plus the nibble of the next lane at which it goes on.
     #[inline]
     #[target_feature(enable = "avx2")]
     fn exits(&self, window: &[u8; WINDOW_BYTES + LONGEST_BYTES]) -> [u8; 2 * WINDOW_BYTES] {

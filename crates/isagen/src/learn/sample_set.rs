@@ -5,13 +5,13 @@ use wavesight_isa::generator_support::{Extension, Field, LITERAL, WIDE_LITERAL, 
 
 use super::slots::{Sample, Slot};
 use crate::bits::{Bits, mask};
-use crate::probe::{Reading, Site, dpp_control};
+use crate::probe::{AcceptedWord, Site, dpp_control};
 
 const RANDOM_SAMPLES: usize = 32;
 /// The widths of an image's operands depend on ten bits together.
 const RANDOM_IMAGE_SAMPLES: usize = 96;
 
-pub struct Survey<'a> {
+pub struct SampleSet<'a> {
     pub site: &'a Site<'a>,
     pub base: Sample,
     /// The fields that may change. `samples` starts with one sample for each, changed only there.
@@ -21,40 +21,41 @@ pub struct Survey<'a> {
     pub literal_sources: Vec<Field>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> SampleSet<'a> {
     pub fn new(site: &'a Site<'a>, base: Sample, flips: Vec<(Field, Sample)>) -> Self {
         let (free, samples) = flips.into_iter().unzip();
-        let mut survey = Self { site, base, free, samples, literal_sources: Vec::new() };
+        let mut sample_set = Self { site, base, free, samples, literal_sources: Vec::new() };
         let used: Vec<_> =
-            site.layout.operands().filter(|field| survey.free.contains(field)).collect();
+            site.layout.operands().filter(|field| sample_set.free.contains(field)).collect();
         for field in used {
             // LLVM reads a literal even for a scalar destination.
             let codes = [LITERAL, WIDE_LITERAL].into_iter();
             let literal =
-                codes.filter_map(|code| site.read(survey.base.word.with(field, code))).next();
-            if literal.is_some_and(|literal| literal.size > survey.base.size) {
-                survey.literal_sources.push(field);
+                codes.filter_map(|code| site.read(sample_set.base.word.with(field, code))).next();
+            if literal.is_some_and(|literal| literal.size > sample_set.base.size) {
+                sample_set.literal_sources.push(field);
             }
             if site.layout.sources.contains(&field) {
                 let swept: Vec<_> = site
-                    .sweep(survey.base.word, field)
-                    .filter_map(|reading| survey.sample(reading))
+                    .sweep(sample_set.base.word, field)
+                    .filter_map(|reading| sample_set.sample(reading))
                     .collect();
-                survey.samples.extend(swept);
+                sample_set.samples.extend(swept);
             }
         }
-        survey.samples.push(survey.base.clone());
+        sample_set.samples.push(sample_set.base.clone());
         // All flags at once show the order of the modifiers.
-        let flags: Vec<_> = survey.free.iter().copied().filter(|field| field.width == 1).collect();
-        let flagged = site.read(survey.base.word.or(mask(&flags)));
-        survey.samples.extend(flagged.and_then(|reading| survey.sample(reading)));
+        let flags: Vec<_> =
+            sample_set.free.iter().copied().filter(|field| field.width == 1).collect();
+        let flagged = site.read(sample_set.base.word.or(mask(&flags)));
+        sample_set.samples.extend(flagged.and_then(|reading| sample_set.sample(reading)));
         let count = if site.is_image() { RANDOM_IMAGE_SAMPLES } else { RANDOM_SAMPLES };
-        survey.samples.extend(survey.random_samples(0, count));
-        survey
+        sample_set.samples.extend(sample_set.random_samples(0, count));
+        sample_set
     }
 
     /// `reading` as a sample, if it has the slots of this form.
-    pub fn sample(&self, reading: Reading) -> Option<Sample> {
+    pub fn sample(&self, reading: AcceptedWord) -> Option<Sample> {
         if self.site.encoding.extension != Extension::None && self.is_misprinted(&reading) {
             return None;
         }
@@ -64,7 +65,7 @@ impl<'a> Survey<'a> {
 
     /// In a few DPP instructions LLVM takes the wrong field for a source. It then prints a constant's
     /// code instead of its value, or decodes the lane control as a constant. Tables must not learn that.
-    fn is_misprinted(&self, Reading { word, text, .. }: &Reading) -> bool {
+    fn is_misprinted(&self, AcceptedWord { word, text, .. }: &AcceptedWord) -> bool {
         let shows_code = |&source: &Field| match word.get(source) {
             code @ 128..256 => text.contains(&format!("{code:#x}")),
             _ => false,

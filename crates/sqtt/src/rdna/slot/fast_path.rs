@@ -1,7 +1,7 @@
-//! Short cuts for what a wave nearly always does. Each returns false, with nothing lost, where the
-//! general method must take over. None makes a call, not even to grow a buffer.
+//! The fast path for what a wave nearly always does. Each method returns false, having lost
+//! nothing, where the general method must take over. None makes a call, not even to grow a buffer.
 
-use super::{At, Slot};
+use super::{Slot, TracePoint};
 use crate::prefetch::prefetch;
 use crate::rdna::codes::{Action, Code, Rate};
 use crate::timeline::Timeline;
@@ -9,12 +9,12 @@ use crate::{Category, Cycle, Instruction, State};
 
 impl Slot {
     #[inline(always)]
-    pub fn try_valu(&mut self, at: At) -> bool {
+    pub fn try_valu(&mut self, at: TracePoint) -> bool {
         self.try_issue(Category::Valu, 1, at)
     }
 
     #[inline(always)]
-    pub fn try_inst(&mut self, code: &Code, at: At) -> bool {
+    pub fn try_inst(&mut self, code: &Code, at: TracePoint) -> bool {
         let applies = code.action == Action::Issue
             && code.rate == Rate::One
             && self.try_issue(code.category, code.cycles, at);
@@ -25,9 +25,14 @@ impl Slot {
     }
 
     #[inline(always)]
-    fn try_issue(&mut self, category: Category, cycles: u16, At { time, nibble }: At) -> bool {
+    fn try_issue(
+        &mut self,
+        category: Category,
+        cycles: u16,
+        TracePoint { time, nibble }: TracePoint,
+    ) -> bool {
         let end = time + Cycle::from(cycles);
-        if self.unusual != 0 {
+        if self.conditions != 0 {
             false
         } else if self.timeline.state == State::Exec {
             self.try_push((time, category, 0, end), nibble, |timeline| {
@@ -44,14 +49,15 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn try_immediate(&mut self, At { time, nibble }: At) -> bool {
+    pub fn try_immediate(&mut self, TracePoint { time, nibble }: TracePoint) -> bool {
         let start = self.finish.min(time);
-        self.unusual == 0
+        self.conditions == 0
             && self.try_push(
                 (start, Category::Immediate, time - start, time + 1),
                 nibble,
                 |timeline| {
-                    // If only the first succeeds, doing it again does no harm.
+                    // If only the first of these two succeeds, the general method repeats it, which
+                    // does no harm.
                     timeline.try_enter(State::Wait, start)
                         && timeline.try_enter(State::Exec, time + 1)
                 },
@@ -60,7 +66,9 @@ impl Slot {
 
     #[inline(always)]
     pub fn try_ready(&mut self, time: Cycle) -> bool {
-        self.unusual == 0 && time > self.replay_end && self.timeline.try_enter(State::Stall, time)
+        self.conditions == 0
+            && time > self.replay_end
+            && self.timeline.try_enter(State::Stall, time)
     }
 
     /// Adds an entry from its start, category, stall and end, if the timeline takes it too.
