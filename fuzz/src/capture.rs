@@ -30,7 +30,8 @@ fn open<'a>(names: &[&str], mut files: impl Iterator<Item = &'a [u8]>) -> Option
 pub fn assert_damage_is_reported<'a>(names: &[&str], files: impl Iterator<Item = &'a [u8]>) {
     let Some(capture) = open(names, files) else { return };
     let all = Selection::default();
-    let (health, waves) = check::run(&capture, &all, true);
+    let (health, waves) =
+        check::run(&capture, &Default::default(), true).expect("the scope is whole");
     assert_eq!(waves.iter().map(|wave| wave.instructions).sum::<u64>(), health.instructions);
     assert!(
         !health.sound || (health.unplaced_instructions == 0 && health.traces > 0),

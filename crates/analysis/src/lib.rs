@@ -1,17 +1,16 @@
-//! Analyses of a capture: folds over its waves, and the plain results that they give.
+//! What is concluded from the model of a capture: consumers of its waves, and the results that
+//! they give.
 //!
 //! | Item | Job |
 //! |---|---|
-//! | [`Report`] | Where each dispatch spends its cycles |
-//! | [`Costs`] | Its core: [`Loop`]s, the matrix [`Pipe`] and its [`Ledger`], [`WaitLink`]s, [`Barrier`]s |
+//! | [`RunAnalysis`] | Everything that is measured of a run, in one [`FirstPass`] |
+//! | [`Profile`] | Its core: [`Loop`]s, the matrix [`Pipe`] and its [`Ledger`], [`WaitLink`]s, [`Barrier`]s |
+//! | [`Report`] | The same with its lists cut short, as `wavesight report` prints it |
 //! | [`annotate`] | The listing and source of one dispatch, with costs |
 //! | [`diff`] | What changed between two captures |
-//! | [`replay`], [`Dependencies`] | What each wave did and when, for timelines |
 //! | [`Finding`] | What to try first |
 //! | [`check`] | Whether a capture is sound; if not, where, why and what to change |
-//! | [`Status`] | Whether a wave can be trusted |
 //! | [`Split`] | The parts of a wave's life |
-//! | [`PcTable`] | A value for each instruction, fast enough to update for each execution |
 //!
 //! ```
 //! use wavesight_analysis::Report;
@@ -29,49 +28,47 @@ mod barriers;
 pub mod check;
 mod costs;
 pub mod diff;
-#[doc(hidden)]
-pub mod explore;
 mod findings;
-mod histogram;
-mod kind;
+mod first_pass;
 mod loops;
 mod occupancy;
 mod pipe;
 mod profile;
-pub mod replay;
 mod report;
-#[cfg(test)]
-mod scatter;
+mod run;
 mod series;
 mod source;
 mod split;
-mod status;
-mod survey;
-mod table;
-mod time;
 mod units;
 mod waits;
-mod walk;
-mod workgroups;
 
 pub use barriers::Barrier;
-pub use costs::{Address, Costs, InstructionCost, Spot};
+pub use costs::{Costs, InstructionCost};
 pub use findings::{Finding, Pattern, words};
-pub use loops::{Iteration, Loop, Periods, Phases};
-pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources};
+pub use first_pass::FirstPass;
+pub use loops::{Loop, Periods, Phases};
+pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources, SIMDS};
 pub use pipe::{Coincidence, Entry, Ledger, Pipe};
-pub use report::{DispatchReport, Report, ReportOptions};
+pub use profile::{CostSummer, Profile, Profiler, RowCost, SummedWave};
+pub use report::{DispatchReport, Report};
+pub use run::{AnalysisOptions, DispatchAnalysis, DispatchSummary, PartProfiler, RunAnalysis};
 pub use series::{
-    Counter, Counters, Markers, MemoryLatency, Recording, Region, Throughput, UnitUtilisation,
+    Counter, CounterCurves, Counters, Mark, MarkKind, MarkerWalker, Markers, MemoryLatency, Ratio,
+    Region, RunReport, Series, Throughput, UnitUtilisation,
 };
 pub use source::{Attributed, BlockCost, FunctionCost, LineCost, SourceCosts};
 pub use split::{ByUnit, Split, Waits};
-pub use status::{Status, WaveCounts};
-pub use table::PcTable;
-pub use time::{Clock, EngineClock, Time};
 pub use units::{Exposure, Stretches, UnitCycles, Units};
-pub use waits::{BackPressure, Dependencies, Memory, Stalls, WaitLink, released_by_waits};
-pub use workgroups::{PeriodSum, Workgroup};
+pub use waits::{BackPressure, Stalls, WaitLink};
+// The types of the model that results hold.
+pub use wavesight_model::{
+    Address, Clock, EngineClock, InstructionRef, Iteration, Memory, Status, Time, WaveCounts,
+};
+
+/// A copy of the first `top` of `rows`.
+fn first<T: Clone>(rows: &[T], top: usize) -> Vec<T> {
+    rows[..top.min(rows.len())].to_vec()
+}
 
 /// `part` of `whole`, or 0 of nothing.
 fn fraction(part: u64, whole: u64) -> f64 {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use wavesight_capture::{Code, SourceFrame};
 use wavesight_sqtt::{Class, Pc};
 
-use crate::Address;
+use crate::{Address, Profile, RowCost};
 
 /// Where in the source a dispatch spends its cycles. Each list has its costliest first.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -98,19 +98,25 @@ pub struct BlockCost {
     pub cycles: u64,
 }
 
-/// An executed instruction.
-pub(crate) struct Executed<'a> {
-    pub pc: Pc,
-    pub hits: u64,
-    pub cycles: u64,
-    /// Innermost first.
-    pub frames: &'a [SourceFrame],
+impl Profile {
+    /// The rows that own cycles or were hit, by PC.
+    pub fn executed(&self) -> Vec<&RowCost> {
+        let mut rows =
+            Vec::from_iter(self.rows.iter().filter(|row| row.hits > 0 || row.cycles > 0));
+        rows.sort_unstable_by_key(|row| row.spot.pc);
+        rows
+    }
+
+    /// The cost of each source line, with one of its frames; costliest first.
+    pub fn lines(&self) -> Vec<(&SourceFrame, Attributed)> {
+        attribute(&self.executed(), |frame| Some((&frame.file, frame.line)))
+    }
 }
 
 impl SourceCosts {
-    /// `rows` are in the order of their PCs.
-    pub(crate) fn of(rows: &[Executed<'_>], total_cycles: u64, code: &Code, top: usize) -> Self {
-        let mut lines = attribute(rows, |frame| Some((&frame.file, frame.line)));
+    pub(crate) fn of(profile: &Profile, code: &Code, top: usize) -> Self {
+        let (rows, total_cycles) = (&profile.executed(), profile.row_totals().1);
+        let mut lines = profile.lines();
         let functions = attribute(rows, |frame| Some((&frame.file, frame.function.as_ref()?)));
         let mut blocks = blocks(rows, code);
         blocks.sort_by_key(|block| Reverse(block.cycles));
@@ -143,13 +149,13 @@ impl SourceCosts {
 }
 
 /// The cost of each distinct `key` in the inline stacks, with one of its frames; costliest first.
-pub(crate) fn attribute<'a, K: Ord>(
-    rows: &'a [Executed<'_>],
+fn attribute<'a, K: Ord>(
+    rows: &[&'a RowCost],
     key: impl Fn(&'a SourceFrame) -> Option<K>,
 ) -> Vec<(&'a SourceFrame, Attributed)> {
     let mut costs = BTreeMap::new();
     for (index, row) in rows.iter().enumerate() {
-        for (depth, frame) in row.frames.iter().enumerate() {
+        for (depth, frame) in row.spot.source.iter().enumerate() {
             let Some(key) = key(frame) else { continue };
             let (_, cost, last_row) =
                 costs.entry(key).or_insert((frame, Attributed::default(), usize::MAX));
@@ -164,9 +170,9 @@ pub(crate) fn attribute<'a, K: Ord>(
     costs
 }
 
-fn blocks(rows: &[Executed<'_>], code: &Code) -> Vec<BlockCost> {
+fn blocks(rows: &[&RowCost], code: &Code) -> Vec<BlockCost> {
     let mut leaders = BTreeSet::new();
-    for &Executed { pc, .. } in rows {
+    for pc in rows.iter().map(|row| row.spot.pc) {
         let Some(line) = code.line(pc) else { continue };
         if matches!(line.class, Class::Branch | Class::EndProgram) {
             let distances = line.displacement.map(i64::from).into_iter().chain([line.size.into()]);
@@ -175,14 +181,17 @@ fn blocks(rows: &[Executed<'_>], code: &Code) -> Vec<BlockCost> {
         }
     }
     // A leader may leave no entry in the trace, and a call ends a block by changing the count.
-    let follows = |one: &Executed<'_>, next: &Executed<'_>| {
-        one.pc.code_object == next.pc.code_object
+    let follows = |one: &&RowCost, next: &&RowCost| {
+        one.spot.pc.code_object == next.spot.pc.code_object
             && one.hits == next.hits
-            && leaders.range(..=next.pc).next_back().is_none_or(|leader| *leader <= one.pc)
+            && leaders
+                .range(..=next.spot.pc)
+                .next_back()
+                .is_none_or(|leader| *leader <= one.spot.pc)
     };
     let blocks = rows.chunk_by(follows).map(|block| BlockCost {
-        place: Address::of(block[0].pc, code),
-        last_address: Address::of(block[block.len() - 1].pc, code).address,
+        place: block[0].spot.place,
+        last_address: block[block.len() - 1].spot.place.address,
         instructions: block.len() as u64,
         hits: block[0].hits,
         cycles: block.iter().map(|row| row.cycles).fold(0, u64::saturating_add),

@@ -4,9 +4,7 @@ use std::ops::AddAssign;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_sqtt::{Cycle, Generation, Wave};
-
-use crate::kind::Kind;
+use wavesight_model::WaveState;
 
 /// Cycles of wave life, by what the wave was doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -74,22 +72,22 @@ impl Split {
         self.issuing.total() + self.stalled.total() + self.waiting.total() + self.idle
     }
 
-    /// Adds `cycles` that instructions of `kind` own, of which `stalled` lie before their issue.
-    pub(crate) fn add(&mut self, kind: Kind, cycles: u64, stalled: u64) {
-        if let (Some(before), Some(after)) = (self.stalled.of(kind), self.issuing.of(kind)) {
+    /// Adds `cycles` that instructions in `state` own, of which `stalled` lie before their issue.
+    pub(crate) fn add(&mut self, state: WaveState, cycles: u64, stalled: u64) {
+        if let (Some(before), Some(after)) = (self.stalled.of(state), self.issuing.of(state)) {
             *before += stalled;
             *after += cycles - stalled;
             return;
         }
-        *match kind {
-            Kind::VmemWait => &mut self.waiting.vmem,
-            Kind::LdsWait => &mut self.waiting.lds,
-            Kind::SmemWait => &mut self.waiting.smem,
-            Kind::Barrier => &mut self.waiting.barrier,
-            Kind::StoreDrain => &mut self.waiting.store_drain,
-            Kind::Sleep => &mut self.waiting.sleep,
-            Kind::Translation => &mut self.waiting.translation,
-            Kind::Unexplained => &mut self.waiting.unexplained,
+        *match state {
+            WaveState::VmemWait => &mut self.waiting.vmem,
+            WaveState::LdsWait => &mut self.waiting.lds,
+            WaveState::SmemWait => &mut self.waiting.smem,
+            WaveState::Barrier => &mut self.waiting.barrier,
+            WaveState::StoreDrain => &mut self.waiting.store_drain,
+            WaveState::Sleep => &mut self.waiting.sleep,
+            WaveState::Translation => &mut self.waiting.translation,
+            WaveState::Unexplained => &mut self.waiting.unexplained,
             _ => &mut self.waiting.other,
         } += cycles;
     }
@@ -150,60 +148,18 @@ impl AddAssign for Split {
 }
 
 impl ByUnit {
-    /// The count for an instruction of `kind`, if it uses a unit.
-    pub(crate) fn of(&mut self, kind: Kind) -> Option<&mut u64> {
-        Some(match kind {
-            Kind::Matrix => &mut self.matrix,
-            Kind::Valu => &mut self.valu,
-            Kind::Vmem => &mut self.vmem,
-            Kind::Lds => &mut self.lds,
-            Kind::Salu => &mut self.salu,
-            Kind::Smem => &mut self.smem,
-            Kind::Branch => &mut self.branch,
-            Kind::Message => &mut self.message,
+    /// The count for an instruction in `state`, if it uses a unit.
+    pub(crate) fn of(&mut self, state: WaveState) -> Option<&mut u64> {
+        Some(match state {
+            WaveState::Matrix => &mut self.matrix,
+            WaveState::Valu => &mut self.valu,
+            WaveState::Vmem => &mut self.vmem,
+            WaveState::Lds => &mut self.lds,
+            WaveState::Salu => &mut self.salu,
+            WaveState::Smem => &mut self.smem,
+            WaveState::Branch => &mut self.branch,
+            WaveState::Message => &mut self.message,
             _ => return None,
         })
     }
-}
-
-/// About five minutes. Only a damaged trace has longer waves, whose sums must not overflow.
-const MAX_LIFE_CYCLES: Cycle = 1 << 39;
-
-/// The cycles from `begin` to `end`.
-pub(crate) fn life(begin: Cycle, end: Cycle) -> u64 {
-    end.saturating_sub(begin).clamp(0, MAX_LIFE_CYCLES) as u64
-}
-
-/// The cycles that a wait owns even if it has nothing to wait for.
-pub(crate) fn issue_slot(generation: Generation) -> u64 {
-    if generation == Generation::Gfx9 { 4 } else { 1 }
-}
-
-/// The cycles that one instruction owns.
-#[derive(Clone, Copy)]
-pub(crate) struct Owned {
-    /// The first of them, counted from the wave's begin.
-    pub start: u64,
-    pub cycles: u64,
-    /// Those before its issue.
-    pub stalled: u64,
-}
-
-/// What each instruction of `wave` owns: until its end or the next one's attempt, whichever is
-/// first. No cycle is owned twice or lies outside the wave's life.
-#[inline(always)]
-pub(crate) fn ownership(wave: &Wave) -> impl Iterator<Item = Owned> {
-    let last = wave.begin + life(wave.begin, wave.end) as Cycle;
-    let mut free = wave.begin;
-    wave.instructions.iter().enumerate().map(move |(index, instruction)| {
-        let next = wave.instructions.get(index + 1).map_or(last, |next| next.time.min(last));
-        let start = instruction.time.max(free).min(last);
-        let issue = instruction.time.wrapping_add(instruction.stall().into());
-        free = instruction.end().min(next).max(start);
-        Owned {
-            start: (start - wave.begin) as u64,
-            cycles: (free - start) as u64,
-            stalled: (issue.max(start).min(free) - start) as u64,
-        }
-    })
 }

@@ -60,10 +60,12 @@ impl Job<'_> {
     }
 }
 
-/// Feeds the run's trace number `index` to a new fold; `in_parts`, to several that it merges.
+/// Feeds the first `most_bytes` of the run's trace number `index` to a new fold or, `in_parts`, to
+/// several that it merges.
 pub(crate) fn fold_trace<F: Fold>(
     run: &Run,
     index: usize,
+    most_bytes: u64,
     in_parts: bool,
     make: &(impl Fn() -> F + Sync),
 ) -> (F, TraceOutcome) {
@@ -71,9 +73,11 @@ pub(crate) fn fold_trace<F: Fold>(
     let mut fold = None;
     let outcome = examine(trace, |bytes, generation| {
         let context = Context { trace: index, engine: trace.engine, generation, code: &run.code };
+        let bytes = &bytes.part(0, most_bytes.try_into().unwrap_or(usize::MAX));
         let job = Job { bytes, context, run, counted: AtomicU64::new(0) };
         let divided = in_parts.then(|| parallel::fold_parts(&job, make)).flatten();
-        let (folded, ending) = divided.unwrap_or_else(|| job.fold_whole(make));
+        let (mut folded, ending) = divided.unwrap_or_else(|| job.fold_whole(make));
+        folded.end_trace(&context);
         job.count(bytes.len() as u64);
         fold = Some(folded);
         ending

@@ -1,4 +1,4 @@
-//! The shape of every analysis: a value that takes in waves and merges with its like.
+//! A value that takes in waves and merges with its like.
 
 use wavesight_sqtt::{Generation, Record, Wave};
 
@@ -18,6 +18,9 @@ pub trait Fold: Send + Sized {
 
     /// Takes a record that is not a wave.
     fn record(&mut self, _record: Record<'_>, _context: &Context<'_>) {}
+
+    /// Learns that the trace whose records it got has no more records or waves.
+    fn end_trace(&mut self, _context: &Context<'_>) {}
 
     /// Takes over what `other` has accumulated.
     fn merge(&mut self, other: Self);
@@ -42,51 +45,6 @@ impl Context<'_> {
         match record {
             Record::Wave(wave) => fold.wave(wave, self),
             other => fold.record(other, self),
-        }
-    }
-}
-
-/// Two analyses in one pass.
-impl<A: Fold, B: Fold> Fold for (A, B) {
-    const TIMELINES: bool = A::TIMELINES || B::TIMELINES;
-
-    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        self.0.wave(wave, context);
-        self.1.wave(wave, context);
-    }
-
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
-        self.0.record(record, context);
-        self.1.record(record, context);
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.0.merge(other.0);
-        self.1.merge(other.1);
-    }
-}
-
-/// An analysis that may be turned off.
-impl<F: Fold> Fold for Option<F> {
-    const TIMELINES: bool = F::TIMELINES;
-
-    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        if let Some(fold) = self {
-            fold.wave(wave, context);
-        }
-    }
-
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
-        if let Some(fold) = self {
-            fold.record(record, context);
-        }
-    }
-
-    fn merge(&mut self, other: Self) {
-        match (self, other) {
-            (Some(fold), Some(other)) => fold.merge(other),
-            (this @ None, other) => *this = other,
-            (Some(_), None) => {}
         }
     }
 }

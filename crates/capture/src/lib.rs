@@ -8,7 +8,7 @@
 //! | [`Code`] | The instruction, function and source line at a PC |
 //! | [`SourceFinder`] | The text of a source file, checked against the line table |
 //! | [`Fold`] | An analysis; [`Run::fold`] feeds it from several threads |
-//! | [`ByDispatch`], [`Selection`] | One fold for each dispatch that the user wants |
+//! | [`Selection`] | The dispatches that the user wants |
 //! | [`Watch`] | Whether the files have changed since they were opened |
 //! | [`ui_format`] | The files of a `ui_output` folder, for its reader and its writer |
 //!
@@ -62,12 +62,12 @@ pub use bytes::TraceBytes;
 pub use capture::{Capture, CodeObjectChoice, Options};
 pub use code::{Code, CompiledFile, Function, MissingCode, Origin, SourceFrame, Sources};
 pub use dispatch::{
-    ByDispatch, DispatchKey, DispatchNumber, Launches, MAX_SEPARATE_DISPATCHES, Position, Selection,
+    DispatchKey, DispatchNumber, Launches, MAX_SEPARATE_DISPATCHES, Position, Selection,
 };
 pub use error::Error;
 pub use fold::{Context, Fold};
 pub use listed::ListedWaves;
-pub use run::{Folded, Format, RecordedTotals, Run};
+pub use run::{Folded, Format, Reach, RecordedTotals, Run};
 pub use source_files::{Audience, MissingSource, SourceFinder, SourceText};
 pub use trace::{Trace, TraceOutcome};
 pub use ui::{Totals, is_copy_name};

@@ -50,6 +50,9 @@ pub struct Folded<F> {
     pub traces: Vec<TraceOutcome>,
 }
 
+/// Says for each shader engine how many bytes of its trace to decode, or `None` to skip it.
+pub type Reach<'a> = &'a (dyn Fn(u32) -> Option<u64> + Sync);
+
 /// The totals that AMD's tools left in a `code.json`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -81,13 +84,7 @@ impl Run {
     ///
     /// Damage costs only what lies behind it in the same trace; see [`TraceOutcome::faults`].
     pub fn fold<F: Fold>(&self, make: impl Fn() -> F + Sync) -> Folded<F> {
-        let total = self.traces().iter().map(Trace::size).sum();
-        self.fold_traces(|trace| parallel::pays(trace.size(), total), make)
-    }
-
-    /// Like [`Run::fold`], but one fold gets all of a trace, so threads help only across traces.
-    pub fn fold_in_order<F: Fold>(&self, make: impl Fn() -> F + Sync) -> Folded<F> {
-        self.fold_traces(|_| false, make)
+        self.fold_within(&|_| Some(u64::MAX), true, make)
     }
 
     /// How many pieces [`Run::fold_piece`] takes it in: each raw trace, or a whole folder.
@@ -99,19 +96,31 @@ impl Run {
     pub fn fold_piece<F: Fold>(
         &self,
         piece: usize,
+        reach: Reach<'_>,
         make: impl Fn() -> F + Sync,
     ) -> Vec<(F, TraceOutcome)> {
         match (self.format, &self.code.ui) {
-            (Format::UiOutput, Some(folder)) => folder.fold(&self.code, true, &make),
-            _ => vec![decode::fold_trace(self, piece, false, &make)],
+            (Format::UiOutput, Some(folder)) => folder.fold(&self.code, reach, true, &make),
+            _ => Vec::from_iter(
+                reach(self.traces()[piece].engine)
+                    .map(|bytes| decode::fold_trace(self, piece, bytes, false, &make)),
+            ),
         }
     }
 
-    fn fold_traces<F: Fold>(
+    /// Like [`Run::fold`], within `reach`. Unless it may take a trace `in_parts`, one fold gets all
+    /// of that trace, so threads help only across traces.
+    pub fn fold_within<F: Fold>(
         &self,
-        in_parts: impl Fn(&Trace) -> bool + Sync,
+        reach: Reach<'_>,
+        in_parts: bool,
         make: impl Fn() -> F + Sync,
     ) -> Folded<F> {
+        let wanted = self.traces().iter().enumerate();
+        let wanted = Vec::from_iter(
+            wanted.filter_map(|(index, trace)| Some((index, reach(trace.engine)?, trace.size()))),
+        );
+        let total = wanted.iter().map(|&(_, bytes, size)| bytes.min(size)).sum();
         let alone = |(fold, outcome)| Folded { fold, traces: vec![outcome] };
         let join = |mut all: Folded<F>, more: Folded<F>| {
             all.fold.merge(more.fold);
@@ -120,12 +129,13 @@ impl Run {
         };
         let merged = match (self.format, &self.code.ui) {
             (Format::UiOutput, Some(folder)) => {
-                folder.fold(&self.code, false, &make).into_iter().map(alone).reduce(join)
+                folder.fold(&self.code, reach, false, &make).into_iter().map(alone).reduce(join)
             }
             // Traces are merged as they finish, so that few folds exist at once.
-            _ => (self.traces().par_iter().enumerate().with_max_len(1))
-                .map(|(index, trace)| {
-                    alone(decode::fold_trace(self, index, in_parts(trace), &make))
+            _ => (wanted.into_par_iter().with_max_len(1))
+                .map(|(index, bytes, size)| {
+                    let in_parts = in_parts && parallel::pays(bytes.min(size), total);
+                    alone(decode::fold_trace(self, index, bytes, in_parts, &make))
                 })
                 .reduce_with(join)
                 .map(|mut all| {
@@ -209,6 +219,11 @@ impl Run {
     pub fn counter_names(&self) -> &[String] {
         let index = self.code.ui.as_ref().and_then(|folder| folder.index().ok());
         index.map(|index| index.counter_names()).unwrap_or_default()
+    }
+
+    /// The names that the user has `given` for them, or else those.
+    pub fn counter_names_or<'a>(&'a self, given: &'a [String]) -> &'a [String] {
+        if given.is_empty() { self.counter_names() } else { given }
     }
 
     /// Whether it tells an instruction's stall from the rest of its duration.

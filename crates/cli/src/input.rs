@@ -8,13 +8,15 @@ use anyhow::{Context, ensure};
 use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
 use clap_lex::OsStrExt;
 use wavesight_analysis::check::Health;
-use wavesight_capture::{Capture, CodeObjectChoice, DispatchNumber, Options, Selection};
+use wavesight_capture::{Capture, CodeObjectChoice, Options};
 use wavesight_export::Outputs;
+use wavesight_model::Scope;
 use wavesight_query::Query;
 use wavesight_sqtt::CodeObjectId;
 
 use crate::disassembler::DisassemblerArgs;
 use crate::output;
+use crate::scope::ScopeArgs;
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -28,12 +30,6 @@ pub struct Input {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading the capture")]
 pub struct Choices {
-    /// Only kernels whose name contains this
-    #[arg(long, value_name = "TEXT")]
-    kernel: Option<String>,
-    /// Only this dispatch: 20, or 20.3 for the third in a trace that holds several
-    #[arg(long, value_name = "N")]
-    dispatch: Option<DispatchNumber>,
     /// Code that the capture lacks: FILE, ID=FILE or 0xLOAD_ADDRESS=FILE; may be repeated
     #[arg(long, value_name = "[WHERE=]FILE", value_parser = OsStringValueParser::new().try_map(code_object))]
     code_object: Vec<CodeObjectChoice>,
@@ -42,6 +38,8 @@ pub struct Choices {
     jobs: Option<u16>,
     #[command(flatten)]
     disassembler: DisassemblerArgs,
+    #[command(flatten)]
+    scope: ScopeArgs,
 }
 
 impl Input {
@@ -50,8 +48,8 @@ impl Input {
         self.choices.open(&self.paths)
     }
 
-    pub fn selection(&self) -> Selection {
-        self.choices.selection()
+    pub fn scope(&self) -> Scope {
+        self.choices.scope()
     }
 
     /// Outputs for `folder` that never replace what `capture` is read from, even if they `replace`.
@@ -92,19 +90,31 @@ impl Choices {
         Ok(Capture::open(paths, &options)?)
     }
 
-    pub fn selection(&self) -> Selection {
-        let mut selection = Selection::default();
-        selection.kernel = self.kernel.clone();
-        selection.dispatch = self.dispatch;
-        selection
+    pub fn scope(&self) -> Scope {
+        self.scope.scope()
     }
 }
 
 /// Fails if `health`, which decoding `capture` found, allows no result. Otherwise it prints the
 /// warnings, so call it once for each result.
-pub fn accept(capture: &Capture, selection: &Selection, health: &Health) -> anyhow::Result<()> {
-    output::warnings(&Query::new(capture, selection.clone()).accept(health)?);
+pub fn accept(capture: &Capture, scope: &Scope, health: &Health) -> anyhow::Result<()> {
+    output::warnings(&Query::new(capture, scope.clone()).accept(health)?);
     Ok(())
+}
+
+/// The `results` of the runs that hold anything of the scope, of which there must be one.
+pub fn in_scope<T>(results: Vec<Result<T, wavesight_export::Error>>) -> anyhow::Result<Vec<T>> {
+    wavesight_export::in_scope(results).map_err(export_error)
+}
+
+/// An error about the scope gets the hints that it has in every other command.
+pub fn export_error(error: wavesight_export::Error) -> anyhow::Error {
+    match error {
+        wavesight_export::Error::Scope(cause) => {
+            wavesight_query::Error::EmptyScope { cause, warnings: Vec::new() }.into()
+        }
+        other => other.into(),
+    }
 }
 
 pub fn require_source_roots(roots: &[PathBuf]) -> anyhow::Result<()> {

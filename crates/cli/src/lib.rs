@@ -15,6 +15,7 @@ mod input;
 mod objects;
 mod output;
 mod progress;
+mod scope;
 mod signals;
 
 use std::ffi::OsString;

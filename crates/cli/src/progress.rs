@@ -7,8 +7,9 @@ use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use wavesight_capture::{Capture, Run, Selection, Trace};
+use wavesight_capture::{Capture, Run, Trace};
 use wavesight_export::Outputs;
+use wavesight_model::Scope;
 
 use crate::signals;
 
@@ -21,26 +22,23 @@ static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 static OUTPUTS: Mutex<Weak<Outputs>> = Mutex::new(Weak::new());
 
 /// Runs `work`, which decodes the selected runs of `capture`, with a bar if this is a terminal.
-pub fn show<T>(capture: &Capture, selection: &Selection, work: impl FnOnce() -> T) -> T {
-    show_all(&[(capture, selection)], work)
+pub fn show<T>(capture: &Capture, scope: &Scope, work: impl FnOnce() -> T) -> T {
+    show_all(&[(capture, scope)], work)
 }
 
 /// Like [`show`], with one bar for several captures.
-pub fn show_all<T>(inputs: &[(&Capture, &Selection)], work: impl FnOnce() -> T) -> T {
-    show_passes(inputs, 1, work)
+pub fn show_all<T>(inputs: &[(&Capture, &Scope)], work: impl FnOnce() -> T) -> T {
+    let is_whole = inputs.iter().all(|(_, scope)| scope.takes_whole_dispatches());
+    show_passes(inputs, if is_whole { 1 } else { 2 }, work)
 }
 
 /// Like [`show_all`], for work that decodes each run `passes` times.
-pub fn show_passes<T>(
-    inputs: &[(&Capture, &Selection)],
-    passes: u64,
-    work: impl FnOnce() -> T,
-) -> T {
+pub fn show_passes<T>(inputs: &[(&Capture, &Scope)], passes: u64, work: impl FnOnce() -> T) -> T {
     if !io::stderr().is_terminal() {
         return work();
     }
-    let runs = Vec::from_iter(inputs.iter().flat_map(|(capture, selection)| {
-        capture.runs().iter().filter(|run| selection.may_include(run))
+    let runs = Vec::from_iter(inputs.iter().flat_map(|(capture, scope)| {
+        capture.runs().iter().filter(|run| scope.dispatches.may_include(run))
     }));
     let (working, done) = mpsc::channel::<()>();
     thread::scope(|scope| {

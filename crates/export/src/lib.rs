@@ -5,6 +5,7 @@
 //! | [`stats_csv`] | The totals per instruction that `rocprofv3` writes |
 //! | [`ui`] | The `ui_output` folder that ROCprof Compute Viewer reads |
 //! | [`perfetto`] | A timeline for Perfetto |
+//! | `tables` | Arrow tables and Parquet datasets, with the feature `tables` |
 //! | [`cut`] | One dispatch as a capture of its own |
 //! | [`Outputs`] | Files that appear all together or not at all, and replace nothing unasked |
 //! | [`folders`] | Keeps apart the runs that would have the same file name |
@@ -25,10 +26,29 @@ pub mod cut;
 mod outputs;
 pub mod perfetto;
 mod places;
-mod selected;
+
 mod spill;
 pub mod stats_csv;
+#[cfg(feature = "tables")]
+pub mod tables;
 pub mod ui;
 
 pub use outputs::{Error, Outputs};
 pub use places::folders;
+
+/// What becomes of one run: `None` if it ran no selected dispatch, an error if the rest of the
+/// scope holds nothing of it, and otherwise a value with the verdict on the run.
+pub type OfRun<T> =
+    Option<Result<(T, wavesight_analysis::check::Health), wavesight_model::ScopeError>>;
+
+/// The `results` of several runs, without those of which the scope holds nothing. That is an error
+/// only if it leaves none.
+pub fn in_scope<T>(results: Vec<Result<T, Error>>) -> Result<Vec<T>, Error> {
+    let scoped = results.into_iter().map(|result| match result {
+        Err(Error::Scope(cause)) => Ok(Err(cause)),
+        other => other.map(Ok),
+    });
+    let scoped = scoped.collect::<Result<Vec<_>, _>>()?;
+    wavesight_model::ScopeError::of_all(&scoped).map_or(Ok(()), Err)?;
+    Ok(scoped.into_iter().flatten().collect())
+}

@@ -8,14 +8,15 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use wavesight_analysis::PcTable;
+use wavesight_analysis::FirstPass;
 use wavesight_analysis::check::{Evidence, Health};
-use wavesight_capture::{
-    ByDispatch, Context, Fold, Function, Run, Selection, Sources, Totals, TraceOutcome,
+use wavesight_capture::{Context, Function, Run, Selection, Sources, Totals};
+use wavesight_model::{
+    Chunk, Consumer, Filter, InParts, Needs, Pass, PcTable, RunModel, Scope, ScopeError, WaveStart,
 };
-use wavesight_sqtt::{CodeObjectId, Pc, Wave};
+use wavesight_sqtt::{CodeObjectId, Cycle, Instruction, Pc};
 
-use crate::{Error, Outputs};
+use crate::{Error, OfRun, Outputs};
 
 const TITLES: [&str; 8] =
     ["CodeObj", "Vaddr", "Instruction", "Hitcount", "Latency", "Stall", "Idle", "Source"];
@@ -38,38 +39,63 @@ pub struct Stats<'a> {
 impl<'a> Stats<'a> {
     /// Decodes `run` and checks it on the way; `None` if it ran no selected dispatch.
     pub fn of(run: &'a Run, selection: &Selection) -> Option<(Self, Health)> {
-        let folded = run.fold(|| Self::fold(selection));
-        Self::finish(run, selection, folded.fold, &folded.traces)
+        let make = || (Evidence::default(), Sums::default());
+        let ((evidence, sums), traces) = Pass::first(run, selection).in_parts(make);
+        let health = evidence.judge(run, &traces, selection)?;
+        let takes_all = !evidence.has_several_dispatches() || selection.takes_whole_runs();
+        Some((Self::new(run, &sums, takes_all && health.waves_by_status.unread > 0), health))
     }
 
-    /// For a caller that decodes the run itself, and gives the result to [`finish`](Self::finish).
-    pub(crate) fn fold(selection: &Selection) -> (Evidence, ByDispatch<'_, Sums>) {
-        (Evidence::default(), ByDispatch::new(selection, &Sums::default).pooled())
-    }
-
-    pub(crate) fn finish(
-        run: &'a Run,
-        selection: &Selection,
-        (evidence, kernels): (Evidence, ByDispatch<'_, Sums>),
-        traces: &[TraceOutcome],
-    ) -> Option<(Self, Health)> {
-        let health = evidence.judge(run, traces, selection)?;
-        let mut sums = Sums::default();
-        kernels.into_folds().into_values().for_each(|kernel| sums.merge(kernel));
-        let executed = sums.0.iter().filter(|(_, totals)| totals.hits > 0);
-        let executed = executed.map(|(pc, totals)| (pc, *totals)).collect();
-        let mut stats = Self { run, executed, lacks_stall_and_idle: false };
-
-        // Where a `ui_output` folder lacks wave files, its listing has the totals of all waves.
-        let whole = !evidence.has_several_dispatches() || selection.takes_whole_runs();
-        if whole
-            && health.waves_by_status.unread > 0
-            && let Some(recorded) = run.recorded_totals()
-        {
-            stats.executed = recorded.rows.into_iter().collect();
-            stats.lacks_stall_and_idle = !recorded.has_stall_and_idle;
+    /// The same for any `scope`. Unless that takes whole dispatches, it decodes `run` twice.
+    pub fn within(run: &'a Run, scope: &Scope, sources: &mut Sources<'a>) -> OfRun<Self> {
+        if scope.takes_whole_dispatches() {
+            return Self::of(run, &scope.dispatches).map(Ok);
         }
-        Some((stats, health))
+        let FirstPass { model, health, .. } =
+            FirstPass::in_parts(run, &scope.dispatches, sources, || ())?;
+        Some(Filter::new(&model, scope, &model.dispatches).and_then(|filter| {
+            let (sums, _) = Pass::second(run, &filter).stopping_early().in_parts(Sums::default);
+            Ok((Self::of_part(run, &sums, &filter)?, health))
+        }))
+    }
+
+    /// The totals from the `sums` of a first pass, which gave `model` and `health`.
+    pub(crate) fn of_dispatches(
+        run: &'a Run,
+        sums: &Sums,
+        (model, selection): (&RunModel, &Selection),
+        health: &Health,
+    ) -> Self {
+        let takes_all = !model.has_several_dispatches() || selection.takes_whole_runs();
+        Self::new(run, sums, takes_all && health.waves_by_status.unread > 0)
+    }
+
+    /// The totals from the `sums` of a second pass, over what `filter` takes.
+    pub(crate) fn of_part(
+        run: &'a Run,
+        sums: &Sums,
+        filter: &Filter<'_>,
+    ) -> Result<Self, ScopeError> {
+        Some(Self::new(run, sums, false))
+            .filter(|stats| !stats.is_empty())
+            .ok_or_else(|| filter.empty())
+    }
+
+    /// If a `ui_output` folder `lacks_waves`, its listing has the totals of all of them.
+    fn new(run: &'a Run, sums: &Sums, lacks_waves: bool) -> Self {
+        if let Some(recorded) = lacks_waves.then(|| run.recorded_totals()).flatten() {
+            return Self {
+                run,
+                executed: recorded.rows.into_iter().collect(),
+                lacks_stall_and_idle: !recorded.has_stall_and_idle,
+            };
+        }
+        let executed = sums.0.iter().filter(|(_, totals)| totals.hits > 0);
+        Self {
+            run,
+            executed: executed.map(|(pc, totals)| (pc, *totals)).collect(),
+            lacks_stall_and_idle: false,
+        }
     }
 
     pub(crate) fn executed(&self) -> &BTreeMap<Pc, Totals> {
@@ -174,18 +200,8 @@ impl<'a> Stats<'a> {
     }
 
     fn functions(&self) -> BTreeMap<Pc, Function> {
-        let mut functions = BTreeMap::new();
-        let mut listed_to = Pc::NULL;
-        for &pc in self.executed.keys().filter(|pc| pc.code_object != CodeObjectId::NONE) {
-            if pc >= listed_to
-                && let Some(function) = self.run.code().function(pc)
-            {
-                listed_to =
-                    Pc { address: function.start.address.saturating_add(function.size), ..pc };
-                functions.insert(function.start, function);
-            }
-        }
-        functions
+        let with_ids = self.executed.keys().filter(|pc| pc.code_object != CodeObjectId::NONE);
+        self.run.code().functions_holding(with_ids.copied())
     }
 }
 
@@ -220,23 +236,53 @@ fn inert(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// Follows the idle time of one wave as AMD's tools define it. It holds when the wave was last busy.
+pub(crate) struct AmdIdle(Cycle);
+
+impl AmdIdle {
+    pub fn new(start: &WaveStart) -> Self {
+        Self(start.begin)
+    }
+
+    /// The idle cycles before `entry`. Those of an unplaced entry are the next one's idle time.
+    #[inline]
+    pub fn before(&mut self, entry: &Instruction) -> Cycle {
+        if entry.pc.is_null() {
+            return 0;
+        }
+        let idle = entry.time.wrapping_sub(self.0).max(0);
+        self.0 = self.0.max(entry.end());
+        idle
+    }
+}
+
+/// The consumer behind [`Stats`].
 #[derive(Default)]
 pub(crate) struct Sums(PcTable<Totals>);
 
-impl Fold for Sums {
-    fn wave(&mut self, wave: &Wave, _: &Context<'_>) {
-        let mut free = wave.begin;
-        // As in AMD's files, the cycles of an unplaced instruction are the next one's idle time.
-        for instruction in wave.instructions.iter().filter(|one| !one.pc.is_null()) {
-            let execution = Totals {
-                hits: 1,
-                latency: instruction.duration.max(0) as u64,
-                stall: instruction.stall().into(),
-                idle: instruction.time.wrapping_sub(free).max(0) as u64,
-            };
-            add(self.0.at(instruction.pc), &execution);
-            free = free.max(instruction.end());
-        }
+impl InParts for Sums {}
+
+impl Consumer for Sums {
+    type Wave = AmdIdle;
+
+    fn needs(&self) -> Needs {
+        Needs::ENTRIES
+    }
+
+    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<AmdIdle> {
+        start.in_scope.then(|| AmdIdle::new(start))
+    }
+
+    fn chunk(&mut self, wave: &mut AmdIdle, chunk: &Chunk<'_>) {
+        let mut idle = AmdIdle(wave.0);
+        chunk.for_each_entry(|entry, is_hit| {
+            let idle = idle.before(entry) as u64;
+            if is_hit && !entry.pc.is_null() {
+                let (latency, stall) = (entry.duration.max(0) as u64, entry.stall().into());
+                add(self.0.at(entry.pc), &Totals { hits: 1, latency, stall, idle });
+            }
+        });
+        *wave = idle;
     }
 
     fn merge(&mut self, other: Self) {

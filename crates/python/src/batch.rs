@@ -9,7 +9,7 @@ use arrow_schema::{ArrowError, Schema};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
-use wavesight_tables::Table;
+use wavesight_export::tables::Table;
 
 pub type Capsule<'py> = Bound<'py, PyCapsule>;
 

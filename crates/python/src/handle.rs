@@ -11,10 +11,11 @@ use serde::Serialize;
 use wavesight_analysis::Time;
 use wavesight_capture::{CodeObjectChoice, DispatchKey, Format, Options, Position, Run, Selection};
 use wavesight_export::Outputs;
+use wavesight_export::tables::Tables;
+use wavesight_model::Scope;
 use wavesight_query::FrontEnd::Python as PYTHON;
 use wavesight_query::{Answer, Query, diff, health, report, versioned};
 use wavesight_sqtt::{CodeObjectId, Pc};
-use wavesight_tables::Tables;
 
 use crate::error::{exception, warn};
 use crate::reader::Reader;
@@ -124,7 +125,7 @@ impl Handle {
     /// Fails now if any later call would, as far as that shows without decoding.
     fn verify(&self, py: Python<'_>) -> PyResult<()> {
         self.run(py, |query| {
-            let (capture, selection) = (query.capture, &query.selection);
+            let (capture, selection) = (query.capture, &query.scope().dispatches);
             let is_readable = |run: &Run| {
                 run.format() == Format::UiOutput
                     || run.traces().iter().any(|it| it.header().is_ok())
@@ -149,8 +150,9 @@ impl Handle {
         hidden_latency: Option<bool>,
         counters: Vec<String>,
     ) -> PyResult<(String, String)> {
-        let options = report::options(top, hidden_latency, counters);
-        let answer = self.run(py, move |query| Ok(query.report(&options)?))?;
+        let answer = self.run(py, move |query| {
+            Ok(report::ask(query.capture, query.scope().clone(), top, (hidden_latency, counters))?)
+        })?;
         json_and_text(py, answer, |out, value| report::write(out, value, top, PYTHON))
     }
 
@@ -166,7 +168,11 @@ impl Handle {
         let loan = after.source.lend(py)?;
         let (capture, selection) = (Arc::clone(&loan.capture), after.selection.clone());
         let answer = self.run(py, move |before| {
-            Ok(before.diff(&Query::new(&capture, selection), [&names[0], &names[1]], top)?)
+            Ok(before.diff(
+                &Query::new(&capture, Scope::of(selection)),
+                [&names[0], &names[1]],
+                top,
+            )?)
         })?;
         loan.give_back();
         json_and_text(py, answer, |out, value| {
@@ -182,7 +188,7 @@ impl Handle {
         let outputs = Arc::new(Outputs::new(&folder, force));
         let (staging, name) = (Arc::clone(&outputs), self.name.clone());
         let staged = self.run(py, move |query| {
-            let tables = Tables::new(query.capture, &query.selection).named(name.as_deref());
+            let tables = Tables::within(query.capture, query.scope()).named(name.as_deref());
             Ok(query.accept(&tables.write_parquet(&staging)?)?)
         });
         // Where warnings are errors, they too must leave nothing behind.
@@ -203,8 +209,9 @@ impl Handle {
     ) -> PyResult<T> {
         let loan = self.source.lend(py)?;
         let (capture, selection) = (Arc::clone(&loan.capture), self.selection.clone());
-        let result =
-            task::run(py, self.source.jobs, move || work(Query::new(&capture, selection)))?;
+        let result = task::run(py, self.source.jobs, move || {
+            work(Query::new(&capture, Scope::of(selection)))
+        })?;
         loan.give_back();
         Ok(result)
     }
@@ -225,22 +232,22 @@ fn json_and_text<T: Serialize + Sync>(
     })
 }
 
-fn listed(wavesight_query::Listed { file, report, .. }: wavesight_query::Listed) -> Listed {
-    let DispatchKey { position, entry, .. } = report.key();
+fn listed(wavesight_query::Listed { file, summary, .. }: wavesight_query::Listed) -> Listed {
+    let DispatchKey { position, entry, .. } = summary.key;
     let position = match position {
         Position::Unknown => UNKNOWN,
         Position::Pooled => POOLED,
         Position::At(ordinal) => ordinal.into(),
     };
-    let Time { cycles, microseconds, at_least_cycles, launches, .. } = report.time;
+    let Time { cycles, microseconds, at_least_cycles, launches, .. } = summary.time();
     Listed {
         time: ListedTime { cycles, microseconds, at_least_cycles, launches },
         key: (file, position, entry.code_object.0, entry.address),
-        mean_wave_cycles: report.costs.mean_wave_cycles(),
-        number: report.dispatch,
-        kernel: report.kernel,
-        target: report.target,
-        waves: report.waves,
-        instructions: report.instructions,
+        mean_wave_cycles: summary.mean_wave_cycles(),
+        waves: summary.waves(),
+        number: summary.number,
+        kernel: summary.kernel,
+        target: summary.target,
+        instructions: summary.instructions,
     }
 }

@@ -33,7 +33,7 @@ mod native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
-    const SCHEMA_VERSION: i32 = wavesight_tables::SCHEMA_VERSION;
+    const SCHEMA_VERSION: i32 = wavesight_export::tables::SCHEMA_VERSION;
 
     #[pyfunction]
     fn main(py: Python<'_>, arguments: Vec<OsString>, script: [OsString; 2]) -> u8 {

@@ -7,8 +7,9 @@ use arrow_array::RecordBatch;
 use arrow_schema::ArrowError;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
+use wavesight_export::tables::{Table, Tables};
+use wavesight_model::Scope;
 use wavesight_query::{Query, Warning};
-use wavesight_tables::{Table, Tables};
 
 use crate::batch::{self, Batch, Capsule};
 use crate::error::{exception, warn};
@@ -111,7 +112,8 @@ fn start(py: Python<'_>, handle: Handle, table: Table) -> PyResult<(Task<Message
             if is_sent { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let health = Tables::new(&capture, &selection).named(name.as_deref()).read(table, send);
-        let _ = sender.send(Message::End(Query::new(&capture, selection.clone()).accept(&health)));
+        let _ =
+            sender.send(Message::End(Query::new(&capture, Scope::of(selection)).accept(&health)));
     })?;
     Ok((task, loan))
 }

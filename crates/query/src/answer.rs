@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
-use wavesight_analysis::DispatchReport;
+use wavesight_analysis::DispatchSummary;
 use wavesight_analysis::check::{Diagnostic, Health, WaveRow};
 
 use crate::layout::count;
@@ -79,8 +79,8 @@ pub struct Checked {
 pub struct Listed {
     /// The first file of its run. With the report's key, it selects this dispatch alone.
     pub file: PathBuf,
-    /// Its report, with empty lists.
-    pub report: DispatchReport,
+    /// What it is.
+    pub summary: DispatchSummary,
 }
 
 /// The fields of `body` after the schema's version, as every JSON result has them.

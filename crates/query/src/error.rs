@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use wavesight_analysis::annotate;
 use wavesight_analysis::check::{Diagnostic, python_string};
 use wavesight_capture::DispatchNumber;
+use wavesight_model::ScopeError;
 
 use crate::choices::{self, Choice};
 use crate::{FrontEnd, Hint, Warning};
@@ -43,10 +43,10 @@ pub enum Error {
         /// What is wrong with the captures.
         warnings: Vec<Warning>,
     },
-    /// There is nothing to annotate.
-    Annotate {
+    /// The scope holds nothing.
+    EmptyScope {
         /// Why not.
-        cause: annotate::Error,
+        cause: ScopeError,
         /// What is wrong with the capture.
         warnings: Vec<Warning>,
     },
@@ -73,7 +73,7 @@ impl Error {
         match self {
             Self::NothingMeasured { warnings }
             | Self::NoCommonKernel { warnings, .. }
-            | Self::Annotate { warnings, .. } => warnings,
+            | Self::EmptyScope { warnings, .. } => warnings,
             Self::InCapture { cause, .. } => cause.warnings(),
             _ => &[],
         }
@@ -81,7 +81,7 @@ impl Error {
 
     /// The error and what to do about it, for a user of `front`.
     pub fn words(&self, front: FrontEnd) -> String {
-        use annotate::Error::{Empty, NoCode, NoInstructions, NoSuchWave};
+        use ScopeError::{Empty, NoCode, NoInstructions, NoSuchWave};
         match self {
             Self::NoMatch { kernel, dispatch, available } => {
                 let given =
@@ -109,10 +109,10 @@ impl Error {
                 let hint = Hint::PairKernels.words(front);
                 format!("no kernel is in both captures; {hint}\nA: {before}\nB: {after}")
             }
-            Self::Annotate { cause, .. } => match (cause, front) {
+            Self::EmptyScope { cause, .. } => match (cause, front) {
                 (NoInstructions | NoCode, _) => format!("{cause}; {}", Hint::Check.words(front)),
                 (NoSuchWave { .. } | Empty { .. }, FrontEnd::CommandLine) => {
-                    format!("{cause} (see --list-waves)")
+                    format!("{cause} (see `wavesight annotate --list-waves`)")
                 }
                 _ => cause.to_string(),
             },

@@ -3,7 +3,8 @@
 //!
 //! | Item | Job |
 //! |---|---|
-//! | [`Query`] | A capture and a selection of its dispatches, with a method for each question |
+//! | [`Query`] | A capture and a scope, with a method for each question. None decodes a trace more than twice |
+//! | [`Survey`], [`OpenDispatch`], [`Timeline`] | What a query keeps, for a front end that asks many questions |
 //! | [`Answer`], [`Warning`], [`Error`] | What those methods give |
 //! | [`FrontEnd`] | Whether advice names flags of the command line or arguments in Python |
 //! | [`report`], [`health`], [`diff`], [`choices`] | The words for each result |
@@ -12,16 +13,17 @@
 //! | [`columns`], [`style`] | Tables, colours and safe text in a terminal |
 //!
 //! ```
-//! use wavesight_capture::{Capture, Options, Selection};
+//! use wavesight_capture::{Capture, Options};
+//! use wavesight_model::Scope;
 //! use wavesight_query::{Error, FrontEnd, Query};
 //!
 //! let capture = Capture::open(&["../../examples/gemm".into()], &Options::default())?;
-//! let answer = Query::new(&capture, Selection::default()).dispatches()?;
-//! assert_eq!((answer.value[0].report.waves, answer.warnings.len()), (8, 0));
+//! let answer = Query::new(&capture, Scope::default()).dispatches()?;
+//! assert_eq!((answer.value[0].summary.waves(), answer.warnings.len()), (8, 0));
 //!
-//! let mut selection = Selection::default();
-//! selection.kernel = Some("softmax".into());
-//! let error = Query::new(&capture, selection).check(false).unwrap_err();
+//! let mut scope = Scope::default();
+//! scope.dispatches.kernel = Some("softmax".into());
+//! let error = Query::new(&capture, scope).check(false).unwrap_err();
 //! assert!(matches!(&error, Error::NoMatch { available, .. } if available.len() == 1));
 //! assert!(error.words(FrontEnd::Python).starts_with("no dispatch matches kernel='softmax'"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -31,6 +33,7 @@ mod answer;
 pub mod choices;
 pub mod columns;
 pub mod diff;
+mod dispatch;
 mod error;
 pub mod health;
 mod hint;
@@ -39,11 +42,16 @@ mod query;
 pub mod report;
 pub mod sheet;
 pub mod style;
+mod survey;
 mod terminal;
+mod timeline;
 
 pub use wavesight_analysis::check::FrontEnd;
 
 pub use self::answer::{Answer, Checked, Listed, Warning, versioned};
+pub use self::dispatch::OpenDispatch;
 pub use self::error::Error;
 pub use self::hint::Hint;
 pub use self::query::Query;
+pub use self::survey::Survey;
+pub use self::timeline::{MarkerSpan, Timeline};

@@ -1,40 +1,61 @@
 //! The questions that can be asked of a capture.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, OnceLock};
+
 use rayon::prelude::*;
 use wavesight_analysis::annotate::{self, Annotation};
 use wavesight_analysis::check::{self, Health, Kind};
-use wavesight_analysis::diff::Diff;
-use wavesight_analysis::{DispatchReport, Report, ReportOptions};
-use wavesight_capture::{Capture, Selection};
+use wavesight_analysis::diff::{Diff, LaunchRef, Subject};
+use wavesight_analysis::{
+    AnalysisOptions, DispatchAnalysis, DispatchSummary, Profile, Report, RunAnalysis, words,
+};
+use wavesight_capture::{Capture, Position, Run, Sources};
+use wavesight_model::{Scope, ScopeError};
 
 use crate::choices::Choice;
-use crate::{Answer, Checked, Error, Listed, Warning};
+use crate::report::DispatchRow;
+use crate::{Answer, Checked, Error, Listed, OpenDispatch, Survey, Warning};
 
-/// An opened capture, and the dispatches of it that are asked about.
-#[derive(Clone)]
-#[non_exhaustive]
+/// An opened capture, and the part of it that is asked about.
+///
+/// `report` and `check` keep nothing. The other questions share one first pass.
 pub struct Query<'a> {
     /// The capture.
     pub capture: &'a Capture,
-    /// Its dispatches that count.
-    pub selection: Selection,
+    scope: Scope,
+    options: AnalysisOptions,
+    survey: OnceLock<Survey>,
 }
 
 impl<'a> Query<'a> {
-    /// Asks about the `selection` of `capture`. Nothing is decoded yet.
-    pub fn new(capture: &'a Capture, selection: Selection) -> Self {
-        Self { capture, selection }
+    /// Asks about what `scope` takes of `capture`. Nothing is decoded yet.
+    pub fn new(capture: &'a Capture, scope: Scope) -> Self {
+        Self::with_options(capture, scope, AnalysisOptions::costs_only())
     }
 
-    /// Where each dispatch spends its cycles.
-    pub fn report(&self, options: &ReportOptions) -> Result<Answer<Report>, Error> {
-        let report = Report::with(self.capture, &self.selection, options);
-        Ok(Answer { warnings: self.accept(&report.check)?, value: report })
+    /// The same, with a first pass that measures what `options` ask for.
+    pub fn with_options(capture: &'a Capture, scope: Scope, options: AnalysisOptions) -> Self {
+        Self { capture, scope, options, survey: OnceLock::new() }
     }
 
-    /// Whether the capture is sound. Damage is its result, so it gives no warnings.
+    /// What it asks about.
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    /// Where each dispatch spends its cycles, with `top` rows in each list.
+    pub fn report(&self, top: usize) -> Result<Answer<Report>, Error> {
+        let (report, error) = Report::within(self.capture, &self.scope, &self.options, top);
+        let health = report.check.clone();
+        self.answer(&health, error.map_or(Ok(report), Err))
+    }
+
+    /// Whether the traces that hold the scope are sound. Damage is its result, so it gives no warnings.
     pub fn check(&self, list_waves: bool) -> Result<Checked, Error> {
-        let (health, waves) = check::run(self.capture, &self.selection, list_waves);
+        let checked = check::run(self.capture, &self.scope, list_waves);
+        let (health, waves) =
+            checked.map_err(|cause| Error::EmptyScope { cause, warnings: Vec::new() })?;
         self.require_match(&health)?;
         // What we cannot read, we cannot judge either.
         let beyond_us = |kind| matches!(kind, Kind::Unsupported | Kind::Unreadable | Kind::Packed);
@@ -46,19 +67,23 @@ impl<'a> Query<'a> {
 
     /// The listing and source of the dispatch with the most wave time, with their costs.
     pub fn annotate(&self, options: &annotate::Options) -> Result<Answer<Annotation>, Error> {
-        let (annotation, health) = Annotation::of(self.capture, &self.selection, options);
-        let warnings = self.accept(&health)?;
-        match annotation {
-            Ok(value) => Ok(Answer { value, warnings }),
-            Err(cause) => Err(Error::Annotate { cause, warnings }),
-        }
+        let survey = self.survey();
+        let costliest =
+            survey.costliest().and_then(|nth| Some((self.run_of(nth), self.analysis(nth)?)));
+        let annotation =
+            costliest.ok_or(ScopeError::NoInstructions).and_then(|(run, (analysis, index))| {
+                let mut annotation = Annotation::of(run, (&analysis, index), &self.scope, options)?;
+                annotation.other_dispatches =
+                    survey.dispatches.iter().filter(|one| one.waves() > 0).count() as u64 - 1;
+                Ok(annotation)
+            });
+        self.answer(&survey.health, annotation)
     }
 
     /// What changed from this capture to `after`, with `top` rows in each list and at least one
     /// pair of kernels. Errors call the two captures by their `names`.
     pub fn diff(&self, after: &Self, names: [&str; 2], top: usize) -> Result<Answer<Diff>, Error> {
-        let diff =
-            Diff::of((self.capture, &self.selection), (after.capture, &after.selection), top);
+        let (diff, error) = self.compare(after, top);
         let mut warnings = Vec::new();
         for (query, health, name) in
             [(self, &diff.check_before, names[0]), (after, &diff.check_after, names[1])]
@@ -67,6 +92,9 @@ impl<'a> Query<'a> {
             if health.instructions == 0 {
                 return Err(Error::NothingMeasured { warnings }.in_capture(name));
             }
+        }
+        if let Some(cause) = error {
+            return Err(Error::EmptyScope { cause, warnings });
         }
         if diff.dispatches.is_empty() {
             let kernels = [&diff.only_before, &diff.only_after]
@@ -78,8 +106,72 @@ impl<'a> Query<'a> {
 
     /// Every selected dispatch that ran a wave, by process and then launch.
     pub fn dispatches(&self) -> Result<Answer<Vec<Listed>>, Error> {
-        let (value, health) = self.list();
-        Ok(Answer { value, warnings: self.accept(&health)? })
+        let survey = self.survey();
+        let listed = survey.dispatches.iter().enumerate().map(|(nth, summary)| Listed {
+            file: self.run_of(nth).first_file().into(),
+            summary: summary.clone(),
+        });
+        self.answer(&survey.health, Ok(listed.collect()))
+    }
+
+    /// The same dispatches, as the table of them shows each.
+    pub fn dispatch_rows(&self) -> Vec<DispatchRow> {
+        let rows = self.survey().dispatches.iter().enumerate().map(|(nth, one)| {
+            let (number, kernel, run) = (one.number.clone(), one.kernel.clone(), self.run_of(nth));
+            let choice =
+                Choice { number, kernel, path: run.path().into(), prefix: run.prefix().into() };
+            let DispatchSummary { instructions, wave_cycles, matrix_utilisation, .. } = *one;
+            let (time, waves) = (one.time(), one.waves());
+            DispatchRow { choice, time, waves, instructions, wave_cycles, matrix_utilisation }
+        });
+        rows.collect()
+    }
+
+    /// The first pass over the selected runs, which it makes if it has not.
+    pub fn survey(&self) -> &Survey {
+        self.survey.get_or_init(|| Survey::of(self.capture, &self.scope.dispatches, &self.options))
+    }
+
+    /// The run of dispatch number `nth` of the survey.
+    pub fn run_of(&self, nth: usize) -> &'a Run {
+        &self.capture.runs()[self.survey().run_of(nth)]
+    }
+
+    /// Dispatch number `nth` of the survey in full; `None` only if its files have changed since.
+    pub fn open(&self, nth: usize) -> Option<OpenDispatch<'a>> {
+        Some(OpenDispatch::new(self.run_of(nth), self.analysis(nth)?))
+    }
+
+    /// What [`diff`](Self::diff) gives, whatever state the captures are in. If the scope takes
+    /// nothing of any pair of kernels, the error says why.
+    pub fn compare(&self, after: &Self, top: usize) -> (Diff, Option<ScopeError>) {
+        let sides = [self, after];
+        if !std::ptr::eq(self, after) {
+            rayon::join(|| self.survey(), || after.survey());
+        }
+        let copies = sides.map(|side| {
+            let original = |nth| side.capture.original_of(side.survey().run_of(nth));
+            let is_copy =
+                |nth| original(nth).is_some_and(|run| side.scope.dispatches.may_include(run));
+            Vec::from_iter((0..side.survey().dispatches.len()).map(is_copy))
+        });
+        let subjects = [0, 1].map(|side| {
+            let (Survey { health, dispatches, .. }, faults) =
+                (sides[side].survey(), sides[side].capture.faults());
+            Subject {
+                check: health,
+                has_faults: !faults.is_empty(),
+                dispatches,
+                copies: &copies[side],
+            }
+        });
+        let error = OnceLock::new();
+        let mut diff =
+            Diff::between(subjects, |side, launches| sides[side].analyse(launches, &error), top);
+        diff.scope = self.scope.describe(words::number);
+        let error =
+            error.into_inner().filter(|_| diff.dispatches.iter().all(|pair| !pair.is_in_scope));
+        (diff, error)
     }
 
     /// The warnings for a result whose decoding found `health`, such as an export. It fails if the
@@ -90,17 +182,66 @@ impl<'a> Query<'a> {
         Ok(Warning::all_of(health))
     }
 
-    fn list(&self) -> (Vec<Listed>, Health) {
-        let mut options = ReportOptions::default();
-        options.hidden_latency = Some(false);
-        let runs = self.capture.runs().par_iter().filter(|run| self.selection.may_include(run));
-        let runs = runs.filter_map(|run| {
-            let (reports, health) = DispatchReport::of_run(run, &self.selection, &options)?;
-            let listed = |report| Listed { file: run.first_file().into(), report };
-            Some((Vec::from_iter(reports.into_iter().map(listed)), health))
+    fn answer<T>(&self, health: &Health, value: Result<T, ScopeError>) -> Result<Answer<T>, Error> {
+        let warnings = self.accept(health)?;
+        match value {
+            Ok(value) => Ok(Answer { value, warnings }),
+            Err(cause) => Err(Error::EmptyScope { cause, warnings }),
+        }
+    }
+
+    fn analysis(&self, nth: usize) -> Option<(Arc<RunAnalysis>, usize)> {
+        let analyse = || {
+            RunAnalysis::of(
+                self.run_of(nth),
+                &self.scope.dispatches,
+                &self.options,
+                &mut Sources::default(),
+            )
+        };
+        self.survey().analysis(nth, analyse)
+    }
+
+    /// What the scope takes of each of `launches`. It notes in `error` why it takes nothing of one.
+    fn analyse(
+        &self,
+        launches: &[LaunchRef],
+        error: &OnceLock<ScopeError>,
+    ) -> Vec<Option<Arc<DispatchAnalysis>>> {
+        let survey = self.survey();
+        let mut by_run = BTreeMap::<_, Vec<_>>::new();
+        launches
+            .iter()
+            .for_each(|&launch| by_run.entry(survey.run_of(launch.0)).or_default().push(launch));
+        let each = by_run.into_par_iter().flat_map_iter(|(index, launches)| {
+            let (run, keys) =
+                (&self.capture.runs()[index], BTreeSet::from_iter(launches.iter().map(|it| it.1)));
+            // A launch that is pooled has no figures of its own until it is singled out.
+            let analysis = if launches
+                .iter()
+                .any(|&(nth, _)| survey.dispatches[nth].key.position == Position::Pooled)
+            {
+                let mut selection = self.scope.dispatches.clone();
+                selection.launches = Some(keys.clone());
+                RunAnalysis::of(run, &selection, &self.options, &mut Sources::default())
+                    .map(Arc::new)
+            } else {
+                self.analysis(launches[0].0).map(|(analysis, _)| analysis)
+            };
+            let Some(analysis) = analysis else { return Vec::new() };
+            let dispatches = keys.iter().filter_map(|&key| analysis.model.dispatch(key));
+            let parts = analysis
+                .within_some(run, &self.scope, dispatches)
+                .map_err(|cause| error.set(cause));
+            // A kernel is judged even if the scope takes nothing of it.
+            let wholes =
+                analysis.dispatches.iter().filter(|whole| keys.contains(&whole.summary.key));
+            let all =
+                wholes.map(|whole| whole.part(Profile::default())).chain(parts.unwrap_or_default());
+            all.map(|part| ((index, part.summary.key), part)).collect()
         });
-        let (listed, verdicts): (Vec<_>, Vec<_>) = runs.unzip();
-        (listed.into_iter().flatten().collect(), Health::of(self.capture, verdicts))
+        let mut parts = BTreeMap::from_iter(each.collect::<Vec<_>>());
+        launches.iter().map(|&(nth, key)| parts.remove(&(survey.run_of(nth), key))).collect()
     }
 
     fn require_match(&self, health: &Health) -> Result<(), Error> {
@@ -108,12 +249,13 @@ impl<'a> Query<'a> {
         if health.runs > 0 || self.capture.runs().is_empty() {
             return Ok(());
         }
-        let (all, health) = Self::new(self.capture, Selection::default()).list();
-        require_trace(&health)?;
+        let all = Self::new(self.capture, Scope::default());
+        require_trace(&all.survey().health)?;
+        let available = all.dispatch_rows().into_iter().map(|row| row.choice);
         Err(Error::NoMatch {
-            kernel: self.selection.kernel.clone(),
-            dispatch: self.selection.dispatch,
-            available: all.iter().map(|one| Choice::of(&one.report)).collect(),
+            kernel: self.scope.dispatches.kernel.clone(),
+            dispatch: self.scope.dispatches.dispatch,
+            available: available.collect(),
         })
     }
 }

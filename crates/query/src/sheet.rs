@@ -3,7 +3,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_analysis::{Address, Spot};
+use wavesight_analysis::{Address, InstructionRef};
 
 use crate::Hint;
 use crate::columns::Align;
@@ -207,7 +207,7 @@ impl Cell {
     }
 
     /// An instruction's text as a link to it.
-    pub(crate) fn instruction(spot: &Spot) -> Self {
+    pub(crate) fn instruction(spot: &InstructionRef) -> Self {
         Self::at(spot.place, &spot.instruction)
     }
 

@@ -7,7 +7,7 @@
 //! | [`html`] | The same page with its replies, as one file |
 //!
 //! The page is in `web/`, and its types are generated from the table in `routes`. The `replies`
-//! about time read an `index` of every executed instruction.
+//! about time read the model's store of every executed instruction.
 //!
 //! ```
 //! use wavesight_capture::{Capture, Options};
@@ -22,9 +22,7 @@
 //! ```
 
 mod assets;
-mod columns;
 pub mod html;
-mod index;
 mod replies;
 mod request;
 mod routes;

@@ -58,13 +58,13 @@ routes! {
         alignment: diff::AlignmentQuery => diff::Alignment = diff::alignment;
     }
     dispatch {
-        overview: DispatchQuery => overview::Overview<'s> = |one, _| Ok(overview::overview(one));
+        overview: DispatchQuery => overview::Overview = |one, _| Ok(overview::overview(one));
         durations: DispatchQuery => overview::Durations =
-            |one, _| Ok(overview::durations(one.index()));
+            |one, _| Ok(overview::durations(one.store()));
         code: DispatchQuery => code::Code<'s> = |one, _| Ok(code::code(one));
         costs: costs::CostsQuery => costs::Costs = costs::answer;
         source: source::SourceQuery => source::Source = source::answer;
-        tracks: DispatchQuery => timeline::Tracks = |one, _| Ok(timeline::tracks(one.index()));
+        tracks: DispatchQuery => timeline::Tracks = |one, _| Ok(timeline::tracks(one.store()));
         timeline: timeline::TimelineQuery => timeline::Timeline = timeline::answer;
         wave: replies::WaveQuery => replies::Wave = replies::Wave::answer;
         iteration: seek::IterationQuery => Option<seek::Iteration> = seek::iteration;

@@ -4,17 +4,16 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde::Serialize;
-use wavesight_analysis::ReportOptions;
+use wavesight_analysis::AnalysisOptions;
 use wavesight_analysis::check::Health;
-use wavesight_analysis::explore::{Detail, Explorer};
-use wavesight_capture::{Capture, Run, Selection, Trace};
+use wavesight_capture::{Capture, Run, Trace};
+use wavesight_model::store::Store;
+use wavesight_model::{Filter, Scope, ScopeError};
+use wavesight_query::{Error, OpenDispatch, Query, Survey, Timeline, Warning};
 
-use crate::index::Index;
 use crate::replies::{Comparison, Files};
 
-/// The length of the overview's lists, as in `report --json`.
-const TOP: usize = 10;
-/// When another dispatch is opened, so many earlier ones stay, and so much of their indexes.
+/// When another dispatch is opened, so many earlier ones stay, and so much of their timelines.
 const KEPT_DISPATCHES: usize = 8;
 const KEPT_BYTES: usize = 128 << 20;
 
@@ -25,8 +24,8 @@ pub struct Subject<'a> {
     pub name: String,
     /// The capture.
     pub capture: &'a Capture,
-    /// Its dispatches to show.
-    pub selection: Selection,
+    /// Its dispatches to show, and the part of each that its timeline holds.
+    pub scope: Scope,
     /// Folders in which to look for source files first.
     pub source_roots: Vec<PathBuf>,
     /// The names of the streamed counters, in place of those that a `ui_output` folder gives.
@@ -36,8 +35,8 @@ pub struct Subject<'a> {
 impl<'a> Subject<'a> {
     /// All of `capture`.
     pub fn new(name: impl Into<String>, capture: &'a Capture) -> Self {
-        let (selection, source_roots, counter_names) = Default::default();
-        Self { name: name.into(), capture, selection, source_roots, counter_names }
+        let (scope, source_roots, counter_names) = Default::default();
+        Self { name: name.into(), capture, scope, source_roots, counter_names }
     }
 }
 
@@ -52,24 +51,23 @@ pub struct Viewer<'a> {
 
 pub(crate) struct Side<'a> {
     pub subject: Subject<'a>,
-    explorer: OnceLock<Explorer<'a>>,
+    query: Query<'a>,
+    is_surveyed: OnceLock<()>,
     /// The latest first.
     opened: Mutex<Vec<(usize, Arc<Cached<'a>>)>>,
     work: Arc<Work<'a>>,
 }
 
-#[derive(Default)]
 struct Cached<'a> {
-    detail: OnceLock<Detail<'a>>,
+    open: OpenDispatch<'a>,
     files: OnceLock<Files>,
-    index: OnceLock<Index>,
+    timeline: OnceLock<Timeline>,
 }
 
 /// One dispatch of a side.
 pub(crate) struct Dispatch<'s, 'a> {
     pub side: &'s Side<'a>,
-    /// Its index in the report.
-    pub number: usize,
+
     cached: Arc<Cached<'a>>,
 }
 
@@ -87,15 +85,41 @@ impl<'a> Viewer<'a> {
     fn of(subjects: impl IntoIterator<Item = Subject<'a>>) -> Self {
         let work = Arc::<Work<'a>>::default();
         let sides = subjects.into_iter().map(|subject| {
-            let (explorer, opened) = Default::default();
-            Side { subject, explorer, opened, work: work.clone() }
+            let mut options = AnalysisOptions::default();
+            options.counter_names = subject.counter_names.clone();
+            let query = Query::with_options(subject.capture, subject.scope.clone(), options);
+            Side {
+                subject,
+                query,
+                is_surveyed: OnceLock::new(),
+                opened: Mutex::default(),
+                work: work.clone(),
+            }
         });
         Self { sides: sides.collect(), comparison: OnceLock::new(), work }
     }
 
     /// The verdict on each capture, for which it is decoded if it has not been.
     pub fn health(&self) -> impl Iterator<Item = &Health> {
-        self.sides.iter().map(|side| &side.explorer().report().check)
+        self.sides.iter().map(|side| &side.survey().health)
+    }
+
+    /// The warnings about its captures. It fails if one of them has nothing to show.
+    pub fn accept(&self) -> Result<Vec<Warning>, Error> {
+        let each = self.sides.iter().map(|side| {
+            let in_capture = |error: Error| error.in_capture(&side.subject.name);
+            let warnings = side.query.accept(&side.survey().health).map_err(in_capture)?;
+            let costliest = side.survey().costliest().and_then(|nth| side.dispatch(nth));
+            let cause = costliest.and_then(|one| {
+                Filter::new(&one.open().analysis.model, &side.subject.scope, [one.open().model()])
+                    .err()
+            });
+            match cause {
+                None => Ok(warnings),
+                Some(cause) => Err(in_capture(Error::EmptyScope { cause, warnings })),
+            }
+        });
+        Ok(each.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     /// Fails if a file has changed since it was opened. No reply is then to be trusted.
@@ -106,9 +130,9 @@ impl<'a> Viewer<'a> {
     /// Decodes what the page will ask for first, beyond the overview.
     pub fn prepare(&self) {
         if let [side] = &self.sides[..]
-            && let Some(costliest) = side.costliest()
+            && let Some(costliest) = side.survey().costliest().and_then(|nth| side.dispatch(nth))
         {
-            side.dispatch(costliest).index();
+            costliest.timeline();
         }
     }
 
@@ -122,23 +146,26 @@ impl<'a> Viewer<'a> {
 }
 
 impl<'a> Side<'a> {
-    pub fn explorer(&self) -> &Explorer<'a> {
-        self.explorer.get_or_init(|| {
-            let Subject { capture, selection, counter_names, .. } = &self.subject;
-            let mut options = ReportOptions::default();
-            (options.top, options.counter_names) = (TOP, counter_names.clone());
-            let runs = capture.runs().iter().filter(|run| selection.may_include(run));
-            self.work.run("report", runs.collect(), || Explorer::new(capture, selection, &options))
-        })
+    /// Its query, once that has made its first pass.
+    pub fn query(&self) -> &Query<'a> {
+        self.is_surveyed.get_or_init(|| {
+            let runs = self
+                .subject
+                .capture
+                .runs()
+                .iter()
+                .filter(|run| self.subject.scope.dispatches.may_include(run));
+            self.work.run("report", runs.collect(), || self.query.survey());
+        });
+        &self.query
     }
 
-    /// The dispatch that `report` shows in full.
-    pub fn costliest(&self) -> Option<usize> {
-        let dispatches = self.explorer().report().dispatches.iter().enumerate().rev();
-        Some(dispatches.max_by_key(|(_, one)| (one.costs.wave_cycles, one.waves))?.0)
+    pub fn survey(&self) -> &Survey {
+        self.query().survey()
     }
 
-    pub fn dispatch(&self, number: usize) -> Dispatch<'_, 'a> {
+    /// Dispatch number `number` of the survey; `None` only if its files have changed.
+    pub fn dispatch(&self, number: usize) -> Option<Dispatch<'_, 'a>> {
         let mut opened = lock(&self.opened);
         let entry = match opened.iter().position(|one| one.0 == number) {
             Some(position) => opened.remove(position),
@@ -146,31 +173,57 @@ impl<'a> Side<'a> {
                 let mut bytes = 0;
                 opened.truncate(KEPT_DISPATCHES);
                 opened.retain(|(_, cached)| {
-                    bytes += cached.index.get().map_or(0, |index| index.bytes);
+                    bytes += cached.timeline.get().map_or(0, |timeline| timeline.store.bytes);
                     bytes <= KEPT_BYTES
                 });
-                (number, Arc::default())
+                (number, Cached::new(self.query().open(number)?, None))
             }
         };
         opened.insert(0, entry.clone());
-        Dispatch { side: self, number, cached: entry.1 }
+        Some(Dispatch { side: self, cached: entry.1 })
+    }
+
+    /// The same with a timeline of its own, which holds `scope`.
+    pub fn dispatch_within(
+        &self,
+        number: usize,
+        scope: &Scope,
+    ) -> Result<Dispatch<'_, 'a>, ScopeError> {
+        let open = self.query().open(number).ok_or(ScopeError::NoInstructions)?;
+        let timeline = open.timeline(scope)?;
+        Ok(Dispatch { side: self, cached: Cached::new(open, Some(timeline)) })
+    }
+}
+
+impl<'a> Cached<'a> {
+    fn new(open: OpenDispatch<'a>, timeline: Option<Timeline>) -> Arc<Self> {
+        Arc::new(Self {
+            open,
+            files: OnceLock::new(),
+            timeline: timeline.map_or_else(OnceLock::new, OnceLock::from),
+        })
     }
 }
 
 impl<'a> Dispatch<'_, 'a> {
-    pub fn detail(&self) -> &Detail<'a> {
-        self.cached.detail.get_or_init(|| self.side.explorer().detail(self.number))
+    pub fn open(&self) -> &OpenDispatch<'a> {
+        &self.cached.open
     }
 
     pub fn files(&self) -> &Files {
-        self.cached.files.get_or_init(|| Files::of(self.detail()))
+        self.cached.files.get_or_init(|| Files::of(self.open()))
     }
 
-    pub fn index(&self) -> &Index {
-        self.cached.index.get_or_init(|| {
-            let (detail, recording) = (self.detail(), self.side.explorer().recording(self.number));
-            self.side.work.run("index", vec![detail.run], || Index::of(detail, recording))
+    /// It is empty if the scope takes nothing of this dispatch.
+    pub fn timeline(&self) -> &Timeline {
+        self.cached.timeline.get_or_init(|| {
+            let decode = || self.open().timeline(&self.side.subject.scope).unwrap_or_default();
+            self.side.work.run("index", vec![self.open().run], decode)
         })
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.timeline().store
     }
 }
 

@@ -7,8 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::SourceFrame;
 
-use crate::Attributed;
-use crate::source::Executed;
+use crate::{Attributed, Profile, RowCost};
 
 /// A function, at one place where it is inlined.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -27,13 +26,14 @@ pub struct Call {
     pub cost: Attributed,
 }
 
-/// Each call, with the indexes in `executed` of its own instructions.
-pub(crate) fn tree(executed: &[Executed<'_>]) -> Vec<(Call, Vec<usize>)> {
+/// The tree of inlined functions, each with its own instructions. A function is followed by those
+/// inlined into it, costliest first.
+pub fn call_tree(profile: &Profile) -> Vec<(Call, Vec<&RowCost>)> {
     // The first of `children` is that of a root above all the calls; call n has the one after n.
     let (mut calls, mut children) = (Vec::new(), vec![BTreeMap::new()]);
-    for (index, row) in executed.iter().enumerate() {
+    for row in profile.executed() {
         let (mut node, mut caller) = (0, None::<&SourceFrame>);
-        for (depth, frame) in row.frames.iter().rev().enumerate() {
+        for (depth, frame) in row.spot.source.iter().rev().enumerate() {
             let key = (&frame.function, frame.function.is_none().then_some(&frame.file), caller);
             let next = children.len();
             node = *children[node].entry(key).or_insert(next);
@@ -49,9 +49,9 @@ pub(crate) fn tree(executed: &[Executed<'_>]) -> Vec<(Call, Vec<usize>)> {
                 calls.push(Some((call, Vec::new())));
             }
             if let Some((call, own)) = &mut calls[node - 1] {
-                let is_own = depth + 1 == row.frames.len();
+                let is_own = depth + 1 == row.spot.source.len();
                 call.cost.add(row.cycles, is_own);
-                own.extend(is_own.then_some(index));
+                own.extend(is_own.then_some(row));
             }
             caller = Some(frame);
         }

@@ -8,8 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::{Audience, MissingSource, Run, SourceFinder, SourceText, Sources};
 
-use crate::Attributed;
-use crate::source::{self, Executed};
+use crate::{Attributed, Profile};
 
 /// Lines to show on each side of one that ran.
 const CONTEXT: u32 = 2;
@@ -62,12 +61,12 @@ pub struct SourceLine {
     pub cost: Attributed,
 }
 
-pub(super) fn annotate(executed: &[Executed<'_>], run: &Run, roots: &[PathBuf]) -> Vec<SourceFile> {
-    let stacks = executed.iter().map(|row| (row.pc, row.frames));
+pub(super) fn annotate(profile: &Profile, run: &Run, roots: &[PathBuf]) -> Vec<SourceFile> {
+    let stacks = profile.executed().into_iter().map(|row| (row.spot.pc, &row.spot.source[..]));
     let compiled = Sources::default().files(run.code(), stacks);
     let finder = SourceFinder::new(run, roots, Audience::User);
     let mut by_file = BTreeMap::<_, BTreeMap<_, _>>::new();
-    for (frame, cost) in source::attribute(executed, |frame| Some((&frame.file, frame.line))) {
+    for (frame, cost) in profile.lines() {
         by_file.entry(&frame.file).or_default().insert(frame.line, cost);
     }
     let mut files = Vec::from_iter(by_file.into_iter().map(|(file, costs)| {

@@ -1,39 +1,31 @@
 //! The listing and the source of one dispatch, with what each instruction and line cost.
 
-pub(crate) mod calls;
-pub(crate) mod excerpt;
+mod calls;
 mod files;
-pub(crate) mod listing;
-mod scope;
+mod listing;
 mod timeline;
-mod waves;
 
-use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_capture::{Capture, Selection};
+use wavesight_capture::Run;
+use wavesight_model::{
+    Dispatch, Filter, Listing, LoopChoice, Measured, Pass, Scope, ScopeError, WaveChoice, WaveInfo,
+};
+use wavesight_sqtt::{Cycle, Place};
 
-pub use self::calls::Call;
-use self::excerpt::Excerpt;
+pub use self::calls::{Call, call_tree};
 pub use self::files::{SourceFile, SourceLine, TextStatus};
-pub use self::listing::{Link, Row};
-use self::scope::Filter;
-pub use self::scope::{Error, LoopChoice, Scope, WaveChoice};
-pub use self::timeline::{Awaited, Step, Timeline};
-pub use self::waves::WaveEntry;
-use crate::Loop;
-use crate::check::Health;
-use crate::source::Executed;
-use crate::survey::Survey;
+pub use self::listing::{AnnotatedRow, Link};
+use self::timeline::Recorder;
+pub use self::timeline::{Timeline, TimelineStep, WaitCause};
+use crate::{CostSummer, Loop, RunAnalysis};
 
-/// What to annotate, and what to add to the listing.
+/// What to add to the listing.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The part of the dispatch whose cycles count.
-    pub scope: Scope,
     /// Whether to fill in [`Annotation::timeline`].
     pub timeline: bool,
     /// Whether to fill in [`Annotation::waves`].
@@ -56,7 +48,7 @@ pub struct Annotation {
     pub target: String,
     /// The header of the loop to which the figures are limited.
     pub only_loop: Option<u64>,
-    /// The wave to which they are limited.
+    /// The wave to which they are limited, if that is one.
     pub only_wave: Option<WaveEntry>,
     /// The waves behind the figures.
     pub measured_waves: u64,
@@ -67,7 +59,7 @@ pub struct Annotation {
     /// The loops of the whole dispatch, costliest first.
     pub loops: Vec<Loop>,
     /// Every instruction, executed or not, of each function that ran, by address.
-    pub instructions: Vec<Row>,
+    pub instructions: Vec<AnnotatedRow>,
     /// The source files, costliest first; none without a line table.
     pub files: Vec<SourceFile>,
     /// The tree of inlined functions: each is followed by those inlined into it, costliest first.
@@ -78,67 +70,151 @@ pub struct Annotation {
     pub waves: Option<Vec<WaveEntry>>,
 }
 
-impl Annotation {
-    /// Annotates the selected dispatch with the most wave time, and checks the capture on the way.
-    pub fn of(
-        capture: &Capture,
-        selection: &Selection,
-        options: &Options,
-    ) -> (Result<Self, Error>, Health) {
-        let (mut survey, health) = Survey::of(capture, selection);
-        (Self::build(&mut survey, selection, options), health)
+/// One measured wave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct WaveEntry {
+    /// Counts from 1, by shader engine and then by begin.
+    pub number: u64,
+    /// Its shader engine.
+    pub engine: u32,
+    /// When it began, on that engine's clock.
+    pub begin_cycle: Cycle,
+    /// Its compute unit.
+    pub cu: u8,
+    /// Its SIMD.
+    pub simd: u8,
+    /// Its slot.
+    pub slot: u8,
+    /// When it ended.
+    pub end_cycle: Cycle,
+    /// Its trace entries.
+    pub instructions: u64,
+}
+
+impl WaveEntry {
+    fn of(wave: &WaveInfo) -> Self {
+        let WaveInfo {
+            number, engine, place: Place { cu, simd, slot }, begin, end, entries, ..
+        } = *wave;
+        Self {
+            number,
+            engine,
+            begin_cycle: begin,
+            cu,
+            simd,
+            slot,
+            end_cycle: end,
+            instructions: entries,
+        }
     }
 
-    fn build(
-        survey: &mut Survey<'_>,
-        selection: &Selection,
+    /// The cycles from its begin to its end.
+    pub fn life(&self) -> u64 {
+        wavesight_model::cycles_between(self.begin_cycle, self.end_cycle)
+    }
+}
+
+impl Annotation {
+    /// Annotates dispatch number `index` of `analysis`, which is that of `run`. It decodes the run
+    /// again for a timeline, or if `scope` takes only a part of the dispatch.
+    pub fn of(
+        run: &Run,
+        (analysis, index): (&RunAnalysis, usize),
+        scope: &Scope,
         options: &Options,
-    ) -> Result<Self, Error> {
-        let traced = survey.dispatches.iter().enumerate().filter(|(_, one)| one.waves > 0);
-        let other_dispatches = (traced.clone().count() as u64).saturating_sub(1);
-        let costliest = traced.min_by_key(|(_, one)| Reverse((one.costs.wave_cycles, one.waves)));
-        let (report, run) = survey.in_full(costliest.ok_or(Error::NoInstructions)?.0);
-        if report.costs.hotspots.is_empty() {
-            return Err(Error::NoCode);
+    ) -> Result<Self, ScopeError> {
+        let (dispatch, whole) =
+            (&analysis.model.dispatches[index], &analysis.dispatches[index].profile);
+        if whole.rows.is_empty() {
+            return Err(if dispatch.counts.with_instructions() == 0 {
+                ScopeError::NoInstructions
+            } else {
+                ScopeError::NoCode
+            });
+        }
+        let scope = &if options.timeline {
+            one_wave(scope, dispatch, whole.loops.first())
+        } else {
+            scope.clone()
+        };
+        let filter = Filter::new(&analysis.model, scope, [dispatch])?;
+        let chosen = filter.get(dispatch.key).ok_or(ScopeError::NoInstructions)?;
+        if options.timeline && chosen.waves.len() > 1 {
+            return Err(ScopeError::SeveralWaves);
+        }
+        let (mut part, mut timeline) = (None, None);
+        if !scope.takes_whole_dispatches() {
+            let recorder = || {
+                options.timeline.then(|| Recorder { filter: chosen, timeline: Timeline::default() })
+            };
+            let pass = Pass::second(run, &filter).stopping_early();
+            let ((summer, recorder), _) =
+                pass.in_parts(|| (Measured::<CostSummer>::default(), recorder()));
+            let profile = summer.into_inner().unwrap_or_default().finish(dispatch);
+            if profile.measured_waves == 0 {
+                return Err(filter.empty());
+            }
+            (part, timeline) = (Some(profile), recorder.map(|recorder| recorder.timeline));
         }
 
-        let mut filter = Filter::new(report, run, selection);
-        let is_whole = options.scope == Scope::default() && !options.timeline;
-        if report.costs.measured_waves == 0 && !is_whole {
-            return Err(Error::NoWaveFiles);
-        }
-        let waves = options.list_waves.then(|| waves::list(&filter));
-        filter.limit(&options.scope, options.timeline)?;
-        let excerpt = if is_whole { Excerpt::whole(report) } else { Excerpt::measure(&filter)? };
-        let timeline = options.timeline.then(|| Timeline::of(&filter));
-
-        let mut instructions = listing::rows(report, &excerpt, run.code());
-        if let Some(body) = &filter.body {
-            instructions = listing::within(instructions, body);
-        }
-        let executed = instructions.iter().filter(|row| row.hits > 0 || row.cycles > 0);
-        let executed = Vec::from_iter(executed.map(|row| Executed {
-            pc: row.spot.pc,
-            hits: row.hits,
-            cycles: row.cycles,
-            frames: &row.spot.source,
-        }));
+        let (profile, program) = (part.as_ref().unwrap_or(whole), &dispatch.program);
+        let (only_loop, (measured_waves, wave_cycles)) =
+            (chosen.iterations.as_ref().map(|(id, _)| *id), profile.row_totals());
         Ok(Self {
-            dispatch: report.dispatch.clone(),
-            other_dispatches,
-            kernel: report.kernel.clone(),
-            target: report.target.clone(),
-            only_loop: filter.body.as_ref().map(|body| body.of.header),
-            only_wave: filter.wave,
-            measured_waves: excerpt.waves,
-            wave_cycles: excerpt.cycles,
-            from_listing: is_whole && report.hotspots_from_listing,
-            loops: report.costs.loops.clone(),
-            files: files::annotate(&executed, run, &options.source_roots),
-            calls: calls::tree(&executed).into_iter().map(|(call, _)| call).collect(),
-            instructions,
+            dispatch: dispatch.number.clone(),
+            other_dispatches: 0,
+            kernel: dispatch.kernel.clone(),
+            target: dispatch.target.clone(),
+            only_loop: only_loop.map(|id| program.loops()[id].header.place.address),
+            only_wave: (!scope.waves.is_empty() && chosen.waves.len() == 1)
+                .then(|| WaveEntry::of(chosen.waves[0])),
+            measured_waves,
+            wave_cycles,
+            from_listing: profile.recorded.is_some(),
+            loops: whole.loops.clone(),
+            instructions: listing::rows(
+                Listing::of(program, run.code()),
+                program,
+                profile,
+                only_loop,
+            ),
+            files: files::annotate(profile, run, &options.source_roots),
+            calls: call_tree(profile).into_iter().map(|(call, _)| call).collect(),
             timeline,
-            waves,
+            waves: options
+                .list_waves
+                .then(|| dispatch.waves.measured().iter().map(WaveEntry::of).collect()),
         })
     }
+}
+
+/// A timeline shows one wave, and by default one typical iteration, so this fills in what `scope`
+/// leaves open.
+fn one_wave(scope: &Scope, dispatch: &Dispatch, main: Option<&Loop>) -> Scope {
+    let mut scope = scope.clone();
+    let names_a_time =
+        !scope.waves.is_empty() || scope.iterations.is_some() || scope.cycles.is_some();
+    let id = match scope.r#loop {
+        Some(LoopChoice::Header(header)) => {
+            dispatch.program.loops().iter().position(|one| one.header.place.address == header)
+        }
+        _ => main.map(|main| main.id),
+    };
+    if let Some(typical) =
+        id.filter(|_| !names_a_time).map(|id| dispatch.loop_times.loops[id].periods.typical)
+    {
+        scope.r#loop.get_or_insert(LoopChoice::Main);
+        if let Some(wave) =
+            dispatch.waves.holding(&typical).filter(|wave| scope.takes_engine(wave.engine))
+        {
+            scope.waves = vec![WaveChoice::Numbers(wave.number..=wave.number)];
+            scope.cycles =
+                Some(typical.begin_cycle as u64..=(typical.end_cycle as u64).saturating_sub(1));
+        }
+    }
+    if scope.waves.is_empty() {
+        scope.waves.push(WaveChoice::Median);
+    }
+    scope
 }

@@ -1,16 +1,14 @@
 //! What one wave did, cycle by cycle.
 
-use std::collections::HashMap;
-
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_capture::{Context, Fold};
-use wavesight_sqtt::{Cycle, Instruction, Pc, Wave};
+use wavesight_capture::Context;
+use wavesight_model::{
+    Chunk, Consumer, DispatchFilter, InParts, LoopStep, Needs, RowId, WaveStart,
+};
+use wavesight_sqtt::Cycle;
 
-use super::scope::Filter;
-use crate::waits::{Effect, Outstanding};
-use crate::walk::{Entry, join_barriers, walk};
-use crate::{Address, PcTable, Spot, split};
+use crate::Address;
 
 const MAX_STEPS: usize = 20_000;
 
@@ -21,7 +19,7 @@ pub struct Timeline {
     /// The iteration of `only_loop` in which it starts, counted from 1.
     pub first_iteration: Option<u64>,
     /// The executions, in order.
-    pub steps: Vec<Step>,
+    pub steps: Vec<TimelineStep>,
     /// Whether there were more than 20,000.
     pub steps_truncated: bool,
 }
@@ -29,7 +27,7 @@ pub struct Timeline {
 /// One execution of an instruction.
 #[derive(Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Step {
+pub struct TimelineStep {
     /// Where the instruction is.
     #[serde(flatten)]
     pub place: Address,
@@ -44,13 +42,13 @@ pub struct Step {
     /// Those before its issue.
     pub stall_cycles: u64,
     /// For a wait that released anything, the instruction that it waited for.
-    pub waits_for: Vec<Awaited>,
+    pub waits_for: Vec<WaitCause>,
 }
 
 /// An execution that a wait proved complete.
 #[derive(Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Awaited {
+pub struct WaitCause {
     /// Where the instruction is.
     #[serde(flatten)]
     pub place: Address,
@@ -60,70 +58,76 @@ pub struct Awaited {
     pub issue_cycle: Cycle,
 }
 
-impl Timeline {
-    pub(super) fn of(filter: &Filter<'_>) -> Self {
-        let spots = filter.report.costs.hotspots.iter().map(|row| (row.spot.pc, &row.spot));
-        let spots = &HashMap::from_iter(spots);
-        let recorder = filter.run.fold(|| Recorder { filter, spots, timeline: None }).fold;
-        recorder.timeline.unwrap_or_default()
+/// The consumer behind a [`Timeline`], for a filter that takes one wave.
+pub(super) struct Recorder<'a> {
+    pub filter: &'a DispatchFilter<'a>,
+    pub timeline: Timeline,
+}
+
+impl Recorder<'_> {
+    fn describe(&self, row: RowId) -> (Address, String) {
+        let row = self.filter.dispatch.program.row(row).map(|row| &row.instruction);
+        row.map(|row| (row.place, row.instruction.clone())).unwrap_or_default()
     }
 }
 
-struct Recorder<'a> {
-    filter: &'a Filter<'a>,
-    spots: &'a HashMap<Pc, &'a Spot>,
-    timeline: Option<Timeline>,
-}
+impl Consumer for Recorder<'_> {
+    /// The iteration of the chosen loop that the wave is in.
+    type Wave = Option<u64>;
 
-impl Fold for Recorder<'_> {
-    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        let filter = self.filter;
-        if !filter.takes(wave, context) {
-            return;
-        }
-        let text = |pc| self.spots.get(&pc).map_or("", |spot| &spot.instruction);
-        let mut facts = PcTable::<Option<(Effect, bool)>>::default();
-        let look_up = |&Instruction { pc, .. }: &Instruction| {
-            *facts.at(pc).get_or_insert_with(|| (Effect::at(pc, context), filter.covers(pc)))
-        };
-        let (mut timeline, mut iteration) = (Timeline::default(), 0);
-        let mut outstanding = Outstanding::default();
-        for (entry, covered) in join_barriers(walk(wave, &mut outstanding, look_up)) {
-            let Entry { index, times, released, .. } = entry;
-            let pc = wave.instructions[index].pc;
-            let overlaps = times.attempt < filter.window.end
-                && (times.attempt >= filter.window.start || times.end > filter.window.start);
-            if !(filter.step(pc, &mut iteration) && covered && overlaps) {
+    fn needs(&self) -> Needs {
+        Needs::LOOP_EVENTS
+    }
+
+    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<Self::Wave> {
+        start.in_scope.then_some(None)
+    }
+
+    fn chunk(&mut self, iteration: &mut Self::Wave, chunk: &Chunk<'_>) {
+        let chosen = self.filter.iterations.as_ref().map(|(id, _)| *id);
+        for (execution, _, events) in chunk.steps() {
+            for event in events {
+                if let LoopStep::Begin(id, number) = event.step
+                    && Some(id) == chosen
+                {
+                    *iteration = Some(number);
+                }
+            }
+            self.timeline.steps_truncated |=
+                execution.is_hit && self.timeline.steps.len() == MAX_STEPS;
+            if !execution.is_hit || self.timeline.steps_truncated {
                 continue;
             }
-            if timeline.steps.len() == MAX_STEPS {
-                timeline.steps_truncated = true;
-                break;
-            }
-            let causes =
-                released.by_cause(&wave.instructions, index, filter.report.costs.usual_ages);
-            let awaited =
-                causes.take(1).map(|cause| &wave.instructions[cause.index]).map(|load| Awaited {
-                    place: Address::of(load.pc, context.code),
-                    instruction: text(load.pc).into(),
-                    issue_cycle: load.time.saturating_add(load.stall().into()),
-                });
-            timeline.first_iteration =
-                timeline.first_iteration.or((iteration > 0).then_some(iteration));
-            timeline.steps.push(Step {
-                place: Address::of(pc, context.code),
-                instruction: text(pc).into(),
-                attempt_cycle: times.attempt,
-                idle_cycles: split::life(times.free, times.attempt),
-                cycles: split::life(times.attempt, times.end),
-                stall_cycles: split::life(times.attempt, times.issue),
-                waits_for: awaited.collect(),
+            let cause = execution
+                .release(chunk.releases)
+                .and_then(|it| it.cause(self.filter.dispatch.usual_ages));
+            let waits_for = Vec::from_iter(cause.map(|cause| {
+                let (place, instruction) = self.describe(cause.row);
+                WaitCause {
+                    place,
+                    instruction,
+                    issue_cycle: execution.attempt.saturating_sub_unsigned(cause.distance),
+                }
+            }));
+            let (place, instruction) = self.describe(execution.row);
+            self.timeline.first_iteration = self.timeline.first_iteration.or(*iteration);
+            self.timeline.steps.push(TimelineStep {
+                place,
+                instruction,
+                attempt_cycle: execution.attempt,
+                idle_cycles: execution.idle_cycles(),
+                cycles: execution.cycles(),
+                stall_cycles: execution.stall_cycles(),
+                waits_for,
             });
         }
-        self.timeline = Some(timeline);
     }
 
     fn merge(&mut self, other: Self) {
-        self.timeline = self.timeline.take().or(other.timeline);
+        if self.timeline.steps.is_empty() {
+            self.timeline = other.timeline;
+        }
     }
 }
+
+impl InParts for Recorder<'_> {}

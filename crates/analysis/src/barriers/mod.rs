@@ -2,11 +2,13 @@
 
 mod meetings;
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(crate) use self::meetings::{Lateness, Meetings};
-use crate::{Ledger, Spot};
+use crate::{InstructionRef, Ledger};
 
 /// One barrier of the program.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -14,7 +16,7 @@ use crate::{Ledger, Spot};
 pub struct Barrier {
     /// The instruction in which waves wait.
     #[serde(flatten)]
-    pub spot: Spot,
+    pub spot: Arc<InstructionRef>,
     /// Its executions.
     pub hits: u64,
     /// Wave cycles from arrival to release.
@@ -30,5 +32,5 @@ pub struct Barrier {
     /// What the last wave was doing during `spread_cycles`.
     pub last_wave_cycles: Ledger,
     /// The instruction in which it spent the most of them.
-    pub last_wave_spot: Option<Spot>,
+    pub last_wave_spot: Option<Arc<InstructionRef>>,
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde::Serialize;
 use wavesight_capture::TraceOutcome;
-use wavesight_sqtt::{Cycle, Generation, Wave};
+use wavesight_model::WaveInfo;
+use wavesight_sqtt::{Cycle, Generation};
 
 use super::Remedy;
 use crate::Address;
@@ -182,7 +183,7 @@ pub struct WaveId {
 
 impl WaveId {
     /// The identity of `wave`.
-    pub fn of(wave: &Wave) -> Self {
+    pub fn of(wave: &WaveInfo) -> Self {
         let place = wave.place;
         Self { begin_cycle: wave.begin, cu: place.cu, simd: place.simd, slot: place.slot }
     }
@@ -205,7 +206,7 @@ impl Affected {
     const KEPT: usize = 32;
     const SPELLED_OUT: usize = 3;
 
-    pub fn add(&mut self, wave: &Wave) {
+    pub fn add(&mut self, wave: &WaveInfo) {
         self.merge(Self { count: 1, first: vec![WaveId::of(wave)] });
     }
 

@@ -143,7 +143,7 @@ fn waves_by_unit(engines: &[Engine<'_>], generation: Generation) -> Vec<(u32, Un
     // gfx9 traces all four SIMDs of its unit, and later GPUs one.
     let unit = |cu, simd| (cu, (generation != Generation::Gfx9).then_some(simd));
     let units = engines.iter().flat_map(|(trace, seen)| {
-        seen.simds.iter().map(|(&(cu, simd), waves)| (trace.engine, unit(cu, simd), waves.started))
+        seen.simds.iter().map(|(&(cu, simd), &waves)| (trace.engine, unit(cu, simd), waves))
     });
     units.collect()
 }

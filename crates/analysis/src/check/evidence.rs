@@ -3,15 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
-use wavesight_capture::{Context, DispatchKey, Fold, Position};
+use wavesight_capture::{Context, DispatchKey};
+use wavesight_model::{Consumer, Ending, Event, InParts, Needs, WaveEnd, WaveStart};
 use wavesight_sqtt::{
-    Category, CodeObjectId, Cycle, Event, EventKind, Misfit, MisfitCause, Occupancy, Pc, Record,
-    Wave,
+    self as sqtt, Category, CodeObjectId, Cycle, EventKind, Misfit, MisfitCause, Pc, Record,
 };
 
 use super::WaveId;
 use super::diagnostic::Affected;
-use crate::status::unplaced_instructions;
 use crate::{Status, WaveCounts};
 
 /// Gathers what is needed to [`judge`](Self::judge) a run.
@@ -33,8 +32,10 @@ pub(super) struct TraceEvidence {
     pub waves: WaveCounts,
     pub instructions: u64,
     pub unplaced_instructions: u64,
-    /// By compute unit and SIMD.
-    pub simds: BTreeMap<(u8, u8), Simd>,
+    /// How many waves started, by compute unit and SIMD.
+    pub simds: BTreeMap<(u8, u8), u64>,
+    /// The waves on any compute unit that still run when the trace ends.
+    unfinished: u64,
     pub cut: Affected,
     pub lossy: Affected,
     pub lost_data: bool,
@@ -44,13 +45,6 @@ pub(super) struct TraceEvidence {
     pub first_lapse: Option<FirstMismatch>,
     pub has_counters: bool,
     launches: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Simd {
-    pub started: u64,
-    /// One bit for each slot whose wave has not ended.
-    pub running: u32,
 }
 
 #[derive(Default)]
@@ -72,17 +66,16 @@ pub(super) struct FirstMismatch {
 }
 
 impl FirstMismatch {
-    fn of(wave: &Wave, trace: usize) -> Option<Self> {
+    fn of(end: &WaveEnd<'_>, trace: usize) -> Option<Self> {
         // The end of the trace explains an unfinished instruction.
         let misfit =
-            wave.misfit.filter(|one| wave.ended || one.cause != MisfitCause::Unfinished)?;
-        let mut before = wave.instructions.iter().take(misfit.index);
+            end.misfit.filter(|one| end.has_ended || one.cause != MisfitCause::Unfinished)?;
         Some(Self {
             trace,
-            wave: WaveId::of(wave),
+            wave: WaveId::of(&end.info),
             misfit,
-            category: wave.instructions.get(misfit.index).map(|one| one.category),
-            lapse: misfit.cause == MisfitCause::WrongKind && before.any(|one| one.pc == misfit.pc),
+            category: end.misfit_category,
+            lapse: misfit.cause == MisfitCause::WrongKind && end.misfit_repeats,
         })
     }
 }
@@ -97,15 +90,6 @@ impl Evidence {
         self.launches() > 1 || self.entries.iter().filter(|entry| !entry.is_null()).count() > 1
     }
 
-    /// Whether `key` needs a number of its own, since the run holds another dispatch.
-    pub fn has_dispatch_besides(&self, key: DispatchKey) -> bool {
-        let has_kernel = self.entries.iter().any(|entry| !entry.is_null());
-        // Kernels whose launches the trace does not show cannot be numbered among themselves.
-        let can_be_numbered = key.position != Position::Unknown || key.was_already_running();
-        (self.has_several_dispatches() && can_be_numbered)
-            || (self.has_already_running_waves && has_kernel)
-    }
-
     pub(super) fn launches(&self) -> u32 {
         self.traces.values().map(|trace| trace.launches).max().unwrap_or(0)
     }
@@ -116,48 +100,67 @@ impl Evidence {
     }
 }
 
-impl Fold for Evidence {
-    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        let trace = self.traces.entry(context.trace).or_default();
-        let status = Status::of(wave);
-        trace.waves.add(status);
-        trace.instructions += wave.instructions.len() as u64;
-        trace.unplaced_instructions += unplaced_instructions(wave);
-        self.entries.insert(wave.entry);
-        self.has_already_running_waves |=
-            DispatchKey::of_launch(wave.dispatch, wave.entry).was_already_running();
-        let home = wave.entry.code_object;
-        let targets = wave.anchors.iter().map(|anchor| anchor.pc);
+impl InParts for Evidence {}
+
+impl Consumer for Evidence {
+    type Wave = DispatchKey;
+
+    fn needs(&self) -> Needs {
+        Needs::ENTRIES
+    }
+
+    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<DispatchKey> {
+        Some(start.launch)
+    }
+
+    fn end(&mut self, launch: DispatchKey, end: &WaveEnd<'_>, context: &Context<'_>) {
+        let (trace, wave) = (self.traces.entry(context.trace).or_default(), &end.info);
+        trace.waves.add(wave.status);
+        trace.instructions += wave.entries;
+        trace.unplaced_instructions += end.unplaced_entries;
+        self.entries.insert(launch.entry);
+        self.has_already_running_waves |= launch.was_already_running();
+        let (home, targets) =
+            (launch.entry.code_object, end.anchors.iter().map(|anchor| anchor.pc));
         self.targets
             .extend(targets.filter(|pc| home == CodeObjectId::NONE || pc.code_object != home));
-        if !wave.ended {
+        if !end.has_ended {
             trace.cut.add(wave);
         }
-        let first_misfit = FirstMismatch::of(wave, context.trace);
+        let first_misfit = FirstMismatch::of(end, context.trace);
         trace.first_lapse = earlier(trace.first_lapse, first_misfit.filter(|one| one.lapse));
-        if wave.lost_data {
+        if end.lost_data {
             trace.lossy.add(wave);
-        } else if status != Status::NoInstructions {
+        } else if wave.status != Status::NoInstructions {
             let misfitting = u64::from(first_misfit.is_some());
             let seen = KernelEvidence { fitting: 1 - misfitting, misfitting, first_misfit };
-            self.kernels.entry(wave.entry).or_default().merge(seen);
+            self.kernels.entry(launch.entry).or_default().merge(seen);
         }
     }
 
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
+    fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
         let trace = self.traces.entry(context.trace).or_default();
-        match record {
-            Record::Occupancy(batch) => {
-                batch.iter().for_each(|one| trace.occupancy(one));
-                self.entries.extend(batch.iter().filter(|one| one.start).map(|one| one.pc));
+        match *event {
+            Event::Start { wave, .. } => {
+                *trace.simds.entry((wave.place.cu, wave.place.simd)).or_default() += 1;
+                self.entries.insert(wave.launch.entry);
             }
-            Record::Event(&Event { kind: EventKind::PacketLoss, time, offset, .. }) => {
+            Event::End { ending: Ending::Cut, .. } => trace.unfinished += 1,
+            Event::End { wave, .. } if wave.begin.is_none() => {
+                trace.simds.entry((wave.place.cu, wave.place.simd)).or_default();
+            }
+            Event::Launch { .. } => trace.launches = trace.launches.saturating_add(1),
+            Event::Other(Record::Event(&sqtt::Event {
+                kind: EventKind::PacketLoss,
+                time,
+                offset,
+                ..
+            })) => {
                 trace.losses += 1;
                 trace.first_loss.get_or_insert((time, offset));
             }
-            Record::Counters(_) => trace.has_counters = true,
-            Record::DataLost => trace.lost_data = true,
-            Record::Dispatch(_) => trace.launches = trace.launches.saturating_add(1),
+            Event::Other(Record::Counters(_)) => trace.has_counters = true,
+            Event::Other(Record::DataLost) => trace.lost_data = true,
             _ => {}
         }
     }
@@ -178,15 +181,7 @@ impl Fold for Evidence {
 impl TraceEvidence {
     /// The waves on any compute unit whose end the trace lacks.
     pub fn running(&self) -> u64 {
-        let slots = self.simds.values().map(|simd| u64::from(simd.running.count_ones()));
-        slots.sum::<u64>().max(self.cut.count)
-    }
-
-    fn occupancy(&mut self, record: &Occupancy) {
-        let simd = self.simds.entry((record.place.cu, record.place.simd)).or_default();
-        let slot = 1 << (record.place.slot % 32);
-        simd.started += u64::from(record.start);
-        simd.running = if record.start { simd.running | slot } else { simd.running & !slot };
+        self.unfinished.max(self.cut.count)
     }
 
     /// Only one of the two has seen the records that are not waves.
@@ -197,6 +192,7 @@ impl TraceEvidence {
         self.cut.merge(other.cut);
         self.lossy.merge(other.lossy);
         self.simds.extend(other.simds);
+        self.unfinished += other.unfinished;
         self.lost_data |= other.lost_data;
         self.losses += other.losses;
         self.first_loss = self.first_loss.or(other.first_loss);

@@ -1,6 +1,6 @@
 //! Whether a capture is sound; if not, where, why, and what to change.
 //!
-//! [`Evidence`] is a fold that can run beside any other. Its [`judge`](Evidence::judge) gives the
+//! [`Evidence`] is a consumer that can run beside any other. Its [`judge`](Evidence::judge) gives the
 //! diagnostics of one run, and [`Health`] gathers those of a capture.
 
 mod choices;
@@ -20,7 +20,8 @@ use std::collections::HashSet;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use wavesight_capture::{ByDispatch, Capture, Run, Selection, TraceOutcome};
+use wavesight_capture::{Capture, Run, Selection, Sources, TraceOutcome};
+use wavesight_model::{Filter, Pass, Reader, RunModel, Scope, ScopeError};
 
 use self::choices::Visited;
 pub use self::diagnostic::{Diagnostic, Kind, Severity, WaveId};
@@ -53,21 +54,48 @@ pub struct Health {
     visited: Visited,
 }
 
-/// Decodes the selected runs only to check them. With `list_waves`, also gives each wave's status.
-pub fn run(capture: &Capture, selection: &Selection, list_waves: bool) -> (Health, Vec<WaveRow>) {
+/// Decodes the runs of `scope` once, only to check the traces that hold any of it. With
+/// `list_waves`, it also gives the status of each wave in the scope.
+pub fn run(
+    capture: &Capture,
+    scope: &Scope,
+    list_waves: bool,
+) -> Result<(Health, Vec<WaveRow>), ScopeError> {
+    let selection = &scope.dispatches;
     let runs = capture.runs().par_iter().filter(|run| selection.may_include(run));
-    let (checks, waves): (Vec<_>, Vec<_>) = runs
-        .map(|run| {
-            let list =
-                || list_waves.then(|| ByDispatch::new(selection, &WaveList::default).pooled());
-            let folded = run.fold(|| (Evidence::default(), list()));
-            let (evidence, lists) = folded.fold;
-            let lists = lists.into_iter().flat_map(|lists| lists.into_folds().into_values());
-            (evidence.judge(run, &folded.traces, selection), waves::rows(lists, &folded.traces))
-        })
-        .unzip();
-    let checks = checks.into_iter().flatten().chain([copied_runs(capture, selection)]);
-    (Health::of(capture, checks), waves.into_iter().flatten().collect())
+    let each = runs.map(|run| {
+        let (pass, is_whole) = (Pass::first(run, selection), scope.takes_whole_dispatches());
+        let make = || {
+            (
+                Evidence::default(),
+                (list_waves.then(WaveList::default), (!is_whole).then(Reader::default)),
+            )
+        };
+        let ((evidence, (list, reader)), traces) = pass.in_parts(make);
+        let model = reader.map(|reader| {
+            RunModel::new(
+                (run, &pass),
+                (reader, traces.clone()),
+                Default::default(),
+                &mut Sources::default(),
+            )
+        });
+        let filter =
+            model.as_ref().map(|model| Filter::new(model, scope, &model.dispatches)).transpose();
+        let health = evidence.judge_engines(run, &traces, selection, |engine| {
+            filter.iter().flatten().all(|filter| filter.takes_engine(engine))
+        })?;
+        Some(filter.map(|filter| {
+            (health, list.map(|list| list.rows(&traces, filter.as_ref())).unwrap_or_default())
+        }))
+    });
+    let results: Vec<_> = each.flatten_iter().collect();
+    ScopeError::of_all(&results).map_or(Ok(()), Err)?;
+    let (checks, waves): (Vec<_>, Vec<_>) = results.into_iter().flatten().unzip();
+    Ok((
+        Health::of(capture, checks.into_iter().chain([copied_runs(capture, selection)])),
+        waves.concat(),
+    ))
 }
 
 /// A note on each selected run that is a copy of another.
@@ -139,6 +167,17 @@ impl Evidence {
         traces: &[TraceOutcome],
         selection: &Selection,
     ) -> Option<Health> {
+        self.judge_engines(run, traces, selection, |_| true)
+    }
+
+    /// The same for the traces of the engines that it `takes`.
+    fn judge_engines(
+        &self,
+        run: &Run,
+        traces: &[TraceOutcome],
+        selection: &Selection,
+        takes: impl Fn(u32) -> bool,
+    ) -> Option<Health> {
         let selected = |entry| selection.includes_kernel(entry, run.code());
         let any_selected = selection.kernel.is_none() || self.entries.iter().copied().any(selected);
         let has_dispatch =
@@ -152,7 +191,7 @@ impl Evidence {
         health.findings.extend(run.doubts().iter().map(damage::of_fault));
         let has_complete_wave = (0..traces.len()).any(|index| self.trace(index).waves.complete > 0);
         let mut garbage = Vec::new();
-        for (index, outcome) in traces.iter().enumerate() {
+        for (index, outcome) in traces.iter().enumerate().filter(|(_, it)| takes(it.engine)) {
             let seen = self.trace(index);
             // A second look costs time, so only a trace that gives cause for doubt gets one.
             let is_suspect = seen.waves.complete == 0
@@ -179,6 +218,7 @@ impl Evidence {
         }
         health.findings.extend(code::of_v2(run));
         health.findings.extend(code::diagnostics(run, traces, self, &garbage));
+        health.findings.retain(|finding| finding.engine.is_none_or(&takes));
         damage::blame_earlier_damage(&mut health.findings);
         Some(health.conclude())
     }

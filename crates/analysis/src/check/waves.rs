@@ -1,8 +1,9 @@
 //! Every traced wave with its status.
 
 use serde::Serialize;
-use wavesight_capture::{Context, Fold, TraceOutcome};
-use wavesight_sqtt::{Cycle, Wave};
+use wavesight_capture::{Context, TraceOutcome};
+use wavesight_model::{Consumer, Filter, InParts, Needs, WaveEnd, WaveInfo, WaveStart};
+use wavesight_sqtt::Cycle;
 
 use super::WaveId;
 use crate::Status;
@@ -29,21 +30,23 @@ pub struct WaveRow {
 }
 
 /// Each wave with the index of its trace.
+/// The selected waves, each with the index of its trace.
 #[derive(Default)]
-pub(super) struct WaveList(Vec<(usize, WaveRow)>);
+pub(super) struct WaveList(Vec<(usize, WaveInfo)>);
 
-impl Fold for WaveList {
-    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        let row = WaveRow {
-            file: String::new(),
-            engine: context.engine,
-            byte_offset: wave.offset,
-            id: WaveId::of(wave),
-            end_cycle: wave.end.max(wave.begin),
-            instructions: wave.instructions.len() as u64,
-            status: Status::of(wave),
-        };
-        self.0.push((context.trace, row));
+impl Consumer for WaveList {
+    type Wave = ();
+
+    fn needs(&self) -> Needs {
+        Needs::ENTRIES
+    }
+
+    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<()> {
+        start.in_scope.then_some(())
+    }
+
+    fn end(&mut self, (): (), end: &WaveEnd<'_>, context: &Context<'_>) {
+        self.0.push((context.trace, end.info));
     }
 
     fn merge(&mut self, other: Self) {
@@ -51,13 +54,28 @@ impl Fold for WaveList {
     }
 }
 
-/// The waves of `lists`, by trace and then as they began.
-pub(super) fn rows(lists: impl Iterator<Item = WaveList>, traces: &[TraceOutcome]) -> Vec<WaveRow> {
-    let mut rows: Vec<_> = lists.flat_map(|list| list.0).collect();
-    rows.sort_by_key(|(trace, row)| (*trace, row.byte_offset, row.id));
-    let named = |(trace, row): (usize, _)| WaveRow {
-        file: traces[trace].path.display().to_string(),
-        ..row
-    };
-    rows.into_iter().map(named).collect()
+impl InParts for WaveList {}
+
+impl WaveList {
+    /// Those that `filter` takes, or all of them, in the order of their traces.
+    pub fn rows(mut self, traces: &[TraceOutcome], filter: Option<&Filter<'_>>) -> Vec<WaveRow> {
+        if let Some(filter) = filter {
+            let taken = filter.dispatches().flat_map(|one| &one.waves);
+            let taken = std::collections::HashSet::<_>::from_iter(
+                taken.map(|wave| (wave.engine, WaveId::of(wave))),
+            );
+            self.0.retain(|(_, wave)| taken.contains(&(wave.engine, WaveId::of(wave))));
+        }
+        self.0.sort_by_key(|(trace, wave)| (*trace, wave.byte_offset, WaveId::of(wave)));
+        let row = |(trace, wave): (usize, WaveInfo)| WaveRow {
+            file: traces[trace].path.display().to_string(),
+            engine: wave.engine,
+            byte_offset: wave.byte_offset,
+            id: WaveId::of(&wave),
+            end_cycle: wave.end.max(wave.begin),
+            instructions: wave.entries,
+            status: wave.status,
+        };
+        self.0.into_iter().map(row).collect()
+    }
 }

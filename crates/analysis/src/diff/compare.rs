@@ -11,7 +11,7 @@ use super::noise::{Change, Estimate};
 use super::places::{KindChange, LineChange, PlaceChange, Places};
 use super::verdict::{Judgement, TimeChange, TimeVerdict};
 use super::work::{self, Work};
-use crate::{Costs, DispatchReport, Entry, Pipe, Split, Time, fraction};
+use crate::{DispatchSummary, Entry, Pipe, Profile, Split, Time, fraction};
 
 /// A kernel in both captures. Its time is that of all its launches, and the figures per wave are
 /// those of a typical one. Lists of changes have the greatest first, and omit what is equal.
@@ -31,6 +31,8 @@ pub struct Comparison {
     /// How its launches divide the work among waves differently. If they do, no figure per wave has
     /// a verdict.
     pub launch_differences: Vec<String>,
+    /// Whether the scope takes anything of both. If not, the figures per wave say nothing.
+    pub is_in_scope: bool,
     /// Mean wave life. It is not a time: it falls when each wave does less.
     pub wave_life_cycles: Estimate,
     /// The parts of wave life.
@@ -77,7 +79,7 @@ pub struct Side {
     pub lds_bytes: Option<u32>,
     /// The most waves that one SIMD held at once.
     pub peak_waves_per_simd: Option<u32>,
-    /// The dispatches that it stands for, as indexes into those of its capture's report. The one
+    /// The dispatches that it stands for, as indexes into those of its capture. The one
     /// with the typical launch is first.
     #[serde(skip)]
     pub indexes: Vec<usize>,
@@ -118,24 +120,24 @@ pub struct EntryChange {
 }
 
 impl Side {
-    /// `report` is that of the typical launch of `group`.
-    pub(super) fn of(group: &Group<'_>, report: &DispatchReport) -> Self {
-        let (occupancy, typical) = (report.occupancy.as_ref(), group.typical().index);
+    /// `summary` is that of the typical launch of `group`.
+    pub(super) fn of(group: &Group<'_>, summary: &DispatchSummary) -> Self {
+        let typical = group.typical().index;
         let mut others = BTreeSet::from_iter(group.members.iter().map(|member| member.index));
         others.remove(&typical);
         Self {
-            dispatch: report.dispatch.clone(),
-            kernel: report.kernel.clone(),
-            target: report.target.clone(),
+            dispatch: summary.number.clone(),
+            kernel: summary.kernel.clone(),
+            target: summary.target.clone(),
             time: group.time(),
             indexes: [typical].into_iter().chain(others).collect(),
-            measured_waves: report.costs.measured_waves,
-            workgroups: report.costs.workgroups.len() as u64,
-            complete: report.waves_by_status.complete > 0,
-            instructions_per_wave: fraction(report.instructions, report.waves),
-            vgprs: occupancy.and_then(|one| one.resources.vgprs),
-            lds_bytes: occupancy.and_then(|one| one.resources.lds_bytes),
-            peak_waves_per_simd: occupancy.map(|one| one.peak_waves_per_simd),
+            measured_waves: summary.measured_waves,
+            workgroups: summary.workgroups,
+            complete: summary.counts.complete > 0,
+            instructions_per_wave: fraction(summary.instructions, summary.waves()),
+            vgprs: summary.resources.vgprs,
+            lds_bytes: summary.resources.lds_bytes,
+            peak_waves_per_simd: summary.peak_waves_per_simd,
         }
     }
 }
@@ -147,15 +149,15 @@ impl Comparison {
         judgement: Judgement,
         top: usize,
     ) -> Self {
-        let [before, after] = work.map(|side| side.report);
-        let costs = [&before.costs, &after.costs];
+        let [before, after] = work.map(|side| side.summary);
+        let costs = work.map(|side| side.part);
         let lives = costs.map(|costs| fraction(costs.wave_cycles, costs.measured_waves));
         let [old_groups, new_groups] = costs.map(|costs| {
             Vec::from_iter(costs.workgroups.iter().map(|group| (group.waves, group.wave_cycles)))
         });
         let loops = loops::pair(costs);
         let Places { mut instructions, mut kinds, mut lines } = Places::of(costs, &loops);
-        if before.hotspots_from_listing || after.hotspots_from_listing {
+        if costs.iter().any(|costs| costs.recorded.is_some()) {
             // Those totals are of more waves than the measured ones.
             (instructions, kinds, lines) = Default::default();
         }
@@ -174,9 +176,12 @@ impl Comparison {
             Vec::from_iter(loops.iter().take(top).map(|&pair| LoopChange::of(costs, pair)));
         let Judgement { time, verdict, reason } = judgement;
         let is_judged = time.noise.is_some();
+        let is_in_scope = work
+            .iter()
+            .all(|side| side.part.measured_waves > 0 || side.profile.measured_waves == 0);
         let launch_differences =
             if is_judged { work::launch_differences(work) } else { Vec::new() };
-        if !is_judged || !launch_differences.is_empty() {
+        if !is_judged || !is_in_scope || !launch_differences.is_empty() {
             let periods = loops.iter_mut().filter_map(|one| one.period_cycles.as_mut());
             periods.chain([&mut wave_life_cycles]).for_each(Estimate::withdraw_verdict);
         }
@@ -187,6 +192,7 @@ impl Comparison {
             reason,
             time_cycles: time,
             launch_differences,
+            is_in_scope,
             wave_life_cycles,
             split,
             loops,
@@ -206,7 +212,7 @@ impl Comparison {
 }
 
 impl PipeChange {
-    fn of(costs: [&Costs; 2], pipe: impl Fn(&Costs) -> Option<&Pipe>) -> Option<Self> {
+    fn of(costs: [&Profile; 2], pipe: impl Fn(&Profile) -> Option<&Pipe>) -> Option<Self> {
         let pipes = [pipe(costs[0])?, pipe(costs[1])?];
         let ledger = Entry::ALL.iter().map(|&entry| EntryChange {
             entry,
@@ -218,11 +224,11 @@ impl PipeChange {
     }
 }
 
-fn per_wave(costs: [&Costs; 2], sums: [u64; 2]) -> Change {
+fn per_wave(costs: [&Profile; 2], sums: [u64; 2]) -> Change {
     Change::of([0, 1].map(|side| fraction(sums[side], costs[side].measured_waves)))
 }
 
-fn parts(costs: [&Costs; 2]) -> Vec<PartChange> {
+fn parts(costs: [&Profile; 2]) -> Vec<PartChange> {
     let flat = |split: &Split| {
         let states = [
             ("issuing", split.issuing.parts()),

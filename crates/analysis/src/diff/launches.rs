@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::{Subject, kernels};
-use crate::time::{Launch, median};
-use crate::{DispatchReport, Time};
+use crate::{DispatchSummary, Time};
+use wavesight_model::{Launch, median};
 
 /// Launches of one size differ by chance in their waves per engine, by this fraction and by one
 /// workgroup.
@@ -24,7 +24,7 @@ pub(super) struct Group<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Member<'a> {
     /// The dispatch that it is, or that pools it.
-    pub report: &'a DispatchReport,
+    pub summary: &'a DispatchSummary,
     /// The index of that dispatch in its capture's report.
     pub index: usize,
     /// `None` if the capture does not show when its waves began and ended.
@@ -38,19 +38,17 @@ impl Member<'_> {
 
     /// What tells apart kernels that share a name.
     fn version(&self) -> (&str, Option<u64>, Option<u32>) {
-        let vgprs = self.report.occupancy.as_ref().and_then(|one| one.resources.vgprs);
-        (&self.report.target, self.report.code_hash, vgprs)
+        (&self.summary.target, self.summary.code_hash, self.summary.resources.vgprs)
     }
 
     pub fn is_traced(&self) -> bool {
-        self.report.costs.measured_waves > 0 && self.launch.is_none_or(|launch| launch.is_traced)
+        self.summary.measured_waves > 0 && self.launch.is_none_or(|launch| launch.is_traced)
     }
 
     /// Whether the two launched clearly different numbers of waves.
     pub fn differs_in_size(&self, other: &Self) -> bool {
         let workgroup_waves = [self, other].map(|member| {
-            let needs =
-                member.report.occupancy.as_ref().map(|one| one.resources).unwrap_or_default();
+            let needs = member.summary.resources;
             let waves = |threads: u32| threads.div_ceil(needs.wave_size.unwrap_or(32).max(1));
             f64::from(needs.workgroup_size.map_or(USUAL_MOST_WORKGROUP_WAVES, waves))
         });
@@ -114,26 +112,25 @@ impl<'a> Group<'a> {
 }
 
 /// The launches of each kernel, in the order in which the kernels first ran.
-fn by_kernel(subject: Subject<'_>) -> (Vec<String>, Vec<Group<'_>>) {
-    let Subject { capture, selection, dispatches, .. } = subject;
+fn by_kernel(Subject { dispatches, copies, .. }: Subject<'_>) -> (Vec<String>, Vec<Group<'_>>) {
     let (mut names, mut groups, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
-    for (index, report) in dispatches.iter().enumerate() {
+    for (index, summary) in dispatches.iter().enumerate() {
         // The check has a finding about these, and they belong to no kernel that is known.
-        if report.key.was_already_running() && dispatches.len() > 1 {
+        if summary.key.was_already_running() && dispatches.len() > 1 {
             continue;
         }
         // A copy of a run is no second sample of its time.
-        if capture.original_of(report.run).is_some_and(|run| selection.may_include(run)) {
+        if copies[index] {
             continue;
         }
-        let number = *numbers.entry(&report.kernel).or_insert_with(|| {
-            names.push(report.kernel.clone());
+        let number = *numbers.entry(&summary.kernel).or_insert_with(|| {
+            names.push(summary.kernel.clone());
             groups.push(Group { members: Vec::new(), variants: 1 });
             groups.len() - 1
         });
         let launches =
-            report.launches.iter().map(Some).chain(report.launches.is_empty().then_some(None));
-        groups[number].members.extend(launches.map(|launch| Member { report, index, launch }));
+            summary.launches.iter().map(Some).chain(summary.launches.is_empty().then_some(None));
+        groups[number].members.extend(launches.map(|launch| Member { summary, index, launch }));
     }
     (names, groups)
 }

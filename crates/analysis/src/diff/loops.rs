@@ -9,7 +9,7 @@ use wavesight_capture::SourceFrame;
 use super::instructions::mnemonic;
 use super::noise::{Estimate, Group};
 use super::{Pair, with_unpaired};
-use crate::{Costs, Loop, fraction};
+use crate::{Loop, Profile, fraction};
 
 /// The share of their instruction mix that two loops must have in common.
 const LEAST_LIKENESS: f64 = 0.4;
@@ -50,10 +50,10 @@ pub struct LoopSide {
 }
 
 impl LoopChange {
-    pub(super) fn of(costs: [&Costs; 2], (old, new): Pair) -> Self {
+    pub(super) fn of(costs: [&Profile; 2], (old, new): Pair) -> Self {
         let [old, new] = [(costs[0], old), (costs[1], new)]
             .map(|(costs, index)| index.map(|index| (costs, &costs.loops[index])));
-        let side = |(costs, of): (&Costs, &Loop)| LoopSide {
+        let side = |(costs, of): (&Profile, &Loop)| LoopSide {
             header: of.header,
             source: of.source.clone(),
             iterations_per_wave: fraction(of.iterations, costs.measured_waves),
@@ -61,12 +61,15 @@ impl LoopChange {
             cycles_per_wave: fraction(of.cycles, costs.measured_waves),
             pipe_utilisation: of.pipe_utilisation,
         };
-        let periods = |(costs, of): (&Costs, &Loop)| -> (f64, Vec<Group>) {
-            let sums = costs.workgroups.iter().flat_map(|group| &group.periods);
-            let sums = sums.filter(|sum| sum.header == of.pc).map(|sum| (sum.count, sum.cycles));
+        let periods = |(costs, of): (&Profile, &Loop)| -> (f64, Vec<Group>) {
+            let sums = costs.workgroups.iter().filter_map(|group| group.periods.get(&of.id));
+            let sums = sums.map(|sum| (sum.count, sum.cycles));
             (of.period_cycles.mean, sums.collect())
         };
-        let both = old.map(periods).zip(new.map(periods));
+        let both = old
+            .map(periods)
+            .zip(new.map(periods))
+            .filter(|(old, new)| !old.1.is_empty() && !new.1.is_empty());
         Self {
             before: old.map(side),
             after: new.map(side),
@@ -82,19 +85,19 @@ struct Signature<'a> {
     mix: BTreeMap<&'a str, f64>,
 }
 
-fn signatures(costs: &Costs) -> Vec<Signature<'_>> {
+fn signatures(costs: &Profile) -> Vec<Signature<'_>> {
     let loops = costs.loops.iter().enumerate().take(MOST_ALIGNED);
     let signature = |(index, of)| Signature { index, of, mix: BTreeMap::new() };
-    let mut by_pc = BTreeMap::from_iter(loops.map(signature).map(|one| (one.of.pc, one)));
-    for row in &costs.hotspots {
+    let mut by_id = BTreeMap::from_iter(loops.map(signature).map(|one| (one.of.id, one)));
+    for row in &costs.rows {
         for header in &row.loops {
-            if let Some(Signature { of, mix, .. }) = by_pc.get_mut(header) {
+            if let Some(Signature { of, mix, .. }) = by_id.get_mut(header) {
                 let share = fraction(row.hits, of.instructions);
                 *mix.entry(mnemonic(&row.spot.instruction)).or_default() += share;
             }
         }
     }
-    by_pc.into_values().collect()
+    by_id.into_values().collect()
 }
 
 fn likeness(old: &Signature<'_>, new: &Signature<'_>) -> f64 {
@@ -108,7 +111,7 @@ fn likeness(old: &Signature<'_>, new: &Signature<'_>) -> f64 {
 }
 
 /// The pairing that keeps the loops in their order and has the greatest likeness in all.
-pub(super) fn pair([before, after]: [&Costs; 2]) -> Vec<Pair> {
+pub(super) fn pair([before, after]: [&Profile; 2]) -> Vec<Pair> {
     let (old, new) = (signatures(before), signatures(after));
     let is_only_choice = old.len() == 1 && new.len() == 1;
     let worth = |i: usize, j: usize| {

@@ -11,27 +11,27 @@ mod launches;
 mod loops;
 mod noise;
 mod places;
-mod subject;
+
 mod verdict;
 mod work;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_capture::{Capture, Selection};
+use wavesight_capture::DispatchKey;
 
 pub use self::compare::{Comparison, EntryChange, PartChange, PipeChange, Side};
 use self::launches::Group;
 pub use self::loops::{LoopChange, LoopSide};
 pub use self::noise::{Change, Estimate, Verdict};
 pub use self::places::{KindChange, LineChange, PlaceChange};
-pub(crate) use self::subject::Subject;
+
 pub use self::verdict::{Gate, TimeChange, TimeVerdict};
 use self::work::Work;
-use crate::DispatchReport;
 use crate::check::Health;
-use crate::survey::Survey;
+use crate::{DispatchAnalysis, DispatchSummary, Profile};
 
 /// The result of `wavesight diff`.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -41,6 +41,9 @@ pub struct Diff {
     pub check_before: Health,
     /// Whether the second can.
     pub check_after: Health,
+    /// What the figures per wave are limited to, in words; null for whole dispatches. Times and
+    /// verdicts are of whole dispatches in any case.
+    pub scope: Option<String>,
     /// The kernels that both have, with the most time in the first capture first.
     pub dispatches: Vec<Comparison>,
     /// The kernels of the first capture that have no counterpart.
@@ -49,15 +52,32 @@ pub struct Diff {
     pub only_after: Vec<Side>,
 }
 
-impl Diff {
-    /// Compares the selected dispatches, and lists the `top` greatest changes of each sort.
-    pub fn of(before: (&Capture, &Selection), after: (&Capture, &Selection), top: usize) -> Self {
-        let survey = |(capture, selection)| Survey::of(capture, selection);
-        let (before, after) = rayon::join(|| survey(before), || survey(after));
-        Self::between([before.0.subject(&before.1), after.0.subject(&after.1)], top)
-    }
+/// One of the two captures.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// The verdict on it.
+    pub check: &'a Health,
+    /// Whether it has files that could not even be given to a run.
+    pub has_faults: bool,
+    /// Its selected dispatches.
+    pub dispatches: &'a [DispatchSummary],
+    /// For each of those, whether its run is a copy of another selected one.
+    pub copies: &'a [bool],
+}
 
-    pub(crate) fn between(subjects: [Subject<'_>; 2], top: usize) -> Self {
+/// A single launch, with the index of the dispatch that it is, or that pools it.
+pub type LaunchRef = (usize, DispatchKey);
+
+impl Diff {
+    /// Compares the dispatches of two captures, and lists the `top` greatest changes of each sort.
+    ///
+    /// `analyse` gives the figures of the launches that stand for the kernels of one side, 0 or 1.
+    /// A pair is left out if it has none for one of them, as when its files have changed.
+    pub fn between(
+        subjects: [Subject<'_>; 2],
+        analyse: impl Fn(usize, &[LaunchRef]) -> Vec<Option<Arc<DispatchAnalysis>>> + Sync,
+        top: usize,
+    ) -> Self {
         let mut pairing = launches::pair(subjects);
         let cycles =
             |group: &Group<'_>| group.launches().map(|it| u128::from(it.cycles)).sum::<u128>();
@@ -65,21 +85,31 @@ impl Diff {
 
         let typical = [0, 1]
             .map(|side| Vec::from_iter(pairing.pairs.iter().map(|pair| pair[side].typical())));
-        let in_full = |side: usize| subjects[side].in_full(&typical[side]);
-        let reports = <[_; 2]>::from(rayon::join(|| in_full(0), || in_full(1)));
-        let has_faults = subjects.map(|subject| !subject.capture.faults().is_empty());
-        let dispatches = pairing.pairs.iter().enumerate().map(|(nth, groups)| {
-            let work =
-                [0, 1].map(|side| Work { member: typical[side][nth], report: &reports[side][nth] });
-            Comparison::of(groups, work, verdict::judge(groups, work, has_faults), top)
+        let analyse = |side: usize| {
+            let launches = typical[side]
+                .iter()
+                .map(|one| (one.index, one.launch.map_or(one.summary.key, |it| it.key)));
+            analyse(side, &Vec::from_iter(launches))
+        };
+        let (before, after) = rayon::join(|| analyse(0), || analyse(1));
+        let has_faults = subjects.map(|subject| subject.has_faults);
+        let dispatches = pairing.pairs.iter().enumerate().filter_map(|(nth, groups)| {
+            let analyses = [before[nth].as_ref()?, after[nth].as_ref()?];
+            let work = [0, 1].map(|side| {
+                let DispatchAnalysis { summary, profile, .. } =
+                    &**analyses[side].whole.as_ref().unwrap_or(analyses[side]);
+                Work { member: typical[side][nth], summary, profile, part: &analyses[side].profile }
+            });
+            Some(Comparison::of(groups, work, verdict::judge(groups, work, has_faults), top))
         });
         let [only_before, only_after] = pairing.alone.each_ref().map(|groups| {
-            groups.iter().map(|group| Side::of(group, group.typical().report)).collect()
+            groups.iter().map(|group| Side::of(group, group.typical().summary)).collect()
         });
         let [check_before, check_after] = subjects.map(|subject| subject.check.clone());
         Self {
             check_before,
             check_after,
+            scope: None,
             dispatches: dispatches.collect(),
             only_before,
             only_after,
@@ -88,9 +118,8 @@ impl Diff {
 }
 
 /// Every executed instruction of two dispatches, with its counterpart if it has one.
-pub(crate) fn align(before: &DispatchReport, after: &DispatchReport) -> Vec<PlaceChange> {
-    let costs = [&before.costs, &after.costs];
-    places::Places::of(costs, &loops::pair(costs)).instructions
+pub fn align(profiles: [&Profile; 2]) -> Vec<PlaceChange> {
+    places::Places::of(profiles, &loops::pair(profiles)).instructions
 }
 
 /// An index into the first of two lists, one into the second, or both if they correspond.

@@ -6,7 +6,7 @@ use std::f64::consts::FRAC_PI_2;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::time::median;
+use wavesight_model::median;
 
 /// Single launches of one kernel differ by up to this fraction of their time.
 const SINGLE_LAUNCH_NOISE: f64 = 0.03;

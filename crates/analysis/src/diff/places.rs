@@ -1,25 +1,26 @@
 //! Where cycles appeared or vanished: by instruction, by kind of instruction and by source line.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::SourceFrame;
-use wavesight_sqtt::Pc;
+use wavesight_model::LoopId;
 
 use super::Pair;
 use super::instructions::{self, Item, Line, line, mnemonic};
 use super::noise::Change;
-use crate::{Costs, InstructionCost, Spot, fraction};
+use crate::{InstructionRef, Profile, RowCost, fraction};
 
 /// An instruction in both captures, or in one.
 #[derive(Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PlaceChange {
     /// Null if the instruction is new.
-    pub before: Option<Spot>,
+    pub before: Option<Arc<InstructionRef>>,
     /// Null if it is gone.
-    pub after: Option<Spot>,
+    pub after: Option<Arc<InstructionRef>>,
     /// The cycles that it owns.
     pub cycles_per_wave: Change,
     /// Its executions.
@@ -58,15 +59,15 @@ pub(super) struct Places {
 }
 
 impl Places {
-    pub fn of(costs: [&Costs; 2], loops: &[Pair]) -> Self {
+    pub fn of(costs: [&Profile; 2], loops: &[Pair]) -> Self {
         let rows = costs.map(|costs| {
-            let mut rows = Vec::from_iter(&costs.hotspots);
+            let mut rows = Vec::from_iter(&costs.rows);
             rows.sort_by_key(|row| row.spot.pc);
             rows
         });
         let paired = Vec::from_iter(loops.iter().filter_map(|pair| Some([pair.0?, pair.1?])));
         let [old, new] = [0, 1].map(|side| {
-            let headers = paired.iter().map(|pair| costs[side].loops[pair[side]].pc);
+            let headers = paired.iter().map(|pair| costs[side].loops[pair[side]].id);
             items(&rows[side], &headers.zip(1..).collect())
         });
         let moved = instructions::moved_lines(&old, &new);
@@ -119,7 +120,7 @@ impl Places {
 }
 
 /// Each row in the region of the innermost loop around it that has a counterpart.
-fn items<'a>(rows: &[&'a InstructionCost], regions: &HashMap<Pc, usize>) -> Vec<Item<'a>> {
+fn items<'a>(rows: &[&'a RowCost], regions: &HashMap<LoopId, usize>) -> Vec<Item<'a>> {
     let items = rows.iter().map(|row| Item {
         text: &row.spot.instruction,
         source: row.spot.source.first(),

@@ -7,7 +7,7 @@ use super::launches::Group;
 use super::noise::{self, Change};
 use super::work::{self, Work};
 use super::{Comparison, Diff, Side};
-use crate::time::{Time, median};
+use wavesight_model::{Time, median};
 
 /// Two times are the same only if their noise is at most this fraction of the first.
 const MOST_NOISE_FOR_SAME: f64 = 0.05;
@@ -78,11 +78,11 @@ pub(super) fn judge(
         reason: Some(reason),
     };
 
-    if let Some(reason) = work::other_gpu(work.map(|side| side.report)) {
+    if let Some(reason) = work::other_gpu(work.map(|side| side.summary)) {
         return unjudged(TimeVerdict::NotComparable, reason);
     }
     let is_damaged = [0, 1].map(|side| {
-        has_faults[side] || groups[side].members.iter().any(|member| member.report.is_damaged)
+        has_faults[side] || groups[side].members.iter().any(|member| member.summary.is_damaged)
     });
     let flaws =
         [("A", 0), ("B", 1)].map(|(name, side)| flaw(name, &groups[side], is_damaged[side]));

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use wavesight_isa::{Gpu, Semantics, Unit};
+use wavesight_isa::Unit;
 
 use super::instructions::mnemonic;
 use super::launches::Member;
-use crate::{DispatchReport, fraction};
+use crate::{DispatchSummary, Profile, fraction};
 
 /// Launches whose matrix FLOPs differ by more than this factor solve different problems.
 const MOST_FLOPS_RATIO: f64 = 2.0;
@@ -21,7 +21,10 @@ const MOST_WAVE_INSTRUCTIONS_RATIO: f64 = 2.0;
 #[derive(Clone, Copy)]
 pub(super) struct Work<'a> {
     pub member: Member<'a>,
-    pub report: &'a DispatchReport,
+    pub summary: &'a DispatchSummary,
+    pub profile: &'a Profile,
+    /// The same within the scope, which does not affect the verdict.
+    pub part: &'a Profile,
 }
 
 fn differ([one, other]: [f64; 2], most_ratio: f64) -> bool {
@@ -31,26 +34,19 @@ fn differ([one, other]: [f64; 2], most_ratio: f64) -> bool {
 impl Work<'_> {
     /// `None` if some instruction is not known, or does not say.
     fn matrix_flops_per_wave(&self) -> Option<f64> {
-        let report = self.report;
-        if report.costs.hotspots.is_empty() || report.unplaced_instructions > 0 {
+        if self.profile.rows.is_empty() || self.summary.unplaced_instructions > 0 {
             return None;
         }
-        let (gpu, mut flops) = (report.gpu?, 0.0);
-        for row in &report.costs.hotspots {
-            let semantics = Semantics::of(&row.spot.instruction, gpu);
-            if semantics.unit == Unit::Matrix {
-                // A matrix instruction does the same work in a wave of any size.
-                flops += semantics.flops.of_wave(64)? as f64 * row.hits as f64;
-            }
-        }
-        let waves =
-            if report.hotspots_from_listing { report.waves } else { report.costs.measured_waves };
-        Some(flops / waves.max(1) as f64)
+        let matrix = self.profile.rows.iter().filter(|row| row.semantics.unit == Unit::Matrix);
+        // A matrix instruction does the same work in a wave of any size.
+        let flops =
+            matrix.map(|row| Some(row.semantics.flops.of_wave(64)? as f64 * row.hits as f64));
+        Some(flops.sum::<Option<f64>>()?.abs() / self.profile.row_totals().0.max(1) as f64)
     }
 
     /// Each mnemonic's share of the executed instructions.
     fn mix(&self) -> BTreeMap<&str, f64> {
-        let rows = &self.report.costs.hotspots;
+        let rows = &self.profile.rows;
         let all = rows.iter().map(|row| row.hits).sum();
         let mut mix = BTreeMap::new();
         for row in rows {
@@ -61,11 +57,9 @@ impl Work<'_> {
 }
 
 /// Why the two ran on different GPUs, if they did. What is unknown of a GPU is no difference.
-pub(super) fn other_gpu([old, new]: [&DispatchReport; 2]) -> Option<String> {
-    let could_be_one = |(one, other): (Gpu, Gpu)| {
-        old.target == new.target || one.models().any(|model| other.models().any(|it| it == model))
-    };
-    let differ = !old.gpu.zip(new.gpu).is_none_or(could_be_one);
+pub(super) fn other_gpu([old, new]: [&DispatchSummary; 2]) -> Option<String> {
+    let share_a_model = old.gpu.models().any(|model| new.gpu.models().any(|it| it == model));
+    let differ = old.target != new.target && !share_a_model;
     differ.then(|| format!("A ran on {} and B on {}.", old.target, new.target))
 }
 
@@ -106,7 +100,7 @@ pub(super) fn other_problem([old, new]: [Work<'_>; 2]) -> Option<String> {
         });
     }
     let (old_mix, new_mix) = (old.mix(), new.mix());
-    if old.report.kernel == new.report.kernel || old_mix.is_empty() || new_mix.is_empty() {
+    if old.summary.kernel == new.summary.kernel || old_mix.is_empty() || new_mix.is_empty() {
         return None;
     }
     let shared = old_mix.iter().filter_map(|(name, share)| Some(new_mix.get(name)?.min(*share)));
@@ -129,15 +123,13 @@ pub(super) fn launch_differences(sides @ [old, new]: [Work<'_>; 2]) -> Vec<Strin
         let (before, after) = (before.waves_per_engine(), after.waves_per_engine());
         differences.push(format!("{before:.0} → {after:.0} waves on an engine"));
     }
-    if let [Some(before), Some(after)] =
-        sides.map(|side| side.report.occupancy.as_ref()?.resources.workgroup_size)
+    if let [Some(before), Some(after)] = sides.map(|side| side.summary.resources.workgroup_size)
         && before != after
     {
         differences.push(format!("workgroups of {before} → {after} threads"));
     }
     // Waves that share a SIMD with more others live longer, even if the kernel takes less time.
-    if let [Some(before), Some(after)] =
-        sides.map(|side| Some(side.report.occupancy.as_ref()?.peak_waves_per_simd))
+    if let [Some(before), Some(after)] = sides.map(|side| side.summary.peak_waves_per_simd)
         && before != after
     {
         differences.push(format!("{before} → {after} waves on a SIMD"));
@@ -147,7 +139,7 @@ pub(super) fn launch_differences(sides @ [old, new]: [Work<'_>; 2]) -> Vec<Strin
             ("matrix arithmetic", [before, after], MOST_WAVE_FLOPS_RATIO)
         }
         _ => {
-            let each = sides.map(|side| fraction(side.report.instructions, side.report.waves));
+            let each = sides.map(|side| fraction(side.summary.instructions, side.summary.waves()));
             ("instructions", each, MOST_WAVE_INSTRUCTIONS_RATIO)
         }
     };

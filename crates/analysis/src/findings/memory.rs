@@ -2,18 +2,18 @@
 
 use rustc_hash::FxHashMap;
 use wavesight_isa::{Measurement, Operation};
-use wavesight_sqtt::Category;
+use wavesight_model::WaveState;
 
 use super::words::{self, count, mean, number, percent};
 use super::{Case, Finding, Group, Pattern, stalled_part};
-use crate::{Entry, InstructionCost, Memory, Spot, Stalls, WaitLink, fraction};
+use crate::{Entry, InstructionRef, Memory, RowCost, Stalls, WaitLink, fraction};
 
-fn is_load(row: &InstructionCost) -> bool {
+fn is_load(row: &RowCost) -> bool {
     row.semantics.access.is_some_and(|access| access.operation == Operation::Load)
 }
 
 impl<'a> Case<'a> {
-    fn is_scratch(&self, spot: &Spot) -> bool {
+    fn is_scratch(&self, spot: &InstructionRef) -> bool {
         self.scratch.contains(&spot.pc)
     }
 
@@ -68,7 +68,7 @@ pub(super) fn late_load(case: &Case<'_>) -> Option<Finding> {
         case.waits(|it| it.memory == Memory::Vector && !case.is_scratch(&it.load))?;
     let link = links[0];
     let late = count(mean(link.cycles, link.waited_hits), "cycle");
-    let awaited = case.costs.hotspots.iter().find(|row| row.spot.pc == link.load.pc)?;
+    let awaited = case.costs.rows.iter().find(|row| row.spot.pc == link.load.pc)?;
     let (title, advice) = if !is_load(awaited) {
         let advice = "Wait only for what is needed next: order the loads before the stores, or \
                       remove the fence or atomic that forces the wait.";
@@ -118,8 +118,7 @@ pub(super) fn back_pressure(case: &Case<'_>) -> Option<Finding> {
     let worst = group.rows[0];
     let loads = is_load(worst);
     let beside = case.rows.iter().filter(|row| {
-        matches!(row.category, Category::Vmem | Category::Flat)
-            && (is_load(row), &row.loops) == (loads, &worst.loops)
+        row.unit == Some(WaveState::Vmem) && (is_load(row), &row.loops) == (loads, &worst.loops)
     });
     let beside = Vec::from_iter(beside);
     let stalled = beside.iter().map(|row| row.stall_cycles).sum();
@@ -174,7 +173,7 @@ pub(super) fn lds(case: &Case<'_>) -> Option<Finding> {
     let mut stakes = FxHashMap::default();
     waits.iter().for_each(|link| *stakes.entry(link.wait.pc).or_default() += link.ledger_cycles);
     let group = case.group(|row| row.ledger.lds_issue + stakes.get(&row.spot.pc).unwrap_or(&0))?;
-    let accesses = || case.rows.iter().copied().filter(|row| row.category == Category::Lds);
+    let accesses = || case.rows.iter().copied().filter(|row| row.unit == Some(WaveState::Lds));
     let issuing: u64 = accesses().map(|row| row.cycles).sum();
     let waiting: u64 = waits.iter().map(|link| link.cycles).sum();
     let (opcode, hits) = words::commonest(accesses())?;

@@ -10,6 +10,7 @@ mod work;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
@@ -17,8 +18,8 @@ use serde::Serialize;
 use wavesight_isa::{Gpu, Measurement};
 use wavesight_sqtt::Pc;
 
-use crate::loops::Phase;
-use crate::{Costs, Entry, InstructionCost, Occupancy, Pipe, Spot, fraction};
+use crate::{Entry, InstructionRef, Occupancy, Pipe, Profile, RowCost, fraction};
+use wavesight_model::Phase;
 
 /// A pattern that has less of the resident cycles at stake is not worth a kernel engineer's time.
 const MIN_STAKE: f64 = 0.05;
@@ -48,7 +49,7 @@ pub struct Finding {
     /// The pattern in a few words.
     pub title: String,
     /// The costliest instruction that shows it; null if it concerns the whole launch.
-    pub place: Option<Spot>,
+    pub place: Option<Arc<InstructionRef>>,
     /// The resident cycles at stake, by which findings are ranked. Those of two can overlap.
     pub stake_cycles: u64,
     /// The most of the resident cycles, as a fraction, that removing it entirely could save.
@@ -105,7 +106,7 @@ pub enum Pattern {
 
 /// What the rules look at.
 struct Case<'a> {
-    costs: &'a Costs,
+    costs: &'a Profile,
     pipe: &'a Pipe,
     occupancy: Option<&'a Occupancy>,
     /// `None` if it is newer than the tables.
@@ -113,26 +114,26 @@ struct Case<'a> {
     /// The instructions that reach scratch memory.
     scratch: FxHashSet<Pc>,
     /// The instructions that no finding about a whole phase has claimed.
-    rows: Vec<&'a InstructionCost>,
+    rows: Vec<&'a RowCost>,
 }
 
 /// Instructions that share a pattern.
 struct Group<'a> {
     /// By their stake, largest first.
-    rows: Vec<&'a InstructionCost>,
+    rows: Vec<&'a RowCost>,
     stake: u64,
 }
 
 /// The findings of a dispatch, from its untruncated `costs`. `target` names its GPU.
-pub(crate) fn of(costs: &Costs, occupancy: Option<&Occupancy>, target: &str) -> Vec<Finding> {
+pub(crate) fn of(costs: &Profile, occupancy: Option<&Occupancy>, target: &str) -> Vec<Finding> {
     // Without the cycles of every matrix instruction, busy time would be blamed as idle.
-    let usable = |pipe: &&Pipe| pipe.unknown_opcodes.is_empty() && !costs.hotspots.is_empty();
+    let usable = |pipe: &&Pipe| pipe.unknown_opcodes.is_empty() && !costs.rows.is_empty();
     let Some(pipe) = costs.pipe().filter(usable) else { return Vec::new() };
     let gpu = Gpu::from_name(target);
+    let executed = costs.rows.iter().map(|row| (row.spot.pc, row.semantics));
     let scratch =
-        scratch::accesses(costs, gpu, occupancy.and_then(|it| it.resources.scratch_bytes));
-    let mut case =
-        Case { costs, pipe, occupancy, gpu, scratch, rows: costs.hotspots.iter().collect() };
+        scratch::accesses(executed, gpu, occupancy.and_then(|it| it.resources.scratch_bytes));
+    let mut case = Case { costs, pipe, occupancy, gpu, scratch, rows: costs.rows.iter().collect() };
     let matters = |one: &Finding| fraction(one.stake_cycles, pipe.resident_cycles) >= MIN_STAKE;
     let mut findings = Vec::new();
     for phase in [Phase::Before, Phase::After] {
@@ -149,7 +150,7 @@ pub(crate) fn of(costs: &Costs, occupancy: Option<&Occupancy>, target: &str) -> 
 
 impl<'a> Case<'a> {
     /// The instructions to which `stake` gives anything; `None` if there are none.
-    fn group(&self, stake: impl Fn(&InstructionCost) -> u64) -> Option<Group<'a>> {
+    fn group(&self, stake: impl Fn(&RowCost) -> u64) -> Option<Group<'a>> {
         let mut rows = Vec::from_iter(self.rows.iter().copied().filter(|row| stake(row) > 0));
         rows.sort_by_key(|row| Reverse(stake(row)));
         let stake = rows.iter().map(|row| stake(row)).sum();
@@ -214,7 +215,7 @@ impl<'a> Case<'a> {
 }
 
 impl Group<'_> {
-    fn sum(&self, value: impl Fn(&InstructionCost) -> u64) -> u64 {
+    fn sum(&self, value: impl Fn(&RowCost) -> u64) -> u64 {
         self.rows.iter().map(|row| value(row)).sum()
     }
 }
@@ -234,6 +235,6 @@ impl Finding {
 }
 
 /// The part of `cycles`, which are `row`'s, that lies before its issue.
-fn stalled_part(row: &InstructionCost, cycles: u64) -> u64 {
+fn stalled_part(row: &RowCost, cycles: u64) -> u64 {
     (u128::from(cycles) * u128::from(row.stall_cycles) / u128::from(row.cycles.max(1))) as u64
 }

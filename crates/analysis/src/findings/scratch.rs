@@ -1,20 +1,17 @@
 //! Tells which instructions reach scratch memory, where registers spill to.
 
 use rustc_hash::FxHashSet;
-use wavesight_isa::{Gpu, Operation, Space};
+use wavesight_isa::{Gpu, Operation, Semantics, Space};
 use wavesight_sqtt::Pc;
 
-use crate::Costs;
-
-/// The executed instructions that reach scratch memory. The kernel declares `scratch_bytes` of it.
+/// Those of the `executed` instructions that reach scratch memory. The kernel declares `scratch_bytes` of it.
 pub(super) fn accesses(
-    costs: &Costs,
+    executed: impl Iterator<Item = (Pc, Semantics)>,
     gpu: Option<Gpu>,
     scratch_bytes: Option<u32>,
 ) -> FxHashSet<Pc> {
-    let rows = costs.hotspots.iter();
     let mut accesses =
-        Vec::from_iter(rows.filter_map(|row| Some((row.spot.pc, row.semantics.access?))));
+        Vec::from_iter(executed.filter_map(|(pc, semantics)| Some((pc, semantics.access?))));
     accesses.sort_unstable_by_key(|&(pc, _)| pc);
 
     // Older GPUs reach it through a buffer, whose descriptor can be in any registers. It is the
@@ -44,11 +41,7 @@ pub(super) fn accesses(
 
 #[cfg(test)]
 mod tests {
-    use wavesight_isa::Semantics;
-    use wavesight_sqtt::Category;
-
     use super::*;
-    use crate::{Address, InstructionCost, Spot};
 
     /// Which lines reach scratch memory, in a kernel with a local array and an ordinary buffer.
     fn lines(target: &str, scratch_bytes: u32) -> Vec<u64> {
@@ -59,14 +52,8 @@ mod tests {
             "buffer_store_dword v2, off, s[4:7], 0",
         ];
         let gpu = Gpu::from_name(target).unwrap();
-        let rows = program.into_iter().zip(0..).map(|(text, address)| {
-            let (pc, place) = (Pc::raw(address), Address { code_object: 0, address });
-            let spot = Spot { pc, place, instruction: text.into(), source: Vec::new() };
-            let semantics = Semantics::of(text, gpu);
-            InstructionCost { semantics, ..InstructionCost::new(spot, Category::Vmem) }
-        });
-        let costs = Costs { hotspots: rows.collect(), ..Costs::default() };
-        let found = accesses(&costs, Some(gpu), Some(scratch_bytes));
+        let executed = (0..).map(Pc::raw).zip(program.map(|text| Semantics::of(text, gpu)));
+        let found = accesses(executed, Some(gpu), Some(scratch_bytes));
         (0..4).filter(|&line| found.contains(&Pc::raw(line))).collect()
     }
 

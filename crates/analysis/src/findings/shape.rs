@@ -2,8 +2,8 @@
 
 use super::words::{count, mean, number, percent};
 use super::{Case, Finding, MIN_STAKE, Pattern};
-use crate::loops::Phase;
 use crate::{Entry, Ledger, Resource, fraction};
+use wavesight_model::Phase;
 
 /// The states in which a wave leaves its SIMD free for another.
 const WAITING: &[Entry] = &[
@@ -41,7 +41,7 @@ pub(super) fn outside_loops(case: &Case<'_>, phase: Phase) -> Option<Finding> {
     // Where loops are a small part of a kernel, what surrounds them is its body.
     let has_main_loop = costs.loops.first().is_some_and(|main| main.share >= 0.1);
     let group =
-        case.group(|row| if has_main_loop && row.phase == phase { row.ledger_cycles } else { 0 })?;
+        case.group(|row| if has_main_loop && row.phase == phase { row.ledger.total() } else { 0 })?;
     let mut ledger = Ledger::default();
     group.rows.iter().for_each(|row| ledger += row.ledger);
     let (entry, most) = ledger.parts().max_by_key(|&(_, cycles)| cycles)?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use wavesight_isa::mnemonic;
 
-use crate::{InstructionCost, Spot, fraction};
+use crate::{InstructionRef, RowCost, fraction};
 
 /// `1,234,567`.
 pub fn number(value: u64) -> String {
@@ -29,12 +29,12 @@ pub(super) fn mean(total: u64, times: u64) -> u64 {
     fraction(total, times).round() as u64
 }
 
-pub(super) fn opcode(spot: &Spot) -> &str {
+pub(super) fn opcode(spot: &InstructionRef) -> &str {
     Some(mnemonic(&spot.instruction)).filter(|name| !name.is_empty()).unwrap_or("instruction")
 }
 
 /// `buffer_load_dword at 0x202c (gemm.py:17)`.
-pub(super) fn place(spot: &Spot) -> String {
+pub(super) fn place(spot: &InstructionRef) -> String {
     let line = spot.source.first().filter(|frame| frame.line > 0).map(|frame| {
         format!(" ({}:{})", frame.file.rsplit(['/', '\\']).next().unwrap_or_default(), frame.line)
     });
@@ -50,9 +50,7 @@ pub(super) fn list(names: &[&str]) -> String {
 }
 
 /// The opcode that `rows` execute most often, with its executions.
-pub(super) fn commonest<'a>(
-    rows: impl IntoIterator<Item = &'a InstructionCost>,
-) -> Option<(&'a str, u64)> {
+pub(super) fn commonest<'a>(rows: impl IntoIterator<Item = &'a RowCost>) -> Option<(&'a str, u64)> {
     let mut hits = BTreeMap::new();
     rows.into_iter().for_each(|row| *hits.entry(opcode(&row.spot)).or_default() += row.hits);
     hits.into_iter().max_by_key(|&(_, hits)| hits)

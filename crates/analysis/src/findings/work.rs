@@ -1,11 +1,12 @@
 //! The findings about barriers, and about what waves execute while the pipe idles.
 
 use wavesight_isa::{Control, Measurement};
-use wavesight_sqtt::Category;
+use wavesight_model::WaveState;
 
 use super::words::{self, count, mean, percent};
 use super::{Case, Finding, Group, Pattern};
-use crate::{Barrier, Entry, InstructionCost, Split, fraction};
+use crate::profile::is_scalar_work;
+use crate::{Barrier, Entry, RowCost, Split, fraction};
 
 /// A wave that comes last this often does not do so by chance, even if it is one of two.
 const SLOW_WAVE_SHARE: f64 = 0.75;
@@ -13,8 +14,7 @@ const SLOW_WAVE_MEETINGS: u64 = 8;
 
 pub(super) fn barrier(case: &Case<'_>) -> Option<Finding> {
     let group = case.group(|row| row.ledger.barrier)?;
-    let at =
-        |row: &&InstructionCost| case.costs.barriers.iter().find(|it| it.spot.pc == row.spot.pc);
+    let at = |row: &&RowCost| case.costs.barriers.iter().find(|it| it.spot.pc == row.spot.pc);
     let barrier = group.rows.iter().find_map(at)?;
     let mut evidence = format!(
         "Barriers take {}, this one {} each time.",
@@ -69,11 +69,11 @@ fn mix(
     case: &Case<'_>,
     group: &Group<'_>,
     noun: &str,
-    wanted: impl Fn(&InstructionCost) -> bool,
-    cycles: impl Fn(&InstructionCost) -> u64,
+    wanted: impl Fn(&RowCost) -> bool,
+    cycles: impl Fn(&RowCost) -> u64,
 ) -> (String, [(&'static str, f64); 2]) {
     let header = group.rows[0].loops.last();
-    let around = case.costs.loops.iter().find(|one| Some(&one.pc) == header);
+    let around = case.costs.loops.iter().find(|one| Some(&one.id) == header);
     let rows = case.rows.iter().copied().filter(|row| row.loops.last() == header && wanted(row));
     let (scope, times) = match around {
         Some(around) => ("Each iteration", around.iterations),
@@ -92,7 +92,7 @@ fn mix(
 
 pub(super) fn vector_work(case: &Case<'_>) -> Option<Finding> {
     case.costs.matrix.as_ref()?;
-    let is_plain = |row: &InstructionCost| row.category == Category::Valu && !row.is_matrix;
+    let is_plain = |row: &RowCost| row.unit == Some(WaveState::Valu);
     let group = case.group(|row| if is_plain(row) { row.ledger.valu } else { 0 })?;
     let advice = "Hoist address arithmetic and conversions out of the loop or into instruction \
                   offsets, and put what remains between matrix instructions.";
@@ -104,7 +104,8 @@ pub(super) fn vector_work(case: &Case<'_>) -> Option<Finding> {
 
 pub(super) fn dependencies(case: &Case<'_>) -> Option<Finding> {
     // Once such an instruction issues its pipe is busy, so all its share of the ledger is stall.
-    let on_pipe = |row: &InstructionCost| row.is_matrix || case.costs.matrix.is_none();
+    let on_pipe =
+        |row: &RowCost| row.unit == Some(WaveState::Matrix) || case.costs.matrix.is_none();
     let group = case.group(|row| if on_pipe(row) { row.ledger.valu } else { 0 })?;
     let worst = group.rows[0];
     let evidence = format!(
@@ -123,9 +124,10 @@ pub(super) fn dependencies(case: &Case<'_>) -> Option<Finding> {
 }
 
 pub(super) fn scalar_work(case: &Case<'_>) -> Option<Finding> {
-    let is_scalar = |row: &InstructionCost| row.kind.is_scalar_work(row.semantics.unit);
+    let is_scalar =
+        |row: &RowCost| row.state.is_some_and(|state| is_scalar_work(state, row.semantics.unit));
     let group = case.group(|row| if is_scalar(row) { row.scalar_ledger_cycles } else { 0 })?;
-    let cycles = |row: &InstructionCost| {
+    let cycles = |row: &RowCost| {
         let Split { issuing, stalled, waiting, .. } = row.split;
         let scalar = [issuing, stalled].map(|part| part.salu + part.smem + part.branch);
         scalar[0] + scalar[1] + waiting.other

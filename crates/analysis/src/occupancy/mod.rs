@@ -110,21 +110,3 @@ impl Resources {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::scatter;
-
-    #[test]
-    fn the_division_of_records_among_folds_does_not_matter() {
-        let capture = scatter::example();
-        let run = &capture.runs()[0];
-        let finish = |fold: Residency| {
-            serde_json::json!(Occupancy::of(fold.finish(|_| None), Pc::NULL, run.code(), true))
-        };
-        let [whole, one, other] = scatter::divisions(run, Residency::default).map(finish);
-        assert_eq!([&whole["compute_units"], &whole["peak_waves_per_simd"]], [9, 2]);
-        assert!(whole == one && whole == other);
-    }
-}

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use wavesight_capture::{Context, Fold};
-use wavesight_sqtt::{Cycle, Dispatch, Occupancy, Record, Wave};
+use wavesight_capture::Context;
+use wavesight_model::{Consumer, Event, InParts, Needs, cycles_between};
+use wavesight_sqtt::{Cycle, Dispatch, Place};
 
 use super::limits::SIMDS;
-use crate::split;
 
 const STEPS: usize = 64;
 
-/// The fold behind [`super::Occupancy`]. It takes the records of one dispatch.
+/// The consumer behind [`super::Occupancy`]. It takes the events of one dispatch.
 #[derive(Default)]
 pub(crate) struct Residency {
     engine: Engine,
@@ -33,8 +33,8 @@ struct Engine {
 
 #[derive(Default)]
 struct Unit {
-    /// A bit for each slot that holds a wave.
-    simds: [u64; SIMDS as usize],
+    /// How many waves each SIMD holds.
+    simds: [u32; SIMDS as usize],
     last_end: u64,
 }
 
@@ -106,7 +106,7 @@ impl Totals {
 impl Engine {
     fn advance(&mut self, time: Cycle, totals: &mut Totals) {
         // The clock stops short of overflow, which only a damaged trace can reach.
-        let passed = split::life(self.last_time, time).min((1 << 62) - self.clock);
+        let passed = cycles_between(self.last_time, time).min((1 << 62) - self.clock);
         if self.waves > 0 && passed > 0 {
             totals.timeline.add(self.clock, self.clock + passed, self.waves);
             totals.wave_cycles += u128::from(passed) * u128::from(self.waves);
@@ -128,18 +128,17 @@ impl Engine {
 }
 
 impl Residency {
-    fn change(&mut self, record: &Occupancy) {
+    /// A wave `starts` or ends at `place`.
+    fn change(&mut self, place: Place, time: Cycle, starts: bool) {
         let Self { engine, totals, .. } = self;
-        engine.advance(record.time, totals);
-        let unit = engine.units.entry(record.place.cu).or_default();
-        let slots = &mut unit.simds[usize::from(record.place.simd) % SIMDS as usize];
-        let (before, slot) = (*slots, 1 << (record.place.slot % 64));
-        *slots = if record.start { before | slot } else { before & !slot };
-        engine.waves += u64::from(slots.count_ones());
-        engine.waves -= u64::from(before.count_ones());
-        engine.occupied_simds += u64::from(*slots != 0);
-        engine.occupied_simds -= u64::from(before != 0);
-        totals.peak = totals.peak.max(slots.count_ones());
+        engine.advance(time, totals);
+        let unit = engine.units.entry(place.cu).or_default();
+        let waves = &mut unit.simds[usize::from(place.simd) % SIMDS as usize];
+        engine.occupied_simds -= u64::from(*waves != 0);
+        (*waves, engine.waves) =
+            if starts { (*waves + 1, engine.waves + 1) } else { (*waves - 1, engine.waves - 1) };
+        engine.occupied_simds += u64::from(*waves != 0);
+        totals.peak = totals.peak.max(*waves);
         unit.last_end = engine.clock;
     }
 
@@ -161,14 +160,25 @@ impl Residency {
     }
 }
 
-impl Fold for Residency {
-    fn wave(&mut self, _: &Wave, _: &Context<'_>) {}
+impl InParts for Residency {}
 
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
-        self.engine.trace = context.trace;
-        match record {
-            Record::Dispatch(launch) => self.totals.launch = self.totals.launch.or(Some(*launch)),
-            Record::Occupancy(batch) => batch.iter().for_each(|one| self.change(one)),
+impl Consumer for Residency {
+    type Wave = ();
+
+    fn needs(&self) -> Needs {
+        Needs::ENTRIES
+    }
+
+    fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
+        match *event {
+            Event::Start { wave, record, launch, .. } => {
+                self.engine.trace = context.trace;
+                self.totals.launch = self.totals.launch.or(launch.copied());
+                self.change(wave.place, record.time, true);
+            }
+            Event::End { wave, ending, .. } if wave.begin.is_some() => {
+                ending.time().into_iter().for_each(|time| self.change(wave.place, time, false));
+            }
             _ => {}
         }
     }
@@ -191,24 +201,17 @@ impl Fold for Residency {
 
 #[cfg(test)]
 mod tests {
-    use wavesight_sqtt::Place;
-
     use super::*;
 
     /// Each wave is (compute unit, slot, begin, end), on SIMD 0.
     fn engine(waves: &[(u8, u8, Cycle, Cycle)]) -> Residency {
-        let mut records = Vec::new();
-        for &(cu, slot, begin, end) in waves {
-            for (time, start) in [(begin, true), (end, false)] {
-                let mut record = Occupancy::default();
-                (record.time, record.start) = (time, start);
-                record.place = Place { cu, simd: 0, slot };
-                records.push(record);
-            }
-        }
-        records.sort_by_key(|record| record.time);
-        let mut residency = Residency::default();
-        records.iter().for_each(|record| residency.change(record));
+        let changes = waves.iter().flat_map(|&(cu, slot, begin, end)| {
+            [(begin, true), (end, false)]
+                .map(|(time, starts)| (time, starts, Place { cu, simd: 0, slot }))
+        });
+        let (mut changes, mut residency) = (Vec::from_iter(changes), Residency::default());
+        changes.sort_unstable();
+        changes.into_iter().for_each(|(time, starts, place)| residency.change(place, time, starts));
         residency
     }
 

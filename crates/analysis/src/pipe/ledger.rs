@@ -5,6 +5,7 @@ use std::ops::{AddAssign, Index, IndexMut};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use wavesight_model::WaveState;
 
 /// Declares the entries once, for the enum and for the struct that has a field for each.
 macro_rules! entries {
@@ -74,6 +75,26 @@ entries! {
     StoreDrain, store_drain, "store drain";
     /// Between instructions.
     Nothing, nothing, "between instructions";
+}
+
+impl Entry {
+    /// The entry of a wave that is in `state`.
+    #[inline(always)]
+    pub(crate) fn of(state: WaveState) -> Self {
+        use WaveState::*;
+        match state {
+            Matrix | Valu => Self::Valu,
+            Vmem => Self::VmemIssue,
+            Lds => Self::LdsIssue,
+            Salu | Smem | Branch => Self::Scalar,
+            VmemWait => Self::VmemWait,
+            LdsWait => Self::LdsWait,
+            SmemWait => Self::SmemWait,
+            Barrier => Self::Barrier,
+            StoreDrain => Self::StoreDrain,
+            Message | OtherWait | Sleep | Translation | Unexplained => Self::Other,
+        }
+    }
 }
 
 impl Ledger {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use wavesight_sqtt::{Cycle, Place, Wave};
+use wavesight_model::WaveStart;
+use wavesight_sqtt::{Cycle, Place};
 
 use super::{Entry, Unit};
 
@@ -83,7 +84,7 @@ pub(crate) struct Track {
     pub place: Place,
     pub workgroup: u8,
     pub begin: Cycle,
-    pub life: u64,
+    life: u64,
     /// Its entries, from its begin to its end.
     pub steps: Vec<Step>,
     /// When it keeps each unit busy.
@@ -95,13 +96,17 @@ pub(crate) struct Track {
 }
 
 impl Track {
-    pub fn new(wave: &Wave, life: u64) -> Self {
+    pub fn new(wave: &WaveStart) -> Self {
         Self {
             place: wave.place,
             workgroup: wave.workgroup,
             begin: wave.begin,
-            life,
-            steps: Vec::with_capacity(wave.instructions.len() * 5 / 4 + 2),
+            life: 0,
+            steps: Vec::with_capacity(if wave.in_scope {
+                wave.expected_entries * 5 / 4 + 2
+            } else {
+                1
+            }),
             busy: Default::default(),
             arrivals: Vec::new(),
             swept: 0..0,
@@ -111,11 +116,19 @@ impl Track {
     /// Marks `unit` as busy for `cycles` from `issue`. A wave issues in order.
     #[inline(always)]
     pub fn occupy(&mut self, unit: Unit, issue: u64, cycles: u64) {
-        let end = Step::end((issue + cycles).min(self.life + OVERHANG));
+        let end = Step::end(issue + cycles);
         let lane = &mut self.busy[unit as usize];
         match lane.last_mut() {
             Some(last) if issue <= last.time() => last.0 = last.0.max(end.0),
             _ => lane.extend_from_slice(&[Step::of(issue, unit.state(), 0), end]),
+        }
+    }
+
+    /// Ends it after `life` cycles.
+    pub fn end(&mut self, life: u64) {
+        self.life = life;
+        for last in self.busy.iter_mut().filter_map(|lane| lane.last_mut()) {
+            *last = Step::end(last.time().min(life + OVERHANG));
         }
     }
 

@@ -1,88 +1,175 @@
-//! The fold behind a dispatch's [`Costs`].
+//! Where the cycles of a dispatch go, by instruction, loop, wait and barrier.
 //!
-//! `wave` makes one pass over each wave, with the rows of `sites`, into a `tally`. What depends on
-//! several waves at once is worked out from their tracks as soon as a span of time is settled.
-//! `finish` turns the sums into results.
+//! | Module | Job |
+//! |---|---|
+//! | `summer` | Sums the cycles of each instruction in each state |
+//! | `links` | Charges each wait to the instruction that it waited for |
+//! | `profiler` | Adds what depends on several waves at once: the idle ledger and the barriers |
+//! | `finish` | Turns the profiler's sums into results |
 
 mod finish;
-mod sites;
-mod tally;
-mod wave;
+mod links;
+mod profiler;
+mod summer;
 
-use wavesight_capture::{Context, Fold};
-use wavesight_sqtt::{Generation, Pc, Record, Wave};
+use std::cmp::Reverse;
+use std::sync::Arc;
 
-pub(crate) use self::sites::Compiled;
-use self::tally::Tally;
-use crate::status::unplaced_instructions;
-use crate::{Costs, Spot, Status, WaveCounts};
+use wavesight_isa::Semantics;
+use wavesight_model::{Dispatch, InstructionRef, LoopId, Phase, Row, RowId, WaveState, Workgroup};
 
-#[derive(Default)]
-pub(crate) struct Profile {
-    pub waves: WaveCounts,
-    /// On any compute unit of the traced engines.
-    pub launched_waves: u64,
-    pub instructions: u64,
-    pub unplaced_instructions: u64,
-    pub generation: Option<Generation>,
-    /// Of the complete waves or, while there is none, of the others: when a long kernel fills the
-    /// buffer, those are all there is.
-    tally: Tally,
+pub(crate) use self::finish::is_scalar_work;
+pub use self::profiler::Profiler;
+pub use self::summer::{CostSummer, SummedWave};
+use crate::{BackPressure, Barrier, Ledger, Loop, Phases, Pipe, Split, WaitLink};
+
+/// Where the measured waves of a dispatch spend their cycles, within a scope. Its lists are whole,
+/// and have the costliest first.
+///
+/// A [`CostSummer`] fills in the fields up to `waits`, and a [`Profiler`] all of them.
+#[derive(Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The waves behind these figures.
+    pub measured_waves: u64,
+    /// The sum of their cycles.
+    pub wave_cycles: u64,
+    /// The parts of `wave_cycles`.
+    pub split_cycles: Split,
+    /// `wave_cycles` by where it lies relative to the outermost loops.
+    pub phase_cycles: Phases,
+    /// The executed instructions.
+    pub rows: Vec<RowCost>,
+    /// If `rows` are the totals of a `code.json`, the waves that they cover and those waves' cycles.
+    pub recorded: Option<(u64, u64)>,
+    /// The pairs of a wait and an instruction that it waited for.
+    pub waits: Vec<WaitLink>,
+    /// The loops.
+    pub loops: Vec<Loop>,
+    /// The matrix pipe, if the kernel uses it.
+    pub matrix: Option<Pipe>,
+    /// The vector ALU, in place of `matrix`.
+    pub valu: Option<Pipe>,
+    /// The barriers.
+    pub barriers: Vec<Barrier>,
+    /// How long vector-memory loads stalled at issue.
+    pub back_pressure: BackPressure,
+    /// The measured workgroups, whose spread says how noisy the figures are.
+    pub workgroups: Vec<Workgroup>,
+}
+
+/// One instruction of the program, and what it cost.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RowCost {
+    /// What executions call it.
+    pub id: RowId,
+    /// Which instruction it is.
+    pub spot: Arc<InstructionRef>,
+    /// What it does.
+    pub semantics: Semantics,
+    /// The loops that hold it, outermost first.
+    pub loops: Vec<LoopId>,
+    /// The header of the innermost of them.
+    pub loop_header: Option<u64>,
+    /// Where it lies relative to the outermost loops.
+    pub phase: Phase,
+    /// The state that has most of its cycles, unless no wave file shows it.
+    pub state: Option<WaveState>,
+    /// The execution unit that it went to, if it ever did.
+    pub unit: Option<WaveState>,
+    /// Its executions.
+    pub hits: u64,
+    /// The cycles that it owns.
+    pub cycles: u64,
+    /// Those before its issue.
+    pub stall_cycles: u64,
+    /// The cycles between the previous instruction and this one, which neither owns.
+    pub idle_cycles: u64,
+    /// `cycles` and `idle_cycles` by part.
+    pub split: Split,
+    /// Its share of each entry of the idle ledger, rounded to whole cycles.
+    pub ledger: Ledger,
+    /// The part of `ledger` in which it was scalar work or a no-op.
+    pub scalar_ledger_cycles: u64,
+    /// Its `cycles` and `idle_cycles` during which the pipe was busy.
+    pub covered_cycles: u64,
+}
+
+impl RowCost {
+    /// An instruction of `dispatch` that has cost nothing yet.
+    fn new(row: &Row, dispatch: &Dispatch) -> Self {
+        Self {
+            id: row.id,
+            spot: Arc::clone(&row.instruction),
+            semantics: row.semantics,
+            loops: row.loops.clone(),
+            loop_header: row
+                .loops
+                .last()
+                .map(|&id| dispatch.program.loops()[id].header.place.address),
+            phase: row.phase,
+            state: None,
+            unit: None,
+            hits: 0,
+            cycles: 0,
+            stall_cycles: 0,
+            idle_cycles: 0,
+            split: Split::default(),
+            ledger: Ledger::default(),
+            scalar_ledger_cycles: 0,
+            covered_cycles: 0,
+        }
+    }
 }
 
 impl Profile {
-    pub fn new(compiled: &Compiled) -> Self {
-        Self { tally: Tally::new(compiled), ..Self::default() }
+    /// The matrix pipe or, for a kernel that does not use it, the vector ALU.
+    pub fn pipe(&self) -> Option<&Pipe> {
+        self.matrix.as_ref().or(self.valu.as_ref())
     }
 
-    /// The costs of every executed instruction, loop, wait and barrier.
-    pub fn costs(self, spot: impl FnMut(Pc) -> Spot) -> Costs {
-        self.tally.finish(spot)
-    }
-}
-
-impl Fold for Profile {
-    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        let status = Status::of(wave);
-        match (status, self.waves.complete) {
-            (Status::NoInstructions, _) => {}
-            (Status::Complete, 0) => {
-                self.tally = Tally::new(&self.tally.compiled);
-                self.tally.add(wave, context);
-            }
-            (Status::Complete, _) | (_, 0) => self.tally.add(wave, context),
-            _ => {}
-        }
-        self.waves.add(status);
-        self.instructions += wave.instructions.len() as u64;
-        self.unplaced_instructions += unplaced_instructions(wave);
-        self.generation = self.generation.max(Some(context.generation));
+    /// The waves that `rows` cover, and the cycles of which theirs are a part.
+    pub fn row_totals(&self) -> (u64, u64) {
+        self.recorded.unwrap_or((self.measured_waves, self.wave_cycles))
     }
 
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
-        match record {
-            Record::Occupancy(batch) => {
-                self.launched_waves += batch.iter().filter(|one| one.start).count() as u64;
-                self.generation = self.generation.max(Some(context.generation));
-            }
-            Record::Progress(progress) => {
-                self.tally.settle(context.trace, progress.settled.clone())
-            }
-            _ => {}
+    /// Its rows and waits, with the exposed cycles of each row as its `cycles`. Those are a part of
+    /// the cycles in which a SIMD held a wave.
+    pub fn exposed(&self) -> Self {
+        Self {
+            measured_waves: self.measured_waves,
+            wave_cycles: self.pipe().map_or(0, |pipe| pipe.resident_cycles),
+            rows: self
+                .rows
+                .iter()
+                .map(|row| RowCost { cycles: row.ledger.total(), ..row.clone() })
+                .collect(),
+            waits: self.waits.clone(),
+            ..Self::default()
         }
     }
 
-    fn merge(&mut self, other: Self) {
-        match (self.waves.complete > 0, other.waves.complete > 0) {
-            (true, false) => {}
-            (false, true) => self.tally = other.tally,
-            _ => self.tally.merge(other.tally),
-        }
-        self.waves += other.waves;
-        self.launched_waves += other.launched_waves;
-        self.instructions += other.instructions;
-        self.unplaced_instructions += other.unplaced_instructions;
-        self.generation = self.generation.max(other.generation);
+    /// Where a `ui_output` folder lacks wave files, its listing still has the totals of all waves.
+    pub(crate) fn use_recorded_totals(&mut self, dispatch: &Dispatch) {
+        let Some((totals, wave_cycles)) = &dispatch.recorded_totals else { return };
+        let mut measured = std::mem::take(&mut self.rows);
+        measured.sort_unstable_by_key(|row| row.id);
+        self.rows = Vec::from_iter(totals.iter().filter_map(|&(id, totals)| {
+            let row = match measured.binary_search_by_key(&id, |row| row.id) {
+                Ok(index) => measured[index].clone(),
+                Err(_) => RowCost::new(dispatch.program.row(id)?, dispatch),
+            };
+            Some(RowCost {
+                hits: totals.hits,
+                cycles: totals.latency,
+                stall_cycles: totals.stall,
+                idle_cycles: totals.idle,
+                ..row
+            })
+        }));
+        self.rows.sort_by_cached_key(|row| Reverse(row.cycles));
+        self.recorded = Some((dispatch.counts.with_instructions(), *wave_cycles));
     }
 }
 

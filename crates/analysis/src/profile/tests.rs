@@ -1,60 +1,41 @@
-//! The costs do not depend on how waves are divided among folds.
+//! The costs do not depend on how waves are divided among consumers.
 
-use std::sync::Mutex;
-
-use wavesight_capture::{Capture, Options, Sources};
+use wavesight_capture::{Capture, Context, Options, Sources};
+use wavesight_model::{Chunk, Consumer, Filter, Flow, LoopTimes, Pass, Scope, WaveEnd, WaveStart};
 use wavesight_sqtt::Cycle;
 use wavesight_synth::TiledLoop;
 
 use super::*;
+use crate::{AnalysisOptions, RunAnalysis};
 
-/// Gathers waves, and hands them over with their context once it has `expected`.
-struct Gather<'a> {
-    waves: Vec<Wave>,
-    expected: u64,
-    then: &'a (dyn Fn(&[Wave], &Context<'_>) + Sync),
+type Hand = (Flow, Profiler);
+
+/// Gives each wave to the hand that `choose` picks by its index.
+struct Dealer<'a> {
+    hands: Vec<Hand>,
+    choose: &'a (dyn Fn(usize) -> usize + Sync),
 }
 
-impl Fold for Gather<'_> {
-    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        self.waves.push(wave.clone());
-        if self.waves.len() as u64 == self.expected {
-            self.waves.sort_by_key(|wave| wave.begin);
-            (self.then)(&self.waves, context);
-        }
+impl Consumer for Dealer<'_> {
+    type Wave = (usize, <Hand as Consumer>::Wave);
+
+    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<Self::Wave> {
+        let hand = (self.choose)(start.number? as usize - 1);
+        self.hands.resize_with(self.hands.len().max(hand + 1), Hand::default);
+        Some((hand, self.hands[hand].begin(start, context)?))
     }
 
-    fn merge(&mut self, _: Self) {}
-}
+    fn chunk(&mut self, (hand, wave): &mut Self::Wave, chunk: &Chunk<'_>) {
+        self.hands[*hand].chunk(wave, chunk);
+    }
 
-fn merged(folds: impl IntoIterator<Item = Profile>) -> Profile {
-    folds.into_iter().fold(Profile::default(), |mut all, one| {
-        all.merge(one);
-        all
-    })
-}
+    fn end(&mut self, (hand, wave): Self::Wave, end: &WaveEnd<'_>, context: &Context<'_>) {
+        self.hands[hand].end(wave, end, context);
+    }
 
-/// Deals the waves out to `hands` folds, last first.
-fn dealt(waves: &[Wave], hands: usize, context: &Context<'_>) -> Profile {
-    merged((0..hands).map(|hand| {
-        let mut fold = Profile::default();
-        waves.iter().rev().skip(hand).step_by(hands).for_each(|wave| fold.wave(wave, context));
-        fold
-    }))
-}
-
-/// Gives each fold `size` successive waves, and settles time as the decoder does.
-fn in_parts(waves: &[Wave], size: usize, context: &Context<'_>) -> Profile {
-    merged((0..waves.len()).step_by(size).map(|first| {
-        let start = waves[..first].iter().map(|wave| wave.end).max().unwrap_or(Cycle::MIN);
-        let mut fold = Profile::default();
-        for (index, wave) in waves.iter().enumerate().skip(first).take(size) {
-            fold.wave(wave, context);
-            let horizon = waves.get(index + 1).map_or(Cycle::MAX, |next| next.begin);
-            fold.tally.settle(context.trace, start..horizon);
-        }
-        fold
-    }))
+    fn merge(&mut self, _: Self) {
+        unreachable!("the capture has one trace");
+    }
 }
 
 #[test]
@@ -71,27 +52,46 @@ fn any_division_of_the_waves_gives_the_same_costs() {
         let folder = tempfile::tempdir().unwrap();
         let expected = kernel.write_capture(&folder.path().join("capture")).unwrap().waves;
         let capture = Capture::open(&[folder.path().join("capture")], &Options::default()).unwrap();
-        let (run, folds) = (&capture.runs()[0], Mutex::new(Vec::new()));
-        let then = |waves: &[Wave], context: &Context<'_>| {
-            let mut folds = folds.lock().unwrap();
-            folds.extend([1, 2, 7].map(|hands| dealt(waves, hands, context)));
-            for size in [1, 5, 27, 50, waves.len()] {
-                let fold = in_parts(waves, size, context);
-                let kept = fold.tally.traces[&context.trace].tracks.len();
-                assert!(size < 50 || kept == 0, "{kept} tracks are left of parts of {size}");
-                folds.push(fold);
-            }
-        };
-        run.fold(|| Gather { waves: Vec::new(), expected, then: &then });
-        let costs =
-            |fold: Profile| fold.costs(|pc| Spot::at(pc, run.code(), &mut Sources::default()));
-        let whole = costs(run.fold(Profile::default).fold);
+        let (run, scope) = (&capture.runs()[0], Scope::default());
+        let analysis = RunAnalysis::of(
+            run,
+            &scope.dispatches,
+            &AnalysisOptions::costs_only(),
+            &mut Sources::default(),
+        )
+        .unwrap();
+        let (dispatch, whole) = (&analysis.model.dispatches[0], &analysis.dispatches[0].profile);
         assert_eq!(whole.barriers[0].meetings * 4, expected * iterations);
-        let folds = folds.into_inner().unwrap();
-        assert_eq!(folds.len(), 8);
-        folds
-            .into_iter()
-            .enumerate()
-            .for_each(|(nth, fold)| assert!(costs(fold) == whole, "{nth}"));
+
+        let (filter, waves) =
+            (Filter::new(&analysis.model, &scope, [dispatch]).unwrap(), dispatch.waves.all());
+        let deal = |choose: &(dyn Fn(usize) -> usize + Sync)| {
+            Pass::second(run, &filter).in_order(|| Dealer { hands: Vec::new(), choose }).0.hands
+        };
+        let merged = |hands: Vec<Hand>| {
+            let mut all = Hand::default();
+            hands.into_iter().for_each(|hand| all.merge(hand));
+            all
+        };
+        let finish = |(flow, profiler): Hand| {
+            profiler.finish(dispatch, &LoopTimes::of(flow, &dispatch.program))
+        };
+        for hands in [1, 2, 7] {
+            assert!(finish(merged(deal(&|wave| wave % hands))) == *whole, "{hands} hands");
+        }
+        // Each part has successive waves, and settles time as the decoder does.
+        for size in [1, 5, 27, 50, waves.len()] {
+            let mut parts = deal(&|wave| wave / size);
+            for ((_, profiler), first) in parts.iter_mut().zip((0..).step_by(size)) {
+                let start = waves[..first].iter().map(|wave| wave.end).max().unwrap_or(Cycle::MIN);
+                for next in (first + 1..=first + size).map(|index| waves.get(index)) {
+                    profiler.settle(0, start..next.map_or(Cycle::MAX, |next| next.begin));
+                }
+            }
+            let all = merged(parts);
+            let kept = all.1.traces[&0].tracks.len();
+            assert!(size < 50 || kept == 0, "{kept} tracks are left of parts of {size}");
+            assert!(finish(all) == *whole, "parts of {size}");
+        }
     }
 }

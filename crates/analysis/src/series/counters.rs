@@ -28,7 +28,7 @@ pub(super) const UNITS: &[(&str, &str, f64)] = &[
 ];
 
 /// The counters of all sampled compute units.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Counters {
     /// The cycles between two samples of a counter; null if none was sampled twice.
@@ -44,7 +44,7 @@ pub struct Counters {
 }
 
 /// One streamed counter.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Counter {
     /// Null if it is unknown: a raw trace does not hold the names.
@@ -56,7 +56,7 @@ pub struct Counter {
 }
 
 /// How busy one unit was while its compute unit held waves.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct UnitUtilisation {
     /// `MFMA`, `VALU`, `LDS`, `VMEM`, `FLAT`, `SCA` or `MISC`.
@@ -70,7 +70,7 @@ pub struct UnitUtilisation {
 }
 
 /// Matrix operations of one type.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Throughput {
     /// Such as `F16`.
@@ -156,12 +156,19 @@ impl Samples {
         }
     }
 
-    fn close_engine(&mut self) {
-        let mut engine = std::mem::take(&mut self.engine);
-        if engine.grid.is_none() {
-            engine.choose_grid();
+    /// The sampling interval of the engine whose samples are arriving, once it has had enough of
+    /// them to tell, or has had all.
+    pub fn interval(&mut self, has_all: bool) -> Option<u64> {
+        if has_all && self.engine.grid.is_none() {
+            self.engine.choose_grid();
         }
-        self.absorb(engine.peaks, engine.grid.and_then(|(interval, _)| interval));
+        self.engine.grid?.0
+    }
+
+    fn close_engine(&mut self) {
+        let interval = self.interval(true);
+        let peaks = std::mem::take(&mut self.engine).peaks;
+        self.absorb(peaks, interval);
     }
 
     fn absorb(&mut self, peaks: [u64; COUNTERS], interval: Option<u64>) {

@@ -1,7 +1,6 @@
 //! Streamed counters over time.
 
-use wavesight_capture::{Context, Fold};
-use wavesight_sqtt::{CounterSample, Record, Wave};
+use wavesight_sqtt::{CounterSample, Cycle};
 
 use super::counters::{self, BANK, BUSY, COUNTERS, Counters, UNITS};
 
@@ -30,7 +29,7 @@ pub struct Ratio {
 
 impl Counters {
     /// How each of `utilisation` follows from `counters`.
-    pub(crate) fn ratios(&self) -> Vec<Ratio> {
+    pub fn ratios(&self) -> Vec<Ratio> {
         let names = self.counters.iter().map(|counter| counter.name.clone().unwrap_or_default());
         let names = Vec::from_iter(names);
         let ratios = UNITS.iter().filter_map(|&(unit, name, factor)| {
@@ -92,16 +91,17 @@ fn add(one: [u64; COUNTERS], other: [u64; COUNTERS]) -> [u64; COUNTERS] {
     std::array::from_fn(|counter| one[counter].saturating_add(other[counter]))
 }
 
-impl Fold for CounterCurves {
-    fn wave(&mut self, _: &Wave, _: &Context<'_>) {}
-
-    fn record(&mut self, record: Record<'_>, _: &Context<'_>) {
-        if let Record::Counters(batch) = record {
-            batch.iter().filter(|one| counters::is_measured(one)).for_each(|one| self.add(one));
+impl CounterCurves {
+    /// Takes the samples of an engine whose times lie `offset` cycles later on the shared axis.
+    pub fn add_all(&mut self, samples: &[CounterSample], offset: Cycle) {
+        for mut sample in samples.iter().copied().filter(counters::is_measured) {
+            sample.time = sample.time.saturating_add(offset);
+            self.add(&sample);
         }
     }
 
-    fn merge(&mut self, mut other: Self) {
+    /// Takes the samples of `other`.
+    pub fn merge(&mut self, mut other: Self) {
         while self.step != other.step {
             if self.step < other.step { self.coarsen() } else { other.coarsen() }
         }

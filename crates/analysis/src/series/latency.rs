@@ -7,18 +7,19 @@ use std::collections::{BTreeMap, VecDeque};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_capture::{Context, Fold, Run};
-use wavesight_sqtt::{Category, CounterSample, Cycle, Pc, Record, Wave};
+use wavesight_capture::{Code, Context};
+use wavesight_model::{Chunk, Consumer, Event, Needs, PcTable, WaveStart, cycles_between};
+use wavesight_sqtt::{Category, CounterSample, Cycle, Pc, Record};
 
 use super::counters::{self, BANK};
-use crate::{Address, PcTable, split};
+use crate::Address;
 
 /// Scalar memory has such a counter too, but completes in any order.
 const LEVELS: [(&str, &[Category]); 2] =
     [("INST_LEVEL_VMEM", &[Category::Vmem, Category::Flat]), ("INST_LEVEL_LDS", &[Category::Lds])];
 
 /// The time from a memory instruction's issue to its completion.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct MemoryLatency {
     /// Where the instruction is.
@@ -40,37 +41,63 @@ pub struct MemoryLatency {
     pub mean_issue_cycles: f64,
 }
 
-/// Decodes `run` if one of `names` is a level counter. The slowest instruction comes first.
-pub(super) fn estimate(run: &Run, names: &[String], interval: u64) -> Vec<MemoryLatency> {
-    let levels = LEVELS.map(|(name, kinds)| Some((counters::position(names, name)?, kinds)));
-    if levels.iter().all(Option::is_none) {
-        return Vec::new();
+/// The consumer behind [`MemoryLatency`].
+pub(crate) struct LatencyEstimator {
+    queues: Vec<Queue>,
+    /// Only here to tell the sampling interval.
+    samples: counters::Samples,
+    longest_interval: u64,
+    sums: PcTable<Sums>,
+}
+
+impl LatencyEstimator {
+    /// `None` unless one of the counters with these `names` is a level of memory instructions.
+    pub fn new(names: &[String]) -> Option<Self> {
+        let levels = LEVELS
+            .iter()
+            .filter_map(|&(name, kinds)| Some((counters::position(names, name)?, kinds)));
+        let (queues, (samples, sums)) =
+            (Vec::from_iter(levels.map(Queue::new)), Default::default());
+        (!queues.is_empty()).then_some(Self { queues, samples, longest_interval: 0, sums })
     }
-    let make = || Estimator {
-        queues: levels.iter().flatten().map(|&level| Queue::new(level, interval)).collect(),
-        sums: PcTable::default(),
-    };
-    let sums = run.fold_in_order(make).fold.finish();
-    let measured = sums.iter().filter(|(pc, sums)| sums.count > 0 && !pc.is_null());
-    let mut rows = Vec::from_iter(measured.map(|(pc, sums)| {
-        let count = sums.count as f64;
-        let mean = sums.half_cycles as f64 / 2.0 / count;
-        let spread = (sums.squares as f64 / 4.0 - count * mean * mean).max(0.0);
-        let variance = spread / (count - 1.0).max(1.0);
-        let weight = if sums.count > 1 { (count - 1.5).sqrt() } else { 0.1 };
-        MemoryLatency {
-            place: Address::of(pc, run.code()),
-            instruction: run.code().text(pc).unwrap_or_default(),
-            hits: sums.count,
-            mean_cycles: mean,
-            deviation_cycles: variance.sqrt(),
-            error_cycles: (variance + (interval as f64).powi(2) / 3.0).sqrt() / weight,
-            mean_stall_cycles: sums.stall as f64 / count,
-            mean_issue_cycles: sums.issue as f64 / count,
+
+    /// The slowest instructions first.
+    pub fn finish(self, code: &Code) -> Vec<MemoryLatency> {
+        let Self { sums, longest_interval: interval, .. } = self;
+        let measured = sums.iter().filter(|(pc, sums)| sums.count > 0 && !pc.is_null());
+        let mut rows = Vec::from_iter(measured.map(|(pc, sums)| {
+            let count = sums.count as f64;
+            let mean = sums.half_cycles as f64 / 2.0 / count;
+            let spread = (sums.squares as f64 / 4.0 - count * mean * mean).max(0.0);
+            let variance = spread / (count - 1.0).max(1.0);
+            let weight = if sums.count > 1 { (count - 1.5).sqrt() } else { 0.1 };
+            MemoryLatency {
+                place: Address::of(pc, code),
+                instruction: code.text(pc).unwrap_or_default(),
+                hits: sums.count,
+                mean_cycles: mean,
+                deviation_cycles: variance.sqrt(),
+                error_cycles: (variance + (interval as f64).powi(2) / 3.0).sqrt() / weight,
+                mean_stall_cycles: sums.stall as f64 / count,
+                mean_issue_cycles: sums.issue as f64 / count,
+            }
+        }));
+        rows.sort_by(|one, other| other.mean_cycles.total_cmp(&one.mean_cycles));
+        rows
+    }
+
+    fn settle(&mut self, time: Cycle) {
+        let Some(interval) = self.samples.interval(time == Cycle::MAX) else { return };
+        self.longest_interval = self.longest_interval.max(interval);
+        for queue in &mut self.queues {
+            queue.interval = interval;
+            queue.settle(time, &mut self.sums);
+            if time == Cycle::MAX {
+                queue.incomplete.make_contiguous().sort_by_key(|access| access.start);
+                queue.omitted_sample(&mut self.sums);
+            }
         }
-    }));
-    rows.sort_by(|one, other| other.mean_cycles.total_cmp(&one.mean_cycles));
-    rows
+    }
 }
 
 #[derive(Default)]
@@ -102,10 +129,10 @@ struct Queue {
 }
 
 impl Queue {
-    fn new((counter, categories): (usize, &'static [Category]), interval: u64) -> Self {
+    fn new((counter, categories): (usize, &'static [Category])) -> Self {
         let (samples, incomplete) = Default::default();
         let (traced_unit, last_sample) = (None, None);
-        Self { counter, categories, interval, samples, traced_unit, last_sample, incomplete }
+        Self { counter, categories, interval: 0, samples, traced_unit, last_sample, incomplete }
     }
 
     fn add_sample(&mut self, sample: &CounterSample) {
@@ -127,7 +154,9 @@ impl Queue {
         }
         for (time, level) in due {
             // Half an interval more allows for the jitter of the samples' times.
-            if self.last_sample.is_some_and(|last| split::life(last, time) > self.interval * 3 / 2)
+            if self
+                .last_sample
+                .is_some_and(|last| cycles_between(last, time) > self.interval * 3 / 2)
             {
                 self.omitted_sample(sums);
             }
@@ -147,7 +176,7 @@ impl Queue {
         let started = self.incomplete.partition_point(|access| access.start <= time);
         for access in self.incomplete.drain(..started.saturating_sub(level.into())) {
             // It completed between the previous sample, or its own start, and this one.
-            let most = split::life(access.start, time);
+            let most = cycles_between(access.start, time);
             let half_cycles = u128::from(most + most.saturating_sub(self.interval));
             let sums = sums.at(access.pc);
             sums.count += 1;
@@ -159,31 +188,27 @@ impl Queue {
     }
 }
 
-struct Estimator {
-    queues: Vec<Queue>,
-    sums: PcTable<Sums>,
-}
+impl Consumer for LatencyEstimator {
+    /// The wave's SIMD.
+    type Wave = u8;
 
-impl Estimator {
-    fn finish(mut self) -> PcTable<Sums> {
-        for queue in &mut self.queues {
-            queue.settle(Cycle::MAX, &mut self.sums);
-            queue.incomplete.make_contiguous().sort_by_key(|access| access.start);
-            queue.omitted_sample(&mut self.sums);
-        }
-        self.sums
+    fn needs(&self) -> Needs {
+        Needs::EVERY_WAVE
     }
-}
 
-impl Fold for Estimator {
-    fn wave(&mut self, wave: &Wave, _: &Context<'_>) {
-        for queue in self.queues.iter_mut().filter(|_| !wave.instructions.is_empty()) {
-            queue.traced_unit = Some(wave.place.cu);
+    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<u8> {
+        let traced = self.queues.iter_mut().filter(|_| start.expected_entries > 0);
+        traced.for_each(|queue| queue.traced_unit = Some(start.place.cu));
+        Some(start.place.simd)
+    }
+
+    fn chunk(&mut self, simd: &mut u8, chunk: &Chunk<'_>) {
+        for queue in &mut self.queues {
             let categories = queue.categories;
-            let counted = wave.instructions.iter().filter(|one| categories.contains(&one.category));
+            let counted = chunk.entries.iter().filter(|one| categories.contains(&one.category));
             queue.incomplete.extend(counted.map(|one| Access {
                 // The SIMDs take turns within the four cycles that the trace's times count in.
-                start: one.time.saturating_add((one.stall() + u32::from(wave.place.simd)).into()),
+                start: one.time.saturating_add((one.stall() + u32::from(*simd)).into()),
                 pc: one.pc,
                 stall: one.stall(),
                 issue: (one.duration.max(0) as u32).saturating_sub(one.stall()),
@@ -191,18 +216,23 @@ impl Fold for Estimator {
         }
     }
 
-    fn record(&mut self, record: Record<'_>, _: &Context<'_>) {
-        for queue in &mut self.queues {
-            match record {
-                Record::Counters(batch) => batch.iter().for_each(|one| queue.add_sample(one)),
-                Record::Progress(progress) => queue.settle(progress.settled.end, &mut self.sums),
-                _ => {}
+    fn event(&mut self, event: &Event<'_>, _: &Context<'_>) {
+        match event {
+            Event::Other(Record::Counters(batch)) => {
+                for sample in *batch {
+                    self.samples.add(sample);
+                    self.queues.iter_mut().for_each(|queue| queue.add_sample(sample));
+                }
             }
+            Event::Settled(progress) => self.settle(progress.settled.end),
+            Event::TraceEnd => self.settle(Cycle::MAX),
+            _ => {}
         }
     }
 
     fn merge(&mut self, other: Self) {
-        self.sums.merge(&other.finish(), |ours, theirs| {
+        self.longest_interval = self.longest_interval.max(other.longest_interval);
+        self.sums.merge(&other.sums, |ours, theirs| {
             ours.count += theirs.count;
             ours.half_cycles += theirs.half_cycles;
             ours.squares += theirs.squares;

@@ -1,4 +1,4 @@
-//! What belongs to a whole recording, not to one dispatch: its clock, counters and markers.
+//! What belongs to a whole run, not to one dispatch: its clock, counters and markers.
 
 mod counters;
 mod curves;
@@ -7,20 +7,21 @@ mod markers;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_capture::{Context, Fold, Run, Selection};
-use wavesight_sqtt::{Record, Wave};
+use wavesight_capture::{Code, Context, Run};
+use wavesight_model::{Consumer, Event, InParts, Needs};
+use wavesight_sqtt::Record;
 
 pub use self::counters::{Counter, Counters, Throughput, UnitUtilisation};
 pub use self::curves::{CounterCurves, Ratio};
+pub(crate) use self::latency::LatencyEstimator;
 pub use self::latency::MemoryLatency;
-pub(crate) use self::markers::{Delays, Walker};
-pub use self::markers::{Mark, MarkKind, Markers, Region};
-use crate::{Clock, ReportOptions};
+pub use self::markers::{Mark, MarkKind, MarkerWalker, Markers, Region};
+use crate::{Clock, RunAnalysis, first};
 
 /// The traces that were recorded together, one for each shader engine.
 #[derive(Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Recording {
+pub struct RunReport {
     /// Its number: the `dispatch` of its dispatches, up to any dot.
     pub dispatch: u64,
     /// The folder or file that holds it.
@@ -39,19 +40,55 @@ pub struct Recording {
     pub markers: Option<Markers>,
 }
 
-/// The fold behind a [`Recording`]. It looks at no wave.
-#[derive(Default)]
-pub(crate) struct Series {
-    counters: counters::Samples,
-    markers: Walker,
+/// The streamed counters and the markers of a run.
+#[non_exhaustive]
+pub struct Series {
+    /// The counters, if any were streamed.
+    pub counters: Option<Counters>,
+    memory_latency: Vec<MemoryLatency>,
+    markers: markers::Totals,
 }
 
-impl Fold for Series {
-    fn wave(&mut self, _: &Wave, _: &Context<'_>) {}
+impl Series {
+    /// Whether an instrumented kernel emitted markers.
+    pub fn has_markers(&self) -> bool {
+        !self.markers.scopes.is_empty()
+    }
+}
 
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
-        self.markers.record(record, context);
-        if let Record::Counters(batch) = record {
+/// The consumer behind a [`Series`]. It looks at no wave.
+#[derive(Default)]
+pub(crate) struct SeriesReader {
+    counters: counters::Samples,
+    markers: MarkerWalker,
+}
+
+impl SeriesReader {
+    pub fn finish(
+        self,
+        latency: Option<LatencyEstimator>,
+        names: &[String],
+        code: &Code,
+        clock: Option<&Clock>,
+    ) -> Series {
+        Series {
+            counters: self.counters.finish(names, clock.map(|clock| clock.shader_hertz)),
+            memory_latency: latency.map(|latency| latency.finish(code)).unwrap_or_default(),
+            markers: self.markers.finish(),
+        }
+    }
+}
+
+impl Consumer for SeriesReader {
+    type Wave = ();
+
+    fn needs(&self) -> Needs {
+        Needs::ENTRIES
+    }
+
+    fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
+        self.markers.follow(event, context, |_| {});
+        if let Event::Other(Record::Counters(batch)) = event {
             batch.iter().for_each(|sample| self.counters.add(sample));
         }
     }
@@ -62,33 +99,21 @@ impl Fold for Series {
     }
 }
 
-impl Recording {
-    /// Decodes `run` again if it has level counters or markers with clocks.
-    pub(crate) fn of(
-        series: Series,
-        clock: Option<Clock>,
-        run: &Run,
-        selection: &Selection,
-        options: &ReportOptions,
-    ) -> Self {
-        let (counter_names, top) = (&options.counter_names, options.top);
-        let names = if counter_names.is_empty() { run.counter_names() } else { counter_names };
-        let hertz = clock.as_ref().map(|clock| clock.shader_hertz);
-        let counters = series.counters.finish(names, hertz);
-        let interval = counters.as_ref().and_then(|counters| counters.interval_cycles);
-        let mut memory_latency =
-            interval.map(|interval| latency::estimate(run, names, interval)).unwrap_or_default();
-        let memory_latency_truncated = memory_latency.len() > top;
-        memory_latency.truncate(top);
+impl InParts for SeriesReader {}
+
+impl RunReport {
+    /// The report on `analysis`, which is that of `run`. Each ranked list keeps its first `top` rows.
+    pub fn of(analysis: &RunAnalysis, run: &Run, top: usize) -> Self {
+        let Series { counters, memory_latency, markers } = &analysis.series;
         Self {
             dispatch: run.number(),
             path: run.path().display().to_string(),
             process: run.prefix().into(),
-            clock,
-            counters,
-            memory_latency,
-            memory_latency_truncated,
-            markers: Markers::of(series.markers, run, selection, top),
+            clock: analysis.model.clock.clone(),
+            counters: counters.clone(),
+            memory_latency: first(memory_latency, top),
+            memory_latency_truncated: memory_latency.len() > top,
+            markers: Markers::of(markers, run.code(), top),
         }
     }
 }

@@ -1,32 +1,34 @@
 //! How busy each unit of a SIMD is, and how much of each instruction's latency other work hides.
 //!
-//! Both need all the waves of a SIMD in time order, so they take a pass of their own.
+//! These are the definitions of AMD's viewer, which go by the times of the trace entries. Both need
+//! all the waves of a SIMD in order of time, so a trace cannot be divided among threads for them.
 
 mod pipes;
 mod sweep;
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_capture::{Code, DispatchKey, Run, Selection, TraceOutcome};
+use wavesight_capture::{Run, Trace};
+use wavesight_model::Dispatch;
 use wavesight_sqtt::Generation;
 
 use self::pipes::Lane;
-use self::sweep::{Sweep, Tally};
-use crate::Address;
+pub(crate) use self::sweep::UnitSweep;
+use crate::{Address, Profile, first};
 
-/// Beyond this the extra pass, which has one thread for each trace, would keep the user waiting.
+/// Beyond this a pass that has one thread for each trace would keep the user waiting.
 const MOST_BYTES_BY_DEFAULT: u64 = 32 << 20;
 
-/// The units of the traced SIMDs, over all the waves of a dispatch that have instructions.
+/// The units of the traced SIMDs, over the measured waves of a dispatch.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Units {
     /// Cycles in which a SIMD held one of the waves, summed over SIMDs.
     pub resident_cycles: u64,
-    /// Those in which each unit was issuing (gfx9) or executing (later) an instruction.
+    /// Those in which each unit was issuing (gfx9) or executing (later) an instruction. For the
+    /// matrix pipe they are its own `busy_cycles`.
     pub busy_cycles: UnitCycles,
     /// The cycles of all instructions.
     pub total_cycles: Stretches,
@@ -118,38 +120,47 @@ impl UnitCycles {
 
 impl Units {
     /// Whether a report measures them without being asked to.
-    pub(crate) fn are_default(traces: &[TraceOutcome]) -> bool {
-        traces.iter().any(|trace| trace.generation > Some(Generation::Gfx9))
-            && traces.iter().map(|trace| trace.size).sum::<u64>() <= MOST_BYTES_BY_DEFAULT
+    pub(crate) fn are_default(run: &Run) -> bool {
+        run.code().generation() > Generation::Gfx9
+            && run.traces().iter().map(Trace::size).sum::<u64>() <= MOST_BYTES_BY_DEFAULT
     }
 
-    /// Decodes `run`, and lists the `top` most exposed instructions of each selected dispatch.
-    pub(crate) fn of(run: &Run, selection: &Selection, top: usize) -> BTreeMap<DispatchKey, Self> {
-        let tallies = run.fold_in_order(|| Sweep::new(selection)).fold.finish();
-        tallies.into_iter().map(|(key, tally)| (key, Self::new(&tally, run.code(), top))).collect()
+    /// With only the `top` instructions.
+    pub(crate) fn shortened(&self, top: usize) -> Self {
+        Self {
+            exposed: first(&self.exposed, top),
+            exposed_truncated: self.exposed.len() > top,
+            ..*self
+        }
     }
+}
 
-    fn new(tally: &Tally, code: &Code, top: usize) -> Self {
+impl UnitSweep {
+    /// The units of `dispatch`, whose pipe is in `profile`, unless it has no measured wave.
+    pub(crate) fn of(&self, dispatch: &Dispatch, profile: &Profile) -> Option<Units> {
+        let tally = self.tally(dispatch.key)?;
         let (mut total_cycles, mut hidden_cycles) = (Stretches::default(), Stretches::default());
-        let mut rows = Vec::from_iter(tally.rows.iter().filter(|(_, row)| row.total.total() > 0));
-        for (_, row) in &rows {
+        for row in &tally.rows {
             total_cycles.add(row.total);
             hidden_cycles.add(row.hidden);
         }
-        rows.retain(|(pc, _)| !pc.is_null());
-        rows.sort_by_key(|(_, row)| Reverse(row.total.total() - row.hidden.total()));
+        let mut exposed = Vec::from_iter(dispatch.program.rows().iter().filter_map(|row| {
+            let sums = tally.rows.get(row.id.index()).filter(|sums| sums.total.total() > 0)?;
+            let (place, instruction) = (row.instruction.place, row.instruction.instruction.clone());
+            Some(Exposure {
+                place,
+                instruction,
+                total_cycles: sums.total,
+                hidden_cycles: sums.hidden,
+            })
+        }));
+        exposed.sort_by_key(|row| Reverse(row.total_cycles.total() - row.hidden_cycles.total()));
         let busy = |lane: Lane| tally.busy[lane as usize];
-        let exposed = rows.iter().take(top).map(|&(pc, row)| Exposure {
-            place: Address::of(pc, code),
-            instruction: code.text(pc).unwrap_or_default(),
-            total_cycles: row.total,
-            hidden_cycles: row.hidden,
-        });
-        Self {
+        Some(Units {
             resident_cycles: busy(Lane::Resident),
             busy_cycles: UnitCycles {
-                matrix: busy(Lane::Matrix),
-                valu: busy(Lane::Valu),
+                matrix: profile.matrix.as_ref().map_or(0, |pipe| pipe.busy_cycles),
+                valu: profile.valu.as_ref().map_or(busy(Lane::Valu), |pipe| pipe.busy_cycles),
                 vmem: busy(Lane::Vmem),
                 lds: busy(Lane::Lds),
                 bvh: busy(Lane::Bvh),
@@ -159,8 +170,8 @@ impl Units {
             },
             total_cycles,
             hidden_cycles,
-            exposed: exposed.collect(),
-            exposed_truncated: rows.len() > top,
-        }
+            exposed,
+            exposed_truncated: false,
+        })
     }
 }

@@ -2,38 +2,46 @@
 
 use std::collections::BTreeMap;
 
-use wavesight_capture::{Context, DispatchKey, Fold, Selection};
+use wavesight_capture::{Context, DispatchKey};
 use wavesight_isa::PipeCycles;
-use wavesight_sqtt::{Cycle, OtherSimd, Pc, Record, Wave};
+use wavesight_model::{
+    Chunk, Consumer, Event, Needs, RowId, Status, WaveEnd, WaveStart, cycles_between, issue_slot,
+};
+use wavesight_sqtt::{Cycle, OtherSimd, Record};
 
 use super::Stretches;
 use super::pipes::{LANES, Lane, Pipes};
-use crate::waits::semantics_at;
-use crate::{PcTable, split};
 
-/// The fold behind [`super::Units`]. It needs a whole trace, in order.
-pub(super) struct Sweep<'a> {
-    selection: &'a Selection,
-    pipe_cycles: PcTable<Option<Option<PipeCycles>>>,
-    /// The index in `tallies` of each launch and entry point, if it is selected.
-    indexes: BTreeMap<DispatchKey, Option<u32>>,
+/// The consumer behind [`super::Units`].
+#[derive(Default)]
+pub(crate) struct UnitSweep {
+    /// The index in `tallies` for each dispatch, with one for its complete waves and one for the others.
+    indexes: BTreeMap<(DispatchKey, bool), u32>,
     tallies: Vec<Tally>,
     simds: BTreeMap<(u8, u8), Simd>,
     neighbour: Vec<OtherSimd>,
-    settled: Cycle,
-    finished: BTreeMap<DispatchKey, Tally>,
+    settled: Option<Cycle>,
 }
 
 #[derive(Default)]
 pub(super) struct Tally {
     pub busy: [u64; LANES],
-    pub rows: PcTable<Row>,
+    /// By [`RowId`].
+    pub rows: Vec<RowSums>,
 }
 
-#[derive(Default)]
-pub(super) struct Row {
+#[derive(Clone, Copy, Default)]
+pub(super) struct RowSums {
     pub total: Stretches,
     pub hidden: Stretches,
+}
+
+impl Tally {
+    fn add(&mut self, row: usize, more: RowSums) {
+        self.rows.resize(self.rows.len().max(row + 1), RowSums::default());
+        self.rows[row].total.add(more.total);
+        self.rows[row].hidden.add(more.hidden);
+    }
 }
 
 #[derive(Default)]
@@ -53,78 +61,51 @@ struct Interval {
     tally: Option<u32>,
 }
 
-struct WaitingWave {
-    tally: u32,
+/// A wave whose entries have yet to be compared with the history of the pipes.
+pub(crate) struct WaitingWave {
+    /// A wave that is not selected has none, but still keeps the pipes busy.
+    tally: Option<u32>,
+    simd: (u8, u8),
+    issue_slot: Cycle,
     begin: Cycle,
     end: Cycle,
-    steps: Vec<Step>,
+    steps: Vec<TimedEntry>,
 }
 
-struct Step {
-    pc: Pc,
+struct TimedEntry {
+    row: RowId,
     attempt: Cycle,
     stall: u32,
     issue: u32,
     lane: Lane,
 }
 
-impl Step {
+impl TimedEntry {
     fn times(&self) -> [Cycle; 3] {
         let issue = self.attempt.saturating_add(self.stall.into());
         [self.attempt, issue, issue.saturating_add(self.issue.into())]
     }
 }
 
-impl<'a> Sweep<'a> {
-    pub fn new(selection: &'a Selection) -> Self {
-        Self {
-            selection,
-            pipe_cycles: PcTable::default(),
-            indexes: BTreeMap::new(),
-            tallies: Vec::new(),
-            simds: BTreeMap::new(),
-            neighbour: Vec::new(),
-            settled: Cycle::MIN,
-            finished: BTreeMap::new(),
-        }
+impl UnitSweep {
+    /// The sums over the measured waves of the dispatch `key`.
+    pub(super) fn tally(&self, key: DispatchKey) -> Option<&Tally> {
+        let index = self.indexes.get(&(key, true)).or(self.indexes.get(&(key, false)))?;
+        Some(&self.tallies[*index as usize])
     }
 
-    pub fn finish(mut self) -> BTreeMap<DispatchKey, Tally> {
-        self.settle(Cycle::MAX);
-        for (key, index) in std::mem::take(&mut self.indexes) {
-            let tally = index.map(|index| std::mem::take(&mut self.tallies[index as usize]));
-            self.absorb(tally.map(|tally| (key, tally)));
-        }
-        self.finished
-    }
-
-    fn absorb(&mut self, tallies: impl IntoIterator<Item = (DispatchKey, Tally)>) {
-        for (key, theirs) in tallies {
-            let ours = self.finished.entry(key).or_default();
-            ours.busy = std::array::from_fn(|at| ours.busy[at].saturating_add(theirs.busy[at]));
-            ours.rows.merge(&theirs.rows, |ours, theirs| {
-                ours.total.add(theirs.total);
-                ours.hidden.add(theirs.hidden);
-            });
-        }
-    }
-
-    /// Waves that are not selected get no tally, but still keep the pipes busy.
-    fn tally_of(&mut self, wave: &Wave, context: &Context<'_>) -> Option<u32> {
-        let key = self.selection.key_of(wave, context.code)?;
-        *self.indexes.entry(key).or_insert_with(|| {
-            self.selection.includes_kernel(key.entry, context.code).then(|| {
-                self.tallies.push(Tally::default());
-                self.tallies.len() as u32 - 1
-            })
+    fn index_of(&mut self, waves: (DispatchKey, bool)) -> u32 {
+        *self.indexes.entry(waves).or_insert_with(|| {
+            self.tallies.push(Tally::default());
+            self.tallies.len() as u32 - 1
         })
     }
 
     fn settle(&mut self, time: Cycle) {
-        if time <= self.settled {
+        if Some(time) <= self.settled {
             return;
         }
-        self.settled = time;
+        self.settled = Some(time);
         let due = self.neighbour.extract_if(.., |one| one.time < time).map(|one| Interval {
             start: one.time,
             end: one.time.saturating_add(one.cycles.into()),
@@ -149,26 +130,27 @@ impl Simd {
             if let Some(tally) = tally {
                 let until = &mut self.lanes_until[lane as usize];
                 let busy = &mut tallies[tally as usize].busy[lane as usize];
-                *busy = busy.saturating_add(split::life(start.max(*until), end));
+                *busy = busy.saturating_add(cycles_between(start.max(*until), end));
                 *until = end.max(*until);
             }
         }
         self.pipes.advance(time);
 
         for wave in self.waiting.extract_if(.., |wave| wave.end <= time) {
-            let rows = &mut tallies[wave.tally as usize].rows;
+            let Some(tally) = wave.tally.map(|index| &mut tallies[index as usize]) else {
+                continue;
+            };
             let (mut previous_end, mut hint) = (wave.begin, 0);
             for step in &wave.steps {
                 let [attempt, issue, end] = step.times();
-                let idle = split::life(previous_end, attempt);
-                let times = [attempt - idle as Cycle, attempt, issue, end];
-                let row = rows.at(step.pc);
-                row.total.add(Stretches {
-                    idle,
-                    stall: step.stall.into(),
-                    issue: step.issue.into(),
-                });
-                row.hidden.add(self.pipes.hidden(step.lane, times, &mut hint));
+                let idle = cycles_between(previous_end, attempt);
+                let total = Stretches { idle, stall: step.stall.into(), issue: step.issue.into() };
+                let hidden = self.pipes.hidden(
+                    step.lane,
+                    [attempt - idle as Cycle, attempt, issue, end],
+                    &mut hint,
+                );
+                tally.add(step.row.index(), RowSums { total, hidden });
                 previous_end = end;
             }
         }
@@ -176,57 +158,79 @@ impl Simd {
     }
 }
 
-impl Fold for Sweep<'_> {
-    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        if wave.instructions.is_empty() {
-            return;
+impl Consumer for UnitSweep {
+    type Wave = WaitingWave;
+
+    fn needs(&self) -> Needs {
+        Needs::EVERY_WAVE
+    }
+
+    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<WaitingWave> {
+        (start.status != Status::NoInstructions).then(|| WaitingWave {
+            tally: start.dispatch.map(|key| self.index_of((key, start.status == Status::Complete))),
+            simd: (start.place.cu, start.place.simd),
+            issue_slot: issue_slot(context.generation) as Cycle,
+            begin: start.begin,
+            end: start.begin,
+            steps: Vec::with_capacity(start.expected_entries),
+        })
+    }
+
+    fn chunk(&mut self, wave: &mut WaitingWave, chunk: &Chunk<'_>) {
+        let simd = self.simds.entry(wave.simd).or_default();
+        for (row, entry) in
+            chunk.steps().flat_map(|(it, entries, _)| entries.iter().map(|entry| (it.row, entry)))
+        {
+            let (pipe_cycles, stall) = (chunk.rows[row.index()].pipe_cycles, entry.stall());
+            let (lane, issue) = (
+                Lane::of(entry.category, pipe_cycles.is_some()),
+                (entry.duration.max(0) as u32).saturating_sub(stall),
+            );
+            let step = TimedEntry { row, attempt: entry.time, stall, issue, lane };
+            let [_, start, end] = step.times();
+            let start = match (lane, pipe_cycles) {
+                (Lane::Other, _) => start.max(end.saturating_sub(wave.issue_slot)),
+                (_, Some(PipeCycles::TracedAfter(lead))) => start.saturating_add(lead.into()),
+                _ => start,
+            };
+            simd.unplayed.extend((start < end).then_some(Interval {
+                start,
+                end,
+                lane,
+                tally: wave.tally,
+            }));
+            wave.end = wave.end.max(end);
+            wave.steps.push(step);
         }
-        let tally = self.tally_of(wave, context);
-        let simd = self.simds.entry((wave.place.cu, wave.place.simd)).or_default();
-        let slot = split::issue_slot(context.generation) as Cycle;
-        let life =
-            wave.begin..wave.begin.saturating_add(split::life(wave.begin, wave.end) as Cycle);
+    }
+
+    fn end(&mut self, wave: WaitingWave, end: &WaveEnd<'_>, _: &Context<'_>) {
+        let (simd, life) = (self.simds.entry(wave.simd).or_default(), end.info.span());
         simd.unplayed.push(Interval {
             start: life.start,
             end: life.end,
             lane: Lane::Resident,
-            tally,
+            tally: wave.tally,
         });
-        let mut last_end = life.end;
-        let steps = wave.instructions.iter().map(|instruction| {
-            let pc = instruction.pc;
-            let look_up = || semantics_at(pc, context).pipe_cycles;
-            let pipe_cycles = *self.pipe_cycles.at(pc).get_or_insert_with(look_up);
-            let lane = Lane::of(instruction.category, pipe_cycles.is_some());
-            let stall = instruction.stall();
-            let issue = (instruction.duration.max(0) as u32).saturating_sub(stall);
-            let step = Step { pc, attempt: instruction.time, stall, issue, lane };
-            let [_, start, end] = step.times();
-            let start = match (lane, pipe_cycles) {
-                (Lane::Other, _) => start.max(end.saturating_sub(slot)),
-                (_, Some(PipeCycles::TracedAfter(lead))) => start.saturating_add(lead.into()),
-                _ => start,
-            };
-            if start < end {
-                simd.unplayed.push(Interval { start, end, lane, tally });
-            }
-            last_end = last_end.max(end);
-            step
-        });
-        let steps = steps.collect();
-        let waiting = |tally| WaitingWave { tally, begin: wave.begin, end: last_end, steps };
-        simd.waiting.extend(tally.map(waiting));
+        simd.waiting
+            .extend(wave.tally.map(|_| WaitingWave { end: wave.end.max(life.end), ..wave }));
     }
 
-    fn record(&mut self, record: Record<'_>, _: &Context<'_>) {
-        match record {
-            Record::OtherSimd(batch) => self.neighbour.extend(batch),
-            Record::Progress(progress) => self.settle(progress.settled.end),
+    fn event(&mut self, event: &Event<'_>, _: &Context<'_>) {
+        match event {
+            Event::Other(Record::OtherSimd(batch)) => self.neighbour.extend(*batch),
+            Event::Settled(progress) => self.settle(progress.settled.end),
+            Event::TraceEnd => self.settle(Cycle::MAX),
             _ => {}
         }
     }
 
     fn merge(&mut self, other: Self) {
-        self.absorb(other.finish());
+        for (waves, index) in other.indexes {
+            let (index, theirs) = (self.index_of(waves), &other.tallies[index as usize]);
+            let ours = &mut self.tallies[index as usize];
+            ours.busy = std::array::from_fn(|at| ours.busy[at].saturating_add(theirs.busy[at]));
+            theirs.rows.iter().enumerate().for_each(|(row, &sums)| ours.add(row, sums));
+        }
     }
 }

@@ -1,27 +1,15 @@
 //! Who each wait waits for, and how long loads queue to be issued.
 
-mod blame;
-mod cause;
-mod dependencies;
-mod drain;
-mod effect;
-mod outstanding;
 mod pressure;
+
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use wavesight_model::{InstructionRef, Memory};
 
-pub(crate) use self::blame::{Blame, Pair, Wait, distance};
-pub(crate) use self::cause::{Released, UsualAges};
-pub use self::dependencies::Dependencies;
-pub(crate) use self::drain::Drain;
-pub use self::effect::Memory;
-pub(crate) use self::effect::{Effect, semantics_at};
-pub use self::outstanding::released_by_waits;
-pub(crate) use self::outstanding::{Access, Outstanding};
 pub(crate) use self::pressure::Burst;
 pub use self::pressure::{BackPressure, Stalls};
-use crate::Spot;
 
 /// A wait, and the youngest instruction that it released: of vector memory, or else of LDS and
 /// scalar memory.
@@ -29,9 +17,9 @@ use crate::Spot;
 #[non_exhaustive]
 pub struct WaitLink {
     /// The wait.
-    pub wait: Spot,
+    pub wait: Arc<InstructionRef>,
     /// That instruction: a load, a store or a message.
-    pub load: Spot,
+    pub load: Arc<InstructionRef>,
     /// What kind of memory that instruction uses.
     pub memory: Memory,
     /// The cycles that the wait owned beyond its issue slot, when this instruction was their cause.

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Loads with more instructions than this between them are in different bursts.
-const MAX_GAP: usize = 16;
+const MAX_GAP: u64 = 16;
 /// The hardware counts no more outstanding loads than this.
 const ROWS: usize = 64;
 
@@ -32,13 +32,13 @@ pub struct Stalls {
 #[derive(Default)]
 pub(crate) struct Burst {
     loads: usize,
-    last_index: usize,
+    last_index: u64,
 }
 
 impl Burst {
     /// The position of the load that is the wave's instruction number `index`.
     #[inline]
-    pub fn join(&mut self, index: usize) -> usize {
+    pub fn join(&mut self, index: u64) -> usize {
         let position = if index - self.last_index > MAX_GAP + 1 { 0 } else { self.loads };
         *self = Self { loads: position + 1, last_index: index };
         position

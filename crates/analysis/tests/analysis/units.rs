@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use wavesight_analysis::{Report, ReportOptions};
-use wavesight_capture::{Capture, Context, Fold, Options, Selection};
+use wavesight_analysis::{AnalysisOptions, Report};
+use wavesight_capture::{Capture, Context, Fold, Options};
 use wavesight_sqtt::{Category, Instruction, OtherSimd, Record, Wave};
 use wavesight_synth::TiledLoop;
 
@@ -119,9 +119,9 @@ fn model(capture: &Capture) -> ([u64; 3], u64) {
 /// Whether there was anything to compare.
 fn agrees(path: &Path, hidden_latency: Option<bool>) -> bool {
     let capture = Capture::open(&[path.into()], &Options::default()).unwrap();
-    let mut options = ReportOptions::default();
+    let mut options = AnalysisOptions::default();
     options.hidden_latency = hidden_latency;
-    let report = Report::with(&capture, &Selection::default(), &options);
+    let report = Report::within(&capture, &Default::default(), &options, 0).0;
     let [dispatch] = &report.dispatches[..] else { return false };
     let Some(units) = &dispatch.units else { return false };
     let hidden = [units.hidden_cycles.idle, units.hidden_cycles.stall, units.hidden_cycles.issue];

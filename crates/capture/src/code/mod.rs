@@ -191,6 +191,19 @@ impl Code {
         Some(FxBuildHasher.hash_one((size, code.and_then(|code| code.get(..size as usize)))))
     }
 
+    /// The functions that hold any of `pcs`, which are in order, by their first instruction.
+    pub fn functions_holding(&self, pcs: impl IntoIterator<Item = Pc>) -> BTreeMap<Pc, Function> {
+        let (mut functions, mut known_until) = (BTreeMap::new(), Pc::NULL);
+        for pc in pcs {
+            if let Some(function) = (pc >= known_until).then(|| self.function(pc)).flatten() {
+                known_until =
+                    Pc { address: function.start.address.saturating_add(function.size), ..pc };
+                functions.insert(function.start, function);
+            }
+        }
+        functions
+    }
+
     /// The PC of every instruction of `function`, executed or not.
     pub fn instructions(&self, function: &Function) -> impl Iterator<Item = Pc> {
         let Function { start, size, .. } = *function;
@@ -269,7 +282,8 @@ impl Code {
         }
     }
 
-    fn generation(&self) -> Generation {
+    /// The generation of the traces that ran it.
+    pub fn generation(&self) -> Generation {
         *self.generation.get_or_init(|| {
             let header = self.traces.iter().find_map(|trace| trace.header().ok());
             header.map_or(Generation::Gfx9, |header| header.generation)

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use wavesight_sqtt::{Pc, Wave};
+use wavesight_sqtt::Pc;
 
 use super::{DispatchKey, Position};
 use crate::{Code, Run};
@@ -108,13 +108,8 @@ impl Selection {
         self.dispatch.map_or(Part::All, |dispatch| dispatch.part)
     }
 
-    /// The dispatch under which [`ByDispatch`](super::ByDispatch) puts `wave`, unless another
+    /// The dispatch of the waves of launch number `ordinal` that start at `entry`, unless another
     /// number is wanted.
-    pub fn key_of(&self, wave: &Wave, code: &Code) -> Option<DispatchKey> {
-        self.key(wave.dispatch, wave.entry, code)
-    }
-
-    /// The same for the waves of launch number `ordinal` that start at `entry`.
     pub fn key(&self, ordinal: Option<u32>, entry: Pc, code: &Code) -> Option<DispatchKey> {
         let launch = DispatchKey::of_launch(ordinal, entry);
         if let Some(launches) = &self.launches {

@@ -176,6 +176,7 @@ impl UiFolder {
     pub fn fold<F: Fold>(
         &self,
         code: &Code,
+        reach: crate::Reach<'_>,
         serially: bool,
         make: &(impl Fn() -> F + Sync),
     ) -> Vec<(F, TraceOutcome)> {
@@ -200,14 +201,19 @@ impl UiFolder {
             let context = Context { trace, engine, generation, code };
             let mut fold = make();
             let outcome = self.fold_engine(index, &occupancy, &context, &mut fold);
+            fold.end_trace(&context);
             (fold, outcome)
         };
+        let engines =
+            engines.into_iter().enumerate().filter(|&(_, engine)| reach(engine).is_some());
         let mut results: Vec<_> = if serially {
-            engines.into_iter().enumerate().map(fold_one).collect()
+            engines.map(fold_one).collect()
         } else {
-            Vec::from_iter(engines).into_par_iter().enumerate().map(fold_one).collect()
+            Vec::from_iter(engines).into_par_iter().map(fold_one).collect()
         };
-        results[0].1.faults.extend(faults);
+        if let Some((_, first)) = results.first_mut() {
+            first.faults.extend(faults);
+        }
         results
     }
 

@@ -170,7 +170,7 @@ impl OccupancyFile {
         let mut running = HashMap::new();
         for AnyRow(row) in self.rows.get(&context.engine).into_iter().flatten() {
             let record = row.record(self.entry(row.kernel_id as u64));
-            let (dispatch, _) = launches.origin_of(&record);
+            let dispatch = launches.ordinal_of(&record);
             let key = (record.place, record.time);
             if record.start {
                 starts.by_place.insert(key, WaveStart { record, dispatch, ended: false });

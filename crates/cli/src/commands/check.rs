@@ -27,9 +27,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let (capture, selection) = (self.input.open()?, self.input.selection());
-        let query = Query::new(&capture, selection.clone());
-        let checked = progress::show(&capture, &selection, || query.check(self.waves))?;
+        let (capture, scope) = (self.input.open()?, self.input.scope());
+        let query = Query::new(&capture, scope.clone());
+        let checked = progress::show(&capture, &scope, || query.check(self.waves))?;
         let printed = if self.json {
             output::json(&checked)
         } else {

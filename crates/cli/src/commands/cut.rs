@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::bail;
 use rayon::prelude::*;
 use wavesight_analysis::check::Health;
-use wavesight_capture::{Format, Run};
+use wavesight_capture::{Format, Run, Sources};
 use wavesight_export::cut::Excerpt;
 
 use crate::choices::{self, Choice};
@@ -27,8 +27,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let (capture, selection) = (self.input.open()?, self.input.selection());
-        let runs: Vec<_> = capture.runs().iter().filter(|run| selection.may_include(run)).collect();
+        let (capture, scope) = (self.input.open()?, self.input.scope());
+        let runs: Vec<_> =
+            capture.runs().iter().filter(|run| scope.dispatches.may_include(run)).collect();
         if let Ok(output) = self.output.canonicalize() {
             let traces =
                 capture.runs().iter().flat_map(|run| run.traces()).map(|trace| trace.path());
@@ -44,17 +45,22 @@ impl Args {
                 );
             }
         }
-        let (found, checks): (Vec<_>, Vec<_>) = progress::show(&capture, &selection, || {
-            let each = runs.par_iter().filter_map(|&run| {
-                Excerpt::find(run, &selection).map(|(excerpts, health)| ((run, excerpts), health))
+        let each = progress::show(&capture, &scope, || {
+            let each = runs.par_iter().map_init(Sources::default, |sources, &run| {
+                Some(
+                    Excerpt::find(run, &scope, sources)?
+                        .map(|(excerpts, health)| ((run, excerpts), health))
+                        .map_err(Into::into),
+                )
             });
-            each.unzip()
+            each.flatten_iter().collect()
         });
+        let (found, checks): (Vec<_>, Vec<_>) = input::in_scope(each)?.into_iter().unzip();
         if let Some((decoded, _)) = found.iter().find(|(run, _)| run.format() == Format::UiOutput) {
             bail!("{}: a ui_output folder has no raw trace to cut", decoded.path().display());
         }
         let health = Health::of(&capture, checks);
-        input::accept(&capture, &selection, &health)?;
+        input::accept(&capture, &scope, &health)?;
 
         let excerpts =
             found.into_iter().flat_map(|(run, all)| all.into_iter().map(move |one| (run, one)));

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::bail;
 use wavesight_analysis::diff::{Gate, Side};
-use wavesight_capture::DispatchNumber;
 use wavesight_query::diff::{self as text, time_change};
 use wavesight_query::{FrontEnd, Query};
 
 use crate::exit::Outcome;
 use crate::input::{self, Choices};
+use crate::scope::SecondScopeArgs;
 use crate::{layout, output, progress};
 
 #[derive(clap::Args)]
@@ -32,12 +32,8 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     choices: Choices,
-    /// In B, this in place of --kernel
-    #[arg(long, value_name = "TEXT")]
-    kernel_b: Option<String>,
-    /// In B, this in place of --dispatch
-    #[arg(long, value_name = "N")]
-    dispatch_b: Option<DispatchNumber>,
+    #[command(flatten)]
+    second: SecondScopeArgs,
 }
 
 impl Args {
@@ -45,13 +41,11 @@ impl Args {
         self.choices.start_threads()?;
         let open = |path: &PathBuf| self.choices.open(std::slice::from_ref(path));
         let (before, after) = (open(&self.before)?, open(&self.after)?);
-        let (selection, mut selection_b) = (self.choices.selection(), self.choices.selection());
-        selection_b.kernel = self.kernel_b.clone().or(selection_b.kernel);
-        selection_b.dispatch = self.dispatch_b.or(selection_b.dispatch);
-        let (a, b) = (Query::new(&before, selection), Query::new(&after, selection_b));
+        let a = Query::new(&before, self.choices.scope());
+        let b = Query::new(&after, self.second.scope(self.choices.scope()));
         let paths = [&self.before, &self.after].map(|path| path.to_string_lossy());
         let paths = [&*paths[0], &*paths[1]];
-        let inputs = [(&before, &a.selection), (&after, &b.selection)];
+        let inputs = [(&before, a.scope()), (&after, b.scope())];
         let answer = progress::show_all(&inputs, || a.diff(&b, paths, self.top))?;
         output::warnings(&answer.warnings);
         let diff = answer.value;

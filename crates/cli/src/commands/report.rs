@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use wavesight_query::{FrontEnd, Query, report};
+use wavesight_query::{FrontEnd, report};
 
 use crate::exit::Outcome;
 use crate::input::Input;
@@ -28,10 +28,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        let (capture, selection) = (self.input.open()?, self.input.selection());
-        let options = report::options(self.top, self.hidden_latency, self.counters);
-        let query = Query::new(&capture, selection.clone());
-        let answer = progress::show(&capture, &selection, || query.report(&options))?;
+        let (capture, scope) = (self.input.open()?, self.input.scope());
+        let ask =
+            || report::ask(&capture, scope.clone(), self.top, (self.hidden_latency, self.counters));
+        let answer = progress::show(&capture, &scope, ask)?;
         if self.json {
             output::warnings(&answer.warnings);
             output::json(&answer.value)?;

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use wavesight_capture::{Capture, Options, Run, Selection, Trace};
+use wavesight_capture::{Capture, Options, Run, Trace};
 use wavesight_sqtt::{Line, Pc, Record, Scanner};
 
 use super::{Excerpt, LISTING, Names};
@@ -96,7 +96,8 @@ fn name_of(path: &Path) -> PathBuf {
 
 /// The names of the files in `folder` that hold the code that `run` ran.
 fn code_of(run: &Run, folder: &Path) -> BTreeSet<PathBuf> {
-    let excerpts = Excerpt::find(run, &Selection::default()).into_iter().flat_map(|found| found.0);
+    let found = Excerpt::find(run, &Default::default(), &mut Default::default());
+    let excerpts = found.into_iter().flatten().flat_map(|found| found.0);
     let visited = excerpts.flat_map(|excerpt| excerpt.visited);
     let files =
         BTreeSet::from_iter(visited.filter_map(|pc| Some(run.code().origin(pc).ok()?.path)));

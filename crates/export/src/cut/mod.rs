@@ -8,13 +8,16 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use wavesight_analysis::check::{Evidence, Health};
-use wavesight_capture::{ByDispatch, Context, Fold, Position, Run, Selection, Trace};
+use wavesight_analysis::FirstPass;
+use wavesight_capture::{Context, Position, Run, Sources, Trace};
 use wavesight_codeobj::CodeObject;
-use wavesight_sqtt::{CodeObjectId, Cycle, Pc, Record, Scanner, Wave};
+use wavesight_model::{
+    Consumer, Dispatch, Event, Filter, InParts, Needs, PerDispatch, Scope, WaveEnd, WaveStart,
+};
+use wavesight_sqtt::{CodeObjectId, Cycle, Pc, Scanner};
 
 use self::earlier::Earlier;
-use crate::{Error, Outputs};
+use crate::{Error, OfRun, Outputs};
 
 const LISTING: &str = "code.json";
 
@@ -31,25 +34,38 @@ pub struct Excerpt<'a> {
 
 impl<'a> Excerpt<'a> {
     /// Decodes `run` to find its selected dispatches; `None` if it has none.
-    pub fn find(run: &'a Run, selection: &Selection) -> Option<(Vec<Self>, Health)> {
-        let folded = run.fold(|| {
-            let dispatches = ByDispatch::new(selection, &Extent::default);
-            (Evidence::default(), (Timetable::default(), dispatches))
-        });
-        let (evidence, (timetable, dispatches)) = folded.fold;
-        let health = evidence.judge(run, &folded.traces, selection)?;
-        let several = evidence.has_several_dispatches();
-        let readable = || {
-            let traces = run.traces().iter().enumerate();
-            traces.filter(|&(index, _)| folded.traces[index].generation.is_some())
+    pub fn find(run: &'a Run, scope: &Scope, sources: &mut Sources<'a>) -> OfRun<Vec<Self>> {
+        let first = FirstPass::in_parts(
+            run,
+            &scope.dispatches,
+            sources,
+            <(Timetable, PerDispatch<Visited>)>::default,
+        )?;
+        let FirstPass { model, health, consumer: (timetable, mut visited), .. } = first;
+        let filter = match Filter::new(&model, scope, &model.dispatches) {
+            Ok(filter) => filter,
+            Err(error) => return Some(Err(error)),
         };
-        let excerpts = dispatches.into_folds().into_iter().map(|(key, extent)| {
+        let several = model.has_several_dispatches();
+        let readable = || {
+            let traces = run
+                .traces()
+                .iter()
+                .enumerate()
+                .filter(|(_, trace)| filter.takes_engine(trace.engine()));
+            traces.filter(|&(index, _)| model.traces[index].generation.is_some())
+        };
+        let excerpts = filter.dispatches().map(|one| {
+            let Dispatch { key, number, spans, .. } = one.dispatch;
             let mut overlaps = false;
             let parts = match key.position {
                 Position::At(ordinal) => {
                     Some(Vec::from_iter(readable().filter_map(|(index, trace)| {
-                        let (bytes, alone) =
-                            timetable.part(index, ordinal, extent.last_ends.get(&index))?;
+                        let (bytes, alone) = timetable.part(
+                            index,
+                            ordinal,
+                            spans.get(&trace.engine()).map(|span| &span.end),
+                        )?;
                         overlaps |= !alone;
                         Some((trace, bytes))
                     })))
@@ -57,10 +73,10 @@ impl<'a> Excerpt<'a> {
                 _ if several => None,
                 _ => Some(readable().map(|(_, trace)| (trace, 0..usize::MAX)).collect()),
             };
-            let label = selection.label(key, run, evidence.has_dispatch_besides(key));
-            Self { run, label, entry: key.entry, parts, overlaps, visited: extent.visited }
+            let visited = visited.0.remove(key).unwrap_or_default().0;
+            Self { run, label: number.clone(), entry: key.entry, parts, overlaps, visited }
         });
-        Some((excerpts.collect(), health))
+        Some(Ok((excerpts.collect(), health)))
     }
 
     /// The dispatch's number, as `--dispatch` takes it.
@@ -101,7 +117,7 @@ impl<'a> Excerpt<'a> {
             earlier.check_code(folder, &name, bytes)?;
             outputs.stage(&name, |file| file.write_all(bytes))?;
             written.insert(name);
-            Ok(())
+            Ok::<_, Error>(())
         };
         let (objects, listing) = self.code();
         for (id, object) in objects {
@@ -204,32 +220,35 @@ impl Timetable {
     }
 }
 
-impl Fold for Timetable {
-    fn wave(&mut self, _: &Wave, _: &Context<'_>) {}
+impl InParts for Timetable {}
 
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
-        match record {
-            Record::Dispatch(launch) => {
-                self.0
+impl Consumer for Timetable {
+    type Wave = ();
+
+    fn needs(&self) -> Needs {
+        Needs::ENTRIES
+    }
+
+    fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
+        let (time, more) = match *event {
+            Event::Launch { record, .. } => {
+                return self
+                    .0
                     .entry(context.trace)
                     .or_default()
                     .launches
-                    .push((launch.time, launch.offset as usize));
+                    .push((record.time, record.offset as usize));
             }
-            Record::Occupancy(batch) => {
-                let table = self.0.entry(context.trace).or_default();
-                for one in batch {
-                    while table.launches.get(table.passed).is_some_and(|&(time, _)| time < one.time)
-                    {
-                        table.crowded.extend((table.running > 0).then_some(table.passed));
-                        table.passed += 1;
-                    }
-                    table.running =
-                        table.running.saturating_add_signed(if one.start { 1 } else { -1 });
-                }
-            }
-            _ => {}
+            Event::Start { record, .. } => (Some(record.time), 1),
+            Event::End { wave, ending, .. } if wave.begin.is_some() => (ending.time(), -1),
+            _ => return,
+        };
+        let table = self.0.entry(context.trace).or_default();
+        while table.launches.get(table.passed).is_some_and(|&(launch, _)| Some(launch) < time) {
+            table.crowded.extend((table.running > 0).then_some(table.passed));
+            table.passed += 1;
         }
+        table.running = table.running.saturating_add_signed(more);
     }
 
     fn merge(&mut self, other: Self) {
@@ -237,38 +256,34 @@ impl Fold for Timetable {
     }
 }
 
-/// How far one dispatch reaches, in time and in the program.
+/// The PCs that the waves of one dispatch start at or jump to.
 #[derive(Default)]
-struct Extent {
-    /// By trace.
-    last_ends: BTreeMap<usize, Cycle>,
-    /// Its entry point and the targets of its indirect jumps.
-    visited: BTreeSet<Pc>,
-}
+struct Visited(BTreeSet<Pc>);
 
-impl Extent {
-    fn reach(&mut self, trace: usize, time: Cycle) {
-        let last = self.last_ends.entry(trace).or_insert(time);
-        *last = time.max(*last);
-    }
-}
+impl InParts for Visited {}
 
-impl Fold for Extent {
-    fn wave(&mut self, wave: &Wave, _: &Context<'_>) {
-        self.visited.extend(wave.anchors.iter().map(|anchor| anchor.pc));
+impl Consumer for Visited {
+    type Wave = ();
+
+    fn needs(&self) -> Needs {
+        Needs::ENTRIES
     }
 
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
-        if let Record::Occupancy(batch) = record {
-            for one in batch {
-                self.reach(context.trace, one.time);
-                self.visited.extend(one.start.then_some(one.pc));
-            }
+    fn begin(&mut self, _: &WaveStart, _: &Context<'_>) -> Option<()> {
+        Some(())
+    }
+
+    fn end(&mut self, (): (), end: &WaveEnd<'_>, _: &Context<'_>) {
+        self.0.extend(end.anchors.iter().map(|anchor| anchor.pc));
+    }
+
+    fn event(&mut self, event: &Event<'_>, _: &Context<'_>) {
+        if let Event::Start { record, .. } = event {
+            self.0.insert(record.pc);
         }
     }
 
     fn merge(&mut self, other: Self) {
-        other.last_ends.into_iter().for_each(|(trace, time)| self.reach(trace, time));
-        self.visited.extend(other.visited);
+        self.0.extend(other.0);
     }
 }

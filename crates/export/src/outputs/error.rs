@@ -31,6 +31,9 @@ pub enum Error {
     /// What is in its place is no earlier output, for this reason.
     #[error("{}: {}, so it is never changed; write into another folder", .0.display(), .1)]
     InTheWay(PathBuf, &'static str),
+    /// The scope holds nothing to write.
+    #[error(transparent)]
+    Scope(#[from] wavesight_model::ScopeError),
     /// The system refused.
     #[error("{}: cannot write it: {}", .0.display(), .1)]
     Unwritable(PathBuf, io::Error),

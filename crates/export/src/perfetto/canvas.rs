@@ -1,10 +1,16 @@
-//! What can be drawn. The same drawing is first counted and then encoded.
+//! What can be drawn. Everything is counted, and encoded for as long as the count is within a limit.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use wavesight_analysis::replay::Outline;
-use wavesight_analysis::{Loop, Status};
-use wavesight_sqtt::{Cycle, Dispatch, Instruction, Place};
+use wavesight_model::{Dispatch, InstructionRef, NaturalLoop, Status};
+use wavesight_sqtt::{self as sqtt, Category, Cycle, Place};
+
+use super::encoder::Encoder;
+use super::size::Tally;
+
+/// An engine reports its events to the others in batches of this many.
+const SHARED_EVENTS: u64 = 1024;
 
 /// A track of one shader engine.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -28,36 +34,70 @@ pub(super) enum Track {
 /// A slice that can hold others, or an instant.
 #[derive(Clone)]
 pub(super) enum Label<'a> {
-    Wave { dispatch: &'a Outline, number: Option<u64>, status: Status },
-    Iteration { of: &'a Loop, number: u64 },
+    Wave { dispatch: &'a Dispatch, number: Option<u64>, status: Status },
+    Iteration { of: &'a NaturalLoop, number: u64 },
     Marker { name: String, source: Option<String> },
-    Launch(Dispatch),
+    Launch(sqtt::Dispatch),
     PacketLoss,
 }
 
-/// One execution of an instruction.
-pub(super) struct Step<'a> {
-    pub instruction: &'a Instruction,
+/// The slice of one execution.
+pub(super) struct ExecutionSlice<'a> {
+    pub instruction: Option<&'a InstructionRef>,
+    pub category: Category,
     pub cycles: Range<Cycle>,
     pub stall_cycles: u64,
-    pub flows_out: &'a [u64],
-    pub flows_in: &'a [u64],
+    /// The ids of the flows to the waits that release it.
+    pub flows_out: Vec<u64>,
+    /// Those of the flows from what it releases.
+    pub flows_in: Vec<u64>,
 }
 
-pub(super) trait Canvas<'a>: Send {
-    /// Whether it looks at the flows of a [`Step`].
-    const FLOWS: bool;
+/// The drawing of one shader engine.
+pub(super) struct Canvas<'a> {
+    pub tally: Tally,
+    /// It is dropped once the trace has too many events.
+    pub encoder: Option<Encoder<'a>>,
+    /// How many more events all engines together may have.
+    pub allowance: &'a AtomicU64,
+    pub events: u64,
+}
 
-    /// The number of the wave whose slices follow, if they are of a wave that has one.
-    fn set_wave(&mut self, _number: Option<u64>) {}
+impl<'a> Canvas<'a> {
+    /// Counts an event, and gives the encoder if it is still to be written.
+    #[inline]
+    fn count(&mut self, time: Cycle) -> Option<&mut Encoder<'a>> {
+        self.tally.add(time);
+        self.events += 1;
+        let spend = |left: u64| left.checked_sub(SHARED_EVENTS);
+        if self.events.is_multiple_of(SHARED_EVENTS)
+            && self.allowance.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend).is_err()
+        {
+            self.encoder = None;
+        }
+        self.encoder.as_mut()
+    }
 
-    fn begin(&mut self, track: Track, time: Cycle, label: &Label<'a>);
+    pub fn begin(&mut self, track: Track, time: Cycle, label: &Label<'a>) {
+        self.count(time).into_iter().for_each(|encoder| encoder.begin(track, time, label));
+    }
 
-    fn end(&mut self, track: Track, time: Cycle);
+    pub fn end(&mut self, track: Track, time: Cycle) {
+        self.encoder.iter_mut().for_each(|encoder| encoder.end(track, time));
+    }
 
-    fn instant(&mut self, track: Track, time: Cycle, label: &Label<'a>);
+    pub fn instant(&mut self, track: Track, time: Cycle, label: &Label<'a>) {
+        self.count(time).into_iter().for_each(|encoder| encoder.instant(track, time, label));
+    }
 
-    fn step(&mut self, track: Track, step: &Step<'_>);
+    #[inline]
+    pub fn execution(&mut self, track: Track, slice: &ExecutionSlice<'_>) {
+        self.count(slice.cycles.start)
+            .into_iter()
+            .for_each(|encoder| encoder.execution(track, slice));
+    }
 
-    fn value(&mut self, track: Track, time: Cycle, value: i64);
+    pub fn value(&mut self, track: Track, time: Cycle, value: i64) {
+        self.count(time).into_iter().for_each(|encoder| encoder.value(track, time, value));
+    }
 }

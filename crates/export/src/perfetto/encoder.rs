@@ -1,28 +1,19 @@
-//! The canvas that writes one shader engine as packets.
+//! Writes one shader engine as packets.
 
 use std::io::{self, Write};
 
-use wavesight_analysis::PcTable;
-use wavesight_analysis::replay::Replay;
 use wavesight_capture::{Code, Context, SourceFrame};
-use wavesight_sqtt::{Category, Cycle, Instruction};
+use wavesight_model::PcTable;
+use wavesight_sqtt::{Category, Cycle, Pc};
 
-use super::canvas::{Canvas, Label, Step, Track};
+use super::canvas::{ExecutionSlice, Label, Track};
 use super::proto::{self, Annotation, Event, Value};
 use super::sequence::{Sequence, Table};
 use super::tracks::{ROOT, Tracks};
 use crate::spill::Stream;
 
-/// Where the words come from.
-#[derive(Clone, Copy)]
-pub(super) struct Names<'a> {
-    pub replay: &'a Replay<'a>,
-    pub code: &'a Code,
-    pub counters: &'a [String],
-}
-
 pub(super) struct Encoder<'a> {
-    names: Names<'a>,
+    code: &'a Code,
     sequence: Sequence<'a>,
     tracks: Tracks<'a>,
     /// The event of each instruction that was drawn, as far as its executions agree.
@@ -30,11 +21,16 @@ pub(super) struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    pub fn new(context: &Context<'_>, names: Names<'a>, stream: Stream<'a>) -> Self {
+    pub fn new(
+        context: &Context<'_>,
+        code: &'a Code,
+        counters: &'a [String],
+        stream: Stream<'a>,
+    ) -> Self {
         Self {
-            names,
+            code,
             sequence: Sequence::new(ROOT + 1 + context.trace as u32, stream),
-            tracks: Tracks::new(context, names.counters),
+            tracks: Tracks::new(context, counters),
             instructions: PcTable::default(),
         }
     }
@@ -54,11 +50,12 @@ impl<'a> Encoder<'a> {
             Label::Wave { dispatch, number, status } => {
                 let name = number.map_or("wave".into(), |number| format!("wave {number}"));
                 event.name("wave", name).text("kernel", &dispatch.kernel);
-                event.text("dispatch", &dispatch.dispatch).text("status", &status.to_string());
+                event.text("dispatch", &dispatch.number).text("status", &status.to_string());
             }
             Label::Iteration { of, number } => {
-                event.name("loop", format!("iteration {number} of loop {:#x}", of.header));
-                event.value("header", Value::Address(of.header)).source(&of.source);
+                let header = of.header.place.address;
+                event.name("loop", format!("iteration {number} of loop {header:#x}"));
+                event.value("header", Value::Address(header)).source(&of.statement.source);
                 event.value("iteration", Value::Number(*number));
             }
             Label::Marker { name, source } => {
@@ -66,9 +63,9 @@ impl<'a> Encoder<'a> {
             }
             Label::Launch(launch) => {
                 let [x, y, z] = launch.workgroup_size;
-                event.shared_name("launch", &self.names.code.kernel_name(launch.entry));
+                event.shared_name("launch", &self.code.kernel_name(launch.entry));
                 event.text("workgroup_size", &format!("{x} × {y} × {z}"));
-                if let Some(bytes) = self.names.code.launched_lds_bytes(launch) {
+                if let Some(bytes) = self.code.launched_lds_bytes(launch) {
                     event.value("lds_bytes", Value::Number(bytes.into()));
                 }
             }
@@ -79,10 +76,10 @@ impl<'a> Encoder<'a> {
 
     /// The last annotation is the stall.
     #[cold]
-    fn describe_instruction(&mut self, instruction: &Instruction) -> Event {
+    fn describe_instruction(&mut self, slice: &ExecutionSlice<'_>) -> Event {
         let mut event = Builder { sequence: &mut self.sequence, event: Event::default() };
-        let category = instruction.category.name();
-        match self.names.replay.spot(instruction.pc) {
+        let category = slice.category.name();
+        match slice.instruction {
             Some(spot) => {
                 event.shared_name(category, &spot.instruction).source(&spot.source);
                 event.value("code_object", Value::Number(spot.place.code_object));
@@ -93,43 +90,39 @@ impl<'a> Encoder<'a> {
         event.value("stall_cycles", Value::Number(0));
         event.event
     }
-}
 
-impl Canvas<'_> for Encoder<'_> {
-    const FLOWS: bool = true;
-
-    fn begin(&mut self, track: Track, time: Cycle, label: &Label<'_>) {
+    pub fn begin(&mut self, track: Track, time: Cycle, label: &Label<'_>) {
         let event = self.describe(label);
         self.send(track, time, proto::SLICE_BEGIN, event);
     }
 
-    fn end(&mut self, track: Track, time: Cycle) {
+    pub fn end(&mut self, track: Track, time: Cycle) {
         self.send(track, time, proto::SLICE_END, Event::default());
     }
 
-    fn instant(&mut self, track: Track, time: Cycle, label: &Label<'_>) {
+    pub fn instant(&mut self, track: Track, time: Cycle, label: &Label<'_>) {
         let event = self.describe(label);
         self.send(track, time, proto::INSTANT, event);
     }
 
-    fn step(&mut self, track: Track, step: &Step<'_>) {
-        let Instruction { pc, category, .. } = *step.instruction;
+    pub fn execution(&mut self, track: Track, slice: &ExecutionSlice<'_>) {
+        let (pc, category) = (slice.instruction.map_or(Pc::NULL, |it| it.pc), slice.category);
         let known = self.instructions.at(pc);
         let mut event = match known.iter().position(|(of, _)| *of == category) {
             Some(index) => known.swap_remove(index).1,
-            None => self.describe_instruction(step.instruction),
+            None => self.describe_instruction(slice),
         };
         if let Some(stall) = event.annotations.last_mut() {
-            stall.value = Some(Value::Number(step.stall_cycles));
+            stall.value = Some(Value::Number(slice.stall_cycles));
         }
-        step.flows_out.clone_into(&mut event.flows_out);
-        step.flows_in.clone_into(&mut event.flows_in);
-        let event = self.send(track, step.cycles.start, proto::SLICE_BEGIN, event);
+        slice.flows_out.clone_into(&mut event.flows_out);
+        slice.flows_in.clone_into(&mut event.flows_in);
+        let event = self.send(track, slice.cycles.start, proto::SLICE_BEGIN, event);
         self.instructions.at(pc).push((category, event));
-        self.end(track, step.cycles.end);
+        self.end(track, slice.cycles.end);
     }
 
-    fn value(&mut self, track: Track, time: Cycle, value: i64) {
+    pub fn value(&mut self, track: Track, time: Cycle, value: i64) {
         let event = Event { counter_value: Some(value), ..Event::default() };
         self.send(track, time, proto::COUNTER, event);
     }

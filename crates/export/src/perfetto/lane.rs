@@ -4,16 +4,11 @@ use std::ops::Range;
 
 use wavesight_sqtt::Cycle;
 
-use super::canvas::{Canvas, Label, Track};
-
-/// Whether a slice over `cycles` is seen in `window`.
-pub(super) fn is_seen(cycles: &Range<Cycle>, window: &Range<Cycle>) -> bool {
-    cycles.start < window.end && (cycles.start >= window.start || cycles.end > window.start)
-}
+use super::canvas::{Canvas, ExecutionSlice, Label, Track};
 
 /// A slice that begins before the window is drawn only once it is known to reach into it.
 pub(super) struct Lane<'a> {
-    pub track: Track,
+    track: Track,
     window: Range<Cycle>,
     open: Vec<Label<'a>>,
     /// How many of `open` have been drawn.
@@ -27,7 +22,7 @@ impl<'a> Lane<'a> {
         Self { track, window, open: Vec::new(), drawn: 0, now: Cycle::MIN }
     }
 
-    pub fn enter(&mut self, canvas: &mut impl Canvas<'a>, time: Cycle, label: Label<'a>) {
+    pub fn enter(&mut self, canvas: &mut Canvas<'a>, time: Cycle, label: Label<'a>) {
         if self.advance(canvas, time) {
             self.reveal(canvas);
             canvas.begin(self.track, self.now, &label);
@@ -36,14 +31,14 @@ impl<'a> Lane<'a> {
         self.open.push(label);
     }
 
-    pub fn point(&mut self, canvas: &mut impl Canvas<'a>, time: Cycle, label: &Label<'a>) {
+    pub fn point(&mut self, canvas: &mut Canvas<'a>, time: Cycle, label: &Label<'a>) {
         if self.advance(canvas, time) {
             self.reveal(canvas);
             canvas.instant(self.track, self.now, label);
         }
     }
 
-    pub fn leave(&mut self, canvas: &mut impl Canvas<'a>, time: Cycle) {
+    pub fn leave(&mut self, canvas: &mut Canvas<'a>, time: Cycle) {
         self.advance(canvas, time);
         if self.open.pop().is_some() && self.drawn > self.open.len() {
             self.drawn -= 1;
@@ -51,21 +46,17 @@ impl<'a> Lane<'a> {
         }
     }
 
-    /// Makes room for a slice over `cycles` that holds no other, and gives what is seen of it.
+    /// Draws what is seen of `slice`, which holds no other.
     #[inline]
-    pub fn leaf(
-        &mut self,
-        canvas: &mut impl Canvas<'a>,
-        cycles: Range<Cycle>,
-    ) -> Option<Range<Cycle>> {
-        is_seen(&cycles, &self.window).then(|| {
-            self.reveal(canvas);
-            cycles.start.max(self.window.start)..cycles.end.min(self.window.end)
-        })
+    pub fn execution(&mut self, canvas: &mut Canvas<'a>, mut slice: ExecutionSlice<'_>) {
+        self.reveal(canvas);
+        slice.cycles =
+            slice.cycles.start.max(self.window.start)..slice.cycles.end.min(self.window.end);
+        canvas.execution(self.track, &slice);
     }
 
     /// Moves on to `time`, and says whether that is in the window.
-    fn advance(&mut self, canvas: &mut impl Canvas<'a>, time: Cycle) -> bool {
+    fn advance(&mut self, canvas: &mut Canvas<'a>, time: Cycle) -> bool {
         if self.now <= self.window.start && self.window.start < time {
             self.reveal(canvas);
         }
@@ -74,7 +65,7 @@ impl<'a> Lane<'a> {
     }
 
     #[inline]
-    fn reveal(&mut self, canvas: &mut impl Canvas<'a>) {
+    fn reveal(&mut self, canvas: &mut Canvas<'a>) {
         for label in &self.open[self.drawn..] {
             canvas.begin(self.track, self.window.start, label);
         }

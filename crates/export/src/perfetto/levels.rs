@@ -1,16 +1,15 @@
 //! The number of resident waves over time.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use wavesight_sqtt::{Cycle, Occupancy, Place};
+use wavesight_sqtt::Cycle;
 
 use super::canvas::{Canvas, Track};
 
 /// The waves of one shader engine, in all and by compute unit.
 #[derive(Default)]
 pub(super) struct Residents {
-    places: HashSet<Place>,
     all: Level,
     units: BTreeMap<u8, Level>,
 }
@@ -24,26 +23,22 @@ struct Level {
 }
 
 impl Residents {
-    pub fn add<'a>(
+    /// At `time`, the compute unit `cu` has so many `more` waves.
+    pub fn add(
         &mut self,
-        canvas: &mut impl Canvas<'a>,
-        record: &Occupancy,
+        canvas: &mut Canvas<'_>,
+        (cu, time, more): (u8, Cycle, i64),
         window: &Range<Cycle>,
     ) {
-        // Where data was lost, a place can have two starts or two ends in a row.
-        let (place, places) = (record.place, &mut self.places);
-        if !(if record.start { places.insert(place) } else { places.remove(&place) }) {
-            return;
-        }
-        let unit = self.units.entry(place.cu).or_default();
-        let levels = [(&mut self.all, Track::Occupancy), (unit, Track::UnitOccupancy(place.cu))];
-        for (level, track) in levels {
-            level.hold_until(record.time, canvas, track, window);
-            level.value += if record.start { 1 } else { -1 };
+        let unit = self.units.entry(cu).or_default();
+        for (level, track) in [(&mut self.all, Track::Occupancy), (unit, Track::UnitOccupancy(cu))]
+        {
+            level.hold_until(time, canvas, track, window);
+            level.value += more;
         }
     }
 
-    pub fn finish<'a>(&mut self, canvas: &mut impl Canvas<'a>, window: &Range<Cycle>) {
+    pub fn finish(&mut self, canvas: &mut Canvas<'_>, window: &Range<Cycle>) {
         self.all.hold_until(Cycle::MAX, canvas, Track::Occupancy, window);
         for (&cu, level) in &mut self.units {
             level.hold_until(Cycle::MAX, canvas, Track::UnitOccupancy(cu), window);
@@ -52,10 +47,10 @@ impl Residents {
 }
 
 impl Level {
-    fn hold_until<'a>(
+    fn hold_until(
         &mut self,
         time: Cycle,
-        canvas: &mut impl Canvas<'a>,
+        canvas: &mut Canvas<'_>,
         track: Track,
         window: &Range<Cycle>,
     ) {

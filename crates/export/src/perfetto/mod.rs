@@ -1,7 +1,7 @@
 //! A protobuf trace for Perfetto, in which a nanosecond stands for a shader cycle.
 //!
-//! [`Timeline::of`] decodes a run for its loops and waves. [`Timeline::measure`] then counts the
-//! events within some [`Limits`], and [`Timeline::stage`] writes them.
+//! [`Timeline::of`] decodes a run for its loops and waves, and [`Timeline::stage`] decodes it again
+//! to write them.
 
 mod canvas;
 mod encoder;
@@ -12,26 +12,21 @@ mod scene;
 mod sequence;
 mod size;
 mod tracks;
-mod view;
 mod waves;
 
 use std::path::Path;
+use std::sync::atomic::AtomicU64;
 
-use wavesight_analysis::annotate;
-use wavesight_analysis::check::Health;
-use wavesight_analysis::replay::Replay;
-use wavesight_capture::{Context, Run, Selection};
+use wavesight_analysis::FirstPass;
+use wavesight_capture::{Context, Run, Sources};
+use wavesight_model::{Filter, Pass, RunModel, Scope};
 
 use self::canvas::Canvas;
-use self::encoder::{Encoder, Names};
+use self::encoder::Encoder;
 use self::scene::Scene;
 pub use self::size::Size;
-use self::size::Tally;
-use self::view::View;
-pub use self::view::{Limits, Waves};
-use crate::selected::Selected;
 use crate::spill::Spill;
-use crate::{Error, Outputs};
+use crate::{Error, OfRun, Outputs};
 
 /// The extension of the files.
 pub const EXTENSION: &str = "pftrace";
@@ -49,51 +44,53 @@ fn title(run: &Run) -> String {
 /// The trace of one run, before it is written.
 pub struct Timeline<'a> {
     run: &'a Run,
-    selection: &'a Selection,
-    replay: Replay<'a>,
-    view: View,
+    scope: &'a Scope,
+    model: RunModel,
 }
 
 impl<'a> Timeline<'a> {
-    /// Decodes `run` and checks it on the way; `None` if it ran no selected dispatch.
-    pub fn of(run: &'a Run, selection: &'a Selection) -> Option<(Self, Health)> {
-        let (replay, health) = Replay::of(run, selection)?;
-        let view = View::whole(&replay, selection);
-        Some((Self { run, selection, replay, view }, health))
+    /// Decodes `run`, and checks it on the way.
+    pub fn of(run: &'a Run, scope: &'a Scope, sources: &mut Sources<'a>) -> OfRun<Self> {
+        let FirstPass { model, health, .. } =
+            FirstPass::in_parts(run, &scope.dispatches, sources, || ())?;
+        let error = Filter::new(&model, scope, &model.dispatches).err();
+        Some(error.map_or(Ok((Self { run, scope, model }, health)), Err))
     }
 
-    /// Leaves out what is beyond `limits`. It fails if they name no wave or time of the run.
-    pub fn limit(&mut self, limits: &Limits) -> Result<(), annotate::Error> {
-        self.view.limit(limits, &self.replay)
-    }
-
-    /// Decodes the run again, to count what [`stage`](Self::stage) would write.
-    pub fn measure(&self) -> Size {
-        Size::of(self.draw(|_| Tally::default()), &self.view)
-    }
-
-    /// Stages the trace as `name`. Unless `counter_names` is empty, they replace the run's own.
+    /// Stages the trace as `name`, unless it has more than `most_events`, and gives its size.
+    ///
+    /// Unless `counter_names` is empty, they replace the run's own.
     pub fn stage(
         &self,
         outputs: &Outputs,
         name: &Path,
         counter_names: &[String],
-    ) -> Result<(), Error> {
+        most_events: u64,
+    ) -> Result<Size, Error> {
         outputs.check(name)?;
-        let counters =
-            if counter_names.is_empty() { self.run.counter_names() } else { counter_names };
-        let (spill, names) =
-            (Spill::new(outputs), Names { replay: &self.replay, code: self.run.code(), counters });
-        let encoders = self.draw(|context| Encoder::new(context, names, spill.stream()));
-        outputs.stage(name, |out| {
-            tracks::write_root(out, &title(self.run))?;
-            encoders.into_iter().try_for_each(|encoder| encoder.copy_to(out))
-        })
-    }
-
-    /// A canvas for each shader engine, with everything drawn on it.
-    fn draw<'s, C: Canvas<'s>>(&'s self, make: impl Fn(&Context<'_>) -> C + Sync) -> Vec<C> {
-        let scene = || Selected::new(self.selection, Scene::new(&self.replay, &self.view, &make));
-        self.run.fold_in_order(scene).fold.fold.finish()
+        let Self { run, scope, model } = self;
+        let filter = Filter::new(model, scope, &model.dispatches)?;
+        let (spill, allowance) = (Spill::new(outputs), &AtomicU64::new(most_events));
+        let make = |context: &Context<'_>| {
+            let encoder = Encoder::new(
+                context,
+                run.code(),
+                run.counter_names_or(counter_names),
+                spill.stream(),
+            );
+            Canvas { tally: Default::default(), encoder: Some(encoder), allowance, events: 0 }
+        };
+        let (scene, _) =
+            Pass::second(run, &filter).stopping_early().in_order(|| Scene::new(&filter, &make));
+        let (tallies, encoders): (Vec<_>, Vec<_>) =
+            scene.finished.into_iter().map(|it| (it.tally, it.encoder)).unzip();
+        let size = Size::of(tallies, scope);
+        if size.events <= most_events {
+            outputs.stage(name, |out| {
+                tracks::write_root(out, &title(run))?;
+                encoders.into_iter().flatten().try_for_each(|encoder| encoder.copy_to(out))
+            })?;
+        }
+        Ok(size)
     }
 }

@@ -1,135 +1,185 @@
-//! The fold that draws each shader engine on a canvas of its own.
+//! The consumer that draws each shader engine on a canvas of its own.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use wavesight_analysis::replay::{Mark, MarkKind, Player, Replay};
-use wavesight_capture::{Context, Fold};
-use wavesight_sqtt::{Cycle, Event, EventKind, Place, Record, Wave};
+use wavesight_analysis::{Mark, MarkKind, MarkerWalker};
+use wavesight_capture::Context;
+use wavesight_model::{
+    Chunk, Consumer, DispatchFilter, Event, Filter, Needs, WaveEnd, WaveInfo, WaveStart,
+};
+use wavesight_sqtt::{self as sqtt, Cycle, EventKind, Place, Record};
 
 use super::canvas::{Canvas, Label, Track};
 use super::lane::Lane;
 use super::levels::Residents;
-use super::view::View;
-use super::waves::Painter;
+use super::waves::WaveDrawing;
 
-type Make<'m, C> = &'m (dyn Fn(&Context<'_>) -> C + Sync);
+/// How many of a slot's lanes are tried for a wave, which keeps a damaged trace quick.
+const LANES_TRIED: usize = 16;
 
-pub(super) struct Scene<'a, 'm, C> {
-    replay: &'a Replay<'a>,
-    view: &'a View,
-    make: Make<'m, C>,
-    current: Option<Engine<'a, C>>,
-    finished: Vec<C>,
+pub(super) struct Scene<'a, 'm> {
+    filter: &'a Filter<'a>,
+    make: &'m (dyn Fn(&Context<'_>) -> Canvas<'a> + Sync),
+    current: Option<Engine<'a>>,
+    pub finished: Vec<Canvas<'a>>,
 }
 
-struct Engine<'a, C> {
-    canvas: C,
-    player: Player<'a>,
-    painter: Painter,
-    markers: Markers<'a>,
-    residents: Residents,
-    /// For the tracks that belong to no wave.
+struct Engine<'a> {
+    canvas: Canvas<'a>,
+    /// The cycles of the scope.
     window: Range<Cycle>,
+    /// Those of them that surround the chosen waves, for the tracks that belong to no wave.
+    surroundings: Range<Cycle>,
+    /// The place and begin of the waves, if some are chosen.
+    chosen: Option<HashSet<(Place, Cycle)>>,
+    /// When the latest wave in each lane of each slot ended.
+    lane_ends: HashMap<Place, Vec<Cycle>>,
+    flows: u64,
+    walker: MarkerWalker,
+    marker_lanes: HashMap<Place, Lane<'a>>,
+    residents: Residents,
 }
 
-struct Markers<'a> {
-    engine: u32,
-    view: &'a View,
-    lanes: HashMap<Place, Lane<'a>>,
-}
-
-impl<'a, 'm, C: Canvas<'a>> Scene<'a, 'm, C> {
-    pub fn new(replay: &'a Replay<'a>, view: &'a View, make: Make<'m, C>) -> Self {
-        Self { replay, view, make, current: None, finished: Vec::new() }
+impl<'a, 'm> Scene<'a, 'm> {
+    pub fn new(
+        filter: &'a Filter<'a>,
+        make: &'m (dyn Fn(&Context<'_>) -> Canvas<'a> + Sync),
+    ) -> Self {
+        Self { filter, make, current: None, finished: Vec::new() }
     }
 
-    fn engine(&mut self, context: &Context<'_>) -> &mut Engine<'a, C> {
-        self.current.get_or_insert_with(|| Engine {
-            canvas: (self.make)(context),
-            player: self.replay.player(),
-            painter: Painter::default(),
-            markers: Markers { engine: context.engine, view: self.view, lanes: HashMap::new() },
-            residents: Residents::default(),
-            window: self.view.engine_window(context.engine),
+    fn engine(&mut self, context: &Context<'_>) -> &mut Engine<'a> {
+        let (filter, engine) = (self.filter, context.engine);
+        self.current.get_or_insert_with(|| {
+            let (Range { start, end }, names_waves) =
+                (filter.scope.window(), !filter.scope.waves.is_empty());
+            let span = match names_waves {
+                true => filter.span_on(engine),
+                false if filter.scope.dispatches.takes_whole_runs() => Some(0..Cycle::MAX),
+                false => filter.dispatch_span_on(engine),
+            };
+            let waves =
+                filter.dispatches().flat_map(|one| &one.waves).filter(|wave| wave.engine == engine);
+            let (lane_ends, walker, marker_lanes, residents) = Default::default();
+            Engine {
+                canvas: (self.make)(context),
+                window: start.max(0)..end,
+                surroundings: span.map_or(0..0, |span| {
+                    span.start.max(start)..span.end.saturating_add(1).min(end)
+                }),
+                chosen: names_waves.then(|| waves.map(|wave| (wave.place, wave.begin)).collect()),
+                flows: (context.trace as u64) << 40,
+                lane_ends,
+                walker,
+                marker_lanes,
+                residents,
+            }
         })
     }
+}
 
-    fn close(&mut self) {
-        let Some(mut engine) = self.current.take() else { return };
-        engine.player.finish(|mark| engine.markers.draw(&mut engine.canvas, mark));
-        engine.residents.finish(&mut engine.canvas, &engine.window);
-        self.finished.push(engine.canvas);
-    }
-
-    pub fn finish(mut self) -> Vec<C> {
-        self.close();
-        self.finished
+impl<'a> Engine<'a> {
+    fn drawing(&mut self, filter: &'a DispatchFilter<'a>, wave: WaveInfo) -> WaveDrawing<'a> {
+        let ends = self.lane_ends.entry(wave.place).or_default();
+        let mut tried = ends.len().saturating_sub(LANES_TRIED)..ends.len();
+        let lane = tried.find(|&lane| ends[lane] <= wave.begin).unwrap_or(ends.len());
+        ends.resize(ends.len().max(lane + 1), 0);
+        ends[lane] = wave.span().end;
+        WaveDrawing::new(
+            filter,
+            wave,
+            Lane::new(Track::Slot(wave.place, lane), self.window.clone()),
+        )
     }
 }
 
-impl<'a, C: Canvas<'a>> Fold for Scene<'a, '_, C> {
-    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        let view = self.view;
-        if view.shows(context.engine, wave.place, wave.begin)
-            && let Some(dispatch) = self.replay.dispatch_of(wave, context)
-        {
-            let Engine { canvas, player, painter, .. } = self.engine(context);
-            painter.draw(canvas, player, (wave, dispatch), context, &view.window);
+impl<'a> Consumer for Scene<'a, '_> {
+    /// A wave without instructions is in no table, so it is drawn only at its end.
+    type Wave = (&'a DispatchFilter<'a>, Option<WaveDrawing<'a>>);
+
+    fn needs(&self) -> Needs {
+        Needs::LOOP_EVENTS | Needs::FREED
+    }
+
+    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<Self::Wave> {
+        let filter = self.filter.get(start.dispatch.filter(|_| start.in_scope)?)?;
+        let info = start.number.and_then(|number| filter.dispatch.waves.get(number));
+        let engine = self.engine(context);
+        Some((filter, info.map(|&info| engine.drawing(filter, info))))
+    }
+
+    fn chunk(&mut self, (_, drawing): &mut Self::Wave, chunk: &Chunk<'_>) {
+        if let Some((drawing, engine)) = drawing.as_mut().zip(self.current.as_mut()) {
+            drawing.add(&mut engine.canvas, chunk, &mut engine.flows);
         }
     }
 
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
-        let view = self.view;
-        let Engine { canvas, player, markers, residents, window, .. } = self.engine(context);
-        player.record(record, context, |mark| markers.draw(canvas, mark));
-        match record {
-            Record::Occupancy(batch) => {
-                batch.iter().for_each(|one| residents.add(canvas, one, window));
+    fn end(&mut self, (filter, drawing): Self::Wave, end: &WaveEnd<'_>, context: &Context<'_>) {
+        let engine = self.engine(context);
+        drawing.unwrap_or_else(|| engine.drawing(filter, end.info)).finish(&mut engine.canvas);
+    }
+
+    fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
+        let Engine {
+            canvas, window, surroundings, chosen, walker, marker_lanes, residents, ..
+        } = self.engine(context);
+        walker.follow(event, context, |mark| {
+            if chosen.as_ref().is_none_or(|waves| waves.contains(&(mark.place, mark.wave_begin))) {
+                let new = || Lane::new(Track::Markers(mark.place), window.clone());
+                draw_mark(canvas, marker_lanes.entry(mark.place).or_insert_with(new), mark);
             }
-            Record::Counters(batch) => {
-                for sample in batch.iter().filter(|sample| window.contains(&sample.time)) {
+        });
+        match *event {
+            Event::Start { wave, record, .. } if wave.dispatch.is_some() => {
+                residents.add(canvas, (wave.place.cu, record.time, 1), surroundings);
+            }
+            Event::End { wave, ending, .. } if wave.dispatch.is_some() && wave.begin.is_some() => {
+                ending.time().into_iter().for_each(|time| {
+                    residents.add(canvas, (wave.place.cu, time, -1), surroundings)
+                });
+            }
+            Event::Other(Record::Counters(batch)) => {
+                for sample in batch.iter().filter(|sample| surroundings.contains(&sample.time)) {
                     let first = sample.values.len() * usize::from(sample.bank);
                     for (index, value) in (first..).zip(sample.values) {
-                        let track = Track::UnitCounter(index, sample.cu);
-                        canvas.value(track, sample.time, value.into());
+                        canvas.value(
+                            Track::UnitCounter(index, sample.cu),
+                            sample.time,
+                            value.into(),
+                        );
                     }
                 }
             }
-            // A launch comes before the first of its waves, and so before the engine's window.
-            Record::Dispatch(launch)
-                if view.waves.is_none() && view.window.contains(&launch.time) =>
+            // A launch comes before the first of its waves, and so before their surroundings.
+            Event::Launch { record, is_selected: true, .. }
+                if chosen.is_none() && window.contains(&record.time) =>
             {
-                canvas.instant(Track::Events, launch.time, &Label::Launch(*launch));
+                canvas.instant(Track::Events, record.time, &Label::Launch(*record));
             }
-            Record::Event(&Event { kind: EventKind::PacketLoss, time, .. })
-                if window.contains(&time) =>
-            {
+            Event::Other(Record::Event(&sqtt::Event {
+                kind: EventKind::PacketLoss, time, ..
+            })) if surroundings.contains(&time) => {
                 canvas.instant(Track::Events, time, &Label::PacketLoss);
+            }
+            Event::TraceEnd => {
+                residents.finish(canvas, surroundings);
+                self.finished.extend(self.current.take().map(|engine| engine.canvas));
             }
             _ => {}
         }
     }
 
     fn merge(&mut self, other: Self) {
-        self.close();
-        self.finished.extend(other.finish());
+        self.finished.extend(other.finished);
     }
 }
 
-impl<'a> Markers<'a> {
-    fn draw(&mut self, canvas: &mut impl Canvas<'a>, mark: Mark<'_>) {
-        if !self.view.shows(self.engine, mark.place, mark.wave_begin) {
-            return;
-        }
-        let new = || Lane::new(Track::Markers(mark.place), self.view.window.clone());
-        let lane = self.lanes.entry(mark.place).or_insert_with(new);
-        let label =
-            || Label::Marker { name: mark.name.into(), source: mark.source.map(Into::into) };
-        match mark.kind {
-            MarkKind::Enter => lane.enter(canvas, mark.time, label()),
-            MarkKind::Point => lane.point(canvas, mark.time, &label()),
-            MarkKind::Leave => lane.leave(canvas, mark.time),
-        }
+fn draw_mark<'a>(canvas: &mut Canvas<'a>, lane: &mut Lane<'a>, mark: Mark<'_>) {
+    let label = || Label::Marker { name: mark.name.into(), source: mark.source.map(Into::into) };
+    match mark.kind {
+        MarkKind::Enter => lane.enter(canvas, mark.time, label()),
+        MarkKind::Point => lane.point(canvas, mark.time, &label()),
+        MarkKind::Leave => lane.leave(canvas, mark.time),
     }
 }

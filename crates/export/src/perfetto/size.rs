@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::{Range, RangeInclusive};
 
+use wavesight_model::Scope;
 use wavesight_sqtt::Cycle;
-
-use super::canvas::{Canvas, Label, Step, Track};
-use super::view::View;
 
 /// Beyond this, an engine's buckets of time get twice as long.
 const MAX_BUCKETS: usize = 4096;
@@ -23,7 +21,7 @@ pub struct Size {
 }
 
 impl Size {
-    pub(super) fn of(tallies: Vec<Tally>, view: &View) -> Self {
+    pub(super) fn of(tallies: Vec<Tally>, scope: &Scope) -> Self {
         let (mut by_time, mut by_wave) = (BTreeMap::new(), BTreeMap::new());
         for mut tally in tallies {
             tally.settle();
@@ -34,8 +32,8 @@ impl Size {
                 *by_wave.entry(number).or_default() += events;
             }
         }
-        let (events, by_wave) = (by_time.values().sum(), view.waves.is_none().then_some(by_wave));
-        Self { events, start: view.window.start, by_time, by_wave }
+        let (events, by_wave) = (by_time.values().sum(), scope.waves.is_empty().then_some(by_wave));
+        Self { events, start: scope.window().start.max(0), by_time, by_wave }
     }
 
     /// The start of the window, about as far as it has at most `limit` events.
@@ -62,7 +60,7 @@ fn first_beyond<K>(counts: &BTreeMap<K, u64>, limit: u64) -> Option<(&K, u64)> {
     })
 }
 
-/// A canvas that only counts.
+/// Counts the events of one shader engine.
 #[derive(Default)]
 pub(super) struct Tally {
     shift: u32,
@@ -75,8 +73,14 @@ pub(super) struct Tally {
 }
 
 impl Tally {
+    /// Notes the number of the wave whose events follow, if they are of a wave that has one.
+    pub fn set_wave(&mut self, number: Option<u64>) {
+        self.settle();
+        self.wave = number;
+    }
+
     #[inline]
-    fn add(&mut self, time: Cycle) {
+    pub fn add(&mut self, time: Cycle) {
         if !self.cycles.contains(&time) {
             self.settle();
             let start = time >> self.shift << self.shift;
@@ -100,33 +104,5 @@ impl Tally {
                 *self.buckets.entry(bucket >> 1).or_default() += events;
             }
         }
-    }
-}
-
-impl Canvas<'_> for Tally {
-    const FLOWS: bool = false;
-
-    fn set_wave(&mut self, number: Option<u64>) {
-        self.settle();
-        self.wave = number;
-    }
-
-    fn begin(&mut self, _: Track, time: Cycle, _: &Label<'_>) {
-        self.add(time);
-    }
-
-    fn end(&mut self, _: Track, _: Cycle) {}
-
-    fn instant(&mut self, _: Track, time: Cycle, _: &Label<'_>) {
-        self.add(time);
-    }
-
-    #[inline]
-    fn step(&mut self, _: Track, step: &Step<'_>) {
-        self.add(step.cycles.start);
-    }
-
-    fn value(&mut self, _: Track, time: Cycle, _: i64) {
-        self.add(time);
     }
 }

@@ -1,137 +1,121 @@
 //! Draws a wave: its iterations, its instructions, and the flows from loads to waits.
 
-use std::collections::HashMap;
-use std::ops::Range;
+use std::collections::VecDeque;
 
-use wavesight_analysis::replay::{Event, Outline, Player};
-use wavesight_analysis::{Dependencies, Status};
-use wavesight_capture::Context;
-use wavesight_sqtt::{Cycle, Place, Wave};
+use wavesight_model::{Chunk, DispatchFilter, LoopStep, WaveInfo};
+use wavesight_sqtt::Cycle;
 
-use super::canvas::{Canvas, Label, Step, Track};
-use super::lane::{Lane, is_seen};
+use super::canvas::{Canvas, ExecutionSlice, Label};
+use super::lane::Lane;
 
-/// How many of a slot's lanes are tried for a wave, which keeps a damaged trace quick.
-const LANES_TRIED: usize = 16;
+/// A slice is written with its flows, so it waits for the waits that release it. One that is more
+/// than this many slices old is written without them.
+const MOST_QUEUED: usize = 1 << 16;
 
-/// The waves of one shader engine.
-#[derive(Default)]
-pub(super) struct Painter {
-    /// When the latest wave in each lane of each slot ended.
-    lanes: HashMap<Place, Vec<Cycle>>,
-    flows: Flows,
+/// One wave that is being drawn.
+pub(super) struct WaveDrawing<'a> {
+    filter: &'a DispatchFilter<'a>,
+    info: WaveInfo,
+    lane: Lane<'a>,
+    /// Each with the index of its trace entry, or of the next one.
+    queue: VecDeque<(u64, Item<'a>)>,
+    /// For each open iteration, whether it is drawn.
+    open: Vec<bool>,
+    /// When its latest execution ended.
+    free: Cycle,
 }
 
-impl Painter {
-    pub fn draw<'a, C: Canvas<'a>>(
-        &mut self,
-        canvas: &mut C,
-        player: &mut Player<'a>,
-        (wave, dispatch): (&Wave, &'a Outline),
-        context: &Context<'_>,
-        window: &Range<Cycle>,
-    ) {
-        let life = wave.begin..wave.end.max(wave.begin);
-        if !is_seen(&life, window) {
-            return;
-        }
-        if C::FLOWS {
-            // The instructions that are seen follow one another.
-            let mut seen = None::<Range<usize>>;
-            player.wave(wave, dispatch, |event| {
-                if let Event::Instruction { index, attempt, end, .. } = event
-                    && is_seen(&(attempt..end), window)
-                {
-                    seen.get_or_insert(index..index).end = index + 1;
-                }
-            });
-            self.flows.find(wave, context, seen.unwrap_or_default());
-        }
-        let mut lane = Lane::new(self.track(wave.place, &life), window.clone());
-        let number = dispatch.number_of(wave, context);
-        canvas.set_wave(number);
-        lane.enter(canvas, life.start, Label::Wave { dispatch, number, status: Status::of(wave) });
-        player.wave(wave, dispatch, |event| match event {
-            Event::Iteration { begin, of, number, .. } => {
-                lane.enter(canvas, begin, Label::Iteration { of, number });
-            }
-            Event::IterationEnd(time) => lane.leave(canvas, time),
-            Event::Instruction { index, attempt, issue, end, .. } => {
-                let Some(cycles) = lane.leaf(canvas, attempt..end) else { return };
-                let step = Step {
-                    instruction: &wave.instructions[index],
-                    cycles,
-                    stall_cycles: issue.abs_diff(attempt),
-                    flows_out: self.flows.from_accesses.of(index),
-                    flows_in: self.flows.to_waits.of(index),
+enum Item<'a> {
+    Enter(Cycle, Label<'a>),
+    Leave(Cycle),
+    Execution(ExecutionSlice<'a>),
+}
+
+impl<'a> WaveDrawing<'a> {
+    pub fn new(filter: &'a DispatchFilter<'a>, info: WaveInfo, lane: Lane<'a>) -> Self {
+        let number = (info.number > 0).then_some(info.number);
+        let label = Label::Wave { dispatch: filter.dispatch, number, status: info.status };
+        let queue = VecDeque::from([(0, Item::Enter(info.begin, label))]);
+        Self { filter, info, lane, queue, open: Vec::new(), free: info.begin }
+    }
+
+    /// Takes the next `chunk` of the wave. `flows` is the latest flow id.
+    pub fn add(&mut self, canvas: &mut Canvas<'a>, chunk: &Chunk<'_>, flows: &mut u64) {
+        let (program, mut entry) = (&self.filter.dispatch.program, chunk.first_entry);
+        for (execution, entries, events) in chunk.steps() {
+            for event in events {
+                let item = match event.step {
+                    LoopStep::Begin(id, number) => {
+                        let is_wanted =
+                            self.filter.iterations.as_ref().is_none_or(|(wanted, numbers)| {
+                                *wanted == id && numbers.contains(&number)
+                            });
+                        self.open.push(is_wanted || self.open.last() == Some(&true));
+                        let label = Label::Iteration { of: &program.loops()[id], number };
+                        (self.open.last() == Some(&true)).then_some(Item::Enter(event.time, label))
+                    }
+                    LoopStep::End => {
+                        (self.open.pop() == Some(true)).then_some(Item::Leave(event.time))
+                    }
                 };
-                canvas.step(lane.track, &step);
+                self.queue.extend(item.map(|item| (entry, item)));
             }
-            _ => {}
-        });
-        lane.leave(canvas, life.end);
-        canvas.set_wave(None);
-    }
-
-    fn track(&mut self, place: Place, life: &Range<Cycle>) -> Track {
-        let ends = self.lanes.entry(place).or_default();
-        let mut tried = ends.len().saturating_sub(LANES_TRIED)..ends.len();
-        let lane = tried.find(|&lane| ends[lane] <= life.start).unwrap_or(ends.len());
-        ends.resize(ends.len().max(lane + 1), 0);
-        ends[lane] = life.end;
-        Track::Slot(place, lane)
-    }
-}
-
-#[derive(Default)]
-struct Flows {
-    dependencies: Dependencies,
-    count: u64,
-    /// The access, the wait and the flow's id.
-    links: Vec<(usize, usize, u64)>,
-    from_accesses: Ends,
-    to_waits: Ends,
-}
-
-impl Flows {
-    /// Finds the flows that have both ends among the instructions `seen`.
-    fn find(&mut self, wave: &Wave, context: &Context<'_>, seen: Range<usize>) {
-        self.links.clear();
-        self.dependencies.of(wave, context, |wait, released| {
-            let accesses = released.iter().filter(|&at| seen.contains(at) && seen.contains(&wait));
-            self.links.extend(accesses.map(|&access| (access, wait, 0)));
-        });
-        // A flat instruction is released from two counters.
-        self.links.sort_unstable();
-        self.links.dedup();
-        for (_, _, id) in &mut self.links {
-            self.count += 1;
-            *id = (context.trace as u64) << 40 | self.count;
+            if execution.is_hit {
+                let slice = ExecutionSlice {
+                    instruction: program.row(execution.row).map(|row| &*row.instruction),
+                    category: entries[0].category,
+                    cycles: execution.attempt..execution.end,
+                    stall_cycles: execution.stall_cycles(),
+                    flows_out: Vec::new(),
+                    flows_in: Vec::new(),
+                };
+                self.queue.push_back((entry, Item::Execution(slice)));
+            }
+            (entry, self.free) = (entry + entries.len() as u64, execution.end);
         }
-        self.from_accesses.fill(self.links.iter().map(|&(access, _, id)| (access, id)));
-        self.links.sort_unstable_by_key(|&(access, wait, _)| (wait, access));
-        self.to_waits.fill(self.links.iter().map(|&(_, wait, id)| (wait, id)));
-    }
-}
 
-/// Flow ids by the index of their instruction, to be asked for in rising order.
-#[derive(Default)]
-struct Ends {
-    indexes: Vec<usize>,
-    ids: Vec<u64>,
-    next: usize,
-}
-
-impl Ends {
-    fn fill(&mut self, ends: impl Iterator<Item = (usize, u64)>) {
-        (self.indexes, self.ids) = ends.unzip();
-        self.next = 0;
+        // A flat instruction is released from two counters.
+        let mut links = Vec::from_iter(chunk.freed.iter().map(|freed| (freed.wait, freed.access)));
+        links.sort_unstable();
+        links.dedup();
+        for (wait, access) in links {
+            if self.slice(wait).is_some()
+                && let Some(access) = self.slice(access)
+            {
+                *flows += 1;
+                access.flows_out.push(*flows);
+                self.slice(wait).into_iter().for_each(|wait| wait.flows_in.push(*flows));
+            }
+        }
+        self.draw(canvas, MOST_QUEUED);
     }
 
-    #[inline]
-    fn of(&mut self, index: usize) -> &[u64] {
-        let first = self.next;
-        self.next += self.indexes[first..].iter().take_while(|&&at| at <= index).count();
-        &self.ids[first..self.next]
+    /// The slice of the trace entry number `entry`, if it is seen and has not been written.
+    fn slice(&mut self, entry: u64) -> Option<&mut ExecutionSlice<'a>> {
+        let index = self.queue.partition_point(|item| item.0 <= entry).checked_sub(1)?;
+        match &mut self.queue[index] {
+            (own, Item::Execution(slice)) if *own == entry => Some(slice),
+            _ => None,
+        }
+    }
+
+    /// Draws the queue but for its last `kept` items.
+    fn draw(&mut self, canvas: &mut Canvas<'a>, kept: usize) {
+        canvas.tally.set_wave((self.info.number > 0).then_some(self.info.number));
+        for (_, item) in self.queue.drain(..self.queue.len().saturating_sub(kept)) {
+            match item {
+                Item::Enter(time, label) => self.lane.enter(canvas, time, label),
+                Item::Leave(time) => self.lane.leave(canvas, time),
+                Item::Execution(slice) => self.lane.execution(canvas, slice),
+            }
+        }
+        canvas.tally.set_wave(None);
+    }
+
+    pub fn finish(mut self, canvas: &mut Canvas<'a>) {
+        let ends = self.open.iter().filter(|&&is_drawn| is_drawn).map(|_| self.free);
+        self.queue
+            .extend(ends.chain([self.info.span().end]).map(|time| (u64::MAX, Item::Leave(time))));
+        self.draw(canvas, 0);
     }
 }

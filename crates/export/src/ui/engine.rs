@@ -1,9 +1,10 @@
-//! The fold that hands each record of a shader engine to the writer of its file.
+//! The consumer that hands each record of a shader engine to the writer of its file.
 
 use std::io;
 
-use wavesight_capture::{Context, Fold};
-use wavesight_sqtt::{Record, Wave};
+use wavesight_capture::Context;
+use wavesight_model::{Chunk, Consumer, Event, Needs, PcTable, WaveEnd, WaveStart};
+use wavesight_sqtt::Record;
 
 use super::listing::Listing;
 use super::occupancy::Activity;
@@ -39,7 +40,8 @@ pub(super) struct Engine<'a> {
 
 pub(super) struct Engines<'a> {
     target: &'a Target<'a>,
-    writer: WaveWriter,
+    /// The line of the listing for each PC that has been looked up.
+    lines: PcTable<Option<u32>>,
     current: Option<Engine<'a>>,
     /// Nothing is written after the first fault.
     closed: Result<Vec<Engine<'a>>, Error>,
@@ -47,14 +49,10 @@ pub(super) struct Engines<'a> {
 
 impl<'a> Engines<'a> {
     pub fn new(target: &'a Target<'a>) -> Self {
-        Self { target, writer: WaveWriter::default(), current: None, closed: Ok(Vec::new()) }
+        Self { target, lines: PcTable::default(), current: None, closed: Ok(Vec::new()) }
     }
 
-    fn on_engine(
-        &mut self,
-        number: u32,
-        work: impl FnOnce(&mut Engine<'a>, &mut WaveWriter) -> Result<(), Error>,
-    ) {
+    fn on_engine(&mut self, number: u32, work: impl FnOnce(&mut Engine<'a>) -> Result<(), Error>) {
         let spill = self.target.spill;
         let engine = self.current.get_or_insert_with(|| Engine {
             number,
@@ -65,7 +63,7 @@ impl<'a> Engines<'a> {
             series: Series::new(number, spill),
         });
         if self.closed.is_ok()
-            && let Err(fault) = work(engine, &mut self.writer)
+            && let Err(fault) = work(engine)
         {
             self.closed = Err(fault);
         }
@@ -83,21 +81,41 @@ impl<'a> Engines<'a> {
     }
 }
 
-impl Fold for Engines<'_> {
+impl Consumer for Engines<'_> {
+    type Wave = WaveWriter;
+
     const TIMELINES: bool = true;
 
-    fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        let target = self.target;
-        self.on_engine(context.engine, |engine, writer| {
-            let Some(number) = engine.lives.add(wave) else { return Ok(()) };
-            engine.changes.add(wave, target.spill).map_err(|cause| target.unwritable(cause))?;
-            writer.write(wave, number, context, target)
+    fn needs(&self) -> Needs {
+        Needs::FREED
+    }
+
+    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<WaveWriter> {
+        start.in_scope.then(|| WaveWriter::new(context.generation))
+    }
+
+    fn chunk(&mut self, file: &mut WaveWriter, chunk: &Chunk<'_>) {
+        file.add(chunk, |pc| {
+            *self.lines.at(pc).get_or_insert_with(|| self.target.listing.line(pc))
         });
     }
 
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
+    fn end(&mut self, file: WaveWriter, end: &WaveEnd<'_>, context: &Context<'_>) {
         let target = self.target;
-        self.on_engine(context.engine, |engine, _| {
+        self.on_engine(context.engine, |engine| {
+            let Some(number) = engine.lives.add(end, &file) else { return Ok(()) };
+            engine
+                .changes
+                .add(end.info.begin, end.timeline, target.spill)
+                .map_err(|cause| target.unwritable(cause))?;
+            file.write(end, number, target)
+        });
+    }
+
+    fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
+        let target = self.target;
+        self.on_engine(context.engine, |engine| {
+            let Some(record) = event.selected_record() else { return Ok(()) };
             engine.lost_data |= matches!(record, Record::DataLost);
             let added = engine.activity.add(record, target.listing, context.code);
             added.map_err(|cause| target.unwritable(cause))?;

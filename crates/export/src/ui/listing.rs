@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use wavesight_analysis::PcTable;
 use wavesight_capture::ui_format::name_of_entry;
-use wavesight_capture::{Code, Context, Fold};
-use wavesight_sqtt::{Pc, Record, Wave};
+use wavesight_capture::{Code, Context};
+use wavesight_model::{Chunk, Consumer, Event, Needs, PcTable, WaveStart};
+use wavesight_sqtt::{Pc, Record};
 
 use crate::stats_csv::Stats;
 
@@ -94,23 +94,32 @@ pub(super) struct FirstSeen {
     was_launched: HashSet<Pc>,
 }
 
-impl Fold for FirstSeen {
-    fn wave(&mut self, wave: &Wave, _: &Context<'_>) {
-        for pc in wave.instructions.iter().map(|one| one.pc).filter(|pc| !pc.is_null()) {
+impl Consumer for FirstSeen {
+    type Wave = ();
+
+    fn needs(&self) -> Needs {
+        Needs::ENTRIES
+    }
+
+    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<()> {
+        start.in_scope.then_some(())
+    }
+
+    fn chunk(&mut self, (): &mut (), chunk: &Chunk<'_>) {
+        for pc in chunk.entries.iter().map(|one| one.pc).filter(|pc| !pc.is_null()) {
             if !std::mem::replace(self.is_seen.at(pc), true) {
                 self.instructions.push(pc);
             }
         }
     }
 
-    fn record(&mut self, record: Record<'_>, _: &Context<'_>) {
-        match record {
-            Record::Occupancy(batch) => {
-                let entries = batch.iter().map(|one| one.pc);
-                self.started.extend(entries.filter(|&entry| self.has_started.insert(entry)));
+    fn event(&mut self, event: &Event<'_>, _: &Context<'_>) {
+        match event.selected_record() {
+            Some(Record::Occupancy([one])) if self.has_started.insert(one.pc) => {
+                self.started.push(one.pc)
             }
-            Record::Dispatch(launch) if self.was_launched.insert(launch.entry) => {
-                self.launched.push(launch.entry);
+            Some(Record::Dispatch(launch)) if self.was_launched.insert(launch.entry) => {
+                self.launched.push(launch.entry)
             }
             _ => {}
         }

@@ -21,16 +21,17 @@ mod wave;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use wavesight_analysis::check::Health;
-use wavesight_capture::{MissingSource, Run, Selection, Sources};
+use wavesight_analysis::FirstPass;
+use wavesight_capture::{MissingSource, Run, Sources};
+use wavesight_model::{Filter, Pass, RunModel, Scope};
 
 use self::engine::{Engines, Target};
 use self::listing::{FirstSeen, Listing};
 pub(crate) use self::replacing::marks_folder;
-use crate::selected::Selected;
+
 use crate::spill::Spill;
-use crate::stats_csv::Stats;
-use crate::{Error, Outputs};
+use crate::stats_csv::{Stats, Sums};
+use crate::{Error, OfRun, Outputs};
 
 /// What a trace does not say.
 #[derive(Clone, Debug, Default)]
@@ -55,7 +56,9 @@ pub struct Staged {
 /// The folder of one run, before it is written.
 pub struct UiOutput<'a> {
     run: &'a Run,
-    selection: &'a Selection,
+    scope: &'a Scope,
+    model: RunModel,
+    /// Those of the whole dispatches.
     stats: Stats<'a>,
     listing: Listing,
 }
@@ -67,30 +70,34 @@ pub fn folder_name(run: &Run) -> String {
 }
 
 impl<'a> UiOutput<'a> {
-    /// Decodes `run` and checks it on the way; `None` if it ran no selected dispatch.
-    pub fn of(run: &'a Run, selection: &'a Selection) -> Option<(Self, Health)> {
-        let make = || (Stats::fold(selection), Selected::new(selection, FirstSeen::default()));
-        let folded = run.fold_in_order(make);
-        let (sums, seen) = folded.fold;
-        let (stats, health) = Stats::finish(run, selection, sums, &folded.traces)?;
-        let listing = Listing::new(seen.fold, &stats, run.code());
-        Some((Self { run, selection, stats, listing }, health))
+    /// Decodes `run`, and checks it on the way.
+    pub fn of(run: &'a Run, scope: &'a Scope, sources: &mut Sources<'a>) -> OfRun<Self> {
+        let first =
+            FirstPass::in_order(run, &scope.dispatches, sources, <(Sums, FirstSeen)>::default)?;
+        let FirstPass { model, health, consumer: (sums, seen), .. } = first;
+        let error = Filter::new(&model, scope, &model.dispatches).err();
+        let stats = Stats::of_dispatches(run, &sums, (&model, &scope.dispatches), &health);
+        let listing = Listing::new(seen, &stats, run.code());
+        Some(error.map_or(Ok((Self { run, scope, model, stats, listing }, health)), Err))
     }
 
-    /// The totals for the CSV file that goes beside the folder.
+    /// The totals of its dispatches, whatever the rest of the scope is.
     pub fn stats(&self) -> &Stats<'a> {
         &self.stats
     }
 
-    /// Stages the folder as `name`. If a folder there holds more, [`Outputs::commit`] will refuse.
+    /// Stages the folder in `parent`, with the CSV file of its totals beside it. If a folder there
+    /// holds more, [`Outputs::commit`] will refuse.
     pub fn stage(
         &self,
         outputs: &Outputs,
-        name: &Path,
+        parent: &Path,
         options: &Options,
         sources: &mut Sources<'a>,
     ) -> Result<Staged, Error> {
-        let Self { run, selection, stats, listing } = self;
+        let Self { run, scope, model, listing, .. } = self;
+        let (filter, name) =
+            (Filter::new(model, scope, &model.dispatches)?, &parent.join(folder_name(run)));
         let code = run.code();
         let origins = listing.starts().filter_map(|pc| code.origin(pc).ok());
         origins.for_each(|origin| outputs.protect(origin.path));
@@ -98,18 +105,21 @@ impl<'a> UiOutput<'a> {
             (&outputs.create_folder(name, replacing::FORMAT)?, Spill::new(outputs));
 
         let target = Target { folder, spill: &spill, listing };
-        let folded = run.fold_in_order(|| Selected::new(selection, Engines::new(&target)));
-        let engines = folded.fold.fold.finish()?;
+        let make =
+            || (Engines::new(&target), (!scope.takes_whole_dispatches()).then(Sums::default));
+        let ((engines, sums), traces) = Pass::second(run, &filter).in_order(make);
+        let part = sums.map(|sums| Stats::of_part(run, &sums, &filter)).transpose()?;
+        let (engines, stats) = (engines.finish()?, part.as_ref().unwrap_or(&self.stats));
+        stats.stage(outputs, &parent.join(crate::stats_csv::file_name(run)), sources)?;
         states::write(folder, &spill, &engines)?;
         occupancy::write(folder, listing, &engines)?;
         series::write(folder, &engines)?;
 
         let files = code::write(folder, listing, stats, code, sources)?;
         let sources_left_out = snapshots::write(folder, run, &files, &options.source_roots)?;
-        let given = &options.counter_names;
-        let names = if given.is_empty() { run.counter_names() } else { given };
+        let names = run.counter_names_or(&options.counter_names);
         let counters = engines.iter().map(|engine| engine.series.counter_count).max().unwrap_or(0);
-        index::write(folder, &engines, &folded.traces, names, counters, !run.has_stalls())?;
+        index::write(folder, &engines, &traces, names, counters, !run.has_stalls())?;
         Ok(Staged { has_unnamed_counters: names.is_empty() && counters > 0, sources_left_out })
     }
 }

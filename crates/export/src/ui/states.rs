@@ -7,7 +7,7 @@ use std::collections::BinaryHeap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::Range;
 
-use wavesight_sqtt::{Cycle, Wave};
+use wavesight_sqtt::{Cycle, Span};
 
 use super::engine::Engine;
 use super::json::{Deferred, List};
@@ -36,9 +36,9 @@ struct Batches {
 }
 
 impl Changes {
-    pub fn add(&mut self, wave: &Wave, spill: &Spill<'_>) -> io::Result<()> {
-        let mut time = wave.begin;
-        for span in &wave.timeline {
+    pub fn add(&mut self, begin: Cycle, timeline: &[Span], spill: &Spill<'_>) -> io::Result<()> {
+        let mut time = begin;
+        for span in timeline {
             let (batches, begin) = (&mut self.0[span.state as usize], time);
             time = time.saturating_add(span.duration.into());
             batches.unsorted.extend([(begin, 1), (time, -1)]);
@@ -133,7 +133,7 @@ fn merge(
 mod tests {
     use std::collections::BTreeMap;
 
-    use wavesight_sqtt::{Span, State};
+    use wavesight_sqtt::State;
 
     use super::*;
 
@@ -146,10 +146,8 @@ mod tests {
         // Each span of the first wave ends where the next begins, and the count stays the same.
         for (begin, busy, idle) in [(500, 4, 0), (0, 3, 2), (7, 1, 6)] {
             let span = |state, duration| Span { state, duration };
-            let mut wave = Wave::default();
-            wave.begin = begin;
-            wave.timeline = [span(State::Exec, busy), span(State::Idle, idle)].repeat(BATCH / 3);
-            changes.add(&wave, &spill).unwrap();
+            let timeline = [span(State::Exec, busy), span(State::Idle, idle)].repeat(BATCH / 3);
+            changes.add(begin, &timeline, &spill).unwrap();
             for time in (begin..).step_by((busy + idle) as usize).take(BATCH / 3) {
                 *steps.entry(time).or_default() += 1;
                 *steps.entry(time + Cycle::from(busy)).or_default() -= 1;

@@ -1,15 +1,13 @@
 //! The file of one wave.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
 use std::ops::Range;
 
-use wavesight_analysis::{Dependencies, PcTable, Status};
-use wavesight_capture::Context;
 use wavesight_capture::ui_format::{
     InstructionRow, StateRow, Time, WaveBody, WaveExtras, WaveFile, wave_file,
 };
-use wavesight_sqtt::{Cycle, Generation, Place, Wave};
+use wavesight_model::{Chunk, Status, WaveEnd, WaveInfo};
+use wavesight_sqtt::{Cycle, Generation, Pc, Place};
 
 use super::engine::Target;
 use super::json;
@@ -28,10 +26,10 @@ pub(super) struct Lives {
 }
 
 impl Lives {
-    /// Notes `wave`, and gives its number if it gets a file.
-    pub fn add(&mut self, wave: &Wave) -> Option<usize> {
-        let Place { cu, simd, slot } = wave.place;
-        if wave.instructions.is_empty() && wave.timeline.len() < FEWEST_STATES {
+    /// Notes the wave, and gives its number if it gets a file.
+    pub fn add(&mut self, end: &WaveEnd<'_>, file: &WaveWriter) -> Option<usize> {
+        let (wave, Place { cu, simd, slot }) = (end.info, end.info.place);
+        if file.rows.is_empty() && (wave.entries > 0 || end.timeline.len() < FEWEST_STATES) {
             self.without_files.push((cu, simd, slot, Time(wave.begin), Time(wave.end)));
             return None;
         }
@@ -41,96 +39,92 @@ impl Lives {
     }
 }
 
-#[derive(Default)]
+/// What the file of one wave holds of its instructions. The file starts with their number.
 pub(super) struct WaveWriter {
-    line_by_pc: PcTable<Option<u32>>,
-    dependencies: Dependencies,
-    /// The line of each instruction of the wave.
-    lines: Vec<u32>,
-    /// Each wait, and where in `released` is what it released from one counter.
-    waits: Vec<(usize, Range<usize>)>,
+    generation: Generation,
+    /// The time, category, stall, duration and line of each.
+    rows: Vec<InstructionRow>,
+    /// The line of each wait, and where in `released` is what it released from one counter.
+    waits: Vec<(u32, Range<usize>)>,
     released: Vec<(u32, u8)>,
 }
 
 impl WaveWriter {
+    pub fn new(generation: Generation) -> Self {
+        Self { generation, rows: Vec::new(), waits: Vec::new(), released: Vec::new() }
+    }
+
+    /// Takes the next `chunk`. `line` gives the line of the listing that has a PC.
+    pub fn add(&mut self, chunk: &Chunk<'_>, mut line: impl FnMut(Pc) -> u32) {
+        let (mut index, mut waits) =
+            (chunk.first_entry, chunk.freed.chunk_by(|one, next| one.wait == next.wait).peekable());
+        chunk.for_each_entry(|entry, is_hit| {
+            let freed = waits.next_if(|freed| freed[0].wait == index).unwrap_or_default();
+            index += 1;
+            if !is_hit {
+                return;
+            }
+            let (own, first_wait) = (line(entry.pc), self.waits.len());
+            self.rows.push(InstructionRow {
+                time: Time(entry.time),
+                category: entry.category as u8,
+                stall: entry.stall(),
+                duration: entry.duration,
+                line: own.into(),
+            });
+            for of_counter in freed.chunk_by(|one, next| one.counter == next.counter) {
+                let first = self.released.len();
+                self.released
+                    .extend(of_counter.iter().map(|one| (line(chunk.rows[one.row.index()].pc), 0)));
+                self.waits.push((own, first..self.released.len()));
+            }
+            // There, AMD's tools list lgkmcnt before vmcnt.
+            if self.generation == Generation::Gfx9 {
+                self.waits[first_wait..].reverse();
+            }
+        });
+    }
+
     pub fn write(
-        &mut self,
-        wave: &Wave,
+        &self,
+        end: &WaveEnd<'_>,
         number: usize,
-        context: &Context<'_>,
         target: &Target<'_>,
     ) -> Result<(), Error> {
-        self.lines.clear();
-        self.lines.extend(wave.instructions.iter().map(|one| {
-            *self.line_by_pc.at(one.pc).get_or_insert_with(|| target.listing.line(one.pc))
-        }));
-        self.link(wave, context);
-        let name = wave_file(context.engine, wave.place.simd, wave.place.slot, number as u64);
-        target.folder.stage(&name, |out| self.write_file(out, wave, context.engine, number))
-    }
-
-    fn link(&mut self, wave: &Wave, context: &Context<'_>) {
-        self.waits.clear();
-        self.released.clear();
-        self.dependencies.of(wave, context, |wait, released| {
-            let first = self.released.len();
-            self.released.extend(released.iter().map(|&index| (self.lines[index], 0)));
-            self.waits.push((wait, first..self.released.len()));
-        });
-        // There, AMD's tools list lgkmcnt before vmcnt.
-        if context.generation == Generation::Gfx9 {
-            self.waits.chunk_by_mut(|one, other| one.0 == other.0).for_each(<[_]>::reverse);
-        }
-    }
-
-    fn write_file(
-        &self,
-        out: &mut dyn Write,
-        wave: &Wave,
-        engine: u32,
-        number: usize,
-    ) -> io::Result<()> {
-        let Wave { begin, end, place: Place { cu, simd, slot }, .. } = *wave;
-        let instructions =
-            wave.instructions.iter().zip(&self.lines).map(|(one, &line)| InstructionRow {
-                time: Time(one.time),
-                category: one.category as u8,
-                stall: one.stall(),
-                duration: one.duration,
-                line: line.into(),
-            });
-        let timeline = wave
+        let WaveInfo { engine, begin, place: Place { cu, simd, slot }, status, entries, .. } =
+            end.info;
+        let timeline = end
             .timeline
             .iter()
             .map(|span| StateRow { state: span.state as u8, duration: span.duration });
-        let waits = self
-            .waits
-            .iter()
-            .cloned()
-            .map(|(wait, range)| (self.lines[wait], &self.released[range]));
+        let waits = self.waits.iter().map(|(line, range)| (line, &self.released[range.clone()]));
+        // A wave that lacks what lies outside the scope must not be read back as a complete one.
+        let is_whole = self.rows.len() as u64 == entries;
         let file = WaveFile {
-            duration: end.wrapping_sub(begin),
+            duration: end.info.end.wrapping_sub(begin),
             name: format!("SE{engine}"),
-            num_insts: wave.instructions.len(),
-            num_stitched: wave.instructions.len(),
+            num_insts: self.rows.len(),
+            num_stitched: self.rows.len(),
             wave: WaveBody {
                 begin: Time(begin),
                 cu: Some(cu),
-                end: Time(end),
+                end: Time(end.info.end),
                 id: number as u64,
                 info: None,
-                instructions: json::lazy(instructions),
+                instructions: &self.rows,
                 simd,
                 slot,
                 timeline: json::lazy(timeline),
                 waitcnt: json::lazy(waits),
             },
-            wavesight: (Status::of(wave) != Status::Complete).then(|| WaveExtras {
-                ended: wave.ended,
-                lost_data: wave.lost_data,
-                misfit: wave.misfit.map(|misfit| misfit.index),
+            wavesight: (status != Status::Complete || !is_whole).then(|| WaveExtras {
+                ended: end.has_ended && is_whole,
+                lost_data: end.lost_data,
+                misfit: end.misfit.filter(|_| is_whole).map(|misfit| misfit.index),
             }),
         };
-        json::value(out, &file)
+        target
+            .folder
+            .stage(&wave_file(engine, simd, slot, number as u64), |out| json::value(out, &file))
     }
 }

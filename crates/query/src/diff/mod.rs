@@ -40,8 +40,8 @@ pub struct PairSheet {
 }
 
 impl PairSheet {
-    /// Describes `pair`, with at most `top` rows in each list.
-    pub fn of(pair: &Comparison, top: usize) -> Self {
+    /// Describes a `pair` of `diff`, with at most `top` rows in each list.
+    pub fn of(diff: &Diff, pair: &Comparison, top: usize) -> Self {
         let Comparison { before, after, launch_differences: differences, .. } = pair;
         let mut kernels = vec![layout::kernel_name(&before.kernel, WIDTH)];
         if after.kernel != before.kernel {
@@ -52,6 +52,9 @@ impl PairSheet {
         let is_comparable = pair.verdict != TimeVerdict::NotComparable;
         let (mut caveats, mut sections) = (Vec::new(), Vec::new());
         if is_comparable && is_measured && !is_identical {
+            caveats.extend(diff.scope.iter().map(|scope| {
+                format!("The time is that of the whole kernel. The figures per wave below are those of {scope}.")
+            }));
             caveats.extend((!differences.is_empty()).then(|| format!(
                 "The launches differ ({}), so the figures per wave below do not say which kernel is better.",
                 differences.join(", ")
@@ -101,7 +104,7 @@ pub fn write(
         writeln!(out)?;
     }
 
-    let sheet = PairSheet::of(shown, top);
+    let sheet = PairSheet::of(diff, shown, top);
     sheet.kernels.iter().try_for_each(|name| writeln!(out, "{HEADING}{name}{HEADING:#}"))?;
     terminal::heading(out, 0, &sheet.verdict, &sheet.change)?;
     sheet.reason.map_or(Ok(()), |reason| terminal::paragraph(out, &reason.into()))?;

@@ -1,6 +1,6 @@
 //! The sections that only some captures have: units, clock, counters and markers.
 
-use wavesight_analysis::{Counters, Markers, MemoryLatency, Recording, Units};
+use wavesight_analysis::{Counters, Markers, MemoryLatency, RunReport, Units};
 
 use crate::Hint;
 use crate::columns::Align::{Elastic, Left, Right};
@@ -44,7 +44,7 @@ pub fn units(units: &Units, top: usize) -> [Section; 2] {
     ]
 }
 
-pub fn sections(recording: &Recording) -> impl Iterator<Item = Section> {
+pub fn sections(recording: &RunReport) -> impl Iterator<Item = Section> {
     let clock =
         recording.clock.as_ref().map(|clock| format!("{:.0} MHz", clock.shader_hertz / 1e6));
     let all = [

@@ -11,7 +11,7 @@ use std::io::{self, Write};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_analysis::{DispatchReport, Recording, Report, ReportOptions};
+use wavesight_analysis::{AnalysisOptions, DispatchReport, Report, RunReport, Time};
 use wavesight_isa::Gpu;
 
 use self::advice::Advice;
@@ -23,7 +23,9 @@ use crate::columns::Align::{Elastic, Left};
 use crate::layout::{self, number, share};
 use crate::sheet::{Cell, Link, Section, Table, Tone, row};
 use crate::style::FAINT;
-use crate::{FrontEnd, Hint, health};
+use crate::{Answer, Error, FrontEnd, Hint, Query, health};
+use wavesight_capture::Capture;
+use wavesight_model::Scope;
 
 /// How many rows the table of dispatches, and each list of the JSON, has by default.
 const DISPATCH_ROWS: usize = 10;
@@ -47,7 +49,7 @@ pub struct DispatchSheet {
 
 impl DispatchSheet {
     /// Describes `one`, which is a part of `recording`, with about `top` rows in each list.
-    pub fn of(one: &DispatchReport, recording: Option<&Recording>, top: usize) -> Self {
+    pub fn of(one: &DispatchReport, recording: Option<&RunReport>, top: usize) -> Self {
         let measured = (one.costs.measured_waves > 0).then_some(one);
         let mut details = places::sections(one, top);
         details.extend(one.units.iter().flat_map(|units| hardware::units(units, top)));
@@ -64,16 +66,16 @@ impl DispatchSheet {
     }
 }
 
-/// The options for a report that [`write()`] is to print with `top`.
-pub fn options(
+/// The report on `scope` that [`write()`] is to print with `top`.
+pub fn ask(
+    capture: &Capture,
+    scope: Scope,
     top: Option<usize>,
-    hidden_latency: Option<bool>,
-    counters: Vec<String>,
-) -> ReportOptions {
-    let mut options = ReportOptions::default();
-    options.top = top.unwrap_or(DISPATCH_ROWS);
+    (hidden_latency, counters): (Option<bool>, Vec<String>),
+) -> Result<Answer<Report>, Error> {
+    let mut options = AnalysisOptions::default();
     (options.hidden_latency, options.counter_names) = (hidden_latency, counters);
-    options
+    Query::with_options(capture, scope, options).report(top.unwrap_or(DISPATCH_ROWS))
 }
 
 /// Writes the report for a terminal, with the costliest dispatch in full and `top` rows in each list.
@@ -84,8 +86,10 @@ pub fn write(
     front: FrontEnd,
 ) -> io::Result<()> {
     health::write(out, &report.check, health::BRIEF, front)?;
-    let Some(&(_, one)) = ranked(report).first() else { return Ok(()) };
-    dispatches(report, top).map_or(Ok(()), |table| table.write(out, front))?;
+    let rows = Vec::from_iter(report.dispatches.iter().map(DispatchRow::of));
+    let Some(&(costliest, _)) = ranked(&rows).first() else { return Ok(()) };
+    let one = &report.dispatches[costliest];
+    dispatches(&rows, top).map_or(Ok(()), |table| table.write(out, front))?;
     let number = one.dispatch.split('.').next().and_then(|number| number.parse().ok());
     let recording = report.recordings.iter().find(|run| {
         (Some(run.dispatch), &run.path, &run.process) == (number, &one.path, &one.process)
@@ -93,7 +97,11 @@ pub fn write(
     let DispatchSheet { head, split, main_loop, pipe, details, advice, .. } =
         DispatchSheet::of(one, recording, top.unwrap_or(ROWS));
     head.write(out)?;
-    for section in [split, main_loop, pipe].into_iter().flatten().chain(details) {
+    let scope = report
+        .scope
+        .as_ref()
+        .map(|scope| Section::new("Scope", format!("the cycles below are those of {scope}")));
+    for section in [scope, split, main_loop, pipe].into_iter().flatten().chain(details) {
         section.write(out, front)?;
     }
     let is_gfx9 = Gpu::from_name(&one.target).is_some_and(|gpu| gpu.generation().gfxip() == 9);
@@ -103,36 +111,56 @@ pub fn write(
     advice.map_or(Ok(()), |advice| advice.write(out, front))
 }
 
-/// The dispatches with their indexes, from the one with the most wave time down.
-fn ranked(report: &Report) -> Vec<(usize, &DispatchReport)> {
-    let mut ranked = Vec::from_iter(report.dispatches.iter().enumerate());
-    ranked.sort_by_key(|(_, one)| Reverse((one.costs.wave_cycles, one.waves)));
+/// What the table of dispatches says of one.
+pub struct DispatchRow {
+    pub(crate) choice: Choice,
+    pub(crate) time: Time,
+    pub(crate) waves: u64,
+    pub(crate) instructions: u64,
+    pub(crate) wave_cycles: u64,
+    pub(crate) matrix_utilisation: Option<f64>,
+}
+
+impl DispatchRow {
+    fn of(one: &DispatchReport) -> Self {
+        let DispatchReport { time, waves, instructions, ref costs, .. } = *one;
+        let matrix_utilisation = costs.matrix.as_ref().map(|pipe| pipe.utilisation);
+        let (choice, wave_cycles) = (Choice::of(one), costs.wave_cycles);
+        Self { choice, time, waves, instructions, wave_cycles, matrix_utilisation }
+    }
+}
+
+/// The `rows` with their indexes, from the one with the most wave time down.
+fn ranked(rows: &[DispatchRow]) -> Vec<(usize, &DispatchRow)> {
+    let mut ranked = Vec::from_iter(rows.iter().enumerate());
+    ranked.sort_by_key(|(_, one)| Reverse((one.wave_cycles, one.waves)));
     ranked
 }
 
 /// The table of the `top` costliest dispatches, if there are several.
-pub fn dispatches(report: &Report, top: Option<usize>) -> Option<Section> {
-    let (ranked, top) = (ranked(report), top.unwrap_or(DISPATCH_ROWS));
+pub fn dispatches(rows: &[DispatchRow], top: Option<usize>) -> Option<Section> {
+    let (ranked, top) = (ranked(rows), top.unwrap_or(DISPATCH_ROWS));
     let &[(_, first), _, ..] = &ranked[..] else { return None };
     let all = || ranked.iter().map(|&(_, one)| one);
-    let several_processes =
-        all().any(|one| (&one.path, &one.process) != (&first.path, &first.process));
-    let homes = choices::homes(&Vec::from_iter(all().map(Choice::of)));
+    let process = (&first.choice.path, &first.choice.prefix);
+    let several_processes = all().any(|one| (&one.choice.path, &one.choice.prefix) != process);
+    let homes = choices::homes(&Vec::from_iter(all().map(|one| one.choice.clone())));
     let (title, origins) = match &homes {
         Some(homes) => ("in", choices::shortened(homes, 22)),
-        None => ("process", all().map(|one| layout::clip(&one.process, 20)).collect()),
+        None => ("process", all().map(|one| layout::clip(&one.choice.prefix, 20)).collect()),
     };
     let figures = ["dispatch", "time, cycles", "waves", "instructions", "matrix"];
     let mut table = Table::new(&figures, &[("kernel", Elastic), (title, Left)]);
     for (&(index, one), origin) in ranked.iter().zip(origins).take(top) {
-        let kernel = layout::kernel_name(&one.kernel, if several_processes { 30 } else { 46 });
+        let kernel =
+            layout::kernel_name(&one.choice.kernel, if several_processes { 30 } else { 46 });
         row!(
             table,
-            one.dispatch.clone(),
+            one.choice.number.clone(),
             layout::time_cell(&one.time),
             number(one.waves),
             number(one.instructions),
-            one.costs.matrix.as_ref().map(|pipe| share(pipe.utilisation)),
+            one.matrix_utilisation.map(share),
             Cell::new(Tone::Code, kernel).link(Link::Dispatch(index)),
             several_processes.then_some(origin),
         );

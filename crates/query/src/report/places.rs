@@ -1,6 +1,6 @@
 //! The costliest places: source lines or basic blocks, instructions, waits and barriers.
 
-use wavesight_analysis::{Barrier, DispatchReport, Spot, WaitLink};
+use wavesight_analysis::{Barrier, DispatchReport, InstructionRef, WaitLink};
 use wavesight_capture::SourceFrame;
 use wavesight_isa::{Control, mnemonic};
 
@@ -34,7 +34,7 @@ pub fn at(address: u64, source: &[SourceFrame]) -> String {
 }
 
 /// `ds_read_b128 at 0x1f40 (gemm.py:17)`. A wait keeps its operands, which say what it waits for.
-pub fn brief(spot: &Spot) -> String {
+pub fn brief(spot: &InstructionRef) -> String {
     let text = match Control::of(&spot.instruction) {
         Control::Wait | Control::TranslationWait => &spot.instruction,
         _ => mnemonic(&spot.instruction),

@@ -5,6 +5,7 @@ mod paths;
 mod window;
 
 use std::collections::BTreeMap;
+use wavesight_model::ScopeError;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -39,32 +40,16 @@ pub struct Page {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// No selected dispatch has a traced instruction.
-    #[error("no wave has instructions, so there is nothing to show")]
-    NoInstructions,
-    /// The engine that was asked for traced none.
-    #[error("engine {engine} has no wave with instructions; these have: {known}")]
-    NoSuchEngine {
-        /// What was asked for.
-        engine: u32,
-        /// The engines that have.
-        known: String,
-    },
-    /// The cycles that were asked for hold no instruction.
-    #[error("nothing ran in these cycles; the waves ran from cycle {begin} to {end}")]
-    Empty {
-        /// When the first wave began.
-        begin: Cycle,
-        /// When the last one ended.
-        end: Cycle,
-    },
-    /// They hold too many.
+    /// No selected dispatch has a traced instruction, or the window holds none.
+    #[error(transparent)]
+    Scope(#[from] ScopeError),
+    /// The window holds too many instructions.
     #[error(
         "these cycles hold more than {} instructions; {begin}-{last} would fit",
         window::MOST_STEPS
     )]
     TooLong {
-        /// The first of them.
+        /// Its first cycle.
         begin: Cycle,
         /// The last cycle of a window that would do.
         last: Cycle,
@@ -78,7 +63,7 @@ pub(crate) struct Embedded<'s> {
     status: overview::ServerStatus<'s>,
     #[schemars(with = "overview::Capture<'s>")]
     capture: serde_json::Value,
-    overview: overview::Overview<'s>,
+    overview: overview::Overview,
     durations: overview::Durations,
     code: code::Code<'s>,
     costs: BothCosts,
@@ -107,19 +92,24 @@ struct BothTimelines {
 /// [others](wavesight_capture::Audience::Others) may see.
 pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
     let side = &viewer.sides[0];
-    let all = &side.explorer().report().dispatches;
-    let number = side.costliest().filter(|&one| all[one].waves > 0).ok_or(Error::NoInstructions)?;
-    let dispatch = &side.dispatch(number);
-    let (index, excerpt) = (dispatch.index(), Excerpt::choose(dispatch, window)?);
+    let all = &side.survey().dispatches;
+    let number = side
+        .survey()
+        .costliest()
+        .filter(|&one| all[one].waves() > 0)
+        .ok_or(ScopeError::NoInstructions)?;
+    let window = if window.takes_whole_dispatches() { &side.subject.scope } else { window };
+    let dispatch = &side.dispatch_within(number, window)?;
+    let (store, excerpt) = (dispatch.store(), Excerpt::choose(dispatch, window)?);
 
     let mut capture = overview::capture(side);
     (capture.dispatches, capture.costliest) = (vec![capture.dispatches.remove(number)], Some(0));
     capture.table = None;
-    let mut durations = overview::durations(index);
+    let mut durations = overview::durations(store);
     for wave in durations.median.iter_mut().chain(&mut durations.slowest) {
         wave.track = excerpt.track_of(wave.wave).unwrap_or(excerpt.track_count());
     }
-    let mut gpu = gpu::gpu(dispatch, None, GPU_COLUMNS, 0..index.units.len());
+    let mut gpu = gpu::gpu(dispatch, None, GPU_COLUMNS, 0..store.units.len());
     for link in gpu.rows.iter_mut().flat_map(|row| &mut row.waves).flat_map(|all| &mut all.wave) {
         *link = link.filter(|&wave| excerpt.track_of(wave).is_some());
     }
@@ -149,7 +139,7 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
     Ok(Page {
         text: inline::page(&shortener.in_json(json)),
         sources_left_out,
-        dispatch: all[number].dispatch.clone(),
-        other_dispatches: all.iter().filter(|one| one.waves > 0).count() - 1,
+        dispatch: all[number].number.clone(),
+        other_dispatches: all.iter().filter(|one| one.waves() > 0).count() - 1,
     })
 }

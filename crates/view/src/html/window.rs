@@ -1,13 +1,12 @@
 //! The part of the timeline that an exported page holds.
 
-use std::collections::BTreeSet;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
+use wavesight_model::Scope;
+use wavesight_model::store::{self, Columns, Store};
 
 use wavesight_sqtt::Cycle;
 
 use super::Error;
-use crate::columns::Columns;
-use crate::index::{self, Index};
 use crate::replies::seek::{self, Iteration};
 use crate::replies::timeline::{self, Rows, Timeline, Track, Tracks};
 use crate::viewer::Dispatch;
@@ -20,75 +19,58 @@ const UNBOUNDED_WIDTH: usize = 1 << 28;
 
 /// The part of the timeline to export. By default all of a short dispatch, or else what one engine
 /// did around the typical iteration of the main loop.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Window {
-    /// Only these cycles, on each shader engine's own clock.
-    pub cycles: Option<RangeInclusive<u64>>,
-    /// Only this shader engine.
-    pub engine: Option<u32>,
-}
+///
+/// Its choice of dispatches is not used: the page shows the costliest of the viewer's.
+pub type Window = Scope;
 
 /// A [`Window`] whose choices are made.
 pub struct Excerpt<'a> {
-    index: &'a Index,
+    store: &'a Store,
     span: Range<Cycle>,
     /// Indexes of the tracks that have a wave in `span`.
     tracks: Vec<usize>,
 }
 
 impl<'a> Excerpt<'a> {
-    fn new(index: &'a Index, engine: Option<u32>, span: Range<Cycle>) -> Self {
-        let shows = |track: &index::Track| {
+    fn new(store: &'a Store, engine: Option<u32>, span: Range<Cycle>) -> Self {
+        let shows = |track: &store::Track| {
             engine.is_none_or(|engine| track.engine == engine)
-                && !index.waves_in(track, &span).is_empty()
+                && !store.waves_in(track, &span).is_empty()
         };
-        let tracks = (0..index.tracks.len()).filter(|&one| shows(&index.tracks[one])).collect();
-        Self { index, span, tracks }
+        let tracks = (0..store.tracks.len()).filter(|&one| shows(&store.tracks[one])).collect();
+        Self { store, span, tracks }
     }
 
     pub fn choose(dispatch: &'a Dispatch<'_, '_>, window: &Window) -> Result<Self, Error> {
-        let (index, whole) = (dispatch.index(), dispatch.index().span());
-        let engines = BTreeSet::from_iter(index.tracks.iter().map(|track| track.engine));
-        if let Some(engine) = window.engine.filter(|engine| !engines.contains(engine)) {
-            let known = Vec::from_iter(engines.iter().map(u32::to_string)).join(", ");
-            return Err(Error::NoSuchEngine { engine, known });
+        let (store, Range { start: begin, end }) = (dispatch.store(), dispatch.store().span());
+        if window.cycles.is_none() && window.iterations.is_none() {
+            return Ok(Self::usual(dispatch));
         }
-        let Some(cycles) = &window.cycles else { return Ok(Self::usual(dispatch, window.engine)) };
-        let time = |cycle: u64| Cycle::try_from(cycle).unwrap_or(Cycle::MAX);
-        let begin = time(*cycles.start()).max(whole.start);
-        let end = time(cycles.end().saturating_add(1)).min(whole.end);
-        let asked = Self::new(index, window.engine, begin..end);
-        if begin >= end || asked.tracks.is_empty() {
-            return Err(Error::Empty { begin: whole.start, end: whole.end });
-        }
+        let asked = Self::new(store, None, begin..end);
         if asked.steps(MOST_STEPS).is_none() {
-            let from_begin = |length| Self::new(index, window.engine, begin..begin + length);
+            let from_begin = |length| Self::new(store, None, begin..begin + length);
             let fitting = Self::longest(end.saturating_sub(begin), MOST_STEPS, from_begin);
             return Err(Error::TooLong { begin, last: fitting.span.end - 1 });
         }
         Ok(asked)
     }
 
-    fn usual(dispatch: &'a Dispatch<'_, '_>, engine: Option<u32>) -> Self {
-        let (index, whole) = (dispatch.index(), dispatch.index().span());
-        let all = Self::new(index, engine, whole.clone());
+    fn usual(dispatch: &'a Dispatch<'_, '_>) -> Self {
+        let (store, whole) = (dispatch.store(), dispatch.store().span());
+        let all = Self::new(store, None, whole.clone());
         if all.steps(USUAL_STEPS).is_some() {
             return all;
         }
-        let is_wanted = |wave: &index::Wave| engine.is_none_or(|engine| wave.engine == engine);
-        let typical = seek::typical(dispatch, 0).map(|one| (&index.waves[one.wave - 1], one));
-        let (wave, time) = match typical.filter(|(wave, _)| is_wanted(wave)) {
-            Some((wave, iteration)) => (wave, iteration.begin..iteration.end),
-            None => {
-                let waves = Vec::from_iter(index.waves.iter().filter(|wave| is_wanted(wave)));
-                (waves[waves.len() / 2], waves[waves.len() / 2].time.clone())
-            }
-        };
+        let typical = seek::typical(dispatch, 0)
+            .map(|one| (store.tracks[one.track].engine, one.begin..one.end));
+        let (engine, time) = typical.unwrap_or_else(|| {
+            let wave = &store.waves[store.waves.len() / 2].info;
+            (wave.engine, wave.span())
+        });
         let middle = time.start.midpoint(time.end).min(whole.end - 1);
         Self::longest(whole.end.saturating_sub(whole.start), USUAL_STEPS, |length| {
             let begin = middle.saturating_sub(length / 2).min(whole.end - length).max(whole.start);
-            Self::new(index, Some(wave.engine), begin..begin + length)
+            Self::new(store, Some(engine), begin..begin + length)
         })
     }
 
@@ -106,7 +88,7 @@ impl<'a> Excerpt<'a> {
     /// `None` if there are more than `most` in all.
     fn steps(&self, mut most: usize) -> Option<Vec<Track>> {
         let tracks = self.tracks.iter().map(|&track| {
-            let exact = Track::exact(self.index, &self.index.tracks[track], &self.span, most)?;
+            let exact = Track::exact(self.store, &self.store.tracks[track], &self.span, most)?;
             most -= exact.steps.as_ref().map_or(0, |steps| steps.len());
             Some(exact)
         });
@@ -114,12 +96,12 @@ impl<'a> Excerpt<'a> {
     }
 
     fn rows(&self) -> Rows<'a> {
-        let Self { index, tracks, .. } = self;
+        let Self { store, tracks, .. } = self;
         let is_shown = |simd: &&Range<usize>| tracks.iter().any(|track| simd.contains(track));
-        let simds = index.simds.iter().filter(is_shown).map(|simd| &index.tracks[simd.clone()]);
+        let simds = store.simds.iter().filter(is_shown).map(|simd| &store.tracks[simd.clone()]);
         Rows {
-            by_wave: tracks.iter().map(|&track| &index.tracks[track]).collect(),
-            by_unit: simds.map(|simd| (simd, &index.used_units[..])).collect(),
+            by_wave: tracks.iter().map(|&track| &store.tracks[track]).collect(),
+            by_unit: simds.map(|simd| (simd, &store.used_units[..])).collect(),
         }
     }
 
@@ -133,8 +115,8 @@ impl<'a> Excerpt<'a> {
 
     pub fn by_wave(&self, dispatch: &Dispatch<'_, '_>) -> Timeline {
         let mut tracks = self.steps(usize::MAX).unwrap_or_default();
-        let main_loop = (!dispatch.detail().report.costs.loops.is_empty()).then_some(0);
-        timeline::mark(dispatch, &self.rows().by_wave, &self.columns(), main_loop, &mut tracks);
+        let main_loop = (!dispatch.open().model().program.loops().is_empty()).then_some(0);
+        timeline::mark(dispatch, &self.tracks, &self.columns(), main_loop, &mut tracks);
         for (position, track) in tracks.iter_mut().enumerate() {
             track.waves.iter_mut().for_each(|wave| wave.track = position);
         }
@@ -142,13 +124,14 @@ impl<'a> Excerpt<'a> {
     }
 
     pub fn by_unit(&self) -> Timeline {
-        let tracks = timeline::unit_steps(self.index, &self.rows().by_unit, &self.columns());
+        let tracks = timeline::unit_steps(self.store, &self.rows().by_unit, &self.columns());
         Timeline::new(&self.span, 0, tracks.unwrap_or_default())
     }
 
     /// Where among its tracks it has the wave with this number, if it does.
-    pub fn track_of(&self, number: usize) -> Option<usize> {
-        let index::Wave { time, track, .. } = &self.index.waves[number - 1];
+    pub fn track_of(&self, number: u64) -> Option<usize> {
+        let wave = &self.store.waves[self.store.find_wave(number)?];
+        let (time, track) = (wave.info.span(), &wave.track);
         let touches = time.start < self.span.end && time.end >= self.span.start;
         self.tracks.binary_search(track).ok().filter(|_| touches)
     }

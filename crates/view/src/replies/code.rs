@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::Loop;
-use wavesight_analysis::explore::Detail;
-use wavesight_query::{layout, report};
+use wavesight_query::{OpenDispatch, layout, report};
 use wavesight_sqtt::Pc;
 
 use crate::viewer::Dispatch;
@@ -60,24 +59,21 @@ struct Frame<'s> {
 }
 
 pub fn code<'s>(dispatch: &'s Dispatch<'_, '_>) -> Code<'s> {
-    let (detail, files) = (dispatch.detail(), dispatch.files());
-    let numbered = detail.report.costs.loops.iter().enumerate();
-    let by_header = numbered.map(|(index, one)| ((one.code_object, one.header), index)).collect();
-    let mut code =
-        Code { files: &files.names, loops: loops(detail, &by_header), ..Code::default() };
-    code.kind = detail.kinds().into_iter().map(|kind| Some(kind? as u8)).collect();
+    let (open, files) = (dispatch.open(), dispatch.files());
+    let mut code = Code { files: &files.names, loops: loops(open), ..Code::default() };
+    let costs = open.by_listing_row(&open.figures().profile);
+    code.kind = costs.iter().map(|cost| Some(cost.as_ref()?.state? as u8)).collect();
     let mut known_frames = HashMap::new();
-    for (index, row) in detail.rows.iter().enumerate() {
-        let (pc, place) = (row.spot.pc, row.spot.place);
+    for (index, row) in open.listing.rows.iter().enumerate() {
+        let (pc, place) = (row.instruction.pc, row.instruction.place);
         code.code_object.push(place.code_object);
         code.address.push(place.address);
-        code.text.push(&row.spot.instruction);
-        code.executed.push(row.executed);
-        code.target.push(row.branch_target.and_then(|target| {
-            let address = pc.address.wrapping_add(target.wrapping_sub(place.address));
-            detail.row_of(Pc { address, ..pc })
+        code.text.push(&row.instruction.instruction);
+        code.executed.push(row.witness.is_some());
+        code.target.push(row.displacement.and_then(|by| {
+            open.listing.index_of(Pc { address: pc.address.wrapping_add_signed(by), ..pc })
         }));
-        code.frame.push(row.spot.source.iter().rev().fold(None, |caller, source| {
+        code.frame.push(row.instruction.source.iter().rev().fold(None, |caller, source| {
             let (function, file) = (source.function.as_deref(), files.index(&source.file));
             let frame = Frame { function, file, line: source.line, caller };
             Some(*known_frames.entry(frame).or_insert_with(|| {
@@ -85,12 +81,11 @@ pub fn code<'s>(dispatch: &'s Dispatch<'_, '_>) -> Code<'s> {
                 code.frames.len() - 1
             }))
         }));
-        let around = row.loops.iter().filter_map(|&at| by_header.get(&(place.code_object, at)));
-        for &one in around.clone() {
+        for &one in &row.loops {
             let CodeLoop { first_row, last_row, .. } = &mut code.loops[one];
             (*first_row, *last_row) = (index.min(*first_row), index.max(*last_row));
         }
-        code.r#loop.push(around.copied().next_back());
+        code.r#loop.push(row.loops.last().copied());
         let name =
             row.starts_function.as_deref().map(|name| layout::kernel_name(name, layout::WIDTH));
         code.functions.extend(name.map(|name| Function { row: index, name }));
@@ -99,10 +94,14 @@ pub fn code<'s>(dispatch: &'s Dispatch<'_, '_>) -> Code<'s> {
 }
 
 /// Each loop, as yet with only its header.
-fn loops<'s>(detail: &'s Detail<'_>, by_header: &HashMap<(u64, u64), usize>) -> Vec<CodeLoop<'s>> {
-    let loops = detail.report.costs.loops.iter().map(|report| {
-        let header_row = detail.row_of(report.pc).unwrap_or_default();
-        let parent = report.parent.and_then(|at| by_header.get(&(report.code_object, at)).copied());
+fn loops<'s>(open: &'s OpenDispatch<'_>) -> Vec<CodeLoop<'s>> {
+    let mut reports = Vec::from_iter(&open.figures().profile.loops);
+    reports.sort_by_key(|report| report.id);
+    let loops = open.model().program.loops().iter().zip(reports).map(|(one, report)| {
+        let (header_row, parent) = (
+            open.listing.index_of(one.header.pc).unwrap_or_default(),
+            one.nest.iter().nth_back(1).copied(),
+        );
         let summary = format!("{}, {}", layout::share(report.share), report::loop_summary(report));
         CodeLoop {
             header_row,

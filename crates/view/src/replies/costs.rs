@@ -1,15 +1,15 @@
 //! The costs of the listing, the source and the flame graph, within any limits.
 
+use std::cmp::Reverse;
 use std::ops::Range;
+use wavesight_analysis::annotate::call_tree;
+use wavesight_analysis::{Profile, RowCost, WaitLink};
 
-use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wavesight_analysis::explore::{Meter, PairCost, RowCosts, Sums};
 use wavesight_query::layout::{self, count, fraction, listed_share, percent, rounded};
-use wavesight_sqtt::{Cycle, Generation};
+use wavesight_sqtt::Cycle;
 
-use crate::index::{Index, Wave};
 use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
@@ -57,15 +57,18 @@ struct CostColumns<T> {
 }
 
 impl<T> CostColumns<T> {
-    /// `figure` is given each row's sums, and its value in the column.
-    fn of(rows: &[Sums], figure: impl Fn(&Sums, u64) -> T) -> Self {
-        let column =
-            |field: fn(&Sums) -> u64| rows.iter().map(|row| figure(row, field(row))).collect();
+    /// `figure` is given each row's hits, and its value in the column.
+    fn of(rows: &[Option<&RowCost>], figure: impl Fn(u64, u64) -> T) -> Self {
+        let column = |field: fn(&RowCost) -> u64| {
+            rows.iter()
+                .map(|row| row.map_or_else(|| figure(0, 0), |row| figure(row.hits, field(row))))
+                .collect()
+        };
         Self {
             hits: column(|sums| sums.hits),
             cycles: column(|sums| sums.cycles),
-            stall_cycles: column(|sums| sums.stalled),
-            idle_cycles: column(|sums| sums.idle),
+            stall_cycles: column(|sums| sums.stall_cycles),
+            idle_cycles: column(|sums| sums.idle_cycles),
         }
     }
 }
@@ -85,10 +88,8 @@ struct AwaitedLoad {
 }
 
 impl AwaitedLoad {
-    fn of(link: &PairCost) -> Self {
-        let PairCost {
-            wait_row,
-            load_row,
+    fn of(link: &WaitLink, [wait_row, load_row]: [usize; 2]) -> Self {
+        let WaitLink {
             cycles,
             hits,
             waited_hits,
@@ -153,51 +154,36 @@ pub fn answer(dispatch: &Dispatch<'_, '_>, query: &CostsQuery) -> Result<Costs> 
         return Ok(whole(dispatch, query.measure.unwrap_or(Measure::All)));
     }
     let costs = within(dispatch, span.unwrap_or(Cycle::MIN..Cycle::MAX), wave);
-    Ok(describe(dispatch, costs, Measure::All))
+    Ok(describe(dispatch, &costs, Measure::All))
 }
 
 pub fn whole(dispatch: &Dispatch<'_, '_>, measure: Measure) -> Costs {
-    let costs = match measure {
-        Measure::All => dispatch.detail().costs(),
-        Measure::Exposed => dispatch.detail().exposed_costs(),
-    };
-    describe(dispatch, costs, measure)
-}
-
-fn within(dispatch: &Dispatch<'_, '_>, span: Range<Cycle>, only: Option<usize>) -> RowCosts {
-    let (detail, index) = (dispatch.detail(), dispatch.index());
-    let waves = only.map(|wave| vec![wave]).unwrap_or_else(|| {
-        let touching = index.tracks.iter().flat_map(|track| index.waves_in(track, &span));
-        touching.copied().filter(|&wave| index.waves[wave].is_measured).collect()
-    });
-    let generation = index.generation.unwrap_or(Generation::Gfx9);
-    let meter = || Meter::new(detail, generation, span.clone());
-    // A meter is as large as the listing, so each thread gets only a few.
-    let share = waves.len().div_ceil(4 * rayon::current_num_threads()).max(1);
-    let meters = waves.par_chunks(share).map(|some| {
-        let mut meter = meter();
-        some.iter().for_each(|&wave| add_wave(index, &index.waves[wave], &span, &mut meter));
-        meter
-    });
-    meters.reduce_with(Meter::merge).unwrap_or_else(meter).finish(detail)
-}
-
-fn add_wave(index: &Index, wave: &Wave, span: &Range<Cycle>, meter: &mut Meter) {
-    for block in index.tracks[wave.track].blocks_of(wave, span) {
-        index.read(block, |execution, awaited| meter.count(execution, awaited));
+    let profile = &dispatch.open().figures().profile;
+    match measure {
+        Measure::All => describe(dispatch, profile, measure),
+        Measure::Exposed => describe(dispatch, &profile.exposed(), measure),
     }
-    meter.end_wave(wave.last.0, wave.last.1..wave.time.end);
 }
 
-fn describe(dispatch: &Dispatch<'_, '_>, costs: RowCosts, measure: Measure) -> Costs {
-    let (detail, files) = (dispatch.detail(), dispatch.files());
-    let place = |frame: wavesight_capture::SourceFrame| Place {
+fn within(dispatch: &Dispatch<'_, '_>, span: Range<Cycle>, only: Option<usize>) -> Profile {
+    let store = dispatch.store();
+    let waves = only.map(|wave| vec![wave]).unwrap_or_else(|| {
+        let touching = store.tracks.iter().flat_map(|track| store.waves_in(track, &span));
+        touching.copied().filter(|&wave| store.waves[wave].is_measured).collect()
+    });
+    dispatch.open().costs_within(store, &waves, &span)
+}
+
+fn describe(dispatch: &Dispatch<'_, '_>, profile: &Profile, measure: Measure) -> Costs {
+    let (listing, files) = (&dispatch.open().listing, dispatch.files());
+    let place = |frame: &wavesight_capture::SourceFrame| Place {
         file: files.index(&frame.file),
         line: frame.line,
     };
-    let share = |cycles| listed_share(fraction(cycles, costs.cycles));
+    let (waves, total_cycles) = profile.row_totals();
+    let share = |cycles| listed_share(fraction(cycles, total_cycles));
     let mut lines =
-        Vec::from_iter(detail.lines(&costs).into_iter().map(|(frame, cost)| SourceLineCost {
+        Vec::from_iter(profile.lines().into_iter().map(|(frame, cost)| SourceLineCost {
             place: place(frame),
             self_cycles: cost.self_cycles,
             inclusive_cycles: cost.inclusive_cycles,
@@ -205,37 +191,43 @@ fn describe(dispatch: &Dispatch<'_, '_>, costs: RowCosts, measure: Measure) -> C
             inclusive_share: share(cost.inclusive_cycles),
         }));
     lines.sort_by(|one, other| one.place.cmp(&other.place));
-    let calls = detail.calls(&costs).into_iter().map(|(call, rows)| Call {
+    let calls = call_tree(profile).into_iter().map(|(call, rows)| Call {
         label: call.function.as_deref().map_or_else(
             || call.file.rsplit(['/', '\\']).next().unwrap_or_default().into(),
             |name| layout::nested_at_most(name, 0).replace("(…)", ""),
         ),
-        self_share: percent(call.cost.self_cycles, costs.cycles),
-        inclusive_share: percent(call.cost.inclusive_cycles, costs.cycles),
+        self_share: percent(call.cost.self_cycles, total_cycles),
+        inclusive_share: percent(call.cost.inclusive_cycles, total_cycles),
         function: call.function,
         file: files.index(&call.file),
-        called_from: call.called_from.map(place),
+        called_from: call.called_from.as_ref().map(place),
         depth: call.depth,
         self_cycles: call.cost.self_cycles,
         inclusive_cycles: call.cost.inclusive_cycles,
-        rows,
+        rows: rows.iter().filter_map(|row| listing.index_of(row.spot.pc)).collect(),
     });
+    let mut links = Vec::from_iter(profile.waits.iter().filter_map(|link| {
+        let rows = [listing.index_of(link.wait.pc)?, listing.index_of(link.load.pc)?];
+        Some(AwaitedLoad::of(link, rows))
+    }));
+    links.sort_by_key(|link| (link.wait_row, Reverse((link.cycles, link.hits)), link.load_row));
+    let rows = dispatch.open().by_listing_row(profile);
     let mut by_file = vec![0; files.names.len()];
     lines.iter().for_each(|line| by_file[line.place.file] += line.self_cycles);
     let mean = |total, times| if times == 0 { 0.0 } else { rounded(fraction(total, times)) };
-    let mut per_hit = CostColumns::of(&costs.sums, |row, total| mean(total, row.hits));
-    per_hit.hits = costs.sums.iter().map(|row| row.hits as f64).collect();
+    let mut per_hit = CostColumns::of(&rows, |hits, total| mean(total, hits));
+    per_hit.hits = rows.iter().map(|row| row.map_or(0.0, |row| row.hits as f64)).collect();
     Costs {
         measure,
-        waves: costs.waves,
-        total_cycles: costs.cycles,
-        total: CostColumns::of(&costs.sums, |_, total| total),
-        per_wave: CostColumns::of(&costs.sums, |_, total| mean(total, costs.waves)),
+        waves,
+        total_cycles,
+        total: CostColumns::of(&rows, |_, total| total),
+        per_wave: CostColumns::of(&rows, |_, total| mean(total, waves)),
         per_hit,
-        share: costs.sums.iter().map(|row| share(row.cycles)).collect(),
-        file_shares: by_file.into_iter().map(|cycles| percent(cycles, costs.cycles)).collect(),
+        share: rows.iter().map(|row| share(row.map_or(0, |row| row.cycles))).collect(),
+        file_shares: by_file.into_iter().map(|cycles| percent(cycles, total_cycles)).collect(),
         lines,
         calls: calls.collect(),
-        links: costs.links.iter().map(AwaitedLoad::of).collect(),
+        links,
     }
 }

@@ -1,7 +1,5 @@
 //! Two captures side by side.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wavesight_analysis::diff::Diff;
@@ -10,7 +8,7 @@ use wavesight_query::health::HealthSheet;
 use wavesight_query::layout::{amount, count};
 use wavesight_query::sheet::Section;
 
-use crate::request::{self, Result};
+use crate::request::{self, Result, SideName};
 use crate::viewer::Viewer;
 
 /// How many pairs of kernels are listed, and how many rows each list of one pair has.
@@ -43,14 +41,14 @@ pub fn comparison<'s>(viewer: &'s Viewer<'_>) -> Result<&'s Comparison> {
         return request::bad("there is only one capture; `wavesight view A B` compares two");
     };
     Ok(viewer.comparison.get_or_init(|| {
-        let diff = before.explorer().diff(after.explorer(), TOP);
+        let diff = before.query().compare(after.query(), TOP).0;
         let pairs = diff
             .dispatches
             .iter()
             .map(|one| Pair { a: one.before.indexes.clone(), b: one.after.indexes.clone() });
         Comparison {
             pairs: pairs.collect(),
-            sheets: diff.dispatches.iter().map(|pair| PairSheet::of(pair, ROWS)).collect(),
+            sheets: diff.dispatches.iter().map(|pair| PairSheet::of(&diff, pair, ROWS)).collect(),
             health: [
                 HealthSheet::of(&diff.check_before, "Capture A"),
                 HealthSheet::of(&diff.check_after, "Capture B"),
@@ -86,14 +84,8 @@ pub struct Alignment {
 pub fn alignment(viewer: &Viewer<'_>, query: &AlignmentQuery) -> Result<Alignment> {
     let pairs = &comparison(viewer)?.pairs;
     let Pair { a, b } = &pairs[request::index("pair", query.pair, pairs.len())?];
-    let (before, after) = (viewer.sides[0].dispatch(a[0]), viewer.sides[1].dispatch(b[0]));
-    let mut rows = before.detail().align(after.detail());
-    // What only B has goes after the instruction that precedes it there.
-    let partners = BTreeMap::from_iter(rows.iter().filter_map(|([a, b], _)| b.zip(*a)));
-    rows.sort_by_key(|&([a, b], _)| match (a, b) {
-        (None, Some(b)) => (partners.range(..b).next_back().map(|(_, &a)| a), Some(b)),
-        _ => (a, None),
-    });
+    let before = super::dispatch(viewer, Some(SideName::A), a[0])?;
+    let rows = before.open().align(super::dispatch(viewer, Some(SideName::B), b[0])?.open());
     let mut ranked = Vec::from_iter(0..rows.len());
     let size = |index: usize| rows[index].1.growth().abs();
     ranked.sort_by(|&one, &other| size(other).total_cmp(&size(one)));

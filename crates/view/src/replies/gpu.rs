@@ -1,15 +1,14 @@
 //! Every wave of the dispatch by compute unit, with occupancy and counters over time.
 
 use std::ops::Range;
+use wavesight_analysis::{CounterCurves, DispatchReport, SIMDS};
+use wavesight_model::store::{self, Columns, ComputeUnit, Store};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_analysis::explore::{CounterCurves, SIMDS};
 use wavesight_query::report::launch_summary;
 use wavesight_sqtt::Cycle;
 
-use crate::columns::Columns;
-use crate::index::{ComputeUnit, Index};
 use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
@@ -67,7 +66,7 @@ pub struct Waves {
     lane: Vec<u32>,
     simd: Vec<u8>,
     slot: Vec<u8>,
-    pub wave: Vec<Option<usize>>,
+    pub wave: Vec<Option<u64>>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -80,7 +79,7 @@ struct Curve {
 pub fn answer(dispatch: &Dispatch<'_, '_>, query: &GpuQuery) -> Result<Gpu> {
     let (span, width) =
         (request::optional_span(query.from, query.to)?, request::width(query.width)?);
-    let screen = request::screen(query.first, query.count, dispatch.index().units.len())?;
+    let screen = request::screen(query.first, query.count, dispatch.store().units.len())?;
     Ok(gpu(dispatch, span, width, screen))
 }
 
@@ -90,41 +89,46 @@ pub fn gpu(
     width: usize,
     screen: Range<usize>,
 ) -> Gpu {
-    let index = dispatch.index();
-    let whole = index.presence.span().filter(|span| !span.is_empty()).unwrap_or(index.span());
+    let store = dispatch.store();
+    let whole = store.presence.span().filter(|span| !span.is_empty()).unwrap_or(store.span());
     let columns = Columns::new(span.unwrap_or(whole.clone()), width);
-    let visible = &index.units[screen.clone()];
+    let visible = &store.units[screen.clone()];
     let waves: usize = visible.iter().map(|unit| unit.presence.count_in(&columns.span)).sum();
     let rows = visible.iter().map(|unit| match waves <= WAVES_PER_COLUMN * width {
-        true => Row { waves: Some(waves_of(index, unit, &columns.span)), resident: None },
+        true => Row { waves: Some(waves_of(store, unit, &columns.span)), resident: None },
         false => {
             let means = unit.presence.means(&columns).map(|mean| rounded(mean, 10.0));
             Row { waves: None, resident: Some(means.collect()) }
         }
     });
-    let units = index.units.iter().map(|unit @ &ComputeUnit { engine, cu, lanes, .. }| Unit {
+    let units = store.units.iter().map(|unit @ &ComputeUnit { engine, cu, lanes, .. }| Unit {
         engine,
         cu,
-        traced: !tracks_of(index, unit).is_empty(),
+        traced: !tracks_of(store, unit).is_empty(),
         lanes,
     });
-    let simds = (index.units.len().max(1) * SIMDS as usize) as f64;
-    let occupancy = index.presence.means(&columns).map(|waves| rounded(waves / simds, 1000.0));
-    let engines = index.units.chunk_by(|one, next| one.engine == next.engine).count();
+    let simds = (store.units.len().max(1) * SIMDS as usize) as f64;
+    let occupancy = store.presence.means(&columns).map(|waves| rounded(waves / simds, 1000.0));
+    let engines = store.units.chunk_by(|one, next| one.engine == next.engine).count();
     Gpu {
         summary: launch_summary(
-            &dispatch.detail().report,
-            index.units.len() as u64,
+            &DispatchReport::of(dispatch.open().figures(), dispatch.open().run, 0),
+            store.units.len() as u64,
             engines as u64,
         ),
         span: Span { from: columns.span.start, to: columns.span.end },
         whole: Span { from: whole.start, to: whole.end },
-        aligned: index.is_aligned,
+        aligned: store.is_aligned,
         units: units.collect(),
         first: screen.start,
         rows: rows.collect(),
         occupancy: occupancy.collect(),
-        counters: index.counters.iter().flat_map(|all| curves(dispatch, all, &columns)).collect(),
+        counters: dispatch
+            .timeline()
+            .counters
+            .iter()
+            .flat_map(|all| curves(dispatch, all, &columns))
+            .collect(),
     }
 }
 
@@ -133,39 +137,39 @@ fn rounded(value: f64, steps: f64) -> f32 {
     ((value * steps).round().max(f64::from(value > 0.0)) / steps) as f32
 }
 
-fn tracks_of<'a>(index: &'a Index, unit: &ComputeUnit) -> &'a [crate::index::Track] {
+fn tracks_of<'a>(store: &'a Store, unit: &ComputeUnit) -> &'a [store::Track] {
     let key = (unit.engine, unit.cu);
     let later =
-        &index.tracks[index.tracks.partition_point(|one| (one.engine, one.place.cu) < key)..];
+        &store.tracks[store.tracks.partition_point(|one| (one.engine, one.place.cu) < key)..];
     &later[..later.partition_point(|one| (one.engine, one.place.cu) == key)]
 }
 
-fn waves_of(index: &Index, unit: &ComputeUnit, span: &Range<Cycle>) -> Waves {
-    let (mut waves, tracks) = (Waves::default(), tracks_of(index, unit));
+fn waves_of(store: &Store, unit: &ComputeUnit, span: &Range<Cycle>) -> Waves {
+    let (mut waves, tracks) = (Waves::default(), tracks_of(store, unit));
     for resident in unit.waves_in(span) {
         let Range { start, end } = resident.time;
         let begin = start.saturating_sub(unit.offset);
         let of_slot = tracks.iter().filter(|track| track.place == resident.place);
         let mut near =
-            of_slot.flat_map(|one| index.waves_in(one, &(begin..begin.saturating_add(1))));
-        let traced = near.find(|&&wave| index.waves[wave].time.start == begin);
+            of_slot.flat_map(|one| store.waves_in(one, &(begin..begin.saturating_add(1))));
+        let traced = near.find(|&&wave| store.waves[wave].info.begin == begin);
         waves.begin.push(start);
         // A traced wave ends with its last instruction, which can be a little after its record.
         waves.end.push(
-            traced.map_or(end, |&wave| start.saturating_add_unsigned(index.waves[wave].life())),
+            traced
+                .map_or(end, |&wave| start.saturating_add_unsigned(store.waves[wave].info.life())),
         );
         waves.lane.push(resident.lane);
         waves.simd.push(resident.place.simd);
         waves.slot.push(resident.place.slot);
-        waves.wave.push(traced.map(|wave| wave + 1));
+        waves.wave.push(traced.map(|&wave| store.waves[wave].info.number));
     }
     waves
 }
 
 fn curves(dispatch: &Dispatch<'_, '_>, all: &CounterCurves, columns: &Columns) -> Vec<Curve> {
-    let explorer = dispatch.side.explorer();
-    let named = explorer.recording(dispatch.number).and_then(|one| one.counters.as_ref());
-    let named = named.map_or(&[][..], |counters| &counters.counters);
+    let counters = dispatch.open().analysis.series.counters.as_ref();
+    let named = counters.map_or(&[][..], |counters| &counters.counters);
     let length = all.step_cycles();
     let step_at = |time: Cycle| (time.max(0) as u64 / length).min(all.steps() as u64);
     let start_of = |step: u64| Cycle::try_from(step.saturating_mul(length)).unwrap_or(Cycle::MAX);
@@ -185,7 +189,7 @@ fn curves(dispatch: &Dispatch<'_, '_>, all: &CounterCurves, columns: &Columns) -
         is_utilisation: false,
         values: means.iter().map(|&mean| mean as f32).collect(),
     });
-    let utilisations = explorer.ratios(dispatch.number).into_iter().map(|ratio| {
+    let utilisations = counters.into_iter().flat_map(|all| all.ratios()).map(|ratio| {
         let both = means[ratio.counter].iter().zip(&means[ratio.busy]);
         let part =
             |(own, &busy)| if busy > 0.0 { f64::min(ratio.factor * own / busy, 1.0) } else { 0.0 };

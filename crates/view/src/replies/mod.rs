@@ -19,12 +19,11 @@ pub mod timeline;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::Status;
-use wavesight_analysis::explore::Execution;
+use wavesight_model::store::{Store, StoredWave};
 use wavesight_sqtt::Cycle;
 
 pub use self::diff::Comparison;
 pub use self::source::Files;
-use crate::index::Index;
 use crate::request::{self, Result, SideName, dispatch_query};
 use crate::viewer::{Dispatch, Side, Viewer};
 
@@ -39,23 +38,22 @@ pub fn dispatch<'s, 'a>(
     index: usize,
 ) -> Result<Dispatch<'s, 'a>> {
     let side = side(viewer, name)?;
-    let dispatches = side.explorer().report().dispatches.len();
-    Ok(side.dispatch(request::index("dispatch", index, dispatches)?))
+    let dispatches = side.survey().dispatches.len();
+    let opened = side.dispatch(request::index("dispatch", index, dispatches)?);
+    opened.map_or_else(|| request::bad("the files of this dispatch have changed"), Ok)
 }
 
-/// The index of the wave that has `number`.
+/// The index in the store of the wave that has `number`.
 fn wave(dispatch: &Dispatch<'_, '_>, number: usize) -> Result<usize> {
-    Ok(request::within("wave", number, 1..=dispatch.index().waves.len())? - 1)
+    request::within("wave", number, 1..=dispatch.open().model().waves.all().len())?;
+    let index = dispatch.store().find_wave(number as u64);
+    index.map_or_else(|| request::bad(format_args!("wave {number} is outside the scope")), Ok)
 }
 
 /// The loop that was asked for, or else the main one.
 fn r#loop(dispatch: &Dispatch<'_, '_>, asked: Option<usize>) -> Result<Option<usize>> {
-    let loops = dispatch.detail().report.costs.loops.len();
+    let loops = dispatch.open().model().program.loops().len();
     asked.or((loops > 0).then_some(0)).map(|one| request::index("loop", one, loops)).transpose()
-}
-
-fn placed(row: u32) -> Option<u32> {
-    (row != Execution::NO_ROW).then_some(row)
 }
 
 dispatch_query!(WaveQuery { wave: usize });
@@ -63,7 +61,7 @@ dispatch_query!(WaveQuery { wave: usize });
 #[derive(Serialize, JsonSchema)]
 pub struct Wave {
     /// Its number, as `annotate --wave` takes it.
-    pub wave: usize,
+    pub wave: u64,
     pub track: usize,
     begin: Cycle,
     end: Cycle,
@@ -73,11 +71,19 @@ pub struct Wave {
 
 impl Wave {
     pub fn answer(dispatch: &Dispatch<'_, '_>, query: &WaveQuery) -> Result<Self> {
-        Ok(Self::of(dispatch.index(), wave(dispatch, query.wave)?))
+        Ok(Self::of(dispatch.store(), wave(dispatch, query.wave)?))
     }
 
-    fn of(index: &Index, wave: usize) -> Self {
-        let crate::index::Wave { track, ref time, instructions, status, .. } = index.waves[wave];
-        Self { wave: wave + 1, track, begin: time.start, end: time.end, instructions, status }
+    fn of(store: &Store, wave: usize) -> Self {
+        let StoredWave { track, info, .. } = store.waves[wave];
+        let (begin, end) = (info.begin, info.span().end);
+        Self {
+            wave: info.number,
+            track,
+            begin,
+            end,
+            instructions: info.entries,
+            status: info.status,
+        }
     }
 }

@@ -3,17 +3,19 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::check::Health;
-use wavesight_analysis::{DispatchReport, Recording};
+use wavesight_analysis::{DispatchReport, RunReport};
+use wavesight_model::store::Store;
 use wavesight_query::health::HealthSheet;
 use wavesight_query::layout::{self, count, number};
 use wavesight_query::report::{self, DispatchSheet};
 use wavesight_query::sheet::Section;
 
 use super::Wave;
-use crate::index::Index;
 use crate::request::{Result, SideQuery};
 use crate::viewer::{Dispatch, Progress, Side, Viewer};
 
+/// The length of the overview's lists, as in `report --json`.
+const TOP: usize = 10;
 const MAX_BINS: u64 = 40;
 /// How many rows each list of the overview has.
 const ROWS: usize = 8;
@@ -53,18 +55,18 @@ pub struct DispatchEntry<'s> {
 }
 
 pub fn capture<'s>(side: &'s Side<'_>) -> Capture<'s> {
-    let report = side.explorer().report();
-    let dispatches = report.dispatches.iter().map(|one| DispatchEntry {
-        dispatch: &one.dispatch,
+    let survey = side.survey();
+    let dispatches = survey.dispatches.iter().map(|one| DispatchEntry {
+        dispatch: &one.number,
         label: layout::kernel_name(&one.kernel, 60),
-        waves: one.waves,
+        waves: one.waves(),
     });
     Capture {
-        health: &report.check,
+        health: &survey.health,
         dispatches: dispatches.collect(),
-        costliest: side.costliest(),
-        verdict: HealthSheet::of(&report.check, "The capture"),
-        table: report::dispatches(report, None),
+        costliest: survey.costliest(),
+        verdict: HealthSheet::of(&survey.health, "The capture"),
+        table: report::dispatches(&side.query().dispatch_rows(), None),
     }
 }
 
@@ -73,17 +75,18 @@ pub fn answer<'s>(viewer: &'s Viewer<'_>, query: &SideQuery) -> Result<Capture<'
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Overview<'s> {
+pub struct Overview {
     report: DispatchReport,
-    recording: Option<&'s Recording>,
+    recording: RunReport,
     /// Those two in words.
     sheet: DispatchSheet,
 }
 
-pub fn overview<'s>(dispatch: &Dispatch<'s, '_>) -> Overview<'s> {
-    let (explorer, number) = (dispatch.side.explorer(), dispatch.number);
-    let (report, recording) = (explorer.overview(number), explorer.recording(number));
-    Overview { sheet: DispatchSheet::of(&report, recording, ROWS), report, recording }
+pub fn overview(dispatch: &Dispatch<'_, '_>) -> Overview {
+    let open = dispatch.open();
+    let report = DispatchReport::of(open.figures(), open.run, TOP);
+    let recording = RunReport::of(&open.analysis, open.run, TOP);
+    Overview { sheet: DispatchSheet::of(&report, Some(&recording), ROWS), report, recording }
 }
 
 /// A histogram of the lives of the measured waves.
@@ -93,7 +96,7 @@ pub struct Durations {
     bin_cycles: u64,
     counts: Vec<u64>,
     /// A wave of each bin that has one, and each bin in words.
-    examples: Vec<Option<usize>>,
+    examples: Vec<Option<u64>>,
     titles: Vec<String>,
     caption: String,
     /// The labels under the first bin, in the middle and under the last.
@@ -104,8 +107,8 @@ pub struct Durations {
     pub slowest: Option<Wave>,
 }
 
-pub fn durations(index: &Index) -> Durations {
-    let lives = index.measured().iter().enumerate().map(|(wave, one)| (one.life(), wave));
+pub fn durations(store: &Store) -> Durations {
+    let lives = store.measured().iter().enumerate().map(|(wave, one)| (one.info.life(), wave));
     let mut lives = Vec::from_iter(lives);
     lives.sort_unstable();
     let [least, most] = [lives.first(), lives.last()].map(|wave| wave.map_or(0, |wave| wave.0));
@@ -118,10 +121,10 @@ pub fn durations(index: &Index) -> Durations {
         counts.resize(bin + 1, 0);
         examples.resize(bin + 1, None);
         counts[bin] += 1;
-        examples[bin] = Some(wave + 1);
+        examples[bin] = Some(store.waves[wave].info.number);
     }
     let [median, slowest] = [lives.get(lives.len() / 2), lives.last()]
-        .map(|chosen| chosen.map(|&(_, wave)| Wave::of(index, wave)));
+        .map(|chosen| chosen.map(|&(_, wave)| Wave::of(store, wave)));
     let edge = |bin: usize| number(first_cycles.saturating_add(bin as u64 * bin_cycles));
     let titles = counts.iter().enumerate().map(|(bin, &waves)| {
         format!("{} of {} to {} cycles", count(waves, "wave"), edge(bin), edge(bin + 1))

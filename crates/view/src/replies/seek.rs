@@ -1,13 +1,13 @@
 //! Finds the executions of one instruction, and the iterations of a loop.
 
 use std::ops::Range;
+use wavesight_model::store::{self, BLOCK_EXECUTIONS, Block, IterationStarts, Store, Track};
+use wavesight_model::{Execution, RowId};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wavesight_analysis::explore::Times;
-use wavesight_sqtt::{Cycle, Place};
+use wavesight_sqtt::Cycle;
 
-use crate::index::{self, BLOCK_ENTRIES, Block, Index, Track};
 use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
@@ -32,14 +32,14 @@ enum Which {
     Nearest,
 }
 
-/// An execution, and where the index has it.
+/// An execution, and where the store has it.
 struct Found {
     wave: usize,
     /// Counted from the wave's first.
     block: usize,
     /// How many executions of the same instruction precede it in that block.
     nth: usize,
-    times: Times,
+    execution: Execution,
 }
 
 /// Where a search starts.
@@ -54,7 +54,7 @@ impl Start {
         Ok(Self { at, wave: wave.map(|number| super::wave(dispatch, number)).transpose()? })
     }
 
-    fn find(&self, index: &Index, row: u32, which: Which) -> Option<Found> {
+    fn find(&self, store: &Store, row: RowId, which: Which) -> Option<Found> {
         let at = self.at.unwrap_or(if which == Which::Previous { Cycle::MAX } else { Cycle::MIN });
         let among = |track, blocks: Range<usize>, at: Cycle| {
             let (later, earlier) = match which {
@@ -62,15 +62,15 @@ impl Start {
                 Which::Previous => (0..0, Cycle::MIN..at),
                 Which::Nearest => (at..Cycle::MAX, Cycle::MIN..at),
             };
-            let search = Search { index, track, blocks, row };
+            let search = Search { store, track, blocks, row };
             search.first_in(&later, false).into_iter().chain(search.first_in(&earlier, true))
         };
-        let distance = |found: &Found| match found.times {
-            Times { attempt, end, .. } if (attempt..end).contains(&at) => 0,
-            Times { attempt, .. } => attempt.abs_diff(at),
+        let distance = |found: &Found| match found.execution {
+            Execution { attempt, end, .. } if (attempt..end).contains(&at) => 0,
+            Execution { attempt, .. } => attempt.abs_diff(at),
         };
-        if let Some(wave) = self.wave.map(|wave| &index.waves[wave]) {
-            let track = &index.tracks[wave.track];
+        if let Some(wave) = self.wave.map(|wave| &store.waves[wave]) {
+            let track = &store.tracks[wave.track];
             let blocks = match which {
                 Which::Next => wave.blocks.start..track.blocks.len(),
                 Which::Previous => 0..wave.blocks.end,
@@ -81,52 +81,48 @@ impl Start {
                 return found;
             }
         }
-        let all = index.tracks.iter().flat_map(|track| among(track, 0..track.blocks.len(), at));
+        let all = store.tracks.iter().flat_map(|track| among(track, 0..track.blocks.len(), at));
         all.min_by_key(distance)
     }
 }
 
 struct Search<'a> {
-    index: &'a Index,
+    store: &'a Store,
     track: &'a Track,
     blocks: Range<usize>,
-    row: u32,
+    row: RowId,
 }
 
 impl Search<'_> {
     /// The first execution that is attempted in `span`, or the last.
     fn first_in(&self, span: &Range<Cycle>, backwards: bool) -> Option<Found> {
-        let Self { index, track, ref blocks, row } = *self;
-        let touching = index::touching(&track.blocks[blocks.clone()], span);
+        let Self { store, track, ref blocks, row } = *self;
+        let touching = store::touching(&track.blocks[blocks.clone()], span);
         let candidates = touching.map(|position| blocks.start + position);
         let mut found = candidates.filter_map(|position| {
             let block = &track.blocks[position];
-            let all = attempts(index, block, row).into_iter().enumerate();
-            let mut within = all.filter(|(_, times)| span.contains(&times.attempt));
-            let (nth, times) = if backwards { within.next_back() } else { within.next() }?;
+            let all = attempts(store, block, row).into_iter().enumerate();
+            let mut within = all.filter(|(_, execution)| span.contains(&execution.attempt));
+            let (nth, execution) = if backwards { within.next_back() } else { within.next() }?;
             let wave = block.wave as usize;
-            Some(Found { wave, block: position - index.waves[wave].blocks.start, nth, times })
+            Some(Found { wave, block: position - store.waves[wave].blocks.start, nth, execution })
         });
         if backwards { found.next_back() } else { found.next() }
     }
 }
 
 /// The executions of `row` in `block`.
-fn attempts(index: &Index, block: &Block, row: u32) -> Vec<Times> {
-    let mut all = Vec::<Times>::new();
+fn attempts(store: &Store, block: &Block, row: RowId) -> Vec<Execution> {
+    let mut all = Vec::new();
     if block.may_hold(row) {
-        index.read(block, |execution, _| match all.last_mut() {
-            _ if execution.row != row => {}
-            Some(arrival) if execution.times.is_release => arrival.end = execution.times.end,
-            _ => all.push(execution.times),
-        });
+        store.read(block, |execution, _| all.extend((execution.row == row).then_some(*execution)));
     }
     all
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Occurrence {
-    wave: usize,
+    wave: u64,
     track: usize,
     row: usize,
     begin: Cycle,
@@ -138,25 +134,25 @@ pub fn occurrence(
     dispatch: &Dispatch<'_, '_>,
     query: &OccurrenceQuery,
 ) -> Result<Option<Occurrence>> {
-    let (rows, index) = (&dispatch.detail().rows, dispatch.index());
+    let (rows, store) = (&dispatch.open().listing.rows, dispatch.store());
     let row = request::index("row", query.row, rows.len())?;
     let (start, which) = (Start::new(dispatch, query.at, query.wave)?, query.which);
     // The search for what never ran would read everything.
-    let found = (rows[row].hits > 0).then(|| start.find(index, row as u32, which)).flatten();
-    Ok(found.map(|Found { wave, times, .. }| Occurrence {
-        wave: wave + 1,
-        track: index.waves[wave].track,
+    let found = rows[row].row.and_then(|id| start.find(store, id, which));
+    Ok(found.map(|Found { wave, execution, .. }| Occurrence {
+        wave: store.waves[wave].info.number,
+        track: store.waves[wave].track,
         row,
-        begin: times.attempt,
-        cycles: times.end - times.attempt,
-        stall: times.issue - times.attempt,
+        begin: execution.attempt,
+        cycles: execution.end - execution.attempt,
+        stall: execution.stall_cycles() as Cycle,
     }))
 }
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "LoopIteration")]
 pub struct Iteration {
-    pub wave: usize,
+    pub wave: u64,
     pub track: usize,
     number: usize,
     pub begin: Cycle,
@@ -174,19 +170,15 @@ pub fn iteration(dispatch: &Dispatch<'_, '_>, query: &IterationQuery) -> Result<
 }
 
 pub fn typical(dispatch: &Dispatch<'_, '_>, r#loop: usize) -> Option<Iteration> {
-    let typical = dispatch.detail().report.costs.loops.get(r#loop)?.typical_iteration;
-    let place = Place { cu: typical.cu, simd: typical.simd, slot: typical.slot };
-    let wave = dispatch.index().measured().iter().position(|wave| {
-        (wave.engine, wave.place) == (typical.engine, place)
-            && (wave.time.start <= typical.begin_cycle && typical.end_cycle <= wave.time.end)
-    });
-    let start = Start { at: Some(typical.begin_cycle), wave: Some(wave?) };
+    let model = dispatch.open().model();
+    let typical = model.loop_times.loops.get(r#loop)?.periods.typical;
+    let wave = dispatch.store().find_wave(model.waves.holding(&typical)?.number)?;
+    let start = Start { at: Some(typical.begin_cycle), wave: Some(wave) };
     find_iteration(dispatch, r#loop, &start, Which::Nearest)
 }
 
-fn header_row(dispatch: &Dispatch<'_, '_>, r#loop: usize) -> Option<u32> {
-    let detail = dispatch.detail();
-    Some(detail.row_of(detail.report.costs.loops[r#loop].pc)? as u32)
+fn header_row(dispatch: &Dispatch<'_, '_>, r#loop: usize) -> RowId {
+    dispatch.open().model().program.loops()[r#loop].header_row
 }
 
 fn find_iteration(
@@ -195,35 +187,38 @@ fn find_iteration(
     start: &Start,
     which: Which,
 ) -> Option<Iteration> {
-    let (index, header) = (dispatch.index(), header_row(dispatch, r#loop)?);
-    let found = start.find(index, header, which)?;
-    let wave = &index.waves[found.wave];
-    let lap = wave.laps_of(r#loop).iter().find(|lap| lap.block as usize == found.block)?;
+    let (store, header) = (dispatch.store(), header_row(dispatch, r#loop));
+    let found = start.find(store, header, which)?;
+    let wave = &store.waves[found.wave];
+    let lap = wave.iterations_of(r#loop).iter().find(|lap| lap.block as usize == found.block)?;
     Some(Iteration {
-        wave: found.wave + 1,
+        wave: wave.info.number,
         track: wave.track,
         number: lap.number as usize + found.nth,
-        begin: found.times.attempt,
-        end: end_of_iteration(dispatch, header, &found),
+        begin: found.execution.attempt,
+        end: end_of_iteration(dispatch, r#loop, &found),
     })
 }
 
 /// The next attempt of the header or, if the wave leaves the loop, the end of what it did there.
-fn end_of_iteration(dispatch: &Dispatch<'_, '_>, header: u32, begin: &Found) -> Cycle {
-    let (rows, index) = (&dispatch.detail().rows, dispatch.index());
-    let (wave, address) = (&index.waves[begin.wave], rows[header as usize].spot.place.address);
-    let (mut headers, mut end) = (0, begin.times.end);
-    for block in &index.tracks[wave.track].blocks[wave.blocks.clone()][begin.block..] {
-        for (execution, _) in index.executions(block) {
-            let Times { free, attempt, .. } = execution.times;
+fn end_of_iteration(dispatch: &Dispatch<'_, '_>, r#loop: usize, begin: &Found) -> Cycle {
+    let (program, store, header) =
+        (&dispatch.open().model().program, dispatch.store(), header_row(dispatch, r#loop));
+    let (wave, mut headers, mut end) = (&store.waves[begin.wave], 0, begin.execution.end);
+    for block in &store.tracks[wave.track].blocks[wave.blocks.clone()][begin.block..] {
+        store.read(block, |execution, _| {
+            let was_inside = headers == begin.nth + 1;
             headers += usize::from(execution.row == header);
-            if headers > begin.nth + 1 {
-                return if free == end { attempt } else { end };
+            if headers == begin.nth + 1
+                && program.row(execution.row).is_some_and(|row| row.loops.contains(&r#loop))
+            {
+                end = execution.end;
+            } else if was_inside && execution.row == header && execution.free == end {
+                end = execution.attempt;
             }
-            let row = rows.get(execution.row as usize);
-            if headers > begin.nth && row.is_some_and(|row| row.loops.contains(&address)) {
-                end = execution.times.end;
-            }
+        });
+        if headers > begin.nth + 1 {
+            break;
         }
     }
     end
@@ -231,7 +226,7 @@ fn end_of_iteration(dispatch: &Dispatch<'_, '_>, header: u32, begin: &Found) -> 
 
 #[derive(Serialize, JsonSchema)]
 pub struct Lap {
-    wave: usize,
+    wave: u64,
     number: usize,
     begin: Cycle,
 }
@@ -244,33 +239,37 @@ pub fn laps_in(
     span: &Range<Cycle>,
     most: usize,
 ) -> Option<Vec<Lap>> {
-    let (index, header) = (dispatch.index(), header_row(dispatch, r#loop)?);
+    let (store, header) = (dispatch.store(), header_row(dispatch, r#loop));
     let mut near = Vec::new();
     for &wave in waves {
-        let laps = index.waves[wave].laps_of(r#loop);
+        let laps = store.waves[wave].iterations_of(r#loop);
         let before = |time| laps.partition_point(|lap| lap.begin < time);
         near.push((wave, &laps[before(span.start).saturating_sub(1)..before(span.end)]));
     }
     // Each of these but the two outermost lies wholly in the span.
     let mut counts = near.iter().flat_map(|one| one.1).map(|lap| usize::from(lap.count));
-    counts.try_fold(most + 2 * BLOCK_ENTRIES, usize::checked_sub)?;
+    counts.try_fold(most + 2 * BLOCK_EXECUTIONS, usize::checked_sub)?;
 
     let mut all = Vec::new();
     for (wave, lap) in near.iter().flat_map(|&(wave, laps)| laps.iter().map(move |lap| (wave, lap)))
     {
-        let begins = begins(index, wave, lap, header).into_iter().zip(lap.number as usize..);
-        all.extend(begins.map(|(begin, number)| Lap { wave: wave + 1, number, begin }));
+        let begins = begins(store, wave, lap, header).into_iter().zip(lap.number as usize..);
+        all.extend(begins.map(|(begin, number)| Lap {
+            wave: store.waves[wave].info.number,
+            number,
+            begin,
+        }));
     }
     all.retain(|lap| lap.begin < span.end);
     all.drain(..all.partition_point(|lap| lap.begin < span.start).saturating_sub(1));
     (all.len() <= most).then_some(all)
 }
 
-fn begins(index: &Index, wave: usize, lap: &index::Lap, header: u32) -> Vec<Cycle> {
+fn begins(store: &Store, wave: usize, lap: &IterationStarts, header: RowId) -> Vec<Cycle> {
     if lap.count == 1 {
         return vec![lap.begin];
     }
-    let wave = &index.waves[wave];
-    let block = &index.tracks[wave.track].blocks[wave.blocks.start + lap.block as usize];
-    attempts(index, block, header).iter().map(|times| times.attempt).collect()
+    let wave = &store.waves[wave];
+    let block = &store.tracks[wave.track].blocks[wave.blocks.start + lap.block as usize];
+    attempts(store, block, header).iter().map(|execution| execution.attempt).collect()
 }

@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use wavesight_query::OpenDispatch;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_analysis::explore::Detail;
 use wavesight_capture::{Audience, CompiledFile, MissingSource, SourceFinder, SourceText, Sources};
 
 use crate::request::{self, dispatch_query};
@@ -23,17 +23,18 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn of(detail: &Detail<'_>) -> Self {
+    pub fn of(open: &OpenDispatch<'_>) -> Self {
         let mut cycles = HashMap::<_, u64>::new();
-        for row in &detail.rows {
+        let rows = &open.figures().profile.rows;
+        for row in rows {
             if let Some(innermost) = row.spot.source.first() {
                 let sum = cycles.entry(&innermost.file).or_default();
                 *sum = sum.saturating_add(row.cycles);
             }
         }
-        let stacks = detail.rows.iter().map(|row| (row.spot.pc, &row.spot.source[..]));
+        let stacks = rows.iter().map(|row| (row.spot.pc, &row.spot.source[..]));
         let mut compiled =
-            Vec::from_iter(Sources::default().files(detail.run.code(), stacks).into_values());
+            Vec::from_iter(Sources::default().files(open.run.code(), stacks).into_values());
         compiled.sort_by_key(|file| Reverse(cycles.get(&file.path).copied().unwrap_or(0)));
         let names = Vec::from_iter(compiled.iter().map(|file| file.path.clone()));
         Self { indexes: names.iter().cloned().zip(0..).collect(), names, compiled }
@@ -72,7 +73,7 @@ impl Source {
 }
 
 fn finder<'s>(dispatch: &Dispatch<'s, '_>, audience: Audience) -> SourceFinder<'s> {
-    SourceFinder::new(dispatch.detail().run, &dispatch.side.subject.source_roots, audience)
+    SourceFinder::new(dispatch.open().run, &dispatch.side.subject.source_roots, audience)
 }
 
 pub fn answer(dispatch: &Dispatch<'_, '_>, query: &SourceQuery) -> request::Result<Source> {

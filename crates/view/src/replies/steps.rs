@@ -1,14 +1,12 @@
 //! A track instruction by instruction.
 
 use std::ops::Range;
+use wavesight_model::store::{BLOCK_EXECUTIONS, Store, Track};
+use wavesight_model::{Execution, WaveState};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_analysis::explore::{Execution, Kind};
 use wavesight_sqtt::Cycle;
-
-use super::placed;
-use crate::index::{BLOCK_ENTRIES, Index, Track};
 
 /// An instruction that issued this long before a span is taken to have left its unit.
 const LONGEST_WORK: Cycle = 1024;
@@ -22,14 +20,14 @@ pub struct Steps {
     cycles: Vec<Cycle>,
     stall: Vec<Cycle>,
     kind: Vec<u8>,
-    row: Vec<Option<u32>>,
-    wave: Vec<u32>,
+    row: Vec<Option<usize>>,
+    wave: Vec<u64>,
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Arrow {
     step: usize,
-    load_row: Option<u32>,
+    load_row: Option<usize>,
     load_issue: Cycle,
 }
 
@@ -38,14 +36,23 @@ impl Steps {
         self.begin.len()
     }
 
-    fn push(&mut self, time: Range<Cycle>, execution: &Execution, wave: u32, origin: Cycle) {
-        let Execution { row, kind, times, .. } = *execution;
+    /// `wave` is an index into the waves of `store`.
+    fn push(
+        &mut self,
+        store: &Store,
+        (time, execution, wave): (Range<Cycle>, Execution, u32),
+        origin: Cycle,
+    ) {
         self.begin.push(time.start.saturating_sub(origin));
         self.cycles.push(time.end - time.start);
-        self.stall.push(if kind.uses_unit() { times.issue - times.attempt } else { 0 });
-        self.kind.push(kind as u8);
-        self.row.push(placed(row));
-        self.wave.push(wave + 1);
+        self.stall.push(if execution.state.uses_unit() {
+            execution.issue - execution.attempt
+        } else {
+            0
+        });
+        self.kind.push(execution.state as u8);
+        self.row.push(store.listed(execution.row));
+        self.wave.push(store.waves[wave as usize].info.number);
     }
 }
 
@@ -55,25 +62,29 @@ fn shows(time: &Range<Cycle>, span: &Range<Cycle>) -> bool {
 
 /// `None` if there are more than `most`.
 pub fn of_wave(
-    index: &Index,
+    store: &Store,
     track: &Track,
     span: &Range<Cycle>,
     most: usize,
 ) -> Option<(Steps, Vec<Arrow>)> {
     let (mut steps, mut arrows) = (Steps::default(), Vec::new());
     for block in track.blocks_in(span) {
-        for (execution, awaited) in index.executions(block) {
-            let time = execution.times.attempt..execution.times.end;
-            if shows(&time, span) {
-                // The first is the cause of the wait.
-                arrows.extend(awaited.first().map(|load| Arrow {
+        store.read(block, |execution, releases| {
+            if execution.lies_in(span) {
+                let cause =
+                    execution.release(releases).and_then(|release| release.cause(store.usual_ages));
+                arrows.extend(cause.map(|load| Arrow {
                     step: steps.len(),
-                    load_row: placed(load.row),
-                    load_issue: time.start.saturating_sub_unsigned(load.distance),
+                    load_row: store.listed(load.row),
+                    load_issue: execution.attempt.saturating_sub_unsigned(load.distance),
                 }));
-                steps.push(time, &execution, block.wave, span.start);
+                steps.push(
+                    store,
+                    (execution.attempt..execution.end, *execution, block.wave),
+                    span.start,
+                );
             }
-        }
+        });
         if steps.len() > most {
             return None;
         }
@@ -83,9 +94,9 @@ pub fn of_wave(
 
 /// The steps of each of `units`, from the tracks of their SIMD; `None` if one has more than `most`.
 pub fn of_units(
-    index: &Index,
+    store: &Store,
     simd: &[Track],
-    units: &[Kind],
+    units: &[WaveState],
     span: &Range<Cycle>,
     most: usize,
 ) -> Option<Vec<Steps>> {
@@ -93,15 +104,14 @@ pub fn of_units(
     let blocks = simd.iter().map(|track| track.blocks_in(&reach));
     // A rare unit has few steps in any span, but finding them would mean reading all the others.
     let inner: usize = blocks.clone().map(|blocks| blocks.len().saturating_sub(2)).sum();
-    if inner > 2 * Kind::ALL.len() * most.max(LONGEST_WORK as usize) / BLOCK_ENTRIES {
+    if inner > 2 * WaveState::ALL.len() * most.max(LONGEST_WORK as usize) / BLOCK_EXECUTIONS {
         return None;
     }
     let mut found = vec![Vec::new(); units.len()];
     for block in blocks.flatten() {
-        index.read(block, |execution, _| {
-            let issue = execution.times.issue;
-            let time = issue..issue.saturating_add(execution.work.into());
-            let unit = units.iter().position(|&unit| unit == execution.kind);
+        store.read(block, |execution, _| {
+            let time = execution.work();
+            let unit = units.iter().position(|&unit| unit == execution.state);
             if let Some(unit) = unit.filter(|_| shows(&time, span)) {
                 found[unit].push((time, *execution, block.wave));
             }
@@ -113,7 +123,7 @@ pub fn of_units(
     let steps = found.into_iter().map(|mut found| {
         found.sort_by_key(|(time, ..)| time.start);
         let mut steps = Steps::default();
-        found.into_iter().for_each(|(time, one, wave)| steps.push(time, &one, wave, span.start));
+        found.into_iter().for_each(|one| steps.push(store, one, span.start));
         steps
     });
     Some(steps.collect())

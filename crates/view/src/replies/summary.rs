@@ -1,20 +1,18 @@
 //! A track column by column, where its instructions are too many to draw.
 
 use std::ops::Range;
+use wavesight_model::WaveState;
+use wavesight_model::store::cell::{self, Cell, IDLE, LANES, Lanes, STALLED, WORK};
+use wavesight_model::store::{BLOCK_EXECUTIONS, Block, Columns, Piece, Store, Track};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_analysis::explore::Kind;
-
-use crate::columns::Columns;
-use crate::index::cell::{self, Cell, IDLE, LANES, Lanes, STALLED, WORK};
-use crate::index::{BLOCK_ENTRIES, Block, Index, Piece, Track};
 
 /// If one reply would have to read more entries, each block is drawn as its mean.
 const MOST_ENTRIES_READ: usize = 1 << 20;
 
 pub struct Painter<'a> {
-    index: &'a Index,
+    store: &'a Store,
     columns: &'a Columns,
     reads_blocks: bool,
 }
@@ -25,13 +23,13 @@ pub struct Picture(Vec<Lanes>);
 impl<'a> Painter<'a> {
     /// `tracks` are all those of the reply, so that they are drawn alike.
     pub fn new<'t>(
-        index: &'a Index,
+        store: &'a Store,
         columns: &'a Columns,
         tracks: impl Iterator<Item = &'t Track>,
     ) -> Self {
         let wide = tracks.map(|track| track.blocks_in(&columns.span).len().min(columns.width));
-        let reads_blocks = wide.sum::<usize>() * BLOCK_ENTRIES <= MOST_ENTRIES_READ;
-        Self { index, columns, reads_blocks }
+        let reads_blocks = wide.sum::<usize>() * BLOCK_EXECUTIONS <= MOST_ENTRIES_READ;
+        Self { store, columns, reads_blocks }
     }
 
     /// The sum of `tracks`.
@@ -60,9 +58,9 @@ impl<'a> Painter<'a> {
             }
         };
         let mut free = block.cell.time.start;
-        self.index.read(block, |execution, _| {
+        self.store.read(block, |execution, _| {
             cell::parts(execution, &mut paint);
-            free = execution.times.end;
+            free = execution.end;
         });
         paint(IDLE, free..block.cell.time.end);
     }
@@ -84,7 +82,7 @@ impl Picture {
     pub fn states(&self) -> States {
         let mut states = States::default();
         for lanes in &self.0 {
-            let (units, waits) = lanes[..STALLED].split_at(Kind::UNITS);
+            let (units, waits) = lanes[..STALLED].split_at(WaveState::UNITS);
             let stalls = &lanes[STALLED..IDLE];
             let parts =
                 [units, stalls, waits, &lanes[IDLE..WORK]].map(|part| part.iter().sum::<f32>());
@@ -101,12 +99,12 @@ impl Picture {
             states.idle.push(idle);
             states.unit.push(greatest(units));
             states.stall.push(greatest(stalls));
-            states.wait.push(Kind::UNITS as u8 + greatest(waits));
+            states.wait.push(WaveState::UNITS as u8 + greatest(waits));
         }
         states
     }
 
-    pub fn busy(&self, unit: Kind) -> Vec<u8> {
+    pub fn busy(&self, unit: WaveState) -> Vec<u8> {
         self.0.iter().map(|lanes| percent(lanes[WORK + unit as usize])).collect()
     }
 }

@@ -1,17 +1,17 @@
 //! The tracks of the timeline, and what one screen shows of them.
 
 use std::ops::Range;
+use wavesight_model::WaveState;
+use wavesight_model::store::{self, Columns, Store};
+use wavesight_query::MarkerSpan;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wavesight_analysis::explore::{Kind, MarkerSpan};
 use wavesight_sqtt::{Cycle, Place};
 
 use super::steps::{self, Arrow, Steps};
 use super::summary::{Painter, States};
 use super::{Wave, seek};
-use crate::columns::Columns;
-use crate::index::{self, Index};
 use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
@@ -55,16 +55,16 @@ struct UnitTrack {
 
 /// Some tracks of either sort.
 pub struct Rows<'a> {
-    pub by_wave: Vec<&'a index::Track>,
+    pub by_wave: Vec<&'a store::Track>,
     /// The tracks of a SIMD, with units of it.
-    pub by_unit: Vec<(&'a [index::Track], &'a [Kind])>,
+    pub by_unit: Vec<(&'a [store::Track], &'a [WaveState])>,
 }
 
 impl<'a> Rows<'a> {
-    pub fn all(index: &'a Index) -> Self {
-        let simd = |tracks: &Range<usize>| (&index.tracks[tracks.clone()], &index.used_units[..]);
-        let by_unit = index.simds.iter().map(simd).collect();
-        Self { by_wave: index.tracks.iter().collect(), by_unit }
+    pub fn all(store: &'a Store) -> Self {
+        let simd = |tracks: &Range<usize>| (&store.tracks[tracks.clone()], &store.used_units[..]);
+        let by_unit = store.simds.iter().map(simd).collect();
+        Self { by_wave: store.tracks.iter().collect(), by_unit }
     }
 
     pub fn describe(&self, span: Range<Cycle>) -> Tracks {
@@ -80,8 +80,8 @@ impl<'a> Rows<'a> {
     }
 }
 
-pub fn tracks(index: &Index) -> Tracks {
-    Rows::all(index).describe(index.span())
+pub fn tracks(store: &Store) -> Tracks {
+    Rows::all(store).describe(store.span())
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -123,10 +123,10 @@ struct Marker {
 pub fn answer(dispatch: &Dispatch<'_, '_>, query: &TimelineQuery) -> Result<Timeline> {
     let by_unit = query.by == TrackKind::Unit;
     let columns = Columns::new(request::span(query.from, query.to)?, request::width(query.width)?);
-    let (index, r#loop) = (dispatch.index(), super::r#loop(dispatch, query.r#loop)?);
-    let units = index.used_units.len();
-    let length = if by_unit { index.simds.len() * units } else { index.tracks.len() };
-    let (screen, all) = (request::screen(query.first, query.count, length)?, Rows::all(index));
+    let (store, r#loop) = (dispatch.store(), super::r#loop(dispatch, query.r#loop)?);
+    let units = store.used_units.len();
+    let length = if by_unit { store.simds.len() * units } else { store.tracks.len() };
+    let (screen, all) = (request::screen(query.first, query.count, length)?, Rows::all(store));
     let tracks = if by_unit {
         let visible = all.by_unit.iter().enumerate().filter_map(|(simd, &(tracks, kinds))| {
             let own = |row: usize| row.saturating_sub(simd * units).min(units);
@@ -134,61 +134,61 @@ pub fn answer(dispatch: &Dispatch<'_, '_>, query: &TimelineQuery) -> Result<Time
             (!kinds.is_empty()).then_some((tracks, kinds))
         });
         let visible = Vec::from_iter(visible);
-        unit_steps(index, &visible, &columns)
-            .unwrap_or_else(|| unit_loads(index, &visible, &columns))
+        unit_steps(store, &visible, &columns)
+            .unwrap_or_else(|| unit_loads(store, &visible, &columns))
     } else {
         let visible = &all.by_wave[screen.clone()];
-        let mut tracks = wave_steps(index, visible, &columns)
-            .unwrap_or_else(|| wave_states(index, visible, &columns));
-        mark(dispatch, visible, &columns, r#loop, &mut tracks);
+        let mut tracks = wave_steps(store, visible, &columns)
+            .unwrap_or_else(|| wave_states(store, visible, &columns));
+        mark(dispatch, &Vec::from_iter(screen.clone()), &columns, r#loop, &mut tracks);
         tracks
     };
     Ok(Timeline::new(&columns.span, screen.start, tracks))
 }
 
-fn wave_steps(index: &Index, tracks: &[&index::Track], columns: &Columns) -> Option<Vec<Track>> {
+fn wave_steps(store: &Store, tracks: &[&store::Track], columns: &Columns) -> Option<Vec<Track>> {
     let most = columns.width / STEP_COLUMNS;
-    tracks.iter().map(|track| Track::exact(index, track, &columns.span, most)).collect()
+    tracks.iter().map(|track| Track::exact(store, track, &columns.span, most)).collect()
 }
 
 impl Track {
     /// `None` if it has more than `most` steps.
     pub fn exact(
-        index: &Index,
-        track: &index::Track,
+        store: &Store,
+        track: &store::Track,
         span: &Range<Cycle>,
         most: usize,
     ) -> Option<Self> {
-        let (steps, arrows) = steps::of_wave(index, track, span, most)?;
+        let (steps, arrows) = steps::of_wave(store, track, span, most)?;
         Some(Self { steps: Some(steps), arrows, ..Self::default() })
     }
 }
 
-fn wave_states(index: &Index, tracks: &[&index::Track], columns: &Columns) -> Vec<Track> {
-    let painter = Painter::new(index, columns, tracks.iter().copied());
+fn wave_states(store: &Store, tracks: &[&store::Track], columns: &Columns) -> Vec<Track> {
+    let painter = Painter::new(store, columns, tracks.iter().copied());
     let states = tracks.iter().map(|&track| painter.paint(std::slice::from_ref(track)).states());
     states.map(|states| Track { states: Some(states), ..Track::default() }).collect()
 }
 
 pub fn unit_steps(
-    index: &Index,
-    simds: &[(&[index::Track], &[Kind])],
+    store: &Store,
+    simds: &[(&[store::Track], &[WaveState])],
     columns: &Columns,
 ) -> Option<Vec<Track>> {
     let (mut tracks, most) = (Vec::new(), columns.width / STEP_COLUMNS);
     for (simd, units) in simds {
-        let steps = steps::of_units(index, simd, units, &columns.span, most)?.into_iter();
+        let steps = steps::of_units(store, simd, units, &columns.span, most)?.into_iter();
         tracks.extend(steps.map(|steps| Track { steps: Some(steps), ..Track::default() }));
     }
     Some(tracks)
 }
 
 fn unit_loads(
-    index: &Index,
-    simds: &[(&[index::Track], &[Kind])],
+    store: &Store,
+    simds: &[(&[store::Track], &[WaveState])],
     columns: &Columns,
 ) -> Vec<Track> {
-    let painter = Painter::new(index, columns, simds.iter().flat_map(|simd| simd.0));
+    let painter = Painter::new(store, columns, simds.iter().flat_map(|simd| simd.0));
     let tracks = simds.iter().flat_map(|(simd, units)| {
         let picture = painter.paint(simd);
         units.iter().map(move |&unit| Track { busy: Some(picture.busy(unit)), ..Track::default() })
@@ -196,20 +196,24 @@ fn unit_loads(
     tracks.collect()
 }
 
-/// Adds their waves, iterations and markers to the `replies` of `tracks`.
+/// Adds their waves, iterations and markers to the `replies` of `tracks`, which are indexes into
+/// those of the store.
 pub fn mark(
     dispatch: &Dispatch<'_, '_>,
-    tracks: &[&index::Track],
+    tracks: &[usize],
     columns: &Columns,
     r#loop: Option<usize>,
     replies: &mut [Track],
 ) {
-    let (index, span, most) = (dispatch.index(), &columns.span, columns.width / MARK_COLUMNS);
-    for (track, reply) in tracks.iter().zip(replies) {
-        reply.markers = track.markers.iter().flat_map(|all| markers(all, columns)).collect();
-        let waves = index.waves_in(track, span);
+    let (store, span, most) = (dispatch.store(), &columns.span, columns.width / MARK_COLUMNS);
+    for (&track, reply) in tracks.iter().zip(replies) {
+        reply.markers = dispatch.timeline().markers[track]
+            .iter()
+            .flat_map(|all| markers(all, columns))
+            .collect();
+        let waves = store.waves_in(&store.tracks[track], span);
         if waves.len() <= most {
-            reply.waves = waves.iter().map(|&wave| Wave::of(index, wave)).collect();
+            reply.waves = waves.iter().map(|&wave| Wave::of(store, wave)).collect();
             let laps = r#loop.and_then(|r#loop| seek::laps_in(dispatch, r#loop, waves, span, most));
             reply.iterations = laps.unwrap_or_default();
         }
@@ -221,7 +225,7 @@ fn markers<'a>(mut all: &'a [MarkerSpan], columns: &'a Columns) -> impl Iterator
     let mut shown_to = columns.span.start;
     std::iter::from_fn(move || {
         all = &all[all.partition_point(|marker| marker.time.end < shown_to)..];
-        let MarkerSpan { name, depth, time } =
+        let MarkerSpan { name, depth, time, .. } =
             all.split_off_first().filter(|marker| marker.time.start < columns.span.end)?;
         let next = columns.position(time.start) as usize + MARK_COLUMNS;
         // Where a column is shorter than a cycle, even those of one cycle are all listed.

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use wavesight_analysis::Report;
-use wavesight_analysis::annotate::{self, Annotation, WaveChoice};
+use wavesight_analysis::annotate;
 use wavesight_capture::Selection;
+use wavesight_model::{Scope, WaveChoice};
+use wavesight_query::Query;
 use wavesight_sqtt::Generation;
 use wavesight_synth::{CaptureFolder, Simulation, TiledLoop};
 
@@ -24,10 +26,10 @@ const WAITS: [&str; 9] = [
     "unexplained",
 ];
 
-fn annotate(capture: &Capture, choose: impl FnOnce(&mut annotate::Options)) -> Value {
-    let mut options = annotate::Options::default();
-    choose(&mut options);
-    value(&Annotation::of(capture, &Selection::default(), &options).0.unwrap())
+fn annotate(capture: &Capture, choose: impl FnOnce(&mut Scope, &mut annotate::Options)) -> Value {
+    let (mut scope, mut options) = Default::default();
+    choose(&mut scope, &mut options);
+    value(&Query::new(capture, scope).annotate(&options).unwrap().value)
 }
 
 /// What holds even without wave files. Gives the costliest dispatch's report.
@@ -44,14 +46,14 @@ pub fn check_totals(client: &Client, capture: &Capture) -> Value {
         let names = ["dispatch", "waves"];
         assert_eq!(pick(&listed["dispatches"][index], &names), pick(expected, &names));
     }
-    check_costs(client, "", &annotate(capture, |_| {}));
+    check_costs(client, "", &annotate(capture, |_, _| {}));
     report["dispatches"][number(&listed["costliest"]) as usize].clone()
 }
 
 pub fn check_all(capture: &'static Capture) {
     let client = &Client::new(capture);
     let report = check_totals(client, capture);
-    let waves = annotate(capture, |options| options.list_waves = true)["waves"].take();
+    let waves = annotate(capture, |_, options| options.list_waves = true)["waves"].take();
     check_waves(client, capture, list(&waves));
     check_limits(client, capture, list(&waves));
     let steps = all_steps(client, "wave");
@@ -143,7 +145,7 @@ fn check_waves(client: &Client, capture: &Capture, waves: &[Value]) {
     }
     assert_eq!(numbers(&durations["counts"]), counts);
     for (name, choice) in [("median", WaveChoice::Median), ("slowest", WaveChoice::Slowest)] {
-        let chosen = annotate(capture, |options| options.scope.wave = Some(choice));
+        let chosen = annotate(capture, |scope, _| scope.waves = vec![choice]);
         assert_eq!(durations[name]["wave"], chosen["only_wave"]["number"]);
         check_costs(client, &format!("wave={}", durations[name]["wave"]), &chosen);
     }
@@ -156,7 +158,7 @@ fn check_limits(client: &Client, capture: &Capture, waves: &[Value]) {
         let life = number(&wave["begin_cycle"]) as u64..number(&wave["end_cycle"]) as u64;
         let from = random.u64(life.clone());
         let to = from + 1 + (random.u64(..life.end) >> random.u32(..8));
-        let expected = annotate(capture, |options| options.scope.cycles = Some(from..=to - 1));
+        let expected = annotate(capture, |scope, _| scope.cycles = Some(from..=to - 1));
         check_costs(client, &format!("from={from}&to={to}"), &expected);
     }
 }
@@ -168,7 +170,7 @@ fn check_late_windows(client: &Client, capture: &Capture, steps: &[Step]) {
         let Some(step) = first_wave.max_by_key(|step| step.cycles) else { continue };
         let (from, to) =
             ((step.begin + step.cycles / 2) as u64, (step.begin + step.cycles) as u64 + 1);
-        let expected = annotate(capture, |options| options.scope.cycles = Some(from..=to - 1));
+        let expected = annotate(capture, |scope, _| scope.cycles = Some(from..=to - 1));
         check_costs(client, &format!("from={from}&to={to}"), &expected);
         for row in list(&expected["instructions"]) {
             assert!(number(&row["cycles"]) <= number(&row["hits"]) * (to - from) as i64, "{row}");
@@ -200,8 +202,8 @@ fn check_arrows(client: &Client, capture: &Capture, steps: &[Step]) {
         let loads = step.loads.iter().map(|&(row, issue)| json!([address(row), issue]));
         json!([address(step.row), step.begin, step.cycles, Value::from_iter(loads)])
     });
-    let expected = annotate(capture, |options| {
-        (options.timeline, options.scope.wave) = (true, Some(WaveChoice::Number(1)));
+    let expected = annotate(capture, |scope, options| {
+        (options.timeline, scope.waves) = (true, vec![WaveChoice::Numbers(1..=1)]);
     });
     let theirs = Vec::from_iter(list(&expected["timeline"]["steps"]).iter().map(|step| {
         let loads =

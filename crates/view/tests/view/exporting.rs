@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use wavesight_model::ScopeError;
 use wavesight_view::html::{self, Error, Window};
 
 use super::*;
@@ -17,7 +18,7 @@ pub fn embedded(viewer: &Viewer<'_>, window: &Window) -> Value {
 
 fn window(cycles: Option<std::ops::RangeInclusive<u64>>, engine: Option<u32>) -> Window {
     let mut window = Window::default();
-    (window.cycles, window.engine) = (cycles, engine);
+    (window.cycles, window.engines) = (cycles, Vec::from_iter(engine));
     window
 }
 
@@ -96,13 +97,16 @@ fn a_window_keeps_only_its_own_tracks_and_waves() {
     let error = |window| html::page(&viewer, &window).unwrap_err();
     assert_eq!(
         error(window(None, Some(2))),
-        Error::NoSuchEngine { engine: 2, known: "0, 1".into() }
+        ScopeError::NoSuchEngine { engine: 2, known: vec![0, 1] }.into()
     );
-    assert!(matches!(error(window(Some(1 << 40..=u64::MAX), None)), Error::Empty { .. }));
+    assert!(matches!(
+        error(window(Some(1 << 40..=u64::MAX), None)),
+        Error::Scope(ScopeError::Empty { .. })
+    ));
     let (_folder, empty) = simulated("empty");
     assert_eq!(
         html::page(&super::viewer(empty), &Window::default()).unwrap_err(),
-        Error::NoInstructions
+        ScopeError::NoInstructions.into()
     );
 }
 

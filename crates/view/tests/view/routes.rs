@@ -2,9 +2,6 @@
 
 use std::io::Read;
 
-use wavesight_analysis::diff::Diff;
-use wavesight_capture::Selection;
-
 use super::*;
 
 #[test]
@@ -102,8 +99,11 @@ fn counters_are_curves() {
 fn two_captures_are_compared_as_by_diff() {
     let ((_a, before), (_b, after)) = (simulated("slow"), simulated("fast"));
     let client = Client::of(Viewer::comparing(Subject::new("A", before), Subject::new("B", after)));
-    let (all, reply) = (Selection::default(), client.json("diff"));
-    assert_eq!(reply["diff"], value(&Diff::of((before, &all), (after, &all), 20)));
+    let ([a, b], reply) = (
+        [before, after].map(|capture| wavesight_query::Query::new(capture, Default::default())),
+        client.json("diff"),
+    );
+    assert_eq!(reply["diff"], value(&a.compare(&b, 20).0));
     assert_eq!(reply["pairs"], json!([{"a": [0], "b": [0]}]));
     assert_eq!(client.json("status"), json!({"paths": ["A", "B"], "work": null}));
 

@@ -6,9 +6,9 @@ use wavesight_sqtt::{Cycle, ShaderData};
 
 use super::table::Packing;
 
-/// The least delay of each SIMD of each trace, which is taken to be no delay.
-#[derive(Clone, Default)]
-pub(crate) struct Delays(HashMap<(usize, u8, u8, Packing), Group>);
+/// The least delay of each SIMD of a trace, which is taken to be no delay.
+#[derive(Default)]
+pub(super) struct Delays(HashMap<(u8, u8, Packing), Group>);
 
 #[derive(Clone, Copy)]
 struct Group {
@@ -30,34 +30,21 @@ impl Group {
 }
 
 impl Delays {
-    pub(super) fn observe(&mut self, trace: usize, record: &ShaderData, clock: (Packing, u32)) {
+    pub(super) fn observe(&mut self, record: &ShaderData, clock: (Packing, u32)) {
         let first = Group { first_time: record.time, first_clock: clock.1, least: 0, ticks: false };
-        let key = (trace, record.place.cu, record.place.simd, clock.0);
+        let key = (record.place.cu, record.place.simd, clock.0);
         let group = self.0.entry(key).or_insert(first);
         group.least = group.least.min(group.delay(record.time, clock));
         group.ticks |= clock.1 != group.first_clock;
     }
 
-    pub fn can_correct(&self) -> bool {
-        self.0.values().any(|group| group.ticks)
-    }
-
     /// When the wave issued `record`.
-    pub(super) fn corrected(
-        &self,
-        trace: usize,
-        record: &ShaderData,
-        clock: (Packing, u32),
-    ) -> Cycle {
-        let group = self.0.get(&(trace, record.place.cu, record.place.simd, clock.0));
+    pub(super) fn corrected(&self, record: &ShaderData, clock: (Packing, u32)) -> Cycle {
+        let group = self.0.get(&(record.place.cu, record.place.simd, clock.0));
         let excess = group.filter(|group| group.ticks).map_or(0, |group| {
             let resolution = (1 << clock.0.shift) - 1;
             group.delay(record.time, clock) - group.least - resolution
         });
         record.time.saturating_sub(excess.max(0))
-    }
-
-    pub fn merge(&mut self, other: Self) {
-        self.0.extend(other.0);
     }
 }

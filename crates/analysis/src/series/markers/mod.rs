@@ -7,13 +7,12 @@ mod walker;
 
 use std::cmp::Reverse;
 
+pub use self::log::{Mark, MarkKind};
+pub use self::walker::MarkerWalker;
+pub(super) use self::walker::Totals;
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_capture::{Run, Selection};
-
-pub(crate) use self::delays::Delays;
-pub use self::log::{Mark, MarkKind};
-pub(crate) use self::walker::Walker;
+use wavesight_capture::Code;
 
 /// What the markers of instrumented kernels say.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -58,14 +57,7 @@ pub struct Region {
 }
 
 impl Markers {
-    pub(super) fn of(walker: Walker, run: &Run, selection: &Selection, top: usize) -> Option<Self> {
-        let mut totals = walker.finish();
-        // The correction of a marker's time depends on all the others.
-        if totals.delays.can_correct() {
-            let delays = totals.delays;
-            totals = run.fold(|| Walker::correcting(delays.clone())).fold.finish();
-        }
-        totals.scopes.retain(|(entry, _), _| selection.includes_kernel(*entry, run.code()));
+    pub(super) fn of(totals: &Totals, code: &Code, top: usize) -> Option<Self> {
         if totals.scopes.is_empty() && totals.unmatched_exits == 0 {
             return None;
         }
@@ -82,7 +74,7 @@ impl Markers {
         let regions = scopes.into_iter().filter_map(|((entry, path), sums)| {
             let (name, is_point) = path.last()?.clone();
             Some(Region {
-                kernel: run.code().kernel_name(*entry),
+                kernel: code.kernel_name(*entry),
                 name: name.text,
                 source: name.source,
                 depth: path.len() - 1,

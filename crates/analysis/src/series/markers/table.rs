@@ -13,11 +13,11 @@ const MAX_CLOCK_BITS: u32 = 29;
 pub(super) struct Table {
     pub names: HashMap<u32, Name>,
     payloads: HashMap<u32, u32>,
-    packing: Option<Packing>,
+    pub packing: Option<Packing>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Name {
+pub(in crate::series) struct Name {
     pub text: String,
     pub source: Option<String>,
 }

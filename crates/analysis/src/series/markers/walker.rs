@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
-use wavesight_capture::{Context, Fold};
-use wavesight_sqtt::{Cycle, Occupancy, Pc, Place, Record, ShaderData, Wave};
+use wavesight_capture::Context;
+use wavesight_model::{Ending, Event, SlotWave, cycles_between};
+use wavesight_sqtt::{Cycle, Pc, Place, Record, ShaderData};
 
 use super::delays::Delays;
 use super::log::{Mark, MarkKind};
 use super::table::{Name, Table};
-use crate::split;
 
 /// These bound the memory for markers that are never left, or are really other data.
 const MAX_DEPTH: usize = 64;
@@ -19,27 +19,30 @@ const MAX_SCOPES: usize = 4096;
 pub(super) type Path = Vec<(Name, bool)>;
 
 #[derive(Default)]
-pub(super) struct Totals {
+pub(in crate::series) struct Totals {
     /// By the kernel's entry point.
     pub scopes: BTreeMap<(Pc, Path), Sums>,
     pub lives: BTreeMap<Pc, u64>,
     pub unmatched_exits: u64,
     pub unknown_ids: u64,
     pub ignored: u64,
-    pub delays: Delays,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Sums {
+pub(in crate::series) struct Sums {
     pub hits: u64,
     pub left_open: u64,
     pub cycles: u64,
     pub inner_cycles: u64,
 }
 
-/// The fold behind [`super::Markers`]. A wave's start must come before its markers.
+/// Follows the markers of the selected dispatches in one trace.
 #[derive(Default)]
-pub(crate) struct Walker {
+pub struct MarkerWalker {
+    /// The correction of a marker's time depends on all the others. So once a kernel's markers
+    /// carry clocks, the shader data waits here for the end of the trace.
+    held_back: Option<Vec<ShaderData>>,
+    observed: Delays,
     corrections: Delays,
     tables: HashMap<Pc, Option<Arc<Table>>>,
     slots: HashMap<Place, Slot>,
@@ -47,10 +50,10 @@ pub(crate) struct Walker {
 }
 
 /// The waves of a slot whose markers may still come, and the state of the first.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Slot {
     place: Place,
-    waves: VecDeque<Tenant>,
+    waves: VecDeque<MarkedWave>,
     /// Each open scope, with when it was entered.
     stack: Vec<(usize, Cycle)>,
     /// Open scopes that are beyond the bounds.
@@ -59,7 +62,8 @@ struct Slot {
     last_marker: Cycle,
 }
 
-struct Tenant {
+#[derive(Clone)]
+struct MarkedWave {
     entry: Pc,
     table: Option<Arc<Table>>,
     begin: Cycle,
@@ -72,20 +76,20 @@ struct Tree {
     indexes: HashMap<(Pc, Option<usize>, u32, bool), usize>,
     scopes: Vec<((Pc, Path), Sums)>,
     totals: Totals,
-    /// If they are wanted, the marks not yet taken, each with the scope that has its name.
-    log: Option<Vec<(Mark<'static>, usize)>>,
+    /// The marks not yet handed on, each with the scope that has its name.
+    log: Vec<(Mark<'static>, usize)>,
 }
 
 impl Tree {
     fn note(&mut self, slot: &Slot, time: Cycle, kind: MarkKind, scope: usize) {
-        if let (Some(log), Some(wave)) = (&mut self.log, slot.waves.front()) {
+        if let Some(wave) = slot.waves.front() {
             let (place, wave_begin) = (slot.place, wave.begin);
-            log.push((Mark { place, wave_begin, time, kind, name: "", source: None }, scope));
+            self.log.push((Mark { place, wave_begin, time, kind, name: "", source: None }, scope));
         }
     }
 
     fn enter(&mut self, slot: &Slot, id: u32, is_point: bool) -> Option<usize> {
-        let Tenant { entry, table: Some(table), .. } = slot.waves.front()? else { return None };
+        let MarkedWave { entry, table: Some(table), .. } = slot.waves.front()? else { return None };
         let parent = slot.stack.last().map(|open| open.0);
         let (key, name) = ((*entry, parent, id, is_point), table.names.get(&id));
         self.totals.unknown_ids += u64::from(name.is_none());
@@ -110,7 +114,7 @@ impl Tree {
     fn leave(&mut self, slot: &mut Slot, time: Cycle) -> Option<&mut Sums> {
         let (index, entered) = slot.stack.pop()?;
         self.note(slot, time, MarkKind::Leave, index);
-        let cycles = split::life(entered, time);
+        let cycles = cycles_between(entered, time);
         if let Some(&(parent, _)) = slot.stack.last() {
             let inner = &mut self.scopes[parent].1.inner_cycles;
             *inner = inner.saturating_add(cycles);
@@ -122,7 +126,7 @@ impl Tree {
 
     /// Ends the slot's first wave, and the scopes that it left open.
     fn retire(&mut self, slot: &mut Slot) {
-        let Some(&Tenant { entry, begin, end, .. }) = slot.waves.front() else { return };
+        let Some(&MarkedWave { entry, begin, end, .. }) = slot.waves.front() else { return };
         let end = end.unwrap_or(begin).max(slot.last_marker);
         while let Some(sums) = self.leave(slot, end) {
             sums.left_open += 1;
@@ -130,23 +134,65 @@ impl Tree {
         slot.waves.pop_front();
         (slot.unfollowed, slot.payload) = (0, 0);
         let life = self.totals.lives.entry(entry).or_default();
-        *life = life.saturating_add(split::life(begin, end));
+        *life = life.saturating_add(cycles_between(begin, end));
     }
 }
 
-impl Walker {
-    pub(super) fn correcting(corrections: Delays) -> Self {
-        Self { corrections, ..Self::default() }
+impl MarkerWalker {
+    /// Takes the next event of the trace, and gives `visit` the marks that it completes.
+    pub fn follow(
+        &mut self,
+        event: &Event<'_>,
+        context: &Context<'_>,
+        mut visit: impl FnMut(Mark<'_>),
+    ) {
+        match *event {
+            Event::Start { wave, record, .. } if wave.dispatch.is_some() => {
+                self.start(wave, record.time, context)
+            }
+            Event::End { wave, ending: Ending::Recorded(record), .. } => {
+                let latest = self.slots.get_mut(&wave.place).and_then(|slot| slot.waves.back_mut());
+                latest
+                    .filter(|one| Some(one.begin) == wave.begin)
+                    .into_iter()
+                    .for_each(|one| one.end = Some(record.time));
+            }
+            Event::Other(Record::ShaderData(batch)) => {
+                let of_kernels = batch.iter().filter(|one| !one.privileged);
+                match &mut self.held_back {
+                    Some(held) => held.extend(of_kernels),
+                    None => self.walk(of_kernels, &mut visit),
+                }
+            }
+            Event::TraceEnd => {
+                if let Some(records) = self.held_back.take() {
+                    let mut trial = Self { slots: self.slots.clone(), ..Self::default() };
+                    trial.walk(&records, &mut |_| {});
+                    self.corrections = trial.observed;
+                    self.walk(&records, &mut visit);
+                }
+                for mut slot in BTreeMap::from_iter(self.slots.drain()).into_values() {
+                    (0..slot.waves.len()).for_each(|_| self.tree.retire(&mut slot));
+                }
+                self.hand_on(&mut visit);
+            }
+            _ => {}
+        }
     }
 
-    /// Like [`correcting`](Self::correcting), and keeps each mark for [`drain_log`](Self::drain_log).
-    pub fn logging(corrections: Delays) -> Self {
-        let tree = Tree { log: Some(Vec::new()), ..Tree::default() };
-        Self { tree, ..Self::correcting(corrections) }
+    fn walk<'r>(
+        &mut self,
+        records: impl IntoIterator<Item = &'r ShaderData>,
+        visit: &mut impl FnMut(Mark<'_>),
+    ) {
+        for record in records {
+            self.marker(record);
+            self.hand_on(visit);
+        }
     }
 
-    pub fn drain_log(&mut self, mut visit: impl FnMut(Mark<'_>)) {
-        for (mark, scope) in self.tree.log.iter_mut().flat_map(|log| log.drain(..)) {
+    fn hand_on(&mut self, visit: &mut impl FnMut(Mark<'_>)) {
+        for (mark, scope) in self.tree.log.drain(..) {
             let ((_, path), _) = &self.tree.scopes[scope];
             if let Some((name, _)) = path.last() {
                 visit(Mark { name: &name.text, source: name.source.as_deref(), ..mark });
@@ -154,30 +200,28 @@ impl Walker {
         }
     }
 
-    pub fn into_delays(self) -> Delays {
-        self.finish().delays
-    }
-
-    fn occupancy(&mut self, record: &Occupancy, context: &Context<'_>) {
-        let previous = self.slots.get_mut(&record.place).and_then(|slot| slot.waves.back_mut());
-        if !record.start {
-            previous.into_iter().for_each(|wave| wave.end = wave.end.or(Some(record.time)));
-            return;
-        }
-        let table = self.tables.entry(record.pc).or_insert_with(|| {
-            let table = Table::parse(&context.code.marker_table(record.pc)?);
+    fn start(&mut self, wave: &SlotWave, begin: Cycle, context: &Context<'_>) {
+        let (entry, place) = (wave.launch.entry, wave.place);
+        let table = self.tables.entry(entry).or_insert_with(|| {
+            let table = Table::parse(&context.code.marker_table(entry)?);
             (!table.names.is_empty()).then(|| Arc::new(table))
         });
+        if table.as_ref().is_some_and(|table| table.packing.is_some()) {
+            self.held_back.get_or_insert_default();
+        }
         // A wave without a table matters only in that it ends the turn of one that has.
+        let previous = self.slots.get(&place).and_then(|slot| slot.waves.back());
         if table.is_some() || previous.is_some_and(|wave| wave.table.is_some()) {
-            let wave =
-                Tenant { entry: record.pc, table: table.clone(), begin: record.time, end: None };
-            let vacant = || Slot { place: record.place, ..Slot::default() };
-            self.slots.entry(record.place).or_insert_with(vacant).waves.push_back(wave);
+            let wave = MarkedWave { entry, table: table.clone(), begin, end: None };
+            self.slots
+                .entry(place)
+                .or_insert_with(|| Slot { place, ..Slot::default() })
+                .waves
+                .push_back(wave);
         }
     }
 
-    fn marker(&mut self, record: &ShaderData, trace: usize) {
+    fn marker(&mut self, record: &ShaderData) {
         let Some(slot) = self.slots.get_mut(&record.place) else { return };
         while slot.waves.get(1).is_some_and(|next| next.begin <= record.time) {
             self.tree.retire(slot);
@@ -190,8 +234,8 @@ impl Walker {
         }
         let marker = table.read(record);
         let time = marker.clock.map_or(record.time, |clock| {
-            self.tree.totals.delays.observe(trace, record, clock);
-            self.corrections.corrected(trace, record, clock)
+            self.observed.observe(record, clock);
+            self.corrections.corrected(record, clock)
         });
         (slot.payload, slot.last_marker) = (marker.payload, time.max(slot.last_marker));
         let time = slot.last_marker;
@@ -210,14 +254,7 @@ impl Walker {
         }
     }
 
-    pub fn retire_all(&mut self) {
-        for slot in BTreeMap::from_iter(&mut self.slots).into_values() {
-            (0..slot.waves.len()).for_each(|_| self.tree.retire(slot));
-        }
-    }
-
-    pub(super) fn finish(mut self) -> Totals {
-        self.retire_all();
+    pub(in crate::series) fn finish(mut self) -> Totals {
         self.tree.totals.absorb(self.tree.scopes);
         self.tree.totals
     }
@@ -235,21 +272,8 @@ impl Totals {
     }
 }
 
-impl Fold for Walker {
-    fn wave(&mut self, _: &Wave, _: &Context<'_>) {}
-
-    fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
-        match record {
-            Record::Occupancy(batch) => batch.iter().for_each(|one| self.occupancy(one, context)),
-            Record::ShaderData(batch) => {
-                let of_kernels = batch.iter().filter(|one| !one.privileged);
-                of_kernels.for_each(|one| self.marker(one, context.trace));
-            }
-            _ => {}
-        }
-    }
-
-    fn merge(&mut self, other: Self) {
+impl MarkerWalker {
+    pub(in crate::series) fn merge(&mut self, other: Self) {
         let (ours, theirs) = (&mut self.tree.totals, other.finish());
         ours.absorb(theirs.scopes);
         for (entry, cycles) in theirs.lives {
@@ -259,6 +283,5 @@ impl Fold for Walker {
         ours.unmatched_exits += theirs.unmatched_exits;
         ours.unknown_ids += theirs.unknown_ids;
         ours.ignored += theirs.ignored;
-        ours.delays.merge(theirs.delays);
     }
 }

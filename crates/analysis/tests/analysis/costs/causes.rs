@@ -41,8 +41,9 @@ fn a_wait_on_two_counters_goes_to_vector_memory_unless_the_other_explains_it() {
 
 #[test]
 fn wave_time_goes_by_the_cause_and_the_ledger_by_what_is_released() {
-    let costs = two_counters(READ, READ).report().costs;
-    let (waiting, pipe) = (row(&costs, 2).split.waiting, costs.pipe().unwrap());
+    let costs = &two_counters(READ, READ).analysis().profile;
+    let wait = costs.rows.iter().find(|row| row.spot.place.address == address(2)).unwrap();
+    let (waiting, pipe) = (wait.split.waiting, costs.pipe().unwrap());
     assert_eq!((waiting.vmem, waiting.lds), (200, 196));
     assert_eq!((costs.split_cycles.waiting.vmem, pipe.wave_cycles.vmem_wait), (200, 200));
     assert_eq!(pipe.idle_cycles.vmem_wait, 396);
@@ -52,7 +53,7 @@ fn wave_time_goes_by_the_cause_and_the_ledger_by_what_is_released() {
 fn a_part_of_the_dispatch_has_the_causes_of_the_whole() {
     let mut options = within(0..=999);
     options.timeline = true;
-    options.scope.wave = Some(annotate::WaveChoice::Number(1));
+    options.scope.waves = vec![WaveChoice::Numbers(1..=1)];
     let annotation = two_counters(READ, READ).annotate(&options);
     let links = annotation.instructions[2].waits_for.iter().map(|it| (it.place.address, it.cycles));
     assert_eq!(Vec::from_iter(links), [(address(0), 196), (address(1), 192)]);

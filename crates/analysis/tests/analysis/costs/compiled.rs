@@ -1,8 +1,8 @@
 //! The waits that LLVM generates, held against what our rules say that they release.
 
 use std::process::Command;
+use wavesight_model::released_by_waits;
 
-use wavesight_analysis::released_by_waits;
 use wavesight_isa::{Gpu, Operation, Semantics, mnemonic};
 
 use super::*;

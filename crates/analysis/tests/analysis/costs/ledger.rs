@@ -97,11 +97,12 @@ proptest! {
         waves in prop_oneof![waves(STATES.len()), waves(STATES.len() - 1)],
     ) {
         let model = Model::of(&waves);
-        let costs = Script { waves, ..Script::new(&STATES.map(|state| state.0)) }.report().costs;
+        let script = Script { waves, ..Script::new(&STATES.map(|state| state.0)) };
+        let costs = script.report().costs;
         let pipe = costs.pipe().unwrap();
         prop_assert_eq!((pipe.resident_cycles, pipe.busy_cycles), (model.resident, model.busy));
         prop_assert_eq!((pipe.idle_cycles, pipe.idle_bound_cycles), (model.ledger, model.bound));
-        prop_assert_eq!(costs.hotspots.iter().map(|row| row.covered_cycles).sum::<u64>(), model.covered);
+        prop_assert_eq!(script.analysis().profile.rows.iter().map(|row| row.covered_cycles).sum::<u64>(), model.covered);
         for row in &costs.hotspots {
             let line = (row.spot.place.address - address(0)) as usize / 4;
             // Its own cycles and the gap before it are rounded apart.

@@ -18,8 +18,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use wavesight_analysis::annotate::{self, Annotation};
-use wavesight_analysis::{Costs, DispatchReport, InstructionCost, Report};
+use wavesight_analysis::{Costs, DispatchReport, InstructionCost, Report, RunAnalysis};
 use wavesight_capture::{Capture, Options, Selection};
+use wavesight_model::{Scope, WaveChoice};
 use wavesight_sqtt::Category;
 
 const LOAD: &str = "global_load_dword v0, v[2:3], off";
@@ -34,16 +35,30 @@ fn dispatches(path: &Path) -> Vec<DispatchReport> {
     Report::of(&capture, &Selection::default(), usize::MAX).dispatches
 }
 
-fn annotation(path: &Path, options: &annotate::Options) -> Annotation {
+fn analysis(path: &Path) -> (Capture, RunAnalysis) {
     let capture = Capture::open(&[path.into()], &Options::default()).unwrap();
-    Annotation::of(&capture, &Selection::default(), options).0.unwrap()
+    let (all, options) = Default::default();
+    let analysis = RunAnalysis::of(&capture.runs()[0], &all, &options, &mut Default::default());
+    (capture, analysis.unwrap())
 }
 
-/// The options that limit an annotation to `cycles`.
-fn within(cycles: RangeInclusive<u64>) -> annotate::Options {
-    let mut options = annotate::Options::default();
-    options.scope.cycles = Some(cycles);
-    options
+/// What to annotate.
+#[derive(Default)]
+struct Asked {
+    scope: Scope,
+    timeline: bool,
+}
+
+fn annotation(path: &Path, asked: &Asked) -> Annotation {
+    let ((capture, analysis), mut options) = (analysis(path), annotate::Options::default());
+    options.timeline = asked.timeline;
+    Annotation::of(&capture.runs()[0], (&analysis, 0), &asked.scope, &options).unwrap()
+}
+
+fn within(cycles: RangeInclusive<u64>) -> Asked {
+    let mut asked = Asked::default();
+    asked.scope.cycles = Some(cycles);
+    asked
 }
 
 fn shared(name: &str) -> PathBuf {
@@ -149,21 +164,27 @@ impl Script {
         parent
     }
 
-    fn annotate(&self, options: &annotate::Options) -> Annotation {
+    fn annotate(&self, options: &Asked) -> Annotation {
         annotation(self.write().path(), options)
     }
 
     fn report(&self) -> DispatchReport {
         let [report] = dispatches(self.write().path()).try_into().unwrap();
         assert_sums(&report.costs);
+        let lives = self.waves.iter().map(|wave| (wave.end - wave.begin) as u64);
+        assert_eq!(report.costs.wave_cycles, lives.sum::<u64>());
         report
+    }
+
+    fn analysis(&self) -> std::sync::Arc<wavesight_analysis::DispatchAnalysis> {
+        analysis(self.write().path()).1.dispatches.remove(0)
     }
 }
 
 /// What holds for every dispatch.
 #[track_caller]
 fn assert_sums(costs: &Costs) {
-    let life: u64 = costs.workgroups.iter().map(|group| group.wave_cycles).sum();
+    let life = costs.wave_cycles;
     let phases = costs.phase_cycles;
     assert_eq!(costs.split_cycles.total(), life);
     assert_eq!(phases.before + phases.inside + phases.between + phases.after, life);

@@ -1,6 +1,7 @@
 //! Captures from real GPUs.
 
-use wavesight_analysis::{Entry, Pattern, released_by_waits};
+use wavesight_analysis::{Entry, Pattern};
+use wavesight_model::released_by_waits;
 use wavesight_sqtt::Generation;
 
 use super::*;
@@ -74,7 +75,8 @@ fn issuing_loads_is_told_from_waiting_for_them() {
         assert!(link.from_earlier_iteration);
         assert_eq!(report.findings[0].kind, kind);
     }
-    assert_eq!(gemm("m128-v1").costs.workgroups.len(), 6);
+    let (_, staggered) = analysis(&shared("data/captures/gfx950-mxfp4-m128-v1"));
+    assert_eq!(staggered.dispatches[0].profile.workgroups.len(), 6);
 }
 
 #[test]

@@ -5,8 +5,8 @@ use super::*;
 #[test]
 fn whatever_has_cycles_in_a_window_has_a_hit_there() {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/gemm");
-    let mut options = annotate::Options::default();
-    (options.timeline, options.scope.wave) = (true, Some(annotate::WaveChoice::Number(1)));
+    let mut options = Asked::default();
+    (options.timeline, options.scope.waves) = (true, vec![WaveChoice::Numbers(1..=1)]);
     let steps = annotation(&example, &options).timeline.unwrap().steps;
     let barriers = steps.iter().filter(|step| step.instruction == "s_barrier");
     let barrier = barriers.max_by_key(|step| step.cycles).unwrap();

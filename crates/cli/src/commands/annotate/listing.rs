@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use wavesight_analysis::annotate::{Annotation, Link, Row};
+use wavesight_analysis::annotate::{AnnotatedRow, Annotation, Link};
 
 use super::{Args, fine_bar, heat, share_text};
 use crate::columns::Align::{Elastic, Left, Right};
@@ -43,10 +43,10 @@ pub fn write(out: &mut impl Write, annotation: &Annotation, args: &Args) -> io::
         source: None,
     };
     let least_cycles = args.min_share * annotation.wave_cycles as f64;
-    let is_shown = |row: &Row| {
+    let is_shown = |row: &AnnotatedRow| {
         args.unfold || (row.executed && row.cycles as f64 + row.idle_cycles as f64 >= least_cycles)
     };
-    let fold_together = |one: &Row, next: &Row| {
+    let fold_together = |one: &AnnotatedRow, next: &AnnotatedRow| {
         !is_shown(one)
             && !is_shown(next)
             && one.loops == next.loops
@@ -89,7 +89,7 @@ impl<'a> Listing<'a> {
     }
 
     /// Closes and opens brackets on the way to `row`.
-    fn enter(&mut self, row: &'a Row, name_functions: bool) {
+    fn enter(&mut self, row: &'a AnnotatedRow, name_functions: bool) {
         let kept = self.open.iter().zip(&row.loops).take_while(|(one, other)| one == other).count();
         self.leave_all_but(kept);
         if let Some(name) = row.starts_function.as_ref().filter(|_| name_functions) {
@@ -109,7 +109,7 @@ impl<'a> Listing<'a> {
         self.open = &row.loops;
     }
 
-    fn instruction(&mut self, row: &'a Row) {
+    fn instruction(&mut self, row: &'a AnnotatedRow) {
         let mean = |cycles: u64| {
             let mean = Some(layout::mean(cycles, row.hits));
             mean.filter(|mean| row.hits > 0 && mean != "0").unwrap_or_default()
@@ -166,7 +166,7 @@ impl<'a> Listing<'a> {
         self.table.note(TEXT, FAINT, text);
     }
 
-    fn fold(&mut self, rows: &[Row]) {
+    fn fold(&mut self, rows: &[AnnotatedRow]) {
         let instructions = count(rows.len() as u64, "instruction");
         let text = if rows.iter().any(|row| row.executed) {
             format!(

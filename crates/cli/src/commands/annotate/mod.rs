@@ -3,21 +3,20 @@
 mod listing;
 mod source;
 mod timeline;
-pub mod values;
 
 use std::io::{self, Write};
-use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::ensure;
-use wavesight_analysis::annotate::{Annotation, LoopChoice, Options, WaveChoice};
+use wavesight_analysis::annotate::{Annotation, Options};
 
 use crate::exit::Outcome;
 use crate::input::{self, Input};
 use crate::layout::{self, WIDTH, count, listed_share as share_text, number};
 use crate::output::{self, FAINT, HEADING};
 use crate::progress;
+use wavesight_model::LoopChoice;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,26 +45,7 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    limits: Limits,
-    #[command(flatten)]
     input: Input,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Limits")]
-struct Limits {
-    /// Only this loop: main, or the address of its header, such as 0x1f40
-    #[arg(long, value_name = "LOOP", value_parser = values::r#loop)]
-    r#loop: Option<LoopChoice>,
-    /// Only these iterations of it or of the main loop, counted from 1: 3, 3-5 or 3-
-    #[arg(long, value_name = "RANGE", value_parser = values::iterations)]
-    iterations: Option<RangeInclusive<u64>>,
-    /// Only this wave: its number, slowest or median
-    #[arg(long, value_name = "WAVE", value_parser = values::wave)]
-    wave: Option<WaveChoice>,
-    /// Only these cycles of each engine's clock: 20000-30000 or 20000-
-    #[arg(long, value_name = "RANGE", value_parser = values::range)]
-    cycles: Option<RangeInclusive<u64>>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -81,9 +61,9 @@ enum By {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         input::require_source_roots(&self.source_root)?;
-        let (capture, selection) = (self.input.open()?, self.input.selection());
-        let query = wavesight_query::Query::new(&capture, selection.clone());
-        let answer = progress::show(&capture, &selection, || query.annotate(&self.options()))?;
+        let (capture, scope) = (self.input.open()?, self.input.scope());
+        let query = wavesight_query::Query::new(&capture, scope.clone());
+        let answer = progress::show(&capture, &scope, || query.annotate(&self.options()))?;
         output::warnings(&answer.warnings);
         let annotation = answer.value;
         if self.json {
@@ -108,9 +88,6 @@ impl Args {
         let mut options = Options::default();
         (options.timeline, options.list_waves) = (self.timeline, self.list_waves);
         options.source_roots = self.source_root.clone();
-        (options.scope.r#loop, options.scope.wave) = (self.limits.r#loop, self.limits.wave);
-        options.scope.iterations = self.limits.iterations.clone();
-        options.scope.cycles = self.limits.cycles.clone();
         options
     }
 
@@ -129,21 +106,17 @@ impl Args {
             ),
             None => format!(" of {}", count(one.measured_waves, "wave")),
         };
-        let first = one.timeline.as_ref().and_then(|timeline| timeline.first_iteration);
-        let Limits { iterations, wave, cycles, .. } = &self.limits;
-        if let Some(header) = one.only_loop {
-            text += &match (iterations, first.filter(|_| wave.is_none() && cycles.is_none())) {
-                (Some(range), _) => format!(", in {} of", values::describe(range, "iteration")),
-                (None, Some(typical)) => {
-                    format!(", in the typical iteration {} of", number(typical))
-                }
-                (None, None) => ", in".into(),
-            };
-            text += &format!(" the loop at {header:#x}");
-        }
-        text.extend(
-            cycles.iter().map(|range| format!(", in {}", values::describe(range, "cycle"))),
-        );
+        // The wave and the loop are named as they were resolved.
+        let (mut limits, first) =
+            (self.input.scope(), one.timeline.as_ref().and_then(|it| it.first_iteration));
+        let is_typical =
+            limits.waves.is_empty() && limits.iterations.is_none() && limits.cycles.is_none();
+        limits.waves.retain(|_| one.only_wave.is_none());
+        limits.r#loop = one.only_loop.map(LoopChoice::Header);
+        text.extend(limits.describe(number).map(|limits| match first.filter(|_| is_typical) {
+            Some(typical) => format!(", in the typical iteration {} of {limits}", number(typical)),
+            None => format!(", in {limits}"),
+        }));
         if one.from_listing {
             text += ". Wave files are missing, so these are the totals of code.json";
         }

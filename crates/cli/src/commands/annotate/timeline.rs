@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use wavesight_analysis::annotate::{Step, Timeline, WaveEntry};
+use wavesight_analysis::annotate::{Timeline, TimelineStep, WaveEntry};
 use wavesight_isa::mnemonic;
 
 use super::heat;
@@ -22,7 +22,7 @@ pub fn write(out: &mut impl Write, timeline: &Timeline, wide: bool) -> io::Resul
     let (Some(first), Some(last)) = (timeline.steps.first(), timeline.steps.last()) else {
         return Ok(());
     };
-    let offset = |step: &Step| step.attempt_cycle.abs_diff(first.attempt_cycle);
+    let offset = |step: &TimelineStep| step.attempt_cycle.abs_diff(first.attempt_cycle);
     let span = (offset(last) + last.cycles).max(1) as f64;
     let columns = [
         ("cycle", Right),

@@ -2,31 +2,27 @@
 
 use std::path::Path;
 
-use anyhow::anyhow;
 use wavesight_query::Query;
 use wavesight_view::Viewer;
-use wavesight_view::html::{self, Error, Window};
+use wavesight_view::html::{self, Error};
 
-use super::details::Details;
 use super::job::Job;
 use super::left_out;
-use crate::output;
+use crate::{input, output};
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
-    let Details { cycles, engine, extras, .. } = &job.args.details;
+    let extras = &job.args.details.extras;
     let default = (job.args.output.as_path(), Path::new("wavesight.html"));
     let (folder, name) = job.single_file("html").unwrap_or(default);
     let outputs = job.outputs(folder);
     outputs.check(name)?;
-    let subject = extras.subject(&job.args.input.paths, &job.capture, job.selection.clone())?;
+    let subject = extras.subject(&job.args.input.paths, &job.capture, job.scope.clone())?;
     let viewer = Viewer::new(subject);
     let health = job.decoding(|| viewer.health().next()).expect("a viewer has a capture");
-    Query::new(&job.capture, job.selection.clone()).accept(health)?;
+    Query::new(&job.capture, job.scope.clone()).accept(health)?;
 
-    let mut window = Window::default();
-    (window.cycles, window.engine) = (cycles.clone(), *engine);
-    let page = html::page(&viewer, &window).map_err(|error| match error {
-        Error::NoInstructions => anyhow!("{error}; `wavesight check` says why"),
+    let page = html::page(&viewer, &job.scope).map_err(|error| match error {
+        Error::Scope(cause) => input::export_error(cause.into()),
         _ => error.into(),
     })?;
     outputs.stage(name, |file| file.write_all(page.text.as_bytes()))?;

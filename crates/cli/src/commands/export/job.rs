@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use wavesight_analysis::check::Health;
-use wavesight_capture::{Capture, Run, Selection};
+use wavesight_capture::{Capture, Run};
 use wavesight_export::Outputs;
+use wavesight_model::Scope;
 use wavesight_query::Query;
 
 use super::Args;
@@ -15,7 +16,7 @@ use crate::{output, progress};
 pub struct Job<'a> {
     pub args: &'a Args,
     pub capture: Capture,
-    pub selection: Selection,
+    pub scope: Scope,
 }
 
 /// A run and its file, relative to the output folder.
@@ -23,7 +24,7 @@ pub type Planned<'a> = (&'a Run, PathBuf);
 
 impl<'a> Job<'a> {
     pub fn open(args: &'a Args) -> anyhow::Result<Self> {
-        Ok(Self { args, capture: args.input.open()?, selection: args.input.selection() })
+        Ok(Self { args, capture: args.input.open()?, scope: args.input.scope() })
     }
 
     /// Outputs for `folder`, which Ctrl-C removes.
@@ -35,7 +36,7 @@ impl<'a> Job<'a> {
     pub fn runs(&self) -> impl Iterator<Item = Planned<'_>> {
         let runs = self.capture.runs();
         let places = runs.iter().zip(wavesight_export::folders(runs));
-        places.filter(|(run, _)| self.selection.may_include(run))
+        places.filter(|(run, _)| self.scope.dispatches.may_include(run))
     }
 
     /// The folder and the name, if the user asked for one file that ends in `extension`.
@@ -68,7 +69,7 @@ impl<'a> Job<'a> {
         }
         let outputs = self.outputs(folder);
         // Which runs `--kernel` leaves shows only when they are decoded.
-        if self.selection.kernel.is_none() {
+        if self.scope.dispatches.kernel.is_none() {
             files.iter().try_for_each(|(_, name)| outputs.check(name))?;
         }
         Ok((outputs, files))
@@ -76,17 +77,17 @@ impl<'a> Job<'a> {
 
     /// Runs `work`, which decodes the selected runs, with a progress bar.
     pub fn decoding<T>(&self, work: impl FnOnce() -> T) -> T {
-        progress::show(&self.capture, &self.selection, work)
+        progress::show(&self.capture, &self.scope, work)
     }
 
-    /// The same for work that decodes each run `passes` times.
-    pub fn decoding_in_passes<T>(&self, passes: u64, work: impl FnOnce() -> T) -> T {
-        progress::show_passes(&[(&self.capture, &self.selection)], passes, work)
+    /// The same for work that always decodes them twice.
+    pub fn decoding_twice<T>(&self, work: impl FnOnce() -> T) -> T {
+        progress::show_passes(&[(&self.capture, &self.scope)], 2, work)
     }
 
     /// Commits `outputs` unless nothing matched or could be read, then warns and lists the files.
     pub fn finish(&self, outputs: &Outputs, health: &Health) -> anyhow::Result<()> {
-        let warnings = Query::new(&self.capture, self.selection.clone()).accept(health)?;
+        let warnings = Query::new(&self.capture, self.scope.clone()).accept(health)?;
         let paths = outputs.commit()?;
         output::warnings(&warnings);
         Ok(output::paths(&paths)?)

@@ -1,9 +1,10 @@
 //! `--format parquet`.
 
-use wavesight_tables::Tables;
+use wavesight_export::tables::Tables;
 
 use super::Job;
 use crate::exit::Usage;
+use crate::input;
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     if job.single_file("parquet").is_some() {
@@ -12,10 +13,10 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     }
     let outputs = job.outputs(&job.args.output);
     let details = &job.args.details;
-    let tables = Tables::new(&job.capture, &job.selection)
+    let tables = Tables::within(&job.capture, &job.scope)
         .named(details.name.as_deref())
         .with_counter_names(&details.extras.counters);
     let health =
-        job.decoding_in_passes(Tables::PARQUET_PASSES, || tables.write_parquet(&outputs))?;
+        job.decoding_twice(|| tables.write_parquet(&outputs)).map_err(input::export_error)?;
     job.finish(&outputs, &health)
 }

@@ -1,56 +1,40 @@
 //! `--format perfetto`.
 
-use std::path::Path;
-
-use anyhow::{anyhow, bail};
+use anyhow::bail;
 use rayon::prelude::*;
-use wavesight_analysis::annotate::Error;
 use wavesight_analysis::check::Health;
-use wavesight_capture::Run;
-use wavesight_export::Outputs;
-use wavesight_export::perfetto::{self, Limits, Size, Timeline};
+use wavesight_capture::Sources;
+use wavesight_export::perfetto::{self, Size, Timeline};
+use wavesight_query::layout::number;
 
 use super::Job;
-use crate::layout::number;
+use crate::input;
 
 /// Perfetto's page holds a trace in the few gigabytes that a browser gives it.
 const MAX_EVENTS: u64 = 5_000_000;
-/// Two for loops and wave numbers, one to count and one to write.
-const PASSES: u64 = 4;
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     let (outputs, files) = job.file_for_each_run(perfetto::EXTENSION, perfetto::file_name)?;
-    let checks: Vec<Health> = job.decoding_in_passes(PASSES, || {
-        let each = files.par_iter().map(|(run, name)| stage(job, run, &outputs, name).transpose());
-        each.flatten_iter().collect::<anyhow::Result<_>>()
-    })?;
-    job.finish(&outputs, &Health::of(&job.capture, checks))
-}
-
-fn stage(
-    job: &Job<'_>,
-    run: &Run,
-    outputs: &Outputs,
-    name: &Path,
-) -> anyhow::Result<Option<Health>> {
-    let Some((mut timeline, health)) = Timeline::of(run, &job.selection) else { return Ok(None) };
-    if health.traces == 0 {
-        return Ok(Some(health));
+    let (counters, limit) =
+        (&job.args.details.extras.counters, job.args.details.max_events.unwrap_or(MAX_EVENTS));
+    let staged = input::in_scope(job.decoding_twice(|| {
+        let each = files.par_iter().map_init(Sources::default, |sources, (run, name)| {
+            Some(Timeline::of(run, &job.scope, sources)?.map_err(Into::into).and_then(
+                |(timeline, health)| {
+                    let size = (health.traces > 0)
+                        .then(|| timeline.stage(&outputs, name, counters, limit));
+                    Ok((run, size.transpose()?, health))
+                },
+            ))
+        });
+        each.flatten_iter().collect()
+    }))?;
+    for (run, size, _) in &staged {
+        if let Some(size) = size.as_ref().filter(|size| size.events > limit) {
+            bail!("{}, dispatch {}: {}", run.path().display(), run.number(), refusal(size, limit));
+        }
     }
-    let details = &job.args.details;
-    let mut limits = Limits::default();
-    (limits.cycles, limits.waves) = (details.cycles.clone(), details.wave.clone());
-    let place = format!("{}, dispatch {}", run.path().display(), run.number());
-    timeline.limit(&limits).map_err(|error| match error {
-        Error::NoInstructions => anyhow!("{place}: no wave has instructions, so none has a number"),
-        _ => anyhow!("{place}: {error} (see `wavesight annotate --list-waves`)"),
-    })?;
-    let (size, limit) = (timeline.measure(), details.max_events.unwrap_or(MAX_EVENTS));
-    if size.events > limit {
-        bail!("{place}: {}", refusal(&size, limit));
-    }
-    timeline.stage(outputs, name, &details.extras.counters)?;
-    Ok(Some(health))
+    job.finish(&outputs, &Health::of(&job.capture, staged.into_iter().map(|(.., health)| health)))
 }
 
 fn refusal(size: &Size, limit: u64) -> String {

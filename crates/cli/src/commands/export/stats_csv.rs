@@ -5,12 +5,13 @@ use std::path::Path;
 use anyhow::bail;
 use rayon::prelude::*;
 use wavesight_analysis::check::Health;
-use wavesight_capture::{Run, Selection, Sources};
-use wavesight_export::Outputs;
+use wavesight_capture::{Run, Sources};
 use wavesight_export::stats_csv::{self, Stats};
+use wavesight_export::{Error, Outputs};
+use wavesight_model::Scope;
 
 use super::Job;
-use crate::{layout, output};
+use crate::{input, layout, output};
 
 /// What became of one run.
 pub struct Exported {
@@ -36,13 +37,12 @@ impl Exported {
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     let (outputs, files) = job.file_for_each_run("csv", stats_csv::file_name)?;
-    let selection = &job.selection;
-    let exported: Vec<Exported> = job.decoding(|| {
+    let exported = input::in_scope(job.decoding(|| {
         let each = files.par_iter().map_init(Sources::default, |sources, (run, name)| {
-            stage(run, selection, sources, &outputs, name).transpose()
+            stage(run, &job.scope, sources, &outputs, name).transpose()
         });
-        each.flatten_iter().collect::<anyhow::Result<_>>()
-    })?;
+        each.flatten_iter().collect()
+    }))?;
     finish(job, &outputs, exported, || ())
 }
 
@@ -79,12 +79,14 @@ pub fn finish(
 
 fn stage<'a>(
     run: &'a Run,
-    selection: &Selection,
+    scope: &Scope,
     sources: &mut Sources<'a>,
     outputs: &Outputs,
     name: &Path,
-) -> anyhow::Result<Option<Exported>> {
-    let Some((stats, health)) = Stats::of(run, selection) else { return Ok(None) };
+) -> Result<Option<Exported>, Error> {
+    let Some((stats, health)) = Stats::within(run, scope, sources).transpose()? else {
+        return Ok(None);
+    };
     let exported = Exported::of(&stats, health);
     if exported.is_written {
         stats.stage(outputs, name, sources)?;

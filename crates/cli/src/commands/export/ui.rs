@@ -6,14 +6,11 @@ use anyhow::ensure;
 use rayon::prelude::*;
 use wavesight_capture::{Format, Run, Sources};
 use wavesight_export::ui::{self, Options, Staged, UiOutput};
-use wavesight_export::{Outputs, stats_csv};
+use wavesight_export::{Error, Outputs, stats_csv};
 
 use super::stats_csv::{Exported, finish};
 use super::{Job, left_out};
-use crate::output;
-
-/// For the listing, and for the waves.
-const PASSES: u64 = 2;
+use crate::{input, output};
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     let (outputs, runs) = (job.outputs(&job.args.output), Vec::from_iter(job.runs()));
@@ -24,18 +21,20 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
             run.path().display()
         );
     }
-    if job.selection.kernel.is_none() {
+    if job.scope.dispatches.kernel.is_none() {
         for (run, at) in &runs {
             outputs.check_folder(&at.join(ui::folder_name(run)))?;
             outputs.check(&at.join(stats_csv::file_name(run)))?;
         }
     }
-    let (exported, staged): (Vec<_>, Vec<_>) = job.decoding_in_passes(PASSES, || {
+    let (exported, staged): (Vec<_>, Vec<_>) = input::in_scope(job.decoding_twice(|| {
         let each = runs.par_iter().map_init(Sources::default, |sources, (run, at)| {
             stage(job, run, sources, &outputs, at).transpose()
         });
-        each.flatten_iter().collect::<anyhow::Result<_>>()
-    })?;
+        each.flatten_iter().collect()
+    }))?
+    .into_iter()
+    .unzip();
     finish(job, &outputs, exported, || {
         if staged.iter().any(|one| one.has_unnamed_counters) {
             output::warning(
@@ -52,8 +51,10 @@ fn stage<'a>(
     sources: &mut Sources<'a>,
     outputs: &Outputs,
     at: &Path,
-) -> anyhow::Result<Option<(Exported, Staged)>> {
-    let Some((folder, health)) = UiOutput::of(run, &job.selection) else { return Ok(None) };
+) -> Result<Option<(Exported, Staged)>, Error> {
+    let Some((folder, health)) = UiOutput::of(run, &job.scope, sources).transpose()? else {
+        return Ok(None);
+    };
     let exported = Exported::of(folder.stats(), health);
     if !exported.is_written {
         return Ok(Some((exported, Staged::default())));
@@ -61,9 +62,7 @@ fn stage<'a>(
     let mut options = Options::default();
     options.counter_names = job.args.details.extras.counters.clone();
     options.source_roots = job.args.details.extras.source_root.clone();
-    let csv = at.join(stats_csv::file_name(run));
-    folder.stats().stage(outputs, &csv, sources)?;
-    let staged = folder.stage(outputs, &at.join(ui::folder_name(run)), &options, sources)?;
+    let staged = folder.stage(outputs, at, &options, sources)?;
     Ok(Some((exported, staged)))
 }
 

@@ -8,13 +8,14 @@ use std::time::Duration;
 use std::{slice, thread};
 
 use anyhow::Context;
-use wavesight_capture::{Capture, DispatchNumber, Selection};
-use wavesight_query::Query;
+use wavesight_capture::Capture;
 use wavesight_view::{Server, Subject, Viewer};
 
 use crate::exit::{Outcome, Usage};
 use crate::input::{self, Choices};
+use crate::scope::SecondScopeArgs;
 use crate::{output, progress};
+use wavesight_model::Scope;
 
 /// A capture that turns out useless sooner than this opens no browser.
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -34,12 +35,8 @@ pub struct Args {
     extras: Extras,
     #[command(flatten)]
     choices: Choices,
-    /// In B, this in place of --kernel
-    #[arg(long, value_name = "TEXT")]
-    kernel_b: Option<String>,
-    /// In B, this in place of --dispatch
-    #[arg(long, value_name = "N")]
-    dispatch_b: Option<DispatchNumber>,
+    #[command(flatten)]
+    second: SecondScopeArgs,
 }
 
 /// What the page shows that is not in a capture.
@@ -58,12 +55,12 @@ impl Extras {
         &self,
         paths: &[PathBuf],
         capture: &'a Capture,
-        selection: Selection,
+        scope: Scope,
     ) -> anyhow::Result<Subject<'a>> {
         input::require_source_roots(&self.source_root)?;
         let more = if paths.len() > 1 { " …" } else { "" };
         let mut subject = Subject::new(format!("{}{more}", paths[0].display()), capture);
-        subject.selection = selection;
+        subject.scope = scope;
         subject.source_roots = self.source_root.clone();
         subject.counter_names = self.counters.clone();
         Ok(subject)
@@ -76,7 +73,7 @@ impl Args {
         self.choices.threads().build_global().context("cannot start threads; try --jobs 1")?;
         let (first, second) = self.subjects()?;
         let subjects = std::iter::once(&first).chain(&second);
-        let inputs = subjects.map(|one| (one.name.clone(), one.capture, one.selection.clone()));
+        let inputs = subjects.map(|one| (one.capture, one.scope.clone()));
         let inputs = Vec::from_iter(inputs);
         let viewer = Arc::new(match second {
             Some(second) => Viewer::comparing(first, second),
@@ -98,21 +95,14 @@ impl Args {
             let _ = loaded.send(loading.health().count());
             loading.prepare();
         });
-        let check = || {
-            inputs.iter().zip(viewer.health()).try_for_each(
-                |((name, capture, selection), health)| {
-                    let accepted = Query::new(capture, selection.clone()).accept(health);
-                    accepted.map(|all| output::warnings(&all)).map_err(|it| it.in_capture(name))
-                },
-            )
-        };
+        let check = || viewer.accept().map(|warnings| output::warnings(&warnings));
         let _announcement;
         if done.recv_timeout(PATIENCE).is_ok() {
             check()?;
             _announcement = browser::announce(&url, port, !self.no_open)?;
         } else {
             _announcement = browser::announce(&url, port, !self.no_open)?;
-            let shown = Vec::from_iter(inputs.iter().map(|one| (one.1, &one.2)));
+            let shown = Vec::from_iter(inputs.iter().map(|one| (one.0, &one.1)));
             progress::show_all(&shown, || done.recv())?;
             check()?;
         }
@@ -122,20 +112,20 @@ impl Args {
 
     /// The captures stay open until the program ends, as the server does.
     fn subjects(&self) -> anyhow::Result<(Subject<'static>, Option<Subject<'static>>)> {
-        let open = |paths: &[PathBuf], selection| {
-            self.extras.subject(paths, Box::leak(Box::new(self.choices.open(paths)?)), selection)
+        let open = |paths: &[PathBuf], scope| {
+            self.extras.subject(paths, Box::leak(Box::new(self.choices.open(paths)?)), scope)
         };
-        let names_b = self.kernel_b.is_some() || self.dispatch_b.is_some();
+        let names_b = self.second.are_given();
         match &self.paths[..] {
             [before, after] if names_b || !self.are_engines_of_one_run() => {
-                let mut selection = self.choices.selection();
-                let before = open(slice::from_ref(before), selection.clone())?;
-                selection.kernel = self.kernel_b.clone().or(selection.kernel);
-                selection.dispatch = self.dispatch_b.or(selection.dispatch);
-                Ok((before, Some(open(slice::from_ref(after), selection)?)))
+                let before = open(slice::from_ref(before), self.choices.scope())?;
+                Ok((
+                    before,
+                    Some(open(slice::from_ref(after), self.second.scope(self.choices.scope()))?),
+                ))
             }
             _ if names_b => Err(Usage("--kernel-b and --dispatch-b need two paths".into()).into()),
-            paths => Ok((open(paths, self.choices.selection())?, None)),
+            paths => Ok((open(paths, self.choices.scope())?, None)),
         }
     }
 

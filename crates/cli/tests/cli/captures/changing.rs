@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::sync::Once;
 
 use wavesight_analysis::check::{self, Kind};
-use wavesight_capture::{Capture, Context, Error, Fold, Options, Selection};
+use wavesight_capture::{Capture, Context, Error, Fold, Options};
 use wavesight_sqtt::Wave;
 
 use super::rgp::rgp_file;
@@ -70,7 +70,7 @@ fn for_each_file(test: impl Fn(&Capture, &Path)) {
 fn assert_blames(capture: &Capture, file: &Path) {
     let error = capture.watch().require_unchanged().unwrap_err();
     assert!(matches!(&error, Error::Changed { path, .. } if path == file), "{error}");
-    let (health, _) = check::run(capture, &Selection::default(), false);
+    let (health, _) = check::run(capture, &Default::default(), false).unwrap();
     assert!(
         !health.sound && health.findings.len() == 1 && health.findings[0].kind == Kind::Changed
     );
@@ -101,7 +101,7 @@ fn permissions_and_links_are_no_change_but_a_file_of_the_same_size_and_time_is()
         fs::set_permissions(file, fs::Permissions::from_mode(0o444)).unwrap();
         fs::hard_link(file, file.with_extension("link")).unwrap();
         capture.watch().require_unchanged().unwrap();
-        assert!(check::run(capture, &Selection::default(), false).0.sound);
+        assert!(check::run(capture, &Default::default(), false).unwrap().0.sound);
 
         let (before, new) = (fs::metadata(file).unwrap(), file.with_extension("new"));
         let other = fs::File::create(&new).unwrap();
@@ -133,7 +133,7 @@ fn a_log_that_ends_in_out_may_go_on_growing() {
     lab.rename(OBJECT, "kernel.hsaco");
     lab.write("slurm-7.out", "step 1\n");
     let capture = open(&lab, "");
-    let is_sound = || check::run(&capture, &Selection::default(), false).0.sound;
+    let is_sound = || check::run(&capture, &Default::default(), false).unwrap().0.sound;
     assert!(is_sound());
     lab.write("slurm-7.out", "step 1\nstep 2\n");
     assert!(is_sound());

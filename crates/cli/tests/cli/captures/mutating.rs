@@ -4,9 +4,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use wavesight_analysis::annotate::{self, Annotation};
-use wavesight_analysis::diff::Diff;
-use wavesight_analysis::{Report, ReportOptions, check};
+use wavesight_analysis::annotate;
+use wavesight_analysis::{AnalysisOptions, Report, check};
 use wavesight_capture::{Capture, Options, Selection, Sources};
 use wavesight_export::stats_csv::Stats;
 
@@ -40,18 +39,22 @@ fn survives_damage(lab: &Lab, folder: &str, files: &[PathBuf], alphabet: &[u8]) 
 fn read_everything(folder: &Path) {
     let capture = Capture::open(&[folder.into()], &Options::default()).unwrap();
     let all = Selection::default();
-    let (health, waves) = check::run(&capture, &all, true);
+    let (health, waves) = check::run(&capture, &Default::default(), true).unwrap();
     assert_eq!(waves.iter().map(|wave| wave.instructions).sum::<u64>(), health.instructions);
     // Whatever is lost, a finding says so.
     assert!(
         !health.sound || (health.unplaced_instructions == 0 && health.traces > 0),
         "{health:?}"
     );
-    let (mut everything, mut timeline) = (ReportOptions::default(), annotate::Options::default());
-    (everything.top, everything.hidden_latency, timeline.timeline) = (3, Some(true), true);
-    assert_eq!(Report::with(&capture, &all, &everything).check.sound, health.sound);
-    assert_eq!(Annotation::of(&capture, &all, &timeline).1.sound, health.sound);
-    for pair in Diff::of((&capture, &all), (&capture, &all), 3).dispatches {
+    let (mut everything, mut timeline) = (AnalysisOptions::default(), annotate::Options::default());
+    (everything.hidden_latency, timeline.timeline) = (Some(true), true);
+    let mut part = wavesight_model::Scope::default();
+    assert_eq!(Report::within(&capture, &part, &everything, 3).0.check.sound, health.sound);
+    (part.iterations, part.cycles) = (Some(2..=3), Some(1500..=4000));
+    Report::within(&capture, &part, &everything, 3);
+    let query = wavesight_query::Query::new(&capture, Default::default());
+    assert!(query.annotate(&timeline).is_ok() || health.waves_by_status.complete == 0);
+    for pair in query.compare(&query, 3).0.dispatches {
         assert!(pair.instructions.is_empty() && pair.lines.is_empty(), "{pair:?}");
     }
     for run in capture.runs() {

@@ -1,7 +1,7 @@
 //! Traces with raw addresses, and code objects without an id.
 
 use wavesight_analysis::check;
-use wavesight_capture::{Capture, Options, Selection};
+use wavesight_capture::{Capture, Options};
 
 use super::*;
 
@@ -63,7 +63,7 @@ fn raw_addresses_find_their_object_and_load_address() {
 /// The share of its trace that is decoded to pair the sound run in `lab` with its code.
 fn share_sampled(lab: &Lab) -> f64 {
     let capture = Capture::open(&[lab.path("")], &Options::default()).unwrap();
-    let (health, _) = check::run(&capture, &Selection::default(), false);
+    let (health, _) = check::run(&capture, &wavesight_model::Scope::default(), false).unwrap();
     assert!(health.sound && health.unplaced_instructions == 0, "{health:?}");
     let run = &capture.runs()[0];
     run.code().sampled_bytes() as f64 / run.traces()[0].size() as f64

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wavesight_capture::{Capture, Options, Selection, Sources};
+use wavesight_capture::{Capture, Options, Sources};
 use wavesight_export::ui::UiOutput;
 use wavesight_export::{Error, Outputs};
 use wavesight_sqtt::Category;
@@ -179,9 +179,10 @@ fn the_library_keeps_the_rule_too() {
     lab.export_as("ui", 0, &["run", "-o", "far/out"]);
     lab.edit(format!("run/{TRACE}"), |trace| trace.truncate(trace.len() / 2));
     let capture = Capture::open(&[lab.path("run")], &Options::default()).unwrap();
-    let (all, outputs) = (Selection::default(), Outputs::new(&lab.path("far/out"), true));
-    let (folder, _) = UiOutput::of(&capture.runs()[0], &all).unwrap();
-    folder.stage(&outputs, Path::new(UI), &Default::default(), &mut Sources::default()).unwrap();
+    let (all, outputs) = (Default::default(), Outputs::new(&lab.path("far/out"), true));
+    let (folder, _) =
+        UiOutput::of(&capture.runs()[0], &all, &mut Sources::default()).unwrap().unwrap();
+    folder.stage(&outputs, Path::new(""), &Default::default(), &mut Sources::default()).unwrap();
     assert!(matches!(outputs.commit(), Err(Error::HoldsMore(..))));
 }
 

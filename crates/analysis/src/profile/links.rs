@@ -1,0 +1,147 @@
+//! Charges each executed wait to the instructions that it waited for.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use wavesight_model::{Execution, Histogram, Memory, Program, Release, RowId, UsualAges};
+
+use super::RowCost;
+use crate::{WaitLink, fraction};
+
+/// By the wait and an instruction that it released.
+type Pairs = FxHashMap<(RowId, RowId), Pair>;
+
+#[derive(Default)]
+pub(super) struct Links {
+    pairs: Pairs,
+    /// The hits and cycles of the waits whose cause depends on the ages in all the other waits.
+    undecided: FxHashMap<Undecided, (u64, u64)>,
+}
+
+/// A wait that blocked, and released both vector memory and something else.
+#[derive(PartialEq, Eq, Hash)]
+struct Undecided {
+    wait: RowId,
+    vector: RowId,
+    other: RowId,
+    /// That of `other` at the wait's end.
+    age: u64,
+}
+
+/// The sums behind a [`WaitLink`].
+pub(super) struct Pair {
+    pub memory: Memory,
+    cycles: u64,
+    hits: u64,
+    waited_hits: u64,
+    pub shared_hits: u64,
+    /// The part of `cycles` that belongs to `shared_hits`.
+    pub shared_cycles: u64,
+    /// The hits in which the wave had passed the wait once already since the load.
+    passed_hits: u64,
+    released: u64,
+    distances: Histogram,
+}
+
+impl Links {
+    /// Counts `wait`, which had this `release`.
+    pub fn charge(&mut self, wait: &Execution, release: &Release) {
+        let cycles = u64::from(wait.blocked_cycles);
+        let both = release.vector.zip(release.other);
+        for awaited in release.vector.iter().chain(&release.other) {
+            let pair = self.pair((wait.row, awaited.row), awaited.memory);
+            pair.hits += 1;
+            pair.cycles += if both.is_none() { cycles } else { 0 };
+            pair.waited_hits += u64::from(both.is_none() && cycles > 0);
+            pair.passed_hits += u64::from(awaited.was_passed);
+            pair.released += u64::from(awaited.released);
+            pair.distances.add(awaited.distance, ());
+        }
+        if let Some((vector, other)) = both.filter(|_| cycles > 0) {
+            self.defer(
+                Undecided { wait: wait.row, vector: vector.row, other: other.row, age: other.age },
+                (1, cycles),
+            );
+        }
+    }
+
+    fn defer(&mut self, wait: Undecided, (hits, cycles): (u64, u64)) {
+        let sums = self.undecided.entry(wait).or_default();
+        *sums = (sums.0 + hits, sums.1 + cycles);
+    }
+
+    /// The pairs, with the cycles of every wait given to its cause.
+    pub fn decide(mut self, usual: UsualAges) -> Pairs {
+        for (Undecided { wait, vector, other, age }, (hits, cycles)) in self.undecided {
+            let is_other = usual.explain(self.pairs[&(wait, other)].memory, age);
+            self.pairs.entry((wait, if is_other { other } else { vector })).and_modify(|pair| {
+                pair.cycles += cycles;
+                pair.waited_hits += hits;
+                pair.shared_hits += hits;
+                pair.shared_cycles += cycles;
+            });
+        }
+        self.pairs
+    }
+
+    #[inline]
+    fn pair(&mut self, key: (RowId, RowId), memory: Memory) -> &mut Pair {
+        self.pairs.entry(key).or_insert_with(|| Pair {
+            memory,
+            cycles: 0,
+            hits: 0,
+            waited_hits: 0,
+            shared_hits: 0,
+            shared_cycles: 0,
+            passed_hits: 0,
+            released: 0,
+            distances: Histogram::default(),
+        })
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        other.undecided.into_iter().for_each(|(wait, sums)| self.defer(wait, sums));
+        for (key, theirs) in other.pairs {
+            let ours = self.pair(key, theirs.memory);
+            ours.cycles += theirs.cycles;
+            ours.hits += theirs.hits;
+            ours.waited_hits += theirs.waited_hits;
+            ours.passed_hits += theirs.passed_hits;
+            ours.released += theirs.released;
+            ours.distances.merge(&theirs.distances);
+        }
+    }
+}
+
+/// `pairs` as results, costliest first. `costs` has an element for each row of `program`.
+pub(super) fn describe(
+    pairs: &Pairs,
+    costs: &[Option<RowCost>],
+    program: &Program,
+    wave_cycles: u64,
+) -> Vec<WaitLink> {
+    let mut links = Vec::from_iter(pairs.iter().filter_map(|(&(wait, load), pair)| {
+        let (cost, wait, load) =
+            (costs[program.index_of(wait)?].as_ref()?, program.row(wait)?, program.row(load)?);
+        let share_a_loop = !wait.loops.is_empty() && wait.loops.first() == load.loops.first();
+        let idle = u128::from(cost.ledger.total() - cost.ledger.nothing);
+        Some(WaitLink {
+            wait: Arc::clone(&wait.instruction),
+            load: Arc::clone(&load.instruction),
+            memory: pair.memory,
+            cycles: pair.cycles,
+            share: fraction(pair.cycles, wave_cycles),
+            ledger_cycles: (idle * u128::from(pair.cycles) / u128::from(cost.cycles.max(1))) as u64,
+            hits: pair.hits,
+            waited_hits: pair.waited_hits,
+            shared_hits: pair.shared_hits,
+            released: pair.released,
+            median_distance_cycles: pair.distances.summary()?.median,
+            from_earlier_iteration: share_a_loop
+                && (wait.order < load.order || 2 * pair.passed_hits > pair.hits),
+        })
+    }));
+    links.sort_unstable_by_key(|link| (Reverse(link.cycles), link.wait.pc, link.load.pc));
+    links
+}

@@ -1,0 +1,181 @@
+//! Keeps a track of each wave's states until the waves beside it are known, and then accounts for
+//! the pipes and the barriers.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use wavesight_capture::Context;
+use wavesight_isa::Control;
+use wavesight_model::{Chunk, Consumer, Event, InParts, WaveEnd, WaveStart, WaveState};
+use wavesight_sqtt::Cycle;
+
+use super::{CostSummer, SummedWave};
+use crate::barriers::Meetings;
+use crate::pipe::{Arrival, Step, Sweep, Track, Unit};
+use crate::waits::Burst;
+use crate::{BackPressure, Entry};
+
+/// The consumer behind a whole [`Profile`](super::Profile).
+///
+/// Account n of the summer has two in the ledger: 2n for its own cycles, and 2n + 1 for the idle
+/// ones before it.
+#[derive(Default)]
+pub struct Profiler {
+    pub(super) summer: CostSummer,
+    pub(super) pressure: BackPressure,
+    pub(super) sweep: Sweep,
+    pub(super) meetings: Meetings,
+    pub(super) has_matrix: bool,
+    /// The sum of the cycles for which instructions hold each [`Unit`].
+    pub(super) work: [u64; 2],
+    pub(super) traces: BTreeMap<usize, Pending>,
+}
+
+/// What is left to do for one trace.
+#[derive(Default)]
+pub(super) struct Pending {
+    pub tracks: Vec<Track>,
+    settled: Range<Cycle>,
+}
+
+/// What a [`Profiler`] keeps of a wave until its end.
+pub struct ProfiledWave {
+    summed: SummedWave,
+    track: Track,
+    burst: Burst,
+    /// Up to when its track has steps, counted from its begin.
+    traced_until: u64,
+    /// When it attempted an `s_barrier_signal` whose barrier it has yet to wait for.
+    signal: Option<u64>,
+}
+
+impl Profiler {
+    /// Accounts for `span` of `trace`. Every wave that overlaps it has been added.
+    pub(super) fn settle(&mut self, trace: usize, span: Range<Cycle>) {
+        let Some(pending) = self.traces.get_mut(&trace) else { return };
+        if span.is_empty() || span == pending.settled {
+            return;
+        }
+        let units = if self.has_matrix { &[Unit::Matrix][..] } else { &[Unit::Matrix, Unit::Valu] };
+        self.meetings.settle(&mut pending.tracks, &span);
+        self.sweep.settle(&mut pending.tracks, &span, units, 2 * self.summer.accounts.len());
+        pending.tracks.retain(|track| !track.is_done());
+        pending.settled = span;
+    }
+
+    /// Accounts for what is left, once there are no more waves.
+    pub(super) fn settle_all(&mut self) {
+        for trace in Vec::from_iter(self.traces.keys().copied()) {
+            self.traces.entry(trace).or_default().settled = 0..0;
+            self.settle(trace, Cycle::MIN..Cycle::MAX);
+        }
+    }
+}
+
+impl Consumer for Profiler {
+    type Wave = ProfiledWave;
+
+    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<ProfiledWave> {
+        let (summed, burst) = Default::default();
+        Some(ProfiledWave {
+            summed,
+            track: Track::new(start),
+            burst,
+            traced_until: 0,
+            signal: None,
+        })
+    }
+
+    fn chunk(&mut self, wave: &mut ProfiledWave, chunk: &Chunk<'_>) {
+        let ProfiledWave { summed, track, burst, traced_until, signal } = wave;
+        let begin = track.begin;
+        let since_begin = |time: Cycle| (time - begin) as u64;
+        // What lies outside the scope still keeps the pipe busy.
+        let mut entry = chunk.first_entry;
+        for execution in chunk.all {
+            let unit = match execution.state {
+                WaveState::Matrix => Some(Unit::Matrix),
+                WaveState::Valu if !self.has_matrix => Some(Unit::Valu),
+                _ => None,
+            };
+            if let Some(unit) = unit {
+                let (work, cycles) = (execution.work(), u64::from(execution.work_cycles));
+                self.has_matrix |= unit == Unit::Matrix;
+                self.work[unit as usize] += if execution.is_hit { cycles } else { 0 };
+                track.occupy(unit, since_begin(work.start), cycles);
+            } else if let Some(in_flight) = execution.loads_in_flight {
+                let position = burst.join(entry);
+                if execution.is_hit {
+                    self.pressure.add(position, in_flight.into(), execution.stall_cycles());
+                }
+            }
+            entry += u64::from(execution.entries);
+        }
+
+        summed.follow(chunk.all.last(), chunk.in_scope);
+        let mut until = *traced_until;
+        for execution in chunk.in_scope {
+            self.summer.count(execution, chunk.releases, |part, account| {
+                let [free, attempt, end] = [part.free, part.attempt, part.end].map(since_begin);
+                if free > until {
+                    track.steps.push(Step::end(until));
+                }
+                if attempt > free {
+                    track.steps.push(Step::new(free, Entry::Nothing, 2 * account + 1));
+                }
+                track.steps.push(Step::new(attempt, Entry::of(part.state), 2 * account));
+                until = end;
+                if part.state == WaveState::Barrier && part.is_hit {
+                    if chunk.rows[part.row.index()].control == Control::BarrierSignal {
+                        *signal = Some(attempt);
+                    } else {
+                        let time = signal.take().unwrap_or(attempt);
+                        track.arrivals.push(Arrival { time, release: end, account: 2 * account });
+                    }
+                }
+            });
+        }
+        *traced_until = until;
+    }
+
+    fn end(&mut self, wave: ProfiledWave, end: &WaveEnd<'_>, context: &Context<'_>) {
+        let ProfiledWave { summed, mut track, mut traced_until, .. } = wave;
+        let account = self.summer.end_wave(&summed, &end.tail);
+        if !end.tail.is_empty() {
+            let [from, to] = [end.tail.start, end.tail.end].map(|time| (time - track.begin) as u64);
+            track.steps.push(Step::new(from, Entry::Nothing, 2 * account + 1));
+            traced_until = to;
+        }
+        track.steps.push(Step::end(traced_until));
+        track.end(end.info.life());
+        self.traces.entry(context.trace).or_default().tracks.push(track);
+    }
+
+    fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
+        if let Event::Settled(progress) = event {
+            self.settle(context.trace, progress.settled.clone());
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        let indexes = self.summer.absorb(other.summer);
+        let renumber = |account: u32| 2 * indexes[account as usize / 2] + account % 2;
+        self.pressure.merge(other.pressure);
+        self.sweep.merge(other.sweep, 2 * self.summer.accounts.len(), renumber);
+        self.meetings.merge(other.meetings, renumber);
+        self.has_matrix |= other.has_matrix;
+        self.work = [0, 1].map(|unit| self.work[unit].saturating_add(other.work[unit]));
+        for (trace, Pending { mut tracks, settled: later }) in other.traces {
+            tracks.iter_mut().for_each(|track| track.renumber(renumber));
+            let ours = self.traces.entry(trace).or_default();
+            ours.tracks.append(&mut tracks);
+            // Consumers merge in the order of the file, so these two hold the seam between their spans.
+            let start = if ours.settled.is_empty() { later.start } else { ours.settled.start };
+            if !later.is_empty() {
+                self.settle(trace, start..later.end);
+            }
+        }
+    }
+}
+
+impl InParts for Profiler {}

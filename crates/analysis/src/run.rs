@@ -1,0 +1,298 @@
+//! Everything that is measured of a run. Reports, annotations and diffs are projections of it.
+
+use std::sync::Arc;
+
+use wavesight_capture::{DispatchKey, Run, Selection, Sources};
+use wavesight_isa::Gpu;
+use wavesight_model::{
+    Dispatch, Filter, Flow, InParts, Launch, LoopTimes, Measured, Pass, PerDispatch, RunModel,
+    Scope, ScopeError, Time, WaveCounts, WaveState,
+};
+
+use crate::check::Health;
+use crate::occupancy::Residency;
+use crate::profile::Profiler;
+use crate::series::{LatencyEstimator, Series, SeriesReader};
+use crate::units::UnitSweep;
+use crate::{Finding, FirstPass, Occupancy, Profile, Units, findings};
+
+/// What a first pass measures beyond the costs.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct AnalysisOptions {
+    /// Whether to measure the [`Units`], for which each trace is decoded on one thread. By default
+    /// that is done from gfx10 on, for runs of up to 32 MiB.
+    pub hidden_latency: Option<bool>,
+    /// The names of the streamed counters, in place of those that a `ui_output` folder gives.
+    pub counter_names: Vec<String>,
+}
+
+impl AnalysisOptions {
+    /// Only what a listing or a comparison needs.
+    pub fn costs_only() -> Self {
+        Self { hidden_latency: Some(false), ..Self::default() }
+    }
+}
+
+/// The selected dispatches of one run, with all their lists whole.
+#[non_exhaustive]
+pub struct RunAnalysis {
+    /// What the run holds.
+    pub model: RunModel,
+    /// Whether it can be trusted.
+    pub health: Health,
+    /// One for each dispatch of the model.
+    pub dispatches: Vec<Arc<DispatchAnalysis>>,
+    /// Its streamed counters and markers.
+    pub series: Series,
+}
+
+/// One dispatch, or the part of it that a scope takes.
+#[non_exhaustive]
+pub struct DispatchAnalysis {
+    /// What it is. This, `occupancy` and `units` are of the whole dispatch, whatever the scope.
+    pub summary: DispatchSummary,
+    /// Where its cycles go.
+    pub profile: Profile,
+    /// What to try first.
+    pub findings: Vec<Finding>,
+    /// How many waves ran at once, if the trace shows that.
+    pub occupancy: Option<Occupancy>,
+    /// AMD's unit utilisation and hidden latency, if they were measured.
+    pub units: Option<Units>,
+    /// If it is a part, the whole dispatch.
+    pub whole: Option<Arc<Self>>,
+}
+
+/// What is worth keeping of every dispatch of a capture, however many it has.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DispatchSummary {
+    /// What identifies it within its run.
+    pub key: DispatchKey,
+    /// Its number, as `--dispatch` takes it.
+    pub number: String,
+    /// The kernel's demangled name.
+    pub kernel: String,
+    /// The GPU, such as `gfx950`.
+    pub target: String,
+    /// All waves of the traced compute units.
+    pub counts: WaveCounts,
+    /// The waves on any compute unit of the traced engines.
+    pub launched_waves: u64,
+    /// The trace entries of its waves.
+    pub instructions: u64,
+    /// Those that have no PC.
+    pub unplaced_instructions: u64,
+    /// The waves behind its figures.
+    pub measured_waves: u64,
+    /// The sum of their lives.
+    pub wave_cycles: u64,
+    /// The utilisation of its matrix pipe, if it uses that.
+    pub matrix_utilisation: Option<f64>,
+    /// False if the capture does not tell stalls from issue.
+    pub has_stalls: bool,
+    pub(crate) workgroups: u64,
+    pub(crate) launches: Vec<Launch>,
+    pub(crate) gpu: Gpu,
+    pub(crate) resources: crate::Resources,
+    pub(crate) peak_waves_per_simd: Option<u32>,
+    /// A hash of the kernel's code, which tells apart kernels that share a name.
+    pub(crate) code_hash: Option<u64>,
+    /// Whether its run is damaged.
+    pub(crate) is_damaged: bool,
+}
+
+impl DispatchSummary {
+    /// How long it took.
+    pub fn time(&self) -> Time {
+        Time::of(self.launches.iter())
+    }
+
+    /// Its traced waves that have instructions.
+    pub fn waves(&self) -> u64 {
+        self.counts.with_instructions()
+    }
+
+    /// The mean life of its measured waves, if there are any.
+    pub fn mean_wave_cycles(&self) -> Option<f64> {
+        (self.measured_waves > 0).then(|| crate::fraction(self.wave_cycles, self.measured_waves))
+    }
+
+    /// What commands that show one dispatch choose the greatest of.
+    pub fn weight(&self) -> (u64, u64) {
+        (self.wave_cycles, self.waves())
+    }
+}
+
+impl RunAnalysis {
+    /// Decodes and checks `run`, once; `None` if it ran no selected dispatch.
+    pub fn of<'a>(
+        run: &'a Run,
+        selection: &Selection,
+        options: &AnalysisOptions,
+        sources: &mut Sources<'a>,
+    ) -> Option<Self> {
+        Some(Self::with(run, selection, options, sources, || ())?.0)
+    }
+
+    /// The same, with a consumer from `make` in that pass.
+    pub fn with<'a, C: InParts>(
+        run: &'a Run,
+        selection: &Selection,
+        options: &AnalysisOptions,
+        sources: &mut Sources<'a>,
+        make: impl Fn() -> C + Sync,
+    ) -> Option<(Self, C)> {
+        let names = run.counter_names_or(&options.counter_names);
+        let wants_units = options.hidden_latency.unwrap_or_else(|| Units::are_default(run));
+        let usual = || {
+            (
+                (
+                    PerDispatch::<(Measured<Profiler>, Residency)>::default(),
+                    SeriesReader::default(),
+                ),
+                make(),
+            )
+        };
+        let in_order = || (wants_units.then(UnitSweep::default), LatencyEstimator::new(names));
+        let (model, health, (((dispatches, series), extra), (units, latency))) =
+            if matches!(in_order(), (None, None)) {
+                let FirstPass { model, health, consumer } =
+                    FirstPass::in_parts(run, selection, sources, usual)?;
+                (model, health, (consumer, (None, None)))
+            } else {
+                let FirstPass { model, health, consumer } =
+                    FirstPass::in_order(run, selection, sources, || (usual(), in_order()))?;
+                (model, health, consumer)
+            };
+
+        let dispatches = model.dispatches.iter().zip(dispatches.0.into_values()).map(
+            |(dispatch, (profiler, residency))| {
+                let mut profile = profiler
+                    .into_inner()
+                    .unwrap_or_default()
+                    .finish(dispatch, &dispatch.loop_times);
+                let uses_lds = profile.rows.iter().any(|row| row.unit == Some(WaveState::Lds));
+                let occupancy = Occupancy::of(
+                    residency.finish(|trace| model.running_until(trace)),
+                    dispatch.key.entry,
+                    run.code(),
+                    uses_lds,
+                );
+                let findings = findings::of(&profile, occupancy.as_ref(), &dispatch.target);
+                let units = units.as_ref().and_then(|units| units.of(dispatch, &profile));
+                profile.use_recorded_totals(dispatch);
+                let summary =
+                    DispatchSummary::of(dispatch, (run, &health), &profile, occupancy.as_ref());
+                Arc::new(DispatchAnalysis {
+                    summary,
+                    profile,
+                    findings,
+                    occupancy,
+                    units,
+                    whole: None,
+                })
+            },
+        );
+        let (dispatches, series) =
+            (dispatches.collect(), series.finish(latency, names, run.code(), model.clock.as_ref()));
+        Some((Self { model, health, dispatches, series }, extra))
+    }
+
+    /// What `scope` takes of its dispatches. Unless that is all of them, it decodes `run` again.
+    pub fn within(
+        &self,
+        run: &Run,
+        scope: &Scope,
+    ) -> Result<Vec<Arc<DispatchAnalysis>>, ScopeError> {
+        self.within_some(run, scope, &self.model.dispatches)
+    }
+
+    /// The same for only these of its `dispatches`.
+    pub fn within_some<'a>(
+        &'a self,
+        run: &Run,
+        scope: &'a Scope,
+        dispatches: impl IntoIterator<Item = &'a Dispatch>,
+    ) -> Result<Vec<Arc<DispatchAnalysis>>, ScopeError> {
+        let filter = Filter::new(&self.model, scope, dispatches)?;
+        let is_whole = scope.takes_whole_dispatches();
+        let profilers = (!is_whole)
+            .then(|| Pass::second(run, &filter).stopping_early().in_parts(PartProfiler::default).0);
+        self.parts(&filter, profilers)
+    }
+
+    /// What `filter` takes of its dispatches, from the `profilers` of a second pass. Without them
+    /// it takes those dispatches whole.
+    pub fn parts(
+        &self,
+        filter: &Filter<'_>,
+        mut profilers: Option<PartProfiler>,
+    ) -> Result<Vec<Arc<DispatchAnalysis>>, ScopeError> {
+        let both = self.model.dispatches.iter().zip(&self.dispatches);
+        let parts =
+            Vec::from_iter(both.filter(|(one, _)| filter.get(one.key).is_some()).filter_map(
+                |(dispatch, whole)| {
+                    let Some(profilers) = &mut profilers else { return Some(Arc::clone(whole)) };
+                    let (flow, profiler) = profilers.0.remove(&dispatch.key)?.into_inner()?;
+                    let profile =
+                        profiler.finish(dispatch, &LoopTimes::of(flow, &dispatch.program));
+                    (profile.measured_waves > 0).then(|| whole.part(profile))
+                },
+            ));
+        if parts.is_empty() && profilers.is_some() { Err(filter.empty()) } else { Ok(parts) }
+    }
+}
+
+impl DispatchAnalysis {
+    /// The part of it that has `profile`.
+    pub fn part(self: &Arc<Self>, profile: Profile) -> Arc<Self> {
+        // The findings about the launch would weigh it against the cycles of only this part.
+        let findings = findings::of(&profile, None, &self.summary.target);
+        let (summary, occupancy, units) =
+            (self.summary.clone(), self.occupancy.clone(), self.units.clone());
+        Arc::new(Self {
+            summary,
+            profile,
+            findings,
+            occupancy,
+            units,
+            whole: Some(Arc::clone(self)),
+        })
+    }
+}
+
+/// The consumer that measures a scope in a second pass, for [`RunAnalysis::parts`].
+pub type PartProfiler = PerDispatch<Measured<(Flow, Profiler)>>;
+
+impl DispatchSummary {
+    fn of(
+        dispatch: &Dispatch,
+        (run, health): (&Run, &Health),
+        profile: &Profile,
+        occupancy: Option<&Occupancy>,
+    ) -> Self {
+        Self {
+            key: dispatch.key,
+            number: dispatch.number.clone(),
+            kernel: dispatch.kernel.clone(),
+            target: dispatch.target.clone(),
+            counts: dispatch.counts,
+            launched_waves: dispatch.launched_waves,
+            instructions: dispatch.entries,
+            unplaced_instructions: dispatch.unplaced_entries,
+            measured_waves: profile.measured_waves,
+            wave_cycles: profile.wave_cycles,
+            matrix_utilisation: profile.matrix.as_ref().map(|pipe| pipe.utilisation),
+            has_stalls: run.has_stalls(),
+            workgroups: profile.workgroups.len() as u64,
+            launches: dispatch.launches.clone(),
+            gpu: dispatch.gpu,
+            resources: occupancy.map(|one| one.resources).unwrap_or_default(),
+            peak_waves_per_simd: occupancy.map(|one| one.peak_waves_per_simd),
+            code_hash: run.code().function_hash(dispatch.key.entry),
+            is_damaged: health.is_damaged(),
+        }
+    }
+}

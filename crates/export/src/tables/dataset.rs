@@ -1,0 +1,264 @@
+//! Parquet: a folder for each table, and in it a file for each run.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use arrow_array::RecordBatch;
+use arrow_schema::DataType;
+use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::{
+    ArrowColumnWriter, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves,
+};
+use parquet::basic::{Compression, Encoding};
+use parquet::errors::{ParquetError, Result as Written};
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use rayon::prelude::*;
+use wavesight_analysis::check::Health;
+use wavesight_analysis::{AnalysisOptions, PartProfiler, RunAnalysis};
+use wavesight_capture::Sources;
+use wavesight_model::{Consumer, Filter};
+
+use crate::stats_csv::{Stats, Sums};
+use crate::{Error, Outputs};
+
+use super::counts::Counts;
+use super::earlier::{EarlierRuns, waves_in};
+use super::identity::Identified;
+use super::schema::VERSION_KEY;
+use super::{SCHEMA_VERSION, Table, Tables, stream, summary};
+
+/// A row group waits in memory, compressed, until it has this many rows.
+const GROUP_ROWS: usize = 1 << 20;
+
+impl<'a> Tables<'a> {
+    /// Stages `<table>/<run_id>.parquet` in `outputs` for every table of each readable run,
+    /// which it decodes twice.
+    ///
+    /// Other runs have other names, so any number of writers can fill one folder. What the
+    /// dataset has of the same run under the same name is replaced whole, unless it holds
+    /// something that the capture no longer gives.
+    pub fn write_parquet(&self, outputs: &Outputs) -> Result<Health, Error> {
+        let mut runs = self.all_runs();
+        let earlier = EarlierRuns::find(outputs.folder(), &runs);
+        runs.retain(|one| self.scope.dispatches.may_include(one.run));
+        // Which runs a kernel's name leaves shows only when they are decoded.
+        if self.scope.dispatches.kernel.is_none() {
+            for run in &runs {
+                Table::ALL
+                    .iter()
+                    .try_for_each(|&table| outputs.check(&file_name(table, run.id)))?;
+            }
+        }
+        let each = runs.par_iter().map_init(Sources::default, |sources, run| {
+            let options = AnalysisOptions::costs_only();
+            let (analysis, sums) = RunAnalysis::with(
+                run.run,
+                &self.scope.dispatches,
+                &options,
+                sources,
+                Sums::default,
+            )?;
+            let written = match analysis.health.traces {
+                0 => Ok(()),
+                _ => self.write_run(run, (&analysis, &sums), &earlier, sources, outputs),
+            };
+            Some(written.map(|()| analysis.health))
+        });
+        Ok(Health::of(self.capture, crate::in_scope(each.flatten_iter().collect())?))
+    }
+
+    fn write_run(
+        &self,
+        run: &Identified<'a>,
+        (analysis, sums): (&RunAnalysis, &Sums),
+        earlier: &EarlierRuns,
+        sources: &mut Sources<'a>,
+        outputs: &Outputs,
+    ) -> Result<(), Error> {
+        let (model, is_whole) = (&analysis.model, self.scope.takes_whole_dispatches());
+        let filter = Filter::new(model, &self.scope, &model.dispatches)?;
+        let earlier = earlier.of(run);
+        for one in &earlier {
+            Table::ALL.iter().try_for_each(|&table| outputs.remove(&file_name(table, one.id)))?;
+        }
+        let create = |&table| Writer::create(table, outputs, file_name(table, run.id));
+        let mut writers = Table::ALL.iter().map(create).collect::<Result<Vec<_>, _>>()?;
+        let (mut engines, mut counts) = (BTreeSet::new(), Counts::default());
+        let mut write = |table: Table, batch| {
+            if table == Table::Occupancy && !earlier.is_empty() {
+                let waves = waves_in(&batch).into_iter().flatten();
+                engines.extend(waves.map(|((_, [engine, ..]), _)| engine));
+            }
+            counts.add(table, &batch);
+            writers[table as usize].write(&batch)
+        };
+
+        let mut part = None;
+        for piece in 0..run.run.pieces() {
+            let mut written = Ok(());
+            let mut sink = |table, batch| {
+                written = write(table, batch);
+                if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            };
+            let make = || (!is_whole).then(<(PartProfiler, Sums)>::default);
+            stream::piece((run, &filter), piece, (Table::ALL, &mut sink), make)
+                .into_iter()
+                .for_each(|more| part.merge(more));
+            written?;
+        }
+        // A scope that holds only untraced waves leaves the tables that sum up executions empty.
+        let (profilers, part_sums) = (!is_whole).then(|| part.unwrap_or_default()).unzip();
+        let parts = analysis.parts(&filter, profilers).unwrap_or_default();
+        for table in summary::OF_DISPATCHES {
+            summary::of_dispatches(table, run, analysis, &parts)
+                .map_or(Ok(()), |batch| write(table, batch))?;
+        }
+        let stats = match part_sums {
+            Some(sums) => Stats::of_part(run.run, &sums, &filter).ok(),
+            None => Some(Stats::of_dispatches(
+                run.run,
+                sums,
+                (model, &self.scope.dispatches),
+                &analysis.health,
+            )),
+        };
+        let mut code = stats.iter().flat_map(|stats| summary::code(run, stats, sources));
+        code.try_for_each(|batch| write(Table::Code, batch))?;
+        writers.into_iter().try_for_each(Writer::close)?;
+
+        // What a scope leaves out is not lost as long as the whole run still gives it.
+        if is_whole && self.scope.dispatches.takes_whole_runs() {
+            require_no_loss(outputs.folder(), run.id, &counts, [])?;
+        } else {
+            require_no_loss(outputs.folder(), run.id, &counts.of_whole_run(&analysis.health), [])?;
+        }
+        for one in earlier {
+            let lost_engines = one.engines().filter(|engine| !engines.contains(engine));
+            require_no_loss(outputs.folder(), one.id, &counts, lost_engines)?;
+        }
+        Ok(())
+    }
+}
+
+/// Fails if the run `id` of `dataset` holds more than `new`, or has engines that `new` lacks.
+fn require_no_loss(
+    dataset: &Path,
+    id: i64,
+    new: &Counts,
+    lost_engines: impl IntoIterator<Item = i32>,
+) -> Result<(), Error> {
+    let engines = lost_engines.into_iter().map(|engine| format!("engine {engine}"));
+    let losses = Vec::from_iter(Counts::read(dataset, id).losses(new).chain(engines));
+    let files = dataset.join("*").join(format!("{id}.parquet"));
+    if losses.is_empty() { Ok(()) } else { Err(Error::HoldsMore(files, losses)) }
+}
+
+pub(crate) fn file_name(table: Table, run_id: i64) -> PathBuf {
+    [table.name(), &format!("{run_id}.parquet")].iter().collect()
+}
+
+/// One file, which names itself in its errors.
+struct Writer {
+    path: PathBuf,
+    encoder: Encoder,
+}
+
+impl Writer {
+    fn create(table: Table, outputs: &Outputs, name: PathBuf) -> Result<Self, Error> {
+        let (file, path) = (outputs.create(&name)?, outputs.folder().join(name));
+        let encoder = Encoder::new(table, file).map_err(|cause| unwritable(&path, cause))?;
+        Ok(Self { path, encoder })
+    }
+
+    fn write(&mut self, batch: &RecordBatch) -> Result<(), Error> {
+        self.encoder.write(batch).map_err(|cause| unwritable(&self.path, cause))
+    }
+
+    fn close(self) -> Result<(), Error> {
+        self.encoder.close().map_err(|cause| unwritable(&self.path, cause))
+    }
+}
+
+fn unwritable(path: &Path, cause: ParquetError) -> Error {
+    let cause = match cause {
+        ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |io| *io),
+        other => io::Error::other(other),
+    };
+    Error::Unwritable(path.into(), cause)
+}
+
+/// Like [`ArrowWriter`], but it encodes the columns side by side: that is most of the work.
+struct Encoder {
+    file: SerializedFileWriter<File>,
+    groups: ArrowRowGroupWriterFactory,
+    columns: Vec<ArrowColumnWriter>,
+    rows: usize,
+}
+
+impl Encoder {
+    fn new(table: Table, file: File) -> Written<Self> {
+        // With Arrow's own schema in it, some readers would give categories where others give text.
+        let options = ArrowWriterOptions::new()
+            .with_properties(properties(table))
+            .with_skip_arrow_metadata(true);
+        let writer = ArrowWriter::try_new_with_options(file, table.schema(), options)?;
+        let (file, groups) = writer.into_serialized_writer()?;
+        Ok(Self { file, groups, columns: Vec::new(), rows: 0 })
+    }
+
+    fn write(&mut self, batch: &RecordBatch) -> Written<()> {
+        if self.columns.is_empty() {
+            self.columns =
+                self.groups.create_column_writers(self.file.flushed_row_groups().len())?;
+        }
+        let fields = batch.schema_ref().fields();
+        self.columns.par_iter_mut().enumerate().try_for_each(|(index, column)| {
+            let leaves = compute_leaves(&fields[index], batch.column(index))?;
+            leaves.iter().try_for_each(|leaf| column.write(leaf))
+        })?;
+        self.rows += batch.num_rows();
+        if self.rows >= GROUP_ROWS { self.end_group() } else { Ok(()) }
+    }
+
+    fn end_group(&mut self) -> Written<()> {
+        let mut group = self.file.next_row_group()?;
+        for column in self.columns.drain(..) {
+            column.close()?.append_to_row_group(&mut group)?;
+        }
+        self.rows = 0;
+        group.close().map(drop)
+    }
+
+    fn close(mut self) -> Written<()> {
+        if self.rows > 0 {
+            self.end_group()?;
+        }
+        self.file.close().map(drop)
+    }
+}
+
+fn properties(table: Table) -> WriterProperties {
+    let version = KeyValue::new(VERSION_KEY.into(), SCHEMA_VERSION.to_string());
+    // An index of pages would wait in memory until the file ends, and so grow with the trace.
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true)
+        .set_key_value_metadata(Some(vec![version]));
+    // Numbers that rise, or never change, cost least as differences.
+    for field in table.schema().fields() {
+        let name = field.name().as_str();
+        let is_cost = name.ends_with("_cycles");
+        if matches!(field.data_type(), DataType::Int32 | DataType::Int64) && !is_cost {
+            properties = properties
+                .set_column_dictionary_enabled(name.into(), false)
+                .set_column_encoding(name.into(), Encoding::DELTA_BINARY_PACKED);
+        }
+    }
+    properties.build()
+}

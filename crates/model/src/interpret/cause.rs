@@ -1,0 +1,149 @@
+//! Which of the instructions that a wait released it had to wait for.
+//!
+//! A trace does not say which counter fell last. Vector memory is by far the slowest, so it is
+//! taken to be the cause, unless the wait ended as soon after the LDS or scalar instruction as
+//! waits for those alone usually do.
+
+use wavesight_sqtt::{Cycle, Instruction};
+
+use super::outstanding::Access;
+use crate::{Execution, Histogram, Memory, RowId, WaveState, cycles_between};
+
+/// The one or two possible causes of one execution of a wait.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Release {
+    /// The youngest vector-memory instruction that it released.
+    pub vector: Option<Awaited>,
+    /// The youngest LDS or scalar instruction that was the last to leave its counter.
+    pub other: Option<Awaited>,
+    /// Whether the wait took longer than its issue slot.
+    pub has_blocked: bool,
+}
+
+/// An execution that a wait proved complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Awaited {
+    /// The instruction.
+    pub row: RowId,
+    /// How many instructions left its counter, itself included.
+    pub released: u32,
+    /// The cycles from its issue to the wait's attempt.
+    pub distance: u64,
+    /// The cycles from its issue to the wait's end.
+    pub age: u64,
+    /// What it uses.
+    pub memory: Memory,
+    /// Whether the wave had passed the same wait once already since this instruction.
+    pub was_passed: bool,
+}
+
+impl Release {
+    /// The one that the wait had to wait for.
+    #[inline]
+    pub fn cause(&self, usual: UsualAges) -> Option<Awaited> {
+        let other = self.other.filter(|other| usual.explain(other.memory, other.age));
+        other.or(self.vector).or(self.other)
+    }
+}
+
+impl Execution {
+    /// Its state, but with a wait that blocked named by its cause.
+    #[inline]
+    pub fn state_by_cause(&self, releases: &[Release], usual: UsualAges) -> WaveState {
+        let release = self.release(releases).filter(|release| release.has_blocked);
+        let cause = release.and_then(|release| release.cause(usual));
+        cause.map_or(self.state, |cause| WaveState::waiting_for(cause.memory))
+    }
+}
+
+/// Finds the [`Release`] among what a wait frees, each with how many left its counter.
+#[derive(Default)]
+pub(super) struct Youngest {
+    vector: Option<(Access, usize)>,
+    other: Option<(Access, usize)>,
+}
+
+impl Youngest {
+    /// Takes what the wait `freed` from one counter, oldest first.
+    #[inline]
+    pub fn consider(&mut self, freed: &[Access]) {
+        let keep_younger = |kept: &mut Option<(Access, usize)>, access: Option<&Access>| {
+            if let Some(&access) = access
+                && kept.is_none_or(|(old, _)| old.entry < access.entry)
+            {
+                *kept = Some((access, freed.len()));
+            }
+        };
+        let is_vector = |access: &&Access| access.memory == Memory::Vector;
+        keep_younger(&mut self.vector, freed.iter().rfind(is_vector));
+        keep_younger(&mut self.other, freed.last().filter(|last| !is_vector(last)));
+    }
+
+    /// `last_attempt` is when the wave attempted the same `wait` before.
+    #[inline]
+    pub fn release(
+        self,
+        wait: &Instruction,
+        last_attempt: Option<Cycle>,
+        has_blocked: bool,
+    ) -> Release {
+        let awaited = |(access, released): (Access, usize)| {
+            let issue = access.attempt.saturating_add(access.stall.into());
+            Awaited {
+                row: access.row,
+                released: released as u32,
+                distance: cycles_between(issue, wait.time),
+                age: cycles_between(issue, wait.end()),
+                memory: access.memory,
+                was_passed: last_attempt > Some(access.attempt),
+            }
+        };
+        Release { vector: self.vector.map(awaited), other: self.other.map(awaited), has_blocked }
+    }
+}
+
+/// The ages in the pure waits, which are those that blocked and released no vector memory.
+#[derive(Default)]
+pub(crate) struct PureAges {
+    lds: Histogram,
+    scalar: Histogram,
+}
+
+impl PureAges {
+    #[inline]
+    pub fn add(&mut self, release: &Release) {
+        if let Release { vector: None, other: Some(other), has_blocked: true } = release {
+            let ages = if other.memory == Memory::Lds { &mut self.lds } else { &mut self.scalar };
+            ages.add(other.age, ());
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.lds.merge(&other.lds);
+        self.scalar.merge(&other.scalar);
+    }
+
+    pub fn usual(&self) -> UsualAges {
+        let p95 = |ages: &Histogram| Some(ages.summary()?.p95);
+        UsualAges { lds: p95(&self.lds), scalar: p95(&self.scalar) }
+    }
+}
+
+/// How old an LDS or scalar instruction usually is at most, when a wait for it alone ends.
+///
+/// These are the 95th percentiles over a whole dispatch, so only a second pass knows them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct UsualAges {
+    lds: Option<u64>,
+    scalar: Option<u64>,
+}
+
+impl UsualAges {
+    /// Whether an instruction of `memory` explains a wait at whose end it had this `age`.
+    #[inline]
+    pub fn explain(self, memory: Memory, age: u64) -> bool {
+        Some(age) <= if memory == Memory::Lds { self.lds } else { self.scalar }
+    }
+}

@@ -1,0 +1,260 @@
+//! Turns the trace entries of a wave into executions, a chunk at a time.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `execution` | What comes out |
+//! | `effect`, `outstanding` | The counters of a wave, and what each wait releases from them |
+//! | `cause` | Which of those instructions the wait had to wait for |
+//! | `iterations` | Which iteration of which loop a wave is in |
+
+mod cause;
+mod effect;
+mod execution;
+mod iterations;
+mod outstanding;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use wavesight_capture::Context;
+use wavesight_isa::{Control, PipeCycles};
+use wavesight_sqtt::{Category, Cycle, Instruction, Pc};
+
+pub(crate) use self::cause::PureAges;
+pub use self::cause::{Awaited, Release, UsualAges};
+pub(crate) use self::effect::Effect;
+pub use self::effect::Memory;
+pub use self::execution::{Chunk, Execution, Freed};
+pub(crate) use self::iterations::Iterations;
+pub use self::iterations::{LoopEvent, LoopStep};
+pub use self::outstanding::released_by_waits;
+use self::outstanding::{Access, Outstanding};
+use crate::program::RowTable;
+use crate::{Behaviour, RowId, WaveState, cycles_between, issue_slot};
+
+/// The interpreter looks this many entries beyond the one that it is at.
+pub(crate) const LOOKAHEAD: usize = 2;
+/// Twice the longest `s_nop`, which is 16 slots of 4 cycles, since other waves can delay its issue.
+const LONGEST_NOP_CYCLES: Cycle = 128;
+/// The cycles that `s_endpgm` takes to issue on gfx9. Now and then it takes twice as long.
+const END_ISSUE_CYCLES: Cycle = 4;
+/// A wave that has nothing left to wait for ends within this many cycles of `s_endpgm`.
+const LONGEST_ENDING_CYCLES: u64 = 64;
+
+/// Interprets the waves of one kernel on one thread.
+pub(crate) struct Interpreter {
+    shared: Arc<RowTable>,
+    /// A copy of the shared rows, so that only a new instruction takes their lock.
+    pub rows: Vec<Behaviour>,
+    by_pc: FxHashMap<Pc, RowId>,
+}
+
+/// How far the interpreter has come in one wave.
+#[derive(Default)]
+pub(crate) struct Cursor {
+    /// The index of the next trace entry.
+    pub entry: u64,
+    /// When the latest execution ended.
+    pub free: Cycle,
+    /// No execution owns a cycle from here on.
+    limit: Cycle,
+    row: RowId,
+    outstanding: Outstanding,
+    /// When each wait was last attempted.
+    last_attempts: FxHashMap<RowId, Cycle>,
+}
+
+impl Cursor {
+    /// Starts on a wave that lives from `begin` to `end`.
+    pub fn reset(&mut self, begin: Cycle, end: Cycle) {
+        (self.entry, self.free, self.row) = (0, begin, RowId::UNPLACED);
+        self.limit = begin.saturating_add_unsigned(cycles_between(begin, end));
+        self.outstanding.clear();
+        self.last_attempts.clear();
+    }
+}
+
+/// The lists behind a [`Chunk`].
+#[derive(Default)]
+pub(crate) struct Output {
+    pub executions: Vec<Execution>,
+    pub releases: Vec<Release>,
+    /// `None` unless a consumer needs it.
+    pub freed: Option<Vec<Freed>>,
+}
+
+impl Interpreter {
+    pub fn new(shared: Arc<RowTable>) -> Self {
+        let mut rows = Vec::new();
+        shared.copy_new_rows(&mut rows);
+        Self { shared, rows, by_pc: FxHashMap::default() }
+    }
+
+    /// Interprets about the first `count` of `entries` into `out`, and says how many it took.
+    ///
+    /// Unless the wave ends with them, [`LOOKAHEAD`] more entries have to follow those.
+    pub fn interpret(
+        &mut self,
+        wave: &mut Cursor,
+        (entries, count): (&[Instruction], usize),
+        out: &mut Output,
+        context: &Context<'_>,
+    ) -> usize {
+        out.executions.clear();
+        out.releases.clear();
+        out.freed.iter_mut().for_each(Vec::clear);
+        let (mut index, mut free, mut id, limit) = (0, wave.free, wave.row, wave.limit);
+        let issue_slot = issue_slot(context.generation) as Cycle;
+        while index < count {
+            let entry = &entries[index];
+            let expected = self.rows[id.index()].next;
+            id = if self.rows[expected.index()].pc == entry.pc {
+                expected
+            } else {
+                self.turn(id, entry.pc, context)
+            };
+            let row = &self.rows[id.index()];
+            let state = row.states[entry.category as usize % row.states.len()];
+            let mut execution = Execution::new(id, state, times(entries, index, free, limit));
+            if state.uses_unit() {
+                let traced = (entry.duration.max(0) as u32).saturating_sub(entry.stall());
+                (execution.lead_cycles, execution.work_cycles) = match row.pipe_cycles {
+                    None => (0, traced),
+                    Some(PipeCycles::Fixed(cycles)) => (0, cycles.into()),
+                    Some(PipeCycles::TracedAfter(lead)) => {
+                        (lead, traced.saturating_sub(lead.into()))
+                    }
+                    Some(_) => (0, 0),
+                };
+            } else if state == WaveState::OtherWait
+                && entry.category == Category::Immediate
+                && execution.end - execution.attempt > LONGEST_NOP_CYCLES
+            {
+                execution.state = WaveState::Unexplained;
+            }
+            match row.effect {
+                Effect::None
+                    if row.control == Control::Barrier && is_arrival(&entries[index..]) =>
+                {
+                    index += 1;
+                    let [_, attempt, issue, end] = times(entries, index, execution.end, limit);
+                    (execution.end, execution.entries) = (end, 2);
+                    execution.issue += issue - attempt;
+                }
+                Effect::None => {}
+                Effect::Raise { raises, memory, is_load, is_store } => {
+                    execution.loads_in_flight = is_load.then(|| wave.outstanding.loads());
+                    let access = Access {
+                        entry: wave.entry + index as u64,
+                        attempt: entry.time,
+                        stall: entry.stall(),
+                        row: id,
+                        memory,
+                        // The hardware reports a store that it skips as an immediate instruction.
+                        is_store: is_store && entry.category != Category::Immediate,
+                    };
+                    wave.outstanding.raise(raises, access);
+                }
+                Effect::Wait(_) => {
+                    let blocked = (execution.end - execution.attempt - issue_slot).max(0);
+                    execution.blocked_cycles = blocked.try_into().unwrap_or(u32::MAX);
+                    wave.wait(&mut execution, row.effect, (entry, wave.entry + index as u64), out);
+                }
+                Effect::End if index + 1 == entries.len() && wave.outstanding.has_stores() => {
+                    drain(&mut execution, entry, limit);
+                }
+                Effect::End => {}
+            }
+            free = execution.end;
+            out.executions.push(execution);
+            index += 1;
+        }
+        (wave.entry, wave.free, wave.row) = (wave.entry + index as u64, free, id);
+        index
+    }
+
+    /// The row of an instruction other than the one that followed `previous` last time.
+    #[cold]
+    fn turn(&mut self, previous: RowId, pc: Pc, context: &Context<'_>) -> RowId {
+        let id = *self
+            .by_pc
+            .entry(pc)
+            .or_insert_with(|| self.shared.find_or_add(pc, context.code, context.generation));
+        if id.index() >= self.rows.len() {
+            self.shared.copy_new_rows(&mut self.rows);
+        }
+        self.rows[previous.index()].next = id;
+        id
+    }
+}
+
+impl Cursor {
+    /// Executes a wait, whose trace entry is `entry` and has this `index` in the wave.
+    #[inline]
+    fn wait(
+        &mut self,
+        execution: &mut Execution,
+        effect: Effect,
+        (entry, index): (&Instruction, u64),
+        out: &mut Output,
+    ) {
+        let Effect::Wait(limits) = effect else { return };
+        let last_attempt = self.last_attempts.insert(execution.row, execution.attempt);
+        let mut youngest = cause::Youngest::default();
+        self.outstanding.wait(&limits, |counter, accesses| {
+            youngest.consider(accesses);
+            if let Some(freed) = &mut out.freed {
+                let one =
+                    |it: &Access| Freed { wait: index, counter, access: it.entry, row: it.row };
+                freed.extend(accesses.iter().map(one));
+            }
+        });
+        let release = youngest.release(entry, last_attempt, execution.blocked_cycles > 0);
+        execution.state = match release.vector.or(release.other) {
+            Some(slowest) => {
+                execution.release = out.releases.len() as u16;
+                out.releases.push(release);
+                WaveState::waiting_for(slowest.memory)
+            }
+            None if execution.blocked_cycles > 0 => WaveState::Unexplained,
+            None => WaveState::OtherWait,
+        };
+    }
+}
+
+/// The four times of the entry at `index`. It owns the cycles until its end or the next attempt,
+/// whichever is first, but none before `free` or from `limit` on.
+#[inline(always)]
+fn times(entries: &[Instruction], index: usize, free: Cycle, limit: Cycle) -> [Cycle; 4] {
+    let entry = &entries[index];
+    let next = entries.get(index + 1).map_or(limit, |next| next.time.min(limit));
+    let attempt = entry.time.max(free).min(limit);
+    let end = entry.end().min(next).max(attempt);
+    [free, attempt, entry.time.wrapping_add(entry.stall().into()).max(attempt).min(end), end]
+}
+
+/// Whether `entries` begin with the two of a gfx9 barrier: its arrival and its release.
+fn is_arrival(entries: &[Instruction]) -> bool {
+    matches!(entries, [arrival, release, ..] if arrival.pc == release.pc
+        && (arrival.category, release.category) == (Category::Message, Category::Immediate))
+}
+
+/// Gives the `s_endpgm` of a wave that has stores outstanding the cycles in which those drain.
+#[cold]
+fn drain(execution: &mut Execution, entry: &Instruction, wave_end: Cycle) {
+    // A raw gfx9 trace has the drain before `s_endpgm`. AMD's JSON has it within that instruction,
+    // and ends the wave 4 cycles earlier. Both agree on the instruction's issue.
+    let issue = entry.time.saturating_add(entry.stall().into());
+    let drained = if cycles_between(entry.end(), wave_end) > LONGEST_ENDING_CYCLES {
+        wave_end
+    } else if entry.end().saturating_sub(issue) <= 2 * END_ISSUE_CYCLES {
+        issue
+    } else {
+        entry.end().saturating_sub(END_ISSUE_CYCLES)
+    };
+    let (Execution { row, free, end, .. }, drained) = (*execution, drained.min(wave_end));
+    if drained > free {
+        *execution =
+            Execution::new(row, WaveState::StoreDrain, [free, free, drained, end.max(drained)]);
+    }
+}

@@ -1,0 +1,293 @@
+//! Follows waves through the program, and times every edge that may turn out to close a loop.
+//!
+//! Which edges close loops is known only when all waves have been seen. But a header dominates
+//! its loop, so every wave first executes it no later than the instruction that leads back to it.
+//! Timing all edges of that kind gives exact periods in one pass.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use schemars::JsonSchema;
+use serde::Serialize;
+use wavesight_capture::Context;
+use wavesight_isa::Control;
+use wavesight_sqtt::{Cycle, Pc};
+
+use crate::{
+    Behaviour, Chunk, Consumer, Execution, Histogram, InParts, RowId, WaveEnd, WaveStart,
+    cycles_between,
+};
+
+/// From one instruction to another. A wave starts, and a call enters, from [`START`].
+pub(super) type Edge = (RowId, RowId);
+const START: RowId = RowId::UNPLACED;
+
+/// One iteration of a loop in one wave.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Iteration {
+    /// The wave's shader engine.
+    pub engine: u32,
+    /// The attempt of the header that begins the iteration, on that engine's clock.
+    pub begin_cycle: Cycle,
+    /// The next attempt of the header.
+    pub end_cycle: Cycle,
+    /// The wave's compute unit.
+    pub cu: u8,
+    /// Its SIMD.
+    pub simd: u8,
+    /// Its slot.
+    pub slot: u8,
+}
+
+/// The executed control flow. A call is one step of its caller, and the callee has its own start.
+#[derive(Default)]
+pub struct Flow {
+    pub(super) edges: FxHashSet<Edge>,
+    /// From each call to its callees.
+    pub(super) calls: FxHashSet<Edge>,
+    /// The cycles from each call to its return.
+    pub(super) called_cycles: FxHashMap<RowId, u64>,
+    /// For each edge, the cycles since the previous attempt of its target.
+    pub(super) periods: FxHashMap<Edge, Histogram<Iteration>>,
+    pub(super) waves: Vec<FollowedWave>,
+    /// The tables that no wave is using. They also hold the sums of the waves that used them.
+    tables: Vec<Table>,
+}
+
+/// A [`Visit`] for each row. Its counter only grows, so another wave can use it without clearing it.
+#[derive(Default)]
+struct Table {
+    visits: Vec<Visit>,
+    /// How many instructions have had their first execution in some wave.
+    firsts: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Visit {
+    /// The value of [`Table::firsts`] at its first execution in the latest wave that executed it.
+    first: u64,
+    /// The value of that counter at the begin of the latest wave that it is counted for, plus 1.
+    counted: u64,
+    attempt: Cycle,
+    /// The row from which it was last reached. That edge is known.
+    predecessor: Option<RowId>,
+    waves: u64,
+    /// The cycles that it owns, and the idle ones before it.
+    cycles: u64,
+}
+
+/// What is kept of every wave.
+pub(super) struct FollowedWave {
+    pub engine: u32,
+    pub cu: u8,
+    pub workgroup: u8,
+    pub life: Range<Cycle>,
+    /// Its cycles within the scope.
+    pub cycles: u64,
+    /// How many of its periods end with each edge, and their sum.
+    pub periods: Box<[(Edge, (u64, u64))]>,
+}
+
+/// Where one wave is.
+pub struct Position {
+    table: Table,
+    /// The value of [`Table::firsts`] at its begin.
+    base: u64,
+    row: RowId,
+    /// Whether `row` is a call or an indirect jump.
+    jumps: bool,
+    /// Since when it has stayed in the scope.
+    in_scope_since: Cycle,
+    cycles: u64,
+    stack: Vec<Frame>,
+    periods: FxHashMap<Edge, (u64, u64)>,
+    /// Its engine and place.
+    origin: Iteration,
+    workgroup: u8,
+}
+
+struct Frame {
+    caller: RowId,
+    returns_to: Pc,
+    since: Cycle,
+}
+
+impl Consumer for Flow {
+    type Wave = Position;
+
+    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<Position> {
+        let table = start.in_scope.then(|| self.tables.pop().unwrap_or_default())?;
+        let (engine, place) = (context.engine, start.place);
+        Some(Position {
+            base: table.firsts,
+            table,
+            row: START,
+            jumps: false,
+            in_scope_since: Cycle::MAX,
+            cycles: 0,
+            stack: Vec::new(),
+            periods: FxHashMap::default(),
+            origin: Iteration {
+                engine,
+                cu: place.cu,
+                simd: place.simd,
+                slot: place.slot,
+                ..Iteration::default()
+            },
+            workgroup: start.workgroup,
+        })
+    }
+
+    fn chunk(&mut self, at: &mut Position, chunk: &Chunk<'_>) {
+        let mut visits = std::mem::take(&mut at.table.visits);
+        visits.resize(visits.len().max(chunk.rows.len()), Visit::default());
+        let (mut from, mut jumps, mut since, base) = (at.row, at.jumps, at.in_scope_since, at.base);
+        let mut from_first = visits[from.index()].first;
+        for execution in chunk.all.iter().filter(|one| one.row != RowId::UNPLACED) {
+            let row = execution.row;
+            if jumps {
+                from = self.call_or_return(at, (from, since), execution, chunk.rows);
+                from_first = visits[from.index()].first;
+            }
+            let visit = &mut visits[row.index()];
+            if visit.predecessor != Some(from) {
+                visit.predecessor = Some(from);
+                self.connect((from, row));
+            }
+            if visit.counted <= base {
+                if visit.first <= base {
+                    at.table.firsts += 1;
+                    visit.first = at.table.firsts;
+                }
+                visit.counted = base + u64::from(execution.is_hit);
+                visit.waves += u64::from(execution.is_hit);
+            }
+            let previous = std::mem::replace(&mut visit.attempt, execution.attempt);
+            if visit.first <= from_first && previous >= since {
+                self.add_period(at, (from, row), previous..execution.attempt);
+            }
+            visit.cycles += (execution.end - execution.free) as u64;
+            since = if execution.is_hit { since.min(execution.attempt) } else { Cycle::MAX };
+            jumps = matches!(chunk.rows[row.index()].control, Control::Call | Control::Indirect);
+            (from, from_first) = (row, visit.first);
+        }
+        (at.table.visits, at.row, at.jumps, at.in_scope_since) = (visits, from, jumps, since);
+        at.cycles += match chunk.in_scope {
+            [first, .., last] if chunk.is_whole => (last.end - first.free) as u64,
+            part => part.iter().map(|one| (one.end - one.free) as u64).sum(),
+        };
+    }
+
+    fn end(&mut self, mut at: Position, end: &WaveEnd<'_>, _: &Context<'_>) {
+        let (life, tail) = (end.info.span(), cycles_between(end.tail.start, end.tail.end));
+        at.stack.iter().for_each(|frame| self.leave(frame, at.in_scope_since, life.end));
+        if let Some(last) = at.table.visits.get_mut(at.row.index()) {
+            last.cycles += tail;
+        }
+        let (Iteration { engine, cu, .. }, cycles) = (at.origin, at.cycles + tail);
+        let (workgroup, periods) = (at.workgroup, at.periods.into_iter().collect());
+        if cycles > 0 || life.is_empty() {
+            self.waves.push(FollowedWave { engine, cu, workgroup, life, cycles, periods });
+        }
+        self.tables.push(at.table);
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.edges.extend(other.edges);
+        self.calls.extend(other.calls);
+        self.waves.extend(other.waves);
+        for (call, cycles) in other.called_cycles {
+            let ours = self.called_cycles.entry(call).or_default();
+            *ours = ours.saturating_add(cycles);
+        }
+        for (edge, periods) in other.periods {
+            self.periods.entry(edge).or_default().merge(&periods);
+        }
+        for theirs in other.tables {
+            let Some(Table { visits, .. }) = self.tables.first_mut() else {
+                self.tables.push(theirs);
+                continue;
+            };
+            visits.resize(visits.len().max(theirs.visits.len()), Visit::default());
+            for (ours, theirs) in visits.iter_mut().zip(theirs.visits) {
+                (ours.waves, ours.cycles) =
+                    (ours.waves + theirs.waves, ours.cycles + theirs.cycles);
+            }
+        }
+    }
+}
+
+impl InParts for Flow {}
+
+impl Flow {
+    #[cold]
+    fn connect(&mut self, edge: Edge) {
+        self.edges.insert(edge);
+    }
+
+    /// The row that counts as the one before `to`, which a call or an indirect jump at `from` led to.
+    #[cold]
+    fn call_or_return(
+        &mut self,
+        at: &mut Position,
+        (from, in_scope_since): (RowId, Cycle),
+        to: &Execution,
+        rows: &[Behaviour],
+    ) -> RowId {
+        let (source, target) = (&rows[from.index()], rows[to.row.index()].pc);
+        if source.control == Control::Call {
+            at.stack.push(Frame {
+                caller: from,
+                returns_to: source.following_pc(),
+                since: to.free,
+            });
+            self.calls.insert((from, to.row));
+            return START;
+        }
+        let Some(frame) = at.stack.pop_if(|frame| frame.returns_to == target) else { return from };
+        self.leave(&frame, in_scope_since, to.free);
+        frame.caller
+    }
+
+    fn leave(&mut self, frame: &Frame, in_scope_since: Cycle, now: Cycle) {
+        let cycles = self.called_cycles.entry(frame.caller).or_default();
+        *cycles = cycles.saturating_add(cycles_between(frame.since.max(in_scope_since), now));
+    }
+
+    #[inline(never)]
+    fn add_period(&mut self, at: &mut Position, edge: Edge, span: Range<Cycle>) {
+        let cycles = cycles_between(span.start, span.end);
+        let iteration = Iteration { begin_cycle: span.start, end_cycle: span.end, ..at.origin };
+        self.periods.entry(edge).or_default().add(cycles, iteration);
+        let sums = at.periods.entry(edge).or_default();
+        *sums = (sums.0 + 1, sums.1 + cycles);
+    }
+
+    fn sum(&self, row: RowId, field: fn(&Visit) -> u64) -> u64 {
+        self.tables.iter().filter_map(|table| table.visits.get(row.index())).map(field).sum()
+    }
+
+    /// The rows that were executed, some of them twice.
+    pub(super) fn executed(&self) -> impl Iterator<Item = RowId> {
+        self.edges.iter().map(|edge| edge.1)
+    }
+
+    /// How many waves executed `row` within the scope.
+    pub(super) fn waves_at(&self, row: RowId) -> u64 {
+        self.sum(row, |visit| visit.waves)
+    }
+
+    /// The cycles of `row`, the idle ones before it, and those of the functions that it calls.
+    pub(super) fn cycles_with_callees(&self, row: RowId) -> u64 {
+        self.sum(row, |visit| visit.cycles).saturating_add(self.called_cycles(row))
+    }
+
+    pub(super) fn called_cycles(&self, row: RowId) -> u64 {
+        self.called_cycles.get(&row).copied().unwrap_or(0)
+    }
+
+    pub(super) fn wave_cycles(&self) -> u64 {
+        self.waves.iter().map(|wave| wave.cycles).sum()
+    }
+}

@@ -1,0 +1,164 @@
+//! Decodes a run, and routes what it holds to a consumer.
+//!
+//! `router` gives each wave and record its dispatch, `feed` interprets a wave and applies the scope
+//! to it, and `slots` pairs the starts and ends of waves.
+
+mod feed;
+mod router;
+mod slots;
+
+use std::sync::Arc;
+
+use wavesight_capture::{Folded, Run, Selection, TraceOutcome};
+use wavesight_sqtt::{self as sqtt, Occupancy, Progress, Record};
+
+use self::router::Router;
+pub use self::slots::{Ending, SlotWave};
+use crate::program::RowTables;
+use crate::{Consumer, Filter, InParts};
+
+/// The executions of a chunk then fit the first-level cache beside the tables that they index.
+const CHUNK_ENTRIES: usize = 256;
+
+/// What a trace holds besides the instructions of its traced waves.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// A kernel is launched.
+    #[non_exhaustive]
+    Launch {
+        /// What the trace says of that.
+        record: &'a sqtt::Dispatch,
+        /// Whether its dispatch is selected.
+        is_selected: bool,
+    },
+    /// A wave starts, on any compute unit.
+    #[non_exhaustive]
+    Start {
+        /// The wave.
+        wave: &'a SlotWave,
+        /// What the trace says of its start.
+        record: &'a Occupancy,
+        /// What the trace says of its launch.
+        launch: Option<&'a sqtt::Dispatch>,
+    },
+    /// A wave leaves its slot. Each that starts does so exactly once.
+    #[non_exhaustive]
+    End {
+        /// The wave.
+        wave: &'a SlotWave,
+        /// How it does.
+        ending: Ending<'a>,
+    },
+    /// This consumer has had every traced wave that overlaps a span of time.
+    Settled(&'a Progress),
+    /// A record of any other kind. Shader data is only that of the selected dispatches.
+    Other(Record<'a>),
+    /// The trace has no more waves or events.
+    TraceEnd,
+}
+
+impl<'a> Event<'a> {
+    /// The decoder's record behind it, unless that is of a dispatch that is not selected. It is
+    /// for the formats that copy those records.
+    pub fn selected_record(&self) -> Option<Record<'a>> {
+        match *self {
+            Self::Launch { record, is_selected } => is_selected.then_some(Record::Dispatch(record)),
+            Self::Start { wave, record, .. }
+            | Self::End { wave, ending: Ending::Recorded(record) } => {
+                wave.dispatch.map(|_| Record::Occupancy(std::slice::from_ref(record)))
+            }
+            Self::Other(record) => Some(record),
+            Self::End { .. } | Self::Settled(_) | Self::TraceEnd => None,
+        }
+    }
+}
+
+/// One decode of a run.
+pub struct Pass<'a> {
+    run: &'a Run,
+    pub(crate) selection: &'a Selection,
+    pub(crate) tables: Arc<RowTables>,
+    filter: Option<&'a Filter<'a>>,
+    stops_early: bool,
+
+    pub(crate) chunk_entries: usize,
+}
+
+impl<'a> Pass<'a> {
+    /// A pass over all of the dispatches in `selection`, of which nothing is known yet.
+    pub fn first(run: &'a Run, selection: &'a Selection) -> Self {
+        Self {
+            run,
+            selection,
+            tables: Arc::default(),
+            filter: None,
+            stops_early: false,
+            chunk_entries: CHUNK_ENTRIES,
+        }
+    }
+
+    /// A pass over what `filter` takes of `run`. It skips the traces that hold none of that.
+    pub fn second(run: &'a Run, filter: &'a Filter<'a>) -> Self {
+        let tables = Arc::clone(&filter.model.tables);
+        Self { tables, filter: Some(filter), ..Self::first(run, &filter.model.selection) }
+    }
+
+    /// Has a second pass also skip the rest of a trace, once the dispatches or the traced waves
+    /// that it takes have ended. Other waves may then seem to be cut.
+    #[must_use]
+    pub fn stopping_early(self) -> Self {
+        Self { stops_early: true, ..self }
+    }
+
+    /// Decodes on rayon's threads, dividing large traces among them, and merges the consumers.
+    pub fn in_parts<C: InParts>(&self, make: impl Fn() -> C + Sync) -> (C, Vec<TraceOutcome>) {
+        self.run_all(true, make)
+    }
+
+    /// The same, but one consumer gets all of a trace, so threads help only across traces.
+    pub fn in_order<C: Consumer>(&self, make: impl Fn() -> C + Sync) -> (C, Vec<TraceOutcome>) {
+        self.run_all(false, make)
+    }
+
+    /// Decodes one of the [pieces](Run::pieces) of the run on this thread, in an order that never
+    /// varies, with a consumer for each trace.
+    pub fn piece<C: Consumer>(
+        &self,
+        piece: usize,
+        make: impl Fn() -> C + Sync,
+    ) -> Vec<(C, TraceOutcome)> {
+        let routers =
+            self.run.fold_piece(piece, &|engine| self.reach(engine), || Router::new(self, make()));
+        routers.into_iter().map(|(router, outcome)| (router.consumer, outcome)).collect()
+    }
+
+    fn run_all<C: Consumer>(
+        &self,
+        in_parts: bool,
+        make: impl Fn() -> C + Sync,
+    ) -> (C, Vec<TraceOutcome>) {
+        let reach = |engine| self.reach(engine);
+        let Folded { fold, traces, .. } =
+            self.run.fold_within(&reach, in_parts, || Router::new(self, make()));
+        (fold.consumer, traces)
+    }
+
+    /// Whether it takes every dispatch of the run, at least in part.
+    fn takes_whole_run(&self) -> bool {
+        self.selection.takes_whole_runs() && self.filter.is_none_or(Filter::takes_every_dispatch)
+    }
+
+    /// How many bytes of the trace of `engine` it needs, if any.
+    fn reach(&self, engine: u32) -> Option<u64> {
+        let Some(filter) = self.filter else { return Some(u64::MAX) };
+        if !self.stops_early || (filter.scope.takes_whole_dispatches() && self.takes_whole_run()) {
+            return filter.takes_engine(engine).then_some(u64::MAX);
+        }
+        let (scope, traced) = (filter.scope, filter.span_on(engine).map(|span| span.end));
+        let untraced = filter.dispatch_span_on(engine).filter(|_| scope.waves.is_empty());
+        let untraced = untraced.map(|span| span.end.min(scope.window().end));
+        let until = traced.max(untraced).filter(|_| filter.takes_engine(engine))?;
+        Some(filter.model.bytes_until(engine, until))
+    }
+}

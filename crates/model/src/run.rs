@@ -1,0 +1,299 @@
+//! What a first pass over a run gives: its dispatches, each with its program, waves and time.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use wavesight_capture::{Context, DispatchKey, Run, Selection, Sources, Totals, TraceOutcome};
+use wavesight_isa::Gpu;
+use wavesight_sqtt::{Cycle, Generation};
+
+use crate::interpret::PureAges;
+use crate::program::RowTables;
+use crate::scope::hull;
+use crate::time::{Spans, Timing};
+use crate::{
+    Chunk, Clock, Condition, Consumer, Event, Flow, InParts, Launch, LoopTimes, Measured, Needs,
+    Pass, PerDispatch, Program, RowId, UsualAges, WaveCounts, WaveEnd, WaveInfo, WaveStart,
+    WaveTable, cycles_between,
+};
+
+/// The selected dispatches of one run.
+pub struct RunModel {
+    /// Each one that ran a wave on a traced engine, in the order of launch.
+    pub dispatches: Vec<Dispatch>,
+    /// The shader clock, if the real-time records fix its frequency.
+    pub clock: Option<Clock>,
+    /// How each trace ended.
+    pub traces: Vec<TraceOutcome>,
+    pub(crate) selection: Selection,
+    pub(crate) tables: Arc<RowTables>,
+    timing: Timing,
+    milestones: Milestones,
+}
+
+/// One dispatch, over all of its shader engines.
+#[non_exhaustive]
+pub struct Dispatch {
+    /// What identifies it within its run.
+    pub key: DispatchKey,
+    /// Its number, as `--dispatch` takes it.
+    pub number: String,
+    /// The kernel's demangled name, or its address if it has none.
+    pub kernel: String,
+    /// The GPU, such as `gfx950`; without a code object only the generation, such as `gfx9`.
+    pub target: String,
+    /// What is known of that GPU.
+    pub gpu: Gpu,
+    /// What its measured waves executed.
+    pub program: Program,
+    /// Its traced waves that have instructions.
+    pub waves: WaveTable,
+    /// All waves of the traced compute units.
+    pub counts: WaveCounts,
+    /// The waves on any compute unit of the traced engines.
+    pub launched_waves: u64,
+    /// The trace entries of its waves.
+    pub entries: u64,
+    /// Those that have no PC.
+    pub unplaced_entries: u64,
+    /// Its one launch, or all those that it pools.
+    pub launches: Vec<Launch>,
+    /// For each engine, from its first wave on any compute unit to its last.
+    pub spans: BTreeMap<u32, Range<Cycle>>,
+    /// The times of its loops.
+    pub loop_times: LoopTimes,
+    /// What decides the causes of its waits.
+    pub usual_ages: UsualAges,
+    /// Where a `ui_output` folder lacks wave files, the totals of all waves from its listing, and
+    /// the sum of the lives of those waves.
+    pub recorded_totals: Option<(Vec<(RowId, Totals)>, u64)>,
+}
+
+/// The consumer behind a [`RunModel`].
+pub type Reader = (RunReader, PerDispatch<(Census, Measured<(Flow, Ages)>)>);
+
+/// For each engine, times before which every wave has ended, each with the bytes read by then.
+type Milestones = BTreeMap<u32, Vec<(Cycle, u64)>>;
+
+/// The part of a [`Reader`] that looks at every launch, selected or not.
+#[derive(Default)]
+pub struct RunReader {
+    spans: Spans,
+    milestones: Milestones,
+}
+
+impl Consumer for RunReader {
+    type Wave = DispatchKey;
+
+    fn needs(&self) -> Needs {
+        Needs::ENTRIES
+    }
+
+    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<DispatchKey> {
+        self.spans.begin(start, context)
+    }
+
+    fn end(&mut self, wave: DispatchKey, end: &WaveEnd<'_>, context: &Context<'_>) {
+        self.spans.end(wave, end, context);
+    }
+
+    fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
+        self.spans.event(event, context);
+        if let Event::Settled(progress) = event
+            && !progress.settled.is_empty()
+        {
+            self.milestones
+                .entry(context.engine)
+                .or_default()
+                .push((progress.settled.end, progress.bytes.end));
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.spans.merge(other.spans);
+        for (engine, theirs) in other.milestones {
+            self.milestones.entry(engine).or_default().extend(theirs);
+        }
+    }
+}
+
+impl InParts for RunReader {}
+
+/// The part of a [`Reader`] that lists the waves of one dispatch.
+#[derive(Default)]
+pub struct Census {
+    waves: Vec<WaveInfo>,
+    counts: WaveCounts,
+    launched: u64,
+    unplaced_entries: u64,
+    generation: Option<Generation>,
+    spans: BTreeMap<u32, Range<Cycle>>,
+}
+
+impl Census {
+    fn cover(&mut self, engine: u32, more: Range<Cycle>) {
+        let span = self.spans.entry(engine).or_insert(more.clone());
+        *span = hull(span.clone(), more);
+    }
+}
+
+impl Consumer for Census {
+    type Wave = ();
+
+    fn needs(&self) -> Needs {
+        Needs::ENTRIES
+    }
+
+    fn begin(&mut self, _: &WaveStart, _: &Context<'_>) -> Option<()> {
+        Some(())
+    }
+
+    fn end(&mut self, (): (), end: &WaveEnd<'_>, context: &Context<'_>) {
+        self.waves.extend((end.info.entries > 0).then_some(end.info));
+        self.counts.add(end.info.status);
+        self.unplaced_entries += end.unplaced_entries;
+        self.generation = Some(context.generation);
+        self.cover(context.engine, end.info.span());
+    }
+
+    fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
+        let time = match event {
+            Event::Start { record, .. } => Some(record.time),
+            Event::End { ending, .. } => ending.time(),
+            _ => None,
+        };
+        if let Some(time) = time {
+            self.launched += u64::from(matches!(event, Event::Start { .. }));
+            self.generation = Some(context.generation);
+            self.cover(context.engine, time..time);
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.waves.extend(other.waves);
+        self.counts += other.counts;
+        self.launched += other.launched;
+        self.unplaced_entries += other.unplaced_entries;
+        self.generation = self.generation.max(other.generation);
+        other.spans.into_iter().for_each(|(engine, span)| self.cover(engine, span));
+    }
+}
+
+impl InParts for Census {}
+
+/// The part of a [`Reader`] that finds the [`UsualAges`] of one dispatch.
+#[derive(Default)]
+pub struct Ages(PureAges);
+
+impl Consumer for Ages {
+    type Wave = ();
+
+    fn begin(&mut self, _: &WaveStart, _: &Context<'_>) -> Option<()> {
+        Some(())
+    }
+
+    fn chunk(&mut self, (): &mut (), chunk: &Chunk<'_>) {
+        chunk.releases.iter().for_each(|release| self.0.add(release));
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.0.merge(&other.0);
+    }
+}
+
+impl InParts for Ages {}
+
+impl RunModel {
+    /// The model of `run`, from what the first `pass` over it gave.
+    ///
+    /// `conditions` says which engines' starts and ends of waves cannot be trusted.
+    pub fn new<'a>(
+        (run, pass): (&'a Run, &Pass<'_>),
+        ((reader, dispatches), traces): (Reader, Vec<TraceOutcome>),
+        conditions: BTreeMap<u32, Condition>,
+        sources: &mut Sources<'a>,
+    ) -> Self {
+        let (code, selection) = (run.code(), pass.selection);
+        let timing = Timing::new(reader.spans, conditions, traces.len());
+        let mut launches = BTreeMap::<_, Vec<_>>::new();
+        for launch in timing.launches() {
+            let key = selection.key(launch.key.ordinal(), launch.key.entry, code);
+            key.into_iter().for_each(|key| launches.entry(key).or_default().push(launch));
+        }
+        let unread = Vec::from_iter(traces.iter().flat_map(|trace| &trace.unread_waves));
+        let totals = (!unread.is_empty() && !timing.has_several_dispatches)
+            .then(|| run.recorded_totals())
+            .flatten();
+
+        let dispatches = dispatches.0.into_iter().map(|(key, (census, measured))| {
+            let Census { waves, mut counts, .. } = census;
+            let generation = census.generation.unwrap_or(Generation::Gfx9);
+            let (flow, ages) = measured.into_inner().unwrap_or_default();
+            let (table, waves) = (pass.tables.of_kernel(key.entry), WaveTable::new(waves));
+            let mut entries = waves.all().iter().map(|wave| wave.entries).sum();
+            let recorded_totals = totals.as_ref().map(|totals| {
+                let row = |pc| table.find_or_add(pc, code, generation);
+                let rows =
+                    Vec::from_iter(totals.rows.iter().map(|&(pc, totals)| (row(pc), totals)));
+                entries = rows
+                    .iter()
+                    .map(|row| row.1.hits)
+                    .fold(census.unplaced_entries, u64::saturating_add);
+                counts.unread = unread.len() as u64;
+                let lives = unread.iter().map(|life| cycles_between(life.start, life.end));
+                (rows, lives.chain(waves.measured().iter().map(WaveInfo::life)).sum())
+            });
+            let recorded_rows = recorded_totals.iter().flat_map(|(rows, _)| rows).map(|row| row.0);
+            let program = Program::new(table, (&flow, recorded_rows), code, sources);
+            let target = code.target_name(key.entry).map(String::from);
+            Dispatch {
+                key,
+                number: selection.label(key, run, timing.needs_own_number(key)),
+                kernel: code.kernel_name(key.entry),
+                gpu: Gpu::new(generation, target.as_deref()),
+                target: target.unwrap_or_else(|| generation.to_string()),
+                loop_times: LoopTimes::of(flow, &program),
+                program,
+                waves,
+                counts,
+                launched_waves: census.launched,
+                entries,
+                unplaced_entries: census.unplaced_entries,
+                launches: launches.remove(&key).unwrap_or_default(),
+                spans: census.spans,
+                usual_ages: ages.0.usual(),
+                recorded_totals,
+            }
+        });
+        let (dispatches, tables) = (dispatches.collect(), Arc::clone(&pass.tables));
+        let (clock, milestones) = (timing.clock(), reader.milestones);
+        Self { dispatches, clock, traces, selection: selection.clone(), tables, timing, milestones }
+    }
+
+    /// The dispatch `key`, if it is one of them.
+    pub fn dispatch(&self, key: DispatchKey) -> Option<&Dispatch> {
+        Some(&self.dispatches[self.dispatches.binary_search_by_key(&key, |one| one.key).ok()?])
+    }
+
+    /// Whether its run holds more than one dispatch, selected or not.
+    pub fn has_several_dispatches(&self) -> bool {
+        self.timing.has_several_dispatches
+    }
+
+    /// The cycle up to which the waves that trace number `trace` leaves running are known to have run.
+    pub fn running_until(&self, trace: usize) -> Option<Cycle> {
+        self.timing.running_until(trace)
+    }
+
+    /// How many bytes of the trace of `engine` hold every wave that ends by `time`.
+    pub(crate) fn bytes_until(&self, engine: u32, time: Cycle) -> u64 {
+        // The clock of a damaged trace can go back.
+        let all = self
+            .milestones
+            .get(&engine)
+            .filter(|_| self.timing.condition(engine) != Condition::Unreliable);
+        let later = all.into_iter().flatten().filter(|(settled, _)| *settled > time);
+        later.map(|&(_, bytes)| bytes).min().unwrap_or(u64::MAX)
+    }
+}

@@ -1,0 +1,115 @@
+//! The first pass over a capture, and what is kept of it.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rayon::prelude::*;
+use wavesight_analysis::check::Health;
+use wavesight_analysis::{AnalysisOptions, DispatchSummary, RunAnalysis};
+use wavesight_capture::{Capture, Selection, Sources};
+
+/// The analyses of runs stay in memory up to about this many bytes. In a sweep with more, the
+/// cheapest runs are decoded again when they are asked about.
+const KEPT_BYTES: usize = 128 << 20;
+/// About what the analysis holds for one instruction of a dispatch, and for one wave.
+const ROW_BYTES: usize = 1500;
+const WAVE_BYTES: usize = 100;
+
+/// The selected dispatches of a capture.
+pub struct Survey {
+    /// Whether the capture can be trusted.
+    pub health: Health,
+    /// Each dispatch that ran a wave on a traced engine, by process and then launch.
+    pub dispatches: Vec<DispatchSummary>,
+    /// For each of them, the index of its run in the capture, and its own in that run.
+    places: Vec<(usize, usize)>,
+    kept: Cache,
+}
+
+/// Analyses with their run's index and their size, the first to be dropped last.
+#[derive(Default)]
+struct Cache(Mutex<Vec<Kept>>);
+
+struct Kept {
+    run: usize,
+    weight: (u64, u64),
+    bytes: usize,
+    analysis: Arc<RunAnalysis>,
+}
+
+impl Cache {
+    fn lock(&self) -> MutexGuard<'_, Vec<Kept>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Keeps `analysis` before all those of a lesser `weight`, and drops what no longer fits.
+    fn add(&self, run: usize, weight: (u64, u64), analysis: &Arc<RunAnalysis>) {
+        let dispatches = analysis.model.dispatches.iter();
+        let bytes = dispatches
+            .map(|it| ROW_BYTES * (it.program.rows().len() + 1) + WAVE_BYTES * it.waves.all().len())
+            .sum();
+        let mut all = self.lock();
+        let position = all.partition_point(|kept| kept.weight > weight);
+        all.insert(position, Kept { run, weight, bytes, analysis: Arc::clone(analysis) });
+        let totals = all.iter().scan(0, |total, kept| {
+            *total += kept.bytes;
+            Some(*total)
+        });
+        let fitting = totals.take_while(|&total| total <= KEPT_BYTES).count();
+        all.truncate(fitting.max(1));
+    }
+}
+
+impl Survey {
+    pub(crate) fn of(capture: &Capture, selection: &Selection, options: &AnalysisOptions) -> Self {
+        let kept = Cache::default();
+        let runs =
+            capture.runs().par_iter().enumerate().filter(|(_, run)| selection.may_include(run));
+        let each = runs.map_init(Sources::default, |sources, (index, run)| {
+            let analysis = Arc::new(RunAnalysis::of(run, selection, options, sources)?);
+            let summaries = analysis.dispatches.iter().map(|one| one.summary.clone());
+            let listed =
+                Vec::from_iter(summaries.enumerate().map(|(own, summary)| (summary, (index, own))));
+            kept.add(
+                index,
+                listed.iter().map(|(summary, _)| summary.weight()).max().unwrap_or_default(),
+                &analysis,
+            );
+            Some((analysis.health.clone(), listed))
+        });
+        let (verdicts, listed): (Vec<_>, Vec<_>) = each.flatten_iter().unzip();
+        let (dispatches, places) = listed.into_iter().flatten().unzip();
+        Self { health: Health::of(capture, verdicts), dispatches, places, kept }
+    }
+
+    /// The index in the capture of the run of dispatch number `nth`.
+    pub fn run_of(&self, nth: usize) -> usize {
+        self.places[nth].0
+    }
+
+    /// The dispatch that commands show if they show one: that with the most wave time.
+    pub fn costliest(&self) -> Option<usize> {
+        Some(self.dispatches.iter().enumerate().rev().max_by_key(|(_, one)| one.weight())?.0)
+    }
+
+    /// The analysis of the run of dispatch number `nth`, and the index of that dispatch in it. If
+    /// it was not kept, it comes from `analyse`.
+    pub(crate) fn analysis(
+        &self,
+        nth: usize,
+        analyse: impl FnOnce() -> Option<RunAnalysis>,
+    ) -> Option<(Arc<RunAnalysis>, usize)> {
+        let (run, own) = self.places[nth];
+        let kept = self
+            .kept
+            .lock()
+            .iter()
+            .find(|kept| kept.run == run)
+            .map(|kept| Arc::clone(&kept.analysis));
+        let analysis = kept.or_else(|| {
+            let analysis = Arc::new(analyse()?);
+            self.kept.add(run, (u64::MAX, u64::MAX), &analysis);
+            Some(analysis)
+        })?;
+        (own < analysis.dispatches.len()).then_some((analysis, own))
+    }
+}
