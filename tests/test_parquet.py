@@ -298,3 +298,56 @@ def test_the_json_of_rocprof_v2_gains_no_stalls_by_being_exported(tmp_path):
     assert dataset(tmp_path / "out")("""
         SELECT count(DISTINCT capture), count(stall_cycles), sum(latency_cycles) > 0 FROM code
         """) == [(2, 0, True)]
+
+
+@pytest.mark.parametrize("scope", [(), ("--iterations", "2-3"), ("--cycles",)])
+@pytest.mark.parametrize(
+    "capture",
+    [
+        pytest.param(EXAMPLE, id="example"),
+        real("gfx950-mxfp4-m128-v0"),
+        real("gfx1200-r_2_8_16_4_4_16_4-5bc7f1"),
+    ],
+)
+def test_sql_gives_the_hotspots_waits_and_loops_of_the_report(capture, scope, tmp_path):
+    if "--cycles" in scope:
+        [wave, *_] = json.loads(run("annotate", capture, "--list-waves", "--json").stdout)["waves"]
+        scope = "--cycles", f"{wave['begin_cycle'] + 1001}-{wave['begin_cycle'] + 7000}"
+    export(capture, tmp_path, *scope)
+    query = dataset(tmp_path)
+    printed = run("report", capture, "--json", "--top", 100_000, *scope).stdout
+    [report] = json.loads(printed)["dispatches"]
+    hotspots = {one["address"]: one["cycles"] for one in report["hotspots"] if one["cycles"]}
+    assert len(hotspots) > 5
+    assert hotspots == dict(
+        query("""
+        SELECT elf_address, sum(owned_cycles) AS cycles
+        FROM instructions JOIN code USING (run_id, code_object, address)
+        GROUP BY ALL HAVING cycles > 0""")
+    )
+    waits = [(one["wait"]["address"], one["cycles"], one["hits"]) for one in report["waits"]]
+    assert waits
+    assert sorted(waits) == query("""
+        SELECT elf_address, cycles, waits.hits
+        FROM waits JOIN code USING (run_id, code_object, address) ORDER BY ALL""")
+    loops = [(one["header"], one["iterations"], one["cycles"]) for one in report["loops"]]
+    assert sorted(loops) == query("""
+        SELECT elf_address, iterations, cycles FROM loops JOIN code ON header = address ORDER BY ALL
+        """)
+
+
+def test_waves_and_iterations_have_the_numbers_of_annotate(tmp_path):
+    capture = copy_example(tmp_path / "trace", engines=2)
+    export(capture, tmp_path / "out")
+    query = dataset(tmp_path / "out")
+    waves = json.loads(run("annotate", capture, "--list-waves", "--json").stdout)["waves"]
+    names = ["number", "engine", "simd", "slot", "begin_cycle"]
+    assert len(waves) == 16
+    assert query("SELECT wave_number, engine, simd, slot, begin_cycle FROM waves ORDER BY 1") == [
+        tuple(wave[name] for name in names) for wave in waves
+    ]
+    part = json.loads(run("annotate", capture, "--json", "--wave", 10, "--iterations", 5).stdout)
+    assert query("""
+        SELECT address, sum(owned_cycles) FROM instructions JOIN waves USING (dispatch_id, wave)
+        WHERE wave_number = 10 AND iteration = 5 GROUP BY ALL ORDER BY ALL
+        """) == [(one["address"], one["cycles"]) for one in part["instructions"] if one["hits"]]

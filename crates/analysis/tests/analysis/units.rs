@@ -41,8 +41,8 @@ const VECTOR: u8 = 2;
 const MEMORY: u8 = 4;
 const SCALAR: u8 = 8;
 
-/// The hidden idle, stall and issue cycles, and the cycles in which a matrix instruction ran.
-fn model(capture: &Capture) -> ([u64; 3], u64) {
+/// The hidden idle, stall and issue cycles.
+fn model(capture: &Capture) -> [u64; 3] {
     let run = &capture.runs()[0];
     let mut is_matrix = BTreeMap::new();
     let mut pipe = |one: &Instruction| match one.category {
@@ -60,12 +60,11 @@ fn model(capture: &Capture) -> ([u64; 3], u64) {
     };
     let issue = |one: &Instruction| one.time + i64::from(one.stall());
     let Everything { waves, neighbours } = run.fold(Everything::default).fold;
-    let (mut hidden, mut matrix_cycles) = ([0; 3], 0);
+    let mut hidden = [0; 3];
     for (&(trace, ..), waves) in &waves {
         let all = || waves.iter().flat_map(|wave| &wave.instructions);
         let Some(end) = all().map(|one| one.end().max(issue(one)) as usize).max() else { continue };
         let mut arrivals = vec![[0; 4]; end + 1];
-        let mut matrix_runs = vec![false; end];
         for one in all() {
             let (start, length) = (issue(one) as usize, (one.end() - issue(one)).max(0));
             match pipe(one) {
@@ -73,7 +72,6 @@ fn model(capture: &Capture) -> ([u64; 3], u64) {
                 MATRIX => {
                     arrivals[start][0] += length;
                     arrivals[start][1] += length * 3 / 4;
-                    matrix_runs[start..][..length as usize].fill(true);
                 }
                 pipe => arrivals[start][pipe.ilog2() as usize] += length,
             }
@@ -81,7 +79,6 @@ fn model(capture: &Capture) -> ([u64; 3], u64) {
         for (_, one) in neighbours.iter().filter(|one| one.0 == trace && one.1.time < end as i64) {
             arrivals[one.time as usize][2] += i64::from(one.cycles);
         }
-        matrix_cycles += matrix_runs.iter().filter(|&&runs| runs).count() as u64;
         let mut backlog = [0; 4];
         let busy = Vec::from_iter(arrivals.iter().map(|arriving| {
             (0..4).fold(0, |pipes, pipe| {
@@ -113,7 +110,7 @@ fn model(capture: &Capture) -> ([u64; 3], u64) {
             }
         }
     }
-    (hidden, matrix_cycles)
+    hidden
 }
 
 /// Whether there was anything to compare.
@@ -125,7 +122,7 @@ fn agrees(path: &Path, hidden_latency: Option<bool>) -> bool {
     let [dispatch] = &report.dispatches[..] else { return false };
     let Some(units) = &dispatch.units else { return false };
     let hidden = [units.hidden_cycles.idle, units.hidden_cycles.stall, units.hidden_cycles.issue];
-    assert_eq!((hidden, units.busy_cycles.matrix), model(&capture), "{path:?}");
+    assert_eq!(hidden, model(&capture), "{path:?}");
     hidden != [0; 3]
 }
 

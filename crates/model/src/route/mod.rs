@@ -81,8 +81,7 @@ pub struct Pass<'a> {
     pub(crate) tables: Arc<RowTables>,
     filter: Option<&'a Filter<'a>>,
     stops_early: bool,
-
-    pub(crate) chunk_entries: usize,
+    chunk_entries: usize,
 }
 
 impl<'a> Pass<'a> {
@@ -162,3 +161,6 @@ impl<'a> Pass<'a> {
         Some(filter.model.bytes_until(engine, until))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from wavesight._capture import Scope
 
 TableName: TypeAlias = Literal[
-    "dispatches", "waves", "instructions", "code", "occupancy", "counters"
+    "dispatches", "waves", "instructions", "code", "occupancy", "counters", "waits", "loops"
 ]
 
 

@@ -152,5 +152,7 @@ fn absurd_times_cost_neither_work_nor_the_sums() {
             lines.map(|(line, time)| Step { line, time, stall: 1 << 23, duration: 1 << 30 });
         script.waves.push(Played { simd: 0, begin, end, steps: steps.collect() });
     }
-    assert_eq!(script.report().costs.matrix.unwrap().instructions, 32);
+    let costs = dispatches(script.write().path()).remove(0).costs;
+    assert_sums(&costs);
+    assert_eq!(costs.matrix.unwrap().instructions, 32);
 }

@@ -18,10 +18,12 @@ mod neighbours;
 #[cfg(unix)]
 mod packed;
 mod pairing;
+mod passes;
 mod process;
 mod real;
 mod remedies;
 mod rgp;
+mod scopes;
 mod timing;
 mod tokens;
 mod tutorial;

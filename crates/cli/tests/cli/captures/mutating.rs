@@ -53,7 +53,7 @@ fn read_everything(folder: &Path) {
     (part.iterations, part.cycles) = (Some(2..=3), Some(1500..=4000));
     Report::within(&capture, &part, &everything, 3);
     let query = wavesight_query::Query::new(&capture, Default::default());
-    assert!(query.annotate(&timeline).is_ok() || health.waves_by_status.complete == 0);
+    assert!(query.annotate(&timeline).is_ok() || !health.sound);
     for pair in query.compare(&query, 3).0.dispatches {
         assert!(pair.instructions.is_empty() && pair.lines.is_empty(), "{pair:?}");
     }

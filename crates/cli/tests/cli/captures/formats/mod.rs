@@ -136,8 +136,8 @@ fn listed_waves(index: &Value) -> Vec<(usize, &Value)> {
 #[test]
 fn an_option_of_another_format_is_wrong_usage() {
     let lab = Lab::new();
-    let printed = lab.export_as("ui", 2, &[".", "-o", "out", "--wave", "1"]);
-    assert_mentions(printed.err, &["--wave needs --format perfetto"]);
+    let printed = lab.export_as("ui", 2, &[".", "-o", "out", "--max-events", "1"]);
+    assert_mentions(printed.err, &["--max-events needs --format perfetto"]);
 }
 
 #[test]

@@ -177,6 +177,7 @@ fn the_library_keeps_the_rule_too() {
     let lab = Lab::new();
     lab.record("run", &kernel("gemm"));
     lab.export_as("ui", 0, &["run", "-o", "far/out"]);
+    lab.remove(format!("far/out/{CSV}"));
     lab.edit(format!("run/{TRACE}"), |trace| trace.truncate(trace.len() / 2));
     let capture = Capture::open(&[lab.path("run")], &Options::default()).unwrap();
     let (all, outputs) = (Default::default(), Outputs::new(&lab.path("far/out"), true));

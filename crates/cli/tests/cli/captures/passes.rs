@@ -1,0 +1,112 @@
+//! How often each question and export decodes a trace.
+
+use wavesight_analysis::{AnalysisOptions, annotate};
+use wavesight_capture::{Capture, Options, Sources};
+use wavesight_export::tables::Tables;
+use wavesight_export::{Outputs, cut, perfetto, stats_csv, ui};
+use wavesight_model::{LoopChoice, Scope, WaveChoice};
+use wavesight_query::Query;
+use wavesight_view::{Subject, Viewer, html};
+
+use super::*;
+
+/// Two engines, each with many short waves.
+fn lab() -> Lab {
+    let lab = Lab::new();
+    let folder = CaptureFolder { engines: 2, ..lab.folder("run") };
+    record(&folder, &TiledLoop { iterations: 100, workgroups: 60, ..kernel("gemm") }, |_| {});
+    lab
+}
+
+/// The bytes that `work` decodes, over those of the traces.
+fn passes(lab: &Lab, work: impl FnOnce(&Capture, &Outputs)) -> f64 {
+    let capture = Capture::open(&[lab.path("run")], &Options::default()).unwrap();
+    work(&capture, &Outputs::new(&lab.path("out"), false));
+    let run = &capture.runs()[0];
+    run.decoded_bytes() as f64 / run.traces().iter().map(|trace| trace.size()).sum::<u64>() as f64
+}
+
+/// The passes of every command within `scope`.
+fn passes_of_each(lab: &Lab, scope: &Scope) -> Vec<(&'static str, f64)> {
+    let annotate = |capture: &Capture, timeline| {
+        let mut options = annotate::Options::default();
+        (options.timeline, options.list_waves) = (timeline, true);
+        Query::new(capture, scope.clone()).annotate(&options).unwrap();
+    };
+    let commands: [(_, &dyn Fn(&Capture, &Outputs)); _] = [
+        ("report", &|capture, _| {
+            let mut options = AnalysisOptions::default();
+            options.hidden_latency = Some(true);
+            Query::with_options(capture, scope.clone(), options).report(5).unwrap();
+        }),
+        ("check", &|capture, _| drop(Query::new(capture, scope.clone()).check(true).unwrap())),
+        ("annotate", &|capture, _| annotate(capture, false)),
+        ("diff", &|capture, _| {
+            let other = Capture::open(&[lab.path("run")], &Options::default()).unwrap();
+            let [before, after] = [capture, &other].map(|side| Query::new(side, scope.clone()));
+            before.diff(&after, ["a", "b"], 5).unwrap();
+        }),
+        ("stats-csv", &|capture, _| {
+            let stats =
+                stats_csv::Stats::within(&capture.runs()[0], scope, &mut Sources::default());
+            stats.unwrap().unwrap();
+        }),
+        ("cut", &|capture, outputs| {
+            let found = cut::Excerpt::find(&capture.runs()[0], scope, &mut Sources::default());
+            found.unwrap().unwrap().0[0].stage(outputs).unwrap();
+        }),
+        ("timeline", &|capture, _| annotate(capture, true)),
+        ("ui", &|capture, outputs| {
+            let sources = &mut Sources::default();
+            let (folder, _) =
+                ui::UiOutput::of(&capture.runs()[0], scope, sources).unwrap().unwrap();
+            folder.stage(outputs, Path::new(""), &ui::Options::default(), sources).unwrap();
+        }),
+        ("perfetto", &|capture, outputs| {
+            let timeline =
+                perfetto::Timeline::of(&capture.runs()[0], scope, &mut Sources::default());
+            timeline.unwrap().unwrap().0.stage(outputs, Path::new("t"), &[], u64::MAX).unwrap();
+        }),
+        ("parquet", &|capture, outputs| {
+            Tables::within(capture, scope).write_parquet(outputs).unwrap();
+        }),
+        ("html", &|capture, _| {
+            let mut subject = Subject::new("run", capture);
+            subject.scope = scope.clone();
+            html::page(&Viewer::new(subject), scope).unwrap();
+        }),
+    ];
+    commands.into_iter().map(|(name, work)| (name, passes(lab, work))).collect()
+}
+
+#[test]
+fn whole_dispatches_take_one_pass_and_timelines_two() {
+    for (name, passes) in passes_of_each(&lab(), &Scope::default()) {
+        let is_once = ["report", "check", "annotate", "diff", "stats-csv", "cut"].contains(&name);
+        assert!(
+            if is_once { passes == 1.0 } else { passes > 1.0 && passes <= 2.0 },
+            "{name}: {passes}"
+        );
+    }
+}
+
+#[test]
+fn no_scope_takes_a_third_pass() {
+    let mut scope = Scope::default();
+    (scope.waves, scope.r#loop) = (vec![WaveChoice::Slowest], Some(LoopChoice::Main));
+    scope.iterations = Some(2..=3);
+    for (name, passes) in passes_of_each(&lab(), &scope) {
+        assert!(passes <= 2.0, "{name}: {passes}");
+    }
+}
+
+#[test]
+fn the_second_pass_skips_other_engines_and_what_follows_the_scope() {
+    let (lab, mut scope) = (lab(), Scope::default());
+    scope.waves = vec![WaveChoice::Numbers(1..=1)];
+    for (name, passes) in passes_of_each(&lab, &scope) {
+        // These also hold the starts and ends of the other waves of that engine.
+        let most = if ["ui", "parquet", "html"].contains(&name) { 1.55 } else { 1.25 };
+        assert!(passes < most, "{name}: {passes}");
+    }
+}
