@@ -42,7 +42,7 @@ impl Costs {
     /// Each ranked list keeps its first `top` rows.
     pub(crate) fn of(profile: &Profile, top: usize) -> Self {
         let hotspots = profile.rows.iter().take(top).map(|row| InstructionCost {
-            spot: Arc::clone(&row.spot),
+            instruction: Arc::clone(&row.instruction),
             hits: row.hits,
             cycles: row.cycles,
             stall_cycles: row.stall_cycles,
@@ -87,12 +87,12 @@ impl Costs {
 pub struct InstructionCost {
     /// Which instruction it is.
     #[serde(flatten)]
-    pub spot: Arc<InstructionRef>,
+    pub instruction: Arc<InstructionRef>,
     /// Its executions.
     pub hits: u64,
     /// The cycles that it owns.
     pub cycles: u64,
-    /// Those before its issue.
+    /// The part of `cycles` before its issue.
     pub stall_cycles: u64,
     /// The cycles between the previous instruction and this one, which neither owns.
     pub idle_cycles: u64,

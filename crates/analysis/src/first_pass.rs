@@ -35,7 +35,7 @@ impl<C: Consumer> FirstPass<C> {
         Self::new((run, selection), &pass, pass.in_parts(|| (Default::default(), make())), sources)
     }
 
-    /// The same for a consumer that needs each trace whole.
+    /// Like [`in_parts`](Self::in_parts), for a consumer that needs each trace whole.
     pub fn in_order<'a>(
         run: &'a Run,
         selection: &Selection,

@@ -47,7 +47,7 @@ pub use costs::{Costs, InstructionCost};
 pub use findings::{Finding, Pattern, words};
 pub use first_pass::FirstPass;
 pub use loops::{Loop, Periods, Phases};
-pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources, SIMDS};
+pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources};
 pub use pipe::{Coincidence, Entry, Ledger, Pipe};
 pub use profile::{CostSummer, Profile, Profiler, RowCost, SummedWave};
 pub use report::{DispatchReport, Report};

@@ -43,7 +43,7 @@ pub struct Loop {
     pub split_cycles: Split,
     /// Its own executed instructions; divide by `iterations` for one iteration.
     pub instructions: u64,
-    /// Those that use a unit, by unit. The rest are waits, barriers and no-ops.
+    /// The `instructions` that use a unit, by unit. The rest are waits, barriers and no-ops.
     pub instruction_mix: ByUnit,
     /// The fraction of the waves' time in the loop during which their SIMD's pipe was busy.
     pub pipe_utilisation: f64,

@@ -84,8 +84,8 @@ impl Report {
         Self::within(capture, &Scope::of(selection.clone()), &AnalysisOptions::default(), top).0
     }
 
-    /// The same for any `scope`, for which it may decode a second time. If that leaves out every
-    /// dispatch, the error says why.
+    /// Like [`of`](Self::of), for any `scope`, for which it may decode a second time. If the scope
+    /// leaves out every dispatch, the error says why.
     pub fn within(
         capture: &Capture,
         scope: &Scope,

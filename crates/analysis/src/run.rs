@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wavesight_capture::{DispatchKey, Run, Selection, Sources};
 use wavesight_isa::Gpu;
 use wavesight_model::{
-    Dispatch, Filter, Flow, InParts, Launch, LoopTimes, Measured, Pass, PerDispatch, RunModel,
+    Dispatch, Filter, Flow, InParts, LaunchTime, LoopTimes, Measured, Pass, PerDispatch, RunModel,
     Scope, ScopeError, Time, WaveCounts, WaveState,
 };
 
@@ -82,7 +82,7 @@ pub struct DispatchSummary {
     pub launched_waves: u64,
     /// The trace entries of its waves.
     pub instructions: u64,
-    /// Those that have no PC.
+    /// The trace entries that have no PC.
     pub unplaced_instructions: u64,
     /// The waves behind its figures.
     pub measured_waves: u64,
@@ -93,7 +93,7 @@ pub struct DispatchSummary {
     /// False if the capture does not tell stalls from issue.
     pub has_stalls: bool,
     pub(crate) workgroups: u64,
-    pub(crate) launches: Vec<Launch>,
+    pub(crate) launches: Vec<LaunchTime>,
     pub(crate) gpu: Gpu,
     pub(crate) resources: crate::Resources,
     pub(crate) peak_waves_per_simd: Option<u32>,
@@ -136,7 +136,7 @@ impl RunAnalysis {
         Some(Self::with(run, selection, options, sources, || ())?.0)
     }
 
-    /// The same, with a consumer from `make` in that pass.
+    /// Like [`of`](Self::of), with a consumer from `make` in that pass.
     pub fn with<'a, C: InParts>(
         run: &'a Run,
         selection: &Selection,
@@ -209,7 +209,7 @@ impl RunAnalysis {
         self.within_some(run, scope, &self.model.dispatches)
     }
 
-    /// The same for only these of its `dispatches`.
+    /// Like [`within`](Self::within), for only these of its `dispatches`.
     pub fn within_some<'a>(
         &'a self,
         run: &Run,

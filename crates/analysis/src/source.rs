@@ -35,9 +35,9 @@ pub struct SourceCosts {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Attributed {
-    /// Those of its own instructions.
+    /// The cycles of its own instructions.
     pub self_cycles: u64,
-    /// Those, and the cycles of all that is inlined into it.
+    /// `self_cycles`, and the cycles of all that is inlined into it.
     pub inclusive_cycles: u64,
     /// Its own instructions that were executed.
     pub instructions: u64,
@@ -103,7 +103,7 @@ impl Profile {
     pub fn executed(&self) -> Vec<&RowCost> {
         let mut rows =
             Vec::from_iter(self.rows.iter().filter(|row| row.hits > 0 || row.cycles > 0));
-        rows.sort_unstable_by_key(|row| row.spot.pc);
+        rows.sort_unstable_by_key(|row| row.instruction.pc);
         rows
     }
 
@@ -155,7 +155,7 @@ fn attribute<'a, K: Ord>(
 ) -> Vec<(&'a SourceFrame, Attributed)> {
     let mut costs = BTreeMap::new();
     for (index, row) in rows.iter().enumerate() {
-        for (depth, frame) in row.spot.source.iter().enumerate() {
+        for (depth, frame) in row.instruction.source.iter().enumerate() {
             let Some(key) = key(frame) else { continue };
             let (_, cost, last_row) =
                 costs.entry(key).or_insert((frame, Attributed::default(), usize::MAX));
@@ -172,7 +172,7 @@ fn attribute<'a, K: Ord>(
 
 fn blocks(rows: &[&RowCost], code: &Code) -> Vec<BlockCost> {
     let mut leaders = BTreeSet::new();
-    for pc in rows.iter().map(|row| row.spot.pc) {
+    for pc in rows.iter().map(|row| row.instruction.pc) {
         let Some(line) = code.line(pc) else { continue };
         if matches!(line.class, Class::Branch | Class::EndProgram) {
             let distances = line.displacement.map(i64::from).into_iter().chain([line.size.into()]);
@@ -182,16 +182,16 @@ fn blocks(rows: &[&RowCost], code: &Code) -> Vec<BlockCost> {
     }
     // A leader may leave no entry in the trace, and a call ends a block by changing the count.
     let follows = |one: &&RowCost, next: &&RowCost| {
-        one.spot.pc.code_object == next.spot.pc.code_object
+        one.instruction.pc.code_object == next.instruction.pc.code_object
             && one.hits == next.hits
             && leaders
-                .range(..=next.spot.pc)
+                .range(..=next.instruction.pc)
                 .next_back()
-                .is_none_or(|leader| *leader <= one.spot.pc)
+                .is_none_or(|leader| *leader <= one.instruction.pc)
     };
     let blocks = rows.chunk_by(follows).map(|block| BlockCost {
-        place: block[0].spot.place,
-        last_address: block[block.len() - 1].spot.place.address,
+        place: block[0].instruction.place,
+        last_address: block[block.len() - 1].instruction.place.address,
         instructions: block.len() as u64,
         hits: block[0].hits,
         cycles: block.iter().map(|row| row.cycles).fold(0, u64::saturating_add),

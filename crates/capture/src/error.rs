@@ -19,7 +19,7 @@ pub enum Error {
         /// What the system said.
         cause: Arc<io::Error>,
     },
-    /// It holds no trace.
+    /// The path holds no trace.
     #[error(
         "{}: no thread trace here: expected .att files, an .rgp file or a ui_output folder",
         path.display()
@@ -29,7 +29,7 @@ pub enum Error {
         /// The file or folder.
         path: PathBuf,
     },
-    /// It may be sound, but is of a kind or size that this version does not read.
+    /// The file may be sound, but is of a kind or size that this version does not read.
     #[error("{}: {cause}", path.display())]
     #[non_exhaustive]
     Unsupported {
@@ -38,7 +38,7 @@ pub enum Error {
         /// What it is.
         cause: String,
     },
-    /// It breaks the rules of its format.
+    /// The file breaks the rules of its format.
     #[error("{}: {cause}", path.display())]
     #[non_exhaustive]
     Damaged {
@@ -56,7 +56,7 @@ pub enum Error {
         /// The decoder's reason.
         cause: wavesight_sqtt::Error,
     },
-    /// It has to be unpacked or fetched first.
+    /// The file has to be unpacked or fetched first.
     #[error("{}: {}", path.display(), packing.explain(path))]
     #[non_exhaustive]
     Packed {
@@ -76,7 +76,7 @@ pub enum Error {
         /// What it could be, and what was done with it.
         cause: String,
     },
-    /// It is no longer what it was when the capture was opened.
+    /// The file is no longer what it was when the capture was opened.
     #[error("{}: {cause}; open the capture again once nothing writes to it", path.display())]
     #[non_exhaustive]
     Changed {

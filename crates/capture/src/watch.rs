@@ -29,7 +29,7 @@ impl Watch {
         self.require(InputFile::change)
     }
 
-    /// The same for only what has been read so far, which is cheap enough to ask during a pass.
+    /// Checks only the files that have been read so far, which is cheap enough to do during a pass.
     pub fn require_unchanged_so_far(&self) -> Result<(), Error> {
         self.require(InputFile::change_while_read)
     }

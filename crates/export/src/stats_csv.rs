@@ -46,7 +46,8 @@ impl<'a> Stats<'a> {
         Some((Self::new(run, &sums, takes_all && health.waves_by_status.unread > 0), health))
     }
 
-    /// The same for any `scope`. Unless that takes whole dispatches, it decodes `run` twice.
+    /// The totals of what `scope` takes of `run`. Unless that is whole dispatches, it decodes
+    /// twice.
     pub fn within(run: &'a Run, scope: &Scope, sources: &mut Sources<'a>) -> OfRun<Self> {
         if scope.takes_whole_dispatches() {
             return Self::of(run, &scope.dispatches).map(Ok);

@@ -57,12 +57,12 @@ impl Needs {
     pub const ENTRIES: Self = Self(0);
     /// The executions and their releases.
     pub const EXECUTIONS: Self = Self(1);
-    /// Those, and [`Chunk::freed`].
+    /// The executions, and [`Chunk::freed`].
     pub const FREED: Self = Self(1 | 2);
-    /// Those, and in a second pass the [`LoopEvent`](crate::LoopEvent)s.
+    /// The executions, and in a second pass the [`LoopEvent`](crate::LoopEvent)s.
     pub const LOOP_EVENTS: Self = Self(1 | 4);
 
-    /// Those, even of the waves that lie outside the scope and the selected dispatches.
+    /// The executions, even of the waves that lie outside the scope and the selected dispatches.
     pub const EVERY_WAVE: Self = Self(1 | 8);
 
     pub(crate) fn includes(self, other: Self) -> bool {

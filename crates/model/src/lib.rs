@@ -66,7 +66,7 @@ pub use interpret::{
 };
 pub use program::{
     Address, Behaviour, Flow, InstructionRef, Iteration, Listing, ListingRow, LoopId, LoopTimes,
-    NaturalLoop, PeriodSum, Phase, Program, Row, RowId, Timed, Workgroup,
+    NaturalLoop, PeriodSum, Phase, Program, Row, RowId, TimedLoop, Workgroup,
 };
 pub use route::{Ending, Event, Pass, SlotWave};
 pub use run::{Dispatch, Reader, RunModel};
@@ -77,7 +77,7 @@ pub use scope::{
 pub use state::WaveState;
 pub use status::{Status, WaveCounts};
 pub use table::PcTable;
-pub use time::{Clock, Condition, EngineClock, Launch, Time, median};
+pub use time::{Clock, Condition, EngineClock, LaunchTime, Time, median};
 pub use waves::{WaveEnd, WaveInfo, WaveStart, WaveTable};
 use wavesight_sqtt::{Cycle, Generation};
 

@@ -13,8 +13,8 @@ use crate::program::RowTables;
 use crate::scope::hull;
 use crate::time::{Spans, Timing};
 use crate::{
-    Chunk, Clock, Condition, Consumer, Event, Flow, InParts, Launch, LoopTimes, Measured, Needs,
-    Pass, PerDispatch, Program, RowId, UsualAges, WaveCounts, WaveEnd, WaveInfo, WaveStart,
+    Chunk, Clock, Condition, Consumer, Event, Flow, InParts, LaunchTime, LoopTimes, Measured,
+    Needs, Pass, PerDispatch, Program, RowId, UsualAges, WaveCounts, WaveEnd, WaveInfo, WaveStart,
     WaveTable, cycles_between,
 };
 
@@ -55,10 +55,10 @@ pub struct Dispatch {
     pub launched_waves: u64,
     /// The trace entries of its waves.
     pub entries: u64,
-    /// Those that have no PC.
+    /// The trace entries that have no PC.
     pub unplaced_entries: u64,
     /// Its one launch, or all those that it pools.
-    pub launches: Vec<Launch>,
+    pub launches: Vec<LaunchTime>,
     /// For each engine, from its first wave on any compute unit to its last.
     pub spans: BTreeMap<u32, Range<Cycle>>,
     /// The times of its loops.

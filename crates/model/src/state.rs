@@ -8,7 +8,8 @@ use crate::Memory;
 /// What a wave is doing in the cycles that an execution owns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum WaveState {
-    /// It issues an MFMA, SMFMAC or WMMA, or stalls on one. The next seven states do so as well.
+    /// Issuing an MFMA, SMFMAC or WMMA, or stalled on one. The next seven states include stalls
+    /// too.
     Matrix,
     /// Other vector arithmetic.
     Valu,
@@ -24,23 +25,23 @@ pub enum WaveState {
     Branch,
     /// A message, or the end of the program.
     Message,
-    /// It waits for vector memory.
+    /// Waiting for vector memory.
     VmemWait,
-    /// It waits for the local data share.
+    /// Waiting for the local data share.
     LdsWait,
-    /// It waits for scalar memory or a message.
+    /// Waiting for scalar memory or a message.
     SmemWait,
-    /// It is in a barrier, from its arrival to its release.
+    /// In a barrier, from the wave's arrival to its release.
     Barrier,
     /// A no-op, a trap, a skipped instruction, or a wait that has nothing to wait for.
     OtherWait,
-    /// It has run its last instruction, and cannot end until its stores have completed.
+    /// The wave has run its last instruction, and cannot end until its stores have completed.
     StoreDrain,
-    /// It sleeps.
+    /// Sleeping.
     Sleep,
-    /// It waits for the translation of addresses, on MI400.
+    /// Waiting for the translation of addresses, on MI400.
     Translation,
-    /// It waits for long, and for nothing that is known.
+    /// Waiting for long, and for nothing that is known.
     Unexplained,
 }
 

@@ -19,7 +19,7 @@ pub enum Status {
     Cut,
     /// The hardware dropped trace data during its life.
     LostData,
-    /// It ran on the traced compute unit, but none of its instructions was recorded.
+    /// The wave ran on the traced compute unit, but none of its instructions was recorded.
     NoInstructions,
 }
 

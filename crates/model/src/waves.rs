@@ -122,7 +122,7 @@ impl WaveInfo {
         cycles_between(self.begin, self.end)
     }
 
-    /// The same as a span of time.
+    /// The wave's life as a span of time.
     pub fn span(&self) -> Range<Cycle> {
         self.begin..self.begin.saturating_add_unsigned(self.life())
     }
@@ -154,7 +154,7 @@ impl WaveTable {
         &self.waves
     }
 
-    /// Those that the figures of the dispatch cover: the complete ones, or else all.
+    /// The waves that the figures of the dispatch cover: the complete ones, or else all.
     pub fn measured(&self) -> &[WaveInfo] {
         &self.waves[..self.measured]
     }

@@ -32,7 +32,7 @@ pub struct Source {
     pub jobs: usize,
     /// Open, with what earlier calls learnt of its code, and not in use.
     idle: Mutex<Option<Arc<Capture>>>,
-    /// What the first copy saw, so that no later one reads another recording.
+    /// What the first copy saw, so that no later one reads another run.
     first: OnceLock<(Watch, BTreeSet<PathBuf>)>,
 }
 

@@ -9,7 +9,7 @@ use wavesight_analysis::check::{Diagnostic, Health, WaveRow};
 use crate::layout::count;
 use crate::{FrontEnd, Hint, health};
 
-/// It is raised whenever a field of any JSON result is removed or changes its meaning.
+/// The version is raised whenever a field of any JSON result is removed or changes its meaning.
 const SCHEMA_VERSION: u32 = 1;
 
 /// A result, with whatever casts doubt on it.

@@ -33,7 +33,7 @@ pub struct Columns {
 
 enum Line {
     Cells(Vec<(Style, String)>),
-    /// It starts in the given column.
+    /// Free text that starts in the given column.
     Note(usize, Style, String),
 }
 

@@ -45,7 +45,7 @@ impl<'a> OpenDispatch<'a> {
         let mut costs = vec![None; self.listing.rows.len()];
         for row in &profile.rows {
             self.listing
-                .index_of(row.spot.pc)
+                .index_of(row.instruction.pc)
                 .into_iter()
                 .for_each(|index| costs[index] = Some(row));
         }

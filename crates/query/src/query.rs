@@ -34,7 +34,7 @@ impl<'a> Query<'a> {
         Self::with_options(capture, scope, AnalysisOptions::costs_only())
     }
 
-    /// The same, with a first pass that measures what `options` ask for.
+    /// Like [`new`](Self::new), with a first pass that measures what `options` ask for.
     pub fn with_options(capture: &'a Capture, scope: Scope, options: AnalysisOptions) -> Self {
         Self { capture, scope, options, survey: OnceLock::new() }
     }
@@ -114,7 +114,7 @@ impl<'a> Query<'a> {
         self.answer(&survey.health, Ok(listed.collect()))
     }
 
-    /// The same dispatches, as the table of them shows each.
+    /// The selected dispatches, as the table of them shows each.
     pub fn dispatch_rows(&self) -> Vec<DispatchRow> {
         let rows = self.survey().dispatches.iter().enumerate().map(|(nth, one)| {
             let (number, kernel, run) = (one.number.clone(), one.kernel.clone(), self.run_of(nth));

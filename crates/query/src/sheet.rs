@@ -207,8 +207,8 @@ impl Cell {
     }
 
     /// An instruction's text as a link to it.
-    pub(crate) fn instruction(spot: &InstructionRef) -> Self {
-        Self::at(spot.place, &spot.instruction)
+    pub(crate) fn instruction(instruction: &InstructionRef) -> Self {
+        Self::at(instruction.place, &instruction.text)
     }
 
     /// A bar of one colour.

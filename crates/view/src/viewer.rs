@@ -183,7 +183,7 @@ impl<'a> Side<'a> {
         Some(Dispatch { side: self, cached: entry.1 })
     }
 
-    /// The same with a timeline of its own, which holds `scope`.
+    /// Opens a dispatch with a timeline of its own, which holds `scope`.
     pub fn dispatch_within(
         &self,
         number: usize,
@@ -214,7 +214,7 @@ impl<'a> Dispatch<'_, 'a> {
         self.cached.files.get_or_init(|| Files::of(self.open()))
     }
 
-    /// It is empty if the scope takes nothing of this dispatch.
+    /// The timeline, which is empty if the scope takes nothing of this dispatch.
     pub fn timeline(&self) -> &Timeline {
         self.cached.timeline.get_or_init(|| {
             let decode = || self.open().timeline(&self.side.subject.scope).unwrap_or_default();

@@ -33,7 +33,7 @@ pub fn call_tree(profile: &Profile) -> Vec<(Call, Vec<&RowCost>)> {
     let (mut calls, mut children) = (Vec::new(), vec![BTreeMap::new()]);
     for row in profile.executed() {
         let (mut node, mut caller) = (0, None::<&SourceFrame>);
-        for (depth, frame) in row.spot.source.iter().rev().enumerate() {
+        for (depth, frame) in row.instruction.source.iter().rev().enumerate() {
             let key = (&frame.function, frame.function.is_none().then_some(&frame.file), caller);
             let next = children.len();
             node = *children[node].entry(key).or_insert(next);
@@ -49,7 +49,7 @@ pub fn call_tree(profile: &Profile) -> Vec<(Call, Vec<&RowCost>)> {
                 calls.push(Some((call, Vec::new())));
             }
             if let Some((call, own)) = &mut calls[node - 1] {
-                let is_own = depth + 1 == row.spot.source.len();
+                let is_own = depth + 1 == row.instruction.source.len();
                 call.cost.add(row.cycles, is_own);
                 own.extend(is_own.then_some(row));
             }

@@ -38,7 +38,7 @@ pub struct SourceFile {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum TextStatus {
-    /// It matches the MD5 in the line table.
+    /// The text matches the MD5 in the line table.
     Verified,
     /// The line table has no MD5 for it, so its lines may have moved since it was compiled.
     Unchecked,
@@ -62,7 +62,8 @@ pub struct SourceLine {
 }
 
 pub(super) fn annotate(profile: &Profile, run: &Run, roots: &[PathBuf]) -> Vec<SourceFile> {
-    let stacks = profile.executed().into_iter().map(|row| (row.spot.pc, &row.spot.source[..]));
+    let stacks =
+        profile.executed().into_iter().map(|row| (row.instruction.pc, &row.instruction.source[..]));
     let compiled = Sources::default().files(run.code(), stacks);
     let finder = SourceFinder::new(run, roots, Audience::User);
     let mut by_file = BTreeMap::<_, BTreeMap<_, _>>::new();

@@ -16,7 +16,7 @@ use crate::{Address, InstructionRef, Profile, fraction};
 pub struct AnnotatedRow {
     /// Which instruction it is. Only one that ran has its source.
     #[serde(flatten)]
-    pub spot: Arc<InstructionRef>,
+    pub instruction: Arc<InstructionRef>,
     /// The function that starts here.
     pub starts_function: Option<String>,
     /// Where it branches to.
@@ -29,21 +29,21 @@ pub struct AnnotatedRow {
     pub hits: u64,
     /// The cycles that it owns.
     pub cycles: u64,
-    /// Those before its issue.
+    /// The part of `cycles` before its issue.
     pub stall_cycles: u64,
     /// The cycles between the previous instruction and this one, which neither owns.
     pub idle_cycles: u64,
     /// `cycles` as a fraction of the annotation's `wave_cycles`.
     pub share: f64,
     /// For a wait, the instructions that it waited for, costliest first.
-    pub waits_for: Vec<Link>,
+    pub waits_for: Vec<AwaitedInstruction>,
 }
 
 /// The youngest instruction that a wait released: of vector memory, or else of LDS and scalar
 /// memory.
 #[derive(Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
-pub struct Link {
+pub struct AwaitedInstruction {
     /// Where it is.
     #[serde(flatten)]
     pub place: Address,
@@ -72,9 +72,9 @@ pub(super) fn rows(
     let costs = FxHashMap::from_iter(profile.rows.iter().map(|row| (row.id, row)));
     let mut links = FxHashMap::<_, Vec<_>>::default();
     for link in &profile.waits {
-        links.entry(link.wait.pc).or_default().push(Link {
+        links.entry(link.wait.pc).or_default().push(AwaitedInstruction {
             place: link.load.place,
-            instruction: link.load.instruction.clone(),
+            instruction: link.load.text.clone(),
             cycles: link.cycles,
             hits: link.hits,
             waited_hits: link.waited_hits,
@@ -83,10 +83,10 @@ pub(super) fn rows(
         });
     }
     let rows = listing.rows.into_iter().filter_map(|row| {
-        let [cost, witness] = [row.row, row.witness].map(|id| costs.get(&id?).copied());
-        let executed = witness.is_some_and(|cost| cost.hits > 0 || cost.cycles > 0);
+        let [cost, companion] = [row.row, row.executed_with].map(|id| costs.get(&id?).copied());
+        let executed = companion.is_some_and(|cost| cost.hits > 0 || cost.cycles > 0);
         let ran_within =
-            witness.is_some_and(|cost| executed && cost.loops.len() == row.loops.len());
+            companion.is_some_and(|cost| executed && cost.loops.len() == row.loops.len());
         if only_loop.is_some_and(|id| !(row.loops.contains(&id) || ran_within)) {
             return None;
         }
@@ -107,7 +107,7 @@ pub(super) fn rows(
             idle_cycles,
             share: fraction(cycles, profile.row_totals().1),
             waits_for,
-            spot: row.instruction,
+            instruction: row.instruction,
         })
     });
     rows.collect()

@@ -17,7 +17,7 @@ use wavesight_sqtt::{Cycle, Place};
 
 pub use self::calls::{Call, call_tree};
 pub use self::files::{SourceFile, SourceLine, TextStatus};
-pub use self::listing::{AnnotatedRow, Link};
+pub use self::listing::{AnnotatedRow, AwaitedInstruction};
 use self::timeline::Recorder;
 pub use self::timeline::{Timeline, TimelineStep, WaitCause};
 use crate::{CostSummer, Loop, RunAnalysis};

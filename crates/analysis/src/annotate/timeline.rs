@@ -39,7 +39,7 @@ pub struct TimelineStep {
     pub idle_cycles: u64,
     /// The cycles that it owns.
     pub cycles: u64,
-    /// Those before its issue.
+    /// The part of `cycles` before its issue.
     pub stall_cycles: u64,
     /// For a wait that released anything, the instruction that it waited for.
     pub waits_for: Vec<WaitCause>,
@@ -67,7 +67,7 @@ pub(super) struct Recorder<'a> {
 impl Recorder<'_> {
     fn describe(&self, row: RowId) -> (Address, String) {
         let row = self.filter.dispatch.program.row(row).map(|row| &row.instruction);
-        row.map(|row| (row.place, row.instruction.clone())).unwrap_or_default()
+        row.map(|row| (row.place, row.text.clone())).unwrap_or_default()
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) struct Lateness {
     pub meetings: u64,
     pub last_wave_counts: Vec<u64>,
     pub last_wave_cycles: Ledger,
-    /// The same cycles by account.
+    /// `last_wave_cycles`, by account.
     pub accounts: FxHashMap<u32, u64>,
 }
 

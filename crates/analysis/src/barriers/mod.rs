@@ -16,7 +16,7 @@ use crate::{InstructionRef, Ledger};
 pub struct Barrier {
     /// The instruction in which waves wait.
     #[serde(flatten)]
-    pub spot: Arc<InstructionRef>,
+    pub instruction: Arc<InstructionRef>,
     /// Its executions.
     pub hits: u64,
     /// Wave cycles from arrival to release.
@@ -32,5 +32,6 @@ pub struct Barrier {
     /// What the last wave was doing during `spread_cycles`.
     pub last_wave_cycles: Ledger,
     /// The instruction in which it spent the most of them.
-    pub last_wave_spot: Option<Arc<InstructionRef>>,
+    #[serde(rename = "last_wave_spot")]
+    pub last_wave_instruction: Option<Arc<InstructionRef>>,
 }

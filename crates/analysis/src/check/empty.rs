@@ -117,7 +117,7 @@ fn missed(trace: &TraceOutcome, generation: Generation) -> String {
     format!("no wave ran on the traced unit, {}{simd}", unit_name(unit, generation))
 }
 
-/// Such as `engine 0: CU 2, 3; engine 4: CU 1`.
+/// The units that ran waves, in words such as `engine 0 (CU 2, CU 3)`.
 fn busy_units(engines: &[Engine<'_>], generation: Generation) -> String {
     let busy: Vec<_> = engines.iter().filter(|(_, seen)| !seen.simds.is_empty()).collect();
     let describe = |(trace, seen): &&Engine<'_>| {

@@ -14,7 +14,7 @@ use super::{Diagnostic, Kind};
 
 /// How much of a trace is looked at.
 const EXAMINED_BYTES: usize = 2 << 20;
-/// So many starts and ends must be out of turn, and most of them.
+/// A file is garbage if at least this many starts and ends, and most of them, are out of turn.
 const FEWEST_OUT_OF_TURN: u64 = 32;
 const PLACE_FIELDS: [&str; 5] = ["array", "cu", "wgp", "simd", "slot"];
 

@@ -44,7 +44,7 @@ pub struct Health {
     pub traces: u64,
     /// Their waves on the traced compute units.
     pub waves_by_status: WaveCounts,
-    /// Those waves' trace entries.
+    /// The trace entries of the waves in `waves_by_status`.
     pub instructions: u64,
     /// The entries that have no PC.
     pub unplaced_instructions: u64,
@@ -137,7 +137,7 @@ impl Health {
         all.findings.retain(|diagnostic| seen.insert(diagnostic.clone()));
         packed::merge(&mut all.findings);
         if let Err(change) = capture.watch().require_unchanged() {
-            // The other diagnostics may be about a mix of two recordings.
+            // The other diagnostics may be about a mix of two runs.
             (all.findings, all.traces) = (vec![damage::of_fault(&change)], 0);
         }
         all.conclude()
@@ -170,7 +170,7 @@ impl Evidence {
         self.judge_engines(run, traces, selection, |_| true)
     }
 
-    /// The same for the traces of the engines that it `takes`.
+    /// Like [`judge`](Self::judge), but only for the traces of the engines that it `takes`.
     fn judge_engines(
         &self,
         run: &Run,

@@ -92,7 +92,7 @@ impl Remedy {
         }
     }
 
-    /// The same remedy after the sentence `opening`.
+    /// A copy whose words start with the sentence `opening`.
     pub(super) fn after(&self, opening: &str) -> Self {
         Self::new(self.actions.clone(), |front| format!("{opening} {}", self.words(front)))
     }

@@ -57,7 +57,7 @@ impl Consumer for WaveList {
 impl InParts for WaveList {}
 
 impl WaveList {
-    /// Those that `filter` takes, or all of them, in the order of their traces.
+    /// The waves that `filter` takes, or all waves, in the order of their traces.
     pub fn rows(mut self, traces: &[TraceOutcome], filter: Option<&Filter<'_>>) -> Vec<WaveRow> {
         if let Some(filter) = filter {
             let taken = filter.dispatches().flat_map(|one| &one.waves);

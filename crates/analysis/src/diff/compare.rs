@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::launches::Group;
 use super::loops::{self, LoopChange};
 use super::noise::{Change, Estimate};
-use super::places::{KindChange, LineChange, PlaceChange, Places};
+use super::places::{ChangesByPlace, KindChange, LineChange, PlaceChange};
 use super::verdict::{Judgement, TimeChange, TimeVerdict};
 use super::work::{self, Work};
 use crate::{DispatchSummary, Entry, Pipe, Profile, Split, Time, fraction};
@@ -156,7 +156,8 @@ impl Comparison {
             Vec::from_iter(costs.workgroups.iter().map(|group| (group.waves, group.wave_cycles)))
         });
         let loops = loops::pair(costs);
-        let Places { mut instructions, mut kinds, mut lines } = Places::of(costs, &loops);
+        let ChangesByPlace { mut instructions, mut kinds, mut lines } =
+            ChangesByPlace::of(costs, &loops);
         if costs.iter().any(|costs| costs.recorded.is_some()) {
             // Those totals are of more waves than the measured ones.
             (instructions, kinds, lines) = Default::default();

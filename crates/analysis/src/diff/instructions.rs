@@ -108,7 +108,7 @@ impl Matching {
     }
 }
 
-/// Both lists are in the order of their addresses.
+/// Pairs the `old` instructions with the `new`. Both lists are in the order of their addresses.
 pub(super) fn pair<'a>(
     old: &[Item<'a>],
     new: &[Item<'a>],

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Subject, kernels};
 use crate::{DispatchSummary, Time};
-use wavesight_model::{Launch, median};
+use wavesight_model::{LaunchTime, median};
 
 /// Launches of one size differ by chance in their waves per engine, by this fraction and by one
 /// workgroup.
@@ -28,12 +28,12 @@ pub(super) struct Member<'a> {
     /// The index of that dispatch in its capture's report.
     pub index: usize,
     /// `None` if the capture does not show when its waves began and ended.
-    pub launch: Option<&'a Launch>,
+    pub launch: Option<&'a LaunchTime>,
 }
 
 impl Member<'_> {
     fn waves_per_engine(&self) -> f64 {
-        self.launch.map_or(0.0, Launch::waves_per_engine)
+        self.launch.map_or(0.0, LaunchTime::waves_per_engine)
     }
 
     /// What tells apart kernels that share a name.
@@ -60,7 +60,7 @@ impl Member<'_> {
 }
 
 impl<'a> Group<'a> {
-    pub fn launches(&self) -> impl Iterator<Item = &'a Launch> + Clone {
+    pub fn launches(&self) -> impl Iterator<Item = &'a LaunchTime> + Clone {
         self.members.iter().filter_map(|member| member.launch)
     }
 

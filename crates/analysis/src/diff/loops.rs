@@ -93,7 +93,7 @@ fn signatures(costs: &Profile) -> Vec<Signature<'_>> {
         for header in &row.loops {
             if let Some(Signature { of, mix, .. }) = by_id.get_mut(header) {
                 let share = fraction(row.hits, of.instructions);
-                *mix.entry(mnemonic(&row.spot.instruction)).or_default() += share;
+                *mix.entry(mnemonic(&row.instruction.text)).or_default() += share;
             }
         }
     }

@@ -48,7 +48,7 @@ pub struct Diff {
     pub dispatches: Vec<Comparison>,
     /// The kernels of the first capture that have no counterpart.
     pub only_before: Vec<Side>,
-    /// Those of the second.
+    /// The kernels of the second capture that have no counterpart.
     pub only_after: Vec<Side>,
 }
 
@@ -119,7 +119,7 @@ impl Diff {
 
 /// Every executed instruction of two dispatches, with its counterpart if it has one.
 pub fn align(profiles: [&Profile; 2]) -> Vec<PlaceChange> {
-    places::Places::of(profiles, &loops::pair(profiles)).instructions
+    places::ChangesByPlace::of(profiles, &loops::pair(profiles)).instructions
 }
 
 /// An index into the first of two lists, one into the second, or both if they correspond.

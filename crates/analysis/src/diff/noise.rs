@@ -10,7 +10,7 @@ use wavesight_model::median;
 
 /// Single launches of one kernel differ by up to this fraction of their time.
 const SINGLE_LAUNCH_NOISE: f64 = 0.03;
-/// Those of a kernel that is shorter than this differ by up to `SHORT_LAUNCH_NOISE_CYCLES`.
+/// Launches that are shorter than this differ by up to `SHORT_LAUNCH_NOISE_CYCLES`.
 const SHORT_LAUNCH_CYCLES: f64 = 100_000.0;
 const SHORT_LAUNCH_NOISE_CYCLES: f64 = 20_000.0;
 
@@ -62,13 +62,13 @@ pub struct Estimate {
 pub enum Verdict {
     /// The means are equal.
     Same,
-    /// They differ by no more than the noise.
+    /// The means differ by no more than the noise.
     WithinNoise,
-    /// They differ, and the noise is not known.
+    /// The means differ, and the noise is not known.
     Uncertain,
-    /// It fell by more than the noise.
+    /// The mean fell by more than the noise.
     Faster,
-    /// It grew by more than the noise.
+    /// The mean grew by more than the noise.
     Slower,
     /// The launches differ or cannot be judged, so the figure says nothing about speed.
     NotComparable,

@@ -52,17 +52,17 @@ pub struct LineChange {
 }
 
 /// All that changed, in no particular order.
-pub(super) struct Places {
+pub(super) struct ChangesByPlace {
     pub instructions: Vec<PlaceChange>,
     pub kinds: Vec<KindChange>,
     pub lines: Vec<LineChange>,
 }
 
-impl Places {
+impl ChangesByPlace {
     pub fn of(costs: [&Profile; 2], loops: &[Pair]) -> Self {
         let rows = costs.map(|costs| {
             let mut rows = Vec::from_iter(&costs.rows);
-            rows.sort_by_key(|row| row.spot.pc);
+            rows.sort_by_key(|row| row.instruction.pc);
             rows
         });
         let paired = Vec::from_iter(loops.iter().filter_map(|pair| Some([pair.0?, pair.1?])));
@@ -78,8 +78,8 @@ impl Places {
         let pairs = instructions::pair(&old, &new, &moved).into_iter().map(|(old, new)| {
             let rows = [old.map(|index| rows[0][index]), new.map(|index| rows[1][index])];
             PlaceChange {
-                before: rows[0].map(|row| row.spot.clone()),
-                after: rows[1].map(|row| row.spot.clone()),
+                before: rows[0].map(|row| row.instruction.clone()),
+                after: rows[1].map(|row| row.instruction.clone()),
                 cycles_per_wave: per_wave(rows.map(|row| row.map_or(0, |row| row.cycles))),
                 hits_per_wave: per_wave(rows.map(|row| row.map_or(0, |row| row.hits))),
             }
@@ -92,10 +92,10 @@ impl Places {
             [&old, &new].iter().all(|all| all.iter().any(|one| one.source.is_some()));
         for side in [0, 1] {
             for row in &rows[side] {
-                let (cycles, hits) = kinds.entry(mnemonic(&row.spot.instruction)).or_default();
+                let (cycles, hits) = kinds.entry(mnemonic(&row.instruction.text)).or_default();
                 cycles[side] = cycles[side].saturating_add(row.cycles);
                 hits[side] = hits[side].saturating_add(row.hits);
-                let Some(frame) = row.spot.source.first().filter(|_| both_have_lines) else {
+                let Some(frame) = row.instruction.source.first().filter(|_| both_have_lines) else {
                     continue;
                 };
                 let here = line(frame);
@@ -122,8 +122,8 @@ impl Places {
 /// Each row in the region of the innermost loop around it that has a counterpart.
 fn items<'a>(rows: &[&'a RowCost], regions: &HashMap<LoopId, usize>) -> Vec<Item<'a>> {
     let items = rows.iter().map(|row| Item {
-        text: &row.spot.instruction,
-        source: row.spot.source.first(),
+        text: &row.instruction.text,
+        source: row.instruction.source.first(),
         region: row.loops.iter().rev().find_map(|header| regions.get(header)).map_or(0, |&one| one),
     });
     items.collect()

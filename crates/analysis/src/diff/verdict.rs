@@ -23,11 +23,11 @@ pub enum TimeVerdict {
     NotComparable,
     /// A side is damaged or has no time, or the noise hides the answer.
     Inconclusive,
-    /// It fell by more than the noise.
+    /// The time fell by more than the noise.
     Faster,
-    /// It grew by more than the noise.
+    /// The time grew by more than the noise.
     Slower,
-    /// It changed by no more than the noise, which is at most 5%.
+    /// The time changed by no more than the noise, which is at most 5%.
     Same,
 }
 
@@ -175,9 +175,9 @@ fn flaw(name: &str, group: &Group<'_>, is_damaged: bool) -> Option<String> {
 pub enum Gate<'a> {
     /// Every kernel was compared, and none grew by more.
     Pass,
-    /// This pair is slower by more.
+    /// This pair is slower by more than is allowed.
     Slower(&'a Comparison),
-    /// This pair could not be compared, or grew by more but within the noise.
+    /// This pair could not be compared, or grew by more than is allowed but within the noise.
     Unjudged(&'a Comparison),
     /// This kernel of the first capture is not in the second.
     Absent(&'a Side),

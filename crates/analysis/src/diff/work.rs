@@ -23,7 +23,7 @@ pub(super) struct Work<'a> {
     pub member: Member<'a>,
     pub summary: &'a DispatchSummary,
     pub profile: &'a Profile,
-    /// The same within the scope, which does not affect the verdict.
+    /// The part of `profile` that lies in the scope. It does not affect the verdict.
     pub part: &'a Profile,
 }
 
@@ -50,7 +50,7 @@ impl Work<'_> {
         let all = rows.iter().map(|row| row.hits).sum();
         let mut mix = BTreeMap::new();
         for row in rows {
-            *mix.entry(mnemonic(&row.spot.instruction)).or_default() += fraction(row.hits, all);
+            *mix.entry(mnemonic(&row.instruction.text)).or_default() += fraction(row.hits, all);
         }
         mix
     }

@@ -13,8 +13,8 @@ fn is_load(row: &RowCost) -> bool {
 }
 
 impl<'a> Case<'a> {
-    fn is_scratch(&self, spot: &InstructionRef) -> bool {
-        self.scratch.contains(&spot.pc)
+    fn is_scratch(&self, instruction: &InstructionRef) -> bool {
+        self.scratch.contains(&instruction.pc)
     }
 
     /// The waits that `wanted` links really waited in, and those links by their stake.
@@ -25,8 +25,8 @@ impl<'a> Case<'a> {
         links
             .iter()
             .for_each(|link| *stakes.entry(link.wait.pc).or_default() += link.ledger_cycles);
-        let group = self.group(|row| stakes.get(&row.spot.pc).copied().unwrap_or(0))?;
-        let order = FxHashMap::from_iter(group.rows.iter().map(|row| row.spot.pc).zip(0..));
+        let group = self.group(|row| stakes.get(&row.instruction.pc).copied().unwrap_or(0))?;
+        let order = FxHashMap::from_iter(group.rows.iter().map(|row| row.instruction.pc).zip(0..));
         links.retain(|link| order.contains_key(&link.wait.pc));
         links.sort_by_key(|link| order[&link.wait.pc]);
         Some((group, links))
@@ -68,7 +68,7 @@ pub(super) fn late_load(case: &Case<'_>) -> Option<Finding> {
         case.waits(|it| it.memory == Memory::Vector && !case.is_scratch(&it.load))?;
     let link = links[0];
     let late = count(mean(link.cycles, link.waited_hits), "cycle");
-    let awaited = case.costs.rows.iter().find(|row| row.spot.pc == link.load.pc)?;
+    let awaited = case.costs.rows.iter().find(|row| row.instruction.pc == link.load.pc)?;
     let (title, advice) = if !is_load(awaited) {
         let advice = "Wait only for what is needed next: order the loads before the stores, or \
                       remove the fence or atomic that forces the wait.";
@@ -114,7 +114,7 @@ pub(super) fn scalar_wait(case: &Case<'_>) -> Option<Finding> {
 
 pub(super) fn back_pressure(case: &Case<'_>) -> Option<Finding> {
     let stake = |row: &_| stalled_part(row, row.ledger.vmem_issue);
-    let group = case.group(|row| if case.is_scratch(&row.spot) { 0 } else { stake(row) })?;
+    let group = case.group(|row| if case.is_scratch(&row.instruction) { 0 } else { stake(row) })?;
     let worst = group.rows[0];
     let loads = is_load(worst);
     let beside = case.rows.iter().filter(|row| {
@@ -172,7 +172,8 @@ pub(super) fn lds(case: &Case<'_>) -> Option<Finding> {
     let waits = case.waits(|link| link.memory == Memory::Lds).map_or(Vec::new(), |found| found.1);
     let mut stakes = FxHashMap::default();
     waits.iter().for_each(|link| *stakes.entry(link.wait.pc).or_default() += link.ledger_cycles);
-    let group = case.group(|row| row.ledger.lds_issue + stakes.get(&row.spot.pc).unwrap_or(&0))?;
+    let group =
+        case.group(|row| row.ledger.lds_issue + stakes.get(&row.instruction.pc).unwrap_or(&0))?;
     let accesses = || case.rows.iter().copied().filter(|row| row.unit == Some(WaveState::Lds));
     let issuing: u64 = accesses().map(|row| row.cycles).sum();
     let waiting: u64 = waits.iter().map(|link| link.cycles).sum();
@@ -216,11 +217,13 @@ pub(super) fn lds(case: &Case<'_>) -> Option<Finding> {
 
 pub(super) fn spills(case: &Case<'_>) -> Option<Finding> {
     let waits = case.waits(|link| case.is_scratch(&link.load)).map_or(Vec::new(), |found| found.1);
-    let accesses = case.group(|row| if case.is_scratch(&row.spot) { row.cycles } else { 0 })?;
-    let mut stakes =
-        FxHashMap::from_iter(accesses.rows.iter().map(|it| (it.spot.pc, it.ledger.vmem_issue)));
+    let accesses =
+        case.group(|row| if case.is_scratch(&row.instruction) { row.cycles } else { 0 })?;
+    let mut stakes = FxHashMap::from_iter(
+        accesses.rows.iter().map(|it| (it.instruction.pc, it.ledger.vmem_issue)),
+    );
     waits.iter().for_each(|link| *stakes.entry(link.wait.pc).or_default() += link.ledger_cycles);
-    let group = case.group(|row| stakes.get(&row.spot.pc).copied().unwrap_or(0))?;
+    let group = case.group(|row| stakes.get(&row.instruction.pc).copied().unwrap_or(0))?;
     let spilled = case.occupancy.and_then(|it| it.resources.vgpr_spills).filter(|&count| count > 0);
     let hits = accesses.sum(|row| row.hits);
     let cycles = accesses.stake + waits.iter().map(|link| link.cycles).sum::<u64>();

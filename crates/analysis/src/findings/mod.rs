@@ -130,7 +130,7 @@ pub(crate) fn of(costs: &Profile, occupancy: Option<&Occupancy>, target: &str) -
     let usable = |pipe: &&Pipe| pipe.unknown_opcodes.is_empty() && !costs.rows.is_empty();
     let Some(pipe) = costs.pipe().filter(usable) else { return Vec::new() };
     let gpu = Gpu::from_name(target);
-    let executed = costs.rows.iter().map(|row| (row.spot.pc, row.semantics));
+    let executed = costs.rows.iter().map(|row| (row.instruction.pc, row.semantics));
     let scratch =
         scratch::accesses(executed, gpu, occupancy.and_then(|it| it.resources.scratch_bytes));
     let mut case = Case { costs, pipe, occupancy, gpu, scratch, rows: costs.rows.iter().collect() };
@@ -163,7 +163,7 @@ impl<'a> Case<'a> {
             group.sum(|row| (row.cycles + row.idle_cycles).saturating_sub(row.covered_cycles));
         let bound = self.idle_with_any(entries).min(own).max(group.stake);
         Finding {
-            place: Some(group.rows[0].spot.clone()),
+            place: Some(group.rows[0].instruction.clone()),
             ..self.placeless(kind, group.stake, bound)
         }
     }

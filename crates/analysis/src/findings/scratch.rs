@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 use wavesight_isa::{Gpu, Operation, Semantics, Space};
 use wavesight_sqtt::Pc;
 
-/// Those of the `executed` instructions that reach scratch memory. The kernel declares `scratch_bytes` of it.
+/// The `executed` instructions that reach scratch memory, of which the kernel declares
+/// `scratch_bytes`.
 pub(super) fn accesses(
     executed: impl Iterator<Item = (Pc, Semantics)>,
     gpu: Option<Gpu>,

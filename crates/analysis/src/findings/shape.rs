@@ -3,6 +3,7 @@
 use super::words::{count, mean, number, percent};
 use super::{Case, Finding, MIN_STAKE, Pattern};
 use crate::{Entry, Ledger, Resource, fraction};
+use wavesight_isa::Hardware;
 use wavesight_model::Phase;
 
 /// The states in which a wave leaves its SIMD free for another.
@@ -16,7 +17,6 @@ const WAITING: &[Entry] = &[
 ];
 /// Beyond this many waves on a SIMD, one more changes little.
 const FEW_WAVES: u32 = 3;
-const SIMDS: u32 = 4;
 /// Some tail is unavoidable.
 const MIN_TAIL: f64 = 0.15;
 
@@ -111,7 +111,7 @@ pub(super) fn occupancy(case: &Case<'_>) -> Option<Finding> {
     );
     let in_workgroup =
         needs.workgroup_size.unwrap_or(1).div_ceil(needs.wave_size.unwrap_or(32).max(1));
-    let more = waves + in_workgroup.div_ceil(SIMDS).max(1);
+    let more = waves + in_workgroup.div_ceil(Hardware::SIMDS).max(1);
     Some(case.placeless(kind, stake, bound(more)).with(figures).says(title, evidence, advice))
 }
 

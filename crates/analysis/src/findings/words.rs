@@ -29,16 +29,21 @@ pub(super) fn mean(total: u64, times: u64) -> u64 {
     fraction(total, times).round() as u64
 }
 
-pub(super) fn opcode(spot: &InstructionRef) -> &str {
-    Some(mnemonic(&spot.instruction)).filter(|name| !name.is_empty()).unwrap_or("instruction")
+pub(super) fn opcode(instruction: &InstructionRef) -> &str {
+    Some(mnemonic(&instruction.text)).filter(|name| !name.is_empty()).unwrap_or("instruction")
 }
 
 /// `buffer_load_dword at 0x202c (gemm.py:17)`.
-pub(super) fn place(spot: &InstructionRef) -> String {
-    let line = spot.source.first().filter(|frame| frame.line > 0).map(|frame| {
+pub(super) fn place(instruction: &InstructionRef) -> String {
+    let line = instruction.source.first().filter(|frame| frame.line > 0).map(|frame| {
         format!(" ({}:{})", frame.file.rsplit(['/', '\\']).next().unwrap_or_default(), frame.line)
     });
-    format!("{} at {:#x}{}", opcode(spot), spot.place.address, line.unwrap_or_default())
+    format!(
+        "{} at {:#x}{}",
+        opcode(instruction),
+        instruction.place.address,
+        line.unwrap_or_default()
+    )
 }
 
 /// `a`, `a and b`, or `a, b and c`.
@@ -52,6 +57,6 @@ pub(super) fn list(names: &[&str]) -> String {
 /// The opcode that `rows` execute most often, with its executions.
 pub(super) fn commonest<'a>(rows: impl IntoIterator<Item = &'a RowCost>) -> Option<(&'a str, u64)> {
     let mut hits = BTreeMap::new();
-    rows.into_iter().for_each(|row| *hits.entry(opcode(&row.spot)).or_default() += row.hits);
+    rows.into_iter().for_each(|row| *hits.entry(opcode(&row.instruction)).or_default() += row.hits);
     hits.into_iter().max_by_key(|&(_, hits)| hits)
 }

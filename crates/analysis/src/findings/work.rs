@@ -14,7 +14,9 @@ const SLOW_WAVE_MEETINGS: u64 = 8;
 
 pub(super) fn barrier(case: &Case<'_>) -> Option<Finding> {
     let group = case.group(|row| row.ledger.barrier)?;
-    let at = |row: &&RowCost| case.costs.barriers.iter().find(|it| it.spot.pc == row.spot.pc);
+    let at = |row: &&RowCost| {
+        case.costs.barriers.iter().find(|it| it.instruction.pc == row.instruction.pc)
+    };
     let barrier = group.rows.iter().find_map(at)?;
     let mut evidence = format!(
         "Barriers take {}, this one {} each time.",
@@ -29,11 +31,11 @@ pub(super) fn barrier(case: &Case<'_>) -> Option<Finding> {
         )
     }));
     let doing = barrier.last_wave_cycles.parts().max_by_key(|&(_, cycles)| cycles);
-    if let (Some((entry, cycles)), Some(spot)) = (doing, &barrier.last_wave_spot) {
+    if let (Some((entry, cycles)), Some(instruction)) = (doing, &barrier.last_wave_instruction) {
         evidence += &format!(
             " While the others wait, the last wave spends {} on {entry}, most in the {}.",
             percent(cycles, barrier.spread_cycles),
-            words::place(spot),
+            words::place(instruction),
         );
     }
     let (kind, title, advice) = if slow.is_some() {
@@ -52,7 +54,7 @@ pub(super) fn barrier(case: &Case<'_>) -> Option<Finding> {
             ("mean_wait_cycles", fraction(barrier.cycles, barrier.hits)),
         ])
         .with(slow.map(|(_, times)| ("same_last_wave_share", fraction(times, barrier.meetings))));
-    finding.place = Some(barrier.spot.clone());
+    finding.place = Some(barrier.instruction.clone());
     Some(finding.says(title, evidence, advice))
 }
 

@@ -8,9 +8,6 @@ use wavesight_isa::Hardware;
 
 use super::Resources;
 
-/// A compute unit, and from gfx10 on a WGP, has this many SIMDs.
-pub const SIMDS: u32 = Hardware::SIMDS;
-
 /// Something of which a SIMD or compute unit has only so much.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -74,7 +71,7 @@ impl Limits {
 
         // Outside WGP mode a workgroup keeps to one half of a WGP.
         let halves = if wgp_mode == Some(false) { 2 } else { 1 };
-        let (simds, lds) = (SIMDS / halves, hardware.lds_bytes / halves);
+        let (simds, lds) = (Hardware::SIMDS / halves, hardware.lds_bytes / halves);
         let waves = needs.workgroup_size.map_or(1, |threads| threads.div_ceil(wave_size).max(1));
         let per_simd = |groups: u32| groups.saturating_mul(waves).div_ceil(simds);
         let in_whole_groups = |each: u32| per_simd(each.min(hardware.wave_slots) * simds / waves);

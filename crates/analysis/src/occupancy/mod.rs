@@ -8,7 +8,7 @@ use serde::Serialize;
 use wavesight_capture::Code;
 use wavesight_sqtt::{Dispatch, Pc};
 
-pub use self::limits::{Limit, Limits, Resource, SIMDS};
+pub use self::limits::{Limit, Limits, Resource};
 pub(crate) use self::residency::Residency;
 use self::residency::Totals;
 

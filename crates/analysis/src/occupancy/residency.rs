@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use wavesight_capture::Context;
+use wavesight_isa::Hardware;
 use wavesight_model::{Consumer, Event, InParts, Needs, cycles_between};
 use wavesight_sqtt::{Cycle, Dispatch, Place};
-
-use super::limits::SIMDS;
 
 const STEPS: usize = 64;
 
@@ -34,7 +33,7 @@ struct Engine {
 #[derive(Default)]
 struct Unit {
     /// How many waves each SIMD holds.
-    simds: [u32; SIMDS as usize],
+    simds: [u32; Hardware::SIMDS as usize],
     last_end: u64,
 }
 
@@ -95,7 +94,7 @@ impl Totals {
     /// Waves per SIMD in each step, and the cycles of a step.
     pub fn timeline(&self) -> (Vec<f64>, u64) {
         let step = 1 << self.timeline.shift;
-        let simds = (self.units * u64::from(SIMDS)) as f64;
+        let simds = (self.units * u64::from(Hardware::SIMDS)) as f64;
         let means = self.timeline.steps.iter().zip(0..).map(|(&wave_cycles, index)| {
             wave_cycles as f64 / simds / (self.span - index * step).min(step) as f64
         });
@@ -133,7 +132,7 @@ impl Residency {
         let Self { engine, totals, .. } = self;
         engine.advance(time, totals);
         let unit = engine.units.entry(place.cu).or_default();
-        let waves = &mut unit.simds[usize::from(place.simd) % SIMDS as usize];
+        let waves = &mut unit.simds[usize::from(place.simd) % Hardware::SIMDS as usize];
         engine.occupied_simds -= u64::from(*waves != 0);
         (*waves, engine.waves) =
             if starts { (*waves + 1, engine.waves + 1) } else { (*waves - 1, engine.waves - 1) };

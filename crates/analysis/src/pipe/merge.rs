@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use wavesight_sqtt::Cycle;
 
-use super::{Step, Track};
+use super::{StateChange, Track};
 
 /// A time within a window has two digits of so many bits.
 const DIGIT_BITS: u32 = 7;
@@ -21,23 +21,26 @@ pub(super) struct Change(u64);
 
 impl Change {
     #[inline(always)]
-    fn new(time: u64, left: Step, entered: Step) -> Self {
-        Self((time << Step::LABEL_BITS | left.label()) << Step::LABEL_BITS | entered.label())
+    fn new(time: u64, left: StateChange, entered: StateChange) -> Self {
+        Self(
+            (time << StateChange::LABEL_BITS | left.label()) << StateChange::LABEL_BITS
+                | entered.label(),
+        )
     }
 
     #[inline(always)]
     pub fn time(self) -> u64 {
-        self.0 >> (2 * Step::LABEL_BITS)
+        self.0 >> (2 * StateChange::LABEL_BITS)
     }
 
     #[inline(always)]
-    pub fn left(self) -> Step {
-        Step::from_label(self.0 >> Step::LABEL_BITS)
+    pub fn left(self) -> StateChange {
+        StateChange::from_label(self.0 >> StateChange::LABEL_BITS)
     }
 
     #[inline(always)]
-    pub fn entered(self) -> Step {
-        Step::from_label(self.0)
+    pub fn entered(self) -> StateChange {
+        StateChange::from_label(self.0)
     }
 }
 
@@ -45,19 +48,19 @@ impl Change {
 pub(super) struct Cursor<'a> {
     track: &'a Track,
     /// The state so far.
-    current: Step,
+    current: StateChange,
     /// The state in which the part starts, until it has been entered.
-    opening: Option<Step>,
-    rest: &'a [Step],
+    opening: Option<StateChange>,
+    rest: &'a [StateChange],
     part: Range<u64>,
 }
 
 impl<'a> Cursor<'a> {
     /// `None` if the wave is absent from `lane` throughout `part`.
-    pub fn new(track: &'a Track, lane: &'a [Step], part: Range<u64>) -> Option<Self> {
+    pub fn new(track: &'a Track, lane: &'a [StateChange], part: Range<u64>) -> Option<Self> {
         let (before, rest) = lane.split_at(lane.partition_point(|it| it.time() <= part.start));
-        let opening = Some(before.last().copied().unwrap_or(Step::BEFORE));
-        let cursor = Self { track, current: Step::BEFORE, opening, rest, part };
+        let opening = Some(before.last().copied().unwrap_or(StateChange::BEFORE));
+        let cursor = Self { track, current: StateChange::BEFORE, opening, rest, part };
         let rest = &rest[..rest.partition_point(|it| it.time() < cursor.part.end)];
         (!cursor.rest.is_empty() && !cursor.part.is_empty()).then_some(Self { rest, ..cursor })
     }
@@ -80,13 +83,18 @@ impl<'a> Cursor<'a> {
         }
         let (due, rest) = self.rest.split_at(self.rest.partition_point(|it| it.time() < limit));
         if let (Some(&first), Some(&last)) = (due.first(), due.last()) {
-            let change = |left, step: Step| Change::new(step.time().wrapping_sub(base), left, step);
+            let change =
+                |left, step: StateChange| Change::new(step.time().wrapping_sub(base), left, step);
             changes.push(change(self.current, first));
             changes.extend(due.iter().zip(&due[1..]).map(|(&left, &step)| change(left, step)));
             (self.current, self.rest) = (last, rest);
         }
         if self.part.end < limit {
-            changes.push(Change::new(self.part.end.wrapping_sub(base), self.current, Step::BEFORE));
+            changes.push(Change::new(
+                self.part.end.wrapping_sub(base),
+                self.current,
+                StateChange::BEFORE,
+            ));
         }
         self.part.end >= limit
     }

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 pub use self::ledger::{Entry, Ledger};
 pub(crate) use self::sweep::{Sweep, Unit};
-pub(crate) use self::track::{Arrival, Step, Track};
+pub(crate) use self::track::{Arrival, StateChange, Track};
 
 /// One pipe, summed over the traced SIMDs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -20,7 +20,7 @@ pub struct Pipe {
     pub instructions: u64,
     /// Cycles in which the SIMD held a measured wave.
     pub resident_cycles: u64,
-    /// Those in which the pipe was executing an instruction.
+    /// The resident cycles in which the pipe was executing an instruction.
     pub busy_cycles: u64,
     /// The sum of the instructions' own cycles. It exceeds `busy_cycles` where they overlap.
     pub work_cycles: u64,

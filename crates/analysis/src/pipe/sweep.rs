@@ -8,7 +8,7 @@ use wavesight_sqtt::Cycle;
 
 use super::merge::{Change, Cursor, in_windows};
 use super::track::OVERHANG;
-use super::{Coincidence, Entry, Pipe, Step, Track};
+use super::{Coincidence, Entry, Pipe, StateChange, Track};
 
 /// The pipes that a ledger can be kept for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -217,7 +217,7 @@ impl Walk {
             *total = total.wrapping_add(cycles);
             let busy = std::hint::select_unpredictable(seen > ENTRIES, cycles, 0);
             busy_clock = busy_clock.wrapping_add(busy);
-            let winner = (set | 1 << Step::ABSENT).trailing_zeros() as usize % 16;
+            let winner = (set | 1 << StateChange::ABSENT).trailing_zeros() as usize % 16;
             let each = PARTS_EACH[self.counts[winner] as usize % PARTS_EACH.len()];
             let clock = &mut self.idle_clocks[winner];
             *clock = clock.wrapping_add((cycles - busy).wrapping_mul(each));

@@ -14,9 +14,9 @@ pub(super) const OVERHANG: u64 = 1024;
 ///
 /// The state is an [`Entry`], a [`Unit`] that is busy, or [`ABSENT`](Self::ABSENT).
 #[derive(Clone, Copy)]
-pub(crate) struct Step(u64);
+pub(crate) struct StateChange(u64);
 
-impl Step {
+impl StateChange {
     /// How many accounts steps can tell apart.
     pub const ACCOUNTS: u32 = 1 << 20;
     pub(super) const LABEL_BITS: u32 = 24;
@@ -75,7 +75,7 @@ impl Step {
 pub(crate) struct Arrival {
     pub time: u64,
     pub release: u64,
-    /// That of the instruction in which it waited.
+    /// The account of the instruction in which the wave waited.
     pub account: u32,
 }
 
@@ -86,9 +86,9 @@ pub(crate) struct Track {
     pub begin: Cycle,
     life: u64,
     /// Its entries, from its begin to its end.
-    pub steps: Vec<Step>,
+    pub steps: Vec<StateChange>,
     /// When it keeps each unit busy.
-    pub busy: [Vec<Step>; 2],
+    pub busy: [Vec<StateChange>; 2],
     /// Its barriers, until they have been compared with those of the rest of its workgroup.
     pub arrivals: Vec<Arrival>,
     /// The cycles since its begin that the ledger has accounted for.
@@ -116,11 +116,11 @@ impl Track {
     /// Marks `unit` as busy for `cycles` from `issue`. A wave issues in order.
     #[inline(always)]
     pub fn occupy(&mut self, unit: Unit, issue: u64, cycles: u64) {
-        let end = Step::end(issue + cycles);
+        let end = StateChange::end(issue + cycles);
         let lane = &mut self.busy[unit as usize];
         match lane.last_mut() {
             Some(last) if issue <= last.time() => last.0 = last.0.max(end.0),
-            _ => lane.extend_from_slice(&[Step::of(issue, unit.state(), 0), end]),
+            _ => lane.extend_from_slice(&[StateChange::of(issue, unit.state(), 0), end]),
         }
     }
 
@@ -128,7 +128,7 @@ impl Track {
     pub fn end(&mut self, life: u64) {
         self.life = life;
         for last in self.busy.iter_mut().filter_map(|lane| lane.last_mut()) {
-            *last = Step::end(last.time().min(life + OVERHANG));
+            *last = StateChange::end(last.time().min(life + OVERHANG));
         }
     }
 
@@ -152,10 +152,10 @@ impl Track {
         self.swept == (0..self.extent()) && self.arrivals.is_empty()
     }
 
-    /// Gives its accounts the numbers that they have in another fold.
+    /// Gives its accounts the numbers that they have in another profiler.
     pub fn renumber(&mut self, new: impl Fn(u32) -> u32) {
         for step in &mut self.steps {
-            *step = Step::of(step.time(), step.state() as u8, new(step.account()));
+            *step = StateChange::of(step.time(), step.state() as u8, new(step.account()));
         }
         self.arrivals.iter_mut().for_each(|arrival| arrival.account = new(arrival.account));
     }

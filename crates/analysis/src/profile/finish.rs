@@ -58,7 +58,7 @@ impl Profiler {
             .rows
             .iter()
             .filter(|row| row.semantics.pipe_cycles == Some(PipeCycles::Unknown));
-        let unknown = BTreeSet::from_iter(unknown.map(|row| mnemonic(&row.spot.instruction)));
+        let unknown = BTreeSet::from_iter(unknown.map(|row| mnemonic(&row.instruction.text)));
         pipe.unknown_opcodes = unknown.into_iter().map(String::from).collect();
         pipe
     }
@@ -80,7 +80,7 @@ impl Profiler {
             }
             let longest = places.into_values().max_by_key(|&(cycles, _)| cycles);
             Barrier {
-                spot: Arc::clone(&row.spot),
+                instruction: Arc::clone(&row.instruction),
                 hits: row.hits,
                 cycles: row.cycles,
                 share: fraction(row.cycles, profile.wave_cycles),
@@ -88,7 +88,7 @@ impl Profiler {
                 spread_cycles: lateness.last_wave_cycles.total(),
                 last_wave_counts: lateness.last_wave_counts,
                 last_wave_cycles: lateness.last_wave_cycles,
-                last_wave_spot: longest.map(|(_, late)| Arc::clone(&late.instruction)),
+                last_wave_instruction: longest.map(|(_, late)| Arc::clone(&late.instruction)),
             }
         }));
         barriers.sort_by_key(|barrier| Reverse(barrier.cycles));

@@ -13,7 +13,7 @@ use crate::{WaitLink, fraction};
 type Pairs = FxHashMap<(RowId, RowId), Pair>;
 
 #[derive(Default)]
-pub(super) struct Links {
+pub(super) struct WaitPairs {
     pairs: Pairs,
     /// The hits and cycles of the waits whose cause depends on the ages in all the other waits.
     undecided: FxHashMap<Undecided, (u64, u64)>,
@@ -25,7 +25,7 @@ struct Undecided {
     wait: RowId,
     vector: RowId,
     other: RowId,
-    /// That of `other` at the wait's end.
+    /// The age of `other` at the wait's end.
     age: u64,
 }
 
@@ -44,7 +44,7 @@ pub(super) struct Pair {
     distances: Histogram,
 }
 
-impl Links {
+impl WaitPairs {
     /// Counts `wait`, which had this `release`.
     pub fn charge(&mut self, wait: &Execution, release: &Release) {
         let cycles = u64::from(wait.blocked_cycles);

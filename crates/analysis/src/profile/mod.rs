@@ -65,7 +65,7 @@ pub struct RowCost {
     /// What executions call it.
     pub id: RowId,
     /// Which instruction it is.
-    pub spot: Arc<InstructionRef>,
+    pub instruction: Arc<InstructionRef>,
     /// What it does.
     pub semantics: Semantics,
     /// The loops that hold it, outermost first.
@@ -82,7 +82,7 @@ pub struct RowCost {
     pub hits: u64,
     /// The cycles that it owns.
     pub cycles: u64,
-    /// Those before its issue.
+    /// The part of `cycles` before its issue.
     pub stall_cycles: u64,
     /// The cycles between the previous instruction and this one, which neither owns.
     pub idle_cycles: u64,
@@ -101,7 +101,7 @@ impl RowCost {
     fn new(row: &Row, dispatch: &Dispatch) -> Self {
         Self {
             id: row.id,
-            spot: Arc::clone(&row.instruction),
+            instruction: Arc::clone(&row.instruction),
             semantics: row.semantics,
             loops: row.loops.clone(),
             loop_header: row

@@ -11,7 +11,7 @@ use wavesight_sqtt::Cycle;
 
 use super::{CostSummer, SummedWave};
 use crate::barriers::Meetings;
-use crate::pipe::{Arrival, Step, Sweep, Track, Unit};
+use crate::pipe::{Arrival, StateChange, Sweep, Track, Unit};
 use crate::waits::Burst;
 use crate::{BackPressure, Entry};
 
@@ -118,12 +118,12 @@ impl Consumer for Profiler {
             self.summer.count(execution, chunk.releases, |part, account| {
                 let [free, attempt, end] = [part.free, part.attempt, part.end].map(since_begin);
                 if free > until {
-                    track.steps.push(Step::end(until));
+                    track.steps.push(StateChange::end(until));
                 }
                 if attempt > free {
-                    track.steps.push(Step::new(free, Entry::Nothing, 2 * account + 1));
+                    track.steps.push(StateChange::new(free, Entry::Nothing, 2 * account + 1));
                 }
-                track.steps.push(Step::new(attempt, Entry::of(part.state), 2 * account));
+                track.steps.push(StateChange::new(attempt, Entry::of(part.state), 2 * account));
                 until = end;
                 if part.state == WaveState::Barrier && part.is_hit {
                     if chunk.rows[part.row.index()].control == Control::BarrierSignal {
@@ -143,10 +143,10 @@ impl Consumer for Profiler {
         let account = self.summer.end_wave(&summed, &end.tail);
         if !end.tail.is_empty() {
             let [from, to] = [end.tail.start, end.tail.end].map(|time| (time - track.begin) as u64);
-            track.steps.push(Step::new(from, Entry::Nothing, 2 * account + 1));
+            track.steps.push(StateChange::new(from, Entry::Nothing, 2 * account + 1));
             traced_until = to;
         }
-        track.steps.push(Step::end(traced_until));
+        track.steps.push(StateChange::end(traced_until));
         track.end(end.info.life());
         self.traces.entry(context.trace).or_default().tracks.push(track);
     }

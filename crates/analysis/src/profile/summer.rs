@@ -10,14 +10,14 @@ use wavesight_model::{
 };
 use wavesight_sqtt::Cycle;
 
-use super::links::Links;
+use super::links::WaitPairs;
 use super::{Profile, RowCost};
 use crate::Split;
-use crate::pipe::Step;
+use crate::pipe::StateChange;
 
 const STATES: usize = WaveState::ALL.len();
 /// The ledger has two accounts for each of these, and any further row counts as unplaced.
-const MOST_ACCOUNTS: usize = Step::ACCOUNTS as usize / 2 - STATES;
+const MOST_ACCOUNTS: usize = StateChange::ACCOUNTS as usize / 2 - STATES;
 
 /// The executions of one row in one state.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ pub struct CostSummer {
     pub(super) accounts: Vec<Account>,
     /// For each row and state, the index of its account, or 0.
     indexes: Vec<[u32; STATES]>,
-    links: Links,
+    links: WaitPairs,
     pub(super) waves: u64,
 }
 
@@ -63,7 +63,7 @@ impl Account {
 impl Default for CostSummer {
     fn default() -> Self {
         let accounts = vec![Account::new(RowId::UNPLACED, WaveState::OtherWait)];
-        Self { accounts, indexes: Vec::new(), links: Links::default(), waves: 0 }
+        Self { accounts, indexes: Vec::new(), links: WaitPairs::default(), waves: 0 }
     }
 }
 
@@ -160,7 +160,8 @@ impl CostSummer {
         self.finish_with(dispatch, |_, _, _| {})
     }
 
-    /// The same. `add_more` is called with each account and its index, and the row that it is of.
+    /// Like [`finish`](Self::finish), but calls `add_more` with each account, its index and its
+    /// row.
     pub(super) fn finish_with(
         &mut self,
         dispatch: &Dispatch,

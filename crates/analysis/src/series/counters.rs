@@ -63,7 +63,7 @@ pub struct UnitUtilisation {
     pub unit: String,
     /// The name of the counter that measures it.
     pub counter: String,
-    /// Over the whole recording, where 1 is fully busy.
+    /// The mean over the whole run, where 1 is fully busy.
     pub mean: f64,
     /// From the counters' peaks.
     pub peak: f64,
@@ -73,7 +73,7 @@ pub struct UnitUtilisation {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Throughput {
-    /// Such as `F16`.
+    /// The type of the operands, such as `F16`.
     pub r#type: String,
     /// Their number on the sampled compute units.
     pub operations: f64,

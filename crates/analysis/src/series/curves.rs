@@ -17,11 +17,11 @@ pub struct CounterCurves {
 
 /// A unit's utilisation: `factor` times one counter over another.
 pub struct Ratio {
-    /// Such as `MFMA`.
+    /// The unit's name, such as `MFMA`.
     pub unit: &'static str,
     /// The index of the unit's counter.
     pub counter: usize,
-    /// That of the busy cycles.
+    /// The index of the counter of busy cycles.
     pub busy: usize,
     /// The busy cycles that one count stands for.
     pub factor: f64,

@@ -27,8 +27,8 @@ const MOST_BYTES_BY_DEFAULT: u64 = 32 << 20;
 pub struct Units {
     /// Cycles in which a SIMD held one of the waves, summed over SIMDs.
     pub resident_cycles: u64,
-    /// Those in which each unit was issuing (gfx9) or executing (later) an instruction. For the
-    /// matrix pipe they are its own `busy_cycles`.
+    /// The resident cycles in which each unit was issuing (gfx9) or executing (later) an
+    /// instruction. For the matrix pipe they are its own `busy_cycles`.
     pub busy_cycles: UnitCycles,
     /// The cycles of all instructions.
     pub total_cycles: Stretches,
@@ -146,7 +146,7 @@ impl UnitSweep {
         }
         let mut exposed = Vec::from_iter(dispatch.program.rows().iter().filter_map(|row| {
             let sums = tally.rows.get(row.id.index()).filter(|sums| sums.total.total() > 0)?;
-            let (place, instruction) = (row.instruction.place, row.instruction.instruction.clone());
+            let (place, instruction) = (row.instruction.place, row.instruction.text.clone());
             Some(Exposure {
                 place,
                 instruction,

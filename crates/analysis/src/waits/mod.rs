@@ -18,7 +18,7 @@ pub use self::pressure::{BackPressure, Stalls};
 pub struct WaitLink {
     /// The wait.
     pub wait: Arc<InstructionRef>,
-    /// That instruction: a load, a store or a message.
+    /// The instruction that it waited for: a load, a store or a message.
     pub load: Arc<InstructionRef>,
     /// What kind of memory that instruction uses.
     pub memory: Memory,

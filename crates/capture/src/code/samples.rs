@@ -11,7 +11,7 @@ use crate::{Trace, decode};
 
 /// How many waves of a kernel are kept. With several, one damaged wave does not decide.
 const SAMPLES: usize = 3;
-/// So many instructions of a wave are enough to tell two builds of a kernel apart.
+/// The number of instructions of a wave that is enough to tell two builds of a kernel apart.
 const SAMPLE_INSTRUCTIONS: usize = 16_384;
 const MAX_ENTRIES: usize = 4096;
 /// A jump further than this is taken to leave the code object.

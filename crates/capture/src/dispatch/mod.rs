@@ -12,7 +12,7 @@ use crate::{Code, Trace};
 /// the memory for a trace of any length; a [`Selection`] can still single one out.
 pub const MAX_SEPARATE_DISPATCHES: u32 = 512;
 
-/// The same for a run of more than [`LARGE_RUN_BYTES`]. Its dispatches are long, and the analysis
+/// The limit for a run of more than [`LARGE_RUN_BYTES`]. Its dispatches are long, and the analysis
 /// of each holds as much memory as its kernel has instructions.
 const MAX_SEPARATE_IN_LARGE_RUN: u32 = 32;
 const LARGE_RUN_BYTES: u64 = 64 << 20;
@@ -41,7 +41,7 @@ pub struct DispatchKey {
 pub enum Position {
     /// The trace does not show the launch.
     Unknown,
-    /// So many launches precede it.
+    /// The number of launches that precede it.
     At(u32),
     /// All launches of the kernel that are not kept apart.
     Pooled,

@@ -74,8 +74,8 @@ pub struct Selection {
     pub kernel: Option<String>,
     /// Only this dispatch.
     pub dispatch: Option<DispatchNumber>,
-    /// Of those, only the one with this key in the run with this [first file](Run::first_file).
-    /// Unlike a number, that tells processes apart.
+    /// Only the dispatch with this key in the run with this [first file](Run::first_file). Unlike a
+    /// number, that tells processes apart.
     pub only: Option<(PathBuf, DispatchKey)>,
     /// Only these single launches, none of which is pooled, however late in its trace it is.
     pub launches: Option<BTreeSet<DispatchKey>>,

@@ -15,9 +15,9 @@ use crate::{Error, Format, Run};
 /// How much a file in an archive matters to the capture, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Relevance {
-    /// It is no part of a capture, or is there unpacked too.
+    /// The file is no part of a capture, or is there unpacked too.
     None,
-    /// It is of some other run, or is code that no wave may need.
+    /// The file is of some other run, or is code that no wave may need.
     Unread,
     /// A run lacks it.
     Lacking,

@@ -42,7 +42,7 @@ pub(crate) struct Files {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FileKind {
     Trace,
-    /// It is named like a trace but for its extension, as `x.att.bak` is.
+    /// The file is named like a trace but for its extension, as `x.att.bak` is.
     Misnamed,
     Object,
     Rgp,

@@ -20,7 +20,8 @@ pub(super) type Hash = [u64; 2];
 
 #[derive(Default)]
 pub(super) struct Contents {
-    /// Both by the chunks' index, which need not be the engine's number.
+    /// The descriptions and the data go by the chunks' index, which need not be the engine's
+    /// number.
     pub descriptions: BTreeMap<u8, Description>,
     pub streams: BTreeMap<u8, TraceBytes>,
     pub objects: Vec<TraceBytes>,

@@ -18,7 +18,7 @@ pub struct IndexFile<Slot: Default = Map<u64, FileSpan>> {
     pub global_begin_time: Cycle,
     pub other_simd_filenames: Map<u32, Option<Vec<FileSpan>>>,
     pub shaderdata_filenames: Map<u32, Option<Vec<FileSpan>>>,
-    /// It is false in a folder that PC sampling made.
+    /// False in a folder that PC sampling made.
     #[serde(skip_serializing)]
     pub thread_trace: Option<bool>,
     #[serde(skip_deserializing)]
@@ -71,10 +71,10 @@ pub struct IndexExtras {
     /// The names only stand in for the real ones, since AMD's viewer shows no counter without.
     pub counter_names_unknown: bool,
     pub engines: Map<u32, EngineExtras>,
-    /// It was exported from the JSON of `rocprof` v2, so its stalls and addresses are made up.
+    /// Whether the folder came from `rocprof` v2, so that its stalls and addresses are made up.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub from_rocprof_v2: bool,
-    /// This tells MI400 from gfx12, which have the same `gfxip`.
+    /// The generation's name, which tells MI400 from gfx12. Those have the same `gfxip`.
     pub generation: String,
 }
 

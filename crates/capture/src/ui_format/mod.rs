@@ -43,5 +43,5 @@ pub use self::wave::*;
 
 /// The version that is written: the first with events, dispatches, shader data and the other SIMD.
 pub const VERSION: &str = "3.1.0";
-/// It says which source file each `source_<number>_<name>` is a copy of.
+/// The file that says which source file each `source_<number>_<name>` is a copy of.
 pub const SNAPSHOTS_FILE: &str = "snapshots.json";

@@ -5,7 +5,7 @@ use wavesight_sqtt::Cycle;
 
 use super::{Rows, Time};
 
-/// It has a [`ClockMetadata`], and for each engine a list of [`ClockRow`]s.
+/// The file that has a [`ClockMetadata`], and for each engine a list of [`ClockRow`]s.
 pub const CLOCKS_FILE: &str = "realtime.json";
 pub const CLOCK_METADATA_KEY: &str = "metadata";
 /// The key of an engine's readings is this and the engine's number.
@@ -25,7 +25,7 @@ impl ClockMetadata {
 }
 
 row! {
-    /// Both clocks, read at one moment.
+    /// The shader clock and the real-time clock, read at one moment.
     ClockRow {
         gfx_clock: Time,
         realtime_clock: u64,

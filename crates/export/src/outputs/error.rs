@@ -17,7 +17,7 @@ pub enum Error {
     /// A link, pipe or device is in its place, which a new file would destroy.
     #[error("{}: it is a link, pipe or device, not a regular file; give another name", .0.display())]
     NotAFile(PathBuf),
-    /// It is, or holds, a file that is being read.
+    /// The output is, or holds, a file that is being read.
     #[error("{}: the capture is read from it, so it is never replaced; write elsewhere", .0.display())]
     IsInput(PathBuf),
     /// What is in its place holds these things, and the new output does not.

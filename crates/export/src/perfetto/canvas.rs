@@ -49,14 +49,14 @@ pub(super) struct ExecutionSlice<'a> {
     pub stall_cycles: u64,
     /// The ids of the flows to the waits that release it.
     pub flows_out: Vec<u64>,
-    /// Those of the flows from what it releases.
+    /// The ids of the flows from what it releases.
     pub flows_in: Vec<u64>,
 }
 
 /// The drawing of one shader engine.
 pub(super) struct Canvas<'a> {
     pub tally: Tally,
-    /// It is dropped once the trace has too many events.
+    /// The encoder, which is dropped once the trace has too many events.
     pub encoder: Option<Encoder<'a>>,
     /// How many more events all engines together may have.
     pub allowance: &'a AtomicU64,

@@ -80,10 +80,10 @@ impl<'a> Encoder<'a> {
         let mut event = Builder { sequence: &mut self.sequence, event: Event::default() };
         let category = slice.category.name();
         match slice.instruction {
-            Some(spot) => {
-                event.shared_name(category, &spot.instruction).source(&spot.source);
-                event.value("code_object", Value::Number(spot.place.code_object));
-                event.value("pc", Value::Address(spot.place.address));
+            Some(instruction) => {
+                event.shared_name(category, &instruction.text).source(&instruction.source);
+                event.value("code_object", Value::Number(instruction.place.code_object));
+                event.value("pc", Value::Address(instruction.place.address));
             }
             None => drop(event.shared_name(category, &format!("({category})"))),
         }

@@ -29,7 +29,7 @@ struct Engine<'a> {
     canvas: Canvas<'a>,
     /// The cycles of the scope.
     window: Range<Cycle>,
-    /// Those of them that surround the chosen waves, for the tracks that belong to no wave.
+    /// The cycles that surround the chosen waves, for the tracks that belong to no wave.
     surroundings: Range<Cycle>,
     /// The place and begin of the waves, if some are chosen.
     chosen: Option<HashSet<(Place, Cycle)>>,

@@ -95,7 +95,7 @@ pub fn labels(keys: Vec<i8>, texts: Vec<&str>) -> ArrayRef {
 }
 
 /// The rows of one table that are yet to be passed on, as a vector for each column.
-pub trait Rows: Default {
+pub trait ColumnSet: Default {
     const TABLE: super::Table;
     fn fields() -> Vec<Field>;
     fn len(&self) -> usize;
@@ -103,7 +103,7 @@ pub trait Rows: Default {
     fn into_arrays(self) -> Vec<ArrayRef>;
 }
 
-/// Declares the [`Rows`] of the [`Table`](super::Table) of the same name.
+/// Declares the [`ColumnSet`] of the [`Table`](super::Table) of the same name.
 macro_rules! rows {
     ($table:ident { $first:ident: $first_cell:ty, $($name:ident: $cell:ty,)* }) => {
         #[derive(Default)]
@@ -112,7 +112,7 @@ macro_rules! rows {
             $(pub $name: Vec<$cell>,)*
         }
 
-        impl Rows for $table {
+        impl ColumnSet for $table {
             const TABLE: Table = Table::$table;
             fn fields() -> Vec<Field> {
                 vec![<$first_cell>::field(stringify!($first)), $(<$cell>::field(stringify!($name))),*]

@@ -22,7 +22,7 @@ use super::identity::Identified;
 
 /// How many of the first waves of each engine are compared.
 const SAMPLED_WAVES: usize = 256;
-/// So many waves with the same begin and end are no coincidence.
+/// The number of waves with the same begin and end that is no coincidence.
 const TELLING_WAVES: usize = 16;
 /// Damage can falsify the last records of a trace, so one wave in so many may differ.
 const AGREEING_PER_DIFFERING: usize = 10;
@@ -73,7 +73,7 @@ impl EarlierRuns {
         )
     }
 
-    /// Those that are the same run as `run`, which is decoded if any has its name.
+    /// The earlier runs that are the same as `run`, which is decoded if any has its name.
     pub fn of(&self, run: &Identified<'_>) -> Vec<&EarlierRun> {
         let mut named = Vec::from_iter(self.0.iter().filter(|one| one.capture == run.capture));
         if named.is_empty() {

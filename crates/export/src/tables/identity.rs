@@ -7,7 +7,7 @@ use md5::{Digest, Md5};
 use wavesight_capture::{DispatchKey, Position, Run};
 
 use super::Tables;
-use super::column::{Cell, Rows, labels};
+use super::column::{Cell, ColumnSet, labels};
 
 /// How much of each end of a trace goes into its id. Both hold timestamps, which never repeat.
 const SAMPLED_BYTES: usize = 1 << 13;
@@ -83,7 +83,7 @@ impl<'a> Identified<'a> {
     }
 
     /// `None` if there are no rows.
-    pub fn batch<R: Rows>(&self, rows: R) -> Option<RecordBatch> {
+    pub fn batch<R: ColumnSet>(&self, rows: R) -> Option<RecordBatch> {
         let count = Some(rows.len()).filter(|&count| count > 0)?;
         let mut columns =
             vec![labels(vec![0; count], vec![&self.capture]), Cell::array(vec![self.id; count])];

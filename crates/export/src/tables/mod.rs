@@ -54,7 +54,7 @@ impl<'a> Tables<'a> {
         Self::within(capture, &Scope::of(selection.clone()))
     }
 
-    /// The same for any scope.
+    /// The tables of what `scope` takes of `capture`.
     pub fn within(capture: &'a Capture, scope: &Scope) -> Self {
         Self { capture, scope: scope.clone(), name: None, counter_names: &[] }
     }

@@ -7,7 +7,7 @@ use arrow_array::ArrayRef;
 use arrow_schema::{Field, Schema, SchemaRef};
 use wavesight_sqtt::Category;
 
-use super::column::{Cell, Rows, Usual, label_field, rows};
+use super::column::{Cell, ColumnSet, Usual, label_field, rows};
 
 /// Raised whenever a column is removed or changes its type or meaning.
 pub const SCHEMA_VERSION: i32 = 1;

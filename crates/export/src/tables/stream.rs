@@ -13,7 +13,7 @@ use wavesight_model::{
 use wavesight_sqtt::{CounterSample, Record};
 
 use super::Table;
-use super::column::{BATCH_ROWS, Rows, Usual};
+use super::column::{BATCH_ROWS, ColumnSet, Usual};
 use super::identity::Identified;
 use super::schema::{Counters, Instructions, Occupancy, Waves};
 use crate::stats_csv::AmdIdle;
@@ -193,7 +193,7 @@ impl Out<'_> {
         self.tables.contains(&table)
     }
 
-    fn pass_on<R: Rows>(&mut self, rows: &mut R) {
+    fn pass_on<R: ColumnSet>(&mut self, rows: &mut R) {
         let batch = self.run.batch(std::mem::take(rows)).filter(|_| self.wants(R::TABLE));
         if batch.is_some_and(|batch| (self.sink)(R::TABLE, batch).is_break()) {
             self.tables = &[];
@@ -201,7 +201,7 @@ impl Out<'_> {
     }
 
     #[inline]
-    fn pass_on_if_full<R: Rows>(&mut self, rows: &mut R) {
+    fn pass_on_if_full<R: ColumnSet>(&mut self, rows: &mut R) {
         if rows.len() >= BATCH_ROWS {
             self.pass_on(rows);
         }

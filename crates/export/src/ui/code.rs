@@ -7,7 +7,7 @@ use wavesight_capture::ui_format::{
 };
 use wavesight_capture::{Code, CompiledFile, SourceFrame, Sources, Totals};
 
-use super::listing::{Listing, Row};
+use super::listing::{CodeLine, Listing};
 use super::{json, markers};
 use crate::Error;
 use crate::outputs::Folder;
@@ -23,7 +23,7 @@ pub(super) fn write<'a>(
 ) -> Result<BTreeMap<String, CompiledFile>, Error> {
     let mut files = BTreeMap::new();
     let wavesight = extras(listing, stats, code, sources, &mut files);
-    let rows = listing.rows.iter().map(|&Row { line, pc, ref symbol }| {
+    let rows = listing.rows.iter().map(|&CodeLine { line, pc, ref symbol }| {
         let (text, source) = match symbol {
             Some(symbol) => stats_csv::header(symbol),
             None => (code.text(pc).unwrap_or_default(), sources.column(code, pc)),
@@ -74,7 +74,7 @@ fn extras<'a>(
     };
     // For the start of each function and kernel, the MD5 of the source files of the code after it.
     let mut checksums = BTreeMap::from_iter(listing.starts().map(|pc| (pc, BTreeMap::new())));
-    for &Row { line, pc, .. } in listing.rows.iter().filter(|row| row.symbol.is_none()) {
+    for &CodeLine { line, pc, .. } in listing.rows.iter().filter(|row| row.symbol.is_none()) {
         let frames = sources.frames(code, pc);
         sources.add_files(code, pc, &frames, files);
         if let Some((_, of_function)) = checksums.range_mut(..=pc).next_back() {

@@ -13,14 +13,14 @@ use crate::stats_csv::Stats;
 pub(super) const UNPLACED: u32 = 0;
 
 pub(super) struct Listing {
-    pub rows: Vec<Row>,
+    pub rows: Vec<CodeLine>,
     /// Each kernel id's entry point and name. Id 0 is for waves that began before the trace.
     pub kernels: Vec<(Pc, String)>,
     lines: HashMap<Pc, u32>,
     kernel_ids: HashMap<Pc, usize>,
 }
 
-pub(super) struct Row {
+pub(super) struct CodeLine {
     pub line: u32,
     pub pc: Pc,
     /// For the header of a function, its symbol.
@@ -57,7 +57,7 @@ impl Listing {
     fn push(&mut self, pc: Pc, symbol: Option<String>) -> u32 {
         let first = if symbol.is_some() { UNPLACED } else { UNPLACED + 1 };
         let line = self.rows.last().map_or(first, |last| last.line + 1);
-        self.rows.push(Row { line, pc, symbol });
+        self.rows.push(CodeLine { line, pc, symbol });
         line
     }
 

@@ -58,7 +58,7 @@ pub struct UiOutput<'a> {
     run: &'a Run,
     scope: &'a Scope,
     model: RunModel,
-    /// Those of the whole dispatches.
+    /// The totals of the whole dispatches.
     stats: Stats<'a>,
     listing: Listing,
 }

@@ -27,7 +27,8 @@ const FILES: [&str; 7] = [
     "wstates#.json",
 ];
 const WAVE_FILE: &str = "se#_sm#_sl#_wv#.json";
-/// Those among which each tool divides the records in its own way, so their number means nothing.
+/// The files among which each tool divides the records in its own way, so their number means
+/// nothing.
 const BATCH_FILES: [&str; 2] = ["other_simd_se#_#.json", "shaderdata_#_#.json"];
 
 /// `name` in lower case, with one `#` for each run of digits.

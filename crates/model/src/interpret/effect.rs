@@ -29,7 +29,7 @@ pub(crate) enum Effect {
         is_store: bool,
     },
     Wait(WaitLimits),
-    /// It ends the program, which has to wait for the stores that are outstanding.
+    /// The end of the program, which has to wait for the stores that are outstanding.
     End,
 }
 

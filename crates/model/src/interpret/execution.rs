@@ -75,7 +75,7 @@ impl Execution {
         (self.end - self.attempt) as u64
     }
 
-    /// Those of them in which it was stalled.
+    /// The owned cycles in which it was stalled.
     #[inline]
     pub fn stall_cycles(&self) -> u64 {
         if self.state == WaveState::StoreDrain { 0 } else { (self.issue - self.attempt) as u64 }
@@ -165,7 +165,7 @@ pub struct Chunk<'a> {
     pub in_scope: &'a [Execution],
     /// What their waits released.
     pub releases: &'a [Release],
-    /// The same in full, by wait and counter, and then oldest first.
+    /// Every instruction that their waits released: by wait and counter, and then oldest first.
     pub freed: &'a [Freed],
     /// The iterations that begin or end just before one of `all`, in order.
     pub loop_events: &'a [LoopEvent],

@@ -23,7 +23,7 @@ pub struct ListingRow {
     pub row: Option<RowId>,
     /// The row whose hits show that it ran. That is its own, or the next one for an instruction
     /// that leaves no trace entry, such as `s_delay_alu`.
-    pub witness: Option<RowId>,
+    pub executed_with: Option<RowId>,
     /// The function that starts here.
     pub starts_function: Option<String>,
     /// How many bytes away it branches to.
@@ -43,14 +43,18 @@ impl Listing {
         }
         let mut rows = Vec::from_iter(all.into_iter().map(|(pc, row)| {
             let unexecuted = || {
-                let (place, instruction) =
-                    (Address::of(pc, code), code.text(pc).unwrap_or_default());
-                Arc::new(InstructionRef { pc, place, instruction, source: Vec::new() })
+                let text = code.text(pc).unwrap_or_default();
+                Arc::new(InstructionRef {
+                    pc,
+                    place: Address::of(pc, code),
+                    text,
+                    source: Vec::new(),
+                })
             };
             ListingRow {
                 instruction: row.map_or_else(unexecuted, |row| Arc::clone(&row.instruction)),
                 row: row.map(|row| row.id),
-                witness: row.map(|row| row.id),
+                executed_with: row.map(|row| row.id),
                 starts_function: functions.contains_key(&pc).then(|| code.kernel_name(pc)),
                 displacement: code.line(pc).and_then(|line| line.displacement).map(i64::from),
                 loops: row.map(|row| row.loops.clone()).unwrap_or_default(),
@@ -63,12 +67,12 @@ impl Listing {
             let [untraced @ .., next @ ListingRow { row: Some(_), .. }] = stretch else { break };
             let shared =
                 before.iter().zip(&next.loops).take_while(|(one, other)| one == other).count();
-            let mut witness = next.row;
+            let mut executed_with = next.row;
             for row in untraced.iter_mut().rev() {
                 let class = code.line(row.instruction.pc).map(|line| line.class);
-                witness =
-                    witness.filter(|_| matches!(class, Some(Class::Silent | Class::BarrierWait)));
-                (row.witness, row.loops) = (witness, next.loops[..shared].to_vec());
+                executed_with = executed_with
+                    .filter(|_| matches!(class, Some(Class::Silent | Class::BarrierWait)));
+                (row.executed_with, row.loops) = (executed_with, next.loops[..shared].to_vec());
             }
             before.clone_from(&next.loops);
         }

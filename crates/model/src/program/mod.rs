@@ -30,7 +30,7 @@ use self::nest::Nest;
 pub use self::nest::Phase;
 pub use self::rows::{Behaviour, RowId};
 pub(crate) use self::rows::{RowTable, RowTables};
-pub use self::times::{LoopTimes, PeriodSum, Timed, Workgroup};
+pub use self::times::{LoopTimes, PeriodSum, TimedLoop, Workgroup};
 
 /// An index into [`Program::loops`]. The main loop is 0.
 pub type LoopId = usize;
@@ -46,7 +46,8 @@ pub struct InstructionRef {
     #[serde(flatten)]
     pub place: Address,
     /// Its text.
-    pub instruction: String,
+    #[serde(rename = "instruction")]
+    pub text: String,
     /// Its inline stack, innermost first.
     pub source: Vec<SourceFrame>,
 }
@@ -62,7 +63,7 @@ pub struct Address {
 }
 
 impl Address {
-    /// That of `pc` in `code`.
+    /// The address of `pc` in `code`.
     pub fn of(pc: Pc, code: &Code) -> Self {
         let raw = pc.code_object == CodeObjectId::NONE;
         let placed = raw.then(|| code.elf_address(pc)).flatten();

@@ -13,11 +13,11 @@ use crate::RowId;
 pub enum Phase {
     /// No loop leads to it: it is in the prologue, or in a kernel without loops.
     Before,
-    /// It is in a loop, or in a function that a loop calls.
+    /// The instruction is in a loop, or in a function that a loop calls.
     Inside,
-    /// It leads from one loop to another.
+    /// The instruction leads from one loop to another.
     Between,
-    /// It leads from a loop to the end: it is in the epilogue.
+    /// The instruction leads from a loop to the end: it is in the epilogue.
     After,
 }
 

@@ -62,9 +62,9 @@ impl Behaviour {
 }
 
 /// The rows of one kernel, which all threads and all of its dispatches in a run share.
-pub(crate) struct RowTable(Mutex<Rows>);
+pub(crate) struct RowTable(Mutex<NumberedRows>);
 
-struct Rows {
+struct NumberedRows {
     all: Vec<Compiled>,
     by_pc: FxHashMap<Pc, RowId>,
 }
@@ -72,7 +72,8 @@ struct Rows {
 struct Compiled {
     behaviour: Behaviour,
     semantics: Semantics,
-    /// It moves into `described`, since source lines are looked up only when the pass is over.
+    /// The text moves into `described`, since source lines are looked up only when the pass is
+    /// over.
     text: String,
     described: Option<Arc<InstructionRef>>,
 }
@@ -82,12 +83,15 @@ impl Default for RowTable {
         let semantics = Semantics::default();
         let behaviour = Behaviour::new(Pc::NULL, 0, &semantics);
         let all = vec![Compiled { behaviour, semantics, text: String::new(), described: None }];
-        Self(Mutex::new(Rows { all, by_pc: FxHashMap::from_iter([(Pc::NULL, RowId::UNPLACED)]) }))
+        Self(Mutex::new(NumberedRows {
+            all,
+            by_pc: FxHashMap::from_iter([(Pc::NULL, RowId::UNPLACED)]),
+        }))
     }
 }
 
 impl RowTable {
-    fn lock(&self) -> MutexGuard<'_, Rows> {
+    fn lock(&self) -> MutexGuard<'_, NumberedRows> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -100,7 +104,7 @@ impl RowTable {
         let is_call = semantics.control == Control::Call;
         let size = is_call.then(|| code.line(pc)).flatten().map_or(4, |line| line.size as u8);
         let behaviour = Behaviour::new(pc, size, &semantics);
-        let Rows { all, by_pc } = &mut *self.lock();
+        let NumberedRows { all, by_pc } = &mut *self.lock();
         *by_pc.entry(pc).or_insert_with(|| {
             all.push(Compiled { behaviour, semantics, text, described: None });
             RowId(all.len() as u32 - 1)
@@ -126,8 +130,9 @@ impl RowTable {
         let Compiled { behaviour: Behaviour { pc, .. }, semantics, text, described } =
             &mut self.lock().all[id.index()];
         let described = described.get_or_insert_with(|| {
-            let (instruction, source) = (std::mem::take(text), sources.frames(code, *pc));
-            Arc::new(InstructionRef { pc: *pc, place: Address::of(*pc, code), instruction, source })
+            let text = std::mem::take(text);
+            let source = sources.frames(code, *pc);
+            Arc::new(InstructionRef { pc: *pc, place: Address::of(*pc, code), text, source })
         });
         (Arc::clone(described), *semantics)
     }

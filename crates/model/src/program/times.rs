@@ -13,7 +13,7 @@ use crate::{Flow, Histogram, Iteration, LoopId, Program, Summary};
 #[non_exhaustive]
 pub struct LoopTimes {
     /// One for each loop of the program.
-    pub loops: Vec<Timed>,
+    pub loops: Vec<TimedLoop>,
     /// The measured workgroups. The waves of one move together, so it is one sample, not several.
     pub workgroups: Vec<Workgroup>,
 }
@@ -21,7 +21,7 @@ pub struct LoopTimes {
 /// The times of one loop.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Timed {
+pub struct TimedLoop {
     /// The waves that executed its header.
     pub waves: u64,
     /// The cycles from one attempt of the header to the next, without leaving the loop.
@@ -68,7 +68,7 @@ impl LoopTimes {
                 back_edges.insert(edge, id);
                 flow.periods.get(&edge).into_iter().for_each(|more| periods.merge(more));
             }
-            Timed {
+            TimedLoop {
                 waves: flow.waves_at(one.header_row),
                 periods: periods.summary().unwrap_or_default(),
                 called_cycles: one

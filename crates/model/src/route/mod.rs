@@ -115,7 +115,8 @@ impl<'a> Pass<'a> {
         self.run_all(true, make)
     }
 
-    /// The same, but one consumer gets all of a trace, so threads help only across traces.
+    /// Like [`in_parts`](Self::in_parts), but one consumer gets all of a trace, so threads help
+    /// only across traces.
     pub fn in_order<C: Consumer>(&self, make: impl Fn() -> C + Sync) -> (C, Vec<TraceOutcome>) {
         self.run_all(false, make)
     }

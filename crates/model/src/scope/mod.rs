@@ -44,7 +44,7 @@ pub enum LoopChoice {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum WaveChoice {
-    /// Those with these [numbers](crate::WaveInfo::number).
+    /// The waves with these [numbers](crate::WaveInfo::number).
     Numbers(RangeInclusive<u64>),
     /// Of the measured waves within the other limits, the one with the longest life.
     Slowest,
@@ -91,7 +91,7 @@ impl Scope {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ScopeError {
-    /// It has no traced instruction.
+    /// The dispatch has no traced instruction.
     #[error("no wave has instructions")]
     NoInstructions,
     /// Its instructions have no PCs.

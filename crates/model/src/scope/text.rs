@@ -47,7 +47,7 @@ pub fn parse_range(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
     }
 }
 
-/// The same for iterations, which count from 1.
+/// Reads a range of iterations, which count from 1.
 pub fn parse_iterations(text: &str) -> Result<RangeInclusive<u64>, &'static str> {
     let range = parse_range(text)?;
     if range.contains(&0) { Err("iterations count from 1") } else { Ok(range) }

@@ -37,7 +37,7 @@ pub fn parts(execution: &Execution, mut part: impl FnMut(usize, Range<Cycle>)) {
 
 /// The share of a stretch of time that each lane takes.
 pub struct Cell {
-    /// That stretch.
+    /// The stretch of time.
     pub time: Range<Cycle>,
     shares: [u16; LANES],
 }

@@ -14,7 +14,7 @@ const STATE: u8 = 0x0f;
 const JUMPS: u8 = 0x10;
 const IDLES: u8 = 0x20;
 const STALLS: u8 = 0x40;
-/// It owns or works for other cycles than the last execution in its state.
+/// The execution owns or works for other cycles than the last one in its state.
 const DIFFERS: u8 = 0x80;
 
 /// What writer and reader both know of the block so far.

@@ -25,7 +25,7 @@ pub struct Track {
 
 /// A part of a track, of a size that suits a screen.
 pub enum Piece<'a> {
-    /// It lies in one column, or is small beside one.
+    /// A cell that lies in one column, or is small beside one.
     Small(&'a Cell),
     /// A block that reaches over several.
     Wide(&'a Block),

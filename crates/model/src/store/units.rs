@@ -84,7 +84,7 @@ impl ComputeUnit {
         &self.waves
     }
 
-    /// Those that touch `span`.
+    /// The waves that touch `span`.
     pub fn waves_in(&self, span: &Range<Cycle>) -> Vec<&Resident> {
         let begun = &self.waves[..self.presence.begins.before(span.end)];
         let running = begun.iter().rev().filter(|wave| wave.time.end >= span.start);

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `spans` | When each engine held the waves of each launch |
 //! | `readings` | One engine's real-time records, and the time between two of its cycles |
-//! | `clock` | The shader frequency of a recording, and how its engines line up |
+//! | `clock` | The shader frequency of a run, and how its engines line up |
 
 mod clock;
 mod readings;
@@ -26,7 +26,7 @@ use self::spans::{Span, TraceSpans};
 pub struct Time {
     /// The time; of several launches, their median. Null unless the trace holds a launch whole.
     pub cycles: Option<u64>,
-    /// The same in microseconds. Null unless the real-time records around it fix that within 2%.
+    /// The time in microseconds. Null unless the real-time records around it fix that within 2%.
     pub microseconds: Option<f64>,
     /// A lower bound in place of `cycles`, if the trace holds only a part of the launch.
     pub at_least_cycles: Option<u64>,
@@ -36,10 +36,10 @@ pub struct Time {
     pub timed_launches: u64,
 }
 
-/// One launch of a kernel, whether or not it is pooled with others.
+/// The time of one launch of a kernel, whether or not it is pooled with others.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct Launch {
+pub struct LaunchTime {
     /// Which one it is.
     pub key: DispatchKey,
     /// Its time if it `is_whole`, and otherwise a lower bound.
@@ -60,7 +60,7 @@ pub struct Launch {
     pub is_traced: bool,
 }
 
-impl Launch {
+impl LaunchTime {
     /// Its waves, as a mean over the traced engines.
     pub fn waves_per_engine(&self) -> f64 {
         self.waves as f64 / self.engines.max(1) as f64
@@ -69,7 +69,7 @@ impl Launch {
 
 impl Time {
     /// The time of a dispatch that stands for `launches`.
-    pub fn of<'a>(launches: impl Iterator<Item = &'a Launch> + Clone) -> Self {
+    pub fn of<'a>(launches: impl Iterator<Item = &'a LaunchTime> + Clone) -> Self {
         let whole = launches.clone().filter(|launch| launch.is_whole);
         let cycles = median(whole.clone().map(|launch| launch.cycles as f64));
         let hertz = median(whole.clone().filter_map(|launch| launch.hertz));
@@ -97,7 +97,7 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
 pub enum Condition {
     /// All of them are there.
     Whole,
-    /// It is right as far as it goes.
+    /// The trace is right as far as it goes.
     Cut,
     /// Any record may be missing or false.
     Unreliable,
@@ -163,7 +163,7 @@ impl Timing {
     }
 
     /// Every launch that started a wave, in order.
-    pub fn launches(&self) -> Vec<Launch> {
+    pub fn launches(&self) -> Vec<LaunchTime> {
         let mut parts = BTreeMap::<_, Vec<(&TraceSpans, Span)>>::new();
         for (&trace, seen) in &self.spans.traces {
             for (&key, span) in &seen.spans {
@@ -186,7 +186,7 @@ impl Timing {
             let is_one_and_over = |span: &Span| span.running == 0 && first_part(span).is_none();
             let rate = parts.iter().find_map(|(seen, span)| seen.readings.rate(span.extent()));
             let [slowest, fastest] = [0, parts.len() - 1].map(|index| cycles(&parts[index].1));
-            Launch {
+            LaunchTime {
                 key,
                 cycles: slowest,
                 is_whole: is_shown_whole && parts.iter().all(|(_, span)| is_one_and_over(span)),

@@ -42,7 +42,7 @@ pub(super) struct Span {
     last_change: Cycle,
     /// The cycles in which at least one was running.
     pub held_cycles: u64,
-    /// Those before its first long pause, if it has one. It may then be several launches.
+    /// The held cycles before its first long pause, if it has one. It may then be several launches.
     pub cycles_before_pause: Option<u64>,
     pub started: u64,
     pub running: u64,

@@ -70,15 +70,15 @@ pub fn instructions(one: &Comparison) -> Option<Section> {
     let last = [("in A", Right), ("in B", Right), ("instruction", Elastic), ("source", Left)];
     let mut table = Table::new(&CYCLES, &last);
     for place in one.instructions.iter().filter(|place| matters(one, place.cycles_per_wave)) {
-        let Some(spot) = place.after.as_ref().or(place.before.as_ref()) else { continue };
-        let [old, new] = [&place.before, &place.after].map(|spot| {
-            spot.as_ref().map_or("-".into(), |one| format!("{:#x}", one.place.address))
+        let Some(instruction) = place.after.as_ref().or(place.before.as_ref()) else { continue };
+        let [old, new] = [&place.before, &place.after].map(|instruction| {
+            instruction.as_ref().map_or("-".into(), |one| format!("{:#x}", one.place.address))
         });
-        let source = spot.source.first().map(|one| {
+        let source = instruction.source.first().map(|one| {
             Cell::new(Tone::Faint, layout::source_line(&one.file, one.line, SOURCE_COLUMNS))
         });
         let [a, b, growth] = figures::cycles(place.cycles_per_wave);
-        row!(table, a, b, growth, old, new, spot.instruction.clone(), source);
+        row!(table, a, b, growth, old, new, instruction.text.clone(), source);
     }
     section("By instruction", PER_WAVE, table)
 }

@@ -54,7 +54,10 @@ impl Advice {
                 stake: format!("{:.0}%", 100.0 * stake_share),
                 stake_share,
                 gain: format!("up to {:2.0}% less time", 100.0 * finding.max_gain),
-                place: finding.place.as_ref().map(|spot| Cell::at(spot.place, places::brief(spot))),
+                place: finding
+                    .place
+                    .as_ref()
+                    .map(|instruction| Cell::at(instruction.place, places::brief(instruction))),
                 evidence: finding.evidence.clone(),
                 advice: finding.advice.clone(),
             }

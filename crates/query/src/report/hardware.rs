@@ -44,13 +44,12 @@ pub fn units(units: &Units, top: usize) -> [Section; 2] {
     ]
 }
 
-pub fn sections(recording: &RunReport) -> impl Iterator<Item = Section> {
-    let clock =
-        recording.clock.as_ref().map(|clock| format!("{:.0} MHz", clock.shader_hertz / 1e6));
+pub fn sections(run: &RunReport) -> impl Iterator<Item = Section> {
+    let clock = run.clock.as_ref().map(|clock| format!("{:.0} MHz", clock.shader_hertz / 1e6));
     let all = [
-        recording.counters.as_ref().map(counters),
-        (!recording.memory_latency.is_empty()).then(|| latency(&recording.memory_latency)),
-        recording.markers.as_ref().map(regions),
+        run.counters.as_ref().map(counters),
+        (!run.memory_latency.is_empty()).then(|| latency(&run.memory_latency)),
+        run.markers.as_ref().map(regions),
         clock.map(|clock| Section::new("Shader clock", clock)),
     ];
     all.into_iter().flatten()

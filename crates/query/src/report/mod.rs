@@ -48,12 +48,12 @@ pub struct DispatchSheet {
 }
 
 impl DispatchSheet {
-    /// Describes `one`, which is a part of `recording`, with about `top` rows in each list.
-    pub fn of(one: &DispatchReport, recording: Option<&RunReport>, top: usize) -> Self {
+    /// Describes `one`, which is a part of `run`, with about `top` rows in each list.
+    pub fn of(one: &DispatchReport, run: Option<&RunReport>, top: usize) -> Self {
         let measured = (one.costs.measured_waves > 0).then_some(one);
         let mut details = places::sections(one, top);
         details.extend(one.units.iter().flat_map(|units| hardware::units(units, top)));
-        details.extend(recording.into_iter().flat_map(hardware::sections));
+        details.extend(run.into_iter().flat_map(hardware::sections));
         Self {
             head: Head::of(one),
             split: measured.map(time::split),
@@ -91,11 +91,11 @@ pub fn write(
     let one = &report.dispatches[costliest];
     dispatches(&rows, top).map_or(Ok(()), |table| table.write(out, front))?;
     let number = one.dispatch.split('.').next().and_then(|number| number.parse().ok());
-    let recording = report.recordings.iter().find(|run| {
+    let run = report.recordings.iter().find(|run| {
         (Some(run.dispatch), &run.path, &run.process) == (number, &one.path, &one.process)
     });
     let DispatchSheet { head, split, main_loop, pipe, details, advice, .. } =
-        DispatchSheet::of(one, recording, top.unwrap_or(ROWS));
+        DispatchSheet::of(one, run, top.unwrap_or(ROWS));
     head.write(out)?;
     let scope = report
         .scope

@@ -34,12 +34,12 @@ pub fn at(address: u64, source: &[SourceFrame]) -> String {
 }
 
 /// `ds_read_b128 at 0x1f40 (gemm.py:17)`. A wait keeps its operands, which say what it waits for.
-pub fn brief(spot: &InstructionRef) -> String {
-    let text = match Control::of(&spot.instruction) {
-        Control::Wait | Control::TranslationWait => &spot.instruction,
-        _ => mnemonic(&spot.instruction),
+pub fn brief(instruction: &InstructionRef) -> String {
+    let text = match Control::of(&instruction.text) {
+        Control::Wait | Control::TranslationWait => &instruction.text,
+        _ => mnemonic(&instruction.text),
     };
-    format!("{text} at {}", at(spot.place.address, &spot.source))
+    format!("{text} at {}", at(instruction.place.address, &instruction.source))
 }
 
 fn source(one: &DispatchReport, top: usize) -> Section {
@@ -99,9 +99,9 @@ fn instructions(one: &DispatchReport, top: usize) -> Section {
             share(cost.share),
             number(cost.hits),
             mean(cost.cycles, cost.hits),
-            format!("{:#x}", cost.spot.place.address),
-            Cell::instruction(&cost.spot),
-            line(&cost.spot.source),
+            format!("{:#x}", cost.instruction.place.address),
+            Cell::instruction(&cost.instruction),
+            line(&cost.instruction.source),
         );
     }
     let basis =
@@ -139,11 +139,14 @@ fn barriers(barriers: &[Barrier], top: usize) -> Option<Section> {
         let cause = last.zip(doing).map(|((wave, &times), (entry, cycles))| {
             let (doing, often) =
                 (percent(cycles, barrier.spread_cycles), percent(times, barrier.meetings));
-            let link = barrier.last_wave_spot.as_ref().map(|spot| spot.place.into());
+            let link =
+                barrier.last_wave_instruction.as_ref().map(|instruction| instruction.place.into());
             Cell { link, ..format!("{entry} {doing}; wave {wave} is last in {often}").into() }
         });
-        let place =
-            Cell::at(barrier.spot.place, at(barrier.spot.place.address, &barrier.spot.source));
+        let place = Cell::at(
+            barrier.instruction.place,
+            at(barrier.instruction.place.address, &barrier.instruction.source),
+        );
         row!(table, share(barrier.share), place, cause);
     }
     let caption = format!("{BY_SHARE}, with what holds up the last wave");

@@ -8,13 +8,13 @@ use wavesight_sqtt::Cycle;
 
 use super::Error;
 use crate::replies::seek::{self, Iteration};
-use crate::replies::timeline::{self, Rows, Timeline, Track, Tracks};
+use crate::replies::timeline::{self, Timeline, Track, TrackList, Tracks};
 use crate::viewer::Dispatch;
 
 pub const MOST_STEPS: usize = 100_000;
 /// Unless more are asked for. It keeps the timeline near a megabyte.
 const USUAL_STEPS: usize = 30_000;
-/// So many columns that nothing in a window is too dense to list.
+/// A width at which nothing in a window is too dense to list.
 const UNBOUNDED_WIDTH: usize = 1 << 28;
 
 /// The part of the timeline to export. By default all of a short dispatch, or else what one engine
@@ -95,11 +95,11 @@ impl<'a> Excerpt<'a> {
         tracks.collect()
     }
 
-    fn rows(&self) -> Rows<'a> {
+    fn rows(&self) -> TrackList<'a> {
         let Self { store, tracks, .. } = self;
         let is_shown = |simd: &&Range<usize>| tracks.iter().any(|track| simd.contains(track));
         let simds = store.simds.iter().filter(is_shown).map(|simd| &store.tracks[simd.clone()]);
-        Rows {
+        TrackList {
             by_wave: tracks.iter().map(|&track| &store.tracks[track]).collect(),
             by_unit: simds.map(|simd| (simd, &store.used_units[..])).collect(),
         }

@@ -68,8 +68,8 @@ pub fn code<'s>(dispatch: &'s Dispatch<'_, '_>) -> Code<'s> {
         let (pc, place) = (row.instruction.pc, row.instruction.place);
         code.code_object.push(place.code_object);
         code.address.push(place.address);
-        code.text.push(&row.instruction.instruction);
-        code.executed.push(row.witness.is_some());
+        code.text.push(&row.instruction.text);
+        code.executed.push(row.executed_with.is_some());
         code.target.push(row.displacement.and_then(|by| {
             open.listing.index_of(Pc { address: pc.address.wrapping_add_signed(by), ..pc })
         }));

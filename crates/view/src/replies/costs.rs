@@ -30,14 +30,14 @@ pub struct Costs {
     waves: u64,
     /// What a share is a fraction of: wave cycles, or for `Exposed` the SIMDs' resident cycles.
     total_cycles: u64,
-    /// These columns are by row. Only `cycles` and `share` follow the measure.
+    /// The columns have an element for each row. Only `cycles` and `share` follow the measure.
     #[serde(flatten)]
     total: CostColumns<u64>,
     per_wave: CostColumns<f64>,
     /// Its `hits` are the totals.
     per_hit: CostColumns<f64>,
     share: Vec<String>,
-    /// They are in order of their waits, and then costliest first.
+    /// What each wait waited for, in the order of the waits and then costliest first.
     links: Vec<AwaitedLoad>,
     /// Each line that ran, by file and line.
     lines: Vec<SourceLineCost>,
@@ -116,7 +116,7 @@ impl AwaitedLoad {
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[schemars(inline)]
-struct Place {
+struct SourcePosition {
     file: usize,
     line: u32,
 }
@@ -124,7 +124,7 @@ struct Place {
 #[derive(Serialize, JsonSchema)]
 struct SourceLineCost {
     #[serde(flatten)]
-    place: Place,
+    place: SourcePosition,
     self_cycles: u64,
     inclusive_cycles: u64,
     self_share: String,
@@ -135,7 +135,7 @@ struct SourceLineCost {
 struct Call {
     function: Option<String>,
     file: usize,
-    called_from: Option<Place>,
+    called_from: Option<SourcePosition>,
     depth: usize,
     self_cycles: u64,
     inclusive_cycles: u64,
@@ -176,7 +176,7 @@ fn within(dispatch: &Dispatch<'_, '_>, span: Range<Cycle>, only: Option<usize>) 
 
 fn describe(dispatch: &Dispatch<'_, '_>, profile: &Profile, measure: Measure) -> Costs {
     let (listing, files) = (&dispatch.open().listing, dispatch.files());
-    let place = |frame: &wavesight_capture::SourceFrame| Place {
+    let place = |frame: &wavesight_capture::SourceFrame| SourcePosition {
         file: files.index(&frame.file),
         line: frame.line,
     };
@@ -204,7 +204,7 @@ fn describe(dispatch: &Dispatch<'_, '_>, profile: &Profile, measure: Measure) ->
         depth: call.depth,
         self_cycles: call.cost.self_cycles,
         inclusive_cycles: call.cost.inclusive_cycles,
-        rows: rows.iter().filter_map(|row| listing.index_of(row.spot.pc)).collect(),
+        rows: rows.iter().filter_map(|row| listing.index_of(row.instruction.pc)).collect(),
     });
     let mut links = Vec::from_iter(profile.waits.iter().filter_map(|link| {
         let rows = [listing.index_of(link.wait.pc)?, listing.index_of(link.load.pc)?];

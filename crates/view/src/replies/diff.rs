@@ -19,7 +19,7 @@ const ROWS: usize = 8;
 #[schemars(rename = "Comparisons")]
 pub struct Comparison {
     diff: Diff,
-    /// These two have an entry for each of `diff.dispatches`.
+    /// `pairs` and `sheets` have an entry for each of `diff.dispatches`.
     pairs: Vec<Pair>,
     sheets: Vec<PairSheet>,
     /// The verdicts on A and B.
@@ -74,7 +74,7 @@ pub struct Alignment {
     b: Vec<Option<usize>>,
     a_cycles_per_wave: Vec<f64>,
     b_cycles_per_wave: Vec<f64>,
-    /// Those two figures and their difference, as they are shown.
+    /// The cycles per wave in A and in B and their difference, as they are shown.
     texts: Vec<[String; 3]>,
     /// Indexes into the columns, from the greatest change down.
     ranked: Vec<usize>,

@@ -1,7 +1,8 @@
 //! Every wave of the dispatch by compute unit, with occupancy and counters over time.
 
 use std::ops::Range;
-use wavesight_analysis::{CounterCurves, DispatchReport, SIMDS};
+use wavesight_analysis::{CounterCurves, DispatchReport};
+use wavesight_isa::Hardware;
 use wavesight_model::store::{self, Columns, ComputeUnit, Store};
 
 use schemars::JsonSchema;
@@ -28,7 +29,7 @@ pub struct Gpu {
     units: Vec<Unit>,
     first: usize,
     /// From `units[first]` on. All have `waves`, or all have the mean waves in each column.
-    pub rows: Vec<Row>,
+    pub rows: Vec<UnitRow>,
     /// The mean waves per SIMD in each column.
     occupancy: Vec<f32>,
     counters: Vec<Curve>,
@@ -52,7 +53,7 @@ struct Unit {
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(inline)]
-pub struct Row {
+pub struct UnitRow {
     pub waves: Option<Waves>,
     resident: Option<Vec<f32>>,
 }
@@ -95,10 +96,10 @@ pub fn gpu(
     let visible = &store.units[screen.clone()];
     let waves: usize = visible.iter().map(|unit| unit.presence.count_in(&columns.span)).sum();
     let rows = visible.iter().map(|unit| match waves <= WAVES_PER_COLUMN * width {
-        true => Row { waves: Some(waves_of(store, unit, &columns.span)), resident: None },
+        true => UnitRow { waves: Some(waves_of(store, unit, &columns.span)), resident: None },
         false => {
             let means = unit.presence.means(&columns).map(|mean| rounded(mean, 10.0));
-            Row { waves: None, resident: Some(means.collect()) }
+            UnitRow { waves: None, resident: Some(means.collect()) }
         }
     });
     let units = store.units.iter().map(|unit @ &ComputeUnit { engine, cu, lanes, .. }| Unit {
@@ -107,7 +108,7 @@ pub fn gpu(
         traced: !tracks_of(store, unit).is_empty(),
         lanes,
     });
-    let simds = (store.units.len().max(1) * SIMDS as usize) as f64;
+    let simds = (store.units.len().max(1) * Hardware::SIMDS as usize) as f64;
     let occupancy = store.presence.means(&columns).map(|waves| rounded(waves / simds, 1000.0));
     let engines = store.units.chunk_by(|one, next| one.engine == next.engine).count();
     Gpu {

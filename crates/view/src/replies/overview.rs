@@ -20,7 +20,7 @@ const MAX_BINS: u64 = 40;
 /// How many rows each list of the overview has.
 const ROWS: usize = 8;
 
-/// It is always answered at once. Every other route waits for what it needs.
+/// The one reply that always comes at once. Every other route waits for what it needs.
 #[derive(Serialize, JsonSchema)]
 pub struct ServerStatus<'s> {
     /// The paths as the user gave them: one, or two for a diff.
@@ -78,7 +78,7 @@ pub fn answer<'s>(viewer: &'s Viewer<'_>, query: &SideQuery) -> Result<Capture<'
 pub struct Overview {
     report: DispatchReport,
     recording: RunReport,
-    /// Those two in words.
+    /// `report` and `recording` in words.
     sheet: DispatchSheet,
 }
 

@@ -190,11 +190,12 @@ fn find_iteration(
     let (store, header) = (dispatch.store(), header_row(dispatch, r#loop));
     let found = start.find(store, header, which)?;
     let wave = &store.waves[found.wave];
-    let lap = wave.iterations_of(r#loop).iter().find(|lap| lap.block as usize == found.block)?;
+    let starts =
+        wave.iterations_of(r#loop).iter().find(|starts| starts.block as usize == found.block)?;
     Some(Iteration {
         wave: wave.info.number,
         track: wave.track,
-        number: lap.number as usize + found.nth,
+        number: starts.number as usize + found.nth,
         begin: found.execution.attempt,
         end: end_of_iteration(dispatch, r#loop, &found),
     })
@@ -225,51 +226,52 @@ fn end_of_iteration(dispatch: &Dispatch<'_, '_>, r#loop: usize, begin: &Found) -
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Lap {
+pub struct IterationStart {
     wave: u64,
     number: usize,
     begin: Cycle,
 }
 
 /// The iterations of `waves` that begin in `span`, and the one before; `None` if more than `most`.
-pub fn laps_in(
+pub fn iterations_in(
     dispatch: &Dispatch<'_, '_>,
     r#loop: usize,
     waves: &[usize],
     span: &Range<Cycle>,
     most: usize,
-) -> Option<Vec<Lap>> {
+) -> Option<Vec<IterationStart>> {
     let (store, header) = (dispatch.store(), header_row(dispatch, r#loop));
     let mut near = Vec::new();
     for &wave in waves {
-        let laps = store.waves[wave].iterations_of(r#loop);
-        let before = |time| laps.partition_point(|lap| lap.begin < time);
-        near.push((wave, &laps[before(span.start).saturating_sub(1)..before(span.end)]));
+        let by_block = store.waves[wave].iterations_of(r#loop);
+        let before = |time| by_block.partition_point(|starts| starts.begin < time);
+        near.push((wave, &by_block[before(span.start).saturating_sub(1)..before(span.end)]));
     }
     // Each of these but the two outermost lies wholly in the span.
-    let mut counts = near.iter().flat_map(|one| one.1).map(|lap| usize::from(lap.count));
+    let mut counts = near.iter().flat_map(|one| one.1).map(|starts| usize::from(starts.count));
     counts.try_fold(most + 2 * BLOCK_EXECUTIONS, usize::checked_sub)?;
 
     let mut all = Vec::new();
-    for (wave, lap) in near.iter().flat_map(|&(wave, laps)| laps.iter().map(move |lap| (wave, lap)))
+    for (wave, starts) in
+        near.iter().flat_map(|&(wave, by_block)| by_block.iter().map(move |starts| (wave, starts)))
     {
-        let begins = begins(store, wave, lap, header).into_iter().zip(lap.number as usize..);
-        all.extend(begins.map(|(begin, number)| Lap {
+        let begins = begins(store, wave, starts, header).into_iter().zip(starts.number as usize..);
+        all.extend(begins.map(|(begin, number)| IterationStart {
             wave: store.waves[wave].info.number,
             number,
             begin,
         }));
     }
-    all.retain(|lap| lap.begin < span.end);
-    all.drain(..all.partition_point(|lap| lap.begin < span.start).saturating_sub(1));
+    all.retain(|start| start.begin < span.end);
+    all.drain(..all.partition_point(|start| start.begin < span.start).saturating_sub(1));
     (all.len() <= most).then_some(all)
 }
 
-fn begins(store: &Store, wave: usize, lap: &IterationStarts, header: RowId) -> Vec<Cycle> {
-    if lap.count == 1 {
-        return vec![lap.begin];
+fn begins(store: &Store, wave: usize, starts: &IterationStarts, header: RowId) -> Vec<Cycle> {
+    if starts.count == 1 {
+        return vec![starts.begin];
     }
     let wave = &store.waves[wave];
-    let block = &store.tracks[wave.track].blocks[wave.blocks.start + lap.block as usize];
+    let block = &store.tracks[wave.track].blocks[wave.blocks.start + starts.block as usize];
     attempts(store, block, header).iter().map(|execution| execution.attempt).collect()
 }

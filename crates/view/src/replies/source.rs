@@ -27,12 +27,12 @@ impl Files {
         let mut cycles = HashMap::<_, u64>::new();
         let rows = &open.figures().profile.rows;
         for row in rows {
-            if let Some(innermost) = row.spot.source.first() {
+            if let Some(innermost) = row.instruction.source.first() {
                 let sum = cycles.entry(&innermost.file).or_default();
                 *sum = sum.saturating_add(row.cycles);
             }
         }
-        let stacks = rows.iter().map(|row| (row.spot.pc, &row.spot.source[..]));
+        let stacks = rows.iter().map(|row| (row.instruction.pc, &row.instruction.source[..]));
         let mut compiled =
             Vec::from_iter(Sources::default().files(open.run.code(), stacks).into_values());
         compiled.sort_by_key(|file| Reverse(cycles.get(&file.path).copied().unwrap_or(0)));

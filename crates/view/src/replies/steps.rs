@@ -15,7 +15,7 @@ const LONGEST_WORK: Cycle = 1024;
 /// its issue and holds the unit for `cycles`.
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Steps {
-    /// It is counted from the start of the span, so it can be negative.
+    /// Counted from the start of the span, so it can be negative.
     begin: Vec<Cycle>,
     cycles: Vec<Cycle>,
     stall: Vec<Cycle>,

@@ -54,13 +54,13 @@ struct UnitTrack {
 }
 
 /// Some tracks of either sort.
-pub struct Rows<'a> {
+pub struct TrackList<'a> {
     pub by_wave: Vec<&'a store::Track>,
     /// The tracks of a SIMD, with units of it.
     pub by_unit: Vec<(&'a [store::Track], &'a [WaveState])>,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> TrackList<'a> {
     pub fn all(store: &'a Store) -> Self {
         let simd = |tracks: &Range<usize>| (&store.tracks[tracks.clone()], &store.used_units[..]);
         let by_unit = store.simds.iter().map(simd).collect();
@@ -81,7 +81,7 @@ impl<'a> Rows<'a> {
 }
 
 pub fn tracks(store: &Store) -> Tracks {
-    Rows::all(store).describe(store.span())
+    TrackList::all(store).describe(store.span())
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -105,9 +105,9 @@ pub struct Track {
     /// Otherwise a track by wave has `states`, and one by unit the percentage of each column.
     states: Option<States>,
     busy: Option<Vec<u8>>,
-    /// These lists are empty by unit, and when they are too dense to draw.
+    /// This list and the next three are empty by unit, and when they are too dense to draw.
     pub waves: Vec<Wave>,
-    iterations: Vec<seek::Lap>,
+    iterations: Vec<seek::IterationStart>,
     arrows: Vec<Arrow>,
     markers: Vec<Marker>,
 }
@@ -126,7 +126,7 @@ pub fn answer(dispatch: &Dispatch<'_, '_>, query: &TimelineQuery) -> Result<Time
     let (store, r#loop) = (dispatch.store(), super::r#loop(dispatch, query.r#loop)?);
     let units = store.used_units.len();
     let length = if by_unit { store.simds.len() * units } else { store.tracks.len() };
-    let (screen, all) = (request::screen(query.first, query.count, length)?, Rows::all(store));
+    let (screen, all) = (request::screen(query.first, query.count, length)?, TrackList::all(store));
     let tracks = if by_unit {
         let visible = all.by_unit.iter().enumerate().filter_map(|(simd, &(tracks, kinds))| {
             let own = |row: usize| row.saturating_sub(simd * units).min(units);
@@ -214,13 +214,14 @@ pub fn mark(
         let waves = store.waves_in(&store.tracks[track], span);
         if waves.len() <= most {
             reply.waves = waves.iter().map(|&wave| Wave::of(store, wave)).collect();
-            let laps = r#loop.and_then(|r#loop| seek::laps_in(dispatch, r#loop, waves, span, most));
-            reply.iterations = laps.unwrap_or_default();
+            let iterations =
+                r#loop.and_then(|r#loop| seek::iterations_in(dispatch, r#loop, waves, span, most));
+            reply.iterations = iterations.unwrap_or_default();
         }
     }
 }
 
-/// Those of `all`, which are of one depth, that `columns` can tell apart.
+/// The markers in `all`, which are of one depth, that `columns` can tell apart.
 fn markers<'a>(mut all: &'a [MarkerSpan], columns: &'a Columns) -> impl Iterator<Item = Marker> {
     let mut shown_to = columns.span.start;
     std::iter::from_fn(move || {

@@ -8,8 +8,9 @@ use super::*;
 fn the_listing_knows_its_loop_branch_and_inline_stacks() {
     let client = Client::new(example());
     let (code, report) = (client.ask("code", ""), &client.ask("overview", "")["report"]);
-    let row_of =
-        |spot: &Value| list(&code["address"]).iter().position(|at| *at == spot["address"]).unwrap();
+    let row_of = |instruction: &Value| {
+        list(&code["address"]).iter().position(|at| *at == instruction["address"]).unwrap()
+    };
     let main = &code["loops"][0];
     let (first, last) = (number(&main["first_row"]) as usize, number(&main["last_row"]) as usize);
     assert_eq!(
@@ -27,16 +28,17 @@ fn the_listing_knows_its_loop_branch_and_inline_stacks() {
 
     let exposed = client.ask("costs", "measure=exposed");
     assert_eq!(exposed["total_cycles"], report["matrix"]["resident_cycles"]);
-    for spot in list(&report["hotspots"]) {
+    for instruction in list(&report["hotspots"]) {
         let frame = |index: &Value| Some(&code["frames"][index.as_u64()? as usize]);
-        let stack =
-            std::iter::successors(frame(&code["frame"][row_of(spot)]), |one| frame(&one["caller"]));
+        let stack = std::iter::successors(frame(&code["frame"][row_of(instruction)]), |one| {
+            frame(&one["caller"])
+        });
         let stack = stack.map(|one| {
             let file = &code["files"][number(&one["file"]) as usize];
             json!({"file": file, "line": one["line"], "function": one["function"]})
         });
-        assert_eq!(Value::from_iter(stack), spot["source"]);
-        assert_eq!(exposed["cycles"][row_of(spot)], spot["ledger_cycles"]);
+        assert_eq!(Value::from_iter(stack), instruction["source"]);
+        assert_eq!(exposed["cycles"][row_of(instruction)], instruction["ledger_cycles"]);
     }
     let text = fs::read_to_string("../../examples/gemm/gemm.hip").unwrap();
     assert_eq!(

@@ -96,7 +96,7 @@ impl Setup {
         wanted.max(least).next_multiple_of(MIB).min(most / MIB * MIB)
     }
 
-    /// The same, if that is at least an eighth more than the longest trace.
+    /// The result of [`share`](Self::share), if it is an eighth or more above the longest trace.
     fn larger_share(&self, least: u64, most: u64) -> Option<u64> {
         Some(self.share(least, most))
             .filter(|&share| share.saturating_sub(self.longest) > self.longest / 8)

@@ -1,4 +1,4 @@
-//! What to change in a recording, in the terms and within the limits of the tool that made it.
+//! How to record differently, in the terms and within the limits of the tool that made it.
 //!
 //! A value out of range aborts the user's program, so every number here is held to those limits.
 

@@ -50,7 +50,7 @@ pub struct Region {
     pub left_open: u64,
     /// The cycles from entering to leaving it.
     pub inclusive_cycles: u64,
-    /// Those outside its inner regions.
+    /// The part of `inclusive_cycles` outside its inner regions.
     pub self_cycles: u64,
     /// `inclusive_cycles` as a fraction of the life of the kernel's waves.
     pub share: f64,

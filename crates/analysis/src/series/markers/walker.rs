@@ -11,7 +11,7 @@ use super::delays::Delays;
 use super::log::{Mark, MarkKind};
 use super::table::{Name, Table};
 
-/// These bound the memory for markers that are never left, or are really other data.
+/// Two limits bound the memory for markers that are never left, or are really other data.
 const MAX_DEPTH: usize = 64;
 const MAX_SCOPES: usize = 4096;
 

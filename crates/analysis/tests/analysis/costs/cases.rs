@@ -30,9 +30,9 @@ fn a_permutation_is_not_charged_for_a_load() {
     let costs = case("data/captures/gfx950-mxfp4-bn64-v0").costs;
     let links = costs.waits.iter().filter(|link| link.wait.place.address == 0x2178);
     let (permutations, loads): (Vec<_>, Vec<_>) =
-        links.partition(|link| link.load.instruction.starts_with("ds_bpermute_b32"));
+        links.partition(|link| link.load.text.starts_with("ds_bpermute_b32"));
     assert_eq!(Vec::from_iter(permutations.iter().map(|link| link.cycles)), [0]);
-    let wait = costs.hotspots.iter().find(|row| row.spot.place.address == 0x2178).unwrap();
+    let wait = costs.hotspots.iter().find(|row| row.instruction.place.address == 0x2178).unwrap();
     assert_eq!(wait.cycles / wait.hits, 846);
     assert_eq!(loads.iter().map(|link| link.cycles).sum::<u64>(), wait.cycles - 4 * wait.hits);
 }
@@ -54,7 +54,7 @@ fn mi400_instructions_are_understood() {
         ("ordered-flat-loads", "flat_load_b32 v5", 798),
     ] {
         let link = case(&format!("cases/faults/mi400-{name}")).costs.waits.remove(0);
-        assert!(link.load.instruction.starts_with(load) && link.cycles == cycles, "{link:?}");
+        assert!(link.load.text.starts_with(load) && link.cycles == cycles, "{link:?}");
     }
     let prefetch = case("cases/faults/mi400-flat-prefetch");
     assert_eq!((prefetch.waves_by_status.complete, prefetch.unplaced_instructions), (1, 0));

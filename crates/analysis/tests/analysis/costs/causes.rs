@@ -42,7 +42,7 @@ fn a_wait_on_two_counters_goes_to_vector_memory_unless_the_other_explains_it() {
 #[test]
 fn wave_time_goes_by_the_cause_and_the_ledger_by_what_is_released() {
     let costs = &two_counters(READ, READ).analysis().profile;
-    let wait = costs.rows.iter().find(|row| row.spot.place.address == address(2)).unwrap();
+    let wait = costs.rows.iter().find(|row| row.instruction.place.address == address(2)).unwrap();
     let (waiting, pipe) = (wait.split.waiting, costs.pipe().unwrap());
     assert_eq!((waiting.vmem, waiting.lds), (200, 196));
     assert_eq!((costs.split_cycles.waiting.vmem, pipe.wave_cycles.vmem_wait), (200, 200));

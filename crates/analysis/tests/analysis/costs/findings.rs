@@ -21,7 +21,7 @@ fn findings(kernel: &TiledLoop) -> Vec<Finding> {
 fn assert_first(kernel: TiledLoop, kind: Pattern, instruction: &str) -> Finding {
     let findings = findings(&kernel);
     let first = findings.first().expect("a finding");
-    let place = first.place.as_ref().map_or("", |spot| &spot.instruction);
+    let place = first.place.as_ref().map_or("", |instruction| &instruction.text);
     assert!(first.kind == kind && place.starts_with(instruction), "{findings:#?}");
     first.clone()
 }

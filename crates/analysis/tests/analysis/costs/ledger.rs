@@ -104,7 +104,7 @@ proptest! {
         prop_assert_eq!((pipe.idle_cycles, pipe.idle_bound_cycles), (model.ledger, model.bound));
         prop_assert_eq!(script.analysis().profile.rows.iter().map(|row| row.covered_cycles).sum::<u64>(), model.covered);
         for row in &costs.hotspots {
-            let line = (row.spot.place.address - address(0)) as usize / 4;
+            let line = (row.instruction.place.address - address(0)) as usize / 4;
             // Its own cycles and the gap before it are rounded apart.
             prop_assert!((row.ledger_cycles as f64 - model.shares[line]).abs() <= 1.001);
         }

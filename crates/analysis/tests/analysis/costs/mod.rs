@@ -71,7 +71,7 @@ fn address(line: usize) -> u64 {
 }
 
 fn row(costs: &Costs, line: usize) -> &InstructionCost {
-    costs.hotspots.iter().find(|row| row.spot.place.address == address(line)).unwrap()
+    costs.hotspots.iter().find(|row| row.instruction.place.address == address(line)).unwrap()
 }
 
 /// A program and waves with chosen times, which are written as a `ui_output` folder.

@@ -43,7 +43,7 @@ fn the_last_wave_at_a_barrier_is_found_among_two_workgroups() {
     assert_eq!((barrier.hits, barrier.meetings, barrier.spread_cycles), (4, 2, 140));
     assert_eq!(barrier.last_wave_counts, [0, 2]);
     assert_eq!(barrier.last_wave_cycles.lds_issue, 140);
-    assert_eq!(barrier.last_wave_spot.as_ref().unwrap().place.address, address(1));
+    assert_eq!(barrier.last_wave_instruction.as_ref().unwrap().place.address, address(1));
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn whatever_has_cycles_in_a_window_has_a_hit_there() {
         options.scope.cycles = Some(start..=start + cycles - 1);
         let part = annotation(&example, &options);
         let rows = part.instructions.iter().filter(|row| row.executed && row.cycles > 0);
-        let rows = rows.map(|row| (row.spot.place, row.hits, row.cycles));
+        let rows = rows.map(|row| (row.instruction.place, row.hits, row.cycles));
         assert_eq!(Vec::from_iter(rows), [(barrier.place, 1, cycles)], "{offset}");
         assert_eq!(part.timeline.unwrap().steps[0].place, barrier.place, "{offset}");
     }
@@ -36,6 +36,7 @@ fn no_real_execution_outlasts_its_window() {
     let part =
         annotation(&shared("data/captures/gfx950-mxfp4-m128-v0"), &within(146_206..=147_050));
     assert!(part.instructions.iter().all(|row| row.cycles <= 845 * row.hits));
-    let barrier = part.instructions.iter().find(|row| row.spot.place.address == 0x215c).unwrap();
+    let barrier =
+        part.instructions.iter().find(|row| row.instruction.place.address == 0x215c).unwrap();
     assert_eq!((barrier.hits, barrier.cycles / barrier.hits), (7, 673));
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-use wavesight_analysis::annotate::{AnnotatedRow, Annotation, Link};
+use wavesight_analysis::annotate::{AnnotatedRow, Annotation, AwaitedInstruction};
 
 use super::{Args, fine_bar, heat, share_text};
 use crate::columns::Align::{Elastic, Left, Right};
@@ -97,7 +97,7 @@ impl<'a> Listing<'a> {
         }
         for (depth, header) in row.loops.iter().enumerate().skip(kept) {
             let mut title = format!("{}┌─ loop {header:#x}", "│".repeat(depth));
-            let place = (row.spot.place.code_object, *header);
+            let place = (row.instruction.place.code_object, *header);
             if let Some(of) =
                 self.annotation.loops.iter().find(|of| (of.code_object, of.header) == place)
             {
@@ -119,11 +119,11 @@ impl<'a> Listing<'a> {
             let text = format!("{}idle before the next: {}", self.brackets(), share_text(idle));
             self.table.note(TEXT, FAINT, text);
         }
-        let text = match (row.branch_target, row.spot.instruction.rsplit_once(' ')) {
+        let text = match (row.branch_target, row.instruction.text.rsplit_once(' ')) {
             (Some(target), Some((branch, _))) => format!("{branch} → {target:#x}"),
-            _ => row.spot.instruction.clone(),
+            _ => row.instruction.text.clone(),
         };
-        let here = row.spot.source.first().map(|frame| (frame.file.as_str(), frame.line));
+        let here = row.instruction.source.first().map(|frame| (frame.file.as_str(), frame.line));
         let moved = here.filter(|_| here != self.source || self.args.min_share > 0.0);
         self.source = here.or(self.source);
         let source_columns = if self.args.wide { usize::MAX } else { SOURCE_COLUMNS };
@@ -134,7 +134,7 @@ impl<'a> Listing<'a> {
             (plain, if row.hits > 0 { number(row.hits) } else { String::new() }),
             (plain, mean(row.cycles)),
             (plain, mean(row.stall_cycles)),
-            (FAINT, format!("{:#x}", row.spot.place.address)),
+            (FAINT, format!("{:#x}", row.instruction.place.address)),
             (if row.executed { hot } else { FAINT }, self.brackets() + &text),
             (
                 FAINT,
@@ -143,7 +143,8 @@ impl<'a> Listing<'a> {
                     .unwrap_or_default(),
             ),
         ]);
-        let explains = |link: &&Link| link.cycles as f64 > LEAST_LINK_PART * row.cycles as f64;
+        let explains =
+            |link: &&AwaitedInstruction| link.cycles as f64 > LEAST_LINK_PART * row.cycles as f64;
         let links = Vec::from_iter(row.waits_for.iter().filter(explains).take(LINKS_SHOWN));
         links.iter().for_each(|link| self.link(link, links.len() > 1));
     }
@@ -152,7 +153,7 @@ impl<'a> Listing<'a> {
         cycles as f64 / self.annotation.wave_cycles.max(1) as f64
     }
 
-    fn link(&mut self, link: &Link, with_share: bool) {
+    fn link(&mut self, link: &AwaitedInstruction, with_share: bool) {
         let share = with_share.then(|| share_text(self.share(link.cycles)) + " ");
         let text = format!(
             "{}{} {}{:#x} {}, {} ago",

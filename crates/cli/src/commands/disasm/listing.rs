@@ -42,7 +42,7 @@ pub struct Piece<'a> {
     pub code: &'a [u8],
 }
 
-pub struct Row<'a> {
+pub struct DisassemblyRow<'a> {
     pub address: u64,
     pub bytes: &'a [u8],
     pub text: String,
@@ -95,10 +95,11 @@ impl<'a> Listing<'a> {
     }
 
     /// Rows that cover every byte of the piece.
-    pub fn rows(&self, piece: &Piece<'a>) -> anyhow::Result<Vec<Row<'a>>> {
+    pub fn rows(&self, piece: &Piece<'a>) -> anyhow::Result<Vec<DisassemblyRow<'a>>> {
         let wave64 =
             self.masks == Masks::OfKernel && self.object.wave_size_at(piece.address) == Some(64);
-        let mut rows = Rows { rows: Vec::new(), address: piece.address, rest: piece.code };
+        let mut rows =
+            DisassemblyRows { rows: Vec::new(), address: piece.address, rest: piece.code };
         match &self.engine {
             Engine::BuiltIn(disassembler) => {
                 let disassembler = disassembler.with_wave64(wave64);
@@ -143,18 +144,24 @@ impl<'a> Listing<'a> {
     }
 }
 
-struct Rows<'a> {
-    rows: Vec<Row<'a>>,
+struct DisassemblyRows<'a> {
+    rows: Vec<DisassemblyRow<'a>>,
     address: u64,
     rest: &'a [u8],
 }
 
-impl Rows<'_> {
+impl DisassemblyRows<'_> {
     fn push(&mut self, size: u32, text: String, line: Option<Line>, rejected: bool) {
         let (bytes, rest) = self.rest.split_at(size as usize);
         let displacement = line.and_then(|line| line.displacement);
         let branch_target = displacement.and_then(|by| self.address.checked_add_signed(by.into()));
-        self.rows.push(Row { address: self.address, bytes, text, branch_target, rejected });
+        self.rows.push(DisassemblyRow {
+            address: self.address,
+            bytes,
+            text,
+            branch_target,
+            rejected,
+        });
         self.address += u64::from(size);
         self.rest = rest;
     }

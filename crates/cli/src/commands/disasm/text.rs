@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use wavesight_codeobj::{CodeObject, Frame, Symbolizer};
 
-use super::listing::{Listing, Piece, Row};
+use super::listing::{DisassemblyRow, Listing, Piece};
 use super::resources;
 use crate::output::{self, Escaped, FAINT, HEADING};
 
@@ -60,7 +60,7 @@ fn print_rows(
     object: &CodeObject,
     symbolizer: Option<&Symbolizer<'_>>,
     piece: &Piece<'_>,
-    rows: &[Row<'_>],
+    rows: &[DisassemblyRow<'_>],
 ) -> io::Result<()> {
     let labels = labels(object, piece, rows);
     let (rows, padding) = split_padding(piece, rows);
@@ -99,7 +99,11 @@ fn print_rows(
 }
 
 /// The file's own labels within the piece, and `.L1`, `.L2` and so on for other branch targets.
-fn labels(object: &CodeObject, piece: &Piece<'_>, rows: &[Row<'_>]) -> BTreeMap<u64, String> {
+fn labels(
+    object: &CodeObject,
+    piece: &Piece<'_>,
+    rows: &[DisassemblyRow<'_>],
+) -> BTreeMap<u64, String> {
     let starts_row = |address: &u64| rows.binary_search_by_key(address, |row| row.address).is_ok();
     let all = object.labels();
     let from = |address| all.partition_point(|label| label.address < address);
@@ -114,9 +118,12 @@ fn labels(object: &CodeObject, piece: &Piece<'_>, rows: &[Row<'_>]) -> BTreeMap<
 }
 
 /// Takes off the filler that follows a function, and gives its size.
-fn split_padding<'r, 'a>(piece: &Piece<'_>, rows: &'r [Row<'a>]) -> (&'r [Row<'a>], usize) {
+fn split_padding<'r, 'a>(
+    piece: &Piece<'_>,
+    rows: &'r [DisassemblyRow<'a>],
+) -> (&'r [DisassemblyRow<'a>], usize) {
     let function_end = piece.function.map_or(piece.address, |it| it.address + it.size);
-    let is_filler = |row: &&Row<'_>| {
+    let is_filler = |row: &&DisassemblyRow<'_>| {
         row.address >= function_end && FILLERS.iter().any(|word| row.bytes == word.to_le_bytes())
     };
     let (rows, filler) =

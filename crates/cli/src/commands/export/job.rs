@@ -80,7 +80,7 @@ impl<'a> Job<'a> {
         progress::show(&self.capture, &self.scope, work)
     }
 
-    /// The same for work that always decodes them twice.
+    /// Shows the progress of `work`, which always decodes the traces twice.
     pub fn decoding_twice<T>(&self, work: impl FnOnce() -> T) -> T {
         progress::show_passes(&[(&self.capture, &self.scope)], 2, work)
     }
