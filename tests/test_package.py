@@ -16,7 +16,10 @@ EXAMPLE_BYTES = (EXAMPLE / TRACE).read_bytes(), (EXAMPLE / OBJECT).read_bytes()
 
 def assert_prints(result, *command):
     assert result == json.loads(run(*command, "--json").stdout)
-    assert f"{result}\n" == run(*command).stdout
+    # Only a hint, which names an argument in place of a flag, may differ.
+    printed = run(*command).stdout.splitlines()
+    for ours, theirs in zip(str(result).split("\n"), printed, strict=True):
+        assert ours == theirs or ("--" in theirs and "=" in ours and "--" not in ours)
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,7 @@ struct ListedTime {
     microseconds: Option<f64>,
     at_least_cycles: Option<u64>,
     launches: u64,
+    timed_launches: u64,
 }
 
 #[pymethods]
@@ -239,9 +240,10 @@ fn listed(wavesight_query::Listed { file, summary, .. }: wavesight_query::Listed
         Position::Pooled => POOLED,
         Position::At(ordinal) => ordinal.into(),
     };
-    let Time { cycles, microseconds, at_least_cycles, launches, .. } = summary.time();
+    let Time { cycles, microseconds, at_least_cycles, launches, timed_launches, .. } =
+        summary.time();
     Listed {
-        time: ListedTime { cycles, microseconds, at_least_cycles, launches },
+        time: ListedTime { cycles, microseconds, at_least_cycles, launches, timed_launches },
         key: (file, position, entry.code_object.0, entry.address),
         mean_wave_cycles: summary.mean_wave_cycles(),
         waves: summary.waves(),

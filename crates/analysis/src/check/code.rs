@@ -33,18 +33,22 @@ pub(super) fn diagnostics(
         }
         // After a packet loss, misfits are to be expected.
         let first_loss = seen.first_loss.map_or(u64::MAX, |(_, offset)| offset);
-        if let Some(first) = seen.first_lapse.as_ref().filter(|one| one.misfit.offset < first_loss)
+        if let Some(first_mismatch) =
+            seen.first_lapse.as_ref().filter(|one| one.misfit.offset < first_loss)
         {
             let kernel = &KernelEvidence::default();
-            diagnostics.push(Misfits { run, trace, kernel, first }.diagnostic());
+            diagnostics.push(Misfits { run, trace, kernel, first_mismatch }.diagnostic());
             lapsed.insert(index);
         }
     }
     for (&entry, kernel) in &evidence.kernels {
-        if let Some(first) = kernel.first_misfit.as_ref().filter(|one| !lapsed.contains(&one.trace))
+        if let Some(first_mismatch) =
+            kernel.first_misfit.as_ref().filter(|one| !lapsed.contains(&one.trace))
         {
-            diagnostics
-                .push(Misfits { run, trace: &traces[first.trace], kernel, first }.diagnostic());
+            diagnostics.push(
+                Misfits { run, trace: &traces[first_mismatch.trace], kernel, first_mismatch }
+                    .diagnostic(),
+            );
         }
         if let Ok(origin) = run.code().origin(entry) {
             diagnostics.extend(of_file(run, entry, origin));
@@ -145,12 +149,12 @@ struct Misfits<'a> {
     run: &'a Run,
     trace: &'a TraceOutcome,
     kernel: &'a KernelEvidence,
-    first: &'a FirstMismatch,
+    first_mismatch: &'a FirstMismatch,
 }
 
 impl Misfits<'_> {
     fn diagnostic(&self) -> Diagnostic {
-        let misfit = self.first.misfit;
+        let misfit = self.first_mismatch.misfit;
         let code = self.run.code();
         let diagnostic = match code.origin(misfit.pc) {
             _ if misfit.pc.is_null() || misfit.cause == MisfitCause::NoAnchor => self.no_pc(),
@@ -162,7 +166,7 @@ impl Misfits<'_> {
         };
         Diagnostic {
             pc: (!misfit.pc.is_null()).then(|| Address::of(misfit.pc, code)),
-            waves: vec![self.first.wave],
+            waves: vec![self.first_mismatch.wave],
             waves_truncated: self.kernel.misfitting > 1,
             ..diagnostic.at(self.trace, (self.trace.size > 0).then_some(misfit.offset))
         }
@@ -177,7 +181,7 @@ impl Misfits<'_> {
     }
 
     fn no_pc(&self) -> Diagnostic {
-        let FirstMismatch { wave, misfit, .. } = self.first;
+        let FirstMismatch { wave, misfit, .. } = self.first_mismatch;
         if self.run.format() == Format::UiOutput {
             let (waves, index) = (self.waves(), misfit.index);
             let message = match misfit.cause {
@@ -203,7 +207,7 @@ impl Misfits<'_> {
     }
 
     fn mismatch(&self, file: &Path) -> Diagnostic {
-        let FirstMismatch { wave, misfit, category, .. } = self.first;
+        let FirstMismatch { wave, misfit, category, .. } = self.first_mismatch;
         let code = self.run.code();
         let has = code.text(misfit.pc).map_or("no instruction".into(), |text| format!("`{text}`"));
         let place = format!(
@@ -212,7 +216,7 @@ impl Misfits<'_> {
             category.map_or("an instruction", |category| category.name()),
             Address::of(misfit.pc, code).address,
         );
-        if self.first.lapse {
+        if self.first_mismatch.lapse {
             let message = format!("the trace goes bad {place}, which it had run before");
             return self.problem(Kind::Damaged, message, COPY_AGAIN);
         }
@@ -245,7 +249,7 @@ impl Misfits<'_> {
     }
 
     fn lack(&self, lack: MissingCode) -> Diagnostic {
-        let pc = self.first.misfit.pc;
+        let pc = self.first_mismatch.misfit.pc;
         let wanted = match pc.code_object {
             CodeObjectId::NONE => format!("the code at GPU address {:#x}", pc.address),
             id => format!("code object {id}"),
@@ -310,7 +314,7 @@ impl Misfits<'_> {
 
     /// Asks for the right code object. `words` is given the option that names it.
     fn supply(&self, words: impl Fn(&str, FrontEnd) -> String) -> Remedy {
-        let wanted = wanted_code(self.first.misfit.pc);
+        let wanted = wanted_code(self.first_mismatch.misfit.pc);
         Remedy::new(vec![wanted.action()], |front| {
             let by_address = match (wanted.id, front) {
                 (Some(_), _) => "",

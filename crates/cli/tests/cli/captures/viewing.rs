@@ -137,10 +137,15 @@ fn the_page_has_the_words_and_figures_of_the_terminal() {
 #[test]
 #[ignore = "needs the real captures in ../shared"]
 fn the_page_agrees_with_the_terminal_on_real_captures() {
+    let lab = Lab::new();
+    let path = |name| super::neighbours::fault(&format!("../../data/captures/{name}"));
     for name in ["gfx950-mxfp4-m128-v0", "gfx1100-custom_lds_sync-9ec021"] {
-        let path = super::neighbours::fault(&format!("../../data/captures/{name}"));
-        assert_both_screens_agree(&Lab::new(), &path);
+        assert_both_screens_agree(&lab, &path(name));
     }
+    let [a, b] = ["gfx950-mxfp4-m128-v0", "gfx950-mxfp4-m128-v1"].map(path);
+    let viewing = Viewing::start(&mut lab.command(&["view", &a, &b, "--no-open"]));
+    let printed = lab.run(0, &["diff", &a, &b, "--top", "8"]).out;
+    assert!(assert_same_words(&viewing.ask("diff")["sheets"][0], &printed) > 25);
 }
 
 #[cfg(unix)]
