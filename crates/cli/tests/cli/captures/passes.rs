@@ -33,7 +33,8 @@ fn passes_of_each(lab: &Lab, scope: &Scope) -> Vec<(&'static str, f64)> {
         (options.timeline, options.list_waves) = (timeline, true);
         Query::new(capture, scope.clone()).annotate(&options).unwrap();
     };
-    let commands: [(_, &dyn Fn(&Capture, &Outputs)); _] = [
+    type Work<'a> = &'a dyn Fn(&Capture, &Outputs);
+    let commands: [(_, Work<'_>); _] = [
         ("report", &|capture, _| {
             let mut options = AnalysisOptions::default();
             options.hidden_latency = Some(true);
