@@ -64,5 +64,5 @@ fn mi400_instructions_are_understood() {
         (pipe.work_cycles, (100.0 * pipe.utilisation).round()),
         (8 * pipe.instructions, 50.0)
     );
-    assert_eq!(scaled.units.unwrap().busy_cycles.matrix, pipe.work_cycles);
+    assert_eq!(scaled.units.unwrap().busy_cycles.matrix, pipe.busy_cycles);
 }
