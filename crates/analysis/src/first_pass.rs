@@ -18,8 +18,6 @@ pub struct FirstPass<C> {
     pub consumer: C,
 }
 
-type Consumers<C> = ((Evidence, Reader), C);
-
 impl<C: Consumer> FirstPass<C> {
     /// Decodes `run` once, dividing large traces among threads; `None` if it ran no selected dispatch.
     pub fn in_parts<'a>(
@@ -32,7 +30,8 @@ impl<C: Consumer> FirstPass<C> {
         C: InParts,
     {
         let pass = Pass::first(run, selection);
-        Self::new((run, selection), &pass, pass.in_parts(|| (Default::default(), make())), sources)
+        let ((own, consumer), traces) = pass.in_parts(|| (Default::default(), make()));
+        Self::new(run, &pass, own, consumer, traces, sources)
     }
 
     /// Like [`in_parts`](Self::in_parts), for a consumer that needs each trace whole.
@@ -43,22 +42,27 @@ impl<C: Consumer> FirstPass<C> {
         make: impl Fn() -> C + Sync,
     ) -> Option<Self> {
         let pass = Pass::first(run, selection);
-        Self::new((run, selection), &pass, pass.in_order(|| (Default::default(), make())), sources)
+        let ((own, consumer), traces) = pass.in_order(|| (Default::default(), make()));
+        Self::new(run, &pass, own, consumer, traces, sources)
+    }
+
+    /// Replaces its consumer by what `change` makes of it.
+    pub(crate) fn map<D>(self, change: impl FnOnce(C) -> D) -> FirstPass<D> {
+        FirstPass { model: self.model, health: self.health, consumer: change(self.consumer) }
     }
 
     fn new<'a>(
-        (run, selection): (&'a Run, &Selection),
+        run: &'a Run,
         pass: &Pass<'_>,
-        (((evidence, reader), consumer), traces): (Consumers<C>, Vec<TraceOutcome>),
+        (evidence, reader): (Evidence, Reader),
+        consumer: C,
+        traces: Vec<TraceOutcome>,
         sources: &mut Sources<'a>,
     ) -> Option<Self> {
-        let health = evidence.judge(run, &traces, selection)?;
+        let health = evidence.judge(run, &traces, pass.selection)?;
         let conditions = conditions(&health, &traces);
-        Some(Self {
-            model: RunModel::new((run, pass), (reader, traces), conditions, sources),
-            health,
-            consumer,
-        })
+        let model = RunModel::new(run, pass, reader, traces, conditions, sources);
+        Some(Self { model, health, consumer })
     }
 }
 

@@ -71,6 +71,6 @@ fn first<T: Clone>(rows: &[T], top: usize) -> Vec<T> {
 }
 
 /// `part` of `whole`, or 0 of nothing.
-fn fraction(part: u64, whole: u64) -> f64 {
+pub fn fraction(part: u64, whole: u64) -> f64 {
     part as f64 / whole.max(1) as f64
 }

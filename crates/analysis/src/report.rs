@@ -92,7 +92,7 @@ impl Report {
         options: &AnalysisOptions,
         top: usize,
     ) -> (Self, Option<ScopeError>) {
-        let runs = capture.runs().par_iter().filter(|run| scope.dispatches.may_include(run));
+        let runs = capture.selected_runs(&scope.dispatches).into_par_iter();
         let each = runs.map_init(Sources::default, |sources, run| {
             let analysis = RunAnalysis::of(run, &scope.dispatches, options, sources)?;
             let reports = analysis.within(run, scope).map(|parts| {
@@ -105,17 +105,13 @@ impl Report {
         let (checks, reports): (Vec<_>, Vec<_>) = each.flatten_iter().unzip();
         let error = ScopeError::of_all(&reports);
         let (recordings, dispatches): (Vec<_>, Vec<_>) = reports.into_iter().flatten().unzip();
-        let (dispatches, recordings) =
-            (dispatches.concat(), recordings.into_iter().flatten().collect());
-        (
-            Self {
-                check: Health::of(capture, checks),
-                scope: scope.describe(crate::words::number),
-                dispatches,
-                recordings,
-            },
-            error,
-        )
+        let report = Self {
+            check: Health::of(capture, checks),
+            scope: scope.describe(crate::words::number),
+            dispatches: dispatches.concat(),
+            recordings: recordings.into_iter().flatten().collect(),
+        };
+        (report, error)
     }
 }
 

@@ -146,57 +146,33 @@ impl RunAnalysis {
     ) -> Option<(Self, C)> {
         let names = run.counter_names_or(&options.counter_names);
         let wants_units = options.hidden_latency.unwrap_or_else(|| Units::are_default(run));
-        let usual = || {
-            (
-                (
-                    PerDispatch::<(Measured<Profiler>, Residency)>::default(),
-                    SeriesReader::default(),
-                ),
-                make(),
-            )
-        };
+        let per_dispatch = PerDispatch::<(Measured<Profiler>, Residency)>::default;
+        let in_parts = || ((per_dispatch(), SeriesReader::default()), make());
         let in_order = || (wants_units.then(UnitSweep::default), LatencyEstimator::new(names));
-        let (model, health, (((dispatches, series), extra), (units, latency))) =
-            if matches!(in_order(), (None, None)) {
-                let FirstPass { model, health, consumer } =
-                    FirstPass::in_parts(run, selection, sources, usual)?;
-                (model, health, (consumer, (None, None)))
-            } else {
-                let FirstPass { model, health, consumer } =
-                    FirstPass::in_order(run, selection, sources, || (usual(), in_order()))?;
-                (model, health, consumer)
-            };
-
-        let dispatches = model.dispatches.iter().zip(dispatches.0.into_values()).map(
-            |(dispatch, (profiler, residency))| {
-                let mut profile = profiler
-                    .into_inner()
-                    .unwrap_or_default()
-                    .finish(dispatch, &dispatch.loop_times);
-                let uses_lds = profile.rows.iter().any(|row| row.unit == Some(WaveState::Lds));
-                let occupancy = Occupancy::of(
-                    residency.finish(|trace| model.running_until(trace)),
-                    dispatch.key.entry,
-                    run.code(),
-                    uses_lds,
-                );
-                let findings = findings::of(&profile, occupancy.as_ref(), &dispatch.target);
-                let units = units.as_ref().and_then(|units| units.of(dispatch, &profile));
-                profile.use_recorded_totals(dispatch);
-                let summary =
-                    DispatchSummary::of(dispatch, (run, &health), &profile, occupancy.as_ref());
-                Arc::new(DispatchAnalysis {
-                    summary,
-                    profile,
-                    findings,
-                    occupancy,
-                    units,
-                    whole: None,
-                })
-            },
-        );
-        let (dispatches, series) =
-            (dispatches.collect(), series.finish(latency, names, run.code(), model.clock.as_ref()));
+        let FirstPass { model, health, consumer } = match in_order() {
+            (None, None) => FirstPass::in_parts(run, selection, sources, in_parts)?
+                .map(|consumer| (consumer, (None, None))),
+            _ => FirstPass::in_order(run, selection, sources, || (in_parts(), in_order()))?,
+        };
+        let (((measured, series), extra), (units, latency)) = consumer;
+        let mut dispatches = Vec::new();
+        for (dispatch, (profiler, residency)) in
+            model.dispatches.iter().zip(measured.0.into_values())
+        {
+            let profiler = profiler.into_inner().unwrap_or_default();
+            let mut profile = profiler.finish(dispatch, &dispatch.loop_times);
+            let uses_lds = profile.rows.iter().any(|row| row.unit == Some(WaveState::Lds));
+            let totals = residency.finish(|trace| model.running_until(trace));
+            let occupancy = Occupancy::of(totals, dispatch.key.entry, run.code(), uses_lds);
+            let findings = findings::of(&profile, occupancy.as_ref(), &dispatch.target);
+            let units = units.as_ref().and_then(|units| units.of(dispatch, &profile));
+            profile.use_recorded_totals(dispatch);
+            let summary = DispatchSummary::of(dispatch, run, &health, &profile, occupancy.as_ref());
+            let analysis =
+                DispatchAnalysis { summary, profile, findings, occupancy, units, whole: None };
+            dispatches.push(Arc::new(analysis));
+        }
+        let series = series.finish(latency, names, run.code(), model.clock.as_ref());
         Some((Self { model, health, dispatches, series }, extra))
     }
 
@@ -206,21 +182,18 @@ impl RunAnalysis {
         run: &Run,
         scope: &Scope,
     ) -> Result<Vec<Arc<DispatchAnalysis>>, ScopeError> {
-        self.within_some(run, scope, &self.model.dispatches)
+        self.within_filter(run, &self.model.filter(scope)?)
     }
 
-    /// Like [`within`](Self::within), for only these of its `dispatches`.
-    pub fn within_some<'a>(
-        &'a self,
+    /// What `filter` takes of its dispatches. Unless it takes them whole, it decodes `run` again.
+    pub fn within_filter(
+        &self,
         run: &Run,
-        scope: &'a Scope,
-        dispatches: impl IntoIterator<Item = &'a Dispatch>,
+        filter: &Filter<'_>,
     ) -> Result<Vec<Arc<DispatchAnalysis>>, ScopeError> {
-        let filter = Filter::new(&self.model, scope, dispatches)?;
-        let is_whole = scope.takes_whole_dispatches();
-        let profilers = (!is_whole)
-            .then(|| Pass::second(run, &filter).stopping_early().in_parts(PartProfiler::default).0);
-        self.parts(&filter, profilers)
+        let measure =
+            || Pass::second(run, filter).stopping_early().in_parts(PartProfiler::default).0;
+        self.parts(filter, (!filter.scope.takes_whole_dispatches()).then(measure))
     }
 
     /// What `filter` takes of its dispatches, from the `profilers` of a second pass. Without them
@@ -231,16 +204,13 @@ impl RunAnalysis {
         mut profilers: Option<PartProfiler>,
     ) -> Result<Vec<Arc<DispatchAnalysis>>, ScopeError> {
         let both = self.model.dispatches.iter().zip(&self.dispatches);
-        let parts =
-            Vec::from_iter(both.filter(|(one, _)| filter.get(one.key).is_some()).filter_map(
-                |(dispatch, whole)| {
-                    let Some(profilers) = &mut profilers else { return Some(Arc::clone(whole)) };
-                    let (flow, profiler) = profilers.0.remove(&dispatch.key)?.into_inner()?;
-                    let profile =
-                        profiler.finish(dispatch, &LoopTimes::of(flow, &dispatch.program));
-                    (profile.measured_waves > 0).then(|| whole.part(profile))
-                },
-            ));
+        let taken = both.filter(|(one, _)| filter.get(one.key).is_some());
+        let parts = Vec::from_iter(taken.filter_map(|(dispatch, whole)| {
+            let Some(profilers) = &mut profilers else { return Some(Arc::clone(whole)) };
+            let (flow, profiler) = profilers.0.remove(&dispatch.key)?.into_inner()?;
+            let profile = profiler.finish(dispatch, &LoopTimes::of(flow, &dispatch.program));
+            (profile.measured_waves > 0).then(|| whole.part(profile))
+        }));
         if parts.is_empty() && profilers.is_some() { Err(filter.empty()) } else { Ok(parts) }
     }
 }
@@ -250,14 +220,12 @@ impl DispatchAnalysis {
     pub fn part(self: &Arc<Self>, profile: Profile) -> Arc<Self> {
         // The findings about the launch would weigh it against the cycles of only this part.
         let findings = findings::of(&profile, None, &self.summary.target);
-        let (summary, occupancy, units) =
-            (self.summary.clone(), self.occupancy.clone(), self.units.clone());
         Arc::new(Self {
-            summary,
+            summary: self.summary.clone(),
             profile,
             findings,
-            occupancy,
-            units,
+            occupancy: self.occupancy.clone(),
+            units: self.units.clone(),
             whole: Some(Arc::clone(self)),
         })
     }
@@ -269,7 +237,8 @@ pub type PartProfiler = PerDispatch<Measured<(Flow, Profiler)>>;
 impl DispatchSummary {
     fn of(
         dispatch: &Dispatch,
-        (run, health): (&Run, &Health),
+        run: &Run,
+        health: &Health,
         profile: &Profile,
         occupancy: Option<&Occupancy>,
     ) -> Self {

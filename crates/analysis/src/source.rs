@@ -135,13 +135,13 @@ impl SourceCosts {
             file: frame.file.clone(),
             cost,
         });
-        let (lines, functions) = (lines.collect(), functions.collect());
+
         Self {
             has_line_table,
             one_line_dominates,
             total_cycles,
-            lines,
-            functions,
+            lines: lines.collect(),
+            functions: functions.collect(),
             blocks,
             truncated,
         }

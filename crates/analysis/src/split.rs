@@ -20,50 +20,80 @@ pub struct Split {
     pub idle: u64,
 }
 
-/// Cycles by the unit that an instruction goes to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct ByUnit {
-    /// MFMA, SMFMAC and WMMA.
-    pub matrix: u64,
-    /// Other vector arithmetic.
-    pub valu: u64,
-    /// Vector and flat memory, and ray tracing.
-    pub vmem: u64,
-    /// Local data share.
-    pub lds: u64,
-    /// Scalar arithmetic.
-    pub salu: u64,
-    /// Scalar memory.
-    pub smem: u64,
-    /// Branches, taken or not.
-    pub branch: u64,
-    /// Messages, the end of the program included.
-    pub message: u64,
+/// Declares a struct of counts, with a name for each, their sum and their addition.
+macro_rules! counts {
+    ($(#[$doc:meta])* $type:ident { $($(#[$field_doc:meta])* $field:ident: $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+        #[non_exhaustive]
+        pub struct $type {
+            $($(#[$field_doc])* pub $field: u64,)*
+        }
+
+        impl $type {
+            /// Each part with its name for people.
+            pub fn parts(&self) -> Vec<(&'static str, u64)> {
+                vec![$(($name, self.$field)),*]
+            }
+
+            /// The sum of the parts.
+            pub fn total(&self) -> u64 {
+                0 $(+ self.$field)*
+            }
+        }
+
+        impl AddAssign for $type {
+            fn add_assign(&mut self, other: Self) {
+                $(self.$field += other.$field;)*
+            }
+        }
+    };
 }
 
-/// Cycles of waiting, by what for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Waits {
-    /// Waits whose cause is a vector-memory instruction.
-    pub vmem: u64,
-    /// Waits whose cause is an LDS instruction.
-    pub lds: u64,
-    /// Waits whose cause is scalar memory or a message.
-    pub smem: u64,
-    /// Barriers, from arrival to release.
-    pub barrier: u64,
-    /// No-ops, traps, and waits that had nothing to wait for.
-    pub other: u64,
-    /// From a wave's last instruction to its end, while stores are outstanding.
-    pub store_drain: u64,
-    /// `s_sleep` and its relatives.
-    pub sleep: u64,
-    /// Waits for the translation of addresses, on MI400.
-    pub translation: u64,
-    /// Long waits that release nothing known.
-    pub unexplained: u64,
+counts! {
+    /// Cycles by the unit that an instruction goes to.
+    ByUnit {
+        /// MFMA, SMFMAC and WMMA.
+        matrix: "matrix",
+        /// Other vector arithmetic.
+        valu: "VALU",
+        /// Vector and flat memory, and ray tracing.
+        vmem: "vector memory",
+        /// Local data share.
+        lds: "LDS",
+        /// Scalar arithmetic.
+        salu: "SALU",
+        /// Scalar memory.
+        smem: "scalar memory",
+        /// Branches, taken or not.
+        branch: "branch",
+        /// Messages, the end of the program included.
+        message: "message",
+    }
+}
+
+counts! {
+    /// Cycles of waiting, by what for.
+    Waits {
+        /// Waits whose cause is a vector-memory instruction.
+        vmem: "vector memory",
+        /// Waits whose cause is an LDS instruction.
+        lds: "LDS",
+        /// Waits whose cause is scalar memory or a message.
+        smem: "scalar memory",
+        /// Barriers, from arrival to release.
+        barrier: "barrier",
+        /// No-ops, traps, and waits that had nothing to wait for.
+        other: "other",
+        /// From a wave's last instruction to its end, while stores are outstanding.
+        store_drain: "store drain",
+        /// `s_sleep` and its relatives.
+        sleep: "sleep",
+        /// Waits for the translation of addresses, on MI400.
+        translation: "address translation",
+        /// Long waits that release nothing known.
+        unexplained: "unexplained",
+    }
 }
 
 impl Split {
@@ -92,51 +122,6 @@ impl Split {
         } += cycles;
     }
 }
-
-/// Gives a struct of counts its sum, its named parts and its addition.
-macro_rules! parts {
-    ($type:ty { $($field:ident: $name:literal),* }) => {
-        impl $type {
-            /// Each part with its name for people.
-            pub fn parts(&self) -> Vec<(&'static str, u64)> {
-                vec![$(($name, self.$field)),*]
-            }
-
-            /// The sum of the parts.
-            pub fn total(&self) -> u64 {
-                0 $(+ self.$field)*
-            }
-        }
-
-        impl AddAssign for $type {
-            fn add_assign(&mut self, other: Self) {
-                $(self.$field += other.$field;)*
-            }
-        }
-    };
-}
-
-parts!(ByUnit {
-    matrix: "matrix",
-    valu: "VALU",
-    vmem: "vector memory",
-    lds: "LDS",
-    salu: "SALU",
-    smem: "scalar memory",
-    branch: "branch",
-    message: "message"
-});
-parts!(Waits {
-    vmem: "vector memory",
-    lds: "LDS",
-    smem: "scalar memory",
-    barrier: "barrier",
-    other: "other",
-    store_drain: "store drain",
-    sleep: "sleep",
-    translation: "address translation",
-    unexplained: "unexplained"
-});
 
 impl AddAssign for Split {
     fn add_assign(&mut self, other: Self) {

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use wavesight_isa::external::External;
 use wavesight_sqtt::{CodeObjectId, Pc};
 
-use crate::{Error, Run, Watch, find};
+use crate::{Error, Run, Selection, Watch, find};
 
 /// The runs under some paths. Opening reads names and indexes, and of a trace at most its start.
 pub struct Capture {
@@ -58,6 +58,11 @@ impl Capture {
     /// The runs, by process and then dispatch number.
     pub fn runs(&self) -> &[Run] {
         &self.runs
+    }
+
+    /// The runs that may hold a dispatch of `selection`.
+    pub fn selected_runs(&self, selection: &Selection) -> Vec<&Run> {
+        self.runs.iter().filter(|run| selection.may_include(run)).collect()
     }
 
     /// The run of which the one at `index` of [`runs`](Self::runs) is a copy in another folder.

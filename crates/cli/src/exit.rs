@@ -1,6 +1,6 @@
 //! How a command ends: its last message and its exit status.
 
-use std::{fmt, io};
+use std::io;
 
 use crate::output;
 
@@ -15,16 +15,9 @@ pub enum Outcome {
 }
 
 /// A mistake in the command line that the parser cannot see.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct Usage(pub String);
-
-impl fmt::Display for Usage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Usage {}
 
 /// Prints the error, if there is one, and gives the exit status.
 pub fn status(result: anyhow::Result<Outcome>) -> u8 {

@@ -7,15 +7,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
 use clap_lex::OsStrExt;
-use wavesight_analysis::check::Health;
+
 use wavesight_capture::{Capture, CodeObjectChoice, Options};
 use wavesight_export::Outputs;
 use wavesight_model::Scope;
-use wavesight_query::Query;
+
 use wavesight_sqtt::CodeObjectId;
 
 use crate::disassembler::DisassemblerArgs;
-use crate::output;
+
 use crate::scope::ScopeArgs;
 
 #[derive(clap::Args)]
@@ -93,18 +93,6 @@ impl Choices {
     pub fn scope(&self) -> Scope {
         self.scope.scope()
     }
-}
-
-/// Fails if `health`, which decoding `capture` found, allows no result. Otherwise it prints the
-/// warnings, so call it once for each result.
-pub fn accept(capture: &Capture, scope: &Scope, health: &Health) -> anyhow::Result<()> {
-    output::warnings(&Query::new(capture, scope.clone()).accept(health)?);
-    Ok(())
-}
-
-/// The `results` of the runs that hold anything of the scope, of which there must be one.
-pub fn in_scope<T>(results: Vec<Result<T, wavesight_export::Error>>) -> anyhow::Result<Vec<T>> {
-    wavesight_export::in_scope(results).map_err(export_error)
 }
 
 /// An error about the scope gets the hints that it has in every other command.

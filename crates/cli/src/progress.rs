@@ -37,9 +37,8 @@ pub fn show_passes<T>(inputs: &[(&Capture, &Scope)], passes: u64, work: impl FnO
     if !io::stderr().is_terminal() {
         return work();
     }
-    let runs = Vec::from_iter(inputs.iter().flat_map(|(capture, scope)| {
-        capture.runs().iter().filter(|run| scope.dispatches.may_include(run))
-    }));
+    let runs = inputs.iter().flat_map(|(capture, scope)| capture.selected_runs(&scope.dispatches));
+    let runs = Vec::from_iter(runs);
     let (working, done) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {

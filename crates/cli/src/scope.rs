@@ -34,10 +34,13 @@ pub struct ScopeArgs {
 impl ScopeArgs {
     pub fn scope(&self) -> Scope {
         let mut scope = Scope::default();
-        (scope.dispatches.kernel, scope.dispatches.dispatch) = (self.kernel.clone(), self.dispatch);
-        (scope.engines, scope.waves, scope.r#loop) =
-            (self.engine.clone(), self.wave.clone(), self.r#loop);
-        (scope.iterations, scope.cycles) = (self.iterations.clone(), self.cycles.clone());
+        scope.dispatches.kernel = self.kernel.clone();
+        scope.dispatches.dispatch = self.dispatch;
+        scope.engines = self.engine.clone();
+        scope.waves = self.wave.clone();
+        scope.r#loop = self.r#loop;
+        scope.iterations = self.iterations.clone();
+        scope.cycles = self.cycles.clone();
         scope
     }
 }

@@ -33,22 +33,32 @@ pub mod stats_csv;
 pub mod tables;
 pub mod ui;
 
+use rayon::prelude::*;
+use wavesight_analysis::check::Health;
+use wavesight_capture::Sources;
+use wavesight_model::ScopeError;
+
 pub use outputs::{Error, Outputs};
 pub use places::folders;
 
-/// What becomes of one run: `None` if it ran no selected dispatch, an error if the rest of the
-/// scope holds nothing of it, and otherwise a value with the verdict on the run.
-pub type OfRun<T> =
-    Option<Result<(T, wavesight_analysis::check::Health), wavesight_model::ScopeError>>;
+/// What becomes of one run: a value with the verdict on the run, or `None` if it ran no selected
+/// dispatch. It is [`Error::Scope`] if the rest of the scope holds nothing of the run.
+pub type OfRun<T> = Result<Option<(T, Health)>, Error>;
 
-/// The `results` of several runs, without those of which the scope holds nothing. That is an error
-/// only if it leaves none.
-pub fn in_scope<T>(results: Vec<Result<T, Error>>) -> Result<Vec<T>, Error> {
+/// Does `work` on each of `runs`, on rayon's threads. It leaves out the runs that give `None`, and
+/// those of which the scope holds nothing. The latter is an error only if it leaves none.
+pub fn each_run<'a, R: Sync, T: Send>(
+    runs: &'a [R],
+    work: impl Fn(&'a R, &mut Sources<'a>) -> Result<Option<T>, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    let each =
+        runs.par_iter().map_init(Sources::default, |sources, run| work(run, sources).transpose());
+    let results: Vec<_> = each.flatten_iter().collect();
     let scoped = results.into_iter().map(|result| match result {
         Err(Error::Scope(cause)) => Ok(Err(cause)),
         other => other.map(Ok),
     });
     let scoped = scoped.collect::<Result<Vec<_>, _>>()?;
-    wavesight_model::ScopeError::of_all(&scoped).map_or(Ok(()), Err)?;
+    ScopeError::of_all(&scoped).map_or(Ok(()), Err)?;
     Ok(scoped.into_iter().flatten().collect())
 }

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use wavesight_analysis::FirstPass;
 use wavesight_analysis::check::{Evidence, Health};
-use wavesight_capture::{Context, Function, Run, Selection, Sources, Totals};
+use wavesight_capture::{Context, Function, Run, Selection, Sources, Totals, real_path};
 use wavesight_model::{
     Chunk, Consumer, Filter, InParts, Needs, Pass, PcTable, RunModel, Scope, ScopeError, WaveStart,
 };
@@ -50,24 +50,26 @@ impl<'a> Stats<'a> {
     /// twice.
     pub fn within(run: &'a Run, scope: &Scope, sources: &mut Sources<'a>) -> OfRun<Self> {
         if scope.takes_whole_dispatches() {
-            return Self::of(run, &scope.dispatches).map(Ok);
+            return Ok(Self::of(run, &scope.dispatches));
         }
-        let FirstPass { model, health, .. } =
-            FirstPass::in_parts(run, &scope.dispatches, sources, || ())?;
-        Some(Filter::new(&model, scope, &model.dispatches).and_then(|filter| {
-            let (sums, _) = Pass::second(run, &filter).stopping_early().in_parts(Sums::default);
-            Ok((Self::of_part(run, &sums, &filter)?, health))
-        }))
+        let Some(FirstPass { model, health, .. }) =
+            FirstPass::in_parts(run, &scope.dispatches, sources, || ())
+        else {
+            return Ok(None);
+        };
+        let filter = model.filter(scope)?;
+        let (sums, _) = Pass::second(run, &filter).stopping_early().in_parts(Sums::default);
+        Ok(Some((Self::of_part(run, &sums, &filter)?, health)))
     }
 
     /// The totals from the `sums` of a first pass, which gave `model` and `health`.
     pub(crate) fn of_dispatches(
         run: &'a Run,
         sums: &Sums,
-        (model, selection): (&RunModel, &Selection),
+        model: &RunModel,
         health: &Health,
     ) -> Self {
-        let takes_all = !model.has_several_dispatches() || selection.takes_whole_runs();
+        let takes_all = !model.has_several_dispatches() || model.selection.takes_whole_runs();
         Self::new(run, sums, takes_all && health.waves_by_status.unread > 0)
     }
 
@@ -77,9 +79,8 @@ impl<'a> Stats<'a> {
         sums: &Sums,
         filter: &Filter<'_>,
     ) -> Result<Self, ScopeError> {
-        Some(Self::new(run, sums, false))
-            .filter(|stats| !stats.is_empty())
-            .ok_or_else(|| filter.empty())
+        let stats = Self::new(run, sums, false);
+        if stats.is_empty() { Err(filter.empty()) } else { Ok(stats) }
     }
 
     /// If a `ui_output` folder `lacks_waves`, its listing has the totals of all of them.
@@ -92,11 +93,8 @@ impl<'a> Stats<'a> {
             };
         }
         let executed = sums.0.iter().filter(|(_, totals)| totals.hits > 0);
-        Self {
-            run,
-            executed: executed.map(|(pc, totals)| (pc, *totals)).collect(),
-            lacks_stall_and_idle: false,
-        }
+        let executed = executed.map(|(pc, totals)| (pc, *totals)).collect();
+        Self { run, executed, lacks_stall_and_idle: false }
     }
 
     pub(crate) fn executed(&self) -> &BTreeMap<Pc, Totals> {
@@ -150,8 +148,9 @@ impl<'a> Stats<'a> {
     }
 
     fn is_part_of_capture(&self, path: &Path) -> bool {
-        let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
-        let Some((path, run)) = real(path).zip(real(self.run.path())) else { return false };
+        let Some((path, run)) = real_path(path).zip(real_path(self.run.path())) else {
+            return false;
+        };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let ui_folder = name.strip_prefix("stats_").and_then(|name| name.strip_suffix(".csv"));
         ui_folder.is_some_and(|folder| path.with_file_name(folder).is_dir())
@@ -171,14 +170,15 @@ impl<'a> Stats<'a> {
             with_source += u64::from(count > Some(0) && has_source);
         }
         let has_source = |pc: &&Pc| !sources.column(self.run.code(), **pc).is_empty();
-        let counts = [
-            ("executions", hits, self.executed.values().map(|totals| totals.hits).sum()),
-            ("source lines", with_source, self.executed.keys().filter(has_source).count() as u64),
+        let losses = [
+            Error::loss("executions", hits, self.executed.values().map(|totals| totals.hits).sum()),
+            Error::loss(
+                "source lines",
+                with_source,
+                self.executed.keys().filter(has_source).count() as u64,
+            ),
         ];
-        Ok(counts
-            .into_iter()
-            .filter_map(|(things, old, new)| Error::loss(things, old, new))
-            .collect())
+        Ok(losses.into_iter().flatten().collect())
     }
 
     /// Writes the file.

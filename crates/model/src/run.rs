@@ -13,9 +13,9 @@ use crate::program::RowTables;
 use crate::scope::hull;
 use crate::time::{Spans, Timing};
 use crate::{
-    Chunk, Clock, Condition, Consumer, Event, Flow, InParts, LaunchTime, LoopTimes, Measured,
-    Needs, Pass, PerDispatch, Program, RowId, UsualAges, WaveCounts, WaveEnd, WaveInfo, WaveStart,
-    WaveTable, cycles_between,
+    Clock, Condition, Consumer, Event, Filter, Flow, InParts, LaunchTime, LoopTimes, Measured,
+    Needs, Pass, PerDispatch, Program, RowId, Scope, ScopeError, UsualAges, WaveCounts, WaveEnd,
+    WaveInfo, WaveStart, WaveTable, cycles_between,
 };
 
 /// The selected dispatches of one run.
@@ -26,10 +26,10 @@ pub struct RunModel {
     pub clock: Option<Clock>,
     /// How each trace ended.
     pub traces: Vec<TraceOutcome>,
-    pub(crate) selection: Selection,
+    /// The dispatches that the first pass was asked for.
+    pub selection: Selection,
     pub(crate) tables: Arc<RowTables>,
-    timing: Timing,
-    milestones: Milestones,
+    pub(crate) timing: Timing,
 }
 
 /// One dispatch, over all of its shader engines.
@@ -71,54 +71,7 @@ pub struct Dispatch {
 }
 
 /// The consumer behind a [`RunModel`].
-pub type Reader = (RunReader, PerDispatch<(Census, Measured<(Flow, Ages)>)>);
-
-/// For each engine, times before which every wave has ended, each with the bytes read by then.
-type Milestones = BTreeMap<u32, Vec<(Cycle, u64)>>;
-
-/// The part of a [`Reader`] that looks at every launch, selected or not.
-#[derive(Default)]
-pub struct RunReader {
-    spans: Spans,
-    milestones: Milestones,
-}
-
-impl Consumer for RunReader {
-    type Wave = DispatchKey;
-
-    fn needs(&self) -> Needs {
-        Needs::ENTRIES
-    }
-
-    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<DispatchKey> {
-        self.spans.begin(start, context)
-    }
-
-    fn end(&mut self, wave: DispatchKey, end: &WaveEnd<'_>, context: &Context<'_>) {
-        self.spans.end(wave, end, context);
-    }
-
-    fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
-        self.spans.event(event, context);
-        if let Event::Settled(progress) = event
-            && !progress.settled.is_empty()
-        {
-            self.milestones
-                .entry(context.engine)
-                .or_default()
-                .push((progress.settled.end, progress.bytes.end));
-        }
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.spans.merge(other.spans);
-        for (engine, theirs) in other.milestones {
-            self.milestones.entry(engine).or_default().extend(theirs);
-        }
-    }
-}
-
-impl InParts for RunReader {}
+pub type Reader = (Spans, PerDispatch<(Census, Measured<(Flow, PureAges)>)>);
 
 /// The part of a [`Reader`] that lists the waves of one dispatch.
 #[derive(Default)]
@@ -182,40 +135,22 @@ impl Consumer for Census {
 
 impl InParts for Census {}
 
-/// The part of a [`Reader`] that finds the [`UsualAges`] of one dispatch.
-#[derive(Default)]
-pub struct Ages(PureAges);
-
-impl Consumer for Ages {
-    type Wave = ();
-
-    fn begin(&mut self, _: &WaveStart, _: &Context<'_>) -> Option<()> {
-        Some(())
-    }
-
-    fn chunk(&mut self, (): &mut (), chunk: &Chunk<'_>) {
-        chunk.releases.iter().for_each(|release| self.0.add(release));
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.0.merge(&other.0);
-    }
-}
-
-impl InParts for Ages {}
-
 impl RunModel {
-    /// The model of `run`, from what the first `pass` over it gave.
+    /// The model of `run`, from the `reader` and the `traces` that the first `pass` over it gave.
     ///
     /// `conditions` says which engines' starts and ends of waves cannot be trusted.
     pub fn new<'a>(
-        (run, pass): (&'a Run, &Pass<'_>),
-        ((reader, dispatches), traces): (Reader, Vec<TraceOutcome>),
+        run: &'a Run,
+        pass: &Pass<'_>,
+        reader: Reader,
+        traces: Vec<TraceOutcome>,
         conditions: BTreeMap<u32, Condition>,
         sources: &mut Sources<'a>,
     ) -> Self {
-        let (code, selection) = (run.code(), pass.selection);
-        let timing = Timing::new(reader.spans, conditions, traces.len());
+        let selection = pass.selection;
+        let code = run.code();
+        let (spans, dispatches) = reader;
+        let timing = Timing::new(spans, conditions, traces.len());
         let mut launches = BTreeMap::<_, Vec<_>>::new();
         for launch in timing.launches() {
             let key = selection.key(launch.key.ordinal(), launch.key.entry, code);
@@ -245,7 +180,7 @@ impl RunModel {
                 (rows, lives.chain(waves.measured().iter().map(WaveInfo::life)).sum())
             });
             let recorded_rows = recorded_totals.iter().flat_map(|(rows, _)| rows).map(|row| row.0);
-            let program = Program::new(table, (&flow, recorded_rows), code, sources);
+            let program = Program::new(table, &flow, recorded_rows, code, sources);
             let target = code.target_name(key.entry).map(String::from);
             Dispatch {
                 key,
@@ -262,13 +197,20 @@ impl RunModel {
                 unplaced_entries: census.unplaced_entries,
                 launches: launches.remove(&key).unwrap_or_default(),
                 spans: census.spans,
-                usual_ages: ages.0.usual(),
+                usual_ages: ages.usual(),
                 recorded_totals,
             }
         });
-        let (dispatches, tables) = (dispatches.collect(), Arc::clone(&pass.tables));
-        let (clock, milestones) = (timing.clock(), reader.milestones);
-        Self { dispatches, clock, traces, selection: selection.clone(), tables, timing, milestones }
+        let dispatches = dispatches.collect();
+        let tables = Arc::clone(&pass.tables);
+        Self {
+            dispatches,
+            clock: timing.clock(),
+            traces,
+            selection: selection.clone(),
+            tables,
+            timing,
+        }
     }
 
     /// The dispatch `key`, if it is one of them.
@@ -286,14 +228,8 @@ impl RunModel {
         self.timing.running_until(trace)
     }
 
-    /// How many bytes of the trace of `engine` hold every wave that ends by `time`.
-    pub(crate) fn bytes_until(&self, engine: u32, time: Cycle) -> u64 {
-        // The clock of a damaged trace can go back.
-        let all = self
-            .milestones
-            .get(&engine)
-            .filter(|_| self.timing.condition(engine) != Condition::Unreliable);
-        let later = all.into_iter().flatten().filter(|(settled, _)| *settled > time);
-        later.map(|&(_, bytes)| bytes).min().unwrap_or(u64::MAX)
+    /// What `scope` takes of its dispatches.
+    pub fn filter<'a>(&'a self, scope: &'a Scope) -> Result<Filter<'a>, ScopeError> {
+        Filter::new(self, scope, &self.dispatches)
     }
 }

@@ -131,7 +131,7 @@ impl Handle {
                 run.format() == Format::UiOutput
                     || run.traces().iter().any(|it| it.header().is_ok())
             };
-            if !capture.runs().iter().any(|run| selection.may_include(run) && is_readable(run)) {
+            if !capture.selected_runs(selection).into_iter().any(is_readable) {
                 query.accept(&query.check(false)?.health)?;
             }
             Ok(())
@@ -152,7 +152,7 @@ impl Handle {
         counters: Vec<String>,
     ) -> PyResult<(String, String)> {
         let answer = self.run(py, move |query| {
-            Ok(report::ask(query.capture, query.scope().clone(), top, (hidden_latency, counters))?)
+            Ok(report::ask(query.capture, query.scope().clone(), top, hidden_latency, counters)?)
         })?;
         json_and_text(py, answer, |out, value| report::write(out, value, top, PYTHON))
     }

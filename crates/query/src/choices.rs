@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use unicode_width::UnicodeWidthStr;
 use wavesight_analysis::DispatchReport;
+use wavesight_capture::Run;
 
 use crate::style::Escaped;
 use crate::{FrontEnd, Hint, layout};
@@ -26,6 +27,16 @@ pub struct Choice {
 }
 
 impl Choice {
+    /// The dispatch of `run` that has this `number` and `kernel`.
+    pub fn in_run(run: &Run, number: &str, kernel: &str) -> Self {
+        Self {
+            number: number.into(),
+            kernel: kernel.into(),
+            path: run.path().into(),
+            prefix: run.prefix().into(),
+        }
+    }
+
     pub(crate) fn of(one: &DispatchReport) -> Self {
         let (number, kernel) = (one.dispatch.clone(), one.kernel.clone());
         Self { number, kernel, path: (&one.path).into(), prefix: one.process.clone() }

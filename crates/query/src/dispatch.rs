@@ -10,7 +10,7 @@ use wavesight_analysis::{
 };
 use wavesight_capture::Run;
 use wavesight_model::store::Store;
-use wavesight_model::{Consumer, Dispatch, Listing};
+use wavesight_model::{Consumer, Dispatch, Filter, Listing, Scope, ScopeError};
 use wavesight_sqtt::Cycle;
 
 /// A dispatch with its whole lists and its listing.
@@ -25,7 +25,7 @@ pub struct OpenDispatch<'a> {
 }
 
 impl<'a> OpenDispatch<'a> {
-    pub(crate) fn new(run: &'a Run, (analysis, index): (Arc<RunAnalysis>, usize)) -> Self {
+    pub(crate) fn new(run: &'a Run, analysis: Arc<RunAnalysis>, index: usize) -> Self {
         let listing = Listing::of(&analysis.model.dispatches[index].program, run.code());
         Self { run, analysis, listing, index }
     }
@@ -40,14 +40,18 @@ impl<'a> OpenDispatch<'a> {
         &self.analysis.dispatches[self.index]
     }
 
+    /// What `scope` takes of it.
+    pub fn filter<'s>(&'s self, scope: &'s Scope) -> Result<Filter<'s>, ScopeError> {
+        Filter::new(&self.analysis.model, scope, [self.model()])
+    }
+
     /// For each row of its listing, its cost in `profile`, if it has any.
     pub fn by_listing_row<'p>(&self, profile: &'p Profile) -> Vec<Option<&'p RowCost>> {
         let mut costs = vec![None; self.listing.rows.len()];
         for row in &profile.rows {
-            self.listing
-                .index_of(row.instruction.pc)
-                .into_iter()
-                .for_each(|index| costs[index] = Some(row));
+            if let Some(index) = self.listing.index_of(row.instruction.pc) {
+                costs[index] = Some(row);
+            }
         }
         costs
     }
@@ -66,10 +70,8 @@ impl<'a> OpenDispatch<'a> {
                         summer.count_within(&mut summed, execution, releases, span)
                     });
                 }
-                summer.end_wave(
-                    &summed,
-                    &(wave.last_end.max(span.start)..wave.info.span().end.min(span.end)),
-                );
+                let tail = wave.last_end.max(span.start)..wave.info.span().end.min(span.end);
+                summer.end_wave(&summed, &tail);
             }
             summer
         });

@@ -90,8 +90,8 @@ impl Error {
                     FrontEnd::CommandLine => Some(format!(" --{name} {}", value?)),
                     FrontEnd::Python => Some(format!(" {name}={}", python_string(&value?))),
                 });
-                let (asked, available) =
-                    (String::from_iter(asked), choices::list(available, front));
+                let asked = String::from_iter(asked);
+                let available = choices::list(available, front);
                 format!("no dispatch matches{asked}; the capture has:{available}")
             }
             Self::NoTrace { diagnostics } => {

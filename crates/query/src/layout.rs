@@ -5,17 +5,13 @@ use std::path::Path;
 use textwrap::{Options, WordSplitter};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use wavesight_analysis::Time;
+pub use wavesight_analysis::fraction;
 pub use wavesight_analysis::words::{count, number, percent};
 
 use crate::style::Escaped;
 
 /// The columns of the terminal.
 pub const WIDTH: usize = 100;
-
-/// `part` of `whole`, or 0 of nothing.
-pub fn fraction(part: u64, whole: u64) -> f64 {
-    part as f64 / whole.max(1) as f64
-}
 
 /// A fraction as `12.3%`.
 pub fn share(fraction: f64) -> String {

@@ -10,8 +10,8 @@ use wavesight_analysis::diff::{Diff, LaunchRef, Subject};
 use wavesight_analysis::{
     AnalysisOptions, DispatchAnalysis, DispatchSummary, Profile, Report, RunAnalysis, words,
 };
-use wavesight_capture::{Capture, Position, Run, Sources};
-use wavesight_model::{Scope, ScopeError};
+use wavesight_capture::{Capture, Position, Run, Selection, Sources};
+use wavesight_model::{Filter, Scope, ScopeError};
 
 use crate::choices::Choice;
 use crate::report::DispatchRow;
@@ -72,7 +72,7 @@ impl<'a> Query<'a> {
             survey.costliest().and_then(|nth| Some((self.run_of(nth), self.analysis(nth)?)));
         let annotation =
             costliest.ok_or(ScopeError::NoInstructions).and_then(|(run, (analysis, index))| {
-                let mut annotation = Annotation::of(run, (&analysis, index), &self.scope, options)?;
+                let mut annotation = Annotation::of(run, &analysis, index, &self.scope, options)?;
                 annotation.other_dispatches =
                     survey.dispatches.iter().filter(|one| one.waves() > 0).count() as u64 - 1;
                 Ok(annotation)
@@ -117,9 +117,7 @@ impl<'a> Query<'a> {
     /// The selected dispatches, as the table of them shows each.
     pub fn dispatch_rows(&self) -> Vec<DispatchRow> {
         let rows = self.survey().dispatches.iter().enumerate().map(|(nth, one)| {
-            let (number, kernel, run) = (one.number.clone(), one.kernel.clone(), self.run_of(nth));
-            let choice =
-                Choice { number, kernel, path: run.path().into(), prefix: run.prefix().into() };
+            let choice = Choice::in_run(self.run_of(nth), &one.number, &one.kernel);
             let DispatchSummary { instructions, wave_cycles, matrix_utilisation, .. } = *one;
             let (time, waves) = (one.time(), one.waves());
             DispatchRow { choice, time, waves, instructions, wave_cycles, matrix_utilisation }
@@ -139,7 +137,8 @@ impl<'a> Query<'a> {
 
     /// Dispatch number `nth` of the survey in full; `None` only if its files have changed since.
     pub fn open(&self, nth: usize) -> Option<OpenDispatch<'a>> {
-        Some(OpenDispatch::new(self.run_of(nth), self.analysis(nth)?))
+        let (analysis, index) = self.analysis(nth)?;
+        Some(OpenDispatch::new(self.run_of(nth), analysis, index))
     }
 
     /// What [`diff`](Self::diff) gives, whatever state the captures are in. If the scope takes
@@ -156,14 +155,9 @@ impl<'a> Query<'a> {
             Vec::from_iter((0..side.survey().dispatches.len()).map(is_copy))
         });
         let subjects = [0, 1].map(|side| {
-            let (Survey { health, dispatches, .. }, faults) =
-                (sides[side].survey(), sides[side].capture.faults());
-            Subject {
-                check: health,
-                has_faults: !faults.is_empty(),
-                dispatches,
-                copies: &copies[side],
-            }
+            let Survey { health, dispatches, .. } = sides[side].survey();
+            let has_faults = !sides[side].capture.faults().is_empty();
+            Subject { check: health, has_faults, dispatches, copies: &copies[side] }
         });
         let error = OnceLock::new();
         let mut diff =
@@ -191,15 +185,11 @@ impl<'a> Query<'a> {
     }
 
     fn analysis(&self, nth: usize) -> Option<(Arc<RunAnalysis>, usize)> {
-        let analyse = || {
-            RunAnalysis::of(
-                self.run_of(nth),
-                &self.scope.dispatches,
-                &self.options,
-                &mut Sources::default(),
-            )
-        };
-        self.survey().analysis(nth, analyse)
+        self.survey().analysis(nth, || self.analyse_run(self.run_of(nth), &self.scope.dispatches))
+    }
+
+    fn analyse_run(&self, run: &Run, selection: &Selection) -> Option<RunAnalysis> {
+        RunAnalysis::of(run, selection, &self.options, &mut Sources::default())
     }
 
     /// What the scope takes of each of `launches`. It notes in `error` why it takes nothing of one.
@@ -214,24 +204,22 @@ impl<'a> Query<'a> {
             .iter()
             .for_each(|&launch| by_run.entry(survey.run_of(launch.0)).or_default().push(launch));
         let each = by_run.into_par_iter().flat_map_iter(|(index, launches)| {
-            let (run, keys) =
-                (&self.capture.runs()[index], BTreeSet::from_iter(launches.iter().map(|it| it.1)));
+            let run = &self.capture.runs()[index];
+            let keys = BTreeSet::from_iter(launches.iter().map(|it| it.1));
             // A launch that is pooled has no figures of its own until it is singled out.
-            let analysis = if launches
-                .iter()
-                .any(|&(nth, _)| survey.dispatches[nth].key.position == Position::Pooled)
-            {
+            let is_pooled =
+                |&(nth, _): &LaunchRef| survey.dispatches[nth].key.position == Position::Pooled;
+            let analysis = if launches.iter().any(is_pooled) {
                 let mut selection = self.scope.dispatches.clone();
                 selection.launches = Some(keys.clone());
-                RunAnalysis::of(run, &selection, &self.options, &mut Sources::default())
-                    .map(Arc::new)
+                self.analyse_run(run, &selection).map(Arc::new)
             } else {
                 self.analysis(launches[0].0).map(|(analysis, _)| analysis)
             };
             let Some(analysis) = analysis else { return Vec::new() };
             let dispatches = keys.iter().filter_map(|&key| analysis.model.dispatch(key));
-            let parts = analysis
-                .within_some(run, &self.scope, dispatches)
+            let parts = Filter::new(&analysis.model, &self.scope, dispatches)
+                .and_then(|filter| analysis.within_filter(run, &filter))
                 .map_err(|cause| error.set(cause));
             // A kernel is judged even if the scope takes nothing of it.
             let wholes =

@@ -41,6 +41,10 @@ impl Cache {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn find(&self, run: usize) -> Option<Arc<RunAnalysis>> {
+        self.lock().iter().find(|kept| kept.run == run).map(|kept| Arc::clone(&kept.analysis))
+    }
+
     /// Keeps `analysis` before all those of a lesser `weight`, and drops what no longer fits.
     fn add(&self, run: usize, weight: (u64, u64), analysis: &Arc<RunAnalysis>) {
         let dispatches = analysis.model.dispatches.iter();
@@ -69,11 +73,8 @@ impl Survey {
             let summaries = analysis.dispatches.iter().map(|one| one.summary.clone());
             let listed =
                 Vec::from_iter(summaries.enumerate().map(|(own, summary)| (summary, (index, own))));
-            kept.add(
-                index,
-                listed.iter().map(|(summary, _)| summary.weight()).max().unwrap_or_default(),
-                &analysis,
-            );
+            let weight = listed.iter().map(|(summary, _)| summary.weight()).max();
+            kept.add(index, weight.unwrap_or_default(), &analysis);
             Some((analysis.health.clone(), listed))
         });
         let (verdicts, listed): (Vec<_>, Vec<_>) = each.flatten_iter().unzip();
@@ -99,13 +100,7 @@ impl Survey {
         analyse: impl FnOnce() -> Option<RunAnalysis>,
     ) -> Option<(Arc<RunAnalysis>, usize)> {
         let (run, own) = self.places[nth];
-        let kept = self
-            .kept
-            .lock()
-            .iter()
-            .find(|kept| kept.run == run)
-            .map(|kept| Arc::clone(&kept.analysis));
-        let analysis = kept.or_else(|| {
+        let analysis = self.kept.find(run).or_else(|| {
             let analysis = Arc::new(analyse()?);
             self.kept.add(run, (u64::MAX, u64::MAX), &analysis);
             Some(analysis)

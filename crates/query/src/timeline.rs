@@ -7,7 +7,7 @@ use std::sync::Arc;
 use wavesight_analysis::{CounterCurves, Mark, MarkKind, MarkerWalker};
 use wavesight_capture::Context;
 use wavesight_model::store::{Packer, Store};
-use wavesight_model::{Clock, Consumer, Event, Filter, InParts, Needs, Pass, Scope, ScopeError};
+use wavesight_model::{Clock, Consumer, Event, InParts, Needs, Pass, Scope, ScopeError};
 use wavesight_sqtt::{Cycle, Place, Record};
 
 use crate::OpenDispatch;
@@ -39,17 +39,16 @@ impl OpenDispatch<'_> {
     /// Decodes the engines that hold any of `scope` again.
     pub fn timeline(&self, scope: &Scope) -> Result<Timeline, ScopeError> {
         let (model, series) = (&self.analysis.model, &self.analysis.series);
-        let filter = Filter::new(model, scope, [self.model()])?;
+        let filter = self.filter(scope)?;
         let chosen = filter.get(self.model().key).ok_or(ScopeError::NoInstructions)?;
         let interval = series.counters.as_ref().and_then(|counters| counters.interval_cycles);
         let make = || {
             let curves =
                 interval.map(|interval| Curves(CounterCurves::new(interval), model.clock.as_ref()));
-            let markers = series.has_markers().then(|| {
-                Markers::new(
-                    chosen.waves.iter().map(|it| ((it.engine, it.place, it.begin), it.number)),
-                )
-            });
+            let waves = chosen.waves.iter().map(|it| ((it.engine, it.place, it.begin), it.number));
+            let markers = series
+                .has_markers()
+                .then(|| Markers { waves: waves.collect(), ..Markers::default() });
             (Packer::new(chosen), (curves, markers))
         };
         let ((packer, (curves, collected)), _) = Pass::second(self.run, &filter).in_parts(make);
@@ -85,10 +84,8 @@ impl Consumer for Curves<'_> {
 
     fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
         if let Event::Other(Record::Counters(batch)) = event {
-            self.0.add_all(
-                batch,
-                self.1.and_then(|clock| clock.offset_of(context.engine)).unwrap_or(0),
-            );
+            let offset = self.1.and_then(|clock| clock.offset_of(context.engine));
+            self.0.add_all(batch, offset.unwrap_or(0));
         }
     }
 
@@ -110,12 +107,6 @@ struct Markers {
     spans: Vec<(u64, MarkerSpan)>,
 }
 
-impl Markers {
-    fn new(waves: impl Iterator<Item = ((u32, Place, Cycle), u64)>) -> Self {
-        Self { waves: waves.collect(), ..Self::default() }
-    }
-}
-
 impl InParts for Markers {}
 
 impl Consumer for Markers {
@@ -133,8 +124,8 @@ impl Consumer for Markers {
             if kind == MarkKind::Leave {
                 return open.pop().into_iter().for_each(|left| spans[left].1.time.end = time);
             }
-            let (name, depth) =
-                (names.get(name).cloned().unwrap_or_else(|| name.into()), open.len());
+            let name = names.get(name).cloned().unwrap_or_else(|| name.into());
+            let depth = open.len();
             names.insert(Arc::clone(&name));
             open.extend((kind == MarkKind::Enter).then_some(spans.len()));
             spans.push((wave, MarkerSpan { name, depth, time: time..time }));

@@ -8,7 +8,7 @@ use wavesight_analysis::AnalysisOptions;
 use wavesight_analysis::check::Health;
 use wavesight_capture::{Capture, Run, Trace};
 use wavesight_model::store::Store;
-use wavesight_model::{Filter, Scope, ScopeError};
+use wavesight_model::{Scope, ScopeError};
 use wavesight_query::{Error, OpenDispatch, Query, Survey, Timeline, Warning};
 
 use crate::replies::{Comparison, Files};
@@ -110,10 +110,8 @@ impl<'a> Viewer<'a> {
             let in_capture = |error: Error| error.in_capture(&side.subject.name);
             let warnings = side.query.accept(&side.survey().health).map_err(in_capture)?;
             let costliest = side.survey().costliest().and_then(|nth| side.dispatch(nth));
-            let cause = costliest.and_then(|one| {
-                Filter::new(&one.open().analysis.model, &side.subject.scope, [one.open().model()])
-                    .err()
-            });
+            let open = costliest.as_ref().map(Dispatch::open);
+            let cause = open.and_then(|open| open.filter(&side.subject.scope).err());
             match cause {
                 None => Ok(warnings),
                 Some(cause) => Err(in_capture(Error::EmptyScope { cause, warnings })),
@@ -149,13 +147,8 @@ impl<'a> Side<'a> {
     /// Its query, once that has made its first pass.
     pub fn query(&self) -> &Query<'a> {
         self.is_surveyed.get_or_init(|| {
-            let runs = self
-                .subject
-                .capture
-                .runs()
-                .iter()
-                .filter(|run| self.subject.scope.dispatches.may_include(run));
-            self.work.run("report", runs.collect(), || self.query.survey());
+            let runs = self.subject.capture.selected_runs(&self.subject.scope.dispatches);
+            self.work.run("report", runs, || self.query.survey());
         });
         &self.query
     }
@@ -218,7 +211,7 @@ impl<'a> Dispatch<'_, 'a> {
     pub fn timeline(&self) -> &Timeline {
         self.cached.timeline.get_or_init(|| {
             let decode = || self.open().timeline(&self.side.subject.scope).unwrap_or_default();
-            self.side.work.run("index", vec![self.open().run], decode)
+            self.side.work.run("timeline", vec![self.open().run], decode)
         })
     }
 

@@ -13,13 +13,14 @@ use wavesight_capture::Run;
 use wavesight_model::{
     Dispatch, Filter, Listing, LoopChoice, Measured, Pass, Scope, ScopeError, WaveChoice, WaveInfo,
 };
-use wavesight_sqtt::{Cycle, Place};
+use wavesight_sqtt::Cycle;
 
 pub use self::calls::{Call, call_tree};
 pub use self::files::{SourceFile, SourceLine, TextStatus};
 pub use self::listing::{AnnotatedRow, AwaitedInstruction};
 use self::timeline::Recorder;
 pub use self::timeline::{Timeline, TimelineStep, WaitCause};
+use crate::check::WaveId;
 use crate::{CostSummer, Loop, RunAnalysis};
 
 /// What to add to the listing.
@@ -78,14 +79,9 @@ pub struct WaveEntry {
     pub number: u64,
     /// Its shader engine.
     pub engine: u32,
-    /// When it began, on that engine's clock.
-    pub begin_cycle: Cycle,
-    /// Its compute unit.
-    pub cu: u8,
-    /// Its SIMD.
-    pub simd: u8,
-    /// Its slot.
-    pub slot: u8,
+    /// When it began, and where.
+    #[serde(flatten)]
+    pub id: WaveId,
     /// When it ended.
     pub end_cycle: Cycle,
     /// Its trace entries.
@@ -94,24 +90,13 @@ pub struct WaveEntry {
 
 impl WaveEntry {
     fn of(wave: &WaveInfo) -> Self {
-        let WaveInfo {
-            number, engine, place: Place { cu, simd, slot }, begin, end, entries, ..
-        } = *wave;
-        Self {
-            number,
-            engine,
-            begin_cycle: begin,
-            cu,
-            simd,
-            slot,
-            end_cycle: end,
-            instructions: entries,
-        }
+        let WaveInfo { number, engine, end, entries, .. } = *wave;
+        Self { number, engine, id: WaveId::of(wave), end_cycle: end, instructions: entries }
     }
 
     /// The cycles from its begin to its end.
     pub fn life(&self) -> u64 {
-        wavesight_model::cycles_between(self.begin_cycle, self.end_cycle)
+        wavesight_model::cycles_between(self.id.begin_cycle, self.end_cycle)
     }
 }
 
@@ -120,12 +105,13 @@ impl Annotation {
     /// again for a timeline, or if `scope` takes only a part of the dispatch.
     pub fn of(
         run: &Run,
-        (analysis, index): (&RunAnalysis, usize),
+        analysis: &RunAnalysis,
+        index: usize,
         scope: &Scope,
         options: &Options,
     ) -> Result<Self, ScopeError> {
-        let (dispatch, whole) =
-            (&analysis.model.dispatches[index], &analysis.dispatches[index].profile);
+        let dispatch = &analysis.model.dispatches[index];
+        let whole = &analysis.dispatches[index].profile;
         if whole.rows.is_empty() {
             return Err(if dispatch.counts.with_instructions() == 0 {
                 ScopeError::NoInstructions
@@ -159,8 +145,10 @@ impl Annotation {
         }
 
         let (profile, program) = (part.as_ref().unwrap_or(whole), &dispatch.program);
-        let (only_loop, (measured_waves, wave_cycles)) =
-            (chosen.iterations.as_ref().map(|(id, _)| *id), profile.row_totals());
+        let only_loop = chosen.iterations.as_ref().map(|(id, _)| *id);
+        let (measured_waves, wave_cycles) = profile.row_totals();
+        let listing = Listing::of(program, run.code());
+        let waves = || dispatch.waves.measured().iter().map(WaveEntry::of).collect();
         Ok(Self {
             dispatch: dispatch.number.clone(),
             other_dispatches: 0,
@@ -173,18 +161,11 @@ impl Annotation {
             wave_cycles,
             from_listing: profile.recorded.is_some(),
             loops: whole.loops.clone(),
-            instructions: listing::rows(
-                Listing::of(program, run.code()),
-                program,
-                profile,
-                only_loop,
-            ),
+            instructions: listing::rows(listing, program, profile, only_loop),
             files: files::annotate(profile, run, &options.source_roots),
             calls: call_tree(profile).into_iter().map(|(call, _)| call).collect(),
             timeline,
-            waves: options
-                .list_waves
-                .then(|| dispatch.waves.measured().iter().map(WaveEntry::of).collect()),
+            waves: options.list_waves.then(waves),
         })
     }
 }

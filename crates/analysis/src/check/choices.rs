@@ -54,8 +54,7 @@ impl Visited {
             }
         }
         ids.dedup();
-        let [ids, addresses] =
-            [ids, addresses].map(|all| list(&all, all.len() as u64, PLACES_LISTED));
+        let [ids, addresses] = [ids, addresses].map(|all| list(&all, PLACES_LISTED));
         match (ids.is_empty(), addresses.is_empty()) {
             (true, true) => "no wave has a known start".into(),
             (false, true) => format!("the waves start in code object {ids}"),

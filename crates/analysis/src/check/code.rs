@@ -11,18 +11,15 @@ use super::damage::{COPY_AGAIN, UPDATE};
 use super::diagnostic::{count, list};
 use super::evidence::{FirstMismatch, KernelEvidence};
 use super::remedy::WantedCode;
-use super::{Action, Diagnostic, Evidence, FrontEnd, Kind, Remedy, packed, python_string};
+use super::{Action, CheckedRun, Diagnostic, FrontEnd, Kind, Remedy, packed, python_string};
 use crate::Address;
 
 const CANDIDATES_LISTED: usize = 8;
 
 /// `garbage` has the indexes of the traces whose waves mean nothing.
-pub(super) fn diagnostics(
-    run: &Run,
-    traces: &[TraceOutcome],
-    evidence: &Evidence,
-    garbage: &[usize],
-) -> Vec<Diagnostic> {
+pub(super) fn diagnostics(checked: &CheckedRun<'_>, garbage: &[usize]) -> Vec<Diagnostic> {
+    let CheckedRun { run, traces, evidence } = *checked;
+
     let mut diagnostics = Vec::new();
     let mut lapsed = HashSet::new();
     for (index, trace) in traces.iter().enumerate() {
@@ -94,12 +91,8 @@ fn of_file(run: &Run, entry: Pc, origin: Origin<'_>) -> Vec<Diagnostic> {
         diagnostics.push(diagnostic);
     } else if let Some(error) = passed_over {
         let message = format!("it stands in for a code object that cannot be used: {error}");
-        diagnostics.push(Diagnostic::note(
-            Kind::PairedCodeObject,
-            origin.path,
-            message,
-            COPY_AGAIN,
-        ));
+        let note = Diagnostic::note(Kind::PairedCodeObject, origin.path, message, COPY_AGAIN);
+        diagnostics.push(note);
         if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::NotCodeObject) {
             let file = Path::new(error.file());
             let message = without_path(&error, file);
@@ -288,7 +281,7 @@ impl Misfits<'_> {
             }
             MissingCode::NoneFits(files) => {
                 let names: Vec<_> = files.iter().map(|file| file.display()).collect();
-                let tried = list(&names, names.len() as u64, CANDIDATES_LISTED);
+                let tried = list(&names, CANDIDATES_LISTED);
                 let message = format!("{ran}, which is missing; tried and does not match: {tried}");
                 self.problem(Kind::MissingCodeObject, message, supply)
             }
@@ -301,10 +294,7 @@ impl Misfits<'_> {
                 let remedy =
                     Remedy::new(choices.iter().map(|one| one.action()).collect(), |front| {
                         let options = Vec::from_iter(choices.iter().map(|one| one.option(front)));
-                        format!(
-                            "Choose one: {}",
-                            list(&options, options.len() as u64, CANDIDATES_LISTED)
-                        )
+                        format!("Choose one: {}", list(&options, CANDIDATES_LISTED))
                     });
                 self.problem(Kind::AmbiguousCodeObject, message, remedy)
             }

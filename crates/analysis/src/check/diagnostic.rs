@@ -157,7 +157,11 @@ impl Diagnostic {
     }
 
     pub(super) fn affecting(self, waves: &Affected) -> Self {
-        Self { waves: waves.first.clone(), waves_truncated: waves.omitted() > 0, ..self }
+        Self {
+            waves: waves.first.clone(),
+            waves_truncated: waves.count > Affected::KEPT as u64,
+            ..self
+        }
     }
 }
 
@@ -216,20 +220,21 @@ impl Affected {
         self.first.sort_unstable();
         self.first.truncate(Self::KEPT);
     }
-
-    fn omitted(&self) -> u64 {
-        self.count - self.first.len() as u64
-    }
 }
 
 impl fmt::Display for Affected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&list(&self.first, self.count, Self::SPELLED_OUT))
+        f.write_str(&list_of_total(&self.first, self.count, Self::SPELLED_OUT))
     }
 }
 
+/// The first `limit` of `items`, and how many more there are.
+pub(super) fn list(items: &[impl fmt::Display], limit: usize) -> String {
+    list_of_total(items, items.len() as u64, limit)
+}
+
 /// The first `limit` of `items`, of which there are `total` in all.
-pub(super) fn list(items: &[impl fmt::Display], total: u64, limit: usize) -> String {
+fn list_of_total(items: &[impl fmt::Display], total: u64, limit: usize) -> String {
     let shown: Vec<_> = items.iter().take(limit).map(ToString::to_string).collect();
     match total.saturating_sub(shown.len() as u64) {
         0 => shown.join(", "),
@@ -243,7 +248,7 @@ pub(super) fn count(number: u64, noun: &str) -> String {
 }
 
 /// A compute unit as AMD's tools name it.
-pub(super) fn unit_name(cu: u8, generation: Generation) -> String {
+pub fn unit_name(cu: u8, generation: Generation) -> String {
     match (generation, cu.checked_sub(128)) {
         (Generation::Gfx9, _) => format!("CU {cu}"),
         (_, None) => format!("WGP {cu}"),

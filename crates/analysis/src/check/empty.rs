@@ -9,7 +9,7 @@ use wavesight_sqtt::{Class, Generation};
 use super::diagnostic::{count, list, unit_name};
 use super::evidence::TraceEvidence;
 use super::recorder::{Setup, Unit};
-use super::{Diagnostic, Evidence, Kind, Severity};
+use super::{CheckedRun, Diagnostic, Evidence, Kind, Severity};
 
 const ENGINES_LISTED: usize = 8;
 const UNITS_LISTED: usize = 16;
@@ -17,15 +17,9 @@ const UNITS_LISTED: usize = 16;
 type Engine<'a> = (&'a TraceOutcome, &'a TraceEvidence);
 
 /// Blames the recording flags, unless `diagnostics` has damage that may have cost the instructions.
-pub(super) fn explain(
-    run: &Run,
-    setup: &Setup,
-    traces: &[TraceOutcome],
-    evidence: &Evidence,
-    diagnostics: &mut Vec<Diagnostic>,
-) {
+pub(super) fn explain(checked: &CheckedRun<'_>, setup: &Setup, diagnostics: &mut Vec<Diagnostic>) {
     // With no wave anywhere, nothing but a cut sets one trace apart from the others.
-    if (0..traces.len()).all(|index| evidence.trace(index).simds.is_empty()) {
+    if (0..checked.traces.len()).all(|index| checked.evidence.trace(index).simds.is_empty()) {
         for diagnostic in diagnostics.iter_mut().filter(|one| one.kind == Kind::Truncated) {
             diagnostic.severity = Severity::Problem;
         }
@@ -33,16 +27,13 @@ pub(super) fn explain(
     let is_damage =
         |one: &Diagnostic| one.severity == Severity::Problem && one.kind != Kind::PacketLoss;
     if !diagnostics.iter().any(is_damage) {
-        diagnostics.extend(advice(run, setup, traces, evidence));
+        diagnostics.extend(advice(checked, setup));
     }
 }
 
-fn advice(
-    run: &Run,
-    setup: &Setup,
-    traces: &[TraceOutcome],
-    evidence: &Evidence,
-) -> Option<Diagnostic> {
+fn advice(checked: &CheckedRun<'_>, setup: &Setup) -> Option<Diagnostic> {
+    let CheckedRun { run, traces, evidence } = *checked;
+
     let engines = traces.iter().enumerate().map(|(index, trace)| (trace, evidence.trace(index)));
     let engines: Vec<Engine<'_>> =
         engines.filter(|(trace, _)| trace.generation.is_some()).collect();
@@ -51,25 +42,15 @@ fn advice(
     let silent: Vec<_> =
         engines.iter().filter(|(_, seen)| seen.waves.no_instructions > 0).copied().collect();
     if !silent.is_empty() {
-        return Some(no_instructions(
-            &silent,
-            setup,
-            runs_only_empty_kernels(run, evidence, generation),
-        ));
+        let is_empty_kernel = runs_only_empty_kernels(run, evidence, generation);
+        return Some(no_instructions(&silent, setup, is_empty_kernel));
     }
     let file = files_of(run);
     if engines.iter().any(|(_, seen)| !seen.simds.is_empty()) {
-        let message = format!(
-            "{}. Waves ran on {}",
-            missed(first, generation),
-            busy_units(&engines, generation)
-        );
-        return Some(Diagnostic::problem(
-            Kind::NoWaveOnTracedUnit,
-            &file,
-            message,
-            setup.catch_waves(&waves_by_unit(&engines, generation)),
-        ));
+        let busy = busy_units(&engines, generation);
+        let message = format!("{}. Waves ran on {busy}", missed(first, generation));
+        let remedy = setup.catch_waves(&waves_by_unit(&engines, generation));
+        return Some(Diagnostic::problem(Kind::NoWaveOnTracedUnit, &file, message, remedy));
     }
     let message = format!("no wave ran on {}", engine_names(&engines));
     let remedy = setup.catch_any_wave();
@@ -126,16 +107,15 @@ fn busy_units(engines: &[Engine<'_>], generation: Generation) -> String {
         let names: Vec<_> = (units.iter())
             .map(|(&cu, simds)| match (generation, simds.len()) {
                 (Generation::Gfx9, _) | (_, 4) => unit_name(cu, generation),
-                (_, n) => format!(
-                    "{} SIMD {}",
-                    unit_name(cu, generation),
-                    list(simds, n as u64, n).replace(", ", "/")
-                ),
+                _ => {
+                    let simds = Vec::from_iter(simds.iter().map(u8::to_string)).join("/");
+                    format!("{} SIMD {simds}", unit_name(cu, generation))
+                }
             })
             .collect();
-        format!("engine {} ({})", trace.engine, list(&names, names.len() as u64, UNITS_LISTED))
+        format!("engine {} ({})", trace.engine, list(&names, UNITS_LISTED))
     };
-    list(&Vec::from_iter(busy.iter().map(describe)), busy.len() as u64, ENGINES_LISTED)
+    list(&Vec::from_iter(busy.iter().map(describe)), ENGINES_LISTED)
 }
 
 /// How many waves started on each unit of each engine.
@@ -151,5 +131,5 @@ fn waves_by_unit(engines: &[Engine<'_>], generation: Generation) -> Vec<(u32, Un
 fn engine_names(engines: &[Engine<'_>]) -> String {
     let numbers: Vec<_> = engines.iter().map(|(trace, _)| trace.engine).collect();
     let noun = if numbers.len() == 1 { "engine" } else { "engines" };
-    format!("{noun} {}", list(&numbers, numbers.len() as u64, ENGINES_LISTED))
+    format!("{noun} {}", list(&numbers, ENGINES_LISTED))
 }

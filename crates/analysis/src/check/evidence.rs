@@ -120,8 +120,8 @@ impl Consumer for Evidence {
         trace.unplaced_instructions += end.unplaced_entries;
         self.entries.insert(launch.entry);
         self.has_already_running_waves |= launch.was_already_running();
-        let (home, targets) =
-            (launch.entry.code_object, end.anchors.iter().map(|anchor| anchor.pc));
+        let home = launch.entry.code_object;
+        let targets = end.anchors.iter().map(|anchor| anchor.pc);
         self.targets
             .extend(targets.filter(|pc| home == CodeObjectId::NONE || pc.code_object != home));
         if !end.has_ended {

@@ -1,18 +1,13 @@
 //! Diagnostics about raw traces that hold less than their `ui_output` folder lists.
 
-use wavesight_capture::{Run, TraceOutcome};
-
 use super::damage::COPY_AGAIN;
 use super::diagnostic::count;
-use super::{Diagnostic, Evidence, Kind, Severity};
+use super::{CheckedRun, Diagnostic, Kind, Severity};
 
 /// More waves than listed mean nothing, since AMD's tools leave some out.
-pub(super) fn diagnostics(
-    run: &Run,
-    traces: &[TraceOutcome],
-    evidence: &Evidence,
-    known: &[Diagnostic],
-) -> Vec<Diagnostic> {
+pub(super) fn diagnostics(checked: &CheckedRun<'_>, known: &[Diagnostic]) -> Vec<Diagnostic> {
+    let CheckedRun { run, traces, evidence } = *checked;
+
     let Some(listed) = run.listed_waves() else { return Vec::new() };
     let folder = listed.folder.display();
     let remedy = format!("{COPY_AGAIN} Or move that folder away, to read its waves on their own.");

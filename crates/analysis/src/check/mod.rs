@@ -16,15 +16,15 @@ mod recorder;
 mod remedy;
 mod waves;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 use serde::Serialize;
 use wavesight_capture::{Capture, Run, Selection, Sources, TraceOutcome};
-use wavesight_model::{Filter, Pass, Reader, RunModel, Scope, ScopeError};
+use wavesight_model::{Pass, Reader, RunModel, Scope, ScopeError};
 
 use self::choices::Visited;
-pub use self::diagnostic::{Diagnostic, Kind, Severity, WaveId};
+pub use self::diagnostic::{Diagnostic, Kind, Severity, WaveId, unit_name};
 pub use self::evidence::Evidence;
 use self::recorder::Setup;
 pub use self::remedy::{Action, FrontEnd, Recorder, Remedy, Setting, python_string};
@@ -61,41 +61,31 @@ pub fn run(
     scope: &Scope,
     list_waves: bool,
 ) -> Result<(Health, Vec<WaveRow>), ScopeError> {
-    let selection = &scope.dispatches;
-    let runs = capture.runs().par_iter().filter(|run| selection.may_include(run));
-    let each = runs.map(|run| {
-        let (pass, is_whole) = (Pass::first(run, selection), scope.takes_whole_dispatches());
-        let make = || {
-            (
-                Evidence::default(),
-                (list_waves.then(WaveList::default), (!is_whole).then(Reader::default)),
-            )
-        };
-        let ((evidence, (list, reader)), traces) = pass.in_parts(make);
-        let model = reader.map(|reader| {
-            RunModel::new(
-                (run, &pass),
-                (reader, traces.clone()),
-                Default::default(),
-                &mut Sources::default(),
-            )
-        });
-        let filter =
-            model.as_ref().map(|model| Filter::new(model, scope, &model.dispatches)).transpose();
-        let health = evidence.judge_engines(run, &traces, selection, |engine| {
-            filter.iter().flatten().all(|filter| filter.takes_engine(engine))
-        })?;
-        Some(filter.map(|filter| {
-            (health, list.map(|list| list.rows(&traces, filter.as_ref())).unwrap_or_default())
-        }))
-    });
-    let results: Vec<_> = each.flatten_iter().collect();
+    let runs = capture.selected_runs(&scope.dispatches).into_par_iter();
+    let results: Vec<_> = runs.filter_map(|run| check_run(run, scope, list_waves)).collect();
     ScopeError::of_all(&results).map_or(Ok(()), Err)?;
-    let (checks, waves): (Vec<_>, Vec<_>) = results.into_iter().flatten().unzip();
-    Ok((
-        Health::of(capture, checks.into_iter().chain([copied_runs(capture, selection)])),
-        waves.concat(),
-    ))
+    let (mut checks, waves): (Vec<_>, Vec<_>) = results.into_iter().flatten().unzip();
+    checks.push(copied_runs(capture, &scope.dispatches));
+    Ok((Health::of(capture, checks), waves.concat()))
+}
+
+/// The verdict on one run with its waves; `None` if it ran no selected kernel.
+fn check_run(
+    run: &Run,
+    scope: &Scope,
+    list_waves: bool,
+) -> Option<Result<(Health, Vec<WaveRow>), ScopeError>> {
+    let pass = Pass::first(run, &scope.dispatches);
+    let reader = || (!scope.takes_whole_dispatches()).then(Reader::default);
+    let make = || (Evidence::default(), (list_waves.then(WaveList::default), reader()));
+    let ((evidence, (list, reader)), traces) = pass.in_parts(make);
+    let sources = &mut Sources::default();
+    let model = reader
+        .map(|reader| RunModel::new(run, &pass, reader, traces.clone(), BTreeMap::new(), sources));
+    let filter = model.as_ref().map(|model| model.filter(scope)).transpose();
+    let takes = |engine| filter.iter().flatten().all(|filter| filter.takes_engine(engine));
+    let health = evidence.judge_engines(run, &traces, &scope.dispatches, takes)?;
+    Some(filter.map(|filter| (health, list.unwrap_or_default().rows(&traces, filter.as_ref()))))
 }
 
 /// A note on each selected run that is a copy of another.
@@ -113,13 +103,9 @@ fn copied_runs(capture: &Capture, selection: &Selection) -> Health {
 impl Health {
     /// Adds up the verdicts on the runs of `capture`, and the faults met in opening it.
     pub fn of(capture: &Capture, runs: impl IntoIterator<Item = Self>) -> Self {
-        let diagnostics = capture
-            .faults()
-            .iter()
-            .map(damage::of_fault)
-            .chain(packed::unopened(capture))
-            .collect();
-        let mut all = Self { findings: diagnostics, ..Self::default() };
+        let faults = capture.faults().iter().map(damage::of_fault);
+        let findings = faults.chain(packed::unopened(capture)).collect();
+        let mut all = Self { findings, ..Self::default() };
         for run in runs {
             all.runs += run.runs;
             all.traces += run.traces;
@@ -159,6 +145,14 @@ impl Health {
     }
 }
 
+/// A run that is being judged, with how its traces ended and what was seen in them.
+#[derive(Clone, Copy)]
+struct CheckedRun<'a> {
+    run: &'a Run,
+    traces: &'a [TraceOutcome],
+    evidence: &'a Evidence,
+}
+
 impl Evidence {
     /// The verdict on `run`, which ended as `traces` say; `None` if it ran no selected kernel.
     pub fn judge(
@@ -187,7 +181,8 @@ impl Evidence {
         }
         let visited = Visited { entries: self.entries.clone(), targets: self.targets.clone() };
         let mut health = Health { runs: 1, visited, ..Health::default() };
-        let setup = Setup::of(run, traces, self);
+        let checked = CheckedRun { run, traces, evidence: self };
+        let setup = Setup::of(&checked);
         health.findings.extend(run.doubts().iter().map(damage::of_fault));
         let has_complete_wave = (0..traces.len()).any(|index| self.trace(index).waves.complete > 0);
         let mut garbage = Vec::new();
@@ -209,15 +204,15 @@ impl Evidence {
             health.instructions += seen.instructions;
             health.unplaced_instructions += seen.unplaced_instructions;
         }
-        health.findings.extend(listed::diagnostics(run, traces, self, &health.findings));
+        health.findings.extend(listed::diagnostics(&checked, &health.findings));
         health.findings.extend(damage::odd_length(traces, &health.findings));
         health.findings.extend(damage::of_unread_waves(run, &health.waves_by_status));
         if health.waves_by_status.with_instructions() == 0 {
             health.findings.extend(damage::much_shorter(traces, &health.findings));
-            empty::explain(run, &setup, traces, self, &mut health.findings);
+            empty::explain(&checked, &setup, &mut health.findings);
         }
         health.findings.extend(code::of_v2(run));
-        health.findings.extend(code::diagnostics(run, traces, self, &garbage));
+        health.findings.extend(code::diagnostics(&checked, &garbage));
         health.findings.retain(|finding| finding.engine.is_none_or(&takes));
         damage::blame_earlier_damage(&mut health.findings);
         Some(health.conclude())

@@ -1,5 +1,7 @@
 //! Every traced wave with its status.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use wavesight_capture::{Context, TraceOutcome};
 use wavesight_model::{Consumer, Filter, InParts, Needs, WaveEnd, WaveInfo, WaveStart};
@@ -29,7 +31,6 @@ pub struct WaveRow {
     pub status: Status,
 }
 
-/// Each wave with the index of its trace.
 /// The selected waves, each with the index of its trace.
 #[derive(Default)]
 pub(super) struct WaveList(Vec<(usize, WaveInfo)>);
@@ -61,9 +62,7 @@ impl WaveList {
     pub fn rows(mut self, traces: &[TraceOutcome], filter: Option<&Filter<'_>>) -> Vec<WaveRow> {
         if let Some(filter) = filter {
             let taken = filter.dispatches().flat_map(|one| &one.waves);
-            let taken = std::collections::HashSet::<_>::from_iter(
-                taken.map(|wave| (wave.engine, WaveId::of(wave))),
-            );
+            let taken: HashSet<_> = taken.map(|wave| (wave.engine, WaveId::of(wave))).collect();
             self.0.retain(|(_, wave)| taken.contains(&(wave.engine, WaveId::of(wave))));
         }
         self.0.sort_by_key(|(trace, wave)| (*trace, wave.byte_offset, WaveId::of(wave)));

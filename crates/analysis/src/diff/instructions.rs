@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::hash::Hash;
 
 use similar::{Algorithm, DiffOp};
-use wavesight_capture::SourceFrame;
+use wavesight_capture::{SourceFrame, base_name};
 
 use super::{Pair, with_unpaired};
 
@@ -26,7 +26,7 @@ pub(super) fn mnemonic(text: &str) -> &str {
 }
 
 pub(super) fn line(frame: &SourceFrame) -> Line<'_> {
-    (frame.file.rsplit(['/', '\\']).next().unwrap_or_default(), frame.line)
+    (base_name(&frame.file), frame.line)
 }
 
 /// The mnemonic, and the operands without their numbers.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use wavesight_isa::{Measurement, Operation};
 use wavesight_model::WaveState;
+use wavesight_sqtt::Pc;
 
 use super::words::{self, count, mean, number, percent};
 use super::{Case, Finding, Group, Pattern, stalled_part};
@@ -10,6 +11,13 @@ use crate::{Entry, InstructionRef, Memory, RowCost, Stalls, WaitLink, fraction};
 
 fn is_load(row: &RowCost) -> bool {
     row.semantics.access.is_some_and(|access| access.operation == Operation::Load)
+}
+
+/// The idle cycles that `links` have in the ledger, for each of their waits.
+fn stakes_by_wait(links: &[&WaitLink]) -> FxHashMap<Pc, u64> {
+    let mut stakes = FxHashMap::default();
+    links.iter().for_each(|link| *stakes.entry(link.wait.pc).or_default() += link.ledger_cycles);
+    stakes
 }
 
 impl<'a> Case<'a> {
@@ -21,10 +29,7 @@ impl<'a> Case<'a> {
     fn waits(&self, wanted: impl Fn(&WaitLink) -> bool) -> Option<(Group<'a>, Vec<&'a WaitLink>)> {
         let links = self.costs.waits.iter().filter(|link| link.waited_hits > 0 && wanted(link));
         let mut links = Vec::from_iter(links);
-        let mut stakes = FxHashMap::default();
-        links
-            .iter()
-            .for_each(|link| *stakes.entry(link.wait.pc).or_default() += link.ledger_cycles);
+        let stakes = stakes_by_wait(&links);
         let group = self.group(|row| stakes.get(&row.instruction.pc).copied().unwrap_or(0))?;
         let order = FxHashMap::from_iter(group.rows.iter().map(|row| row.instruction.pc).zip(0..));
         links.retain(|link| order.contains_key(&link.wait.pc));
@@ -105,11 +110,8 @@ pub(super) fn scalar_wait(case: &Case<'_>) -> Option<Finding> {
          a wait on its counter has to drain it completely."
     };
     let finding = case.finding(Pattern::ScalarWait, &group, &[Entry::SmemWait, Entry::LdsWait]);
-    Some(
-        finding
-            .says("Waves wait for scalar memory", describe(case, &links), advice)
-            .with(wait_figures(case, &links)),
-    )
+    let finding = finding.with(wait_figures(case, &links));
+    Some(finding.says("Waves wait for scalar memory", describe(case, &links), advice))
 }
 
 pub(super) fn back_pressure(case: &Case<'_>) -> Option<Finding> {
@@ -170,8 +172,7 @@ fn rise(by_position: &[Stalls]) -> Option<(u64, usize, u64)> {
 
 pub(super) fn lds(case: &Case<'_>) -> Option<Finding> {
     let waits = case.waits(|link| link.memory == Memory::Lds).map_or(Vec::new(), |found| found.1);
-    let mut stakes = FxHashMap::default();
-    waits.iter().for_each(|link| *stakes.entry(link.wait.pc).or_default() += link.ledger_cycles);
+    let stakes = stakes_by_wait(&waits);
     let group =
         case.group(|row| row.ledger.lds_issue + stakes.get(&row.instruction.pc).unwrap_or(&0))?;
     let accesses = || case.rows.iter().copied().filter(|row| row.unit == Some(WaveState::Lds));

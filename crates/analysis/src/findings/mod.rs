@@ -21,8 +21,6 @@ use wavesight_sqtt::Pc;
 use crate::{Entry, InstructionRef, Occupancy, Pipe, Profile, RowCost, fraction};
 use wavesight_model::Phase;
 
-/// A pattern that has less of the resident cycles at stake is not worth a kernel engineer's time.
-const MIN_STAKE: f64 = 0.05;
 const MAX_FINDINGS: usize = 5;
 
 const RULES: &[fn(&Case<'_>) -> Option<Finding>] = &[
@@ -134,7 +132,8 @@ pub(crate) fn of(costs: &Profile, occupancy: Option<&Occupancy>, target: &str) -
     let scratch =
         scratch::accesses(executed, gpu, occupancy.and_then(|it| it.resources.scratch_bytes));
     let mut case = Case { costs, pipe, occupancy, gpu, scratch, rows: costs.rows.iter().collect() };
-    let matters = |one: &Finding| fraction(one.stake_cycles, pipe.resident_cycles) >= MIN_STAKE;
+    let matters =
+        |one: &Finding| fraction(one.stake_cycles, pipe.resident_cycles) >= Finding::MIN_STAKE;
     let mut findings = Vec::new();
     for phase in [Phase::Before, Phase::After] {
         if let Some(finding) = shape::outside_loops(&case, phase).filter(matters) {
@@ -221,8 +220,8 @@ impl Group<'_> {
 }
 
 impl Finding {
-    /// A pattern with less than this share of SIMD time at stake is not reported.
-    pub const MIN_STAKE: f64 = MIN_STAKE;
+    /// A pattern with less than this share of the resident cycles at stake is not worth reporting.
+    pub const MIN_STAKE: f64 = 0.05;
 
     fn with(mut self, figures: impl IntoIterator<Item = (&'static str, f64)>) -> Self {
         self.figures.extend(figures);

@@ -1,7 +1,7 @@
 //! The findings about a kernel's shape: its occupancy, its tail, and what surrounds its loops.
 
 use super::words::{count, mean, number, percent};
-use super::{Case, Finding, MIN_STAKE, Pattern};
+use super::{Case, Finding, Pattern};
 use crate::{Entry, Ledger, Resource, fraction};
 use wavesight_isa::Hardware;
 use wavesight_model::Phase;
@@ -77,7 +77,7 @@ pub(super) fn occupancy(case: &Case<'_>) -> Option<Finding> {
         percent(waiting, resident),
         case.unit(),
     );
-    if fraction(waiting, resident) < MIN_STAKE {
+    if fraction(waiting, resident) < Finding::MIN_STAKE {
         return None;
     }
     let figures = [
@@ -125,9 +125,6 @@ pub(super) fn tail(case: &Case<'_>) -> Option<Finding> {
     let advice = "Make the number of workgroups a multiple of what the GPU holds at once, use \
                   smaller ones, or launch the longest first.";
     let title = "Compute units stand empty at the end";
-    Some(
-        case.placeless(Pattern::Tail, cycles, cycles)
-            .with([("tail_share", share)])
-            .says(title, evidence, advice),
-    )
+    let finding = case.placeless(Pattern::Tail, cycles, cycles).with([("tail_share", share)]);
+    Some(finding.says(title, evidence, advice))
 }

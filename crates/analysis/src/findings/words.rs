@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use wavesight_capture::base_name;
 use wavesight_isa::mnemonic;
 
 use crate::{InstructionRef, RowCost, fraction};
@@ -35,9 +36,11 @@ pub(super) fn opcode(instruction: &InstructionRef) -> &str {
 
 /// `buffer_load_dword at 0x202c (gemm.py:17)`.
 pub(super) fn place(instruction: &InstructionRef) -> String {
-    let line = instruction.source.first().filter(|frame| frame.line > 0).map(|frame| {
-        format!(" ({}:{})", frame.file.rsplit(['/', '\\']).next().unwrap_or_default(), frame.line)
-    });
+    let line = instruction
+        .source
+        .first()
+        .filter(|frame| frame.line > 0)
+        .map(|frame| format!(" ({}:{})", base_name(&frame.file), frame.line));
     format!(
         "{} at {:#x}{}",
         opcode(instruction),

@@ -33,8 +33,8 @@ impl Counters {
         let names = self.counters.iter().map(|counter| counter.name.clone().unwrap_or_default());
         let names = Vec::from_iter(names);
         let ratios = UNITS.iter().filter_map(|&(unit, name, factor)| {
-            let (counter, busy) =
-                (counters::position(&names, name)?, counters::position(&names, BUSY)?);
+            let counter = counters::position(&names, name)?;
+            let busy = counters::position(&names, BUSY)?;
             Some(Ratio { unit, counter, busy, factor })
         });
         ratios.collect()

@@ -56,8 +56,8 @@ impl LatencyEstimator {
         let levels = LEVELS
             .iter()
             .filter_map(|&(name, kinds)| Some((counters::position(names, name)?, kinds)));
-        let (queues, (samples, sums)) =
-            (Vec::from_iter(levels.map(Queue::new)), Default::default());
+        let queues = Vec::from_iter(levels.map(Queue::new));
+        let (samples, sums) = Default::default();
         (!queues.is_empty()).then_some(Self { queues, samples, longest_interval: 0, sums })
     }
 

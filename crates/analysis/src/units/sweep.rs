@@ -182,10 +182,8 @@ impl Consumer for UnitSweep {
             chunk.steps().flat_map(|(it, entries, _)| entries.iter().map(|entry| (it.row, entry)))
         {
             let (pipe_cycles, stall) = (chunk.rows[row.index()].pipe_cycles, entry.stall());
-            let (lane, issue) = (
-                Lane::of(entry.category, pipe_cycles.is_some()),
-                (entry.duration.max(0) as u32).saturating_sub(stall),
-            );
+            let lane = Lane::of(entry.category, pipe_cycles.is_some());
+            let issue = (entry.duration.max(0) as u32).saturating_sub(stall);
             let step = TimedEntry { row, attempt: entry.time, stall, issue, lane };
             let [_, start, end] = step.times();
             let start = match (lane, pipe_cycles) {

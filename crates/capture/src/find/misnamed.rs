@@ -14,8 +14,9 @@ pub(super) fn judge(paths: &[PathBuf], runs: &mut [Run]) -> Vec<Error> {
     if paths.is_empty() {
         return faults;
     }
-    let (mut by_folder, mut anywhere, mut decoded) =
-        (HashMap::new(), HashMap::new(), HashSet::new());
+    let mut by_folder = HashMap::new();
+    let mut anywhere = HashMap::new();
+    let mut decoded = HashSet::new();
     for (index, run) in runs.iter().enumerate() {
         let name = (run.prefix.clone(), run.run_key);
         by_folder.insert((scan::identity(&run.path), name.clone()), index);

@@ -168,9 +168,14 @@ impl<'a> SourceFinder<'a> {
 }
 
 /// `path` without links or `..`; `None` if nothing is there.
-pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
+pub fn real_path(path: &Path) -> Option<PathBuf> {
     // The folder of a bare file name is the empty path.
     Path::new(".").join(path).canonicalize().ok()
+}
+
+/// The last component of a path that a compiler recorded, on Unix or on Windows.
+pub fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
 fn under(folder: &Path, file: &str) -> impl Iterator<Item = PathBuf> {

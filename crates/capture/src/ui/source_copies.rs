@@ -21,8 +21,9 @@ pub(crate) struct SourceCopies<'a> {
 
 impl<'a> SourceCopies<'a> {
     pub fn of(folder: &'a UiFolder) -> Self {
-        let (real_folder, listed, unlisted) =
-            (real_path(&folder.path), BTreeMap::new(), BTreeMap::new());
+        let real_folder = real_path(&folder.path);
+        let listed = BTreeMap::new();
+        let unlisted = BTreeMap::new();
         let mut copies = Self { folder, real_folder, listed, unlisted };
         if let Ok(tree) = json::read(&folder.file(SNAPSHOTS_FILE)) {
             copies.add_tree(&tree, "");

@@ -30,7 +30,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         let (capture, scope) = (self.input.open()?, self.input.scope());
         let ask =
-            || report::ask(&capture, scope.clone(), self.top, (self.hidden_latency, self.counters));
+            || report::ask(&capture, scope.clone(), self.top, self.hidden_latency, self.counters);
         let answer = progress::show(&capture, &scope, ask)?;
         if self.json {
             output::warnings(&answer.warnings);

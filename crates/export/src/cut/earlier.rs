@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use wavesight_capture::{Capture, Options, Run, Trace};
+use wavesight_capture::{Capture, Options, Run, Trace, real_path};
 use wavesight_sqtt::{Line, Pc, Record, Scanner};
 
 use super::{Excerpt, LISTING, Names};
@@ -101,8 +101,7 @@ fn code_of(run: &Run, folder: &Path) -> BTreeSet<PathBuf> {
     let visited = excerpts.flat_map(|excerpt| excerpt.visited);
     let files =
         BTreeSet::from_iter(visited.filter_map(|pc| Some(run.code().origin(pc).ok()?.path)));
-    let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
-    let is_here = |path: &&Path| path.parent().and_then(real) == real(folder);
+    let is_here = |path: &&Path| path.parent().and_then(real_path) == real_path(folder);
     files.into_iter().filter(is_here).map(name_of).collect()
 }
 

@@ -12,7 +12,7 @@ use wavesight_analysis::FirstPass;
 use wavesight_capture::{Context, Position, Run, Sources, Trace};
 use wavesight_codeobj::CodeObject;
 use wavesight_model::{
-    Consumer, Dispatch, Event, Filter, InParts, Needs, PerDispatch, Scope, WaveEnd, WaveStart,
+    Consumer, Dispatch, Event, InParts, Needs, PerDispatch, Scope, WaveEnd, WaveStart,
 };
 use wavesight_sqtt::{CodeObjectId, Cycle, Pc, Scanner};
 
@@ -23,7 +23,8 @@ const LISTING: &str = "code.json";
 
 /// A dispatch, and where it lies in its run's traces.
 pub struct Excerpt<'a> {
-    run: &'a Run,
+    /// The run that holds the dispatch.
+    pub run: &'a Run,
     label: String,
     entry: Pc,
     /// `None` if the traces do not set it apart from other dispatches.
@@ -35,37 +36,25 @@ pub struct Excerpt<'a> {
 impl<'a> Excerpt<'a> {
     /// Decodes `run` to find its selected dispatches; `None` if it has none.
     pub fn find(run: &'a Run, scope: &Scope, sources: &mut Sources<'a>) -> OfRun<Vec<Self>> {
-        let first = FirstPass::in_parts(
-            run,
-            &scope.dispatches,
-            sources,
-            <(Timetable, PerDispatch<Visited>)>::default,
-        )?;
+        let make = <(Timetable, PerDispatch<Visited>)>::default;
+        let Some(first) = FirstPass::in_parts(run, &scope.dispatches, sources, make) else {
+            return Ok(None);
+        };
         let FirstPass { model, health, consumer: (timetable, mut visited), .. } = first;
-        let filter = match Filter::new(&model, scope, &model.dispatches) {
-            Ok(filter) => filter,
-            Err(error) => return Some(Err(error)),
-        };
+        let filter = model.filter(scope)?;
         let several = model.has_several_dispatches();
-        let readable = || {
-            let traces = run
-                .traces()
-                .iter()
-                .enumerate()
-                .filter(|(_, trace)| filter.takes_engine(trace.engine()));
-            traces.filter(|&(index, _)| model.traces[index].generation.is_some())
+        let is_taken = |&(index, trace): &(usize, &Trace)| {
+            filter.takes_engine(trace.engine()) && model.traces[index].generation.is_some()
         };
+        let readable = || run.traces().iter().enumerate().filter(is_taken);
         let excerpts = filter.dispatches().map(|one| {
             let Dispatch { key, number, spans, .. } = one.dispatch;
             let mut overlaps = false;
             let parts = match key.position {
                 Position::At(ordinal) => {
                     Some(Vec::from_iter(readable().filter_map(|(index, trace)| {
-                        let (bytes, alone) = timetable.part(
-                            index,
-                            ordinal,
-                            spans.get(&trace.engine()).map(|span| &span.end),
-                        )?;
+                        let last_end = spans.get(&trace.engine()).map(|span| &span.end);
+                        let (bytes, alone) = timetable.part(index, ordinal, last_end)?;
                         overlaps |= !alone;
                         Some((trace, bytes))
                     })))
@@ -76,7 +65,7 @@ impl<'a> Excerpt<'a> {
             let visited = visited.0.remove(key).unwrap_or_default().0;
             Self { run, label: number.clone(), entry: key.entry, parts, overlaps, visited }
         });
-        Some(Ok((excerpts.collect(), health)))
+        Ok(Some((excerpts.collect(), health)))
     }
 
     /// The dispatch's number, as `--dispatch` takes it.
@@ -158,8 +147,9 @@ struct Names<'a>(&'a Run);
 
 impl Names<'_> {
     fn trace(&self, engine: u32) -> PathBuf {
-        let (prefix, agent, number) =
-            (self.0.prefix(), self.0.agent().unwrap_or(0), self.0.number());
+        let prefix = self.0.prefix();
+        let agent = self.0.agent().unwrap_or(0);
+        let number = self.0.number();
         format!("{prefix}_{agent}_shader_engine_{engine}_{number}.att").into()
     }
 
@@ -232,12 +222,8 @@ impl Consumer for Timetable {
     fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
         let (time, more) = match *event {
             Event::Launch { record, .. } => {
-                return self
-                    .0
-                    .entry(context.trace)
-                    .or_default()
-                    .launches
-                    .push((record.time, record.offset as usize));
+                let table = self.0.entry(context.trace).or_default();
+                return table.launches.push((record.time, record.offset as usize));
             }
             Event::Start { record, .. } => (Some(record.time), 1),
             Event::End { wave, ending, .. } if wave.begin.is_some() => (ending.time(), -1),

@@ -77,7 +77,7 @@ impl Outputs {
 
     /// Keeps `input` from being replaced, and any folder that holds it.
     pub fn protect(&self, input: &Path) {
-        self.lock().inputs.extend(Path::new(".").join(input).canonicalize());
+        self.lock().inputs.extend(wavesight_capture::real_path(input));
     }
 
     /// Fails if `name` could not be committed, so that a caller need not do the work first.

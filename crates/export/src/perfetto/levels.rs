@@ -27,7 +27,9 @@ impl Residents {
     pub fn add(
         &mut self,
         canvas: &mut Canvas<'_>,
-        (cu, time, more): (u8, Cycle, i64),
+        cu: u8,
+        time: Cycle,
+        more: i64,
         window: &Range<Cycle>,
     ) {
         let unit = self.units.entry(cu).or_default();

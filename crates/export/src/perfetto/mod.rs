@@ -19,7 +19,7 @@ use std::sync::atomic::AtomicU64;
 
 use wavesight_analysis::FirstPass;
 use wavesight_capture::{Context, Run, Sources};
-use wavesight_model::{Filter, Pass, RunModel, Scope};
+use wavesight_model::{Pass, RunModel, Scope};
 
 use self::canvas::Canvas;
 use self::encoder::Encoder;
@@ -51,10 +51,13 @@ pub struct Timeline<'a> {
 impl<'a> Timeline<'a> {
     /// Decodes `run`, and checks it on the way.
     pub fn of(run: &'a Run, scope: &'a Scope, sources: &mut Sources<'a>) -> OfRun<Self> {
-        let FirstPass { model, health, .. } =
-            FirstPass::in_parts(run, &scope.dispatches, sources, || ())?;
-        let error = Filter::new(&model, scope, &model.dispatches).err();
-        Some(error.map_or(Ok((Self { run, scope, model }, health)), Err))
+        let Some(FirstPass { model, health, .. }) =
+            FirstPass::in_parts(run, &scope.dispatches, sources, || ())
+        else {
+            return Ok(None);
+        };
+        model.filter(scope)?;
+        Ok(Some((Self { run, scope, model }, health)))
     }
 
     /// Stages the trace as `name`, unless it has more than `most_events`, and gives its size.
@@ -69,15 +72,11 @@ impl<'a> Timeline<'a> {
     ) -> Result<Size, Error> {
         outputs.check(name)?;
         let Self { run, scope, model } = self;
-        let filter = Filter::new(model, scope, &model.dispatches)?;
+        let filter = model.filter(scope)?;
         let (spill, allowance) = (Spill::new(outputs), &AtomicU64::new(most_events));
+        let counter_names = run.counter_names_or(counter_names);
         let make = |context: &Context<'_>| {
-            let encoder = Encoder::new(
-                context,
-                run.code(),
-                run.counter_names_or(counter_names),
-                spill.stream(),
-            );
+            let encoder = Encoder::new(context, run.code(), counter_names, spill.stream());
             Canvas { tally: Default::default(), encoder: Some(encoder), allowance, events: 0 }
         };
         let (scene, _) =

@@ -52,8 +52,8 @@ impl<'a, 'm> Scene<'a, 'm> {
     fn engine(&mut self, context: &Context<'_>) -> &mut Engine<'a> {
         let (filter, engine) = (self.filter, context.engine);
         self.current.get_or_insert_with(|| {
-            let (Range { start, end }, names_waves) =
-                (filter.scope.window(), !filter.scope.waves.is_empty());
+            let Range { start, end } = filter.scope.window();
+            let names_waves = !filter.scope.waves.is_empty();
             let span = match names_waves {
                 true => filter.span_on(engine),
                 false if filter.scope.dispatches.takes_whole_runs() => Some(0..Cycle::MAX),
@@ -86,11 +86,8 @@ impl<'a> Engine<'a> {
         let lane = tried.find(|&lane| ends[lane] <= wave.begin).unwrap_or(ends.len());
         ends.resize(ends.len().max(lane + 1), 0);
         ends[lane] = wave.span().end;
-        WaveDrawing::new(
-            filter,
-            wave,
-            Lane::new(Track::Slot(wave.place, lane), self.window.clone()),
-        )
+        let lane = Lane::new(Track::Slot(wave.place, lane), self.window.clone());
+        WaveDrawing::new(filter, wave, lane)
     }
 }
 
@@ -132,22 +129,19 @@ impl<'a> Consumer for Scene<'a, '_> {
         });
         match *event {
             Event::Start { wave, record, .. } if wave.dispatch.is_some() => {
-                residents.add(canvas, (wave.place.cu, record.time, 1), surroundings);
+                residents.add(canvas, wave.place.cu, record.time, 1, surroundings);
             }
             Event::End { wave, ending, .. } if wave.dispatch.is_some() && wave.begin.is_some() => {
-                ending.time().into_iter().for_each(|time| {
-                    residents.add(canvas, (wave.place.cu, time, -1), surroundings)
-                });
+                if let Some(time) = ending.time() {
+                    residents.add(canvas, wave.place.cu, time, -1, surroundings);
+                }
             }
             Event::Other(Record::Counters(batch)) => {
                 for sample in batch.iter().filter(|sample| surroundings.contains(&sample.time)) {
                     let first = sample.values.len() * usize::from(sample.bank);
                     for (index, value) in (first..).zip(sample.values) {
-                        canvas.value(
-                            Track::UnitCounter(index, sample.cu),
-                            sample.time,
-                            value.into(),
-                        );
+                        let track = Track::UnitCounter(index, sample.cu);
+                        canvas.value(track, sample.time, value.into());
                     }
                 }
             }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 
 use prost::Message;
+use wavesight_analysis::check::unit_name;
 use wavesight_capture::Context;
 use wavesight_sqtt::{Generation, Place};
 
@@ -70,11 +71,7 @@ impl<'a> Tracks<'a> {
     fn place_and_name(&self, track: Track) -> (Option<Track>, i32, String) {
         const FIRST_COUNTER: i32 = 4;
         const FIRST_SLOT: i32 = 1 << 16;
-        let unit = |cu: u8| match (self.generation, cu >> 7) {
-            (Generation::Gfx9, _) => format!("CU {cu}"),
-            (_, 0) => format!("WGP {cu}"),
-            _ => format!("WGP {} of array 1", cu & 0x7f),
-        };
+        let unit = |cu| unit_name(cu, self.generation);
         let slot = |Place { cu, simd, slot }| format!("{} SIMD {simd} slot {slot}", unit(cu));
         let order = |Place { cu, simd, slot }| i32::from_be_bytes([0, cu, simd, slot]);
         let counter = |index: usize| {

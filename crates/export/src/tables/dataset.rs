@@ -21,7 +21,7 @@ use rayon::prelude::*;
 use wavesight_analysis::check::Health;
 use wavesight_analysis::{AnalysisOptions, PartProfiler, RunAnalysis};
 use wavesight_capture::Sources;
-use wavesight_model::{Consumer, Filter};
+use wavesight_model::Consumer;
 
 use crate::stats_csv::{Stats, Sums};
 use crate::{Error, Outputs};
@@ -35,7 +35,7 @@ use super::{SCHEMA_VERSION, Table, Tables, stream, summary};
 /// A row group waits in memory, compressed, until it has this many rows.
 const GROUP_ROWS: usize = 1 << 20;
 
-impl<'a> Tables<'a> {
+impl Tables<'_> {
     /// Stages `<table>/<run_id>.parquet` in `outputs` for every table of each readable run,
     /// which it decodes twice.
     ///
@@ -54,39 +54,45 @@ impl<'a> Tables<'a> {
                     .try_for_each(|&table| outputs.check(&file_name(table, run.id)))?;
             }
         }
-        let each = runs.par_iter().map_init(Sources::default, |sources, run| {
-            let options = AnalysisOptions::costs_only();
-            let (analysis, sums) = RunAnalysis::with(
+        let options = AnalysisOptions::costs_only();
+        let verdicts = crate::each_run(&runs, |run, sources| {
+            let first = RunAnalysis::with(
                 run.run,
                 &self.scope.dispatches,
                 &options,
                 sources,
                 Sums::default,
-            )?;
-            let written = match analysis.health.traces {
-                0 => Ok(()),
-                _ => self.write_run(run, (&analysis, &sums), &earlier, sources, outputs),
-            };
-            Some(written.map(|()| analysis.health))
-        });
-        Ok(Health::of(self.capture, crate::in_scope(each.flatten_iter().collect())?))
+            );
+            let Some((analysis, sums)) = first else { return Ok(None) };
+            if analysis.health.traces > 0 {
+                self.write_run(run, &analysis, &sums, &earlier, sources, outputs)?;
+            }
+            Ok(Some(analysis.health))
+        })?;
+        Ok(Health::of(self.capture, verdicts))
     }
 
-    fn write_run(
+    fn write_run<'r>(
         &self,
-        run: &Identified<'a>,
-        (analysis, sums): (&RunAnalysis, &Sums),
+        run: &Identified<'r>,
+        analysis: &RunAnalysis,
+        sums: &Sums,
         earlier: &EarlierRuns,
-        sources: &mut Sources<'a>,
+        sources: &mut Sources<'r>,
         outputs: &Outputs,
     ) -> Result<(), Error> {
         let (model, is_whole) = (&analysis.model, self.scope.takes_whole_dispatches());
-        let filter = Filter::new(model, &self.scope, &model.dispatches)?;
+        let filter = model.filter(&self.scope)?;
         let earlier = earlier.of(run);
         for one in &earlier {
             Table::ALL.iter().try_for_each(|&table| outputs.remove(&file_name(table, one.id)))?;
         }
-        let create = |&table| Writer::create(table, outputs, file_name(table, run.id));
+        let unwritable =
+            |table, cause| outputs.unwritable(&file_name(table, run.id), io_error(cause));
+        let create = |&table| {
+            let file = outputs.create(&file_name(table, run.id))?;
+            Writer::new(table, file).map_err(|cause| unwritable(table, cause))
+        };
         let mut writers = Table::ALL.iter().map(create).collect::<Result<Vec<_>, _>>()?;
         let (mut engines, mut counts) = (BTreeSet::new(), Counts::default());
         let mut write = |table: Table, batch| {
@@ -95,7 +101,7 @@ impl<'a> Tables<'a> {
                 engines.extend(waves.map(|((_, [engine, ..]), _)| engine));
             }
             counts.add(table, &batch);
-            writers[table as usize].write(&batch)
+            writers[table as usize].write(&batch).map_err(|cause| unwritable(table, cause))
         };
 
         let mut part = None;
@@ -106,7 +112,7 @@ impl<'a> Tables<'a> {
                 if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             };
             let make = || (!is_whole).then(<(PartProfiler, Sums)>::default);
-            stream::piece((run, &filter), piece, (Table::ALL, &mut sink), make)
+            stream::piece(run, &filter, piece, Table::ALL, &mut sink, make)
                 .into_iter()
                 .for_each(|more| part.merge(more));
             written?;
@@ -120,16 +126,13 @@ impl<'a> Tables<'a> {
         }
         let stats = match part_sums {
             Some(sums) => Stats::of_part(run.run, &sums, &filter).ok(),
-            None => Some(Stats::of_dispatches(
-                run.run,
-                sums,
-                (model, &self.scope.dispatches),
-                &analysis.health,
-            )),
+            None => Some(Stats::of_dispatches(run.run, sums, model, &analysis.health)),
         };
         let mut code = stats.iter().flat_map(|stats| summary::code(run, stats, sources));
         code.try_for_each(|batch| write(Table::Code, batch))?;
-        writers.into_iter().try_for_each(Writer::close)?;
+        for (writer, &table) in writers.into_iter().zip(Table::ALL) {
+            writer.close().map_err(|cause| unwritable(table, cause))?;
+        }
 
         // What a scope leaves out is not lost as long as the whole run still gives it.
         if is_whole && self.scope.dispatches.takes_whole_runs() {
@@ -162,45 +165,22 @@ pub(crate) fn file_name(table: Table, run_id: i64) -> PathBuf {
     [table.name(), &format!("{run_id}.parquet")].iter().collect()
 }
 
-/// One file, which names itself in its errors.
-struct Writer {
-    path: PathBuf,
-    encoder: Encoder,
-}
-
-impl Writer {
-    fn create(table: Table, outputs: &Outputs, name: PathBuf) -> Result<Self, Error> {
-        let (file, path) = (outputs.create(&name)?, outputs.folder().join(name));
-        let encoder = Encoder::new(table, file).map_err(|cause| unwritable(&path, cause))?;
-        Ok(Self { path, encoder })
-    }
-
-    fn write(&mut self, batch: &RecordBatch) -> Result<(), Error> {
-        self.encoder.write(batch).map_err(|cause| unwritable(&self.path, cause))
-    }
-
-    fn close(self) -> Result<(), Error> {
-        self.encoder.close().map_err(|cause| unwritable(&self.path, cause))
-    }
-}
-
-fn unwritable(path: &Path, cause: ParquetError) -> Error {
-    let cause = match cause {
+fn io_error(cause: ParquetError) -> io::Error {
+    match cause {
         ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |io| *io),
         other => io::Error::other(other),
-    };
-    Error::Unwritable(path.into(), cause)
+    }
 }
 
 /// Like [`ArrowWriter`], but it encodes the columns side by side: that is most of the work.
-struct Encoder {
+struct Writer {
     file: SerializedFileWriter<File>,
     groups: ArrowRowGroupWriterFactory,
     columns: Vec<ArrowColumnWriter>,
     rows: usize,
 }
 
-impl Encoder {
+impl Writer {
     fn new(table: Table, file: File) -> Written<Self> {
         // With Arrow's own schema in it, some readers would give categories where others give text.
         let options = ArrowWriterOptions::new()

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use wavesight_capture::Context;
+use wavesight_capture::{Context, Selection};
 use wavesight_model::{Consumer, Ending, Event, InParts, Needs, Pass};
 
 use arrow_array::cast::AsArray;
@@ -14,7 +14,6 @@ use arrow_array::{Array, RecordBatch};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 use rayon::prelude::*;
-use wavesight_capture::Selection;
 
 use super::Table;
 use super::dataset::file_name;
@@ -68,9 +67,8 @@ impl EarlierRuns {
         let id_of = |name: &str| name.strip_suffix(".parquet")?.parse::<i64>().ok();
         let found = files.flatten().filter_map(|file| id_of(file.file_name().to_str()?));
         let others = BTreeSet::from_iter(found.filter(|id| !ids.contains(id)));
-        Self(
-            others.into_par_iter().filter_map(|id| EarlierRun::read(dataset, id, &names)).collect(),
-        )
+        let runs = others.into_par_iter().filter_map(|id| EarlierRun::read(dataset, id, &names));
+        Self(runs.collect())
     }
 
     /// The earlier runs that are the same as `run`, which is decoded if any has its name.
@@ -154,10 +152,9 @@ impl Waves {
     fn of(run: &Identified<'_>, earlier: &[&EarlierRun]) -> Self {
         let sampled = earlier.iter().flat_map(|one| one.first_waves.values());
         let sampled = HashSet::<_>::from_iter(sampled.flat_map(BTreeMap::keys));
-        Pass::first(run.run, &Selection::default())
-            .in_parts(|| Sampler(&sampled, Self::default()))
-            .0
-            .1
+        let make = || Sampler(&sampled, Self::default());
+        let (Sampler(_, waves), _) = Pass::first(run.run, &Selection::default()).in_parts(make);
+        waves
     }
 
     /// Whether they began and ended as those of `earlier` did, as far as both traces reach.

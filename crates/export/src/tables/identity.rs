@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use arrow_array::RecordBatch;
 use md5::{Digest, Md5};
-use wavesight_capture::{DispatchKey, Position, Run};
+use wavesight_capture::{DispatchKey, Position, Run, real_path};
 
 use super::Tables;
 use super::column::{Cell, ColumnSet, labels};
@@ -35,7 +35,8 @@ impl<'a> Tables<'a> {
         // A file and its copy can lie side by side.
         let mut copies = HashMap::new();
         let runs = self.capture.runs().iter().map(|run| {
-            let capture = self.name.map_or_else(|| real_path(run), str::to_owned);
+            let home = || real_path(run.home()).unwrap_or(run.home().into()).display().to_string();
+            let capture = self.name.map_or_else(home, str::to_owned);
             let hash = fingerprint(&capture, run);
             let copy: &mut u64 = copies.entry(id(hash.clone())).or_default();
             *copy += 1;
@@ -44,12 +45,6 @@ impl<'a> Tables<'a> {
         });
         runs.collect()
     }
-}
-
-fn real_path(run: &Run) -> String {
-    // The folder of a bare file name is the empty path.
-    let path = std::path::Path::new(".").join(run.home());
-    path.canonicalize().unwrap_or_else(|_| run.home().into()).display().to_string()
 }
 
 /// No file's name goes into it, so renaming them does not make a run another.

@@ -43,9 +43,9 @@ impl<'a> Tables<'a> {
                 models.extend(model.map(|model| (run, model)));
                 batches.into_iter().try_for_each(&mut sink)?;
             }
-            let filters = models.iter().filter_map(|(run, model)| {
-                Some((*run, Filter::new(model, &self.scope, &model.dispatches).ok()?))
-            });
+            let filters = models
+                .iter()
+                .filter_map(|(run, model)| Some((*run, model.filter(&self.scope).ok()?)));
             stream(table, &Vec::from_iter(filters), &mut sink)
         });
         Health::of(self.capture, verdicts)
@@ -60,18 +60,15 @@ impl<'a> Tables<'a> {
     ) -> Option<(Vec<RecordBatch>, Option<RunModel>, Health)> {
         let selection = &self.scope.dispatches;
         if table == Table::Code {
-            let (stats, health) = Stats::within(run.run, &self.scope, sources)?.ok()?;
+            let (stats, health) = Stats::within(run.run, &self.scope, sources).ok()??;
             return Some((summary::code(run, &stats, sources), None, health));
         }
         if summary::OF_DISPATCHES.contains(&table) {
             let analysis =
                 RunAnalysis::of(run.run, selection, &AnalysisOptions::costs_only(), sources)?;
             let parts = analysis.within(run.run, &self.scope).ok()?;
-            return Some((
-                Vec::from_iter(summary::of_dispatches(table, run, &analysis, &parts)),
-                None,
-                analysis.health,
-            ));
+            let batch = summary::of_dispatches(table, run, &analysis, &parts);
+            return Some((Vec::from_iter(batch), None, analysis.health));
         }
         let FirstPass { model, health, .. } =
             FirstPass::in_parts(run.run, selection, sources, || ())?;
@@ -89,15 +86,15 @@ fn stream(
     // They block on the reader, so they are not rayon's.
     thread::scope(|scope| {
         let pieces = runs.iter().flat_map(|(run, filter)| {
-            (0..run.run.pieces()).map(move |piece| ((*run, filter), piece))
+            (0..run.run.pieces()).map(move |piece| (*run, filter, piece))
         });
-        let mut waiting = pieces.map(|(run, piece)| {
+        let mut waiting = pieces.map(|(run, filter, piece)| {
             let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
             let mut send = move |_, batch| match sender.send(batch) {
                 Ok(()) => ControlFlow::Continue(()),
                 Err(_) => ControlFlow::Break(()),
             };
-            scope.spawn(move || stream::piece(run, piece, (&[table], &mut send), || ()));
+            scope.spawn(move || stream::piece(run, filter, piece, &[table], &mut send, || ()));
             batches
         });
         let mut under_way = VecDeque::from_iter(waiting.by_ref().take(ahead));

@@ -15,75 +15,41 @@ pub const SCHEMA_VERSION: i32 = 1;
 /// Where a schema's metadata, and a Parquet file's, hold the version.
 pub(crate) const VERSION_KEY: &str = "wavesight.schema_version";
 
-/// One of the tables. Each starts with the columns `capture` and `run_id`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Table {
-    /// The main figures of the report on each dispatch.
-    Dispatches,
-    /// The waves of the traced compute units.
-    Waves,
-    /// Every trace entry of those waves.
-    Instructions,
-    /// The listing, with source lines and each instruction's totals.
-    Code,
-    /// The life of every wave, on any compute unit.
-    Occupancy,
-    /// The samples of streamed counters.
-    Counters,
-    /// The pairs of a wait and an instruction that it waited for, as the report has them.
-    Waits,
-    /// The loops, as the report has them.
-    Loops,
-}
-
-impl Table {
-    /// Every table.
-    pub const ALL: &[Self] = &[
-        Self::Dispatches,
-        Self::Waves,
-        Self::Instructions,
-        Self::Code,
-        Self::Occupancy,
-        Self::Counters,
-        Self::Waits,
-        Self::Loops,
-    ];
-
-    /// Its name, which is also its folder in a dataset.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Dispatches => "dispatches",
-            Self::Waves => "waves",
-            Self::Instructions => "instructions",
-            Self::Code => "code",
-            Self::Occupancy => "occupancy",
-            Self::Counters => "counters",
-            Self::Waits => "waits",
-            Self::Loops => "loops",
+/// Declares each table once: as a variant of [`Table`], and as the [`ColumnSet`] of the same name.
+macro_rules! tables {
+    ($($(#[$doc:meta])* $table:ident $name:literal $columns:tt)*) => {
+        /// One of the tables. Each starts with the columns `capture` and `run_id`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Table {
+            $($(#[$doc])* $table,)*
         }
-    }
 
-    /// Its columns.
-    pub fn schema(self) -> SchemaRef {
-        let mut fields = vec![label_field("capture"), i64::field("run_id")];
-        fields.extend(match self {
-            Self::Dispatches => Dispatches::fields(),
-            Self::Waves => Waves::fields(),
-            Self::Instructions => Instructions::fields(),
-            Self::Code => Code::fields(),
-            Self::Occupancy => Occupancy::fields(),
-            Self::Counters => Counters::fields(),
-            Self::Waits => Waits::fields(),
-            Self::Loops => Loops::fields(),
-        });
-        let version = HashMap::from([(VERSION_KEY.to_owned(), SCHEMA_VERSION.to_string())]);
-        Arc::new(Schema::new_with_metadata(fields, version))
-    }
+        impl Table {
+            /// Every table.
+            pub const ALL: &[Self] = &[$(Self::$table),*];
+
+            /// Its name, which is also its folder in a dataset.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$table => $name,)* }
+            }
+
+            /// Its columns.
+            pub fn schema(self) -> SchemaRef {
+                let mut fields = vec![label_field("capture"), i64::field("run_id")];
+                fields.extend(match self { $(Self::$table => $table::fields(),)* });
+                let version = HashMap::from([(VERSION_KEY.to_owned(), SCHEMA_VERSION.to_string())]);
+                Arc::new(Schema::new_with_metadata(fields, version))
+            }
+        }
+
+        $(rows! { $table $columns })*
+    };
 }
 
-rows! {
-    Dispatches {
+tables! {
+    /// The main figures of the report on each dispatch.
+    Dispatches "dispatches" {
         dispatch_id: i64,
         dispatch: String,
         process: String,
@@ -109,10 +75,9 @@ rows! {
         scratch_bytes: Option<i64>,
         schema_version: i32,
     }
-}
 
-rows! {
-    Waves {
+    /// The waves of the traced compute units.
+    Waves "waves" {
         dispatch_id: i64,
         wave: i32,
         engine: i32,
@@ -126,10 +91,9 @@ rows! {
         status: String,
         wave_number: Option<i64>,
     }
-}
 
-rows! {
-    Instructions {
+    /// Every trace entry of those waves.
+    Instructions "instructions" {
         dispatch_id: i64,
         wave: i32,
         step: i32,
@@ -144,10 +108,9 @@ rows! {
         loop_header: Usual,
         iteration: Usual,
     }
-}
 
-rows! {
-    Code {
+    /// The listing, with source lines and each instruction's totals.
+    Code "code" {
         code_object: i64,
         address: i64,
         elf_address: Option<i64>,
@@ -161,10 +124,9 @@ rows! {
         stall_cycles: Option<i64>,
         idle_cycles: Option<i64>,
     }
-}
 
-rows! {
-    Occupancy {
+    /// The life of every wave, on any compute unit.
+    Occupancy "occupancy" {
         dispatch_id: Option<i64>,
         engine: i32,
         cu: i32,
@@ -173,10 +135,9 @@ rows! {
         begin_cycle: Option<i64>,
         end_cycle: Option<i64>,
     }
-}
 
-rows! {
-    Counters {
+    /// The samples of streamed counters.
+    Counters "counters" {
         engine: i32,
         cu: i32,
         cycle: i64,
@@ -184,10 +145,9 @@ rows! {
         name: Option<String>,
         value: i32,
     }
-}
 
-rows! {
-    Waits {
+    /// The pairs of a wait and an instruction that it waited for, as the report has them.
+    Waits "waits" {
         dispatch_id: i64,
         code_object: i64,
         address: i64,
@@ -202,10 +162,9 @@ rows! {
         median_distance_cycles: f64,
         from_earlier_iteration: bool,
     }
-}
 
-rows! {
-    Loops {
+    /// The loops, as the report has them.
+    Loops "loops" {
         dispatch_id: i64,
         code_object: i64,
         header: i64,

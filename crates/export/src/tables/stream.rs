@@ -24,9 +24,11 @@ pub type Sink<'a> = &'a mut (dyn FnMut(Table, RecordBatch) -> ControlFlow<()> + 
 /// Gives `sink` the rows of `tables` that come from one piece of `run`. It also feeds a consumer
 /// from `make` for each trace, and returns those.
 pub fn piece<C: Consumer>(
-    (run, filter): (&Identified<'_>, &Filter<'_>),
+    run: &Identified<'_>,
+    filter: &Filter<'_>,
     piece: usize,
-    (tables, sink): (&[Table], Sink<'_>),
+    tables: &[Table],
+    sink: Sink<'_>,
     make: impl Fn() -> C + Sync,
 ) -> Vec<C> {
     let stream = Mutex::new(Stream {
@@ -83,8 +85,9 @@ impl<'a> Consumer for Feed<'_, 'a> {
         let id = stream.next_wave;
         stream.next_wave = id.wrapping_add(stream.wave_step);
         let key = start.dispatch.filter(|_| start.in_scope)?;
-        let (filter, dispatch_id, idle) =
-            (stream.filter.get(key)?, stream.dispatch_id(key), AmdIdle::new(start));
+        let filter = stream.filter.get(key)?;
+        let dispatch_id = stream.dispatch_id(key);
+        let idle = AmdIdle::new(start);
         Some(WaveRows { filter, dispatch_id, id, start: *start, idle, iterations: Vec::new() })
     }
 

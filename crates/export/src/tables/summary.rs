@@ -95,8 +95,8 @@ fn loops(run: &Identified<'_>, analysis: &RunAnalysis, parts: &[Arc<DispatchAnal
         let Some(dispatch) = analysis.model.dispatch(part.summary.key) else { continue };
         let (id, natural) = (run.dispatch_id(dispatch.key), dispatch.program.loops());
         for one in &part.profile.loops {
-            let (own, periods) =
-                (&natural[one.id], Some(one.period_cycles).filter(|it| it.count > 0));
+            let own = &natural[one.id];
+            let periods = Some(one.period_cycles).filter(|it| it.count > 0);
             rows.dispatch_id.push(id);
             rows.code_object.push(one.code_object as i64);
             rows.header.push(own.header.pc.address as i64);

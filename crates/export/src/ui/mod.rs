@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 
 use wavesight_analysis::FirstPass;
 use wavesight_capture::{MissingSource, Run, Sources};
-use wavesight_model::{Filter, Pass, RunModel, Scope};
+use wavesight_model::{Pass, RunModel, Scope};
 
 use self::engine::{Engines, Target};
 use self::listing::{FirstSeen, Listing};
@@ -72,13 +72,16 @@ pub fn folder_name(run: &Run) -> String {
 impl<'a> UiOutput<'a> {
     /// Decodes `run`, and checks it on the way.
     pub fn of(run: &'a Run, scope: &'a Scope, sources: &mut Sources<'a>) -> OfRun<Self> {
-        let first =
-            FirstPass::in_order(run, &scope.dispatches, sources, <(Sums, FirstSeen)>::default)?;
-        let FirstPass { model, health, consumer: (sums, seen), .. } = first;
-        let error = Filter::new(&model, scope, &model.dispatches).err();
-        let stats = Stats::of_dispatches(run, &sums, (&model, &scope.dispatches), &health);
+        let make = <(Sums, FirstSeen)>::default;
+        let Some(FirstPass { model, health, consumer: (sums, seen), .. }) =
+            FirstPass::in_order(run, &scope.dispatches, sources, make)
+        else {
+            return Ok(None);
+        };
+        model.filter(scope)?;
+        let stats = Stats::of_dispatches(run, &sums, &model, &health);
         let listing = Listing::new(seen, &stats, run.code());
-        Some(error.map_or(Ok((Self { run, scope, model, stats, listing }, health)), Err))
+        Ok(Some((Self { run, scope, model, stats, listing }, health)))
     }
 
     /// The totals of its dispatches, whatever the rest of the scope is.
@@ -96,13 +99,13 @@ impl<'a> UiOutput<'a> {
         sources: &mut Sources<'a>,
     ) -> Result<Staged, Error> {
         let Self { run, scope, model, listing, .. } = self;
-        let (filter, name) =
-            (Filter::new(model, scope, &model.dispatches)?, &parent.join(folder_name(run)));
+        let filter = model.filter(scope)?;
+        let name = &parent.join(folder_name(run));
         let code = run.code();
         let origins = listing.starts().filter_map(|pc| code.origin(pc).ok());
         origins.for_each(|origin| outputs.protect(origin.path));
-        let (folder, spill) =
-            (&outputs.create_folder(name, replacing::FORMAT)?, Spill::new(outputs));
+        let folder = &outputs.create_folder(name, replacing::FORMAT)?;
+        let spill = Spill::new(outputs);
 
         let target = Target { folder, spill: &spill, listing };
         let make =

@@ -56,8 +56,8 @@ impl WaveWriter {
 
     /// Takes the next `chunk`. `line` gives the line of the listing that has a PC.
     pub fn add(&mut self, chunk: &Chunk<'_>, mut line: impl FnMut(Pc) -> u32) {
-        let (mut index, mut waits) =
-            (chunk.first_entry, chunk.freed.chunk_by(|one, next| one.wait == next.wait).peekable());
+        let mut index = chunk.first_entry;
+        let mut waits = chunk.freed.chunk_by(|one, next| one.wait == next.wait).peekable();
         chunk.for_each_entry(|entry, is_hit| {
             let freed = waits.next_if(|freed| freed[0].wait == index).unwrap_or_default();
             index += 1;

@@ -4,10 +4,14 @@
 //! taken to be the cause, unless the wait ended as soon after the LDS or scalar instruction as
 //! waits for those alone usually do.
 
+use wavesight_capture::Context;
 use wavesight_sqtt::{Cycle, Instruction};
 
 use super::outstanding::Access;
-use crate::{Execution, Histogram, Memory, RowId, WaveState, cycles_between};
+use crate::{
+    Chunk, Consumer, Execution, Histogram, InParts, Memory, RowId, WaveStart, WaveState,
+    cycles_between,
+};
 
 /// The one or two possible causes of one execution of a wait.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,26 +110,38 @@ impl Youngest {
 
 /// The ages in the pure waits, which are those that blocked and released no vector memory.
 #[derive(Default)]
-pub(crate) struct PureAges {
+pub struct PureAges {
     lds: Histogram,
     scalar: Histogram,
 }
 
-impl PureAges {
-    #[inline]
-    pub fn add(&mut self, release: &Release) {
-        if let Release { vector: None, other: Some(other), has_blocked: true } = release {
-            let ages = if other.memory == Memory::Lds { &mut self.lds } else { &mut self.scalar };
-            ages.add(other.age, ());
+impl InParts for PureAges {}
+
+impl Consumer for PureAges {
+    type Wave = ();
+
+    fn begin(&mut self, _: &WaveStart, _: &Context<'_>) -> Option<()> {
+        Some(())
+    }
+
+    fn chunk(&mut self, (): &mut (), chunk: &Chunk<'_>) {
+        for release in chunk.releases {
+            if let Release { vector: None, other: Some(other), has_blocked: true } = release {
+                let ages =
+                    if other.memory == Memory::Lds { &mut self.lds } else { &mut self.scalar };
+                ages.add(other.age, ());
+            }
         }
     }
 
-    pub fn merge(&mut self, other: &Self) {
+    fn merge(&mut self, other: Self) {
         self.lds.merge(&other.lds);
         self.scalar.merge(&other.scalar);
     }
+}
 
-    pub fn usual(&self) -> UsualAges {
+impl PureAges {
+    pub(crate) fn usual(&self) -> UsualAges {
         let p95 = |ages: &Histogram| Some(ages.summary()?.p95);
         UsualAges { lds: p95(&self.lds), scalar: p95(&self.scalar) }
     }

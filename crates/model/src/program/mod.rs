@@ -121,7 +121,8 @@ impl Program {
     /// The program of the waves in `flow`, with `more` rows that no wave shows.
     pub(crate) fn new<'a>(
         table: Arc<RowTable>,
-        (flow, more): (&Flow, impl Iterator<Item = RowId>),
+        flow: &Flow,
+        more: impl Iterator<Item = RowId>,
         code: &'a Code,
         sources: &mut Sources<'a>,
     ) -> Self {
@@ -151,8 +152,8 @@ impl Program {
             Row { id: ids[index], instruction, semantics, loops, phase, order }
         }));
         let loops = Vec::from_iter(nest.bodies.iter().map(|body| {
-            let (header, closing) =
-                (&rows[body.header], body.latches.iter().max().map(|&index| &rows[index]));
+            let header = &rows[body.header];
+            let closing = body.latches.iter().max().map(|&index| &rows[index]);
             let has_line =
                 |row: &&Row| row.instruction.source.first().is_some_and(|frame| frame.line > 0);
             NaturalLoop {

@@ -77,7 +77,8 @@ impl<'a> Event<'a> {
 /// One decode of a run.
 pub struct Pass<'a> {
     run: &'a Run,
-    pub(crate) selection: &'a Selection,
+    /// The dispatches that it takes.
+    pub selection: &'a Selection,
     pub(crate) tables: Arc<RowTables>,
     filter: Option<&'a Filter<'a>>,
     stops_early: bool,
@@ -159,7 +160,7 @@ impl<'a> Pass<'a> {
         let untraced = filter.dispatch_span_on(engine).filter(|_| scope.waves.is_empty());
         let untraced = untraced.map(|span| span.end.min(scope.window().end));
         let until = traced.max(untraced).filter(|_| filter.takes_engine(engine))?;
-        Some(filter.model.bytes_until(engine, until))
+        Some(filter.model.timing.bytes_until(engine, until))
     }
 }
 

@@ -54,8 +54,9 @@ fn assert_chunks_change_nothing(path: &Path) {
     let (run, scope) = (&capture.runs()[0], Scope::default());
     let first = Pass::first(run, &scope.dispatches);
     let read = first.in_order(Reader::default);
-    let model = RunModel::new((run, &first), read, BTreeMap::new(), &mut Sources::default());
-    let filter = Filter::new(&model, &scope, &model.dispatches).unwrap();
+    let model =
+        RunModel::new(run, &first, read.0, read.1, BTreeMap::new(), &mut Sources::default());
+    let filter = model.filter(&scope).unwrap();
     let transcript = |chunk_entries| {
         Pass { chunk_entries, ..Pass::second(run, &filter) }.in_order(Transcript::default).0.0
     };

@@ -85,17 +85,12 @@ impl Store {
         let is_used = |state: &WaveState| state.uses_unit() && used_units[*state as usize];
         let is_aligned = units.iter().all(|one| offset(one.engine).is_some())
             || units.iter().all(|one| one.engine == units[0].engine);
+        let pcs = filter.dispatch.program.pcs();
         Self {
             simds: simds.collect(),
             used_units: WaveState::ALL.into_iter().filter(is_used).collect(),
             presence: Presence::of(units.iter().flat_map(ComputeUnit::waves)),
-            listed: filter
-                .dispatch
-                .program
-                .pcs()
-                .into_iter()
-                .map(|pc| listing.index_of(pc))
-                .collect(),
+            listed: pcs.into_iter().map(|pc| listing.index_of(pc)).collect(),
             waves,
             tracks,
             usual_ages: filter.dispatch.usual_ages,

@@ -63,8 +63,9 @@ impl Residents {
     ) -> Vec<ComputeUnit> {
         let units = self.0.into_iter().map(|((engine, cu), mut waves)| {
             waves.sort_unstable_by_key(|wave| (wave.time.start, wave.place, wave.time.end));
-            let (mut lanes, offset, last) =
-                (Lanes::default(), offset(engine).unwrap_or(0), run(engine));
+            let mut lanes = Lanes::default();
+            let offset = offset(engine).unwrap_or(0);
+            let last = run(engine);
             for Resident { time, lane, .. } in &mut waves {
                 let end = time.end.min(last.unwrap_or(time.start)).max(time.start);
                 *time = time.start.saturating_add(offset)..end.saturating_add(offset);

@@ -148,6 +148,14 @@ impl Timing {
         (self.condition(seen.engine) != Condition::Unreliable).then_some(seen.last_cycle)
     }
 
+    /// How many bytes of the trace of `engine` hold every wave that ends by `time`.
+    pub fn bytes_until(&self, engine: u32, time: Cycle) -> u64 {
+        // The clock of a damaged trace can go back.
+        let is_reliable = self.condition(engine) != Condition::Unreliable;
+        let all = self.spans.milestones.iter().filter(|one| is_reliable && one.engine == engine);
+        all.filter(|one| one.settled > time).map(|one| one.bytes).min().unwrap_or(u64::MAX)
+    }
+
     /// The number of the first launch that some trace may hold only a part of.
     fn first_doubtful_launch(&self) -> Option<u32> {
         let doubts = self.conditions.iter().filter_map(|(&engine, condition)| match condition {

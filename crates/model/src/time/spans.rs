@@ -4,23 +4,31 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use wavesight_capture::{Context, DispatchKey};
-use wavesight_sqtt::{Cycle, Occupancy, Record};
+use wavesight_sqtt::{Cycle, Occupancy, Progress, Record};
 
 use super::readings::Readings;
-use crate::{Consumer, Ending, Event, Needs, WaveEnd, WaveStart, cycles_between};
+use crate::{Consumer, Ending, Event, InParts, Needs, WaveEnd, WaveStart, cycles_between};
 
 /// What the real-time clock runs at unless the trace says otherwise.
 const USUAL_REALTIME_HERTZ: u64 = 100_000_000;
 /// A launch does not leave an engine empty for this long, and the pause between two is longer.
 const LONGEST_PAUSE_CYCLES: u64 = 1000;
 
-/// The consumer behind [`super::Timing`]. It keeps every launch apart, whatever is selected or pooled.
+/// The consumer behind the times of a run. It keeps every launch apart, whatever is selected or pooled.
 #[derive(Default)]
-pub(crate) struct Spans {
+pub struct Spans {
     pub(super) traces: BTreeMap<usize, TraceSpans>,
     /// The launches that have a traced wave, each with whether one of those has instructions.
     pub(super) traced: BTreeMap<DispatchKey, bool>,
+    pub(super) milestones: Vec<Milestone>,
     realtime_hertz: Option<u64>,
+}
+
+/// Once so many `bytes` of an engine's trace are read, every wave before `settled` has ended.
+pub(super) struct Milestone {
+    pub engine: u32,
+    pub settled: Cycle,
+    pub bytes: u64,
 }
 
 #[derive(Default)]
@@ -102,6 +110,8 @@ impl TraceSpans {
     }
 }
 
+impl InParts for Spans {}
+
 impl Consumer for Spans {
     type Wave = DispatchKey;
 
@@ -120,6 +130,12 @@ impl Consumer for Spans {
     }
 
     fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
+        if let Event::Settled(Progress { settled, bytes, .. }) = event
+            && !settled.is_empty()
+        {
+            let engine = context.engine;
+            self.milestones.push(Milestone { engine, settled: settled.end, bytes: bytes.end });
+        }
         let trace = TraceSpans::of(&mut self.traces, context);
         match *event {
             Event::Launch { .. } => trace.launch_count = trace.launch_count.saturating_add(1),
@@ -141,6 +157,7 @@ impl Consumer for Spans {
     }
 
     fn merge(&mut self, other: Self) {
+        self.milestones.extend(other.milestones);
         for (launch, has_instructions) in other.traced {
             *self.traced.entry(launch).or_default() |= has_instructions;
         }

@@ -71,10 +71,12 @@ pub fn ask(
     capture: &Capture,
     scope: Scope,
     top: Option<usize>,
-    (hidden_latency, counters): (Option<bool>, Vec<String>),
+    hidden_latency: Option<bool>,
+    counters: Vec<String>,
 ) -> Result<Answer<Report>, Error> {
     let mut options = AnalysisOptions::default();
-    (options.hidden_latency, options.counter_names) = (hidden_latency, counters);
+    options.hidden_latency = hidden_latency;
+    options.counter_names = counters;
     Query::with_options(capture, scope, options).report(top.unwrap_or(DISPATCH_ROWS))
 }
 
@@ -97,10 +99,8 @@ pub fn write(
     let DispatchSheet { head, split, main_loop, pipe, details, advice, .. } =
         DispatchSheet::of(one, run, top.unwrap_or(ROWS));
     head.write(out)?;
-    let scope = report
-        .scope
-        .as_ref()
-        .map(|scope| Section::new("Scope", format!("the cycles below are those of {scope}")));
+    let caption = |scope| format!("the cycles below are those of {scope}");
+    let scope = report.scope.as_ref().map(|scope| Section::new("Scope", caption(scope)));
     for section in [scope, split, main_loop, pipe].into_iter().flatten().chain(details) {
         section.write(out, front)?;
     }
@@ -176,9 +176,6 @@ pub fn dispatches(rows: &[DispatchRow], top: Option<usize>) -> Option<Section> {
         Some(Hint::ChooseDispatch),
         homes.map(|_| Hint::NarrowPath),
     ];
-    Some(
-        Section::new(format!("{launches} dispatches"), order)
-            .table(table)
-            .hints(hints.into_iter().flatten()),
-    )
+    let section = Section::new(format!("{launches} dispatches"), order).table(table);
+    Some(section.hints(hints.into_iter().flatten()))
 }

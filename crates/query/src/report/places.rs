@@ -137,8 +137,8 @@ fn barriers(barriers: &[Barrier], top: usize) -> Option<Section> {
         let last = barrier.last_wave_counts.iter().enumerate().max_by_key(|&(_, times)| times);
         let doing = barrier.last_wave_cycles.parts().max_by_key(|&(_, cycles)| cycles);
         let cause = last.zip(doing).map(|((wave, &times), (entry, cycles))| {
-            let (doing, often) =
-                (percent(cycles, barrier.spread_cycles), percent(times, barrier.meetings));
+            let doing = percent(cycles, barrier.spread_cycles);
+            let often = percent(times, barrier.meetings);
             let link =
                 barrier.last_wave_instruction.as_ref().map(|instruction| instruction.place.into());
             Cell { link, ..format!("{entry} {doing}; wave {wave} is last in {often}").into() }

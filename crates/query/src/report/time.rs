@@ -96,8 +96,8 @@ pub fn main_loop(one: &DispatchReport, top: usize) -> Option<Section> {
         Table::new(&["share", "iterations", "period"], &[("other loops", Elastic), ("", Left)]);
     for other in others.iter().filter(|other| other.share >= MIN_SHARE).take(top.saturating_sub(1))
     {
-        let (iterations, period) =
-            (mean(other.iterations, other.waves), amount(other.period_cycles.mean));
+        let iterations = mean(other.iterations, other.waves);
+        let period = amount(other.period_cycles.mean);
         row!(table, share(other.share), iterations, period, header(other), parent(other));
     }
     Some(if table.rows.is_empty() { section } else { section.table(table) })

@@ -98,10 +98,8 @@ fn loops<'s>(open: &'s OpenDispatch<'_>) -> Vec<CodeLoop<'s>> {
     let mut reports = Vec::from_iter(&open.figures().profile.loops);
     reports.sort_by_key(|report| report.id);
     let loops = open.model().program.loops().iter().zip(reports).map(|(one, report)| {
-        let (header_row, parent) = (
-            open.listing.index_of(one.header.pc).unwrap_or_default(),
-            one.nest.iter().nth_back(1).copied(),
-        );
+        let header_row = open.listing.index_of(one.header.pc).unwrap_or_default();
+        let parent = one.nest.iter().nth_back(1).copied();
         let summary = format!("{}, {}", layout::share(report.share), report::loop_summary(report));
         CodeLoop {
             header_row,

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use wavesight_analysis::annotate::call_tree;
 use wavesight_analysis::{Profile, RowCost, WaitLink};
+use wavesight_capture::{SourceFrame, base_name};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -88,28 +89,18 @@ struct AwaitedLoad {
 }
 
 impl AwaitedLoad {
-    fn of(link: &WaitLink, [wait_row, load_row]: [usize; 2]) -> Self {
-        let WaitLink {
-            cycles,
-            hits,
-            waited_hits,
-            median_distance_cycles,
-            from_earlier_iteration,
-            ..
-        } = *link;
-        let distance = count(median_distance_cycles.round() as u64, "cycle");
-        let often = layout::whole_percent(waited_hits, hits);
-        let waited = format!("{often} of its {} waited", count(hits, "execution"));
+    fn of(link: &WaitLink, wait_row: usize, load_row: usize) -> Self {
+        let often = layout::whole_percent(link.waited_hits, link.hits);
         Self {
             wait_row,
             load_row,
-            cycles,
-            hits,
-            waited_hits,
-            median_distance_cycles,
-            from_earlier_iteration,
-            distance,
-            waited,
+            cycles: link.cycles,
+            hits: link.hits,
+            waited_hits: link.waited_hits,
+            median_distance_cycles: link.median_distance_cycles,
+            from_earlier_iteration: link.from_earlier_iteration,
+            distance: count(link.median_distance_cycles.round() as u64, "cycle"),
+            waited: format!("{often} of its {} waited", count(link.hits, "execution")),
         }
     }
 }
@@ -176,10 +167,8 @@ fn within(dispatch: &Dispatch<'_, '_>, span: Range<Cycle>, only: Option<usize>) 
 
 fn describe(dispatch: &Dispatch<'_, '_>, profile: &Profile, measure: Measure) -> Costs {
     let (listing, files) = (&dispatch.open().listing, dispatch.files());
-    let place = |frame: &wavesight_capture::SourceFrame| SourcePosition {
-        file: files.index(&frame.file),
-        line: frame.line,
-    };
+    let place =
+        |frame: &SourceFrame| SourcePosition { file: files.index(&frame.file), line: frame.line };
     let (waves, total_cycles) = profile.row_totals();
     let share = |cycles| listed_share(fraction(cycles, total_cycles));
     let mut lines =
@@ -193,7 +182,7 @@ fn describe(dispatch: &Dispatch<'_, '_>, profile: &Profile, measure: Measure) ->
     lines.sort_by(|one, other| one.place.cmp(&other.place));
     let calls = call_tree(profile).into_iter().map(|(call, rows)| Call {
         label: call.function.as_deref().map_or_else(
-            || call.file.rsplit(['/', '\\']).next().unwrap_or_default().into(),
+            || base_name(&call.file).into(),
             |name| layout::nested_at_most(name, 0).replace("(…)", ""),
         ),
         self_share: percent(call.cost.self_cycles, total_cycles),
@@ -207,8 +196,8 @@ fn describe(dispatch: &Dispatch<'_, '_>, profile: &Profile, measure: Measure) ->
         rows: rows.iter().filter_map(|row| listing.index_of(row.instruction.pc)).collect(),
     });
     let mut links = Vec::from_iter(profile.waits.iter().filter_map(|link| {
-        let rows = [listing.index_of(link.wait.pc)?, listing.index_of(link.load.pc)?];
-        Some(AwaitedLoad::of(link, rows))
+        let wait_row = listing.index_of(link.wait.pc)?;
+        Some(AwaitedLoad::of(link, wait_row, listing.index_of(link.load.pc)?))
     }));
     links.sort_by_key(|link| (link.wait_row, Reverse((link.cycles, link.hits)), link.load_row));
     let rows = dispatch.open().by_listing_row(profile);

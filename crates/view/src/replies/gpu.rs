@@ -78,8 +78,8 @@ struct Curve {
 }
 
 pub fn answer(dispatch: &Dispatch<'_, '_>, query: &GpuQuery) -> Result<Gpu> {
-    let (span, width) =
-        (request::optional_span(query.from, query.to)?, request::width(query.width)?);
+    let span = request::optional_span(query.from, query.to)?;
+    let width = request::width(query.width)?;
     let screen = request::screen(query.first, query.count, dispatch.store().units.len())?;
     Ok(gpu(dispatch, span, width, screen))
 }
@@ -111,12 +111,10 @@ pub fn gpu(
     let simds = (store.units.len().max(1) * Hardware::SIMDS as usize) as f64;
     let occupancy = store.presence.means(&columns).map(|waves| rounded(waves / simds, 1000.0));
     let engines = store.units.chunk_by(|one, next| one.engine == next.engine).count();
+    let report = DispatchReport::of(dispatch.open().figures(), dispatch.open().run, 0);
+    let counters = dispatch.timeline().counters.as_ref();
     Gpu {
-        summary: launch_summary(
-            &DispatchReport::of(dispatch.open().figures(), dispatch.open().run, 0),
-            store.units.len() as u64,
-            engines as u64,
-        ),
+        summary: launch_summary(&report, store.units.len() as u64, engines as u64),
         span: Span { from: columns.span.start, to: columns.span.end },
         whole: Span { from: whole.start, to: whole.end },
         aligned: store.is_aligned,
@@ -124,12 +122,7 @@ pub fn gpu(
         first: screen.start,
         rows: rows.collect(),
         occupancy: occupancy.collect(),
-        counters: dispatch
-            .timeline()
-            .counters
-            .iter()
-            .flat_map(|all| curves(dispatch, all, &columns))
-            .collect(),
+        counters: counters.map_or_else(Vec::new, |all| curves(dispatch, all, &columns)),
     }
 }
 
@@ -156,10 +149,8 @@ fn waves_of(store: &Store, unit: &ComputeUnit, span: &Range<Cycle>) -> Waves {
         let traced = near.find(|&&wave| store.waves[wave].info.begin == begin);
         waves.begin.push(start);
         // A traced wave ends with its last instruction, which can be a little after its record.
-        waves.end.push(
-            traced
-                .map_or(end, |&wave| start.saturating_add_unsigned(store.waves[wave].info.life())),
-        );
+        let life = traced.map(|&wave| store.waves[wave].info.life());
+        waves.end.push(life.map_or(end, |life| start.saturating_add_unsigned(life)));
         waves.lane.push(resident.lane);
         waves.simd.push(resident.place.simd);
         waves.slot.push(resident.place.slot);

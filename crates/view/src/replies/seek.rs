@@ -160,8 +160,8 @@ pub struct Iteration {
 }
 
 pub fn iteration(dispatch: &Dispatch<'_, '_>, query: &IterationQuery) -> Result<Option<Iteration>> {
-    let (r#loop, start) =
-        (super::r#loop(dispatch, query.r#loop)?, Start::new(dispatch, query.at, query.wave)?);
+    let r#loop = super::r#loop(dispatch, query.r#loop)?;
+    let start = Start::new(dispatch, query.at, query.wave)?;
     Ok(r#loop.and_then(|r#loop| match query.which {
         WhichIteration::Next => find_iteration(dispatch, r#loop, &start, Which::Next),
         WhichIteration::Previous => find_iteration(dispatch, r#loop, &start, Which::Previous),
@@ -203,8 +203,9 @@ fn find_iteration(
 
 /// The next attempt of the header or, if the wave leaves the loop, the end of what it did there.
 fn end_of_iteration(dispatch: &Dispatch<'_, '_>, r#loop: usize, begin: &Found) -> Cycle {
-    let (program, store, header) =
-        (&dispatch.open().model().program, dispatch.store(), header_row(dispatch, r#loop));
+    let program = &dispatch.open().model().program;
+    let store = dispatch.store();
+    let header = header_row(dispatch, r#loop);
     let (wave, mut headers, mut end) = (&store.waves[begin.wave], 0, begin.execution.end);
     for block in &store.tracks[wave.track].blocks[wave.blocks.clone()][begin.block..] {
         store.read(block, |execution, _| {

@@ -40,7 +40,9 @@ impl Steps {
     fn push(
         &mut self,
         store: &Store,
-        (time, execution, wave): (Range<Cycle>, Execution, u32),
+        time: Range<Cycle>,
+        execution: &Execution,
+        wave: u32,
         origin: Cycle,
     ) {
         self.begin.push(time.start.saturating_sub(origin));
@@ -78,11 +80,8 @@ pub fn of_wave(
                     load_row: store.listed(load.row),
                     load_issue: execution.attempt.saturating_sub_unsigned(load.distance),
                 }));
-                steps.push(
-                    store,
-                    (execution.attempt..execution.end, *execution, block.wave),
-                    span.start,
-                );
+                let time = execution.attempt..execution.end;
+                steps.push(store, time, execution, block.wave, span.start);
             }
         });
         if steps.len() > most {
@@ -123,7 +122,9 @@ pub fn of_units(
     let steps = found.into_iter().map(|mut found| {
         found.sort_by_key(|(time, ..)| time.start);
         let mut steps = Steps::default();
-        found.into_iter().for_each(|one| steps.push(store, one, span.start));
+        for (time, execution, wave) in found {
+            steps.push(store, time, &execution, wave, span.start);
+        }
         steps
     });
     Some(steps.collect())

@@ -8,10 +8,10 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use wavesight_capture::{Format, Run, TraceOutcome};
+use wavesight_capture::Format;
 use wavesight_sqtt::{CodeObjectId, Generation};
 
-use super::{Action, Evidence, Recorder, Remedy, Setting};
+use super::{Action, CheckedRun, Recorder, Remedy, Setting};
 
 /// `--att-target-cu` takes 0 to 15. That also leaves out the second shader array, from 128 on.
 const UNITS: u8 = 16;
@@ -66,8 +66,10 @@ pub(super) struct Setup {
 pub(super) type Unit = (u8, Option<u8>);
 
 impl Setup {
-    pub fn of(run: &Run, traces: &[TraceOutcome], evidence: &Evidence) -> Self {
+    pub fn of(checked: &CheckedRun<'_>) -> Self {
         use Recorder::*;
+        let CheckedRun { run, traces, evidence } = *checked;
+
         let mut entries = evidence.entries.iter().filter(|entry| !entry.is_null()).peekable();
         let recorders: &[_] = match run.format() {
             Format::Rgp => match entries.find_map(|&entry| run.code().object(entry)) {
@@ -223,9 +225,6 @@ fn busiest(busy: &[(u32, Unit, u64)], is_allowed: impl Fn(u32, u8) -> bool) -> O
 
 /// The mask of those of `engines` that one can name, or else of engine 0. A mask may not be 0.
 fn mask(engines: &[u32]) -> u32 {
-    engines
-        .iter()
-        .filter_map(|&engine| 1_u32.checked_shl(engine))
-        .fold(0, |mask, bit| mask | bit)
-        .max(1)
+    let bits = engines.iter().filter_map(|&engine| 1_u32.checked_shl(engine));
+    bits.fold(0, |mask, bit| mask | bit).max(1)
 }

@@ -52,7 +52,7 @@ struct Asked {
 fn annotation(path: &Path, asked: &Asked) -> Annotation {
     let ((capture, analysis), mut options) = (analysis(path), annotate::Options::default());
     options.timeline = asked.timeline;
-    Annotation::of(&capture.runs()[0], (&analysis, 0), &asked.scope, &options).unwrap()
+    Annotation::of(&capture.runs()[0], &analysis, 0, &asked.scope, &options).unwrap()
 }
 
 fn within(cycles: RangeInclusive<u64>) -> Asked {

@@ -8,7 +8,7 @@ use wavesight_analysis::annotate::{AnnotatedRow, Annotation, AwaitedInstruction}
 use super::{Args, fine_bar, heat, share_text};
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
-use crate::layout::{self, count, number};
+use crate::layout::{self, count, fraction, number};
 use crate::output::{FAINT, HEADING};
 
 const LOOP: Style = AnsiColor::Cyan.on_default();
@@ -114,7 +114,7 @@ impl<'a> Listing<'a> {
             let mean = Some(layout::mean(cycles, row.hits));
             mean.filter(|mean| row.hits > 0 && mean != "0").unwrap_or_default()
         };
-        let idle = self.share(row.idle_cycles);
+        let idle = fraction(row.idle_cycles, self.annotation.wave_cycles);
         if idle >= LEAST_IDLE_SHARE.max(self.args.min_share) {
             let text = format!("{}idle before the next: {}", self.brackets(), share_text(idle));
             self.table.note(TEXT, FAINT, text);
@@ -130,7 +130,7 @@ impl<'a> Listing<'a> {
         let (hot, plain) = (heat(row.share), Style::new());
         self.table.styled_row([
             (hot, share_text(row.share)),
-            (hot, fine_bar(row.cycles as f64 / self.greatest.max(1) as f64, BAR_COLUMNS)),
+            (hot, fine_bar(fraction(row.cycles, self.greatest), BAR_COLUMNS)),
             (plain, if row.hits > 0 { number(row.hits) } else { String::new() }),
             (plain, mean(row.cycles)),
             (plain, mean(row.stall_cycles)),
@@ -149,12 +149,9 @@ impl<'a> Listing<'a> {
         links.iter().for_each(|link| self.link(link, links.len() > 1));
     }
 
-    fn share(&self, cycles: u64) -> f64 {
-        cycles as f64 / self.annotation.wave_cycles.max(1) as f64
-    }
-
     fn link(&mut self, link: &AwaitedInstruction, with_share: bool) {
-        let share = with_share.then(|| share_text(self.share(link.cycles)) + " ");
+        let share = fraction(link.cycles, self.annotation.wave_cycles);
+        let share = with_share.then(|| share_text(share) + " ");
         let text = format!(
             "{}{} {}{:#x} {}, {} ago",
             self.brackets(),

@@ -102,13 +102,13 @@ impl Args {
         text += &match one.only_wave {
             Some(wave) => format!(
                 " of wave {} (engine {}, CU {}, SIMD {}, slot {})",
-                wave.number, wave.engine, wave.cu, wave.simd, wave.slot
+                wave.number, wave.engine, wave.id.cu, wave.id.simd, wave.id.slot
             ),
             None => format!(" of {}", count(one.measured_waves, "wave")),
         };
         // The wave and the loop are named as they were resolved.
-        let (mut limits, first) =
-            (self.input.scope(), one.timeline.as_ref().and_then(|it| it.first_iteration));
+        let mut limits = self.input.scope();
+        let first = one.timeline.as_ref().and_then(|it| it.first_iteration);
         let is_typical =
             limits.waves.is_empty() && limits.iterations.is_none() && limits.cycles.is_none();
         limits.waves.retain(|_| one.only_wave.is_none());

@@ -5,11 +5,12 @@ use std::io::{self, Write};
 use anstyle::Style;
 use wavesight_analysis::Attributed;
 use wavesight_analysis::annotate::{Annotation, SourceFile};
+use wavesight_capture::base_name;
 
 use super::{Args, fine_bar, heat, share_text};
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::columns::Columns;
-use crate::layout::{self, percent};
+use crate::layout::{self, fraction, percent};
 use crate::output::{Escaped, FAINT, HEADING, WARNING};
 
 pub const NO_LINE_TABLE: &str = "the code has no line table. Compile with `hipcc -gline-tables-only`, \
@@ -20,9 +21,9 @@ const LEGEND: &str = "self: its own instructions; total: with all that is inline
 const COSTS: usize = 3;
 
 fn cost_cells(cost: Attributed, whole: u64, greatest: u64) -> [(Style, String); COSTS] {
-    let [own, all] =
-        [cost.self_cycles, cost.inclusive_cycles].map(|one| one as f64 / whole.max(1) as f64);
-    let bar = fine_bar(cost.self_cycles as f64 / greatest.max(1) as f64, BAR_COLUMNS);
+    let own = fraction(cost.self_cycles, whole);
+    let all = fraction(cost.inclusive_cycles, whole);
+    let bar = fine_bar(fraction(cost.self_cycles, greatest), BAR_COLUMNS);
     [(heat(all), share_text(all)), (heat(own), share_text(own)), (heat(own), bar)]
 }
 
@@ -87,7 +88,7 @@ pub fn write_calls(out: &mut impl Write, annotation: &Annotation, args: &Args) -
         if (call.cost.inclusive_cycles as f64) < args.min_share * whole as f64 {
             continue;
         }
-        let file = || format!("(in {})", call.file.rsplit(['/', '\\']).next().unwrap_or_default());
+        let file = || format!("(in {})", base_name(&call.file));
         let room = name_columns.saturating_sub(2 * call.depth).max(place_columns);
         let name = call.function.as_ref().map_or_else(file, |name| layout::kernel_name(name, room));
         let caller = call.called_from.as_ref();

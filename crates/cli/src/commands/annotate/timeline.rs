@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use wavesight_analysis::annotate::{Timeline, TimelineStep, WaveEntry};
+use wavesight_analysis::check::WaveId;
 use wavesight_isa::mnemonic;
 
 use super::heat;
@@ -78,9 +79,9 @@ pub fn write_waves(out: &mut impl Write, waves: &[WaveEntry]) -> io::Result<()> 
     let mut table = Columns::new(&Vec::from_iter(columns));
     let longest = waves.iter().map(WaveEntry::life).fold(1, u64::max);
     for wave in waves {
-        let place =
-            [wave.engine, wave.cu.into(), wave.simd.into(), wave.slot.into()].map(u64::from);
-        let times = [wave.begin_cycle, wave.end_cycle].map(|time| time.max(0) as u64);
+        let WaveId { begin_cycle, cu, simd, slot, .. } = wave.id;
+        let place = [wave.engine, cu.into(), simd.into(), slot.into()].map(u64::from);
+        let times = [begin_cycle, wave.end_cycle].map(|time| time.max(0) as u64);
         let figures =
             [&[wave.number][..], &place, &times, &[wave.instructions, wave.life()]].concat();
         let bar = layout::bar(wave.life() as f64 / longest as f64, CHART_COLUMNS);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use wavesight_capture::base_name;
 use wavesight_codeobj::{CodeObject, Frame, Symbolizer};
 
 use super::listing::{DisassemblyRow, Listing, Piece};
@@ -137,7 +138,7 @@ fn source_line(frames: &[Frame]) -> Option<String> {
     let location = own.location.as_ref().filter(|it| it.line != 0 && !own.approximate)?;
     let mut text = format!("{}:{}", location.file, location.line);
     for (depth, call) in callers.iter().filter_map(|frame| frame.location.as_ref()).enumerate() {
-        let file = call.file.rsplit(['/', '\\']).next().unwrap_or_default();
+        let file = base_name(&call.file);
         let _ =
             write!(text, ",{} {file}:{}", if depth == 0 { " inlined at" } else { "" }, call.line);
     }

@@ -1,9 +1,9 @@
 //! `--format perfetto`.
 
 use anyhow::bail;
-use rayon::prelude::*;
+
 use wavesight_analysis::check::Health;
-use wavesight_capture::Sources;
+use wavesight_export::each_run;
 use wavesight_export::perfetto::{self, Size, Timeline};
 use wavesight_query::layout::number;
 
@@ -15,20 +15,18 @@ const MAX_EVENTS: u64 = 5_000_000;
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     let (outputs, files) = job.file_for_each_run(perfetto::EXTENSION, perfetto::file_name)?;
-    let (counters, limit) =
-        (&job.args.details.extras.counters, job.args.details.max_events.unwrap_or(MAX_EVENTS));
-    let staged = input::in_scope(job.decoding_twice(|| {
-        let each = files.par_iter().map_init(Sources::default, |sources, (run, name)| {
-            Some(Timeline::of(run, &job.scope, sources)?.map_err(Into::into).and_then(
-                |(timeline, health)| {
-                    let size = (health.traces > 0)
-                        .then(|| timeline.stage(&outputs, name, counters, limit));
-                    Ok((run, size.transpose()?, health))
-                },
-            ))
-        });
-        each.flatten_iter().collect()
-    }))?;
+    let counters = &job.args.details.extras.counters;
+    let limit = job.args.details.max_events.unwrap_or(MAX_EVENTS);
+    let stage_all = || {
+        each_run(&files, |(run, name), sources| {
+            let Some((timeline, health)) = Timeline::of(run, &job.scope, sources)? else {
+                return Ok(None);
+            };
+            let size = (health.traces > 0).then(|| timeline.stage(&outputs, name, counters, limit));
+            Ok(Some((run, size.transpose()?, health)))
+        })
+    };
+    let staged = job.decoding_twice(stage_all).map_err(input::export_error)?;
     for (run, size, _) in &staged {
         if let Some(size) = size.as_ref().filter(|size| size.events > limit) {
             bail!("{}, dispatch {}: {}", run.path().display(), run.number(), refusal(size, limit));

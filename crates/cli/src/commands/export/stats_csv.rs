@@ -1,14 +1,11 @@
 //! `--format stats-csv`.
 
-use std::path::Path;
-
 use anyhow::bail;
-use rayon::prelude::*;
+
 use wavesight_analysis::check::Health;
-use wavesight_capture::{Run, Sources};
+
 use wavesight_export::stats_csv::{self, Stats};
-use wavesight_export::{Error, Outputs};
-use wavesight_model::Scope;
+use wavesight_export::{Outputs, each_run};
 
 use super::Job;
 use crate::{input, layout, output};
@@ -37,12 +34,19 @@ impl Exported {
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     let (outputs, files) = job.file_for_each_run("csv", stats_csv::file_name)?;
-    let exported = input::in_scope(job.decoding(|| {
-        let each = files.par_iter().map_init(Sources::default, |sources, (run, name)| {
-            stage(run, &job.scope, sources, &outputs, name).transpose()
-        });
-        each.flatten_iter().collect()
-    }))?;
+    let stage_all = || {
+        each_run(&files, |(run, name), sources| {
+            let Some((stats, health)) = Stats::within(run, &job.scope, sources)? else {
+                return Ok(None);
+            };
+            let exported = Exported::of(&stats, health);
+            if exported.is_written {
+                stats.stage(&outputs, name, sources)?;
+            }
+            Ok(Some(exported))
+        })
+    };
+    let exported = job.decoding(stage_all).map_err(input::export_error)?;
     finish(job, &outputs, exported, || ())
 }
 
@@ -75,21 +79,4 @@ pub fn finish(
         );
     }
     Ok(())
-}
-
-fn stage<'a>(
-    run: &'a Run,
-    scope: &Scope,
-    sources: &mut Sources<'a>,
-    outputs: &Outputs,
-    name: &Path,
-) -> Result<Option<Exported>, Error> {
-    let Some((stats, health)) = Stats::within(run, scope, sources).transpose()? else {
-        return Ok(None);
-    };
-    let exported = Exported::of(&stats, health);
-    if exported.is_written {
-        stats.stage(outputs, name, sources)?;
-    }
-    Ok(Some(exported))
 }

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::ensure;
-use rayon::prelude::*;
-use wavesight_capture::{Format, Run, Sources};
-use wavesight_export::ui::{self, Options, Staged, UiOutput};
-use wavesight_export::{Error, Outputs, stats_csv};
+
+use wavesight_capture::{Format, real_path};
+use wavesight_export::ui::{self, Options, UiOutput};
+use wavesight_export::{each_run, stats_csv};
 
 use super::stats_csv::{Exported, finish};
 use super::{Job, left_out};
@@ -27,14 +27,21 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
             outputs.check(&at.join(stats_csv::file_name(run)))?;
         }
     }
-    let (exported, staged): (Vec<_>, Vec<_>) = input::in_scope(job.decoding_twice(|| {
-        let each = runs.par_iter().map_init(Sources::default, |sources, (run, at)| {
-            stage(job, run, sources, &outputs, at).transpose()
-        });
-        each.flatten_iter().collect()
-    }))?
-    .into_iter()
-    .unzip();
+    let mut options = Options::default();
+    options.counter_names = job.args.details.extras.counters.clone();
+    options.source_roots = job.args.details.extras.source_root.clone();
+    let stage_all = || {
+        each_run(&runs, |(run, at), sources| {
+            let Some((folder, health)) = UiOutput::of(run, &job.scope, sources)? else {
+                return Ok(None);
+            };
+            let exported = Exported::of(folder.stats(), health);
+            let staged = exported.is_written.then(|| folder.stage(&outputs, at, &options, sources));
+            Ok(Some((exported, staged.transpose()?.unwrap_or_default())))
+        })
+    };
+    let results = job.decoding_twice(stage_all).map_err(input::export_error)?;
+    let (exported, staged): (Vec<_>, Vec<_>) = results.into_iter().unzip();
     finish(job, &outputs, exported, || {
         if staged.iter().any(|one| one.has_unnamed_counters) {
             output::warning(
@@ -45,32 +52,8 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     })
 }
 
-fn stage<'a>(
-    job: &'a Job<'_>,
-    run: &'a Run,
-    sources: &mut Sources<'a>,
-    outputs: &Outputs,
-    at: &Path,
-) -> Result<Option<(Exported, Staged)>, Error> {
-    let Some((folder, health)) = UiOutput::of(run, &job.scope, sources).transpose()? else {
-        return Ok(None);
-    };
-    let exported = Exported::of(folder.stats(), health);
-    if !exported.is_written {
-        return Ok(Some((exported, Staged::default())));
-    }
-    let mut options = Options::default();
-    options.counter_names = job.args.details.extras.counters.clone();
-    options.source_roots = job.args.details.extras.source_root.clone();
-    let staged = folder.stage(outputs, at, &options, sources)?;
-    Ok(Some((exported, staged)))
-}
-
 /// Whether `path`, which need not exist yet, is `folder` or lies in it.
 fn is_within(path: &Path, folder: &Path) -> bool {
-    let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
-    path.ancestors()
-        .find_map(real)
-        .zip(real(folder))
-        .is_some_and(|(path, folder)| path.starts_with(folder))
+    let real = path.ancestors().find_map(real_path);
+    real.zip(real_path(folder)).is_some_and(|(path, folder)| path.starts_with(folder))
 }

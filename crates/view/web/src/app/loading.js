@@ -6,7 +6,7 @@ import { whole } from "../ui/format.js";
 
 const POLL_MS = 250;
 /** @type {Record<string, string>} */
-const STAGES = { report: "Decoding the capture", index: "Indexing the timeline" };
+const STAGES = { report: "Decoding the capture", timeline: "Indexing the timeline" };
 
 /**
  * Puts `content` into `parent` when it is ready: until then its progress,
