@@ -83,8 +83,10 @@ impl Loop {
         let costs = FxHashMap::from_iter(profile.rows.iter().map(|row| (row.id, row)));
         let loops =
             program.loops().iter().zip(&times.loops).enumerate().map(|(id, (one, timed))| {
-                let (mut split, mut mix, mut instructions, mut covered) =
-                    (Split::default(), ByUnit::default(), 0, 0_u64);
+                let mut split = Split::default();
+                let mut mix = ByUnit::default();
+                let mut instructions = 0;
+                let mut covered = 0_u64;
                 for row in one.rows.iter().filter_map(|id| costs.get(id)) {
                     split += row.split;
                     instructions += row.hits;

@@ -57,12 +57,9 @@ impl Attributed {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LineCost {
-    /// The path on the machine that compiled the code.
-    pub file: String,
-    /// Counts from 1; 0 is code that the compiler gave to no one line.
-    pub line: u32,
-    /// The function that holds it, if that is recorded.
-    pub function: Option<String>,
+    /// Which line it is.
+    #[serde(flatten)]
+    pub frame: SourceFrame,
     /// What it cost.
     #[serde(flatten)]
     pub cost: Attributed,
@@ -126,10 +123,7 @@ impl SourceCosts {
             lines.iter().any(|(_, cost)| cost.instructions * 2 > rows.len() as u64);
         lines.truncate(top);
         blocks.truncate(top);
-        let lines = lines.into_iter().map(|(frame, cost)| {
-            let SourceFrame { file, line, function, .. } = frame.clone();
-            LineCost { file, line, function, cost }
-        });
+        let lines = lines.into_iter().map(|(frame, cost)| LineCost { frame: frame.clone(), cost });
         let functions = functions.into_iter().take(top).map(|(frame, cost)| FunctionCost {
             function: frame.function.clone().unwrap_or_default(),
             file: frame.file.clone(),

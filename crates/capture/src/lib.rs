@@ -60,7 +60,9 @@ mod watch;
 
 pub use bytes::TraceBytes;
 pub use capture::{Capture, CodeObjectChoice, Options};
-pub use code::{Code, CompiledFile, Function, MissingCode, Origin, SourceFrame, Sources};
+pub use code::{
+    Code, CompiledFile, Function, MarkerDefinition, MissingCode, Origin, SourceFrame, Sources,
+};
 pub use dispatch::{
     DispatchKey, DispatchNumber, Launches, MAX_SEPARATE_DISPATCHES, Position, Selection,
 };

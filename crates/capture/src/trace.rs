@@ -87,7 +87,7 @@ pub(crate) fn header(path: &Path, trace: &[u8]) -> Result<Header, Error> {
 }
 
 /// How the reading of one shader engine's trace went. Offsets count from the trace's header.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct TraceOutcome {
     /// The file, or the `ui_output` folder.
@@ -114,17 +114,6 @@ pub struct TraceOutcome {
 
 impl TraceOutcome {
     pub(crate) fn new(path: &Path, engine: u32) -> Self {
-        Self {
-            path: path.into(),
-            engine,
-            size: 0,
-            generation: None,
-            traced_unit: None,
-            traced_simd: None,
-            cut_token: None,
-            trailing_zeros: 0,
-            unread_waves: Vec::new(),
-            faults: Vec::new(),
-        }
+        Self { path: path.into(), engine, ..Self::default() }
     }
 }

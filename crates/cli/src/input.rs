@@ -7,15 +7,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
 use clap_lex::OsStrExt;
-
 use wavesight_capture::{Capture, CodeObjectChoice, Options};
 use wavesight_export::Outputs;
 use wavesight_model::Scope;
-
 use wavesight_sqtt::CodeObjectId;
 
 use crate::disassembler::DisassemblerArgs;
-
 use crate::scope::ScopeArgs;
 
 #[derive(clap::Args)]

@@ -21,7 +21,6 @@ mod signals;
 use std::ffi::OsString;
 
 use clap::Parser;
-use wavesight_query::{choices, columns, layout};
 
 /// Explains why an AMD GPU kernel is slow, from its thread trace.
 #[derive(Parser)]

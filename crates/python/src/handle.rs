@@ -169,11 +169,8 @@ impl Handle {
         let loan = after.source.lend(py)?;
         let (capture, selection) = (Arc::clone(&loan.capture), after.selection.clone());
         let answer = self.run(py, move |before| {
-            Ok(before.diff(
-                &Query::new(&capture, Scope::of(selection)),
-                [&names[0], &names[1]],
-                top,
-            )?)
+            let after = Query::new(&capture, Scope::of(selection));
+            Ok(before.diff(&after, [&names[0], &names[1]], top)?)
         })?;
         loan.give_back();
         json_and_text(py, answer, |out, value| {

@@ -94,11 +94,10 @@ pub(super) fn rows(
         waits_for.sort_by_key(|link| Reverse((link.cycles, link.hits)));
         let [hits, cycles, stall_cycles, idle_cycles] = cost
             .map_or([0; 4], |cost| [cost.hits, cost.cycles, cost.stall_cycles, cost.idle_cycles]);
+        let address = row.instruction.place.address;
         Some(AnnotatedRow {
             starts_function: row.starts_function,
-            branch_target: row
-                .displacement
-                .map(|by| row.instruction.place.address.wrapping_add_signed(by)),
+            branch_target: row.displacement.map(|by| address.wrapping_add_signed(by)),
             loops: row.loops.iter().map(|&id| program.loops()[id].header.place.address).collect(),
             executed,
             hits,

@@ -18,7 +18,7 @@ use wavesight_sqtt::Cycle;
 pub use self::calls::{Call, call_tree};
 pub use self::files::{SourceFile, SourceLine, TextStatus};
 pub use self::listing::{AnnotatedRow, AwaitedInstruction};
-use self::timeline::Recorder;
+use self::timeline::TimelineBuilder;
 pub use self::timeline::{Timeline, TimelineStep, WaitCause};
 use crate::check::WaveId;
 use crate::{CostSummer, Loop, RunAnalysis};
@@ -131,17 +131,19 @@ impl Annotation {
         }
         let (mut part, mut timeline) = (None, None);
         if !scope.takes_whole_dispatches() {
-            let recorder = || {
-                options.timeline.then(|| Recorder { filter: chosen, timeline: Timeline::default() })
+            let builder = || {
+                options
+                    .timeline
+                    .then(|| TimelineBuilder { filter: chosen, timeline: Timeline::default() })
             };
             let pass = Pass::second(run, &filter).stopping_early();
-            let ((summer, recorder), _) =
-                pass.in_parts(|| (Measured::<CostSummer>::default(), recorder()));
+            let ((summer, builder), _) =
+                pass.in_parts(|| (Measured::<CostSummer>::default(), builder()));
             let profile = summer.into_inner().unwrap_or_default().finish(dispatch);
             if profile.measured_waves == 0 {
                 return Err(filter.empty());
             }
-            (part, timeline) = (Some(profile), recorder.map(|recorder| recorder.timeline));
+            (part, timeline) = (Some(profile), builder.map(|builder| builder.timeline));
         }
 
         let (profile, program) = (part.as_ref().unwrap_or(whole), &dispatch.program);

@@ -59,19 +59,19 @@ pub struct WaitCause {
 }
 
 /// The consumer behind a [`Timeline`], for a filter that takes one wave.
-pub(super) struct Recorder<'a> {
+pub(super) struct TimelineBuilder<'a> {
     pub filter: &'a DispatchFilter<'a>,
     pub timeline: Timeline,
 }
 
-impl Recorder<'_> {
+impl TimelineBuilder<'_> {
     fn describe(&self, row: RowId) -> (Address, String) {
         let row = self.filter.dispatch.program.row(row).map(|row| &row.instruction);
         row.map(|row| (row.place, row.text.clone())).unwrap_or_default()
     }
 }
 
-impl Consumer for Recorder<'_> {
+impl Consumer for TimelineBuilder<'_> {
     /// The iteration of the chosen loop that the wave is in.
     type Wave = Option<u64>;
 
@@ -130,4 +130,4 @@ impl Consumer for Recorder<'_> {
     }
 }
 
-impl InParts for Recorder<'_> {}
+impl InParts for TimelineBuilder<'_> {}

@@ -98,7 +98,8 @@ impl Meetings {
             }
             // Going no further back than its previous barrier keeps the work linear.
             let floor = nth.checked_sub(1).map_or(0, |previous| wave.arrivals[previous].time);
-            let (from, mut to) = (wave.since_begin(first.0).max(floor), wave.arrivals[nth].time);
+            let from = wave.since_begin(first.0).max(floor);
+            let mut to = wave.arrivals[nth].time;
             let earlier = &wave.steps[..wave.steps.partition_point(|step| step.time() < to)];
             for step in earlier.iter().rev() {
                 let Some(entry) = step.entry().filter(|_| from < to) else { break };

@@ -155,7 +155,7 @@ impl Misfits<'_> {
             Err(MissingCode::Unusable(error)) if let Some(packed) = of_packed(&error) => {
                 return packed;
             }
-            Err(lack) => self.lack(lack),
+            Err(missing) => self.missing_code(missing),
         };
         Diagnostic {
             pc: (!misfit.pc.is_null()).then(|| Address::of(misfit.pc, code)),
@@ -241,7 +241,7 @@ impl Misfits<'_> {
         self.problem(Kind::CodeMismatch, message, remedy)
     }
 
-    fn lack(&self, lack: MissingCode) -> Diagnostic {
+    fn missing_code(&self, missing: MissingCode) -> Diagnostic {
         let pc = self.first_mismatch.misfit.pc;
         let wanted = match pc.code_object {
             CodeObjectId::NONE => format!("the code at GPU address {:#x}", pc.address),
@@ -263,7 +263,7 @@ impl Misfits<'_> {
                 self.run.prefix(),
             ),
         });
-        match lack {
+        match missing {
             MissingCode::Unusable(error) => {
                 let (kind, remedy) = match error.kind() {
                     ErrorKind::Unsupported => (

@@ -21,7 +21,8 @@ pub(super) fn diagnostics(checked: &CheckedRun<'_>, known: &[Diagnostic]) -> Vec
                 Diagnostic::problem(Kind::MissingTrace, run.path(), message, remedy.as_str());
             return Some(Diagnostic { engine: Some(engine), ..diagnostic });
         };
-        let (trace, found) = (&traces[index], evidence.trace(index).waves.with_instructions());
+        let trace = &traces[index];
+        let found = evidence.trace(index).waves.with_instructions();
         let explained =
             known.iter().any(|one| one.engine == Some(engine) && one.severity == Severity::Problem);
         (found < waves && !explained).then(|| {

@@ -225,7 +225,7 @@ impl PipeChange {
     }
 }
 
-fn per_wave(costs: [&Profile; 2], sums: [u64; 2]) -> Change {
+pub(super) fn per_wave(costs: [&Profile; 2], sums: [u64; 2]) -> Change {
     Change::of([0, 1].map(|side| fraction(sums[side], costs[side].measured_waves)))
 }
 

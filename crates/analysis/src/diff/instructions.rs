@@ -25,6 +25,12 @@ pub(super) fn mnemonic(text: &str) -> &str {
     name.strip_suffix("_e32").or(name.strip_suffix("_e64")).unwrap_or(name)
 }
 
+/// How much two instruction mixes have in common. Each gives the share of every mnemonic.
+pub(super) fn shared_mix(old: &BTreeMap<&str, f64>, new: &BTreeMap<&str, f64>) -> f64 {
+    let shared = old.iter().filter_map(|(name, share)| Some(new.get(name)?.min(*share)));
+    shared.fold(0.0, |all, share| all + share)
+}
+
 pub(super) fn line(frame: &SourceFrame) -> Line<'_> {
     (base_name(&frame.file), frame.line)
 }
@@ -118,13 +124,9 @@ pub(super) fn pair<'a>(
         Matching { partners: vec![None; old.len()], is_taken: vec![false; new.len()] };
     let [old_shapes, new_shapes] = [old, new]
         .map(|items| Vec::from_iter(items.iter().map(|one| (one.region, shape(one.text)))));
+    let moved_line = |index: usize| moved_lines.get(&line(old[index].source?)).copied();
     matching.pair_by(
-        |index| {
-            (
-                &old_shapes[index],
-                old[index].source.and_then(|one| moved_lines.get(&line(one)).copied()),
-            )
-        },
+        |index| (&old_shapes[index], moved_line(index)),
         |index| (&new_shapes[index], new[index].source.map(line)),
     );
     matching.pair_by(|index| &old_shapes[index], |index| &new_shapes[index]);

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use wavesight_model::{LaunchTime, median};
+
 use super::{Subject, kernels};
 use crate::{DispatchSummary, Time};
-use wavesight_model::{LaunchTime, median};
 
 /// Launches of one size differ by chance in their waves per engine, by this fraction and by one
 /// workgroup.

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::SourceFrame;
 
-use super::instructions::mnemonic;
+use super::instructions::{mnemonic, shared_mix};
 use super::noise::{Estimate, Group};
 use super::{Pair, with_unpaired};
 use crate::{Loop, Profile, fraction};
@@ -101,11 +101,10 @@ fn signatures(costs: &Profile) -> Vec<Signature<'_>> {
 }
 
 fn likeness(old: &Signature<'_>, new: &Signature<'_>) -> f64 {
-    let shared = old.mix.iter().filter_map(|(name, share)| Some(new.mix.get(name)?.min(*share)));
     let line = |of: &Loop| of.source.first().map(|frame| (frame.line, frame.function.clone()));
     let same_line = line(old.of).is_some() && line(old.of) == line(new.of);
     let bonus = |holds: bool, worth: f64| if holds { worth } else { 0.0 };
-    shared.sum::<f64>()
+    shared_mix(&old.mix, &new.mix)
         + bonus(same_line, SAME_LINE)
         + bonus(old.of.depth == new.of.depth, SAME_DEPTH)
 }

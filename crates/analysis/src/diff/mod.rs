@@ -27,7 +27,6 @@ use self::launches::Group;
 pub use self::loops::{LoopChange, LoopSide};
 pub use self::noise::{Change, Estimate, Verdict};
 pub use self::places::{KindChange, LineChange, PlaceChange};
-
 pub use self::verdict::{Gate, TimeChange, TimeVerdict};
 use self::work::Work;
 use crate::check::Health;

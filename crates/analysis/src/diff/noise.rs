@@ -5,7 +5,6 @@ use std::f64::consts::FRAC_PI_2;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-
 use wavesight_model::median;
 
 /// Single launches of one kernel differ by up to this fraction of their time.

@@ -11,7 +11,7 @@ use wavesight_model::LoopId;
 use super::Pair;
 use super::instructions::{self, Item, Line, line, mnemonic};
 use super::noise::Change;
-use crate::{InstructionRef, Profile, RowCost, fraction};
+use crate::{InstructionRef, Profile, RowCost};
 
 /// An instruction in both captures, or in one.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -71,9 +71,7 @@ impl ChangesByPlace {
             items(&rows[side], &headers.zip(1..).collect())
         });
         let moved = instructions::moved_lines(&old, &new);
-        let per_wave = |sums: [u64; 2]| {
-            Change::of([0, 1].map(|side| fraction(sums[side], costs[side].measured_waves)))
-        };
+        let per_wave = |sums| super::compare::per_wave(costs, sums);
 
         let pairs = instructions::pair(&old, &new, &moved).into_iter().map(|(old, new)| {
             let rows = [old.map(|index| rows[0][index]), new.map(|index| rows[1][index])];

@@ -2,12 +2,12 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use wavesight_model::{Time, median};
 
 use super::launches::Group;
 use super::noise::{self, Change};
 use super::work::{self, Work};
 use super::{Comparison, Diff, Side};
-use wavesight_model::{Time, median};
 
 /// Two times are the same only if their noise is at most this fraction of the first.
 const MOST_NOISE_FOR_SAME: f64 = 0.05;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use wavesight_isa::Unit;
 
-use super::instructions::mnemonic;
+use super::instructions::{mnemonic, shared_mix};
 use super::launches::Member;
 use crate::{DispatchSummary, Profile, fraction};
 
@@ -103,8 +103,7 @@ pub(super) fn other_problem([old, new]: [Work<'_>; 2]) -> Option<String> {
     if old.summary.kernel == new.summary.kernel || old_mix.is_empty() || new_mix.is_empty() {
         return None;
     }
-    let shared = old_mix.iter().filter_map(|(name, share)| Some(new_mix.get(name)?.min(*share)));
-    let shared = shared.fold(0.0, |all, share| all + share);
+    let shared = shared_mix(&old_mix, &new_mix);
     (shared < LEAST_SHARED_MIX).then(|| {
         format!(
             "They are different kernels: their names differ, and they have only {:.0}% of their \

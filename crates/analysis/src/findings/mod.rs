@@ -16,10 +16,10 @@ use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_isa::{Gpu, Measurement};
+use wavesight_model::Phase;
 use wavesight_sqtt::Pc;
 
 use crate::{Entry, InstructionRef, Occupancy, Pipe, Profile, RowCost, fraction};
-use wavesight_model::Phase;
 
 const MAX_FINDINGS: usize = 5;
 

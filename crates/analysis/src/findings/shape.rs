@@ -1,10 +1,11 @@
 //! The findings about a kernel's shape: its occupancy, its tail, and what surrounds its loops.
 
+use wavesight_isa::Hardware;
+use wavesight_model::Phase;
+
 use super::words::{count, mean, number, percent};
 use super::{Case, Finding, Pattern};
 use crate::{Entry, Ledger, Resource, fraction};
-use wavesight_isa::Hardware;
-use wavesight_model::Phase;
 
 /// The states in which a wave leaves its SIMD free for another.
 const WAITING: &[Entry] = &[
@@ -63,7 +64,8 @@ pub(super) fn outside_loops(case: &Case<'_>, phase: Phase) -> Option<Finding> {
 pub(super) fn occupancy(case: &Case<'_>) -> Option<Finding> {
     let occupancy = case.occupancy?;
     let (limits, needs) = (occupancy.limits.as_ref()?, &occupancy.resources);
-    let (waves, allowed) = (occupancy.peak_waves_per_simd.max(1), limits.waves_per_simd);
+    let waves = occupancy.peak_waves_per_simd.max(1);
+    let allowed = limits.waves_per_simd;
     if waves > FEW_WAVES {
         return None;
     }

@@ -82,7 +82,8 @@ fn mix(
         None => ("Outside loops, each wave", case.costs.measured_waves),
     };
     let (opcode, hits) = words::commonest(rows.clone()).unwrap_or_default();
-    let (all, cycles) = (rows.clone().map(|row| row.hits).sum(), rows.map(cycles).sum());
+    let all = rows.clone().map(|row| row.hits).sum();
+    let cycles = rows.map(cycles).sum();
     let evidence = format!(
         "{scope} runs {}, {} of them {opcode}. They take {}.",
         count(mean(all, times), noun),

@@ -122,7 +122,8 @@ impl Engine {
             }
             return;
         };
-        let (bank, interval) = (usize::from(sample.bank), interval.unwrap_or(1 << 32) as Cycle);
+        let bank = usize::from(sample.bank);
+        let interval = interval.unwrap_or(1 << 32) as Cycle;
         let nearest = sample.time.saturating_sub(starts[bank]).saturating_add(interval / 2);
         let sums = self.open.entry(nearest.div_euclid(interval)).or_default();
         for (counter, value) in (bank * BANK..).zip(sample.values) {

@@ -85,13 +85,7 @@ impl CounterCurves {
             from = next;
         }
     }
-}
 
-fn add(one: [u64; COUNTERS], other: [u64; COUNTERS]) -> [u64; COUNTERS] {
-    std::array::from_fn(|counter| one[counter].saturating_add(other[counter]))
-}
-
-impl CounterCurves {
     /// Takes the samples of an engine whose times lie `offset` cycles later on the shared axis.
     pub fn add_all(&mut self, samples: &[CounterSample], offset: Cycle) {
         for mut sample in samples.iter().copied().filter(counters::is_measured) {
@@ -108,6 +102,10 @@ impl CounterCurves {
         self.sums.resize(self.sums.len().max(other.sums.len()), [0; COUNTERS]);
         self.sums.iter_mut().zip(other.sums).for_each(|(ours, theirs)| *ours = add(*ours, theirs));
     }
+}
+
+fn add(one: [u64; COUNTERS], other: [u64; COUNTERS]) -> [u64; COUNTERS] {
+    std::array::from_fn(|counter| one[counter].saturating_add(other[counter]))
 }
 
 #[cfg(test)]

@@ -56,7 +56,7 @@ impl LatencyEstimator {
         let levels = LEVELS
             .iter()
             .filter_map(|&(name, kinds)| Some((counters::position(names, name)?, kinds)));
-        let queues = Vec::from_iter(levels.map(Queue::new));
+        let queues = Vec::from_iter(levels.map(|(counter, kinds)| Queue::new(counter, kinds)));
         let (samples, sums) = Default::default();
         (!queues.is_empty()).then_some(Self { queues, samples, longest_interval: 0, sums })
     }
@@ -117,6 +117,7 @@ struct Access {
 }
 
 /// One level counter, and the instructions that it counts.
+#[derive(Default)]
 struct Queue {
     counter: usize,
     categories: &'static [Category],
@@ -129,10 +130,8 @@ struct Queue {
 }
 
 impl Queue {
-    fn new((counter, categories): (usize, &'static [Category])) -> Self {
-        let (samples, incomplete) = Default::default();
-        let (traced_unit, last_sample) = (None, None);
-        Self { counter, categories, interval: 0, samples, traced_unit, last_sample, incomplete }
+    fn new(counter: usize, categories: &'static [Category]) -> Self {
+        Self { counter, categories, ..Self::default() }
     }
 
     fn add_sample(&mut self, sample: &CounterSample) {
@@ -154,10 +153,8 @@ impl Queue {
         }
         for (time, level) in due {
             // Half an interval more allows for the jitter of the samples' times.
-            if self
-                .last_sample
-                .is_some_and(|last| cycles_between(last, time) > self.interval * 3 / 2)
-            {
+            let is_late = |last| cycles_between(last, time) > self.interval * 3 / 2;
+            if self.last_sample.is_some_and(is_late) {
                 self.omitted_sample(sums);
             }
             self.complete(time, level, sums);

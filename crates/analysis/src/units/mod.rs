@@ -139,7 +139,8 @@ impl UnitSweep {
     /// The units of `dispatch`, whose pipe is in `profile`, unless it has no measured wave.
     pub(crate) fn of(&self, dispatch: &Dispatch, profile: &Profile) -> Option<Units> {
         let tally = self.tally(dispatch.key)?;
-        let (mut total_cycles, mut hidden_cycles) = (Stretches::default(), Stretches::default());
+        let mut total_cycles = Stretches::default();
+        let mut hidden_cycles = Stretches::default();
         for row in &tally.rows {
             total_cycles.add(row.total);
             hidden_cycles.add(row.hidden);

@@ -2,6 +2,7 @@
 
 mod file;
 mod launch;
+mod markers;
 mod pairing;
 mod samples;
 mod sources;
@@ -20,6 +21,7 @@ use wavesight_sqtt::{CodeObjectId, Generation, Line, Pc, Program};
 
 pub(crate) use self::file::CodeFile;
 pub(crate) use self::launch::UNKNOWN_LDS_BYTES;
+pub use self::markers::MarkerDefinition;
 pub(crate) use self::pairing::Candidate;
 use self::pairing::Pairings;
 pub use self::sources::{CompiledFile, SourceFrame, Sources};

@@ -39,7 +39,8 @@ pub(super) fn judge(files: &Files, named: &[PathBuf], runs: &[Run]) -> (Vec<Erro
     if files.archives.is_empty() {
         return (faults, remarks);
     }
-    let (unpacked, named) = (Unpacked::new(files, runs), HashSet::<_>::from_iter(named));
+    let unpacked = Unpacked::new(files, runs);
+    let named = HashSet::<_>::from_iter(named);
     for path in &files.archives {
         let Some(packing) = scan::first_bytes(path).ok().and_then(|start| Packing::of(&start))
         else {

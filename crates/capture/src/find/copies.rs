@@ -69,7 +69,9 @@ pub(crate) fn originals(runs: &[Run]) -> HashMap<usize, usize> {
         let own = original.traces().iter().find(|own| own.engine == trace.engine);
         own.is_some_and(|own| is_copy_of(trace, own))
     };
-    let (mut by_trace, mut by_waves, mut found) = (HashMap::new(), HashMap::new(), HashMap::new());
+    let mut by_trace = HashMap::new();
+    let mut by_waves = HashMap::new();
+    let mut found = HashMap::new();
     for (index, run) in runs {
         let original = match run.traces().iter().max_by_key(|trace| trace.size()) {
             Some(longest) => key(run, longest)

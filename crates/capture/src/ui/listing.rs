@@ -31,6 +31,7 @@ pub(crate) struct ListingRow {
     pub totals: Totals,
 }
 
+#[derive(Default)]
 pub(crate) struct Listing {
     pub path: PathBuf,
     /// Whether it is the early form, whose totals lack stall and idle.
@@ -74,19 +75,8 @@ impl Listing {
         let file = json::read::<CodeFile>(path)?;
         let marker_tables = marker_tables(&file);
         let rows = Vec::from_iter(file.code.into_iter().flatten().map(|Columns(row)| row));
-        let mut listing = Self {
-            marker_tables,
-            path: path.into(),
-            early: false,
-            is_v2: v2::is_listing(&rows),
-            default_end: None,
-            rows: BTreeMap::new(),
-            known: ExportedFacts::default(),
-            by_number: HashMap::new(),
-            functions: BTreeMap::new(),
-            labels: HashMap::new(),
-            with_sources: BTreeSet::new(),
-        };
+        let is_v2 = v2::is_listing(&rows);
+        let mut listing = Self { marker_tables, path: path.into(), is_v2, ..Self::default() };
         let origins = file.wavesight.origins.iter();
         let starts = BTreeSet::from_iter(
             origins.map(|it| Pc::new(CodeObjectId(it.code_object), it.address)),

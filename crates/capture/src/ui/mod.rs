@@ -31,6 +31,7 @@ use crate::ui_format::{
 };
 use crate::{Code, Context, Error, Fold, TraceOutcome};
 
+#[derive(Default)]
 pub(crate) struct UiFolder {
     pub path: PathBuf,
     names: OnceLock<BTreeMap<String, String>>,
@@ -102,13 +103,7 @@ impl Index {
 
 impl UiFolder {
     pub fn new(path: &Path) -> Self {
-        Self {
-            path: path.into(),
-            names: OnceLock::new(),
-            inputs: Inputs::default(),
-            index: OnceLock::new(),
-            listing: OnceLock::new(),
-        }
+        Self { path: path.into(), ..Self::default() }
     }
 
     pub fn has_listing(&self) -> bool {

@@ -137,7 +137,7 @@ impl OccupancyFile {
     fn traced_unit(&self, index: &Index) -> Option<u8> {
         let key = |engine, simd, slot, time: Cycle| (engine, simd, slot, time / EARLY_TIME_UNIT);
         let listed: HashSet<_> = (index.lives())
-            .map(|(seat, life)| key(seat.engine, seat.simd, seat.slot, life.start))
+            .map(|(place, life)| key(place.engine, place.simd, place.slot, life.start))
             .collect();
         let mut by_unit = BTreeMap::<u8, usize>::new();
         for (&engine, rows) in &self.rows {

@@ -3,14 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-
 use wavesight_analysis::check::Health;
 use wavesight_capture::{Format, Run, Trace};
 use wavesight_export::cut::Excerpt;
 use wavesight_export::each_run;
+use wavesight_query::choices::{self, Choice};
 use wavesight_query::{FrontEnd, Query};
 
-use crate::choices::{self, Choice};
 use crate::exit::{Outcome, Usage};
 use crate::input::{self, Input};
 use crate::{output, progress};

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use anyhow::bail;
 use wavesight_analysis::diff::{Gate, Side};
 use wavesight_query::diff::{self as text, time_change};
+use wavesight_query::layout;
 use wavesight_query::{FrontEnd, Query};
 
 use crate::exit::Outcome;
 use crate::input::{self, Choices};
 use crate::scope::SecondScopeArgs;
-use crate::{layout, output, progress};
+use crate::{output, progress};
 
 #[derive(clap::Args)]
 pub struct Args {

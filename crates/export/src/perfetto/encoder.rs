@@ -106,7 +106,8 @@ impl<'a> Encoder<'a> {
     }
 
     pub fn execution(&mut self, track: Track, slice: &ExecutionSlice<'_>) {
-        let (pc, category) = (slice.instruction.map_or(Pc::NULL, |it| it.pc), slice.category);
+        let pc = slice.instruction.map_or(Pc::NULL, |it| it.pc);
+        let category = slice.category;
         let known = self.instructions.at(pc);
         let mut event = match known.iter().position(|(of, _)| *of == category) {
             Some(index) => known.swap_remove(index).1,

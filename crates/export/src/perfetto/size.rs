@@ -32,7 +32,8 @@ impl Size {
                 *by_wave.entry(number).or_default() += events;
             }
         }
-        let (events, by_wave) = (by_time.values().sum(), scope.waves.is_empty().then_some(by_wave));
+        let events = by_time.values().sum();
+        let by_wave = scope.waves.is_empty().then_some(by_wave);
         Self { events, start: scope.window().start.max(0), by_time, by_wave }
     }
 

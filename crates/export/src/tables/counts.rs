@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::Error;
 use arrow_array::RecordBatch;
 use wavesight_analysis::check::Health;
 
 use super::dataset::file_name;
 use super::{Table, earlier};
+use crate::Error;
 
 /// What is counted, and the column whose values are.
 const COUNTED: [(&str, Table, &str); 5] = [

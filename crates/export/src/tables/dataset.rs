@@ -23,14 +23,13 @@ use wavesight_analysis::{AnalysisOptions, PartProfiler, RunAnalysis};
 use wavesight_capture::Sources;
 use wavesight_model::Consumer;
 
-use crate::stats_csv::{Stats, Sums};
-use crate::{Error, Outputs};
-
 use super::counts::Counts;
 use super::earlier::{EarlierRuns, waves_in};
 use super::identity::Identified;
 use super::schema::VERSION_KEY;
 use super::{SCHEMA_VERSION, Table, Tables, stream, summary};
+use crate::stats_csv::{Stats, Sums};
+use crate::{Error, Outputs};
 
 /// A row group waits in memory, compressed, until it has this many rows.
 const GROUP_ROWS: usize = 1 << 20;

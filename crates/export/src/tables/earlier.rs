@@ -5,8 +5,6 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use wavesight_capture::{Context, Selection};
-use wavesight_model::{Consumer, Ending, Event, InParts, Needs, Pass};
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
@@ -14,6 +12,8 @@ use arrow_array::{Array, RecordBatch};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 use rayon::prelude::*;
+use wavesight_capture::{Context, Selection};
+use wavesight_model::{Consumer, Ending, Event, InParts, Needs, Pass};
 
 use super::Table;
 use super::dataset::file_name;

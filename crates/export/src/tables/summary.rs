@@ -33,9 +33,12 @@ pub fn of_dispatches(
 fn dispatches(run: &Identified<'_>, is_sound: bool, parts: &[Arc<DispatchAnalysis>]) -> Dispatches {
     let mut rows = Dispatches::default();
     for part in parts {
-        let (summary, costs, occupancy) = (&part.summary, &part.profile, part.occupancy.as_ref());
+        let summary = &part.summary;
+        let costs = &part.profile;
+        let occupancy = part.occupancy.as_ref();
         let (main_loop, needs) = (costs.loops.first(), occupancy.map(|one| one.resources));
-        let (periods, needs) = (main_loop.map(|one| one.period_cycles), needs.unwrap_or_default());
+        let periods = main_loop.map(|one| one.period_cycles);
+        let needs = needs.unwrap_or_default();
         rows.dispatch_id.push(run.dispatch_id(summary.key));
         rows.dispatch.push(summary.number.clone());
         rows.process.push(run.run.prefix().into());

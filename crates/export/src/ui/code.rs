@@ -65,7 +65,9 @@ fn extras<'a>(
     sources: &mut Sources<'a>,
     files: &mut BTreeMap<String, CompiledFile>,
 ) -> CodeExtras {
-    let (mut stacks, mut strings, mut indexes) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut stacks = Vec::new();
+    let mut strings = Vec::new();
+    let mut indexes = HashMap::new();
     let mut index = |string: String| {
         *indexes.entry(string).or_insert_with_key(|string| {
             strings.push(string.clone());

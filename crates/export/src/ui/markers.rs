@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use wavesight_capture::Code;
 use wavesight_capture::ui_format::MarkerRow;
+use wavesight_capture::{Code, MarkerDefinition};
 
 use super::listing::Listing;
 
@@ -18,52 +18,32 @@ pub(super) struct Tables {
 pub(super) fn tables(listing: &Listing, code: &Code) -> Tables {
     let mut tables = Tables::default();
     let with_code = listing.starts().filter(|&pc| code.origin(pc).is_ok());
-    for (id, pc) in BTreeMap::from_iter(with_code.map(|pc| (pc.code_object.0, pc))) {
+    for (code_object, pc) in BTreeMap::from_iter(with_code.map(|pc| (pc.code_object.0, pc))) {
         let Some(section) = code.marker_table(pc) else { continue };
         let functions = code.object(pc).into_iter().flat_map(|(object, _)| object.functions());
-        let addresses = HashMap::from_iter(functions.map(|one| (one.name.as_str(), one.address)));
-        for row in section.split(['\n', '\0']) {
-            tables.add(id, row.trim_end_matches(['\r', ' ', '\t']), &addresses);
+        let addresses =
+            HashMap::<_, _>::from_iter(functions.map(|one| (one.name.as_str(), one.address)));
+        for row in MarkerDefinition::all(&section) {
+            match row {
+                MarkerDefinition::Clock { bits: bits @ 1.., shift } => {
+                    tables.layouts.get_or_insert_default().push((code_object, bits, shift));
+                }
+                MarkerDefinition::Payload { id, count: count @ 1.. } => {
+                    tables.payloads.get_or_insert_default().push((code_object, id, count));
+                }
+                MarkerDefinition::Name { kind, id, name, source } => {
+                    tables.names.get_or_insert_default().push(MarkerRow {
+                        code_object,
+                        id,
+                        kind: kind.into(),
+                        name: name.into(),
+                        source: Some(source.into()),
+                        address: addresses.get(name).copied().unwrap_or(0),
+                    });
+                }
+                _ => {}
+            }
         }
     }
     tables
-}
-
-impl Tables {
-    /// Gives `None` for a row that it skips.
-    fn add(&mut self, object: u64, row: &str, addresses: &HashMap<&str, u64>) -> Option<()> {
-        let (kind, rest) = row.split_once(':')?;
-        let (id, rest) = match kind {
-            "K" | "M" => (0, rest),
-            _ => {
-                rest.split_once(':').and_then(|(id, rest)| Some((id.parse::<u32>().ok()?, rest)))?
-            }
-        };
-        let setting =
-            |key| rest.split(';').find_map(|it| it.strip_prefix(key)?.parse::<u32>().ok());
-        let (name, source) = rest.split_once('@').unwrap_or((rest, ""));
-        match kind {
-            "M" => {
-                let bits = setting("shader_clock_bits=").filter(|&bits| bits != 0)?;
-                let shift = setting("shader_clock_shift=")?;
-                self.layouts.get_or_insert_default().push((object, bits, shift));
-            }
-            "R" => {
-                let count = setting("extra_payload_count=").filter(|&count| count != 0)?;
-                self.payloads.get_or_insert_default().push((object, id, count));
-            }
-            "F" | "K" | "U" | "P" if !name.is_empty() => {
-                self.names.get_or_insert_default().push(MarkerRow {
-                    code_object: object,
-                    id,
-                    kind: kind.into(),
-                    name: name.into(),
-                    source: Some(source.into()),
-                    address: addresses.get(name).copied().unwrap_or(0),
-                });
-            }
-            _ => return None,
-        }
-        Some(())
-    }
 }

@@ -28,7 +28,6 @@ use wavesight_model::{Pass, RunModel, Scope};
 use self::engine::{Engines, Target};
 use self::listing::{FirstSeen, Listing};
 pub(crate) use self::replacing::marks_folder;
-
 use crate::spill::Spill;
 use crate::stats_csv::{Stats, Sums};
 use crate::{Error, OfRun, Outputs};

@@ -99,7 +99,9 @@ fn lost_copies(old: &Held, new: &Held) -> Vec<String> {
     };
     let kept = HashSet::<_>::from_iter(new.copies.iter().filter_map(|path| lines(path)));
 
-    let (code, mut sources, mut files) = (new.run.code(), Sources::default(), BTreeMap::new());
+    let code = new.run.code();
+    let mut sources = Sources::default();
+    let mut files = BTreeMap::new();
     for (pc, _) in new.run.recorded_totals().into_iter().flat_map(|recorded| recorded.rows) {
         let frames = sources.frames(code, pc);
         sources.add_files(code, pc, &frames, &mut files);

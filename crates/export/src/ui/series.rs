@@ -127,7 +127,8 @@ fn write_other_simd(
     batch: &[OtherSimd],
 ) -> Result<FileSpan, Error> {
     let (first, last) = (batch[0], batch[batch.len() - 1]);
-    let (begin_time, end_time) = (first.time, last.time.saturating_add(last.cycles.into()));
+    let begin_time = first.time;
+    let end_time = last.time.saturating_add(last.cycles.into());
     let rows = batch.iter().map(|one| OtherSimdRow {
         time: Time(one.time),
         duration: one.cycles,

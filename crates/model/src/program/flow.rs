@@ -142,7 +142,10 @@ impl Consumer for Flow {
     fn chunk(&mut self, at: &mut Position, chunk: &Chunk<'_>) {
         let mut visits = std::mem::take(&mut at.table.visits);
         visits.resize(visits.len().max(chunk.rows.len()), Visit::default());
-        let (mut from, mut jumps, mut since, base) = (at.row, at.jumps, at.in_scope_since, at.base);
+        let mut from = at.row;
+        let mut jumps = at.jumps;
+        let mut since = at.in_scope_since;
+        let base = at.base;
         let mut from_first = visits[from.index()].first;
         for execution in chunk.all.iter().filter(|one| one.row != RowId::UNPLACED) {
             let row = execution.row;

@@ -7,13 +7,13 @@ use std::ops::Range;
 use wavesight_sqtt::Cycle;
 
 #[derive(Default)]
-pub(super) struct Lanes {
+pub(super) struct LaneAllocator {
     taken: BinaryHeap<Reverse<(Cycle, u32)>>,
     free: BinaryHeap<Reverse<u32>>,
     pub count: u32,
 }
 
-impl Lanes {
+impl LaneAllocator {
     /// The lowest lane that is free for `time`. Times must come in the order of their starts.
     pub fn take(&mut self, time: Range<Cycle>) -> u32 {
         while let Some(&Reverse((_, lane))) = self.taken.peek().filter(|one| one.0.0 <= time.start)

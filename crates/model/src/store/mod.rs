@@ -23,7 +23,7 @@ use std::ops::Range;
 use wavesight_sqtt::Cycle;
 
 pub use self::columns::Columns;
-use self::lanes::Lanes;
+use self::lanes::LaneAllocator;
 pub use self::packer::{BLOCK_EXECUTIONS, Block, IterationStarts, Packer, StoredWave};
 pub use self::track::{Piece, Track, touching};
 pub use self::units::{ComputeUnit, Presence, Resident};
@@ -144,7 +144,8 @@ impl Store {
 fn lay_out(waves: &mut [StoredWave], mut blocks: Vec<Vec<Block>>) -> Vec<Track> {
     let mut by_start = Vec::from_iter(0..waves.len());
     by_start.sort_by_key(|&wave| waves[wave].info.begin);
-    let (mut slots, mut tracks) = (BTreeMap::<_, Lanes>::new(), BTreeMap::<_, Vec<_>>::new());
+    let (mut slots, mut tracks) =
+        (BTreeMap::<_, LaneAllocator>::new(), BTreeMap::<_, Vec<_>>::new());
     for index in by_start {
         let (info, time) = (waves[index].info, waves[index].info.span());
         let sure_end = time.end.saturating_sub(END_MARGIN).max(time.start.saturating_add(1));

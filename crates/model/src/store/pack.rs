@@ -91,7 +91,9 @@ pub(super) fn read(
     mut free: Cycle,
     mut visit: impl FnMut(&Execution, &[Release]),
 ) {
-    let (bytes, mut history, mut release) = (&mut bytes, History::default(), [Release::default()]);
+    let bytes = &mut bytes;
+    let mut history = History::default();
+    let mut release = [Release::default()];
     for _ in 0..count {
         let head = take_byte(bytes);
         let state = WaveState::ALL

@@ -103,7 +103,9 @@ struct OpenBlock {
 
 impl OpenBlock {
     fn new(begin: Cycle, offset: usize) -> Self {
-        let (history, rows, cycles) = (History::default(), (RowId(u32::MAX), RowId(0)), [0; LANES]);
+        let history = History::default();
+        let rows = (RowId(u32::MAX), RowId(0));
+        let cycles = [0; LANES];
         Self { history, begin, offset, executions: 0, rows, cycles }
     }
 

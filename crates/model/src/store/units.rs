@@ -6,7 +6,7 @@ use std::ops::Range;
 use wavesight_sqtt::{Cycle, Place};
 
 use super::Columns;
-use super::lanes::Lanes;
+use super::lanes::LaneAllocator;
 use crate::SlotWave;
 
 /// One wave of a [`ComputeUnit`].
@@ -63,7 +63,7 @@ impl Residents {
     ) -> Vec<ComputeUnit> {
         let units = self.0.into_iter().map(|((engine, cu), mut waves)| {
             waves.sort_unstable_by_key(|wave| (wave.time.start, wave.place, wave.time.end));
-            let mut lanes = Lanes::default();
+            let mut lanes = LaneAllocator::default();
             let offset = offset(engine).unwrap_or(0);
             let last = run(engine);
             for Resident { time, lane, .. } in &mut waves {

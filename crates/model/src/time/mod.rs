@@ -20,6 +20,7 @@ use wavesight_sqtt::{Cycle, Pc};
 pub use self::clock::{Clock, EngineClock};
 pub(crate) use self::spans::Spans;
 use self::spans::{Span, TraceSpans};
+
 /// A kernel's time: the cycles in which the slowest traced engine held one of its waves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]

@@ -126,7 +126,8 @@ pub fn write(
 }
 
 fn describe(side: &Side) -> String {
-    let (time, waves) = (layout::time(&side.time), count(side.measured_waves, "traced wave"));
+    let time = layout::time(&side.time);
+    let waves = count(side.measured_waves, "traced wave");
     let Side { target, dispatch, .. } = side;
     let typical = if side.time.launches > 1 { " is typical" } else { "" };
     let median = layout::median_of(&side.time);
@@ -196,12 +197,10 @@ fn main_figures(one: &Comparison) -> Section {
     let matters = |side: &Option<LoopSide>, life: f64| {
         side.as_ref().is_some_and(|side| side.cycles_per_wave >= LEAST_LOOP_SHARE * life)
     };
-    for change in one
-        .loops
-        .iter()
-        .filter(|one| matters(&one.before, life.before) || matters(&one.after, life.after))
-    {
-        loop_rows(&mut table, change);
+    for change in &one.loops {
+        if matters(&change.before, life.before) || matters(&change.after, life.after) {
+            loop_rows(&mut table, change);
+        }
     }
     Section::new("Figures", "").table(table)
 }

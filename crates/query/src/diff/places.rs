@@ -35,7 +35,8 @@ pub fn sections(one: &Comparison, top: usize) -> Vec<Section> {
     let greatest = one.split.first().map_or(1.0, |part| part.cycles_per_wave.growth().abs());
     let mut states = with_bars(&[]);
     for part in parts {
-        let (name, change) = (format!("{} {}", part.state, part.part), part.cycles_per_wave);
+        let name = format!("{} {}", part.state, part.part);
+        let change = part.cycles_per_wave;
         let [a, b, growth] = figures::cycles(change);
         row!(states, name, a, b, growth, relative(change), figures::bar(change, greatest));
     }
@@ -96,16 +97,8 @@ fn ledger(title: &str, pipe: &PipeChange) -> Option<Section> {
         let idle = one.idle_cycles_per_wave;
         let own = Cell::new(figures::tone(one.cycles_per_wave), relative(one.cycles_per_wave));
         let [a, b, growth] = figures::cycles(idle);
-        row!(
-            table,
-            one.entry.to_string(),
-            a,
-            b,
-            growth,
-            relative(idle),
-            figures::bar(idle, greatest),
-            own
-        );
+        let bar = figures::bar(idle, greatest);
+        row!(table, one.entry.to_string(), a, b, growth, relative(idle), bar, own);
     }
     section(title, "cycles per wave, by what the SIMD's waves were doing", table)
 }

@@ -68,12 +68,10 @@ fn counters(counters: &Counters) -> Section {
     for (counter, position) in counters.counters.iter().zip(1..) {
         let unit =
             counters.utilisation.iter().find(|unit| Some(&unit.counter) == counter.name.as_ref());
+        let name = counter.name.clone().unwrap_or_else(|| format!("counter {position}"));
         row!(
             table,
-            Cell::new(
-                Tone::Code,
-                counter.name.clone().unwrap_or_else(|| format!("counter {position}"))
-            ),
+            Cell::new(Tone::Code, name),
             number(counter.total),
             number(counter.peak),
             unit.map(|unit| share(unit.mean)),

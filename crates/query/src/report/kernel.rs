@@ -80,12 +80,8 @@ fn tiles(one: &DispatchReport) -> Vec<Tile> {
     let mut tiles =
         vec![tile("Kernel time", cycles.trim_end().into(), microseconds, &time_remark(one))];
     tiles.extend(costs.mean_wave_cycles().map(|life| {
-        tile(
-            "Mean wave life",
-            amount(life),
-            "cycles",
-            &count(costs.measured_waves, "measured wave"),
-        )
+        let waves = count(costs.measured_waves, "measured wave");
+        tile("Mean wave life", amount(life), "cycles", &waves)
     }));
     tiles.extend(costs.pipe().map(|pipe| {
         let remark = main.map(|main| format!("{} in the main loop", share(main.pipe_utilisation)));
@@ -115,7 +111,8 @@ fn time_remark(one: &DispatchReport) -> String {
 
 /// The waves of a dispatch that ran on so many compute `units` and `engines`, and its occupancy.
 pub fn launch_summary(one: &DispatchReport, units: u64, engines: u64) -> String {
-    let (waves, units) = (count(one.launched_waves, "wave"), count(units, "compute unit"));
+    let waves = count(one.launched_waves, "wave");
+    let units = count(units, "compute unit");
     let occupancy = one.occupancy.as_ref().map(|occupancy| format!("; {}", residents(occupancy)));
     format!("{waves} on {units} of {}{}", count(engines, "engine"), occupancy.unwrap_or_default())
 }

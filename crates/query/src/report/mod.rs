@@ -12,7 +12,9 @@ use std::io::{self, Write};
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::{AnalysisOptions, DispatchReport, Report, RunReport, Time};
+use wavesight_capture::Capture;
 use wavesight_isa::Gpu;
+use wavesight_model::Scope;
 
 use self::advice::Advice;
 use self::kernel::Head;
@@ -24,8 +26,6 @@ use crate::layout::{self, number, share};
 use crate::sheet::{Cell, Link, Section, Table, Tone, row};
 use crate::style::FAINT;
 use crate::{Answer, Error, FrontEnd, Hint, Query, health};
-use wavesight_capture::Capture;
-use wavesight_model::Scope;
 
 /// How many rows the table of dispatches, and each list of the JSON, has by default.
 const DISPATCH_ROWS: usize = 10;

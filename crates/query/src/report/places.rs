@@ -1,6 +1,6 @@
 //! The costliest places: source lines or basic blocks, instructions, waits and barriers.
 
-use wavesight_analysis::{Barrier, DispatchReport, InstructionRef, WaitLink};
+use wavesight_analysis::{Barrier, DispatchReport, InstructionRef, LineCost, WaitLink};
 use wavesight_capture::SourceFrame;
 use wavesight_isa::{Control, mnemonic};
 
@@ -51,18 +51,19 @@ fn source(one: &DispatchReport, top: usize) -> Section {
         let mut table =
             Table::new(&["own", "with inlined"], &[("line", Left), ("function", Elastic)]);
         let lines = source.lines.iter().take(top);
-        let several = lines.clone().any(|line| line.function != source.lines[0].function);
-        for line in lines {
-            let (own, inclusive) = (line.cost.self_cycles, line.cost.inclusive_cycles);
-            let place = layout::source_line(&line.file, line.line, 44);
+        let several =
+            lines.clone().any(|line| line.frame.function != source.lines[0].frame.function);
+        for LineCost { frame, cost, .. } in lines {
+            let (own, inclusive) = (cost.self_cycles, cost.inclusive_cycles);
+            let place = layout::source_line(&frame.file, frame.line, 44);
             let place =
                 place.strip_suffix(":0").map_or(place.clone(), |file| format!("{file}, no line"));
-            let function = line.function.as_deref().filter(|_| several);
+            let function = frame.function.as_deref().filter(|_| several);
             row!(
                 table,
                 share_of(own),
                 (inclusive > own).then(|| share_of(inclusive)),
-                Cell::from(place).link(Link::Line { file: line.file.clone(), line: line.line }),
+                Cell::from(place).link(Link::Line { file: frame.file.clone(), line: frame.line }),
                 function.map(|name| Cell::new(Tone::Code, layout::kernel_name(name, 40))),
             );
         }

@@ -148,6 +148,7 @@ pub fn loops(one: &DispatchReport) -> Option<Section> {
     let columns = [&[("header", Left), ("", Left)][..], &figures, &[("where its time goes", Left)]];
     let mut table = Table::new(&[], &columns.concat());
     for one in &costs.loops {
+        let segments = states(&one.split_cycles).into_iter().flat_map(|state| state.3).collect();
         row!(
             table,
             header(one),
@@ -159,10 +160,7 @@ pub fn loops(one: &DispatchReport) -> Option<Section> {
             amount(one.period_cycles.median),
             number(one.period_cycles.p95),
             share(one.pipe_utilisation),
-            bar(
-                Tone::Plain,
-                states(&one.split_cycles).into_iter().flat_map(|state| state.3).collect()
-            ),
+            bar(Tone::Plain, segments),
         );
     }
     let inside = percent(costs.phase_cycles.inside, costs.wave_cycles);

@@ -5,11 +5,11 @@ mod paths;
 mod window;
 
 use std::collections::BTreeMap;
-use wavesight_model::ScopeError;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::MissingSource;
+use wavesight_model::ScopeError;
 use wavesight_sqtt::Cycle;
 
 use self::paths::PathShortener;

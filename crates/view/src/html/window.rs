@@ -1,9 +1,9 @@
 //! The part of the timeline that an exported page holds.
 
 use std::ops::Range;
+
 use wavesight_model::Scope;
 use wavesight_model::store::{self, Columns, Store};
-
 use wavesight_sqtt::Cycle;
 
 use super::Error;
@@ -42,7 +42,8 @@ impl<'a> Excerpt<'a> {
     }
 
     pub fn choose(dispatch: &'a Dispatch<'_, '_>, window: &Window) -> Result<Self, Error> {
-        let (store, Range { start: begin, end }) = (dispatch.store(), dispatch.store().span());
+        let store = dispatch.store();
+        let Range { start: begin, end } = dispatch.store().span();
         if window.cycles.is_none() && window.iterations.is_none() {
             return Ok(Self::usual(dispatch));
         }

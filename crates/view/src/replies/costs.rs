@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 use std::ops::Range;
-use wavesight_analysis::annotate::call_tree;
-use wavesight_analysis::{Profile, RowCost, WaitLink};
-use wavesight_capture::{SourceFrame, base_name};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wavesight_analysis::annotate::call_tree;
+use wavesight_analysis::{Profile, RowCost, WaitLink};
+use wavesight_capture::{SourceFrame, base_name};
 use wavesight_query::layout::{self, count, fraction, listed_share, percent, rounded};
 use wavesight_sqtt::Cycle;
 

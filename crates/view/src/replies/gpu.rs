@@ -1,12 +1,12 @@
 //! Every wave of the dispatch by compute unit, with occupancy and counters over time.
 
 use std::ops::Range;
-use wavesight_analysis::{CounterCurves, DispatchReport};
-use wavesight_isa::Hardware;
-use wavesight_model::store::{self, Columns, ComputeUnit, Store};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use wavesight_analysis::{CounterCurves, DispatchReport};
+use wavesight_isa::Hardware;
+use wavesight_model::store::{self, Columns, ComputeUnit, Store};
 use wavesight_query::report::launch_summary;
 use wavesight_sqtt::Cycle;
 

@@ -1,11 +1,11 @@
 //! Finds the executions of one instruction, and the iterations of a loop.
 
 use std::ops::Range;
-use wavesight_model::store::{self, BLOCK_EXECUTIONS, Block, IterationStarts, Store, Track};
-use wavesight_model::{Execution, RowId};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wavesight_model::store::{self, BLOCK_EXECUTIONS, Block, IterationStarts, Store, Track};
+use wavesight_model::{Execution, RowId};
 use wavesight_sqtt::Cycle;
 
 use crate::request::{self, Result, dispatch_query};
@@ -206,7 +206,9 @@ fn end_of_iteration(dispatch: &Dispatch<'_, '_>, r#loop: usize, begin: &Found) -
     let program = &dispatch.open().model().program;
     let store = dispatch.store();
     let header = header_row(dispatch, r#loop);
-    let (wave, mut headers, mut end) = (&store.waves[begin.wave], 0, begin.execution.end);
+    let wave = &store.waves[begin.wave];
+    let mut headers = 0;
+    let mut end = begin.execution.end;
     for block in &store.tracks[wave.track].blocks[wave.blocks.clone()][begin.block..] {
         store.read(block, |execution, _| {
             let was_inside = headers == begin.nth + 1;

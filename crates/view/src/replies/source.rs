@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use wavesight_query::OpenDispatch;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::{Audience, CompiledFile, MissingSource, SourceFinder, SourceText, Sources};
+use wavesight_query::OpenDispatch;
 
 use crate::request::{self, dispatch_query};
 use crate::viewer::Dispatch;

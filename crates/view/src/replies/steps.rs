@@ -1,11 +1,11 @@
 //! A track instruction by instruction.
 
 use std::ops::Range;
-use wavesight_model::store::{BLOCK_EXECUTIONS, Store, Track};
-use wavesight_model::{Execution, WaveState};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use wavesight_model::store::{BLOCK_EXECUTIONS, Store, Track};
+use wavesight_model::{Execution, WaveState};
 use wavesight_sqtt::Cycle;
 
 /// An instruction that issued this long before a span is taken to have left its unit.

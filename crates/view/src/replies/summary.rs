@@ -1,12 +1,12 @@
 //! A track column by column, where its instructions are too many to draw.
 
 use std::ops::Range;
-use wavesight_model::WaveState;
-use wavesight_model::store::cell::{self, Cell, IDLE, LANES, Lanes, STALLED, WORK};
-use wavesight_model::store::{BLOCK_EXECUTIONS, Block, Columns, Piece, Store, Track};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use wavesight_model::WaveState;
+use wavesight_model::store::cell::{self, Cell, IDLE, LANES, Lanes, STALLED, WORK};
+use wavesight_model::store::{BLOCK_EXECUTIONS, Block, Columns, Piece, Store, Track};
 
 /// If one reply would have to read more entries, each block is drawn as its mean.
 const MOST_ENTRIES_READ: usize = 1 << 20;

@@ -1,12 +1,12 @@
 //! The tracks of the timeline, and what one screen shows of them.
 
 use std::ops::Range;
-use wavesight_model::WaveState;
-use wavesight_model::store::{self, Columns, Store};
-use wavesight_query::MarkerSpan;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wavesight_model::WaveState;
+use wavesight_model::store::{self, Columns, Store};
+use wavesight_query::MarkerSpan;
 use wavesight_sqtt::{Cycle, Place};
 
 use super::steps::{self, Arrow, Steps};
@@ -126,7 +126,8 @@ pub fn answer(dispatch: &Dispatch<'_, '_>, query: &TimelineQuery) -> Result<Time
     let (store, r#loop) = (dispatch.store(), super::r#loop(dispatch, query.r#loop)?);
     let units = store.used_units.len();
     let length = if by_unit { store.simds.len() * units } else { store.tracks.len() };
-    let (screen, all) = (request::screen(query.first, query.count, length)?, TrackList::all(store));
+    let screen = request::screen(query.first, query.count, length)?;
+    let all = TrackList::all(store);
     let tracks = if by_unit {
         let visible = all.by_unit.iter().enumerate().filter_map(|(simd, &(tracks, kinds))| {
             let own = |row: usize| row.saturating_sub(simd * units).min(units);
@@ -205,7 +206,9 @@ pub fn mark(
     r#loop: Option<usize>,
     replies: &mut [Track],
 ) {
-    let (store, span, most) = (dispatch.store(), &columns.span, columns.width / MARK_COLUMNS);
+    let store = dispatch.store();
+    let span = &columns.span;
+    let most = columns.width / MARK_COLUMNS;
     for (&track, reply) in tracks.iter().zip(replies) {
         reply.markers = dispatch.timeline().markers[track]
             .iter()

@@ -7,12 +7,13 @@ mod walker;
 
 use std::cmp::Reverse;
 
-pub use self::log::{Mark, MarkKind};
-pub use self::walker::MarkerWalker;
-pub(super) use self::walker::Totals;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::Code;
+
+pub use self::log::{Mark, MarkKind};
+pub use self::walker::MarkerWalker;
+pub(super) use self::walker::Totals;
 
 /// What the markers of instrumented kernels say.
 #[derive(Debug, Serialize, JsonSchema)]

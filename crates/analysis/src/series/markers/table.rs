@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use wavesight_capture::MarkerDefinition;
+use wavesight_codeobj::demangle;
 use wavesight_sqtt::ShaderData;
 
 const LEAVES: u32 = 1;
@@ -44,39 +46,23 @@ impl Table {
     /// Reads the section, and skips the rows that it does not understand.
     pub fn parse(text: &str) -> Self {
         let mut table = Self::default();
-        for row in text.split(['\n', '\0']) {
-            table.add_row(row.trim_end_matches(['\r', ' ', '\t']));
+        for row in MarkerDefinition::all(text) {
+            match row {
+                MarkerDefinition::Clock { bits, shift }
+                    if bits <= MAX_CLOCK_BITS && shift <= u32::BITS - bits =>
+                {
+                    table.packing = (bits > 0).then_some(Packing { bits, shift });
+                }
+                MarkerDefinition::Payload { id, count } => drop(table.payloads.insert(id, count)),
+                MarkerDefinition::Name { kind, id, name, source } if kind != "K" => {
+                    let text = if kind == "F" { demangle(name).into() } else { name.into() };
+                    let source = (!source.is_empty()).then(|| source.into());
+                    table.names.insert(id, Name { text, source });
+                }
+                _ => {}
+            }
         }
         table
-    }
-
-    fn add_row(&mut self, row: &str) -> Option<()> {
-        let (kind, rest) = row.split_once(':')?;
-        let setting = |text: &str, key: &str| -> Option<u32> {
-            text.split(';').find_map(|one| one.strip_prefix(key)?.strip_prefix('=')?.parse().ok())
-        };
-        if kind == "M" {
-            let bits = setting(rest, "shader_clock_bits")?;
-            let shift = setting(rest, "shader_clock_shift")?;
-            if bits <= MAX_CLOCK_BITS && shift <= u32::BITS - bits {
-                self.packing = (bits > 0).then_some(Packing { bits, shift });
-            }
-            return Some(());
-        }
-        let (id, rest) = rest.split_once(':')?;
-        let id = id.parse().ok()?;
-        let (name, source) = rest.split_once('@').unwrap_or((rest, ""));
-        let source = (!source.is_empty()).then(|| source.into());
-        let text = match kind {
-            "R" => {
-                return self.payloads.insert(id, setting(rest, "extra_payload_count")?).map(drop);
-            }
-            _ if name.is_empty() => return None,
-            "F" => wavesight_codeobj::demangle(name).into(),
-            "U" | "P" => name.into(),
-            _ => return None,
-        };
-        self.names.insert(id, Name { text, source }).map(drop)
     }
 
     pub fn read(&self, record: &ShaderData) -> Marker {

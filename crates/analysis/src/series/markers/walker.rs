@@ -152,10 +152,9 @@ impl MarkerWalker {
             }
             Event::End { wave, ending: Ending::Recorded(record), .. } => {
                 let latest = self.slots.get_mut(&wave.place).and_then(|slot| slot.waves.back_mut());
-                latest
-                    .filter(|one| Some(one.begin) == wave.begin)
-                    .into_iter()
-                    .for_each(|one| one.end = Some(record.time));
+                if let Some(ended) = latest.filter(|one| Some(one.begin) == wave.begin) {
+                    ended.end = Some(record.time);
+                }
             }
             Event::Other(Record::ShaderData(batch)) => {
                 let of_kernels = batch.iter().filter(|one| !one.privileged);
@@ -213,11 +212,8 @@ impl MarkerWalker {
         let previous = self.slots.get(&place).and_then(|slot| slot.waves.back());
         if table.is_some() || previous.is_some_and(|wave| wave.table.is_some()) {
             let wave = MarkedWave { entry, table: table.clone(), begin, end: None };
-            self.slots
-                .entry(place)
-                .or_insert_with(|| Slot { place, ..Slot::default() })
-                .waves
-                .push_back(wave);
+            let slot = self.slots.entry(place).or_insert_with(|| Slot { place, ..Slot::default() });
+            slot.waves.push_back(wave);
         }
     }
 

@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 use wavesight_analysis::annotate::{AnnotatedRow, Annotation, AwaitedInstruction};
+use wavesight_query::columns::Align::{Elastic, Left, Right};
+use wavesight_query::columns::Columns;
+use wavesight_query::layout::{self, count, fraction, number};
 
 use super::{Args, fine_bar, heat, share_text};
-use crate::columns::Align::{Elastic, Left, Right};
-use crate::columns::Columns;
-use crate::layout::{self, count, fraction, number};
 use crate::output::{FAINT, HEADING};
 
 const LOOP: Style = AnsiColor::Cyan.on_default();
@@ -127,6 +127,7 @@ impl<'a> Listing<'a> {
         let moved = here.filter(|_| here != self.source || self.args.min_share > 0.0);
         self.source = here.or(self.source);
         let source_columns = if self.args.wide { usize::MAX } else { SOURCE_COLUMNS };
+        let source = moved.map(|(file, line)| layout::source_line(file, line, source_columns));
         let (hot, plain) = (heat(row.share), Style::new());
         self.table.styled_row([
             (hot, share_text(row.share)),
@@ -136,12 +137,7 @@ impl<'a> Listing<'a> {
             (plain, mean(row.stall_cycles)),
             (FAINT, format!("{:#x}", row.instruction.place.address)),
             (if row.executed { hot } else { FAINT }, self.brackets() + &text),
-            (
-                FAINT,
-                moved
-                    .map(|(file, line)| layout::source_line(file, line, source_columns))
-                    .unwrap_or_default(),
-            ),
+            (FAINT, source.unwrap_or_default()),
         ]);
         let explains =
             |link: &&AwaitedInstruction| link.cycles as f64 > LEAST_LINK_PART * row.cycles as f64;
@@ -168,8 +164,8 @@ impl<'a> Listing<'a> {
         let instructions = count(rows.len() as u64, "instruction");
         let text = if rows.iter().any(|row| row.executed) {
             format!(
-                "{instructions}, {:.1}% in all",
-                100.0 * rows.iter().map(|row| row.share).sum::<f64>()
+                "{instructions}, {} in all",
+                layout::share(rows.iter().map(|row| row.share).sum())
             )
         } else {
             format!("{instructions} not executed")

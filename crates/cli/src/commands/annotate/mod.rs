@@ -10,13 +10,13 @@ use std::path::PathBuf;
 use anstyle::{AnsiColor, Style};
 use anyhow::ensure;
 use wavesight_analysis::annotate::{Annotation, Options};
+use wavesight_model::LoopChoice;
+use wavesight_query::layout::{self, WIDTH, count, listed_share as share_text, number};
 
 use crate::exit::Outcome;
 use crate::input::{self, Input};
-use crate::layout::{self, WIDTH, count, listed_share as share_text, number};
 use crate::output::{self, FAINT, HEADING};
 use crate::progress;
-use wavesight_model::LoopChoice;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -86,7 +86,8 @@ impl Args {
 
     fn options(&self) -> Options {
         let mut options = Options::default();
-        (options.timeline, options.list_waves) = (self.timeline, self.list_waves);
+        options.timeline = self.timeline;
+        options.list_waves = self.list_waves;
         options.source_roots = self.source_root.clone();
         options
     }

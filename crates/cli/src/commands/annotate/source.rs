@@ -6,11 +6,11 @@ use anstyle::Style;
 use wavesight_analysis::Attributed;
 use wavesight_analysis::annotate::{Annotation, SourceFile};
 use wavesight_capture::base_name;
+use wavesight_query::columns::Align::{Elastic, Left, Right};
+use wavesight_query::columns::Columns;
+use wavesight_query::layout::{self, fraction, percent};
 
 use super::{Args, fine_bar, heat, share_text};
-use crate::columns::Align::{Elastic, Left, Right};
-use crate::columns::Columns;
-use crate::layout::{self, fraction, percent};
 use crate::output::{Escaped, FAINT, HEADING, WARNING};
 
 pub const NO_LINE_TABLE: &str = "the code has no line table. Compile with `hipcc -gline-tables-only`, \

@@ -6,11 +6,11 @@ use anstyle::Style;
 use wavesight_analysis::annotate::{Timeline, TimelineStep, WaveEntry};
 use wavesight_analysis::check::WaveId;
 use wavesight_isa::mnemonic;
+use wavesight_query::columns::Align::{Elastic, Left, Right};
+use wavesight_query::columns::Columns;
+use wavesight_query::layout::{self, count, number};
 
 use super::heat;
-use crate::columns::Align::{Elastic, Left, Right};
-use crate::columns::Columns;
-use crate::layout::{self, count, number};
 use crate::output::FAINT;
 
 const CHART_COLUMNS: usize = 16;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use wavesight_capture::MissingSource;
+use wavesight_query::layout::count;
 
-use crate::layout::count;
 use crate::output::{self, Escaped};
 
 /// How many files are named. A kernel built from a template library can have hundreds.

@@ -1,7 +1,6 @@
 //! `--format perfetto`.
 
 use anyhow::bail;
-
 use wavesight_analysis::check::Health;
 use wavesight_export::each_run;
 use wavesight_export::perfetto::{self, Size, Timeline};

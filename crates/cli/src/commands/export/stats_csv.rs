@@ -1,14 +1,13 @@
 //! `--format stats-csv`.
 
 use anyhow::bail;
-
 use wavesight_analysis::check::Health;
-
 use wavesight_export::stats_csv::{self, Stats};
 use wavesight_export::{Outputs, each_run};
+use wavesight_query::layout;
 
 use super::Job;
-use crate::{input, layout, output};
+use crate::{input, output};
 
 /// What became of one run.
 pub struct Exported {

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use anyhow::ensure;
-
 use wavesight_capture::{Format, real_path};
 use wavesight_export::ui::{self, Options, UiOutput};
 use wavesight_export::{each_run, stats_csv};

@@ -9,13 +9,13 @@ use std::{slice, thread};
 
 use anyhow::Context;
 use wavesight_capture::Capture;
+use wavesight_model::Scope;
 use wavesight_view::{Server, Subject, Viewer};
 
 use crate::exit::{Outcome, Usage};
 use crate::input::{self, Choices};
 use crate::scope::SecondScopeArgs;
 use crate::{output, progress};
-use wavesight_model::Scope;
 
 /// A capture that turns out useless sooner than this opens no browser.
 const PATIENCE: Duration = Duration::from_millis(200);
@@ -119,10 +119,8 @@ impl Args {
         match &self.paths[..] {
             [before, after] if names_b || !self.are_engines_of_one_run() => {
                 let before = open(slice::from_ref(before), self.choices.scope())?;
-                Ok((
-                    before,
-                    Some(open(slice::from_ref(after), self.second.scope(self.choices.scope()))?),
-                ))
+                let after = open(slice::from_ref(after), self.second.scope(self.choices.scope()))?;
+                Ok((before, Some(after)))
             }
             _ if names_b => Err(Usage("--kernel-b and --dispatch-b need two paths".into()).into()),
             paths => Ok((open(paths, self.choices.scope())?, None)),
