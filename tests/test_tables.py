@@ -72,7 +72,10 @@ def test_every_library_takes_a_table():
         assert (len(frame), frame["stall_cycles"].sum()) == expected
     query = duckdb.from_arrow(table).aggregate("count(*), sum(stall_cycles)")
     assert query.fetchall() == query.fetchall() == [expected]
-    assert {str(kind) for kind in table.to_pandas().dtypes} == {"category", "int32", "int64"}
+    # Only the columns that have a null become floats. These two have one outside the loop.
+    kinds = table.to_pandas().dtypes.astype(str).to_dict()
+    assert [kinds.pop(name) for name in ["loop_header", "iteration"]] == ["float64"] * 2
+    assert set(kinds.values()) == {"category", "int32", "int64"}
     assert len({id(text) for text in numpy.asarray(table)["category"]}) < 14
 
 
