@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, hex, percent, test, whole } from "./support/viewer.js";
-import { EXAMPLE, json, real, run } from "./support/wavesight.js";
+import { EXAMPLE, json, real, run, SHARED } from "./support/wavesight.js";
 
 const CAPTURES = {
   example: EXAMPLE,
@@ -77,7 +77,7 @@ async function expectLinkedPanes(viewer, report) {
 }
 
 for (const [name, path] of Object.entries(CAPTURES)) {
-  test.describe(name, () => {
+  test.describe(name, path === EXAMPLE ? {} : SHARED, () => {
     let report;
     test.beforeAll(() => {
       [report] = json("report", path).dispatches;

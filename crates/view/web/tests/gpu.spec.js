@@ -1,5 +1,5 @@
 import { expect, numbersIn, test, whole } from "./support/viewer.js";
-import { EXAMPLE, json, real } from "./support/wavesight.js";
+import { EXAMPLE, json, real, SHARED } from "./support/wavesight.js";
 
 test("a traced wave leads to its instructions", async ({ viewer, page }) => {
   const { occupancy, launched_waves } = json("report", EXAMPLE).dispatches[0];
@@ -23,23 +23,27 @@ test("a traced wave leads to its instructions", async ({ viewer, page }) => {
   await expect(viewer.selectedTrack).toContainText(`slot ${slot}`);
 });
 
-test("streamed counters are drawn over time, above every engine", async ({ viewer, page }) => {
-  const path = real("gfx950-gemm-counters");
-  const {
-    dispatches: [{ occupancy }],
-    recordings: [{ counters }],
-  } = json("report", path);
-  await viewer.open(path, "#view=gpu");
-  for (const { name } of counters.counters)
-    await expect(viewer.card("Occupancy")).toContainText(name);
-  await expect(viewer.card("Compute units").locator(".labels > *")).toHaveCount(
-    occupancy.compute_units,
-  );
-  const { from, length } = await viewer.window();
-  await page.mouse.move(
-    ...(await viewer.pointOf(from + length / 2, page.locator(".series-name").first())),
-  );
-  const [perSimd] = numbersIn(await viewer.tooltip.locator("dd").first().textContent());
-  expect(perSimd).toBeGreaterThan(0);
-  expect(perSimd).toBeLessThanOrEqual(occupancy.peak_waves_per_simd);
-});
+test(
+  "streamed counters are drawn over time, above every engine",
+  SHARED,
+  async ({ viewer, page }) => {
+    const path = real("gfx950-gemm-counters");
+    const {
+      dispatches: [{ occupancy }],
+      recordings: [{ counters }],
+    } = json("report", path);
+    await viewer.open(path, "#view=gpu");
+    for (const { name } of counters.counters)
+      await expect(viewer.card("Occupancy")).toContainText(name);
+    await expect(viewer.card("Compute units").locator(".labels > *")).toHaveCount(
+      occupancy.compute_units,
+    );
+    const { from, length } = await viewer.window();
+    await page.mouse.move(
+      ...(await viewer.pointOf(from + length / 2, page.locator(".series-name").first())),
+    );
+    const [perSimd] = numbersIn(await viewer.tooltip.locator("dd").first().textContent());
+    expect(perSimd).toBeGreaterThan(0);
+    expect(perSimd).toBeLessThanOrEqual(occupancy.peak_waves_per_simd);
+  },
+);

@@ -1,5 +1,5 @@
 import { expect, hex, percent, test, whole } from "./support/viewer.js";
-import { EXAMPLE, json, real, simulated } from "./support/wavesight.js";
+import { EXAMPLE, json, real, SHARED, simulated } from "./support/wavesight.js";
 
 test("costs are in total, per wave or per hit, and all or exposed", async ({ viewer }) => {
   const {
@@ -71,7 +71,7 @@ test("a source line and the flame graph select their costliest instruction", asy
   );
 });
 
-test("cold code is folded until it is asked for", async ({ viewer, page }) => {
+test("cold code is folded until it is asked for", SHARED, async ({ viewer, page }) => {
   const path = real("gfx950-mxfp4-bn128-v2");
   const cold = json("annotate", path, "--unfold").instructions.filter(({ executed }) => !executed);
   await viewer.open(path, "#view=trace");
@@ -98,7 +98,7 @@ test("a listing of 100,000 instructions has only a screenful of elements", async
   expect(await rows.count()).toBeLessThan(50);
 });
 
-test("an instruction that runs without a trace entry is not cold", async ({ viewer }) => {
+test("an instruction that runs without a trace entry is not cold", SHARED, async ({ viewer }) => {
   const path = real("gfx1200-r_2_8_16_4_4_16_4-5bc7f1");
   const { address } = json("annotate", path).instructions.find(
     ({ executed, hits }) => executed && !hits,

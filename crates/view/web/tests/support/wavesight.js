@@ -12,6 +12,9 @@ const binary = resolve(ROOT, process.env.WAVESIGHT ?? "target/debug/wavesight");
 
 export const EXAMPLE = "examples/gemm";
 
+/** The details of a test that opens a `real` capture. */
+export const SHARED = { tag: "@shared" };
+
 export const real = (name) => `../shared/data/captures/${name}`;
 
 /** A capture that `cargo run -p wavesight-view --example fixtures` wrote. */
