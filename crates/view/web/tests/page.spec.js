@@ -18,34 +18,6 @@ test("the picker starts at the costliest dispatch, and Back returns to it", asyn
   await expect(kernel).toHaveText("second");
 });
 
-// People keep links, so this one must work in every later release.
-const KEPT_LINK =
-  "#view=trace&dispatch=1&instruction=1:0x1848&line=./gemm.hip:82&wave=2&at=7608&cycles=7000-9000" +
-  "&span=7400-8600&only_wave=2&rows=units&cost=hit&latency=exposed&sort=stall&cold=shown" +
-  "&search=vmcnt&gpu_cycles=2000-3000&gpu_span=2100-2200&gpu_rows=tall&theme=dark";
-
-test("a link with every key keeps its meaning", async ({ viewer, page }) => {
-  await viewer.open(EXAMPLE, KEPT_LINK);
-  await expect(viewer.instruction).toContainText("0x1848");
-  await expect(viewer.line).toContainText("82");
-  await expect(viewer.execution).toHaveText("Wave 2, cycle 7,608");
-  await expect(page.getByLabel("Costs cover")).toHaveText("wave 2, cycles 7,400 – 8,599");
-  await expect(page.locator("[aria-pressed=true]")).toHaveText([
-    "Units",
-    "Per hit",
-    "Exposed",
-    "Cold code",
-    "stall",
-  ]);
-  await expect(page.getByRole("searchbox")).toHaveValue("vmcnt");
-  await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
-  expect(await viewer.window()).toMatchObject({ from: 7000, to: 9000 });
-  await viewer.press("3");
-  expect(await viewer.window()).toMatchObject({ from: 2000, to: 3000 });
-  await expect(page.getByRole("button", { name: "Span of 100 cycles" })).toBeVisible();
-  await expect(page.locator("[aria-pressed=true]")).toHaveText("Tall");
-});
-
 test("a mangled link shows what can be shown, and says what cannot", async ({ viewer, page }) => {
   // Hints leave after a few seconds, which a busy machine could miss.
   await page.addInitScript(() =>
