@@ -5,7 +5,7 @@ use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{Array, RecordBatch, RecordBatchIterator, StructArray};
 use arrow_ipc::reader::StreamReader;
 use arrow_ipc::writer::StreamWriter;
-use arrow_schema::{ArrowError, Schema};
+use arrow_schema::{ArrowError, Schema, SchemaRef};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -34,18 +34,24 @@ impl Batch {
         self.0.num_rows()
     }
 
+    /// Its own columns, which in a pickle are those of the release that wrote it.
+    fn columns(&self) -> Vec<String> {
+        names(self.0.schema_ref())
+    }
+
+    fn schema_capsule<'py>(&self, py: Python<'py>) -> PyResult<Capsule<'py>> {
+        schema(py, self.0.schema_ref())
+    }
+
     fn array_capsules<'py>(&self, py: Python<'py>) -> PyResult<(Capsule<'py>, Capsule<'py>)> {
         let array = FFI_ArrowArray::new(&StructArray::from(self.0.clone()).into_data());
-        Ok((
-            schema(py, self.0.schema_ref())?,
-            PyCapsule::new_with_value(py, array, c"arrow_array")?,
-        ))
+        Ok((self.schema_capsule(py)?, PyCapsule::new_with_value(py, array, c"arrow_array")?))
     }
 }
 
 #[pyfunction]
 pub fn columns(table: &str) -> PyResult<Vec<String>> {
-    Ok(self::table(table)?.schema().fields().iter().map(|field| field.name().clone()).collect())
+    Ok(names(&self::table(table)?.schema()))
 }
 
 #[pyfunction]
@@ -53,23 +59,24 @@ pub fn schema_capsule<'py>(py: Python<'py>, table: &str) -> PyResult<Capsule<'py
     schema(py, &self::table(table)?.schema())
 }
 
+/// The stream has the columns of the `batches`, or without any those of `table`.
 #[pyfunction]
 pub fn stream_capsule<'py>(
     py: Python<'py>,
     table: &str,
     batches: Vec<Bound<'py, Batch>>,
 ) -> PyResult<Capsule<'py>> {
-    let batches = Vec::from_iter(batches.iter().map(|batch| Ok(batch.get().0.clone())));
-    stream(py, self::table(table)?, batches.into_iter())
+    let batches = Vec::from_iter(batches.iter().map(|batch| batch.get().0.clone()));
+    let schema = batches.first().map_or(self::table(table)?.schema(), RecordBatch::schema);
+    stream(py, schema, batches.into_iter().map(Ok))
 }
 
 pub fn stream(
     py: Python<'_>,
-    table: Table,
+    schema: SchemaRef,
     batches: impl Iterator<Item = Result<RecordBatch, ArrowError>> + Send + 'static,
 ) -> PyResult<Capsule<'_>> {
-    let stream =
-        FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(batches, table.schema())));
+    let stream = FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(batches, schema)));
     PyCapsule::new_with_value(py, stream, c"arrow_array_stream")
 }
 
@@ -78,6 +85,10 @@ pub fn table(name: &str) -> PyResult<Table> {
         let names = Vec::from_iter(Table::ALL.iter().map(|table| table.name())).join(", ");
         PyValueError::new_err(format!("no table is called {name:?}; there are {names}"))
     })
+}
+
+fn names(schema: &Schema) -> Vec<String> {
+    schema.fields().iter().map(|field| field.name().clone()).collect()
 }
 
 fn schema<'py>(py: Python<'py>, schema: &Schema) -> PyResult<Capsule<'py>> {

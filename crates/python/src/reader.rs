@@ -54,7 +54,7 @@ impl Reader {
             let ending = || Err(ArrowError::CDataInterface("Python is shutting down".into()));
             Python::try_attach(&mut next).unwrap_or_else(ending).transpose()
         });
-        batch::stream(py, table, batches)
+        batch::stream(py, table.schema(), batches)
     }
 }
 

@@ -33,16 +33,12 @@ class _Loaded:
 
 
 class _Rows(Remade):
-    def __init__(self, name: TableName) -> None:
-        self.name = name
-        self.columns: list[str] = _native.columns(name)
+    def __init__(self, name: TableName, columns: list[str]) -> None:
+        self.name, self.columns = name, columns
 
     def _load(self) -> _Loaded:
         """Decodes here rather than within a consumer, which would change the exceptions."""
         raise NotImplementedError
-
-    def __arrow_c_schema__(self) -> object:
-        return _native.schema_capsule(self.name)
 
     def to_arrow(self) -> pyarrow.Table:
         """All rows, without a copy. Needs pyarrow."""
@@ -84,7 +80,7 @@ class Table(_Rows):
     """A table that is decoded anew whenever it is read, and so holds no rows."""
 
     def __init__(self, scope: Scope, name: TableName) -> None:
-        super().__init__(name)
+        super().__init__(name, _native.columns(name))
         self._scope = scope
 
     def _arguments(self) -> tuple[Any, ...]:
@@ -101,6 +97,9 @@ class Table(_Rows):
         for rows in self._read():
             yield Batch(self.name, rows)
 
+    def __arrow_c_schema__(self) -> object:
+        return _native.schema_capsule(self.name)
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._read().stream_capsule()
 
@@ -112,8 +111,8 @@ class Batch(_Rows):
     """Some rows of a table, in memory."""
 
     def __init__(self, name: TableName, rows: _native.Batch | bytes) -> None:
-        super().__init__(name)
         self._rows = _native.Batch.from_ipc(rows) if isinstance(rows, bytes) else rows
+        super().__init__(name, self._rows.columns())
 
     def _arguments(self) -> tuple[Any, ...]:
         return self.name, self._rows.to_ipc()
@@ -123,6 +122,9 @@ class Batch(_Rows):
 
     def __len__(self) -> int:
         return len(self._rows)
+
+    def __arrow_c_schema__(self) -> object:
+        return self._rows.schema_capsule()
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
         return self._rows.array_capsules()
