@@ -27,6 +27,11 @@ def run(*arguments, status=0):
     return done
 
 
+def contents(dataset):
+    """The bytes of each file of a dataset."""
+    return {path.relative_to(dataset): path.read_bytes() for path in dataset.rglob("*.parquet")}
+
+
 def real(name):
     """A real capture, as a test's parameter."""
     return pytest.param(CAPTURES / name, id=name, marks=pytest.mark.shared)

@@ -16,7 +16,19 @@ import polars
 import pyarrow.parquet
 import pytest
 
-from support import CAPTURES, COMMAND, EXAMPLE, ROOT, SHARED, TABLES, TRACE, copy_example, real, run
+from support import (
+    CAPTURES,
+    COMMAND,
+    EXAMPLE,
+    ROOT,
+    SHARED,
+    TABLES,
+    TRACE,
+    contents,
+    copy_example,
+    real,
+    run,
+)
 
 
 def export(capture, folder, *options, status=0):
@@ -29,10 +41,6 @@ def dataset(folder):
     for table in TABLES:
         database.read_parquet(f"{folder}/{table}/*.parquet").create_view(table)
     return lambda query: database.sql(query).fetchall()
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*.parquet")}
 
 
 def csv_rows(capture, folder):
@@ -351,3 +359,104 @@ def test_waves_and_iterations_have_the_numbers_of_annotate(tmp_path):
         SELECT address, sum(owned_cycles) FROM instructions JOIN waves USING (dispatch_id, wave)
         WHERE wave_number = 10 AND iteration = 5 GROUP BY ALL ORDER BY ALL
         """) == [(one["address"], one["cycles"]) for one in part["instructions"] if one["hits"]]
+
+
+SCOPES = [
+    ("--engine", "1"),
+    ("--wave", "2-3"),
+    ("--loop", "main"),
+    ("--iterations", "2-3"),
+    ("--cycles", "3000-9000"),
+]
+
+
+@pytest.mark.parametrize("scope", SCOPES, ids=" ".join)
+def test_a_part_is_replaced_by_the_whole_but_not_the_whole_by_a_part(scope, tmp_path):
+    capture, out = copy_example(tmp_path / "trace", engines=2), tmp_path / "out"
+    export(capture, out, *scope)
+    export(capture, out, *scope, "--force")
+    export(capture, out, "--force")
+    assert dataset(out)("SELECT scope, instructions FROM dispatches") == [(None, 2 * 16_168)]
+    before = contents(out)
+    assert "holds more" in export(capture, out, *scope, "--force", status=1).stderr
+    assert contents(out) == before
+
+
+def launched_twice(folder):
+    trace = (EXAMPLE / TRACE).read_bytes()
+    (copy_example(folder) / TRACE).write_bytes(trace + trace[8:])
+    return folder
+
+
+# The example runs in these cycles and has this iteration, but only a second launch has both.
+LATE_ITERATION = "--iterations", 2, "--cycles", "40000-"
+
+
+def test_one_launch_does_not_replace_its_run(tmp_path):
+    capture, out = launched_twice(tmp_path / "trace"), tmp_path / "out"
+    export(capture, out)
+    before = contents(out)
+    assert "holds more" in export(capture, out, "--dispatch", "1.2", "--force", status=1).stderr
+    assert contents(out) == before
+
+
+def test_a_scope_without_executions_changes_no_run(tmp_path):
+    capture, out = copy_example(tmp_path / "trace"), tmp_path / "out"
+    export(capture, out)
+    before = contents(out)
+    export(capture, out, "--iterations", 999, "--force", status=1)
+    assert "nothing ran" in export(capture, out, *LATE_ITERATION, "--force", status=1).stderr
+    assert contents(out) == before
+
+
+def test_a_run_of_which_the_scope_holds_nothing_is_left_as_it_is(tmp_path):
+    capture, out = launched_twice(tmp_path / "trace"), tmp_path / "out"
+    shutil.copy(EXAMPLE / TRACE, capture / TRACE.replace("_0_1", "_0_2"))
+    export(capture, out, "--dispatch", 2)
+    before = contents(out)
+    export(capture, out, *LATE_ITERATION, "--force")
+    assert before.items() < contents(out).items()
+    assert dataset(out)("SELECT dispatch, scope FROM dispatches ORDER BY ALL") == [
+        ("1.1", "iteration 2 of the main loop, cycles from 40,000 on"),
+        ("1.2", "iteration 2 of the main loop, cycles from 40,000 on"),
+        ("2", None),
+    ]
+
+
+def test_a_dispatch_without_executions_in_the_scope_has_a_row_for_its_waves(tmp_path):
+    export(launched_twice(tmp_path / "trace"), tmp_path / "out", *LATE_ITERATION)
+    assert dataset(tmp_path / "out")("""
+        SELECT dispatch, measured_waves, count(*), sum(w.instructions)
+        FROM waves w LEFT JOIN dispatches USING (dispatch_id) GROUP BY ALL ORDER BY ALL
+        """) == [("1.1", 0, 8, 0), ("1.2", 8, 8, 8 * 30)]
+
+
+@pytest.mark.parametrize("scope", SCOPES, ids=" ".join)
+@pytest.mark.parametrize(
+    "capture", [pytest.param(None, id="example"), real("gfx950-mxfp4-bn128-v2")]
+)
+def test_the_tables_of_a_part_name_it_and_agree(capture, scope, tmp_path):
+    capture = capture or copy_example(tmp_path / "trace", engines=2)
+    [*_, wave] = json.loads(run("annotate", capture, "--list-waves", "--json").stdout)["waves"]
+    cycles = f"{wave['begin_cycle'] + 1001}-{wave['begin_cycle'] + 7000}"
+    scope = scope[0], {"--engine": wave["engine"], "--cycles": cycles}.get(*scope)
+    export(capture, tmp_path / "whole")
+    export(capture, tmp_path / "part", *scope)
+    whole, part = dataset(tmp_path / "whole"), dataset(tmp_path / "part")
+    report = json.loads(run("report", capture, "--json", *scope).stdout)
+    [dispatch] = report["dispatches"]
+    assert report["scope"]
+    assert part("SELECT scope, measured_waves, wave_cycles FROM dispatches") == [
+        (report["scope"], dispatch["measured_waves"], dispatch["wave_cycles"])
+    ]
+    assert part("SELECT wave, count(*) FROM instructions GROUP BY ALL ORDER BY ALL") == part(
+        "SELECT wave, instructions FROM waves WHERE instructions > 0 ORDER BY ALL"
+    )
+    count = "SELECT count(*) FROM instructions"
+    assert [(0,)] < part(count) == part("SELECT sum(hits) FROM code") < whole(count)
+    of_the_part = """scope, measured_waves, wave_cycles, mean_wave_cycles, matrix_utilisation,
+        main_loop_share, main_loop_period_cycles"""
+    others = f"SELECT * EXCLUDE ({of_the_part}) FROM dispatches"
+    assert part(others) == whole(others)
+    lives = "SELECT * EXCLUDE (instructions) FROM waves"
+    assert set(part(lives)) <= set(whole(lives))

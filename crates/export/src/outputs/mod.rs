@@ -28,6 +28,8 @@ pub struct Outputs {
 struct State {
     staging: Option<TempDir>,
     staged: Vec<Staged>,
+    /// How many places in `staging` have been given out.
+    reserved: usize,
     /// Files of an earlier output that the new one has no file of the same name for.
     obsolete: BTreeSet<PathBuf>,
     made_folders: Vec<PathBuf>,
@@ -132,6 +134,13 @@ impl Outputs {
         self.check(name)?;
         self.lock().obsolete.insert(self.folder.join(name));
         Ok(())
+    }
+
+    /// Takes back the staged file `name`, so that the commit leaves its place alone.
+    #[cfg(feature = "tables")]
+    pub(crate) fn withdraw(&self, name: &Path) {
+        let destination = self.folder.join(name);
+        self.lock().staged.retain(|one| one.destination != destination);
     }
 
     /// The folder that will be `name`.
@@ -262,6 +271,11 @@ impl Drop for Outputs {
 }
 
 impl Folder<'_> {
+    /// Takes it back, so that the commit leaves its place alone.
+    pub fn withdraw(&self) {
+        self.outputs.lock().staged.retain(|one| one.at != self.at);
+    }
+
     /// Has `write` fill the file `name` in it.
     pub fn stage(
         &self,
@@ -322,7 +336,8 @@ impl State {
 
     /// Where the output `name` waits.
     fn reserve(&mut self, folder: &Path, name: &Path, kind: Kind) -> io::Result<PathBuf> {
-        let number = self.staged.len().to_string();
+        self.reserved += 1;
+        let number = self.reserved.to_string();
         let at = self.staging(folder)?.join(number);
         self.staged.push(Staged { at: at.clone(), destination: folder.join(name), kind });
         Ok(at)

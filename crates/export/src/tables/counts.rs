@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use arrow_array::RecordBatch;
-use wavesight_analysis::check::Health;
 
 use super::dataset::file_name;
 use super::{Table, earlier};
 use crate::Error;
 
 /// What is counted, and the column whose values are.
-const COUNTED: [(&str, Table, &str); 5] = [
+const COUNTED: [(&str, Table, &str); 6] = [
     ("instructions", Table::Instructions, "step"),
     ("placed instructions", Table::Instructions, "address"),
     ("waves", Table::Occupancy, "engine"),
+    ("traced waves", Table::Waves, "wave"),
     ("source lines", Table::Code, "file"),
     ("counter samples", Table::Counters, "value"),
 ];
@@ -43,14 +43,6 @@ impl Counts {
             let values = batch.column_by_name(column).expect("the table has the column");
             *count += (values.len() - values.logical_null_count()) as u64;
         }
-    }
-
-    /// What an export of the whole run would hold, given that these count a part of it, and that
-    /// `health` is the verdict on it. Only its code can differ from that of an earlier export.
-    pub fn of_whole_run(&self, health: &Health) -> Self {
-        let [.., source_lines, _] = self.0;
-        let (all, placed) = (u64::MAX, health.instructions - health.unplaced_instructions);
-        Self([health.instructions, placed, all, if source_lines > 0 { all } else { 0 }, all])
     }
 
     /// What these have and the `new` ones lack.

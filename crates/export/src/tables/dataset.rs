@@ -39,8 +39,8 @@ impl Tables<'_> {
     /// which it decodes twice.
     ///
     /// Other runs have other names, so any number of writers can fill one folder. What the
-    /// dataset has of the same run under the same name is replaced whole, unless it holds
-    /// something that the capture no longer gives.
+    /// dataset has of the same run under the same name is replaced whole, unless it holds more
+    /// than the scope takes of the capture.
     pub fn write_parquet(&self, outputs: &Outputs) -> Result<Health, Error> {
         let mut runs = self.all_runs();
         let earlier = EarlierRuns::find(outputs.folder(), &runs);
@@ -48,9 +48,7 @@ impl Tables<'_> {
         // Which runs a kernel's name leaves shows only when they are decoded.
         if self.scope.dispatches.kernel.is_none() {
             for run in &runs {
-                Table::ALL
-                    .iter()
-                    .try_for_each(|&table| outputs.check(&file_name(table, run.id)))?;
+                file_names(run.id).try_for_each(|name| outputs.check(&name))?;
             }
         }
         let options = AnalysisOptions::costs_only();
@@ -83,9 +81,7 @@ impl Tables<'_> {
         let (model, is_whole) = (&analysis.model, self.scope.takes_whole_dispatches());
         let filter = model.filter(&self.scope)?;
         let earlier = earlier.of(run);
-        for one in &earlier {
-            Table::ALL.iter().try_for_each(|&table| outputs.remove(&file_name(table, one.id)))?;
-        }
+        earlier.iter().flat_map(|one| file_names(one.id)).try_for_each(|it| outputs.check(&it))?;
         let unwritable =
             |table, cause| outputs.unwritable(&file_name(table, run.id), io_error(cause));
         let create = |&table| {
@@ -116,11 +112,12 @@ impl Tables<'_> {
                 .for_each(|more| part.merge(more));
             written?;
         }
-        // A scope that holds only untraced waves leaves the tables that sum up executions empty.
         let (profilers, part_sums) = (!is_whole).then(|| part.unwrap_or_default()).unzip();
-        let parts = analysis.parts(&filter, profilers).unwrap_or_default();
+        // The export goes on without a run of which the scope turns out to hold no execution.
+        let withdraw = |_: &_| file_names(run.id).for_each(|name| outputs.withdraw(&name));
+        let parts = analysis.parts(&filter, profilers).inspect_err(withdraw)?;
         for table in summary::OF_DISPATCHES {
-            summary::of_dispatches(table, run, analysis, &parts)
+            summary::of_dispatches(table, run, analysis, &filter, &parts)
                 .map_or(Ok(()), |batch| write(table, batch))?;
         }
         let stats = match part_sums {
@@ -133,15 +130,11 @@ impl Tables<'_> {
             writer.close().map_err(|cause| unwritable(table, cause))?;
         }
 
-        // What a scope leaves out is not lost as long as the whole run still gives it.
-        if is_whole && self.scope.dispatches.takes_whole_runs() {
-            require_no_loss(outputs.folder(), run.id, &counts, [])?;
-        } else {
-            require_no_loss(outputs.folder(), run.id, &counts.of_whole_run(&analysis.health), [])?;
-        }
+        require_no_loss(outputs.folder(), run.id, &counts, [])?;
         for one in earlier {
             let lost_engines = one.engines().filter(|engine| !engines.contains(engine));
             require_no_loss(outputs.folder(), one.id, &counts, lost_engines)?;
+            file_names(one.id).try_for_each(|name| outputs.remove(&name))?;
         }
         Ok(())
     }
@@ -162,6 +155,10 @@ fn require_no_loss(
 
 pub(crate) fn file_name(table: Table, run_id: i64) -> PathBuf {
     [table.name(), &format!("{run_id}.parquet")].iter().collect()
+}
+
+fn file_names(run_id: i64) -> impl Iterator<Item = PathBuf> {
+    Table::ALL.iter().map(move |&table| file_name(table, run_id))
 }
 
 fn io_error(cause: ParquetError) -> io::Error {

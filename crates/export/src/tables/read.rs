@@ -66,8 +66,9 @@ impl<'a> Tables<'a> {
         if summary::OF_DISPATCHES.contains(&table) {
             let analysis =
                 RunAnalysis::of(run.run, selection, &AnalysisOptions::costs_only(), sources)?;
-            let parts = analysis.within(run.run, &self.scope).ok()?;
-            let batch = summary::of_dispatches(table, run, &analysis, &parts);
+            let filter = analysis.model.filter(&self.scope).ok()?;
+            let parts = analysis.within_filter(run.run, &filter).ok()?;
+            let batch = summary::of_dispatches(table, run, &analysis, &filter, &parts);
             return Some((Vec::from_iter(batch), None, analysis.health));
         }
         let FirstPass { model, health, .. } =

@@ -74,6 +74,7 @@ tables! {
         lds_bytes: Option<i64>,
         scratch_bytes: Option<i64>,
         schema_version: i32,
+        scope: Option<String>,
     }
 
     /// The waves of the traced compute units.

@@ -68,6 +68,8 @@ struct WaveRows<'a> {
     id: i32,
     start: WaveStart,
     idle: AmdIdle,
+    /// How many of its trace entries are in the scope.
+    entries: i64,
     /// The header and the number of each open iteration.
     iterations: Vec<(Usual, Usual)>,
 }
@@ -87,12 +89,15 @@ impl<'a> Consumer for Feed<'_, 'a> {
         let key = start.dispatch.filter(|_| start.in_scope)?;
         let filter = stream.filter.get(key)?;
         let dispatch_id = stream.dispatch_id(key);
-        let idle = AmdIdle::new(start);
-        Some(WaveRows { filter, dispatch_id, id, start: *start, idle, iterations: Vec::new() })
+        let (idle, iterations) = (AmdIdle::new(start), Vec::new());
+        Some(WaveRows { filter, dispatch_id, id, start: *start, idle, entries: 0, iterations })
     }
 
     fn chunk(&mut self, wave: &mut WaveRows<'a>, chunk: &Chunk<'_>) {
         let Stream { out, instructions: rows, .. } = &mut *self.lock();
+        if out.wants(Table::Waves) {
+            chunk.for_each_entry(|_, is_hit| wave.entries += i64::from(is_hit));
+        }
         if !out.wants(Table::Instructions) {
             return;
         }
@@ -158,7 +163,7 @@ impl<'a> Consumer for Feed<'_, 'a> {
             rows.workgroup.push(wave.start.workgroup.into());
             rows.begin_cycle.push(info.begin);
             rows.end_cycle.push(end.has_ended.then_some(info.end));
-            rows.instructions.push(info.entries as i64);
+            rows.instructions.push(wave.entries);
             rows.status.push(info.status.name().into());
             rows.wave_number.push(wave.start.number.map(|number| number as i64));
             out.pass_on_if_full(rows);

@@ -1,10 +1,12 @@
 //! The tables that sum up a run: `dispatches`, `waits`, `loops` and `code`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use wavesight_analysis::{DispatchAnalysis, RunAnalysis};
+use wavesight_analysis::{DispatchAnalysis, Profile, RunAnalysis, words};
 use wavesight_capture::Sources;
+use wavesight_model::Filter;
 use wavesight_sqtt::{CodeObjectId, Pc};
 
 use super::column::BATCH_ROWS;
@@ -16,26 +18,35 @@ use crate::stats_csv::Stats;
 /// The tables that [`of_dispatches`] fills.
 pub const OF_DISPATCHES: [Table; 3] = [Table::Dispatches, Table::Waits, Table::Loops];
 
-/// The rows of `table` for these `parts` of the dispatches of `analysis`.
+/// The rows of `table` for the `parts` that `filter` takes of the dispatches of `analysis`.
 pub fn of_dispatches(
     table: Table,
     run: &Identified<'_>,
     analysis: &RunAnalysis,
+    filter: &Filter<'_>,
     parts: &[Arc<DispatchAnalysis>],
 ) -> Option<RecordBatch> {
     match table {
         Table::Waits => run.batch(waits(run, parts)),
         Table::Loops => run.batch(loops(run, analysis, parts)),
-        _ => run.batch(dispatches(run, analysis.health.sound, parts)),
+        _ => run.batch(dispatches(run, analysis, filter, parts)),
     }
 }
 
-fn dispatches(run: &Identified<'_>, is_sound: bool, parts: &[Arc<DispatchAnalysis>]) -> Dispatches {
-    let mut rows = Dispatches::default();
-    for part in parts {
-        let summary = &part.summary;
-        let costs = &part.profile;
-        let occupancy = part.occupancy.as_ref();
+/// A dispatch that ran no instruction within the scope has a row too, since its waves refer to it.
+fn dispatches(
+    run: &Identified<'_>,
+    analysis: &RunAnalysis,
+    filter: &Filter<'_>,
+    parts: &[Arc<DispatchAnalysis>],
+) -> Dispatches {
+    let (mut rows, no_costs) = (Dispatches::default(), Profile::default());
+    let profiles = BTreeMap::from_iter(parts.iter().map(|part| (part.summary.key, &part.profile)));
+    let scope = filter.scope.describe(words::number);
+    for whole in analysis.dispatches.iter().filter(|one| filter.get(one.summary.key).is_some()) {
+        let summary = &whole.summary;
+        let costs = profiles.get(&summary.key).copied().unwrap_or(&no_costs);
+        let occupancy = whole.occupancy.as_ref();
         let (main_loop, needs) = (costs.loops.first(), occupancy.map(|one| one.resources));
         let periods = main_loop.map(|one| one.period_cycles);
         let needs = needs.unwrap_or_default();
@@ -44,7 +55,7 @@ fn dispatches(run: &Identified<'_>, is_sound: bool, parts: &[Arc<DispatchAnalysi
         rows.process.push(run.run.prefix().into());
         rows.kernel.push(summary.kernel.clone());
         rows.target.push(summary.target.clone());
-        rows.sound.push(is_sound);
+        rows.sound.push(analysis.health.sound);
         rows.waves.push(summary.waves() as i64);
         rows.measured_waves.push(costs.measured_waves as i64);
         rows.launched_waves.push(summary.launched_waves as i64);
@@ -66,6 +77,7 @@ fn dispatches(run: &Identified<'_>, is_sound: bool, parts: &[Arc<DispatchAnalysi
         rows.lds_bytes.push(needs.lds_bytes.map(i64::from));
         rows.scratch_bytes.push(needs.scratch_bytes.map(i64::from));
         rows.schema_version.push(SCHEMA_VERSION);
+        rows.scope.push(scope.clone());
     }
     rows
 }
