@@ -68,9 +68,17 @@ pub fn folder_name(run: &Run) -> String {
     if name.starts_with("ui_output") { name } else { format!("ui_output_{name}") }
 }
 
+/// Fails unless `scope` takes all that its dispatches ran on its engines. Only that reads back truly.
+pub fn check_scope(scope: &Scope) -> Result<(), Error> {
+    let mut other_limits = scope.clone();
+    other_limits.engines.clear();
+    if other_limits.takes_whole_dispatches() { Ok(()) } else { Err(Error::NeedsWholeEngines) }
+}
+
 impl<'a> UiOutput<'a> {
-    /// Decodes `run`, and checks it on the way.
+    /// Decodes `run`, and checks it on the way. The `scope` must pass [`check_scope`].
     pub fn of(run: &'a Run, scope: &'a Scope, sources: &mut Sources<'a>) -> OfRun<Self> {
+        check_scope(scope)?;
         let make = <(Sums, FirstSeen)>::default;
         let Some(FirstPass { model, health, consumer: (sums, seen), .. }) =
             FirstPass::in_order(run, &scope.dispatches, sources, make)
@@ -110,7 +118,9 @@ impl<'a> UiOutput<'a> {
         let make =
             || (Engines::new(&target), (!scope.takes_whole_dispatches()).then(Sums::default));
         let ((engines, sums), traces) = Pass::second(run, &filter).in_order(make);
-        let part = sums.map(|sums| Stats::of_part(run, &sums, &filter)).transpose()?;
+        // The export goes on without a run of which the scope turns out to hold no execution.
+        let part = sums.map(|sums| Stats::of_part(run, &sums, &filter)).transpose();
+        let part = part.inspect_err(|_| folder.withdraw())?;
         let (engines, stats) = (engines.finish()?, part.as_ref().unwrap_or(&self.stats));
         stats.stage(outputs, &parent.join(crate::stats_csv::file_name(run)), sources)?;
         states::write(folder, &spill, &engines)?;

@@ -82,6 +82,16 @@ fn the_same_or_more_replaces_a_folder() {
 }
 
 #[test]
+fn one_engine_replaces_neither_the_whole_nor_another_engine() {
+    let lab = Lab::new();
+    lab.record_nested(Generation::Gfx9);
+    lab.export_as("ui", 0, &["run", "--engine", "0", "-o", "far/out"]);
+    lab.assert_kept("far/out", &["run", "--engine", "1"], "of engine 0");
+    lab.export_as("ui", 0, &["run", "-o", "far/out", "--force"]);
+    lab.assert_kept("far/out", &["run", "--engine", "1"], "would be lost");
+}
+
+#[test]
 fn source_lines_and_copies_are_kept() {
     let lab = Lab::new();
     lab.record_nested(Generation::Gfx9);

@@ -75,6 +75,52 @@ fn several_dispatches_read_back_together_or_alone() {
 }
 
 #[test]
+fn one_engine_reads_back_as_sound_with_its_own_costs() {
+    let lab = Lab::new();
+    lab.record_nested(Generation::Gfx9);
+    lab.export_as("ui", 0, &["run", "--engine", "1", "-o", "out"]);
+    let (read, part) =
+        (lab.json(0, &["report", "out"]), lab.json(0, &["report", "run", "--engine", "1"]));
+    assert_eq!([&read["check"]["sound"], &read["check"]["traces"]], [&json!(true), &json!(1)]);
+    for key in ["measured_waves", "wave_cycles", "split_cycles", "hotspots", "valu"] {
+        assert!(!part["dispatches"][0][key].is_null(), "{key}");
+        assert_same(&read["dispatches"][0][key], &part["dispatches"][0][key], key);
+    }
+    lab.export(0, &["run", "--engine", "1", "-o", "part.csv"]);
+    assert_eq!(lab.text(format!("out/{CSV}")), lab.text("part.csv"));
+    let printed = lab.export_as("ui", 1, &["run", "--engine", "3", "-o", "none"]);
+    assert_mentions(printed.err, &["engine 3 has no wave"]);
+}
+
+#[test]
+fn a_scope_that_would_read_back_falsely_is_refused() {
+    let lab = Lab::new();
+    lab.record("run", &kernel("gemm"));
+    for scope in ["--wave=2", "--loop=main", "--iterations=2-3", "--cycles=3000-5000"] {
+        let printed = lab.export_as("ui", 2, &["run", "--engine=0", scope, "-o", "out"]);
+        assert_mentions(printed.err, &["cannot hold a part", "--engine"]);
+        assert!(!lab.path("out").exists(), "{scope}");
+    }
+}
+
+#[test]
+fn a_run_with_nothing_placed_on_the_engine_leaves_no_folder() {
+    let lab = Lab::new();
+    record(&CaptureFolder { engines: 2, ..lab.folder("run") }, &kernel("gemm"), |_| {});
+    // The second run is placed on engine 0, and has a wave of missing code on engine 1.
+    lab.write("run/100_4000_shader_engine_0_2.att", lab.read(format!("run/{TRACE}")));
+    let unplaced = capture("gfx942", "", |trace| {
+        let wave = place(0, 0, 0);
+        trace.program(1 << 40).start(wave).at(1100).issue(wave, Category::Flat);
+        trace.at(1300).end_program(wave);
+    });
+    lab.write("run/100_4000_shader_engine_1_2.att", unplaced.read(format!("run/{TRACE}")));
+    let printed = lab.export_as("ui", 0, &["run", "--engine", "1", "-o", "out"]);
+    assert_eq!(printed.out, format!("out/{CSV}\nout/{UI}\n"));
+    assert_eq!(fs::read_dir(lab.path("out")).unwrap().count(), 2);
+}
+
+#[test]
 fn cut_and_lossy_waves_keep_their_status() {
     let lab = Lab::new();
     lab.record("", &kernel("gemm"));
