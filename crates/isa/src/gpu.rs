@@ -1,8 +1,12 @@
 //! What is known about the GPU behind a trace, which can be less than its model.
 
+use std::collections::HashSet;
+
 use wavesight_sqtt::Generation;
 
-use crate::{Hardware, Target};
+use crate::semantics::is_wide_load_to_lds;
+use crate::table::Mnemonics;
+use crate::{Hardware, Target, mnemonic};
 
 /// The names that stand for several models, each with the prefixes of those models' names.
 const FAMILIES: &[(&str, Generation, &[&str])] = &[
@@ -68,6 +72,49 @@ impl Gpu {
     /// The models that it could be.
     pub fn models(self) -> impl Iterator<Item = Target> {
         Target::all().filter(move |target| self.models >> target.index() & 1 == 1)
+    }
+
+    /// The GPU that fits both descriptions, unless they share no model.
+    pub fn intersection(self, other: Self) -> Option<Self> {
+        self.among(other.models)
+    }
+
+    /// This GPU without the models that lack one of the instructions `texts`. An instruction that
+    /// none of the remaining models has is ignored.
+    #[must_use]
+    pub fn that_can_run<'a>(mut self, texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut seen = HashSet::new();
+        for text in texts {
+            if self.models.count_ones() < 2 {
+                break;
+            }
+            let name = mnemonic(text);
+            let able = if is_wide_load_to_lds(text) {
+                // Other models have the mnemonic, but only for loads into registers.
+                Self::from_name("gfx950").map_or(0, |gpu| gpu.models)
+            } else if seen.insert(name) {
+                let tables = self.models().map(|model| Mnemonics::of(model.generation()));
+                tables.fold(0, |able, table| able | table.targets_with(name))
+            } else {
+                continue;
+            };
+            self = self.among(able).unwrap_or(self);
+        }
+        self
+    }
+
+    /// This GPU as one of `models`, if it could be any of them.
+    fn among(self, models: u64) -> Option<Self> {
+        let gpu = Self { models: self.models & models, ..self };
+        let generation = agreed(gpu.models().map(Target::generation)).unwrap_or(self.generation);
+        (gpu.models != 0).then_some(Self { generation, ..gpu })
+    }
+
+    /// The most bytes that the LDS of a compute unit moves in a cycle, on any model that it could
+    /// be. From gfx10 on, that is half of a WGP.
+    pub fn lds_bytes_per_cycle(self) -> u32 {
+        // Each bank moves a dword. gfx950 has 64 banks, and the others have 32.
+        if self.models().any(|model| is_among(model, &["gfx950"])) { 256 } else { 128 }
     }
 
     /// Whether it could be a model that reaches scratch memory through `buffer_*` instructions.

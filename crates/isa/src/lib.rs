@@ -6,8 +6,10 @@
 //! | [`Disassembler::line`] | Size, class and branch target, without making text |
 //! | [`Disassembler::write_text`] | The instruction as LLVM prints it |
 //! | [`Semantics`] | What an instruction does: its unit, wait counters, bytes, pipe cycles and FLOPs |
-//! | [`Gpu`] | The models that a traced GPU could be, and the hardware counters that they share |
+//! | [`Registers`] | The registers that an instruction reads and writes |
+//! | [`Gpu`] | The models that a traced GPU could be, and the rates and hardware counters that they share |
 //! | [`Hardware`] | The wave slots, registers and LDS of a GPU |
+//! | [`Product`] | The compute units, engines and clock of a card |
 //! | [`external`] | LLVM or comgr in a child process, for GPUs newer than the tables |
 //!
 //! ```
@@ -40,6 +42,7 @@ mod gpu;
 mod hardware;
 #[allow(missing_docs)]
 mod print;
+mod product;
 mod semantics;
 mod table;
 mod target;
@@ -52,9 +55,10 @@ pub use counters::Measurement;
 pub use disassembler::{Disassembler, MAX_INSTRUCTION_BYTES};
 pub use gpu::Gpu;
 pub use hardware::{Hardware, RegisterFile};
+pub use product::Product;
 pub use semantics::{
-    Access, Amount, BufferAddress, Control, Operation, PipeCycles, Raises, Semantics, Space, Unit,
-    WaitCounter, WaitLimits, mnemonic,
+    Access, Amount, BufferAddress, Control, Operation, PipeCycles, Raises, RegisterSet, Registers,
+    Semantics, Space, Unit, WaitCounter, WaitLimits, mnemonic,
 };
 pub use target::{Target, TargetError};
 

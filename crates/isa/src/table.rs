@@ -1,8 +1,10 @@
 //! The generated instruction tables. A target's table is read the first time that it is used.
 
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use wavesight_sqtt::{Class, Generation};
 
 use crate::Target;
@@ -13,12 +15,69 @@ use crate::word::Word;
 
 /// One file of `tables/`, which serves all targets of a generation.
 #[derive(Deserialize)]
-struct TableFile<'a> {
+struct TableFile<'a, Pieces = Vec<Piece>, Shapes = Vec<Shape>> {
     #[serde(borrow)]
     targets: Vec<&'a str>,
-    pieces: Vec<Piece>,
-    shapes: Vec<Shape>,
+    pieces: Pieces,
+    shapes: Shapes,
     opcodes: Vec<(Format, Vec<OpcodeRow<'a>>)>,
+}
+
+impl<Pieces: Deserialize<'static>, Shapes: Deserialize<'static>>
+    TableFile<'static, Pieces, Shapes>
+{
+    fn read(generation: Generation) -> Self {
+        let text = match generation {
+            Generation::Gfx9 => include_str!("../tables/gfx9.json"),
+            Generation::Gfx10 => include_str!("../tables/gfx10.json"),
+            Generation::Gfx11 => include_str!("../tables/gfx11.json"),
+            Generation::Gfx12 => include_str!("../tables/gfx12.json"),
+            _ => include_str!("../tables/mi400.json"),
+        };
+        serde_json::from_str(text).expect("the built-in tables are well formed")
+    }
+
+    /// The bit of [`OpcodeRow::targets`] that stands for `target`.
+    fn column(&self, target: Target) -> usize {
+        let column = self.targets.iter().position(|&cpu| cpu == target.llvm_cpu());
+        column.expect("the built-in tables cover every target")
+    }
+}
+
+/// Which targets of one generation have each mnemonic. It is read without the rest of the tables.
+pub(crate) struct Mnemonics {
+    /// By stem, a bit for the index of each target.
+    targets: HashMap<&'static str, u64>,
+}
+
+impl Mnemonics {
+    pub fn of(generation: Generation) -> &'static Self {
+        static ALL: [OnceLock<Mnemonics>; Target::COUNT] = [const { OnceLock::new() }; _];
+        let members = Target::all().filter(|target| target.generation() == generation);
+        // A generation takes the slot of its first target.
+        ALL[members.clone().next().map_or(0, Target::index)].get_or_init(|| {
+            let file = TableFile::<IgnoredAny, IgnoredAny>::read(generation);
+            let columns = Vec::from_iter(members.map(|it| (file.column(it), it.index())));
+            let mut targets = HashMap::new();
+            for row in file.opcodes.iter().flat_map(|(_, rows)| rows) {
+                let bits =
+                    columns.iter().map(|(from, to)| u64::from(row.targets >> from & 1) << to);
+                *targets.entry(stem(row.stem)).or_default() |= bits.sum::<u64>();
+            }
+            Self { targets }
+        })
+    }
+
+    /// A bit for the index of each target that has `mnemonic`.
+    pub fn targets_with(&self, mnemonic: &str) -> u64 {
+        self.targets.get(stem(mnemonic)).copied().unwrap_or(0)
+    }
+}
+
+/// `mnemonic` without the suffixes that name its encoding.
+fn stem(mnemonic: &str) -> &str {
+    let suffixes = ["_dpp", "_sdwa", "_e32", "_e64"];
+    suffixes.iter().fold(mnemonic, |name, suffix| name.strip_suffix(suffix).unwrap_or(name))
 }
 
 #[derive(Deserialize)]
@@ -54,17 +113,8 @@ impl Table {
 
     fn read(target: Target) -> Self {
         let generation = target.generation();
-        let text = match generation {
-            Generation::Gfx9 => include_str!("../tables/gfx9.json"),
-            Generation::Gfx10 => include_str!("../tables/gfx10.json"),
-            Generation::Gfx11 => include_str!("../tables/gfx11.json"),
-            Generation::Gfx12 => include_str!("../tables/gfx12.json"),
-            _ => include_str!("../tables/mi400.json"),
-        };
-        let file: TableFile =
-            serde_json::from_str(text).expect("the built-in tables are well formed");
-        let column = file.targets.iter().position(|&cpu| cpu == target.llvm_cpu());
-        let column = column.expect("the built-in tables cover every target");
+        let file: TableFile = TableFile::read(generation);
+        let column = file.column(target);
 
         let mut opcodes = [const { Vec::new() }; Format::COUNT];
         for (format, rows) in file.opcodes {

@@ -1,7 +1,7 @@
 //! The memory that an instruction reaches, and how many bytes it asks for.
 
 use super::pattern::matches;
-use super::{Amount, number};
+use super::{Amount, number, split};
 
 /// What a memory instruction does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,8 @@ pub struct Access {
     pub bytes: Amount,
     /// Its address, if it is a `buffer_*` instruction.
     pub buffer: Option<BufferAddress>,
+    /// Whether it is a load from vector memory that writes to LDS instead of registers.
+    pub to_lds: bool,
 }
 
 /// The memory that an instruction reaches.
@@ -73,8 +75,25 @@ impl Access {
             _ => Amount::default(),
         };
         let buffer = mnemonic.starts_with("buffer_").then(|| BufferAddress::of(operands)).flatten();
-        Self { space, operation, bytes, buffer }
+        let to_lds = operation == Operation::Load && loads_to_lds(mnemonic, operands);
+        Self { space, operation, bytes, buffer, to_lds }
     }
+}
+
+/// Whether a load writes to LDS, which either its mnemonic or a modifier says.
+pub(super) fn loads_to_lds(mnemonic: &str, operands: &str) -> bool {
+    mnemonic.contains("_lds") || operands.split_whitespace().any(|word| word == "lds")
+}
+
+/// Whether `text` loads more than a dword for each lane from a buffer into LDS.
+pub(crate) fn is_wide_load_to_lds(text: &str) -> bool {
+    let (mnemonic, operands) = split(text);
+    matches("buffer_load_dwordx{3,4}", mnemonic) && loads_to_lds(mnemonic, operands)
+}
+
+/// Whether an atomic outside LDS returns the value that it found.
+pub(super) fn returns_old_value(operands: &str) -> bool {
+    operands.split_whitespace().any(|word| matches("{glc,sc0}", word) || word.contains("RETURN"))
 }
 
 impl BufferAddress {

@@ -2,16 +2,35 @@
 
 use wavesight_sqtt::Generation;
 
+use super::opcodes::Action;
 use super::pattern::matches;
+use super::split;
 use crate::Gpu;
 use crate::gpu::{agreed, is_among};
 
-/// The GPUs of each column of [`CYCLES`], by the start of their names.
-const COLUMNS: [&[&str]; 5] = [&["gfx908"], &["gfx90a"], &["gfx94"], &["gfx950"], &["gfx11"]];
+/// The GPUs of each column of [`RATES`] and [`CYCLES`], by the start of their names.
+const COLUMNS: [&[&str]; 6] =
+    [&["gfx908"], &["gfx90a"], &["gfx94"], &["gfx950"], &["gfx11"], &["gfx120"]];
 
-/// Cycles by opcode; 0 where a GPU lacks the opcode.
+/// The peak operations of a compute unit in a cycle, by the input type with which a mnemonic ends;
+/// 0 where a GPU lacks the type. The first row that fits counts.
 #[rustfmt::skip]
-const CYCLES: &[(&str, [u8; COLUMNS.len()])] = &[
+const RATES: &[(&[&str], [u32; COLUMNS.len()])] = &[
+    //                            908   90a   942    950    11    12
+    (&["f64"],                  [   0,  256,  256,   128,    0,    0]),
+    (&["xf32"],                 [   0,    0, 1024,     0,    0,    0]),
+    (&["f32"],                  [ 256,  256,  256,   256,    0,    0]),
+    (&["bf16", "bf16_1k"],      [ 512, 1024, 2048,  4096,  512, 1024]),
+    (&["f16"],                  [1024, 1024, 2048,  4096,  512, 1024]),
+    (&["fp8", "bf8"],           [   0,    0, 4096,  8192,    0, 2048]),
+    (&["i8", "iu8"],            [1024, 1024, 4096,  8192,  512, 2048]),
+    (&["f8f6f4"],               [   0,    0,    0, 16384,    0,    0]),
+    (&["iu4"],                  [   0,    0,    0,     0, 1024, 4096]),
+];
+
+/// Cycles by opcode; 0 where a GPU lacks the opcode. From gfx12 on, a trace gives them.
+#[rustfmt::skip]
+const CYCLES: &[(&str, [u8; COLUMNS.len() - 1])] = &[
     //                                                   908  90a  942  950   11
     ("v_mfma_f32_4x4x{1f32,4f16,2bf16}",                [  8,   8,   0,   0,   0]),
     ("v_mfma_f32_16x16x{1f32,4f32,4f16,16f16}",         [ 32,  32,   0,   0,   0]),
@@ -95,12 +114,33 @@ impl PipeCycles {
         // The GPU ran the opcode, so it is one of the models that have it.
         let could_be = |names: &[&str]| gpu.models().any(|model| is_among(model, names));
         let known = COLUMNS.iter().zip(row).filter(|&(names, &n)| n > 0 && could_be(names));
-        // Formats 0 and 1 have eight bits and take twice as long. LLVM does not print a format of 0.
-        let narrow =
-            operands.split_whitespace().filter(|word| matches("{cbsz,blgp}:{2,3,4}", word));
-        let wide = mnemonic.ends_with("f8f6f4") && narrow.count() < 2;
+        let wide = chooses_eight_bits(mnemonic, operands);
         agreed(known.map(|(_, cycles)| cycles << u8::from(wide))).map_or(Self::Unknown, Self::Fixed)
     }
+}
+
+impl Gpu {
+    /// The most operations that a compute unit does in a cycle on the input type of the matrix
+    /// instruction `text`. From gfx10 on, that is half of a WGP. A sparse instruction has twice the
+    /// rate, and an old shape may be unable to reach it.
+    ///
+    /// It is `None` unless the rate is known and the same for every model that this GPU could be.
+    pub fn matrix_rate(self, text: &str) -> Option<u32> {
+        let (mnemonic, operands) = split(text);
+        let Action::Matrix = Action::of(mnemonic) else { return None };
+        let (_, row) = RATES.iter().find(|row| row.0.iter().any(|it| mnemonic.ends_with(it)))?;
+        let of_model = |model| Some(row[COLUMNS.iter().position(|it| is_among(model, it))?]);
+        let rate = agreed(self.models().map(of_model))?.filter(|&rate| rate > 0)?;
+        let is_sparse = matches("v_{smfmac,swmmac}_*", mnemonic);
+        Some(rate << u8::from(is_sparse) >> u8::from(chooses_eight_bits(mnemonic, operands)))
+    }
+}
+
+/// Whether an instruction with a choice of formats has an input of eight bits, which takes twice as
+/// long. Those are the formats 0 and 1, and LLVM does not print a format of 0.
+fn chooses_eight_bits(mnemonic: &str, operands: &str) -> bool {
+    let narrow = operands.split_whitespace().filter(|word| matches("{cbsz,blgp}:{2,3,4}", word));
+    mnemonic.ends_with("f8f6f4") && narrow.count() < 2
 }
 
 /// 2 × M × N × K × blocks. The K of a sparse instruction is that of the dense matrix.

@@ -5,19 +5,26 @@
 //! | `opcodes` | The table: a pattern of mnemonics in each row, and what those do |
 //! | `access` | The memory that an instruction reaches, and how many bytes |
 //! | `wait_counters` | The counters that it raises or waits for |
-//! | `matrix` | The cycles and the arithmetic of matrix instructions |
+//! | `matrix` | The cycles and the arithmetic of matrix instructions, and their peak rates |
+//! | `registers` | The registers that it reads and writes |
+//! | `register_set` | Sets of registers, and their names |
 
 mod access;
 mod matrix;
 mod opcodes;
 mod pattern;
+mod register_set;
+mod registers;
 mod wait_counters;
 
 use wavesight_sqtt::Class;
 
+pub(crate) use self::access::is_wide_load_to_lds;
 pub use self::access::{Access, BufferAddress, Operation, Space};
 pub use self::matrix::PipeCycles;
 use self::opcodes::Action;
+pub use self::register_set::RegisterSet;
+pub use self::registers::Registers;
 pub use self::wait_counters::{Raises, WaitCounter, WaitLimits};
 use crate::Gpu;
 

@@ -2,6 +2,7 @@
 
 use wavesight_sqtt::Generation;
 
+use super::access::returns_old_value;
 use super::{Access, Operation, Space, number};
 
 /// A counter of outstanding instructions, by its name on gfx12.
@@ -90,10 +91,9 @@ impl Counting {
 
 /// From gfx10 on, what returns no data has a counter of its own, and flat memory keeps its order.
 fn vector_memory(access: Access, operands: &str, generation: Generation) -> Raises {
-    let returns = || operands.split(' ').any(|word| word == "glc" || word.contains("RETURN"));
     let only_writes = match access.operation {
         Operation::Store => true,
-        Operation::Atomic => !returns(),
+        Operation::Atomic => !returns_old_value(operands),
         _ => false,
     };
     let (is_flat, is_gfx9) = (access.space == Space::Flat, generation == Generation::Gfx9);
