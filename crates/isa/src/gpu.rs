@@ -83,6 +83,7 @@ impl Gpu {
     /// none of the remaining models has is ignored.
     #[must_use]
     pub fn that_can_run<'a>(mut self, texts: impl IntoIterator<Item = &'a str>) -> Self {
+        let models_of = |name| Self::from_name(name).map_or(0, |gpu| gpu.models);
         let mut seen = HashSet::new();
         for text in texts {
             if self.models.count_ones() < 2 {
@@ -91,12 +92,15 @@ impl Gpu {
             let name = mnemonic(text);
             let able = if is_wide_load_to_lds(text) {
                 // Other models have the mnemonic, but only for loads into registers.
-                Self::from_name("gfx950").map_or(0, |gpu| gpu.models)
-            } else if seen.insert(name) {
+                models_of("gfx950")
+            } else if !seen.insert(name) {
+                continue;
+            } else if name.starts_with("v_wmma") && name.contains("_16x16x16_") {
+                // LLVM assembles this shape for MI400 too, but its compiler refuses it there.
+                !models_of("MI400")
+            } else {
                 let tables = self.models().map(|model| Mnemonics::of(model.generation()));
                 tables.fold(0, |able, table| able | table.targets_with(name))
-            } else {
-                continue;
             };
             self = self.among(able).unwrap_or(self);
         }
