@@ -1,14 +1,20 @@
 //! What instructions do, and what GPUs have.
 
 mod counters;
+mod gpus;
 mod matrix;
 mod memory;
+mod registers;
 
 use serde_json::Value;
 use wavesight_isa::{Amount, Control, Gpu, Semantics, Target};
 
-fn on(gpu: &str, text: &str) -> Semantics {
-    Semantics::of(text, Gpu::from_name(gpu).unwrap())
+fn gpu(name: &str) -> Gpu {
+    Gpu::from_name(name).unwrap()
+}
+
+fn on(name: &str, text: &str) -> Semantics {
+    Semantics::of(text, gpu(name))
 }
 
 /// The format and the mnemonic of each opcode in the disassembler's table for `target`.

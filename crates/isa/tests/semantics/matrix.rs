@@ -1,5 +1,6 @@
 //! The cycles and the arithmetic of matrix instructions.
 
+use std::collections::BTreeSet;
 use std::io::{Seek, Write};
 use std::process::Command;
 
@@ -44,6 +45,43 @@ fn flops_over_cycles_give_the_peak_rates() {
             Some(on(target, &name).flops.of_wave(64).unwrap() * simds / u64::from(cycles))
         });
         assert_eq!(rates.max(), Some(per_cu_and_cycle), "{target} {ending}");
+    }
+}
+
+#[test]
+fn no_opcode_exceeds_the_rate_of_its_type() {
+    for (target, simds) in
+        [("gfx908", 4), ("gfx90a", 4), ("gfx942", 4), ("gfx950", 4), ("gfx1100", 2)]
+    {
+        let (mut reached, mut rates) = (BTreeSet::new(), BTreeSet::new());
+        for (_, name) in opcodes(Target::from_name(target).unwrap()) {
+            let Some(cycles) = matrix_cycles(&name, Some(target)) else { continue };
+            let own = on(target, &name).flops.of_wave(64).unwrap() * simds / u64::from(cycles);
+            let rate = u64::from(gpu(target).matrix_rate(&name).unwrap());
+            assert!(own <= rate, "{target} {name}: {own} against {rate}");
+            reached.insert(own);
+            rates.insert(rate);
+        }
+        assert!(rates.len() > 1 && rates.is_subset(&reached), "{target}: {rates:?}, {reached:?}");
+    }
+}
+
+#[test]
+fn a_rate_needs_models_that_agree() {
+    for (name, text, rate) in [
+        ("gfx950", "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], 0", Some(4096)),
+        ("gfx9-4-generic", "v_mfma_f32_16x16x16_f16", None),
+        ("gfx9-4-generic", "v_mfma_f32_16x16x4_f32", Some(256)),
+        ("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3] cbsz:4 blgp:2", Some(16_384)),
+        ("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3] cbsz:4", Some(8192)),
+        ("gfx950", "v_mfma_f32_16x16x8_xf32", None),
+        ("gfx950", "v_add_f32", None),
+        ("gfx1201", "v_wmma_f32_16x16x16_fp8_bf8", Some(2048)),
+        ("gfx1201", "v_swmmac_i32_16x16x64_iu4", Some(8192)),
+        ("gfx12", "v_wmma_f32_16x16x16_f16", None),
+        ("gfx1250", "v_wmma_f32_16x16x32_f16", None),
+    ] {
+        assert_eq!(gpu(name).matrix_rate(text), rate, "{name} {text}");
     }
 }
 

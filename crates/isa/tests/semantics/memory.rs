@@ -99,3 +99,20 @@ fn bytes_come_from_the_mnemonic() {
         assert_eq!(on("gfx1200", text).access.unwrap().bytes, bytes, "{text}");
     }
 }
+
+#[test]
+fn only_a_load_from_vector_memory_goes_to_lds() {
+    for (text, to_lds) in [
+        ("buffer_load_dwordx4 v1, s[0:3], 0 offen sc0 lds", true),
+        ("global_load_dword v[2:3], off lds", true),
+        ("scratch_load_lds_dword v2, off", true),
+        ("cluster_load_async_to_lds_b32 v1, v0, s[0:1]", true),
+        ("tensor_load_to_lds s[0:3], s[4:11]", true),
+        ("buffer_load_dword v0, v1, s[0:3], 0 offen", false),
+        ("buffer_store_lds_dword s[4:7], s8 lds", false),
+        ("global_store_async_from_lds_b32 v[2:3], v1, off", false),
+        ("lds_direct_load v1", false),
+    ] {
+        assert_eq!(on("gfx950", text).access.unwrap().to_lds, to_lds, "{text}");
+    }
+}
