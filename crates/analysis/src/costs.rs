@@ -70,11 +70,6 @@ impl Costs {
             back_pressure: profile.back_pressure.clone(),
         }
     }
-    /// The mean life of the measured waves, if there are any.
-    pub fn mean_wave_cycles(&self) -> Option<f64> {
-        (self.measured_waves > 0).then(|| crate::fraction(self.wave_cycles, self.measured_waves))
-    }
-
     /// The matrix pipe or, for a kernel that does not use it, the vector ALU.
     pub fn pipe(&self) -> Option<&Pipe> {
         self.matrix.as_ref().or(self.valu.as_ref())

@@ -31,6 +31,10 @@ pub struct Loop {
     pub waves: u64,
     /// Executions of the header, in all waves.
     pub iterations: u64,
+    /// The fewest and the most of those in one of `waves`.
+    pub iterations_per_wave: [u64; 2],
+    /// False if the scope's cycles cut iterations, so that no sum can be divided by `iterations`.
+    pub has_whole_iterations: bool,
     /// From one attempt of the header to the next, without leaving the loop.
     pub period_cycles: Periods,
     /// An iteration with the median period.
@@ -107,6 +111,8 @@ impl Loop {
                     depth: outer.len() as u32,
                     waves: timed.waves,
                     iterations: costs.get(&one.header_row).map_or(0, |row| row.hits),
+                    iterations_per_wave: [*timed.iterations.start(), *timed.iterations.end()],
+                    has_whole_iterations: true,
                     period_cycles: Periods {
                         count: periods.count,
                         mean: periods.mean,

@@ -18,8 +18,8 @@ use crate::{
 pub struct Report {
     /// Whether the capture can be trusted.
     pub check: Health,
-    /// What the costs are limited to, in words; null for whole dispatches. Times, occupancy, units
-    /// and recordings are of whole dispatches in any case.
+    /// What the costs are limited to, in words; null for whole dispatches. Times, findings, occupancy,
+    /// units and recordings are of whole dispatches in any case.
     pub scope: Option<String>,
     /// Every selected dispatch that ran a wave on a traced engine, by process and then launch.
     pub dispatches: Vec<DispatchReport>,
@@ -45,7 +45,12 @@ pub struct DispatchReport {
     pub time: Time,
     /// Traced waves that have instructions.
     pub waves: u64,
-    /// Their trace entries.
+    /// The mean life of the measured ones, whatever the scope.
+    pub mean_wave_cycles: Option<f64>,
+    /// Whether the costs are those of a part of the dispatch.
+    #[serde(skip)]
+    pub is_part: bool,
+    /// The trace entries of `waves`.
     pub instructions: u64,
     /// The entries that have no PC.
     pub unplaced_instructions: u64,
@@ -127,6 +132,8 @@ impl DispatchReport {
             target: summary.target.clone(),
             time: summary.time(),
             waves: summary.waves(),
+            mean_wave_cycles: summary.mean_wave_cycles(),
+            is_part: analysis.whole.is_some(),
             instructions: summary.instructions,
             unplaced_instructions: summary.unplaced_instructions,
             waves_by_status: summary.counts,

@@ -50,7 +50,7 @@ pub struct RunAnalysis {
 /// One dispatch, or the part of it that a scope takes.
 #[non_exhaustive]
 pub struct DispatchAnalysis {
-    /// What it is. This, `occupancy` and `units` are of the whole dispatch, whatever the scope.
+    /// What it is. All but `profile` is of the whole dispatch, whatever the scope.
     pub summary: DispatchSummary,
     /// Where its cycles go.
     pub profile: Profile,
@@ -208,7 +208,10 @@ impl RunAnalysis {
         let parts = Vec::from_iter(taken.filter_map(|(dispatch, whole)| {
             let Some(profilers) = &mut profilers else { return Some(Arc::clone(whole)) };
             let (flow, profiler) = profilers.0.remove(&dispatch.key)?.into_inner()?;
-            let profile = profiler.finish(dispatch, &LoopTimes::of(flow, &dispatch.program));
+            let mut profile = profiler.finish(dispatch, &LoopTimes::of(flow, &dispatch.program));
+            for one in &mut profile.loops {
+                one.has_whole_iterations = filter.scope.cycles.is_none();
+            }
             (profile.measured_waves > 0).then(|| whole.part(profile))
         }));
         if parts.is_empty() && profilers.is_some() { Err(filter.empty()) } else { Ok(parts) }
@@ -218,12 +221,10 @@ impl RunAnalysis {
 impl DispatchAnalysis {
     /// The part of it that has `profile`.
     pub fn part(self: &Arc<Self>, profile: Profile) -> Arc<Self> {
-        // The findings about the launch would weigh it against the cycles of only this part.
-        let findings = findings::of(&profile, None, &self.summary.target);
         Arc::new(Self {
             summary: self.summary.clone(),
             profile,
-            findings,
+            findings: self.findings.clone(),
             occupancy: self.occupancy.clone(),
             units: self.units.clone(),
             whole: Some(Arc::clone(self)),

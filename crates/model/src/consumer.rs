@@ -257,7 +257,8 @@ impl<C: Consumer + Default> Consumer for Measured<C> {
     }
 
     fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<Self::Wave> {
-        let is_complete = start.status == Status::Complete;
+        // A second pass knows which waves are measured, and needs no other side.
+        let is_complete = start.status == Status::Complete || start.number.is_some();
         if !start.may_be_measured || (!is_complete && self.complete.is_some()) {
             return None;
         }

@@ -159,6 +159,10 @@ impl WaveTable {
         &self.waves[..self.measured]
     }
 
+    pub(crate) fn is_measured(&self, wave: &WaveInfo) -> bool {
+        wave.number <= self.measured as u64
+    }
+
     /// The wave with this number.
     pub fn get(&self, number: u64) -> Option<&WaveInfo> {
         self.waves.get(usize::try_from(number).ok()?.checked_sub(1)?)
@@ -174,8 +178,8 @@ impl WaveTable {
         })
     }
 
-    /// The row of a wave that a second pass has decoded again.
-    pub(crate) fn find(&self, wave: &WaveInfo) -> Option<&WaveInfo> {
+    /// The row of a wave that a pass has decoded.
+    pub fn find(&self, wave: &WaveInfo) -> Option<&WaveInfo> {
         let (measured, others) = self.waves.split_at(self.measured);
         [measured, others].into_iter().find_map(|waves| {
             let index = waves.binary_search_by_key(&wave.identity(), WaveInfo::identity);

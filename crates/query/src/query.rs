@@ -69,7 +69,7 @@ impl<'a> Query<'a> {
     pub fn annotate(&self, options: &annotate::Options) -> Result<Answer<Annotation>, Error> {
         let survey = self.survey();
         let costliest =
-            survey.costliest().and_then(|nth| Some((self.run_of(nth), self.analysis(nth)?)));
+            self.costliest().and_then(|nth| Some((self.run_of(nth), self.analysis(nth)?)));
         let annotation =
             costliest.ok_or(ScopeError::NoInstructions).and_then(|(run, (analysis, index))| {
                 let mut annotation = Annotation::of(run, &analysis, index, &self.scope, options)?;
@@ -93,8 +93,8 @@ impl<'a> Query<'a> {
                 return Err(Error::NothingMeasured { warnings }.in_capture(name));
             }
         }
-        if let Some(cause) = error {
-            return Err(Error::EmptyScope { cause, warnings });
+        if let Some((side, cause)) = error {
+            return Err(Error::EmptyScope { cause, warnings }.in_capture(names[side]));
         }
         if diff.dispatches.is_empty() {
             let kernels = [&diff.only_before, &diff.only_after]
@@ -130,6 +130,20 @@ impl<'a> Query<'a> {
         self.survey.get_or_init(|| Survey::of(self.capture, &self.scope.dispatches, &self.options))
     }
 
+    /// The dispatch that commands show if they show one: of those that the scope takes anything
+    /// of, the one with the most wave time. If it takes nothing, that of all.
+    pub fn costliest(&self) -> Option<usize> {
+        let is_taken = |nth: &&usize| {
+            self.scope.takes_whole_dispatches()
+                || self.analysis(**nth).is_some_and(|(analysis, index)| {
+                    Filter::new(&analysis.model, &self.scope, [&analysis.model.dispatches[index]])
+                        .is_ok()
+                })
+        };
+        let ranked = self.survey().ranked();
+        ranked.iter().find(is_taken).or(ranked.first()).copied()
+    }
+
     /// The run of dispatch number `nth` of the survey.
     pub fn run_of(&self, nth: usize) -> &'a Run {
         &self.capture.runs()[self.survey().run_of(nth)]
@@ -142,8 +156,8 @@ impl<'a> Query<'a> {
     }
 
     /// What [`diff`](Self::diff) gives, whatever state the captures are in. If the scope takes
-    /// nothing of any pair of kernels, the error says why.
-    pub fn compare(&self, after: &Self, top: usize) -> (Diff, Option<ScopeError>) {
+    /// nothing of any pair of kernels, the error says on which side, and why.
+    pub fn compare(&self, after: &Self, top: usize) -> (Diff, Option<(usize, ScopeError)>) {
         let sides = [self, after];
         if !std::ptr::eq(self, after) {
             rayon::join(|| self.survey(), || after.survey());
@@ -159,12 +173,18 @@ impl<'a> Query<'a> {
             let has_faults = !sides[side].capture.faults().is_empty();
             Subject { check: health, has_faults, dispatches, copies: &copies[side] }
         });
-        let error = OnceLock::new();
-        let mut diff =
-            Diff::between(subjects, |side, launches| sides[side].analyse(launches, &error), top);
+        let errors = [OnceLock::new(), OnceLock::new()];
+        let mut diff = Diff::between(
+            subjects,
+            |side, launches| sides[side].analyse(launches, &errors[side]),
+            top,
+        );
         diff.scope = self.scope.describe(words::number);
-        let error =
-            error.into_inner().filter(|_| diff.dispatches.iter().all(|pair| !pair.is_in_scope));
+        let error = errors
+            .into_iter()
+            .enumerate()
+            .find_map(|(side, error)| Some((side, error.into_inner()?)));
+        let error = error.filter(|_| diff.dispatches.iter().all(|pair| !pair.is_in_scope));
         (diff, error)
     }
 

@@ -1,5 +1,6 @@
 //! The first pass over a capture, and what is kept of it.
 
+use std::cmp::Reverse;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
@@ -87,9 +88,11 @@ impl Survey {
         self.places[nth].0
     }
 
-    /// The dispatch that commands show if they show one: that with the most wave time.
-    pub fn costliest(&self) -> Option<usize> {
-        Some(self.dispatches.iter().enumerate().rev().max_by_key(|(_, one)| one.weight())?.0)
+    /// The numbers of its dispatches, from the one with the most wave time down.
+    pub(crate) fn ranked(&self) -> Vec<usize> {
+        let mut all = Vec::from_iter(0..self.dispatches.len());
+        all.sort_by_key(|&nth| Reverse(self.dispatches[nth].weight()));
+        all
     }
 
     /// The analysis of the run of dispatch number `nth`, and the index of that dispatch in it. If

@@ -109,7 +109,7 @@ impl<'a> Viewer<'a> {
         let each = self.sides.iter().map(|side| {
             let in_capture = |error: Error| error.in_capture(&side.subject.name);
             let warnings = side.query.accept(&side.survey().health).map_err(in_capture)?;
-            let costliest = side.survey().costliest().and_then(|nth| side.dispatch(nth));
+            let costliest = side.query().costliest().and_then(|nth| side.dispatch(nth));
             let open = costliest.as_ref().map(Dispatch::open);
             let cause = open.and_then(|open| open.filter(&side.subject.scope).err());
             match cause {
@@ -128,7 +128,7 @@ impl<'a> Viewer<'a> {
     /// Decodes what the page will ask for first, beyond the overview.
     pub fn prepare(&self) {
         if let [side] = &self.sides[..]
-            && let Some(costliest) = side.survey().costliest().and_then(|nth| side.dispatch(nth))
+            && let Some(costliest) = side.query().costliest().and_then(|nth| side.dispatch(nth))
         {
             costliest.timeline();
         }

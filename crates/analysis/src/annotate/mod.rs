@@ -172,8 +172,8 @@ impl Annotation {
     }
 }
 
-/// A timeline shows one wave, and by default one typical iteration, so this fills in what `scope`
-/// leaves open.
+/// A timeline shows one wave, and by default one iteration, so this fills in what `scope` leaves
+/// open. That is the typical iteration or, if another engine ran that, one in the middle.
 fn one_wave(scope: &Scope, dispatch: &Dispatch, main: Option<&Loop>) -> Scope {
     let mut scope = scope.clone();
     let names_a_time =
@@ -184,9 +184,8 @@ fn one_wave(scope: &Scope, dispatch: &Dispatch, main: Option<&Loop>) -> Scope {
         }
         _ => main.map(|main| main.id),
     };
-    if let Some(typical) =
-        id.filter(|_| !names_a_time).map(|id| dispatch.loop_times.loops[id].periods.typical)
-    {
+    if let Some(id) = id.filter(|_| !names_a_time) {
+        let typical = dispatch.loop_times.loops[id].periods.typical;
         scope.r#loop.get_or_insert(LoopChoice::Main);
         if let Some(wave) =
             dispatch.waves.holding(&typical).filter(|wave| scope.takes_engine(wave.engine))
@@ -194,6 +193,9 @@ fn one_wave(scope: &Scope, dispatch: &Dispatch, main: Option<&Loop>) -> Scope {
             scope.waves = vec![WaveChoice::Numbers(wave.number..=wave.number)];
             scope.cycles =
                 Some(typical.begin_cycle as u64..=(typical.end_cycle as u64).saturating_sub(1));
+        } else {
+            let middle = dispatch.loop_times.loops[id].iterations.start().div_ceil(2);
+            scope.iterations = Some(middle..=middle);
         }
     }
     if scope.waves.is_empty() {

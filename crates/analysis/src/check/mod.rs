@@ -54,8 +54,9 @@ pub struct Health {
     visited: Visited,
 }
 
-/// Decodes the runs of `scope` once, only to check the traces that hold any of it. With
-/// `list_waves`, it also gives the status of each wave in the scope.
+/// Decodes the runs of `scope` once, only to check the traces of its engines. Damage can hide that
+/// a trace holds a wave, a loop or a cycle, so those limits apply only to the list of waves, which
+/// it gives with `list_waves`.
 pub fn run(
     capture: &Capture,
     scope: &Scope,
@@ -76,16 +77,17 @@ fn check_run(
     list_waves: bool,
 ) -> Option<Result<(Health, Vec<WaveRow>), ScopeError>> {
     let pass = Pass::first(run, &scope.dispatches);
-    let reader = || (!scope.takes_whole_dispatches()).then(Reader::default);
+    let reader = || (list_waves || !scope.takes_whole_dispatches()).then(Reader::default);
     let make = || (Evidence::default(), (list_waves.then(WaveList::default), reader()));
     let ((evidence, (list, reader)), traces) = pass.in_parts(make);
     let sources = &mut Sources::default();
     let model = reader
         .map(|reader| RunModel::new(run, &pass, reader, traces.clone(), BTreeMap::new(), sources));
     let filter = model.as_ref().map(|model| model.filter(scope)).transpose();
-    let takes = |engine| filter.iter().flatten().all(|filter| filter.takes_engine(engine));
+    let takes = |engine| scope.takes_engine(engine);
     let health = evidence.judge_engines(run, &traces, &scope.dispatches, takes)?;
-    Some(filter.map(|filter| (health, list.unwrap_or_default().rows(&traces, filter.as_ref()))))
+    let rows = |filter| list.zip(filter).map(|(list, filter)| list.rows(&filter));
+    Some(filter.map(|filter| (health, rows(filter).unwrap_or_default())))
 }
 
 /// A note on each selected run that is a copy of another.

@@ -1,9 +1,7 @@
 //! Every traced wave with its status.
 
-use std::collections::HashSet;
-
 use serde::Serialize;
-use wavesight_capture::{Context, TraceOutcome};
+use wavesight_capture::{Context, DispatchKey};
 use wavesight_model::{Consumer, Filter, InParts, Needs, WaveEnd, WaveInfo, WaveStart};
 use wavesight_sqtt::Cycle;
 
@@ -14,6 +12,10 @@ use crate::Status;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct WaveRow {
+    /// Its dispatch's number, as `--dispatch` takes it.
+    pub dispatch: String,
+    /// Its number there, as `--wave` takes it; null if it has no instructions.
+    pub wave_number: Option<u64>,
     /// The file that holds it, or the `ui_output` folder.
     pub file: String,
     /// Its shader engine.
@@ -31,23 +33,23 @@ pub struct WaveRow {
     pub status: Status,
 }
 
-/// The selected waves, each with the index of its trace.
+/// The selected waves, each with the index of its trace and with its dispatch.
 #[derive(Default)]
-pub(super) struct WaveList(Vec<(usize, WaveInfo)>);
+pub(super) struct WaveList(Vec<(usize, DispatchKey, WaveInfo)>);
 
 impl Consumer for WaveList {
-    type Wave = ();
+    type Wave = DispatchKey;
 
     fn needs(&self) -> Needs {
         Needs::ENTRIES
     }
 
-    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<()> {
-        start.in_scope.then_some(())
+    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<DispatchKey> {
+        start.dispatch
     }
 
-    fn end(&mut self, (): (), end: &WaveEnd<'_>, context: &Context<'_>) {
-        self.0.push((context.trace, end.info));
+    fn end(&mut self, key: DispatchKey, end: &WaveEnd<'_>, context: &Context<'_>) {
+        self.0.push((context.trace, key, end.info));
     }
 
     fn merge(&mut self, other: Self) {
@@ -58,23 +60,26 @@ impl Consumer for WaveList {
 impl InParts for WaveList {}
 
 impl WaveList {
-    /// The waves that `filter` takes, or all waves, in the order of their traces.
-    pub fn rows(mut self, traces: &[TraceOutcome], filter: Option<&Filter<'_>>) -> Vec<WaveRow> {
-        if let Some(filter) = filter {
-            let taken = filter.dispatches().flat_map(|one| &one.waves);
-            let taken: HashSet<_> = taken.map(|wave| (wave.engine, WaveId::of(wave))).collect();
-            self.0.retain(|(_, wave)| taken.contains(&(wave.engine, WaveId::of(wave))));
-        }
-        self.0.sort_by_key(|(trace, wave)| (*trace, wave.byte_offset, WaveId::of(wave)));
-        let row = |(trace, wave): (usize, WaveInfo)| WaveRow {
-            file: traces[trace].path.display().to_string(),
-            engine: wave.engine,
-            byte_offset: wave.byte_offset,
-            id: WaveId::of(&wave),
-            end_cycle: wave.end.max(wave.begin),
-            instructions: wave.entries,
-            status: wave.status,
-        };
-        self.0.into_iter().map(row).collect()
+    /// The waves that `filter` takes, in the order of their traces.
+    pub fn rows(mut self, filter: &Filter<'_>) -> Vec<WaveRow> {
+        self.0.sort_by_key(|(trace, _, wave)| (*trace, wave.byte_offset, WaveId::of(wave)));
+        let rows = self.0.into_iter().filter_map(|(trace, key, wave)| {
+            let taken = filter.get(key)?;
+            let wave_number = taken.dispatch.waves.find(&wave).map(|row| row.number);
+            let is_taken = filter.scope.takes_whole_dispatches()
+                || wave_number.is_some_and(|number| taken.takes_wave(number));
+            is_taken.then(|| WaveRow {
+                dispatch: taken.dispatch.number.clone(),
+                wave_number,
+                file: filter.model.traces[trace].path.display().to_string(),
+                engine: wave.engine,
+                byte_offset: wave.byte_offset,
+                id: WaveId::of(&wave),
+                end_cycle: wave.end.max(wave.begin),
+                instructions: wave.entries,
+                status: wave.status,
+            })
+        });
+        rows.collect()
     }
 }

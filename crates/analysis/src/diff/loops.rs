@@ -41,8 +41,8 @@ pub struct LoopSide {
     pub source: Vec<SourceFrame>,
     /// Its iterations, over the dispatch's measured waves.
     pub iterations_per_wave: f64,
-    /// The instructions of one iteration.
-    pub instructions_per_iteration: f64,
+    /// The instructions of one iteration; null if the scope's cycles cut iterations.
+    pub instructions_per_iteration: Option<f64>,
     /// The cycles in it, over the dispatch's measured waves.
     pub cycles_per_wave: f64,
     /// The fraction of that time in which the matrix pipe, or else the VALU, was busy.
@@ -57,7 +57,9 @@ impl LoopChange {
             header: of.header,
             source: of.source.clone(),
             iterations_per_wave: fraction(of.iterations, costs.measured_waves),
-            instructions_per_iteration: fraction(of.instructions, of.iterations),
+            instructions_per_iteration: of
+                .has_whole_iterations
+                .then(|| fraction(of.instructions, of.iterations)),
             cycles_per_wave: fraction(of.cycles, costs.measured_waves),
             pipe_utilisation: of.pipe_utilisation,
         };

@@ -115,25 +115,34 @@ impl Consumer for Profiler {
         summed.follow(chunk.all.last(), chunk.in_scope);
         let mut until = *traced_until;
         for execution in chunk.in_scope {
-            self.summer.count(execution, chunk.releases, |part, account| {
-                let [free, attempt, end] = [part.free, part.attempt, part.end].map(since_begin);
-                if free > until {
-                    track.steps.push(StateChange::end(until));
-                }
-                if attempt > free {
-                    track.steps.push(StateChange::new(free, Entry::Nothing, 2 * account + 1));
-                }
-                track.steps.push(StateChange::new(attempt, Entry::of(part.state), 2 * account));
-                until = end;
-                if part.state == WaveState::Barrier && part.is_hit {
-                    if chunk.rows[part.row.index()].control == Control::BarrierSignal {
-                        *signal = Some(attempt);
-                    } else {
-                        let time = signal.take().unwrap_or(attempt);
-                        track.arrivals.push(Arrival { time, release: end, account: 2 * account });
+            self.summer.count(
+                execution,
+                chunk.releases,
+                #[inline(always)]
+                |part, account| {
+                    let [free, attempt, end] = [part.free, part.attempt, part.end].map(since_begin);
+                    if free > until {
+                        track.steps.push(StateChange::end(until));
                     }
-                }
-            });
+                    if attempt > free {
+                        track.steps.push(StateChange::new(free, Entry::Nothing, 2 * account + 1));
+                    }
+                    track.steps.push(StateChange::new(attempt, Entry::of(part.state), 2 * account));
+                    until = end;
+                    if part.state == WaveState::Barrier && part.is_hit {
+                        if chunk.rows[part.row.index()].control == Control::BarrierSignal {
+                            *signal = Some(attempt);
+                        } else {
+                            let time = signal.take().unwrap_or(attempt);
+                            track.arrivals.push(Arrival {
+                                time,
+                                release: end,
+                                account: 2 * account,
+                            });
+                        }
+                    }
+                },
+            );
         }
         *traced_until = until;
     }

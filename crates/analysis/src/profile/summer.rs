@@ -87,6 +87,18 @@ impl CostSummer {
         self.accounts.len() as u32 - 1
     }
 
+    /// Adds `execution` to its account, and gives the index of that.
+    #[inline(always)]
+    fn add(&mut self, execution: &Execution) -> u32 {
+        let index = self.account(execution.row, execution.state);
+        let account = &mut self.accounts[index as usize];
+        account.hits += u64::from(execution.is_hit);
+        account.cycles += execution.cycles();
+        account.stalled += execution.stall_cycles();
+        account.idle += execution.idle_cycles();
+        index
+    }
+
     /// Counts `execution`, and tells `counted` the account of each part of it.
     #[inline(always)]
     pub(super) fn count(
@@ -95,19 +107,11 @@ impl CostSummer {
         releases: &[Release],
         mut counted: impl FnMut(&Execution, u32),
     ) {
-        let mut add = |this: &mut Self, part: &Execution| {
-            let index = this.account(part.row, part.state);
-            let account = &mut this.accounts[index as usize];
-            account.hits += u64::from(part.is_hit);
-            account.cycles += part.cycles();
-            account.stalled += part.stall_cycles();
-            account.idle += part.idle_cycles();
-            counted(part, index);
-        };
         if execution.state == WaveState::StoreDrain {
-            return execution.drain_and_end().iter().for_each(|part| add(self, part));
+            std::hint::cold_path();
+            return execution.drain_and_end().iter().for_each(|part| counted(part, self.add(part)));
         }
-        add(self, execution);
+        counted(execution, self.add(execution));
         if let Some(release) = execution.release(releases).filter(|_| execution.is_hit) {
             self.links.charge(execution, release);
         }

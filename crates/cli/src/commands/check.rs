@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use wavesight_analysis::check::{Health, WaveRow};
+use wavesight_query::columns::{Align, Columns};
 use wavesight_query::{FrontEnd, Query, health};
 
 use crate::exit::Outcome;
@@ -50,17 +51,26 @@ impl Args {
         {
             let WaveRow { file, engine, .. } = &same_trace[0];
             writeln!(out, "\n{HEADING}{}, engine {engine}{HEADING:#}", Escaped(file))?;
-            writeln!(
-                out,
-                "        byte   CU  SIMD  slot         begin           end  instructions  status"
-            )?;
-            for WaveRow { byte_offset, id, end_cycle, instructions, status, .. } in same_trace {
-                writeln!(
-                    out,
-                    "{byte_offset:>12} {:>4} {:>5} {:>5} {:>13} {end_cycle:>13} {instructions:>13}  {status}",
-                    id.cu, id.simd, id.slot, id.begin_cycle
-                )?;
+            let titles =
+                ["dispatch", "wave", "byte", "CU", "SIMD", "slot", "begin", "end", "instructions"];
+            let columns = titles.map(|title| (title, Align::Right));
+            let mut table =
+                Columns::new(&[&columns[..], &[("status", Align::Left)]].concat()).wide(true);
+            for wave in same_trace {
+                table.row([
+                    wave.dispatch.clone(),
+                    wave.wave_number.map(|number| number.to_string()).unwrap_or_default(),
+                    wave.byte_offset.to_string(),
+                    wave.id.cu.to_string(),
+                    wave.id.simd.to_string(),
+                    wave.id.slot.to_string(),
+                    wave.id.begin_cycle.to_string(),
+                    wave.end_cycle.to_string(),
+                    wave.instructions.to_string(),
+                    wave.status.to_string(),
+                ]);
             }
+            table.write(&mut out)?;
         }
         out.flush()
     }

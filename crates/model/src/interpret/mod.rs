@@ -115,7 +115,12 @@ impl Interpreter {
             };
             let row = &self.rows[id.index()];
             let state = row.states[entry.category as usize % row.states.len()];
-            let mut execution = Execution::new(id, state, times(entries, index, free, limit));
+            // It is filled in where it lies. Copying it after byte-sized writes would stall.
+            let execution = out.executions.push_mut(Execution::new(
+                id,
+                state,
+                times(entries, index, free, limit),
+            ));
             if state.uses_unit() {
                 let traced = (entry.duration.max(0) as u32).saturating_sub(entry.stall());
                 (execution.lead_cycles, execution.work_cycles) = match row.pipe_cycles {
@@ -158,15 +163,19 @@ impl Interpreter {
                 Effect::Wait(_) => {
                     let blocked = (execution.end - execution.attempt - issue_slot).max(0);
                     execution.blocked_cycles = blocked.try_into().unwrap_or(u32::MAX);
-                    wave.wait(&mut execution, row.effect, (entry, wave.entry + index as u64), out);
+                    wave.wait(
+                        execution,
+                        row.effect,
+                        (entry, wave.entry + index as u64),
+                        (&mut out.releases, out.freed.as_mut()),
+                    );
                 }
                 Effect::End if index + 1 == entries.len() && wave.outstanding.has_stores() => {
-                    drain(&mut execution, entry, limit);
+                    drain(execution, entry, limit);
                 }
                 Effect::End => {}
             }
             free = execution.end;
-            out.executions.push(execution);
             index += 1;
         }
         (wave.entry, wave.free, wave.row) = (wave.entry + index as u64, free, id);
@@ -196,14 +205,14 @@ impl Cursor {
         execution: &mut Execution,
         effect: Effect,
         (entry, index): (&Instruction, u64),
-        out: &mut Output,
+        (releases, mut freed): (&mut Vec<Release>, Option<&mut Vec<Freed>>),
     ) {
         let Effect::Wait(limits) = effect else { return };
         let last_attempt = self.last_attempts.insert(execution.row, execution.attempt);
         let mut youngest = cause::Youngest::default();
         self.outstanding.wait(&limits, |counter, accesses| {
             youngest.consider(accesses);
-            if let Some(freed) = &mut out.freed {
+            if let Some(freed) = &mut freed {
                 let one =
                     |it: &Access| Freed { wait: index, counter, access: it.entry, row: it.row };
                 freed.extend(accesses.iter().map(one));
@@ -212,8 +221,8 @@ impl Cursor {
         let release = youngest.release(entry, last_attempt, execution.blocked_cycles > 0);
         execution.state = match release.vector.or(release.other) {
             Some(slowest) => {
-                execution.release = out.releases.len() as u16;
-                out.releases.push(release);
+                execution.release = releases.len() as u16;
+                releases.push(release);
                 WaveState::waiting_for(slowest.memory)
             }
             None if execution.blocked_cycles > 0 => WaveState::Unexplained,

@@ -51,30 +51,62 @@ pub struct Flow {
     /// For each edge, the cycles since the previous attempt of its target.
     pub(super) periods: FxHashMap<Edge, Histogram<Iteration>>,
     pub(super) waves: Vec<FollowedWave>,
-    /// The tables that no wave is using. They also hold the sums of the waves that used them.
+    /// The sums for each row.
+    totals: Vec<RowTotals>,
+    /// The tables that no wave is using.
     tables: Vec<Table>,
 }
 
-/// A [`Visit`] for each row. Its counter only grows, so another wave can use it without clearing it.
+/// What all waves did at one row.
+#[derive(Clone, Copy, Default)]
+pub(super) struct RowTotals {
+    /// The waves that executed it within the scope.
+    pub waves: u64,
+    /// The fewest and the most executions in one of them.
+    pub hits: Option<(u64, u64)>,
+    /// The cycles that it owns, and the idle ones before it.
+    cycles: u64,
+}
+
+/// What one wave has done at each row.
 #[derive(Default)]
 struct Table {
     visits: Vec<Visit>,
-    /// How many instructions have had their first execution in some wave.
-    firsts: u64,
+    /// The rows that it has executed, in the order of their first executions.
+    path: Vec<RowId>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Visit {
-    /// The value of [`Table::firsts`] at its first execution in the latest wave that executed it.
-    first: u64,
-    /// The value of that counter at the begin of the latest wave that it is counted for, plus 1.
-    counted: u64,
     attempt: Cycle,
-    /// The row from which it was last reached. That edge is known.
-    predecessor: Option<RowId>,
-    waves: u64,
-    /// The cycles that it owns, and the idle ones before it.
     cycles: u64,
+    hits: u32,
+    /// Its place in [`Table::path`], counted from 1, or 0 if it is not there.
+    order: u32,
+    /// The row from which it was last reached, in any wave. That edge is known.
+    predecessor: RowId,
+    /// Whether it is a call or an indirect jump.
+    jumps: bool,
+}
+
+impl Visit {
+    const NONE: Self = Self {
+        attempt: 0,
+        cycles: 0,
+        hits: 0,
+        order: 0,
+        predecessor: RowId(u32::MAX),
+        jumps: false,
+    };
+}
+
+impl RowTotals {
+    fn add(&mut self, other: Self) {
+        let both = self.hits.into_iter().chain(other.hits);
+        self.hits = both.reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)));
+        self.waves += other.waves;
+        self.cycles += other.cycles;
+    }
 }
 
 /// What is kept of every wave.
@@ -92,11 +124,7 @@ pub(super) struct FollowedWave {
 /// Where one wave is.
 pub struct Position {
     table: Table,
-    /// The value of [`Table::firsts`] at its begin.
-    base: u64,
     row: RowId,
-    /// Whether `row` is a call or an indirect jump.
-    jumps: bool,
     /// Since when it has stayed in the scope.
     in_scope_since: Cycle,
     cycles: u64,
@@ -120,10 +148,8 @@ impl Consumer for Flow {
         let table = start.in_scope.then(|| self.tables.pop().unwrap_or_default())?;
         let (engine, place) = (context.engine, start.place);
         Some(Position {
-            base: table.firsts,
             table,
             row: START,
-            jumps: false,
             in_scope_since: Cycle::MAX,
             cycles: 0,
             stack: Vec::new(),
@@ -141,41 +167,33 @@ impl Consumer for Flow {
 
     fn chunk(&mut self, at: &mut Position, chunk: &Chunk<'_>) {
         let mut visits = std::mem::take(&mut at.table.visits);
-        visits.resize(visits.len().max(chunk.rows.len()), Visit::default());
-        let mut from = at.row;
-        let mut jumps = at.jumps;
-        let mut since = at.in_scope_since;
-        let base = at.base;
-        let mut from_first = visits[from.index()].first;
+        visits.resize(visits.len().max(chunk.rows.len()), Visit::NONE);
+        let (mut from, mut since) = (at.row, at.in_scope_since);
+        let Visit { order: mut from_order, mut jumps, .. } = visits[from.index()];
         for execution in chunk.all.iter().filter(|one| one.row != RowId::UNPLACED) {
             let row = execution.row;
             if jumps {
                 from = self.call_or_return(at, (from, since), execution, chunk.rows);
-                from_first = visits[from.index()].first;
+                from_order = visits[from.index()].order;
             }
             let visit = &mut visits[row.index()];
-            if visit.predecessor != Some(from) {
-                visit.predecessor = Some(from);
-                self.connect((from, row));
+            if visit.predecessor != from {
+                visit.predecessor = from;
+                visit.jumps = self.connect((from, row), chunk.rows);
             }
-            if visit.counted <= base {
-                if visit.first <= base {
-                    at.table.firsts += 1;
-                    visit.first = at.table.firsts;
-                }
-                visit.counted = base + u64::from(execution.is_hit);
-                visit.waves += u64::from(execution.is_hit);
+            if visit.order == 0 {
+                at.table.path.push(row);
+                visit.order = at.table.path.len() as u32;
+            } else if visit.order <= from_order && visit.attempt >= since {
+                self.add_period(at, (from, row), visit.attempt..execution.attempt);
             }
-            let previous = std::mem::replace(&mut visit.attempt, execution.attempt);
-            if visit.first <= from_first && previous >= since {
-                self.add_period(at, (from, row), previous..execution.attempt);
-            }
+            visit.attempt = execution.attempt;
             visit.cycles += (execution.end - execution.free) as u64;
+            visit.hits = visit.hits.wrapping_add(execution.is_hit.into());
             since = if execution.is_hit { since.min(execution.attempt) } else { Cycle::MAX };
-            jumps = matches!(chunk.rows[row.index()].control, Control::Call | Control::Indirect);
-            (from, from_first) = (row, visit.first);
+            (from, from_order, jumps) = (row, visit.order, visit.jumps);
         }
-        (at.table.visits, at.row, at.jumps, at.in_scope_since) = (visits, from, jumps, since);
+        (at.table.visits, at.row, at.in_scope_since) = (visits, from, since);
         at.cycles += match chunk.in_scope {
             [first, .., last] if chunk.is_whole => (last.end - first.free) as u64,
             part => part.iter().map(|one| (one.end - one.free) as u64).sum(),
@@ -185,8 +203,16 @@ impl Consumer for Flow {
     fn end(&mut self, mut at: Position, end: &WaveEnd<'_>, _: &Context<'_>) {
         let (life, tail) = (end.info.span(), cycles_between(end.tail.start, end.tail.end));
         at.stack.iter().for_each(|frame| self.leave(frame, at.in_scope_since, life.end));
-        if let Some(last) = at.table.visits.get_mut(at.row.index()) {
-            last.cycles += tail;
+        if at.row != START {
+            at.table.visits[at.row.index()].cycles += tail;
+        }
+        self.totals.resize(self.totals.len().max(at.table.visits.len()), RowTotals::default());
+        for row in at.table.path.drain(..) {
+            let visit = &mut at.table.visits[row.index()];
+            let hits = (visit.hits > 0).then_some((visit.hits.into(), visit.hits.into()));
+            let waves = hits.is_some().into();
+            self.totals[row.index()].add(RowTotals { waves, hits, cycles: visit.cycles });
+            (visit.cycles, visit.hits, visit.order) = (0, 0, 0);
         }
         let (Iteration { engine, cu, .. }, cycles) = (at.origin, at.cycles + tail);
         let (workgroup, periods) = (at.workgroup, at.periods.into_iter().collect());
@@ -207,26 +233,19 @@ impl Consumer for Flow {
         for (edge, periods) in other.periods {
             self.periods.entry(edge).or_default().merge(&periods);
         }
-        for theirs in other.tables {
-            let Some(Table { visits, .. }) = self.tables.first_mut() else {
-                self.tables.push(theirs);
-                continue;
-            };
-            visits.resize(visits.len().max(theirs.visits.len()), Visit::default());
-            for (ours, theirs) in visits.iter_mut().zip(theirs.visits) {
-                (ours.waves, ours.cycles) =
-                    (ours.waves + theirs.waves, ours.cycles + theirs.cycles);
-            }
-        }
+        self.totals.resize(self.totals.len().max(other.totals.len()), RowTotals::default());
+        self.totals.iter_mut().zip(other.totals).for_each(|(ours, theirs)| ours.add(theirs));
     }
 }
 
 impl InParts for Flow {}
 
 impl Flow {
+    /// Notes `edge`, and says whether it leads to a call or an indirect jump.
     #[cold]
-    fn connect(&mut self, edge: Edge) {
+    fn connect(&mut self, edge: Edge, rows: &[Behaviour]) -> bool {
         self.edges.insert(edge);
+        matches!(rows[edge.1.index()].control, Control::Call | Control::Indirect)
     }
 
     /// The row that counts as the one before `to`, which a call or an indirect jump at `from` led to.
@@ -267,23 +286,18 @@ impl Flow {
         *sums = (sums.0 + 1, sums.1 + cycles);
     }
 
-    fn sum(&self, row: RowId, field: fn(&Visit) -> u64) -> u64 {
-        self.tables.iter().filter_map(|table| table.visits.get(row.index())).map(field).sum()
-    }
-
     /// The rows that were executed, some of them twice.
     pub(super) fn executed(&self) -> impl Iterator<Item = RowId> {
         self.edges.iter().map(|edge| edge.1)
     }
 
-    /// How many waves executed `row` within the scope.
-    pub(super) fn waves_at(&self, row: RowId) -> u64 {
-        self.sum(row, |visit| visit.waves)
+    pub(super) fn totals_at(&self, row: RowId) -> RowTotals {
+        self.totals.get(row.index()).copied().unwrap_or_default()
     }
 
     /// The cycles of `row`, the idle ones before it, and those of the functions that it calls.
     pub(super) fn cycles_with_callees(&self, row: RowId) -> u64 {
-        self.sum(row, |visit| visit.cycles).saturating_add(self.called_cycles(row))
+        self.totals_at(row).cycles.saturating_add(self.called_cycles(row))
     }
 
     pub(super) fn called_cycles(&self, row: RowId) -> u64 {

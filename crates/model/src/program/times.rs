@@ -1,6 +1,7 @@
 //! How long the iterations of each loop took, in all and in each workgroup.
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 use wavesight_sqtt::Cycle;
@@ -24,6 +25,8 @@ pub struct LoopTimes {
 pub struct TimedLoop {
     /// The waves that executed its header.
     pub waves: u64,
+    /// The fewest and the most times that one of those did so.
+    pub iterations: RangeInclusive<u64>,
     /// The cycles from one attempt of the header to the next, without leaving the loop.
     pub periods: Summary<Iteration>,
     /// The cycles in the functions that it calls.
@@ -68,8 +71,11 @@ impl LoopTimes {
                 back_edges.insert(edge, id);
                 flow.periods.get(&edge).into_iter().for_each(|more| periods.merge(more));
             }
+            let header = flow.totals_at(one.header_row);
+            let (fewest, most) = header.hits.unwrap_or_default();
             TimedLoop {
-                waves: flow.waves_at(one.header_row),
+                waves: header.waves,
+                iterations: fewest..=most,
                 periods: periods.summary().unwrap_or_default(),
                 called_cycles: one
                     .rows

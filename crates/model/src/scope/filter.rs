@@ -32,6 +32,8 @@ pub struct DispatchFilter<'a> {
     pub window: Range<Cycle>,
     /// For each engine, compute unit and SIMD, from the first begin of `waves` to their last end.
     simds: BTreeMap<(u32, u8, u8), Range<Cycle>>,
+    /// Whether its figures cover the waves that those of the whole dispatch leave out.
+    measures_all: bool,
 }
 
 impl<'a> Filter<'a> {
@@ -43,6 +45,12 @@ impl<'a> Filter<'a> {
         scope: &'a Scope,
         dispatches: impl IntoIterator<Item = &'a Dispatch>,
     ) -> Result<Self, ScopeError> {
+        let traced = BTreeSet::from_iter(model.traces.iter().map(|trace| trace.engine));
+        if let Some(&engine) = scope.engines.iter().find(|engine| !traced.contains(engine)) {
+            let waves = model.dispatches.iter().flat_map(|one| one.waves.all());
+            let known = BTreeSet::from_iter(waves.map(|wave| wave.engine));
+            return Err(ScopeError::NoSuchEngine { engine, known: known.into_iter().collect() });
+        }
         let (mut kept, mut error) = (BTreeMap::new(), (0, ScopeError::NoInstructions));
         for dispatch in dispatches {
             let waves = dispatch.counts.with_instructions();
@@ -109,6 +117,11 @@ impl<'a> DispatchFilter<'a> {
         let iterations = scope.iterations.clone().unwrap_or(0..=u64::MAX);
         let chosen_loop =
             scope.chosen_loop().map(|choice| find_loop(dispatch, choice)).transpose()?;
+        if let Some(most) = chosen_loop.map(|id| *dispatch.loop_times.loops[id].iterations.end())
+            && most < *iterations.start()
+        {
+            return Err(ScopeError::NoSuchIteration { number: *iterations.start(), most });
+        }
         let touches = |engine: u32, span: &Range<Cycle>| {
             scope.takes_engine(engine)
                 && (scope.cycles.is_none() || (span.start < window.end && window.start < span.end))
@@ -152,7 +165,10 @@ impl<'a> DispatchFilter<'a> {
             *span = hull(span.clone(), wave.span());
         }
         let iterations = chosen_loop.map(|chosen| (chosen, iterations));
-        Ok(Self { dispatch, waves, iterations, window, simds })
+        let is_left_out = |wave: &&WaveInfo| !dispatch.waves.is_measured(wave);
+        let measures_all = waves.iter().any(is_left_out)
+            && (!scope.waves.is_empty() || waves.iter().all(is_left_out));
+        Ok(Self { dispatch, waves, iterations, window, simds, measures_all })
     }
 
     /// Whether it may take anything of the wave with this number.
@@ -160,11 +176,10 @@ impl<'a> DispatchFilter<'a> {
         self.waves.binary_search_by_key(&number, |wave| wave.number).is_ok()
     }
 
-    /// Whether its figures can cover `wave`. They cover the measured waves, unless it takes none.
+    /// Whether its figures can cover `wave`. They cover the measured waves, and the others too if
+    /// those are named or it takes no measured one.
     pub(crate) fn measures(&self, wave: &WaveInfo) -> bool {
-        let is_measured =
-            |wave: &WaveInfo| wave.number <= self.dispatch.waves.measured().len() as u64;
-        self.waves.first().is_some_and(|first| is_measured(first) == is_measured(wave))
+        self.measures_all || self.dispatch.waves.is_measured(wave)
     }
 
     /// Whether `wave` may use the pipes of a SIMD while a wave that it takes is there.

@@ -129,6 +129,14 @@ pub enum ScopeError {
         /// How many there are.
         waves: u64,
     },
+    /// No wave ran the loop that often.
+    #[error("there is no iteration {number}: no wave has more than {most}")]
+    NoSuchIteration {
+        /// What was asked for.
+        number: u64,
+        /// The most that a wave has.
+        most: u64,
+    },
     /// A timeline was asked of more than one wave.
     #[error("a timeline shows one wave, and several are chosen")]
     SeveralWaves,

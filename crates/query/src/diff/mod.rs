@@ -64,7 +64,7 @@ impl PairSheet {
                     "Wave life is within its noise, so the changes below may be chance.".into(),
                 );
             }
-            sections.push(main_figures(pair));
+            sections.push(main_figures(pair, diff.scope.is_some()));
             sections.extend(places::sections(pair, top));
         }
         let [_, verdict] = figures::time_verdict(pair.verdict);
@@ -166,12 +166,13 @@ pub fn unpaired(diff: &Diff) -> impl Iterator<Item = Section> {
     })
 }
 
-fn main_figures(one: &Comparison) -> Section {
+fn main_figures(one: &Comparison, is_part: bool) -> Section {
     let mut table = Table::new(
         &[],
         &[("", Elastic), ("A", Right), ("B", Right), ("change", Right), ("", Left)],
     );
-    estimate_row(&mut table, "mean wave life".into(), &one.wave_life_cycles);
+    let name = if is_part { "cycles per wave" } else { "mean wave life" };
+    estimate_row(&mut table, name.into(), &one.wave_life_cycles);
     for (name, pipe) in [("matrix", &one.matrix), ("VALU", &one.valu)] {
         if let Some(Change { before, after, .. }) = pipe.as_ref().map(|pipe| pipe.utilisation) {
             let points = format!("{:+.1} points", 100.0 * (after - before));
@@ -179,11 +180,8 @@ fn main_figures(one: &Comparison) -> Section {
         }
     }
     let sides = [&one.before, &one.after];
-    figure_row(
-        &mut table,
-        "instructions per wave",
-        sides.map(|side| Some(side.instructions_per_wave)),
-    );
+    let name = if is_part { "instructions per whole wave" } else { "instructions per wave" };
+    figure_row(&mut table, name, sides.map(|side| Some(side.instructions_per_wave)));
     for (name, values) in [
         ("waves per SIMD", sides.map(|side| side.peak_waves_per_simd)),
         ("VGPRs", sides.map(|side| side.vgprs)),
@@ -227,11 +225,10 @@ fn loop_rows(table: &mut Table, change: &LoopChange) {
         figure_row(table, "  iterations per wave", iterations);
         figure_row(table, "  cycles per wave", figure(|side| side.cycles_per_wave));
     }
-    figure_row(
-        table,
-        "  instructions per iteration",
-        figure(|side| side.instructions_per_iteration),
-    );
+    let instructions = sides.map(|side| side?.instructions_per_iteration);
+    if instructions != [None; 2] {
+        figure_row(table, "  instructions per iteration", instructions);
+    }
 }
 
 fn estimate_row(table: &mut Table, name: String, estimate: &Estimate) {

@@ -10,7 +10,8 @@ use crate::sheet::{Cell, Hue, Section, Table, Tone, row};
 const BAR_COLUMNS: usize = 30;
 
 /// Unit utilisation and hidden latency. "Exposed" is the ledger's word, so it is not used here.
-pub fn units(units: &Units, top: usize) -> [Section; 2] {
+pub fn units(units: &Units, top: usize, is_part: bool) -> [Section; 2] {
+    let whole = if is_part { " of the whole dispatch" } else { "" };
     let busy = units.busy_cycles.parts().into_iter().filter(|&(_, cycles)| cycles > 0);
     let mut shares = Table::new(&[], &[("", Left), ("", Right), ("", Left)]);
     for (name, cycles) in busy {
@@ -39,8 +40,8 @@ pub fn units(units: &Units, top: usize) -> [Section; 2] {
         );
     }
     [
-        Section::new("Unit utilisation", "by share of SIMD time").table(shares),
-        Section::new("Hidden latency", caption).table(table),
+        Section::new(format!("Unit utilisation{whole}"), "by share of SIMD time").table(shares),
+        Section::new(format!("Hidden latency{whole}"), caption).table(table),
     ]
 }
 

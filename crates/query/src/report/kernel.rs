@@ -79,7 +79,7 @@ fn tiles(one: &DispatchReport) -> Vec<Tile> {
     let (cycles, microseconds) = time.split_at(time.find('(').unwrap_or(time.len()));
     let mut tiles =
         vec![tile("Kernel time", cycles.trim_end().into(), microseconds, &time_remark(one))];
-    tiles.extend(costs.mean_wave_cycles().map(|life| {
+    tiles.extend(one.mean_wave_cycles.map(|life| {
         let waves = count(costs.measured_waves, "measured wave");
         tile("Mean wave life", amount(life), "cycles", &waves)
     }));
@@ -122,19 +122,24 @@ fn waves(one: &DispatchReport) -> String {
         return format!("{} seen, none with instructions", count(one.launched_waves, "wave"));
     }
     let mut parts = vec![count(one.waves, "traced wave"), count(one.instructions, "instruction")];
-    let life = one.costs.mean_wave_cycles();
+    let life = one.mean_wave_cycles;
     parts.extend(life.map(|life| format!("mean wave life {} cycles", amount(life))));
     parts.join(", ")
 }
 
 fn caveat(one: &DispatchReport) -> Option<String> {
     let causes = health::left_out(&one.waves_by_status).join(", ");
-    match (one.waves_by_status.complete, one.waves - one.costs.measured_waves) {
-        _ if one.costs.measured_waves == 0 => None,
+    let complete = one.waves_by_status.complete;
+    match (complete, one.waves - complete) {
+        _ if one.mean_wave_cycles.is_none() => None,
         (0, _) => Some(format!(
             "No wave is complete ({causes}), so the figures cover what there is of them."
         )),
         (_, 0) => None,
+        (_, left_out) if one.is_part => Some(format!(
+            "Figures of the whole kernel leave out {} ({causes}).",
+            count(left_out, "wave")
+        )),
         (_, left_out) => {
             Some(format!("The figures leave out {} ({causes}).", count(left_out, "wave")))
         }

@@ -52,14 +52,14 @@ impl DispatchSheet {
     pub fn of(one: &DispatchReport, run: Option<&RunReport>, top: usize) -> Self {
         let measured = (one.costs.measured_waves > 0).then_some(one);
         let mut details = places::sections(one, top);
-        details.extend(one.units.iter().flat_map(|units| hardware::units(units, top)));
+        details.extend(one.units.iter().flat_map(|units| hardware::units(units, top, one.is_part)));
         details.extend(run.into_iter().flat_map(hardware::sections));
         Self {
             head: Head::of(one),
             split: measured.map(time::split),
             main_loop: measured.and_then(|one| time::main_loop(one, top)),
             loops: measured.and_then(time::loops),
-            pipe: measured.and_then(|one| time::pipe(&one.costs)),
+            pipe: measured.and_then(|one| time::pipe(&one.costs, one.is_part)),
             details,
             advice: Advice::of(one),
         }
@@ -99,7 +99,8 @@ pub fn write(
     let DispatchSheet { head, split, main_loop, pipe, details, advice, .. } =
         DispatchSheet::of(one, run, top.unwrap_or(ROWS));
     head.write(out)?;
-    let caption = |scope| format!("the cycles below are those of {scope}");
+    let waves = layout::count(one.costs.measured_waves, "wave");
+    let caption = |scope| format!("the tables below cover {scope}: {waves}");
     let scope = report.scope.as_ref().map(|scope| Section::new("Scope", caption(scope)));
     for section in [scope, split, main_loop, pipe].into_iter().flatten().chain(details) {
         section.write(out, front)?;

@@ -6,7 +6,7 @@ use wavesight_analysis::{Costs, DispatchReport, Entry, Loop, Split};
 
 use super::places;
 use crate::columns::Align::{Elastic, Left, Right};
-use crate::layout::{amount, fraction, mean, number, percent, share};
+use crate::layout::{amount, count, fraction, mean, number, percent, share};
 use crate::sheet::{Cell, Chart, Fill, Hue, Link, Section, Segment, Table, Tone, row};
 
 /// Smaller parts go unnamed.
@@ -56,11 +56,16 @@ pub fn split(one: &DispatchReport) -> Section {
     Section::new("Where wave time goes", "").table(table)
 }
 
+/// `64 iterations`, or `12 to 64 iterations` if the waves differ.
+fn iterations(one: &Loop) -> String {
+    let [fewest, most] = one.iterations_per_wave;
+    let from = (fewest < most).then(|| format!("{} to ", number(fewest)));
+    from.unwrap_or_default() + &count(most, "iteration")
+}
+
 /// `64 iterations a wave, period 1,126`, for the head of a loop in a listing.
 pub fn loop_summary(one: &Loop) -> String {
-    let iterations = mean(one.iterations, one.waves);
-    let noun = if iterations == "1" { "iteration" } else { "iterations" };
-    format!("{iterations} {noun} a wave, period {}", amount(one.period_cycles.mean))
+    format!("{} a wave, period {}", iterations(one), amount(one.period_cycles.mean))
 }
 
 /// `, 1.2% before, 0.2% after`.
@@ -96,15 +101,23 @@ pub fn main_loop(one: &DispatchReport, top: usize) -> Option<Section> {
         Table::new(&["share", "iterations", "period"], &[("other loops", Elastic), ("", Left)]);
     for other in others.iter().filter(|other| other.share >= MIN_SHARE).take(top.saturating_sub(1))
     {
-        let iterations = mean(other.iterations, other.waves);
-        let period = amount(other.period_cycles.mean);
+        let iterations = other.has_whole_iterations.then(|| mean(other.iterations, other.waves));
+        let period = (other.period_cycles.count > 0).then(|| amount(other.period_cycles.mean));
         row!(table, share(other.share), iterations, period, header(other), parent(other));
     }
     Some(if table.rows.is_empty() { section } else { section.table(table) })
 }
 
-fn describe(main: &Loop, has_stalls: bool) -> [String; 3] {
+fn describe(main: &Loop, has_stalls: bool) -> Vec<String> {
     let (period, split) = (main.period_cycles, main.split_cycles);
+    let (average, median, p95) = (amount(period.mean), amount(period.median), number(period.p95));
+    let periods = match period.count {
+        0 => "no iteration is timed from its start to the next one's".into(),
+        _ => format!("period {average} cycles (median {median}, 95th percentile {p95})"),
+    };
+    if !main.has_whole_iterations {
+        return vec![periods];
+    }
     let each = |total| mean(total, main.iterations);
     let stalled = if has_stalls {
         format!(", {} stalled", each(split.stalled.total()))
@@ -115,14 +128,8 @@ fn describe(main: &Loop, has_stalls: bool) -> [String; 3] {
     mix.sort_by_key(|&(_, hits)| Reverse(hits));
     let mix = mix.iter().filter(|&&(_, hits)| hits > 0).take(5);
     let mix = Vec::from_iter(mix.map(|&(unit, hits)| format!("{} {unit}", each(hits))));
-    [
-        format!(
-            "{} iterations per wave; period {} cycles (median {}, 95th percentile {})",
-            mean(main.iterations, main.waves),
-            amount(period.mean),
-            amount(period.median),
-            number(period.p95),
-        ),
+    vec![
+        format!("{} per wave; {periods}", iterations(main)),
         format!("each has {} instructions: {}", each(main.instructions), mix.join(", ")),
         format!(
             "and spends {} cycles issuing{stalled}, {} waiting and {} idle",
@@ -173,11 +180,11 @@ pub fn pipe_name(costs: &Costs) -> &'static str {
     if costs.matrix.is_some() { "Matrix pipe" } else { "VALU" }
 }
 
-pub fn pipe(costs: &Costs) -> Option<Section> {
+pub fn pipe(costs: &Costs, is_part: bool) -> Option<Section> {
     let pipe = costs.pipe()?;
     let (is_matrix, resident) = (costs.matrix.is_some(), pipe.resident_cycles);
     let mut caption = format!("busy {} of SIMD time", share(pipe.utilisation));
-    let main = costs.loops.first();
+    let main = costs.loops.first().filter(|_| !is_part);
     caption.extend(main.map(|main| format!(", {} in the main loop", share(main.pipe_utilisation))));
     let figures = ["wave time", "exposed", "at most"].map(|title| (title, Right));
     let mut table =

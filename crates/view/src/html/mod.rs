@@ -94,7 +94,7 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
     let side = &viewer.sides[0];
     let all = &side.survey().dispatches;
     let number = side
-        .survey()
+        .query()
         .costliest()
         .filter(|&one| all[one].waves() > 0)
         .ok_or(ScopeError::NoInstructions)?;

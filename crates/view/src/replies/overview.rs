@@ -64,7 +64,7 @@ pub fn capture<'s>(side: &'s Side<'_>) -> Capture<'s> {
     Capture {
         health: &survey.health,
         dispatches: dispatches.collect(),
-        costliest: survey.costliest(),
+        costliest: side.query().costliest(),
         verdict: HealthSheet::of(&survey.health, "The capture"),
         table: report::dispatches(&side.query().dispatch_rows(), None),
     }

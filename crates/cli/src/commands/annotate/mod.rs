@@ -110,12 +110,14 @@ impl Args {
         // The wave and the loop are named as they were resolved.
         let mut limits = self.input.scope();
         let first = one.timeline.as_ref().and_then(|it| it.first_iteration);
-        let is_typical =
+        let is_chosen =
             limits.waves.is_empty() && limits.iterations.is_none() && limits.cycles.is_none();
+        let kind = if limits.engines.is_empty() { "the typical " } else { "" };
+        limits.engines.retain(|_| one.only_wave.is_none());
         limits.waves.retain(|_| one.only_wave.is_none());
         limits.r#loop = one.only_loop.map(LoopChoice::Header);
-        text.extend(limits.describe(number).map(|limits| match first.filter(|_| is_typical) {
-            Some(typical) => format!(", in the typical iteration {} of {limits}", number(typical)),
+        text.extend(limits.describe(number).map(|limits| match first.filter(|_| is_chosen) {
+            Some(chosen) => format!(", in {kind}iteration {} of {limits}", number(chosen)),
             None => format!(", in {limits}"),
         }));
         if one.from_listing {

@@ -67,15 +67,81 @@ fn report_annotate_diff_and_the_exports_agree_within_any_scope() {
 }
 
 #[test]
-fn check_and_cut_take_the_traces_that_hold_the_scope() {
+fn cut_takes_the_traces_that_hold_the_scope() {
     let lab = two_engines();
     let waves = lab.json(0, &["annotate", "run", "--list-waves"])["waves"].clone();
     let last = waves.as_array().unwrap().len().to_string();
     for (name, scope) in [("engine", ["--engine", "1"]), ("wave", ["--wave", &last])] {
-        assert_eq!(lab.json(0, &[&["check", "run"], &scope[..]].concat())["traces"], 1);
         let written = lab.run(0, &[&["cut", "run", "-o", name], &scope[..]].concat()).out;
         assert!(written.contains("engine_1") && !written.contains("engine_0"), "{written}");
     }
+}
+
+/// Two engines, of which the second has only a part of its trace.
+fn with_a_cut_engine() -> Lab {
+    let lab = two_engines();
+    lab.edit("run/100_4000_shader_engine_1_1.att", |trace| trace.truncate(trace.len() / 3));
+    lab
+}
+
+#[test]
+fn only_the_choice_of_engines_keeps_damage_from_check() {
+    let lab = with_a_cut_engine();
+    assert_eq!(lab.json(0, &["check", "run", "--engine", "0"])["traces"], 1);
+    for scope in [["--wave", "2"], ["--loop", "main"], ["--cycles", "3000-"]] {
+        assert_eq!(lab.json(3, &[&["check", "run"], &scope[..]].concat())["traces"], 2);
+    }
+    let listed = &lab.json(3, &["check", "run", "--wave", "2", "--waves"])["waves"];
+    let wave = &lab.json(0, &["annotate", "run", "--list-waves"])["waves"][1];
+    assert_eq!((listed.as_array().unwrap().len(), &listed[0]["wave_number"]), (1, &json!(2)));
+    assert_eq!(listed[0]["end_cycle"], wave["end_cycle"]);
+}
+
+#[test]
+fn a_named_wave_is_measured_even_if_it_is_cut() {
+    let lab = with_a_cut_engine();
+    let report = |scope: &[&str]| {
+        lab.json(0, &[&["report", "run"], scope].concat())["dispatches"][0].clone()
+    };
+    let cut = (number(&report(&[])["measured_waves"]) + 1).to_string();
+    let [first, last, both] = ["1", &cut, &format!("1,{cut}")]
+        .map(|waves| number(&report(&["--wave", waves])["wave_cycles"]));
+    assert!(last > 0 && first + last == both, "{first} + {last} = {both}");
+}
+
+#[test]
+fn a_part_is_never_described_as_the_whole() {
+    let lab = two_engines();
+    let whole = lab.run(0, &["report", "run"]).out;
+    let part = lab.run(0, &["report", "run", "--wave", "2", "--cycles", "1000-3000"]).out;
+    let waves = whole.lines().find(|line| line.contains("mean wave life")).unwrap();
+    assert_mentions(&part, &[waves, "wave 2, cycles 1,000 to 3,000: 1 wave"]);
+    for words in ["leave out", "each has", "iterations per wave"] {
+        assert!(!part.contains(words), "{part}");
+    }
+    let diff = lab.json(0, &["diff", "run", "run", "--cycles", "1000-3000"]);
+    let side = &diff["dispatches"][0]["loops"][0]["before"];
+    assert!(side["header"].is_u64() && side["instructions_per_iteration"].is_null(), "{side}");
+}
+
+#[test]
+fn a_timeline_is_one_iteration_on_any_engine() {
+    let lab = two_engines();
+    let steps = ["0", "1"].map(|engine| {
+        let annotation = lab.json(0, &["annotate", "run", "--timeline", "--engine", engine]);
+        annotation["timeline"]["steps"].as_array().unwrap().len()
+    });
+    assert_eq!(steps[0], steps[1]);
+}
+
+#[test]
+fn annotate_shows_the_costliest_dispatch_within_the_scope() {
+    let lab = Lab::new();
+    lab.record("both/long", &TiledLoop { iterations: 8, ..kernel("long") });
+    let folder = CaptureFolder { engines: 2, ..lab.folder("both/wide") };
+    record(&folder, &TiledLoop { iterations: 2, ..kernel("wide") }, |_| {});
+    assert_mentions(&lab.json(0, &["annotate", "both"])["kernel"], &["long"]);
+    assert_mentions(&lab.json(0, &["annotate", "both", "--engine", "1"])["kernel"], &["wide"]);
 }
 
 #[test]
@@ -88,6 +154,8 @@ fn an_empty_scope_is_the_same_error_everywhere() {
             (["--wave", "9"], "there is no wave 9: the waves are 1 to 8"),
             (["--engine", "3"], "engine 3 has no wave"),
             (["--loop", "0x10"], "no loop has its header at 0x10"),
+            (["--engine", "0,3"], "engine 3 has no wave"),
+            (["--iterations", "999"], "there is no iteration 999: no wave has more than"),
             (["--cycles", "900000-"], "nothing ran within these limits"),
         ] {
             assert_mentions(lab.run(1, &[&command[..], &["gemm"], &scope].concat()).err, &[cause]);
