@@ -239,6 +239,11 @@ impl Run {
         !self.is_v2_json()
     }
 
+    /// If it is a `ui_output` folder that was exported with only a part of the waves, which part.
+    pub fn exported_scope(&self) -> Option<&str> {
+        self.code.ui.as_ref().filter(|_| self.format == Format::UiOutput)?.index().ok()?.scope()
+    }
+
     fn is_v2_json(&self) -> bool {
         self.format == Format::UiOutput
             && self.code.ui.as_ref().is_some_and(|one| one.stems_from_v2())

@@ -245,3 +245,12 @@ pub(super) fn of_unread_waves(run: &Run, waves: &WaveCounts) -> Option<Diagnosti
         Diagnostic::note(Kind::MissingWaveFiles, run.path(), message, remedy)
     })
 }
+
+/// If `run` was exported in part, says so in place of the diagnostics that blame the recording.
+pub(super) fn explain_partial_export(run: &Run, diagnostics: &mut Vec<Diagnostic>) {
+    let Some(scope) = run.exported_scope() else { return };
+    diagnostics.retain(|one| one.kind != Kind::EndsWithWavesRunning);
+    let message = format!("it is an export of {scope} only, so its figures are not the kernel's");
+    let remedy = "Read the capture that it was exported from.";
+    diagnostics.push(Diagnostic::problem(Kind::PartialExport, run.path(), message, remedy));
+}

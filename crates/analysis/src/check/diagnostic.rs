@@ -74,6 +74,8 @@ pub enum Kind {
     RocprofV2,
     /// The run is a copy of another in the capture.
     CopiedRun,
+    /// The `ui_output` folder was exported with only a part of the waves.
+    PartialExport,
 }
 
 /// One thing that is wrong with a capture, or worth knowing.

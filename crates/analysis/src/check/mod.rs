@@ -216,6 +216,7 @@ impl Evidence {
         health.findings.extend(code::of_v2(run));
         health.findings.extend(code::diagnostics(&checked, &garbage));
         health.findings.retain(|finding| finding.engine.is_none_or(&takes));
+        damage::explain_partial_export(run, &mut health.findings);
         damage::blame_earlier_damage(&mut health.findings);
         Some(health.conclude())
     }

@@ -67,6 +67,10 @@ impl Index {
         names.filter(|_| !self.file.wavesight.counter_names_unknown).unwrap_or_default()
     }
 
+    pub fn scope(&self) -> Option<&str> {
+        self.file.wavesight.scope.as_deref()
+    }
+
     fn engines(&self) -> impl Iterator<Item = u32> {
         self.file.wave_filenames.0.keys().copied()
     }

@@ -76,6 +76,9 @@ pub struct IndexExtras {
     pub from_rocprof_v2: bool,
     /// The generation's name, which tells MI400 from gfx12. Those have the same `gfxip`.
     pub generation: String,
+    /// The part of each engine's waves that the folder is limited to, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]

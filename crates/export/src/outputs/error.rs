@@ -34,12 +34,6 @@ pub enum Error {
     /// The scope holds nothing to write.
     #[error(transparent)]
     Scope(#[from] wavesight_model::ScopeError),
-    /// A `ui_output` folder cannot say that waves, or parts of them, were left out.
-    #[error(
-        "a ui_output folder cannot hold a part of an engine's waves, since it would read as if the \
-         rest had not run\nLimit it with --kernel, --dispatch or --engine only, or use another format."
-    )]
-    NeedsWholeEngines,
     /// The system refused.
     #[error("{}: cannot write it: {}", .0.display(), .1)]
     Unwritable(PathBuf, io::Error),

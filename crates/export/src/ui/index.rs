@@ -1,10 +1,12 @@
 //! `filenames.json`, by which readers know the folder and find its other files.
 
 use serde::{Serialize, Serializer};
-use wavesight_capture::TraceOutcome;
+use wavesight_analysis::words;
 use wavesight_capture::ui_format::{
     EngineExtras, FileSpan, INDEX_FILE, IndexFile, Time, wave_file,
 };
+use wavesight_capture::{Run, TraceOutcome};
+use wavesight_model::Scope;
 use wavesight_sqtt::{Cycle, Generation};
 
 use super::engine::Engine;
@@ -38,7 +40,7 @@ pub(super) fn write(
     traces: &[TraceOutcome],
     names: &[String],
     counters: usize,
-    from_rocprof_v2: bool,
+    (run, scope): (&Run, &Scope),
 ) -> Result<(), Error> {
     let generation = traces.iter().find_map(|trace| trace.generation).unwrap_or(Generation::Gfx9);
     let mut index = IndexFile::<SlotFiles<'_>>::new(generation);
@@ -46,7 +48,12 @@ pub(super) fn write(
     let stand_ins = (1..=counters).map(|number| format!("counter_{number}"));
     index.counter_names = Some(if are_unnamed { stand_ins.collect() } else { names.into() });
     index.wavesight.counter_names_unknown = are_unnamed;
-    index.wavesight.from_rocprof_v2 = from_rocprof_v2;
+    index.wavesight.from_rocprof_v2 = !run.has_stalls();
+    // Whole engines read back as they are. Anything less has to say so.
+    let mut limits = scope.clone();
+    limits.engines.clear();
+    index.wavesight.scope =
+        limits.describe(words::number).or(run.exported_scope().map(String::from));
     for &Engine { number, ref lives, ref series, .. } in engines {
         for (&(simd, slot), lives) in &lives.with_files {
             *index.slot_mut(number, simd, slot) = SlotFiles { place: (number, simd, slot), lives };

@@ -68,17 +68,9 @@ pub fn folder_name(run: &Run) -> String {
     if name.starts_with("ui_output") { name } else { format!("ui_output_{name}") }
 }
 
-/// Fails unless `scope` takes all that its dispatches ran on its engines. Only that reads back truly.
-pub fn check_scope(scope: &Scope) -> Result<(), Error> {
-    let mut other_limits = scope.clone();
-    other_limits.engines.clear();
-    if other_limits.takes_whole_dispatches() { Ok(()) } else { Err(Error::NeedsWholeEngines) }
-}
-
 impl<'a> UiOutput<'a> {
-    /// Decodes `run`, and checks it on the way. The `scope` must pass [`check_scope`].
+    /// Decodes `run`, and checks it on the way.
     pub fn of(run: &'a Run, scope: &'a Scope, sources: &mut Sources<'a>) -> OfRun<Self> {
-        check_scope(scope)?;
         let make = <(Sums, FirstSeen)>::default;
         let Some(FirstPass { model, health, consumer: (sums, seen), .. }) =
             FirstPass::in_order(run, &scope.dispatches, sources, make)
@@ -131,7 +123,7 @@ impl<'a> UiOutput<'a> {
         let sources_left_out = snapshots::write(folder, run, &files, &options.source_roots)?;
         let names = run.counter_names_or(&options.counter_names);
         let counters = engines.iter().map(|engine| engine.series.counter_count).max().unwrap_or(0);
-        index::write(folder, &engines, &traces, names, counters, !run.has_stalls())?;
+        index::write(folder, &engines, &traces, names, counters, (run, scope))?;
         Ok(Staged { has_unnamed_counters: names.is_empty() && counters > 0, sources_left_out })
     }
 }

@@ -29,7 +29,7 @@ impl Lives {
     /// Notes the wave, and gives its number if it gets a file.
     pub fn add(&mut self, end: &WaveEnd<'_>, file: &WaveWriter) -> Option<usize> {
         let (wave, Place { cu, simd, slot }) = (end.info, end.info.place);
-        if file.rows.is_empty() && end.timeline.len() < FEWEST_STATES {
+        if file.rows.is_empty() && (wave.entries > 0 || end.timeline.len() < FEWEST_STATES) {
             self.without_files.push((cu, simd, slot, Time(wave.begin), Time(wave.end)));
             return None;
         }
@@ -56,9 +56,14 @@ impl WaveWriter {
 
     /// Takes the next `chunk`. `line` gives the line of the listing that has a PC.
     pub fn add(&mut self, chunk: &Chunk<'_>, mut line: impl FnMut(Pc) -> u32) {
+        let mut index = chunk.first_entry;
         let mut waits = chunk.freed.chunk_by(|one, next| one.wait == next.wait).peekable();
-        for (index, entry) in (chunk.first_entry..).zip(chunk.entries) {
+        chunk.for_each_entry(|entry, is_hit| {
             let freed = waits.next_if(|freed| freed[0].wait == index).unwrap_or_default();
+            index += 1;
+            if !is_hit {
+                return;
+            }
             let (own, first_wait) = (line(entry.pc), self.waits.len());
             self.rows.push(InstructionRow {
                 time: Time(entry.time),
@@ -77,7 +82,7 @@ impl WaveWriter {
             if self.generation == Generation::Gfx9 {
                 self.waits[first_wait..].reverse();
             }
-        }
+        });
     }
 
     pub fn write(
@@ -86,12 +91,15 @@ impl WaveWriter {
         number: usize,
         target: &Target<'_>,
     ) -> Result<(), Error> {
-        let WaveInfo { engine, begin, place: Place { cu, simd, slot }, status, .. } = end.info;
+        let WaveInfo { engine, begin, place: Place { cu, simd, slot }, status, entries, .. } =
+            end.info;
         let timeline = end
             .timeline
             .iter()
             .map(|span| StateRow { state: span.state as u8, duration: span.duration });
         let waits = self.waits.iter().map(|(line, range)| (line, &self.released[range.clone()]));
+        // A wave that lacks what lies outside the scope must not be read back as a complete one.
+        let is_whole = self.rows.len() as u64 == entries;
         let file = WaveFile {
             duration: end.info.end.wrapping_sub(begin),
             name: format!("SE{engine}"),
@@ -109,10 +117,10 @@ impl WaveWriter {
                 timeline: json::lazy(timeline),
                 waitcnt: json::lazy(waits),
             },
-            wavesight: (status != Status::Complete).then(|| WaveExtras {
-                ended: end.has_ended,
+            wavesight: (status != Status::Complete || !is_whole).then(|| WaveExtras {
+                ended: end.has_ended && is_whole,
                 lost_data: end.lost_data,
-                misfit: end.misfit.map(|misfit| misfit.index),
+                misfit: end.misfit.filter(|_| is_whole).map(|misfit| misfit.index),
             }),
         };
         target

@@ -9,11 +9,9 @@ use wavesight_export::{each_run, stats_csv};
 
 use super::stats_csv::{Exported, finish};
 use super::{Job, left_out};
-use crate::exit::Usage;
 use crate::{input, output};
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
-    ui::check_scope(&job.scope).map_err(|refusal| Usage(refusal.to_string()))?;
     let (outputs, runs) = (job.outputs(&job.args.output), Vec::from_iter(job.runs()));
     for run in job.capture.runs().iter().filter(|run| run.format() == Format::UiOutput) {
         ensure!(

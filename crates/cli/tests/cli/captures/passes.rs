@@ -77,8 +77,7 @@ fn passes_of_each(lab: &Lab, scope: &Scope) -> Vec<(&'static str, f64)> {
             html::page(&Viewer::new(subject), scope).unwrap();
         }),
     ];
-    let is_taken = |(name, _): &(&str, _)| *name != "ui" || ui::check_scope(scope).is_ok();
-    commands.into_iter().filter(is_taken).map(|(name, work)| (name, passes(lab, work))).collect()
+    commands.into_iter().map(|(name, work)| (name, passes(lab, work))).collect()
 }
 
 #[test]
@@ -108,7 +107,7 @@ fn the_second_pass_skips_other_engines_and_what_follows_the_scope() {
     scope.waves = vec![WaveChoice::Numbers(1..=1)];
     for (name, passes) in passes_of_each(&lab, &scope) {
         // These also hold the starts and ends of the other waves of that engine.
-        let most = if ["parquet", "html"].contains(&name) { 1.55 } else { 1.25 };
+        let most = if ["ui", "parquet", "html"].contains(&name) { 1.55 } else { 1.25 };
         assert!(passes < most, "{name}: {passes}");
     }
 }

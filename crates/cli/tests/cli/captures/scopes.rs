@@ -14,8 +14,7 @@ const SCOPES: [&[&str]; 5] = [
     &["--iterations", "2-3", "--wave", "median"],
     &["--cycles", "3000-5000"],
 ];
-/// The formats that take any scope. The tests of `ui` show which ones it takes.
-const FORMATS: [&str; 4] = ["stats-csv", "perfetto", "parquet", "html"];
+const FORMATS: [&str; 5] = ["stats-csv", "ui", "perfetto", "parquet", "html"];
 
 fn two_engines() -> Lab {
     let lab = Lab::new();
@@ -62,6 +61,7 @@ fn report_annotate_diff_and_the_exports_agree_within_any_scope() {
             vec![row.address, row.totals[0] / if row.text == "s_barrier" { 2 } else { 1 }]
         });
         assert_eq!(Vec::from_iter(hits), executed(&report["hotspots"], &costs[..2]), "{scope:?}");
+        assert_eq!(csv_rows(&lab.text(Path::new("ui").join(CSV))), rows, "{scope:?}");
         FORMATS.iter().for_each(|folder| fs::remove_dir_all(lab.path(folder)).unwrap());
     }
 }

@@ -93,13 +93,12 @@ fn one_engine_reads_back_as_sound_with_its_own_costs() {
 }
 
 #[test]
-fn a_scope_that_would_read_back_falsely_is_refused() {
+fn a_part_of_the_waves_reads_back_as_a_part() {
     let lab = Lab::new();
     lab.record("run", &kernel("gemm"));
-    for scope in ["--wave=2", "--loop=main", "--iterations=2-3", "--cycles=3000-5000"] {
-        let printed = lab.export_as("ui", 2, &["run", "--engine=0", scope, "-o", "out"]);
-        assert_mentions(printed.err, &["cannot hold a part", "--engine"]);
-        assert!(!lab.path("out").exists(), "{scope}");
+    for (scope, words) in [("--wave=2", "wave 2"), ("--loop=main", "the main loop")] {
+        lab.export_as("ui", 0, &["run", scope, "-o", words]);
+        assert_mentions(&lab.problem("partial_export", &[words])["message"], &[words]);
     }
 }
 
