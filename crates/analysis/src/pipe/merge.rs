@@ -129,20 +129,28 @@ fn sort(changes: &mut [Change], spare: &mut Vec<Change>) {
     let digit =
         |change: Change, place: u32| (change.time() >> (place * DIGIT_BITS)) as usize % DIGITS;
     let mut places = [[0; DIGITS]; 2];
-    for &change in &*changes {
+    let mut count = |change: Change| {
         places[0][digit(change, 0)] += 1;
         places[1][digit(change, 1)] += 1;
-    }
+    };
+    let (batches, rest) = changes.as_chunks::<4>();
+    batches.iter().for_each(|&batch| batch.into_iter().for_each(&mut count));
+    rest.iter().copied().for_each(count);
     spare.resize(spare.len().max(changes.len()), Change(0));
     let spare = &mut spare[..changes.len()];
     let mut deal = |from: &[Change], to: &mut [Change], place: u32| {
         let next = &mut places[place as usize];
         next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        for &change in from {
+        let mut claim = |change: Change| {
             let next = &mut next[digit(change, place)];
-            to[*next] = change;
             *next += 1;
-        }
+            (*next - 1, change)
+        };
+        // Several places are found before any is written to, so that no load waits for those stores.
+        let (batches, rest) = from.as_chunks::<4>();
+        let mut put = |(index, change): (usize, Change)| to[index] = change;
+        batches.iter().for_each(|batch| batch.map(&mut claim).into_iter().for_each(&mut put));
+        rest.iter().for_each(|&change| put(claim(change)));
     };
     deal(changes, spare, 0);
     deal(spare, changes, 1);

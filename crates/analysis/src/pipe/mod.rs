@@ -4,6 +4,7 @@ mod ledger;
 mod merge;
 mod sweep;
 mod track;
+mod walk;
 
 use schemars::JsonSchema;
 use serde::Serialize;

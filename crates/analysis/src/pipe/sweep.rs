@@ -1,4 +1,4 @@
-//! Walks through time on each SIMD, and gives every cycle to the pipe or to an entry of the ledger.
+//! Keeps the ledger: hands each SIMD's settled time to a walk, and sums what the walks find.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -6,9 +6,10 @@ use std::ops::Range;
 
 use wavesight_sqtt::Cycle;
 
-use super::merge::{Change, Cursor, in_windows};
+use super::merge::{Cursor, in_windows};
 use super::track::OVERHANG;
-use super::{Coincidence, Entry, Pipe, StateChange, Track};
+use super::walk::{Shares, Walk};
+use super::{Coincidence, Entry, Pipe, Track};
 
 /// The pipes that a ledger can be kept for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,43 +25,7 @@ impl Unit {
 }
 
 /// A set of states has a bit for each; these are the bits of the entries.
-const ENTRIES: usize = (1 << Entry::ALL.len()) - 1;
-const SETS: usize = 2 << Unit::Valu.state();
-
-/// Shares are counted in these parts of a cycle, which up to 16 waves divide exactly.
-const PARTS: u64 = 720_720;
-const PARTS_EACH: [u64; 64] = {
-    let (mut table, mut waves) = ([0; 64], 1);
-    while waves < table.len() {
-        table[waves] = PARTS / waves as u64;
-        waves += 1;
-    }
-    table
-};
-
-/// How an account's cycles fell on the pipe.
-///
-/// A wave subtracts a running clock on entering the account and adds it on leaving, hence the
-/// wrapping arithmetic.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Shares {
-    idle_parts: u64,
-    /// Wave cycles during which the pipe was busy.
-    pub covered_cycles: u64,
-}
-
-impl Shares {
-    /// Its share of the ledger, in whole cycles.
-    pub fn idle_cycles(&self) -> u64 {
-        self.idle_parts.saturating_add(PARTS / 2) / PARTS
-    }
-
-    #[inline(always)]
-    fn add(&mut self, idle_parts: u64, covered_cycles: u64) {
-        self.idle_parts = self.idle_parts.wrapping_add(idle_parts);
-        self.covered_cycles = self.covered_cycles.wrapping_add(covered_cycles);
-    }
-}
+pub(super) const ENTRIES: usize = (1 << Entry::ALL.len()) - 1;
 
 /// The ledgers of both units. Which one counts is known only when every wave has been seen.
 #[derive(Default)]
@@ -123,12 +88,8 @@ impl Sweep {
             });
         }
         for walk in walks {
-            for busy in [0, 1 << walk.unit.state()] {
-                // The first of these sets has no entry, so no wave was resident.
-                let sets = (busy..).zip(&walk.cycles_by_set[busy..=busy + ENTRIES]).skip(1);
-                for (set, cycles) in sets.filter(|&(_, &cycles)| cycles > 0) {
-                    *self.0[walk.unit as usize].cycles_by_set.entry(set).or_default() += cycles;
-                }
+            for (set, cycles) in walk.cycles_by_set() {
+                *self.0[walk.unit as usize].cycles_by_set.entry(set).or_default() += cycles;
             }
         }
     }
@@ -140,8 +101,7 @@ impl Sweep {
             }
             ours.shares.resize(accounts, Shares::default());
             for (shares, account) in theirs.shares.into_iter().zip(0..) {
-                ours.shares[renumber(account) as usize]
-                    .add(shares.idle_parts, shares.covered_cycles);
+                ours.shares[renumber(account) as usize].merge(shares);
             }
         }
     }
@@ -173,67 +133,5 @@ impl Sweep {
         pipe.coincidences = coincidences.into_values().collect();
         pipe.coincidences.sort_by_key(|row| Reverse(row.idle_cycles + row.busy_cycles));
         pipe
-    }
-}
-
-/// The state of a SIMD, as one unit's ledger sees it.
-struct Walk {
-    unit: Unit,
-    now: Cycle,
-    /// How many lanes are in each state.
-    counts: [u32; 16],
-    /// The states that any is in.
-    set: usize,
-    /// For each entry, the idle time that a wave has earned if it was in that entry all along.
-    idle_clocks: [u64; 16],
-    busy_clock: u64,
-    cycles_by_set: Box<[u64; SETS]>,
-}
-
-impl Walk {
-    fn new(unit: Unit) -> Self {
-        let cycles_by_set = Box::new([0; SETS]);
-        Self {
-            unit,
-            now: 0,
-            counts: [0; 16],
-            set: 0,
-            idle_clocks: [0; 16],
-            busy_clock: 0,
-            cycles_by_set,
-        }
-    }
-
-    /// The hottest loop of a report. It has no branch that depends on the trace.
-    fn follow(&mut self, start: Cycle, changes: &[Change], shares: &mut [Shares]) {
-        let (mut set, mut busy_clock) = (self.set, self.busy_clock);
-        let mut now = self.now.wrapping_sub(start) as u64;
-        let relevant = ENTRIES | 1 << self.unit.state();
-        for change in changes {
-            let cycles = change.time().wrapping_sub(now);
-            now = change.time();
-            let seen = set & relevant;
-            let total = &mut self.cycles_by_set[seen % SETS];
-            *total = total.wrapping_add(cycles);
-            let busy = std::hint::select_unpredictable(seen > ENTRIES, cycles, 0);
-            busy_clock = busy_clock.wrapping_add(busy);
-            let winner = (set | 1 << StateChange::ABSENT).trailing_zeros() as usize % 16;
-            let each = PARTS_EACH[self.counts[winner] as usize % PARTS_EACH.len()];
-            let clock = &mut self.idle_clocks[winner];
-            *clock = clock.wrapping_add((cycles - busy).wrapping_mul(each));
-
-            let (left, entered) = (change.left(), change.entered());
-            shares[left.account() as usize].add(self.idle_clocks[left.state()], busy_clock);
-            let clock = self.idle_clocks[entered.state()];
-            shares[entered.account() as usize].add(clock.wrapping_neg(), busy_clock.wrapping_neg());
-            let count = &mut self.counts[left.state()];
-            *count = count.wrapping_sub(1);
-            set ^= usize::from(*count == 0) << left.state();
-            let count = &mut self.counts[entered.state()];
-            set ^= usize::from(*count == 0) << entered.state();
-            *count = count.wrapping_add(1);
-        }
-        (self.set, self.busy_clock) = (set, busy_clock);
-        self.now = start.wrapping_add_unsigned(now);
     }
 }

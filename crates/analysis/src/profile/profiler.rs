@@ -29,6 +29,8 @@ pub struct Profiler {
     /// The sum of the cycles for which instructions hold each [`Unit`].
     pub(super) work: [u64; 2],
     pub(super) traces: BTreeMap<usize, Pending>,
+    /// Room for the steps of one chunk.
+    steps: Vec<StateChange>,
 }
 
 /// What is left to do for one trace.
@@ -114,36 +116,36 @@ impl Consumer for Profiler {
 
         summed.follow(chunk.all.last(), chunk.in_scope);
         let mut until = *traced_until;
-        for execution in chunk.in_scope {
-            self.summer.count(
-                execution,
-                chunk.releases,
-                #[inline(always)]
-                |part, account| {
-                    let [free, attempt, end] = [part.free, part.attempt, part.end].map(since_begin);
-                    if free > until {
-                        track.steps.push(StateChange::end(until));
+        // An execution has up to three steps, and a store drain is counted as two executions.
+        self.steps.resize(self.steps.len().max(3 * chunk.in_scope.len() + 3), StateChange::end(0));
+        let (steps, mut filled) = (&mut self.steps[..], 0);
+        self.summer.count(
+            chunk.in_scope,
+            chunk.releases,
+            #[inline(always)]
+            |part, account| {
+                let [free, attempt, end] = [part.free, part.attempt, part.end].map(since_begin);
+                if free > until {
+                    std::hint::cold_path();
+                    steps[filled] = StateChange::end(until);
+                    filled += 1;
+                }
+                // Whether the wave was idle is hard to predict, so the next step overwrites this one if not.
+                steps[filled] = StateChange::new(free, Entry::Nothing, 2 * account + 1);
+                filled += usize::from(attempt > free);
+                steps[filled] = StateChange::new(attempt, Entry::of(part.state), 2 * account);
+                (filled, until) = (filled + 1, end);
+                if part.state == WaveState::Barrier && part.is_hit {
+                    if chunk.rows[part.row.index()].control == Control::BarrierSignal {
+                        *signal = Some(attempt);
+                    } else {
+                        let time = signal.take().unwrap_or(attempt);
+                        track.arrivals.push(Arrival { time, release: end, account: 2 * account });
                     }
-                    if attempt > free {
-                        track.steps.push(StateChange::new(free, Entry::Nothing, 2 * account + 1));
-                    }
-                    track.steps.push(StateChange::new(attempt, Entry::of(part.state), 2 * account));
-                    until = end;
-                    if part.state == WaveState::Barrier && part.is_hit {
-                        if chunk.rows[part.row.index()].control == Control::BarrierSignal {
-                            *signal = Some(attempt);
-                        } else {
-                            let time = signal.take().unwrap_or(attempt);
-                            track.arrivals.push(Arrival {
-                                time,
-                                release: end,
-                                account: 2 * account,
-                            });
-                        }
-                    }
-                },
-            );
-        }
+                }
+            },
+        );
+        track.steps.extend_from_slice(&steps[..filled]);
         *traced_until = until;
     }
 

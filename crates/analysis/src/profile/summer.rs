@@ -19,6 +19,9 @@ const STATES: usize = WaveState::ALL.len();
 /// The ledger has two accounts for each of these, and any further row counts as unplaced.
 const MOST_ACCOUNTS: usize = StateChange::ACCOUNTS as usize / 2 - STATES;
 
+/// How many executions have their accounts looked up together.
+const BATCH: usize = 32;
+
 /// The executions of one row in one state.
 #[derive(Clone, Copy)]
 pub(super) struct Account {
@@ -87,33 +90,37 @@ impl CostSummer {
         self.accounts.len() as u32 - 1
     }
 
-    /// Adds `execution` to its account, and gives the index of that.
-    #[inline(always)]
-    fn add(&mut self, execution: &Execution) -> u32 {
-        let index = self.account(execution.row, execution.state);
-        let account = &mut self.accounts[index as usize];
-        account.hits += u64::from(execution.is_hit);
-        account.cycles += execution.cycles();
-        account.stalled += execution.stall_cycles();
-        account.idle += execution.idle_cycles();
-        index
-    }
-
-    /// Counts `execution`, and tells `counted` the account of each part of it.
+    /// Counts `executions`, and tells `counted` the account of each part of each.
     #[inline(always)]
     pub(super) fn count(
         &mut self,
-        execution: &Execution,
+        executions: &[Execution],
         releases: &[Release],
         mut counted: impl FnMut(&Execution, u32),
     ) {
-        if execution.state == WaveState::StoreDrain {
-            std::hint::cold_path();
-            return execution.drain_and_end().iter().for_each(|part| counted(part, self.add(part)));
-        }
-        counted(execution, self.add(execution));
-        if let Some(release) = execution.release(releases).filter(|_| execution.is_hit) {
-            self.links.charge(execution, release);
+        // Only the last execution of a wave can be its store drain.
+        let drain = executions.last().filter(|last| last.state == WaveState::StoreDrain);
+        let parts = drain.map(Execution::drain_and_end);
+        let others = &executions[..executions.len() - usize::from(drain.is_some())];
+        for batch in others.chunks(BATCH).chain(parts.as_ref().map(|parts| &parts[..])) {
+            // A processor may hold back loads until it knows where all earlier stores go, so the
+            // accounts are looked up before any is written to.
+            let mut indexes = [0; BATCH];
+            for (index, execution) in indexes.iter_mut().zip(batch) {
+                *index = self.account(execution.row, execution.state);
+            }
+            let accounts = &mut self.accounts[..];
+            for (index, execution) in indexes.into_iter().zip(batch) {
+                let account = &mut accounts[index as usize];
+                account.hits += u64::from(execution.is_hit);
+                account.cycles += execution.cycles();
+                account.stalled += execution.stall_cycles();
+                account.idle += execution.idle_cycles();
+                counted(execution, index);
+                if let Some(release) = execution.release(releases).filter(|_| execution.is_hit) {
+                    self.links.charge(execution, release);
+                }
+            }
         }
     }
 
@@ -129,7 +136,7 @@ impl CostSummer {
         wave.follow(Some(execution), &[]);
         if let Some(part) = execution.clipped(window) {
             wave.is_in_scope = true;
-            self.count(&part, releases, |_, _| {});
+            self.count(&[part], releases, |_, _| {});
         }
     }
 
@@ -238,10 +245,7 @@ impl Consumer for CostSummer {
 
     fn chunk(&mut self, wave: &mut SummedWave, chunk: &Chunk<'_>) {
         wave.follow(chunk.all.last(), chunk.in_scope);
-        chunk
-            .in_scope
-            .iter()
-            .for_each(|execution| self.count(execution, chunk.releases, |_, _| {}));
+        self.count(chunk.in_scope, chunk.releases, |_, _| {});
     }
 
     fn end(&mut self, wave: SummedWave, end: &WaveEnd<'_>, _: &Context<'_>) {

@@ -5,7 +5,7 @@
 //! waits for those alone usually do.
 
 use wavesight_capture::Context;
-use wavesight_sqtt::{Cycle, Instruction};
+use wavesight_sqtt::Instruction;
 
 use super::outstanding::Access;
 use crate::{
@@ -85,14 +85,9 @@ impl Youngest {
         keep_younger(&mut self.other, freed.last().filter(|last| !is_vector(last)));
     }
 
-    /// `last_attempt` is when the wave attempted the same `wait` before.
+    /// `last_wait` is the entry at which the wave executed the same `wait` before, or else 0.
     #[inline]
-    pub fn release(
-        self,
-        wait: &Instruction,
-        last_attempt: Option<Cycle>,
-        has_blocked: bool,
-    ) -> Release {
+    pub fn release(self, wait: &Instruction, last_wait: u64, has_blocked: bool) -> Release {
         let awaited = |(access, released): (Access, usize)| {
             let issue = access.attempt.saturating_add(access.stall.into());
             Awaited {
@@ -101,7 +96,7 @@ impl Youngest {
                 distance: cycles_between(issue, wait.time),
                 age: cycles_between(issue, wait.end()),
                 memory: access.memory,
-                was_passed: last_attempt > Some(access.attempt),
+                was_passed: last_wait > access.entry,
             }
         };
         Release { vector: self.vector.map(awaited), other: self.other.map(awaited), has_blocked }

@@ -60,17 +60,19 @@ pub(crate) struct Cursor {
     limit: Cycle,
     row: RowId,
     outstanding: Outstanding,
-    /// When each wait was last attempted.
-    last_attempts: FxHashMap<RowId, Cycle>,
+    /// The entries of the waves that it has been through before this one.
+    earlier_entries: u64,
+    /// For each wait, its latest entry, counted over all those waves. It needs no clearing.
+    last_waits: Vec<u64>,
 }
 
 impl Cursor {
     /// Starts on a wave that lives from `begin` to `end`.
     pub fn reset(&mut self, begin: Cycle, end: Cycle) {
+        self.earlier_entries += self.entry;
         (self.entry, self.free, self.row) = (0, begin, RowId::UNPLACED);
         self.limit = begin.saturating_add_unsigned(cycles_between(begin, end));
         self.outstanding.clear();
-        self.last_attempts.clear();
     }
 }
 
@@ -100,42 +102,40 @@ impl Interpreter {
         out: &mut Output,
         context: &Context<'_>,
     ) -> usize {
-        out.executions.clear();
+        out.executions.resize(count, Execution::new(RowId::UNPLACED, WaveState::OtherWait, [0; 4]));
         out.releases.clear();
         out.freed.iter_mut().for_each(Vec::clear);
         let (mut index, mut free, mut id, limit) = (0, wave.free, wave.row, wave.limit);
+        let (executions, mut filled) = (&mut out.executions[..], 0);
         let issue_slot = issue_slot(context.generation) as Cycle;
         while index < count {
             let entry = &entries[index];
-            let expected = self.rows[id.index()].next;
-            id = if self.rows[expected.index()].pc == entry.pc {
-                expected
-            } else {
-                self.turn(id, entry.pc, context)
+            // Rows are numbered as they are met, so straight code has neighbouring ones.
+            id = match self.rows.get(id.index() + 1) {
+                Some(next) if next.pc == entry.pc => RowId(id.0 + 1),
+                _ => self.follow(id, entry.pc, context),
             };
             let row = &self.rows[id.index()];
             let state = row.states[entry.category as usize % row.states.len()];
             // It is filled in where it lies. Copying it after byte-sized writes would stall.
-            let execution = out.executions.push_mut(Execution::new(
-                id,
-                state,
-                times(entries, index, free, limit),
-            ));
+            let execution = &mut executions[filled];
+            *execution = Execution::new(id, state, times(entries, index, free, limit));
+            filled += 1;
             if state.uses_unit() {
-                let traced = (entry.duration.max(0) as u32).saturating_sub(entry.stall());
-                (execution.lead_cycles, execution.work_cycles) = match row.pipe_cycles {
-                    None => (0, traced),
-                    Some(PipeCycles::Fixed(cycles)) => (0, cycles.into()),
-                    Some(PipeCycles::TracedAfter(lead)) => {
-                        (lead, traced.saturating_sub(lead.into()))
-                    }
-                    Some(_) => (0, 0),
-                };
+                execution.work_cycles =
+                    (entry.duration.max(0) as u32).saturating_sub(entry.stall());
+                if state == WaveState::Matrix {
+                    hold_pipe(execution, row.pipe_cycles);
+                }
             } else if state == WaveState::OtherWait
                 && entry.category == Category::Immediate
                 && execution.end - execution.attempt > LONGEST_NOP_CYCLES
             {
                 execution.state = WaveState::Unexplained;
+            }
+            if row.is_plain {
+                (free, index) = (execution.end, index + 1);
+                continue;
             }
             match row.effect {
                 Effect::None
@@ -178,8 +178,20 @@ impl Interpreter {
             free = execution.end;
             index += 1;
         }
+        out.executions.truncate(filled);
         (wave.entry, wave.free, wave.row) = (wave.entry + index as u64, free, id);
         index
+    }
+
+    /// The row of the instruction at `pc`, which comes after `previous`.
+    #[inline]
+    fn follow(&mut self, previous: RowId, pc: Pc, context: &Context<'_>) -> RowId {
+        let expected = self.rows[previous.index()].next;
+        if self.rows[expected.index()].pc == pc {
+            expected
+        } else {
+            self.turn(previous, pc, context)
+        }
     }
 
     /// The row of an instruction other than the one that followed `previous` last time.
@@ -208,7 +220,12 @@ impl Cursor {
         (releases, mut freed): (&mut Vec<Release>, Option<&mut Vec<Freed>>),
     ) {
         let Effect::Wait(limits) = effect else { return };
-        let last_attempt = self.last_attempts.insert(execution.row, execution.attempt);
+        let row = execution.row.index();
+        if row >= self.last_waits.len() {
+            self.last_waits.resize(row + 1, 0);
+        }
+        let last_wait = std::mem::replace(&mut self.last_waits[row], self.earlier_entries + index);
+        let last_wait = last_wait.saturating_sub(self.earlier_entries);
         let mut youngest = cause::Youngest::default();
         self.outstanding.wait(&limits, |counter, accesses| {
             youngest.consider(accesses);
@@ -218,7 +235,7 @@ impl Cursor {
                 freed.extend(accesses.iter().map(one));
             }
         });
-        let release = youngest.release(entry, last_attempt, execution.blocked_cycles > 0);
+        let release = youngest.release(entry, last_wait, execution.blocked_cycles > 0);
         execution.state = match release.vector.or(release.other) {
             Some(slowest) => {
                 execution.release = releases.len() as u16;
@@ -229,6 +246,18 @@ impl Cursor {
             None => WaveState::OtherWait,
         };
     }
+}
+
+/// Gives a matrix instruction the cycles for which it holds the pipe, in place of the traced ones.
+#[inline(always)]
+fn hold_pipe(execution: &mut Execution, cycles: Option<PipeCycles>) {
+    (execution.lead_cycles, execution.work_cycles) = match cycles {
+        Some(PipeCycles::Fixed(cycles)) => (0, cycles.into()),
+        Some(PipeCycles::TracedAfter(lead)) => {
+            (lead, execution.work_cycles.saturating_sub(lead.into()))
+        }
+        _ => (0, 0),
+    };
 }
 
 /// The four times of the entry at `index`. It owns the cycles until its end or the next attempt,

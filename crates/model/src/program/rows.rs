@@ -40,6 +40,8 @@ pub struct Behaviour {
     /// The state for each category that the trace can give it.
     pub(crate) states: [WaveState; 16],
     pub(crate) effect: Effect,
+    /// Whether it has no effect, and is not a barrier.
+    pub(crate) is_plain: bool,
     /// The row that followed it last time, which nearly always follows it again.
     pub(crate) next: RowId,
 }
@@ -52,7 +54,8 @@ impl Behaviour {
             WaveState::of(category, control, pipe_cycles.is_some())
         });
         let (effect, next) = (Effect::of(semantics), RowId::UNPLACED);
-        Self { pc, control, pipe_cycles, size, states, effect, next }
+        let is_plain = effect == Effect::None && control != Control::Barrier;
+        Self { pc, control, pipe_cycles, size, states, effect, is_plain, next }
     }
 
     /// The PC of the instruction after it, to which a call returns.
