@@ -22,7 +22,7 @@ pub struct Costs {
     pub split_cycles: Split,
     /// `wave_cycles` by where it lies relative to the outermost loops.
     pub phase_cycles: Phases,
-    /// The loops, costliest first. The first is the main loop.
+    /// The loops, costliest first.
     pub loops: Vec<Loop>,
     /// The matrix pipe; null if no matrix instruction was executed.
     pub matrix: Option<Pipe>,
@@ -70,6 +70,11 @@ impl Costs {
             back_pressure: profile.back_pressure.clone(),
         }
     }
+    /// The costliest loop, if that is the main loop.
+    pub fn main_loop(&self) -> Option<&Loop> {
+        self.loops.first().filter(|first| first.is_main)
+    }
+
     /// The matrix pipe or, for a kernel that does not use it, the vector ALU.
     pub fn pipe(&self) -> Option<&Pipe> {
         self.matrix.as_ref().or(self.valu.as_ref())

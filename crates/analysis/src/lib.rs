@@ -8,6 +8,7 @@
 //! | [`Report`] | The same with its lists cut short, as `wavesight report` prints it |
 //! | [`annotate`] | The listing and source of one dispatch, with costs |
 //! | [`diff`] | What changed between two captures |
+//! | [`Bound`], [`Work`], [`Structure`] | What limits a kernel, what it does, and how it is laid out |
 //! | [`Finding`] | What to try first |
 //! | [`check`] | Whether a capture is sound; if not, where, why and what to change |
 //! | [`Split`] | The parts of a wave's life |
@@ -25,30 +26,38 @@
 
 pub mod annotate;
 mod barriers;
+mod bound;
 pub mod check;
 mod costs;
+mod device;
 pub mod diff;
 mod findings;
 mod first_pass;
 mod loops;
 mod occupancy;
 mod pipe;
+mod producers;
 mod profile;
 mod report;
 mod run;
 mod series;
 mod source;
 mod split;
+mod structure;
 mod units;
 mod waits;
+mod work;
 
 pub use barriers::Barrier;
+pub use bound::{Bound, BoundKind, Shares};
 pub use costs::{Costs, InstructionCost};
-pub use findings::{Finding, Pattern, words};
+pub use device::GpuChoice;
+pub use findings::{Finding, Pattern, Tactic, words};
 pub use first_pass::FirstPass;
 pub use loops::{Loop, Periods, Phases};
-pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources};
+pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources, Round};
 pub use pipe::{Coincidence, Entry, Ledger, Pipe};
+pub use producers::{Delay, Producer};
 pub use profile::{CostSummer, Profile, Profiler, RowCost, SummedWave};
 pub use report::{DispatchReport, Report};
 pub use run::{AnalysisOptions, DispatchAnalysis, DispatchSummary, PartProfiler, RunAnalysis};
@@ -58,8 +67,10 @@ pub use series::{
 };
 pub use source::{Attributed, BlockCost, FunctionCost, LineCost, SourceCosts};
 pub use split::{ByUnit, Split, Waits};
+pub use structure::{EarlyExit, Filling, LoadLatency, Structure, WaveClass, WavePhase};
 pub use units::{Exposure, Stretches, UnitCycles, Units};
-pub use waits::{BackPressure, Stalls, WaitLink};
+pub use waits::{BackPressure, Latency, Stalls, WaitLink};
+pub use work::{Rates, Work};
 // The types of the model that results hold.
 pub use wavesight_model::{
     Address, Clock, EngineClock, InstructionRef, Iteration, Memory, Status, Time, WaveCounts,

@@ -10,6 +10,9 @@ use wavesight_model::{Iteration, LoopId, LoopTimes, Phase, Program};
 
 use crate::{ByUnit, Profile, Split, fraction};
 
+/// Where loops take less of wave time, what surrounds them is the body of the kernel.
+const LEAST_MAIN_SHARE: f64 = 0.1;
+
 /// A loop, with the loops inside it.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -17,6 +20,8 @@ pub struct Loop {
     /// Which loop of the program it is.
     #[serde(skip)]
     pub id: LoopId,
+    /// Whether it is the costliest loop of the dispatch, and has a tenth of wave time.
+    pub is_main: bool,
     /// The address of the instruction through which every wave enters the loop.
     pub header: u64,
     /// The id of the header's code object.
@@ -104,6 +109,7 @@ impl Loop {
                 let (outer, periods) = (&one.nest[..one.nest.len() - 1], timed.periods);
                 Self {
                     id,
+                    is_main: id == 0 && fraction(cycles, profile.wave_cycles) >= LEAST_MAIN_SHARE,
                     header: one.header.place.address,
                     code_object: one.header.place.code_object,
                     source: one.statement.source.clone(),

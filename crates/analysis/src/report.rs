@@ -8,8 +8,8 @@ use wavesight_model::{Scope, ScopeError};
 
 use crate::check::Health;
 use crate::{
-    AnalysisOptions, Costs, DispatchAnalysis, Finding, Occupancy, RunAnalysis, RunReport,
-    SourceCosts, Time, Units, WaveCounts,
+    AnalysisOptions, Bound, Costs, DispatchAnalysis, Finding, Occupancy, RunAnalysis, RunReport,
+    SourceCosts, Structure, Time, Units, WaveCounts, Work,
 };
 
 /// The result of `wavesight report`.
@@ -18,7 +18,7 @@ use crate::{
 pub struct Report {
     /// Whether the capture can be trusted.
     pub check: Health,
-    /// What the costs are limited to, in words; null for whole dispatches. Times, findings, occupancy,
+    /// What the costs are limited to, in words; null for whole dispatches. Times, bounds, work, structure, findings, occupancy,
     /// units and recordings are of whole dispatches in any case.
     pub scope: Option<String>,
     /// Every selected dispatch that ran a wave on a traced engine, by process and then launch.
@@ -43,6 +43,13 @@ pub struct DispatchReport {
     pub target: String,
     /// How long the kernel took.
     pub time: Time,
+    /// What bounds it.
+    pub bound: Bound,
+    /// What it does. Null if some of its instructions are not known.
+    pub work: Option<Work>,
+    /// How it is laid out over the GPU and over time.
+    #[serde(flatten)]
+    pub structure: Structure,
     /// Traced waves that have instructions.
     pub waves: u64,
     /// The mean life of the measured ones, whatever the scope.
@@ -50,6 +57,9 @@ pub struct DispatchReport {
     /// Whether the costs are those of a part of the dispatch.
     #[serde(skip)]
     pub is_part: bool,
+    /// Whether it cannot have run on the GPU that the user named, which is then ignored.
+    #[serde(skip)]
+    pub contradicts_named_gpu: bool,
     /// The trace entries of `waves`.
     pub instructions: u64,
     /// The entries that have no PC.
@@ -58,7 +68,7 @@ pub struct DispatchReport {
     pub waves_by_status: WaveCounts,
     /// Waves on any compute unit of the traced engines.
     pub launched_waves: u64,
-    /// What to try first, by the SIMD time at stake. At most five, whatever `top` is.
+    /// What to try first, by the SIMD time at stake. At most four, whatever `top` is.
     pub findings: Vec<Finding>,
     /// Where their cycles go.
     #[serde(flatten)]
@@ -131,9 +141,13 @@ impl DispatchReport {
             kernel: summary.kernel.clone(),
             target: summary.target.clone(),
             time: summary.time(),
+            bound: analysis.bound.clone(),
+            work: analysis.work.clone(),
+            structure: analysis.structure.shortened(top),
             waves: summary.waves(),
             mean_wave_cycles: summary.mean_wave_cycles(),
             is_part: analysis.whole.is_some(),
+            contradicts_named_gpu: summary.contradicts_named_gpu,
             instructions: summary.instructions,
             unplaced_instructions: summary.unplaced_instructions,
             waves_by_status: summary.counts,

@@ -9,12 +9,17 @@ use wavesight_model::{
     Scope, ScopeError, Time, WaveCounts, WaveState,
 };
 
+use crate::bound::Usage;
 use crate::check::Health;
+use crate::device::Device;
 use crate::occupancy::Residency;
 use crate::profile::Profiler;
 use crate::series::{LatencyEstimator, Series, SeriesReader};
 use crate::units::UnitSweep;
-use crate::{Finding, FirstPass, Occupancy, Profile, Units, findings};
+use crate::{
+    Bound, BoundKind, Finding, FirstPass, GpuChoice, Occupancy, Profile, Structure, Units, Work,
+    findings,
+};
 
 /// What a first pass measures beyond the costs.
 #[derive(Clone, Debug, Default)]
@@ -25,9 +30,21 @@ pub struct AnalysisOptions {
     pub hidden_latency: Option<bool>,
     /// The names of the streamed counters, in place of those that a `ui_output` folder gives.
     pub counter_names: Vec<String>,
+    /// The GPU. It is ignored for a dispatch that cannot have run on it.
+    pub gpu: Option<GpuChoice>,
+    /// The shader clock, for the launches whose traces do not measure it.
+    pub clock_hertz: Option<f64>,
 }
 
 impl AnalysisOptions {
+    /// The value for `clock_hertz`, unless no GPU runs at so many `megahertz`.
+    pub fn hertz_of(megahertz: f64) -> Result<f64, &'static str> {
+        let is_plausible = (100.0..=10_000.0).contains(&megahertz);
+        is_plausible
+            .then_some(1e6 * megahertz)
+            .ok_or("expected the clock in MHz, from 100 to 10000")
+    }
+
     /// Only what a listing or a comparison needs.
     pub fn costs_only() -> Self {
         Self { hidden_latency: Some(false), ..Self::default() }
@@ -54,6 +71,12 @@ pub struct DispatchAnalysis {
     pub summary: DispatchSummary,
     /// Where its cycles go.
     pub profile: Profile,
+    /// What bounds it.
+    pub bound: Bound,
+    /// What it does, unless some of its instructions are not known.
+    pub work: Option<Work>,
+    /// How it is laid out over the GPU and over time.
+    pub structure: Structure,
     /// What to try first.
     pub findings: Vec<Finding>,
     /// How many waves ran at once, if the trace shows that.
@@ -92,6 +115,9 @@ pub struct DispatchSummary {
     pub matrix_utilisation: Option<f64>,
     /// False if the capture does not tell stalls from issue.
     pub has_stalls: bool,
+    /// What bounds it.
+    pub bound: BoundKind,
+    pub(crate) contradicts_named_gpu: bool,
     pub(crate) workgroups: u64,
     pub(crate) launches: Vec<LaunchTime>,
     pub(crate) gpu: Gpu,
@@ -146,7 +172,7 @@ impl RunAnalysis {
     ) -> Option<(Self, C)> {
         let names = run.counter_names_or(&options.counter_names);
         let wants_units = options.hidden_latency.unwrap_or_else(|| Units::are_default(run));
-        let per_dispatch = PerDispatch::<(Measured<Profiler>, Residency)>::default;
+        let per_dispatch = PerDispatch::<DispatchMeter>::default;
         let in_parts = || ((per_dispatch(), SeriesReader::default()), make());
         let in_order = || (wants_units.then(UnitSweep::default), LatencyEstimator::new(names));
         let FirstPass { model, health, consumer } = match in_order() {
@@ -155,23 +181,17 @@ impl RunAnalysis {
             _ => FirstPass::in_order(run, selection, sources, || (in_parts(), in_order()))?,
         };
         let (((measured, series), extra), (units, latency)) = consumer;
-        let mut dispatches = Vec::new();
-        for (dispatch, (profiler, residency)) in
-            model.dispatches.iter().zip(measured.0.into_values())
-        {
-            let profiler = profiler.into_inner().unwrap_or_default();
-            let mut profile = profiler.finish(dispatch, &dispatch.loop_times);
-            let uses_lds = profile.rows.iter().any(|row| row.unit == Some(WaveState::Lds));
-            let totals = residency.finish(|trace| model.running_until(trace));
-            let occupancy = Occupancy::of(totals, dispatch.key.entry, run.code(), uses_lds);
-            let findings = findings::of(&profile, occupancy.as_ref(), &dispatch.target);
-            let units = units.as_ref().and_then(|units| units.of(dispatch, &profile));
-            profile.use_recorded_totals(dispatch);
-            let summary = DispatchSummary::of(dispatch, run, &health, &profile, occupancy.as_ref());
-            let analysis =
-                DispatchAnalysis { summary, profile, findings, occupancy, units, whole: None };
-            dispatches.push(Arc::new(analysis));
-        }
+        let dispatches =
+            model.dispatches.iter().zip(measured.0.into_values()).map(|(dispatch, meter)| {
+                Arc::new(DispatchAnalysis::of(
+                    dispatch,
+                    meter,
+                    units.as_ref(),
+                    (run, &model, &health),
+                    options,
+                ))
+            });
+        let dispatches = dispatches.collect();
         let series = series.finish(latency, names, run.code(), model.clock.as_ref());
         Some((Self { model, health, dispatches, series }, extra))
     }
@@ -218,12 +238,67 @@ impl RunAnalysis {
     }
 }
 
+/// The consumers that measure one dispatch in the first pass.
+type DispatchMeter = (Measured<Profiler>, (Residency, Usage));
+
 impl DispatchAnalysis {
+    fn of(
+        dispatch: &Dispatch,
+        (profiler, (residency, usage)): DispatchMeter,
+        units: Option<&UnitSweep>,
+        (run, model, health): (&Run, &RunModel, &Health),
+        options: &AnalysisOptions,
+    ) -> Self {
+        let mut profile =
+            profiler.into_inner().unwrap_or_default().finish(dispatch, &dispatch.loop_times);
+        let uses_lds = profile.rows.iter().any(|row| row.unit == Some(WaveState::Lds));
+        let totals = residency.finish(|trace| model.running_until(trace));
+        let occupancy = Occupancy::of(&totals, dispatch.key.entry, run.code(), uses_lds);
+        let mut summary = DispatchSummary::of(dispatch, run, health, &profile, occupancy.as_ref());
+        summary
+            .launches
+            .iter_mut()
+            .for_each(|launch| launch.hertz = launch.hertz.or(options.clock_hertz));
+
+        let used = &totals.units_by_engine;
+        let device = Device::of(
+            dispatch,
+            occupancy.as_ref(),
+            used.iter().copied().fold(0, u64::max),
+            options,
+        );
+
+        let structure = Structure::of(
+            (dispatch, &profile, run.code()),
+            (&totals, occupancy.as_ref()),
+            &usage.turns,
+            &device,
+        );
+        let bound = Bound::of(usage, (dispatch, &summary, &profile), &device, &structure);
+        (summary.bound, summary.contradicts_named_gpu) = (bound.kind, device.contradicts_name);
+        let work = Work::of(dispatch, &summary, &device, used.iter().sum());
+        let subject = findings::Subject {
+            dispatch,
+            costs: &profile,
+            occupancy: occupancy.as_ref(),
+            device: &device,
+            bound: &bound,
+            structure: &structure,
+        };
+        let findings = findings::of(subject);
+        let units = units.and_then(|units| units.of(dispatch, &profile));
+        profile.use_recorded_totals(dispatch);
+        Self { summary, profile, bound, work, structure, findings, occupancy, units, whole: None }
+    }
+
     /// The part of it that has `profile`.
     pub fn part(self: &Arc<Self>, profile: Profile) -> Arc<Self> {
         Arc::new(Self {
             summary: self.summary.clone(),
             profile,
+            bound: self.bound.clone(),
+            work: self.work.clone(),
+            structure: self.structure.clone(),
             findings: self.findings.clone(),
             occupancy: self.occupancy.clone(),
             units: self.units.clone(),
@@ -256,6 +331,8 @@ impl DispatchSummary {
             wave_cycles: profile.wave_cycles,
             matrix_utilisation: profile.matrix.as_ref().map(|pipe| pipe.utilisation),
             has_stalls: run.has_stalls(),
+            bound: BoundKind::Unknown,
+            contradicts_named_gpu: false,
             workgroups: profile.workgroups.len() as u64,
             launches: dispatch.launches.clone(),
             gpu: dispatch.gpu,

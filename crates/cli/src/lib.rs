@@ -9,6 +9,7 @@
 //! ```
 
 mod commands;
+mod device;
 mod disassembler;
 mod exit;
 mod input;

@@ -108,6 +108,20 @@ impl Hardware {
         self.is_gfx9().then_some(800)
     }
 
+    /// The most vector registers that one thread can have, accumulation registers included.
+    pub fn most_vgprs(self) -> u32 {
+        match self.register_file {
+            Gfx9 | Rdna => 256,
+            Gfx90a => 512,
+            Gfx1250 => 1024,
+        }
+    }
+
+    /// The most LDS that one workgroup can have. Up to gfx12.0 that is half of a WGP's.
+    pub fn most_lds_bytes(self) -> u32 {
+        if self.register_file == Rdna { self.lds_bytes / 2 } else { self.lds_bytes }
+    }
+
     /// The barriers of a compute unit. Each workgroup of several waves needs one.
     pub fn barriers(self) -> u32 {
         if self.is_gfx9() { 16 } else { 32 }

@@ -66,7 +66,7 @@ pub use interpret::{
 };
 pub use program::{
     Address, Behaviour, Flow, InstructionRef, Iteration, Listing, ListingRow, LoopId, LoopTimes,
-    NaturalLoop, PeriodSum, Phase, Program, Row, RowId, TimedLoop, Workgroup,
+    NaturalLoop, PathClass, PeriodSum, Phase, Program, Row, RowId, TimedLoop, Workgroup,
 };
 pub use route::{Ending, Event, Pass, SlotWave};
 pub use run::{Dispatch, Reader, RunModel};

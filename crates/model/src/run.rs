@@ -14,8 +14,8 @@ use crate::scope::hull;
 use crate::time::{Spans, Timing};
 use crate::{
     Clock, Condition, Consumer, Event, Filter, Flow, InParts, LaunchTime, LoopTimes, Measured,
-    Needs, Pass, PerDispatch, Program, RowId, Scope, ScopeError, UsualAges, WaveCounts, WaveEnd,
-    WaveInfo, WaveStart, WaveTable, cycles_between,
+    Needs, Pass, PathClass, PerDispatch, Program, RowId, Scope, ScopeError, UsualAges, WaveCounts,
+    WaveEnd, WaveInfo, WaveStart, WaveTable, cycles_between,
 };
 
 /// The selected dispatches of one run.
@@ -63,6 +63,8 @@ pub struct Dispatch {
     pub spans: BTreeMap<u32, Range<Cycle>>,
     /// The times of its loops.
     pub loop_times: LoopTimes,
+    /// Its measured waves by the path that they ran, from the class with the most wave time down.
+    pub classes: Vec<PathClass>,
     /// What decides the causes of its waits.
     pub usual_ages: UsualAges,
     /// Where a `ui_output` folder lacks wave files, the totals of all waves from its listing, and
@@ -164,7 +166,7 @@ impl RunModel {
         let dispatches = dispatches.0.into_iter().map(|(key, (census, measured))| {
             let Census { waves, mut counts, .. } = census;
             let generation = census.generation.unwrap_or(Generation::Gfx9);
-            let (flow, ages) = measured.into_inner().unwrap_or_default();
+            let (mut flow, ages) = measured.into_inner().unwrap_or_default();
             let (table, waves) = (pass.tables.of_kernel(key.entry), WaveTable::new(waves));
             let mut entries = waves.all().iter().map(|wave| wave.entries).sum();
             let recorded_totals = totals.as_ref().map(|totals| {
@@ -188,6 +190,7 @@ impl RunModel {
                 kernel: code.kernel_name(key.entry),
                 gpu: Gpu::new(generation, target.as_deref()),
                 target: target.unwrap_or_else(|| generation.to_string()),
+                classes: flow.take_classes(),
                 loop_times: LoopTimes::of(flow, &program),
                 program,
                 waves,

@@ -152,7 +152,9 @@ impl Handle {
         counters: Vec<String>,
     ) -> PyResult<(String, String)> {
         let answer = self.run(py, move |query| {
-            Ok(report::ask(query.capture, query.scope().clone(), top, hidden_latency, counters)?)
+            let mut options = wavesight_analysis::AnalysisOptions::default();
+            (options.hidden_latency, options.counter_names) = (hidden_latency, counters);
+            Ok(report::ask(query.capture, query.scope().clone(), top, options)?)
         })?;
         json_and_text(py, answer, |out, value| report::write(out, value, top, PYTHON))
     }

@@ -50,6 +50,11 @@ pub enum Error {
         /// What is wrong with the capture.
         warnings: Vec<Warning>,
     },
+    /// No dispatch can have run on the GPU that the user named.
+    OtherGpu {
+        /// What the capture says of its GPU.
+        target: String,
+    },
     /// One of several captures gave an error.
     InCapture {
         /// What the user calls that capture.
@@ -101,6 +106,9 @@ impl Error {
                 causes.take(CAUSES_LISTED).chain(remedy).collect()
             }
             Self::Changed(cause) => cause.to_string(),
+            Self::OtherGpu { target } => format!(
+                "the capture ({target}) has code that cannot have run on the GPU that was named"
+            ),
             Self::NothingMeasured { .. } => {
                 format!("no wave can be measured; {}", Hint::Check.words(front))
             }

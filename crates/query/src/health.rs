@@ -1,5 +1,6 @@
 //! The words for what checking a capture found.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use schemars::JsonSchema;
@@ -53,15 +54,70 @@ pub fn write(
 ) -> io::Result<()> {
     let sheet = HealthSheet::of(health, "The capture");
     terminal::heading(out, 0, &sheet.verdict, &sheet.summary)?;
-    for diagnostic in health.findings.iter().take(limit) {
-        write_diagnostic(out, diagnostic, front)?;
+    write_some(out, health, Vec::from_iter(&health.findings), limit, front)
+}
+
+/// Writes the verdict, and the first diagnostics that cast doubt on a result.
+pub(crate) fn write_problems(
+    out: &mut impl Write,
+    health: &Health,
+    front: FrontEnd,
+) -> io::Result<()> {
+    let sheet = HealthSheet::of(health, "The capture");
+    terminal::heading(out, 0, &sheet.verdict, &sheet.summary)?;
+    write_some(
+        out,
+        health,
+        health.findings.iter().filter(|one| is_urgent(one)).collect(),
+        BRIEF,
+        front,
+    )
+}
+
+/// Writes the first of the other diagnostics, after an empty line.
+pub(crate) fn write_notes(
+    out: &mut impl Write,
+    health: &Health,
+    front: FrontEnd,
+) -> io::Result<()> {
+    let notes = Vec::from_iter(health.findings.iter().filter(|one| !is_urgent(one)));
+    if !notes.is_empty() {
+        writeln!(out)?;
     }
-    match health.findings.len().saturating_sub(limit) {
+    write_some(out, health, notes, BRIEF, front)
+}
+
+fn is_urgent(diagnostic: &Diagnostic) -> bool {
+    diagnostic.severity == Severity::Problem || diagnostic.deserves_warning()
+}
+
+/// Writes the first `limit` of `diagnostics`. Notes that differ only in their file count as one.
+fn write_some(
+    out: &mut impl Write,
+    health: &Health,
+    diagnostics: Vec<&Diagnostic>,
+    limit: usize,
+    front: FrontEnd,
+) -> io::Result<()> {
+    let (mut merged, mut indexes) = (Vec::<(&Diagnostic, u64)>::new(), HashMap::new());
+    for one in diagnostics {
+        let file = (one.severity == Severity::Problem).then_some(&one.file);
+        let index =
+            *indexes.entry((one.kind, &one.message, &one.remedy, file)).or_insert(merged.len());
+        match merged.get_mut(index) {
+            Some((_, others)) => *others += 1,
+            None => merged.push((one, 0)),
+        }
+    }
+    for &(diagnostic, others) in merged.iter().take(limit) {
+        write_diagnostic(out, diagnostic, others, front)?;
+    }
+    match merged.iter().skip(limit).map(|(_, others)| 1 + *others as usize).sum() {
         0 => Ok(()),
-        more => writeln!(
+        omitted => writeln!(
             out,
             "{FAINT}{}{FAINT:#}",
-            Warning::Omitted { omitted: more, total: health.findings.len() }.words(front)
+            Warning::Omitted { omitted, total: health.findings.len() }.words(front)
         ),
     }
 }
@@ -98,13 +154,20 @@ pub(crate) fn left_out(waves: &WaveCounts) -> Vec<String> {
 fn write_diagnostic(
     out: &mut impl Write,
     diagnostic: &Diagnostic,
+    others: u64,
     front: FrontEnd,
 ) -> io::Result<()> {
     let (style, label) = match diagnostic.severity {
         Severity::Problem => (BAD, "problem:"),
         Severity::Note => (WARNING, "note:"),
     };
-    writeln!(out, "{style}{label}{style:#} {}", Escaped(&diagnostic.file))?;
+    let others = (others > 0).then(|| format!(" and {}", count(others, "more file")));
+    writeln!(
+        out,
+        "{style}{label}{style:#} {}{}",
+        Escaped(&diagnostic.file),
+        others.unwrap_or_default()
+    )?;
     writeln!(out, "  {}", layout::wrap(&diagnostic.message, 2, "  "))?;
     // A command has a line of its own, unbroken, so that it can be copied.
     let mut lines = diagnostic.remedy.words(front).splitn(2, '\n');

@@ -26,6 +26,13 @@ pub enum Hint {
     NameCounters,
     /// The costs of every instruction can be shown.
     Listing,
+    /// With the GPU, the clock or both, the work can be given for the whole GPU.
+    WholeGpu {
+        /// Whether the GPU is missing.
+        gpu: bool,
+        /// Whether the clock is.
+        clock: bool,
+    },
 }
 
 impl Hint {
@@ -47,7 +54,7 @@ impl Hint {
                 format!("{} more with {top}.", crate::layout::number(rows as u64))
             }
             Self::ChooseDispatch => format!(
-                "One follows; choose another with {}.",
+                "One is shown in full; choose another with {}.",
                 pick("--dispatch or --kernel", "dispatch= or kernel= in `wavesight.open`")
             ),
             Self::NarrowPath => format!(
@@ -64,6 +71,16 @@ impl Hint {
             ),
             Self::NameCounters => {
                 format!("A trace does not name them; {} does.", pick("--counters", "counters="))
+            }
+            Self::WholeGpu { gpu, clock } => {
+                let (gpu_option, clock_option) = (pick("--gpu", "gpu="), pick("--clock", "clock="));
+                match (gpu, clock) {
+                    (true, true) => {
+                        format!("{gpu_option} and {clock_option} give the whole GPU's rates.")
+                    }
+                    (true, false) => format!("{gpu_option} gives the whole GPU's rates."),
+                    (false, _) => format!("{clock_option} gives the whole GPU's rates."),
+                }
             }
             Self::Listing => format!(
                 "{} with these costs; {top} lengthens the lists.",

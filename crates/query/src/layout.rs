@@ -6,17 +6,12 @@ use textwrap::{Options, WordSplitter};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 use wavesight_analysis::Time;
 pub use wavesight_analysis::fraction;
-pub use wavesight_analysis::words::{count, number, percent};
+pub use wavesight_analysis::words::{count, number, percent, share};
 
 use crate::style::Escaped;
 
 /// The columns of the terminal.
 pub const WIDTH: usize = 100;
-
-/// A fraction as `12.3%`.
-pub fn share(fraction: f64) -> String {
-    format!("{:.1}%", 100.0 * fraction)
-}
 
 /// A fraction in a listing: `12.3%`, `<0.1%`, or nothing for no cycles at all.
 pub fn listed_share(fraction: f64) -> String {
@@ -42,6 +37,15 @@ pub fn amount(value: f64) -> String {
     match rounded(value) {
         whole if whole.fract() == 0.0 => number(whole as u64),
         value => format!("{value:.1}"),
+    }
+}
+
+/// `512 bytes`, `2.5 KiB` or `12 MiB`.
+pub fn bytes(value: f64) -> String {
+    match value {
+        1_048_576.0.. => format!("{} MiB", amount(value / 1_048_576.0)),
+        1024.0.. => format!("{} KiB", amount(value / 1024.0)),
+        _ => count(value.round() as u64, "byte"),
     }
 }
 

@@ -48,7 +48,14 @@ impl<'a> Query<'a> {
     pub fn report(&self, top: usize) -> Result<Answer<Report>, Error> {
         let (report, error) = Report::within(self.capture, &self.scope, &self.options, top);
         let health = report.check.clone();
-        self.answer(&health, error.map_or(Ok(report), Err))
+        let answer = self.answer(&health, error.map_or(Ok(report), Err))?;
+        let mut dispatches = answer.value.dispatches.iter();
+        match dispatches.clone().next() {
+            Some(first) if dispatches.all(|one| one.contradicts_named_gpu) => {
+                Err(Error::OtherGpu { target: first.target.clone() })
+            }
+            _ => Ok(answer),
+        }
     }
 
     /// Whether the traces that hold the scope are sound. Damage is its result, so it gives no warnings.
@@ -118,9 +125,17 @@ impl<'a> Query<'a> {
     pub fn dispatch_rows(&self) -> Vec<DispatchRow> {
         let rows = self.survey().dispatches.iter().enumerate().map(|(nth, one)| {
             let choice = Choice::in_run(self.run_of(nth), &one.number, &one.kernel);
-            let DispatchSummary { instructions, wave_cycles, matrix_utilisation, .. } = *one;
+            let DispatchSummary { instructions, wave_cycles, matrix_utilisation, bound, .. } = *one;
             let (time, waves) = (one.time(), one.waves());
-            DispatchRow { choice, time, waves, instructions, wave_cycles, matrix_utilisation }
+            DispatchRow {
+                choice,
+                time,
+                waves,
+                instructions,
+                wave_cycles,
+                matrix_utilisation,
+                bound,
+            }
         });
         rows.collect()
     }

@@ -23,6 +23,8 @@ pub struct Section {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Block {
     Paragraph(Cell),
+    /// A sentence or two after their subject.
+    Fact(Cell, String),
     Table(Table),
 }
 
@@ -167,6 +169,14 @@ impl Section {
 
     pub(crate) fn paragraphs(mut self, all: impl IntoIterator<Item = impl Into<Cell>>) -> Self {
         self.blocks.extend(all.into_iter().map(|text| Block::Paragraph(text.into())));
+        self
+    }
+
+    pub(crate) fn facts(mut self, all: impl IntoIterator<Item = (&'static str, String)>) -> Self {
+        self.blocks.extend(
+            all.into_iter()
+                .map(|(subject, text)| Block::Fact(Cell::new(Tone::Strong, subject), text)),
+        );
         self
     }
 

@@ -19,9 +19,15 @@ impl Section {
     pub(crate) fn write(&self, out: &mut impl Write, front: FrontEnd) -> io::Result<()> {
         writeln!(out)?;
         heading(out, 0, &Cell::new(Tone::Strong, &self.title), &self.caption)?;
+        self.write_body(out, front)
+    }
+
+    /// Writes all but its title.
+    pub(crate) fn write_body(&self, out: &mut impl Write, front: FrontEnd) -> io::Result<()> {
         for block in &self.blocks {
             match block {
                 Block::Paragraph(text) => paragraph(out, text)?,
+                Block::Fact(subject, text) => heading(out, 2, subject, text)?,
                 Block::Table(table) => table.write(out)?,
             }
         }
@@ -34,7 +40,7 @@ impl Section {
 pub fn heading(out: &mut impl Write, indent: usize, title: &Cell, caption: &str) -> io::Result<()> {
     let (style, title) = (title.tone.style(), &title.text);
     let colon = if caption.is_empty() { "" } else { ": " };
-    let caption = wrap(caption, indent + title.width() + colon.len(), "  ");
+    let caption = wrap(caption, indent + title.width() + colon.len(), &" ".repeat(indent + 2));
     writeln!(out, "{:indent$}{style}{title}{style:#}{colon}{caption}", "")
 }
 

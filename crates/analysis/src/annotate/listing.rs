@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_model::{Listing, LoopId, Program};
 
-use crate::{Address, InstructionRef, Profile, fraction};
+use crate::{Address, InstructionRef, Latency, Producer, Profile, fraction};
 
 /// One instruction of the listing.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -37,6 +37,8 @@ pub struct AnnotatedRow {
     pub share: f64,
     /// For a wait, the instructions that it waited for, costliest first.
     pub waits_for: Vec<AwaitedInstruction>,
+    /// For a no-op, a gap or a stall, the instruction whose result is needed, if there is one.
+    pub producer: Option<Producer>,
 }
 
 /// The youngest instruction that a wait released: of vector memory, or else of LDS and scalar
@@ -59,6 +61,8 @@ pub struct AwaitedInstruction {
     pub median_distance_cycles: f64,
     /// Whether, over the whole dispatch, it mostly belongs to an earlier iteration.
     pub from_earlier_iteration: bool,
+    /// From its issue to the wait's end, over `waited_hits`; null if there are none.
+    pub latency_cycles: Option<Latency>,
 }
 
 /// The rows of `listing` with their costs in `profile`. With `only_loop` they are those of that
@@ -80,8 +84,10 @@ pub(super) fn rows(
             waited_hits: link.waited_hits,
             median_distance_cycles: link.median_distance_cycles,
             from_earlier_iteration: link.from_earlier_iteration,
+            latency_cycles: link.latency_cycles,
         });
     }
+    let mut producers = profile.producers();
     let rows = listing.rows.into_iter().filter_map(|row| {
         let [cost, companion] = [row.row, row.executed_with].map(|id| costs.get(&id?).copied());
         let executed = companion.is_some_and(|cost| cost.hits > 0 || cost.cycles > 0);
@@ -106,6 +112,7 @@ pub(super) fn rows(
             idle_cycles,
             share: fraction(cycles, profile.row_totals().1),
             waits_for,
+            producer: row.row.and_then(|id| producers.remove(&id)),
             instruction: row.instruction,
         })
     });

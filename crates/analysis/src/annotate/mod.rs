@@ -21,7 +21,9 @@ pub use self::listing::{AnnotatedRow, AwaitedInstruction};
 use self::timeline::TimelineBuilder;
 pub use self::timeline::{Timeline, TimelineStep, WaitCause};
 use crate::check::WaveId;
-use crate::{CostSummer, Loop, RunAnalysis};
+use crate::{Bound, CostSummer, Loop, RunAnalysis, Structure, fraction};
+
+const CLASSES_LISTED: usize = 10;
 
 /// What to add to the listing.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +59,13 @@ pub struct Annotation {
     pub wave_cycles: u64,
     /// Whether the figures are the totals of a `code.json`, because wave files are missing.
     pub from_listing: bool,
+    /// What bounds the whole dispatch.
+    pub bound: Bound,
+    /// How the whole dispatch is laid out.
+    #[serde(flatten)]
+    pub structure: Structure,
+    /// Whether instructions, lines or calls are left out because they cost too little.
+    pub truncated: bool,
     /// The loops of the whole dispatch, costliest first.
     pub loops: Vec<Loop>,
     /// Every instruction, executed or not, of each function that ran, by address.
@@ -162,6 +171,9 @@ impl Annotation {
             measured_waves,
             wave_cycles,
             from_listing: profile.recorded.is_some(),
+            bound: analysis.dispatches[index].bound.clone(),
+            structure: analysis.dispatches[index].structure.shortened(CLASSES_LISTED),
+            truncated: false,
             loops: whole.loops.clone(),
             instructions: listing::rows(listing, program, profile, only_loop),
             files: files::annotate(profile, run, &options.source_roots),
@@ -169,6 +181,25 @@ impl Annotation {
             timeline,
             waves: options.list_waves.then(waves),
         })
+    }
+
+    /// Leaves out the instructions, lines and calls that have less than this `share` of the cycles.
+    pub fn keep_at_least(&mut self, share: f64) {
+        let (all, sizes) = (self.wave_cycles, |it: &Self| {
+            (
+                it.instructions.len(),
+                it.calls.len(),
+                it.files.iter().map(|file| file.lines.len()).sum::<usize>(),
+            )
+        });
+        let (before, matters) = (sizes(self), |cycles: u64| fraction(cycles, all) >= share);
+        self.instructions.retain(|row| matters(row.cycles.saturating_add(row.idle_cycles)));
+        self.calls.retain(|call| matters(call.cost.inclusive_cycles));
+        self.files
+            .iter_mut()
+            .for_each(|file| file.lines.retain(|line| matters(line.cost.inclusive_cycles)));
+        self.files.retain(|file| !file.lines.is_empty());
+        self.truncated |= sizes(self) != before;
     }
 }
 

@@ -19,6 +19,7 @@ pub(crate) struct Meetings(pub FxHashMap<u32, Lateness>);
 #[derive(Default)]
 pub(crate) struct Lateness {
     pub meetings: u64,
+    pub most_waves: usize,
     pub last_wave_counts: Vec<u64>,
     pub last_wave_cycles: Ledger,
     /// `last_wave_cycles`, by account.
@@ -93,6 +94,7 @@ impl Meetings {
             let (wave, rank) = (waves[last.1], last.1);
             let lateness = self.0.entry(wave.arrivals[nth].account).or_default();
             lateness.meetings += 1;
+            lateness.most_waves = lateness.most_waves.max(waves.len());
             if first.0 < last.0 {
                 lateness.count_last(rank, 1);
             }
@@ -126,6 +128,7 @@ impl Lateness {
 
     pub fn merge(&mut self, other: &Self, renumber: impl Fn(u32) -> u32) {
         self.meetings += other.meetings;
+        self.most_waves = self.most_waves.max(other.most_waves);
         other.last_wave_counts.iter().enumerate().for_each(|(rank, &n)| self.count_last(rank, n));
         self.last_wave_cycles += other.last_wave_cycles;
         for (&account, cycles) in &other.accounts {

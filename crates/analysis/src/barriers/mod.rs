@@ -25,6 +25,9 @@ pub struct Barrier {
     pub share: f64,
     /// How often at least two traced waves of a workgroup met here.
     pub meetings: u64,
+    /// The most traced waves that a workgroup had in those.
+    #[serde(skip)]
+    pub(crate) most_waves: usize,
     /// The cycles from the first arrival to the last, over all meetings.
     pub spread_cycles: u64,
     /// How often each wave came last, by its order of launch among the workgroup's traced waves.

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use wavesight_isa::Unit;
-
 use super::instructions::{mnemonic, shared_mix};
 use super::launches::Member;
 use crate::{DispatchSummary, Profile, fraction};
@@ -37,11 +35,8 @@ impl Work<'_> {
         if self.profile.rows.is_empty() || self.summary.unplaced_instructions > 0 {
             return None;
         }
-        let matrix = self.profile.rows.iter().filter(|row| row.semantics.unit == Unit::Matrix);
-        // A matrix instruction does the same work in a wave of any size.
-        let flops =
-            matrix.map(|row| Some(row.semantics.flops.of_wave(64)? as f64 * row.hits as f64));
-        Some(flops.sum::<Option<f64>>()?.abs() / self.profile.row_totals().0.max(1) as f64)
+        let rows = self.profile.rows.iter().map(|row| (&row.semantics, row.hits));
+        Some(crate::work::matrix_flops(rows)? / self.profile.row_totals().0.max(1) as f64)
     }
 
     /// Each mnemonic's share of the executed instructions.

@@ -1,42 +1,62 @@
-//! What to try first: patterns in a dispatch's costs, ranked by the SIMD time at stake.
+//! What to try first: patterns in a dispatch's costs that follow from its bound.
 //!
-//! Each rule looks for one pattern and groups the instructions that share it.
+//! | Module | Job |
+//! |---|---|
+//! | `case` | What the rules look at, and the drafts that they make |
+//! | `loads`, `memory`, `schedule`, `arithmetic`, `shape` | The rules. Each looks for one pattern |
+//! | `tactic` | The changes that a rule can advise, and which of them are opposites |
+//! | `choose` | Which drafts the bound admits, and which become the findings |
 
+mod arithmetic;
+mod case;
+mod choose;
+mod loads;
 mod memory;
+mod schedule;
 mod scratch;
 mod shape;
+mod tactic;
 pub mod words;
-mod work;
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_isa::{Gpu, Measurement};
-use wavesight_model::Phase;
-use wavesight_sqtt::Pc;
 
-use crate::{Entry, InstructionRef, Occupancy, Pipe, Profile, RowCost, fraction};
+pub(crate) use self::case::Subject;
+use self::case::{Case, Draft, Group};
+pub use self::tactic::Tactic;
+use crate::{BoundKind, InstructionRef};
 
-const MAX_FINDINGS: usize = 5;
+type Rule = fn(&Case<'_>) -> Option<Draft>;
 
-const RULES: &[fn(&Case<'_>) -> Option<Finding>] = &[
-    shape::occupancy,
+/// A rule does not see the instructions that the finding of an earlier one explains.
+const RULES: &[Rule] = &[
+    shape::idle_gpu,
     shape::tail,
+    shape::occupancy,
     memory::spills,
+    memory::store_drain,
+    schedule::lockstep,
+    schedule::needless_wait,
+    arithmetic::range_fixup,
+    arithmetic::hazard_nops,
+    shape::prologue,
+    shape::epilogue,
+    loads::late_load,
+    loads::scalar_wait,
     memory::back_pressure,
-    memory::late_load,
     memory::lds,
-    memory::scalar_wait,
-    work::barrier,
-    work::vector_work,
-    work::dependencies,
-    work::scalar_work,
-    work::gaps,
+    schedule::barrier,
+    arithmetic::vector_work,
+    arithmetic::dependencies,
+    arithmetic::scalar_work,
+    arithmetic::gaps,
 ];
+
+/// A short dispatch whose waves run no more instructions than this has nothing to tune.
+const TRIVIAL_INSTRUCTIONS: f64 = 30.0;
 
 /// One reason why a kernel is slow.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -50,7 +70,10 @@ pub struct Finding {
     pub place: Option<Arc<InstructionRef>>,
     /// The resident cycles at stake, by which findings are ranked. Those of two can overlap.
     pub stake_cycles: u64,
-    /// The most of the resident cycles, as a fraction, that removing it entirely could save.
+    /// `stake_cycles` as a fraction of the resident cycles. It is a measurement, not a gain.
+    pub share: f64,
+    /// An upper bound on the fraction of the resident cycles that removing it entirely could save.
+    /// It is not a prediction: real gains are often far smaller.
     pub max_gain: f64,
     /// What was measured.
     pub evidence: String,
@@ -59,6 +82,8 @@ pub struct Finding {
     pub figures: BTreeMap<&'static str, f64>,
     /// What to try.
     pub advice: String,
+    /// The changes that `advice` names, in its order.
+    pub tactics: Vec<Tactic>,
 }
 
 /// The kinds of [`Finding`].
@@ -100,140 +125,40 @@ pub enum Pattern {
     Prologue,
     /// The pipe idles after the last loop.
     Epilogue,
+    /// The waves of a SIMD load together and compute together.
+    Lockstep,
+    /// A wait drains loads into LDS before a read of LDS, with no barrier between.
+    NeedlessWait,
+    /// Exponentials or logarithms come with instructions that scale denormals.
+    RangeFixup,
+    /// Register dependencies force no-ops and gaps.
+    HazardNops,
+    /// Waves have ended their work, and wait for their stores.
+    StoreDrain,
+    /// Compute units run no wave at all.
+    IdleGpu,
 }
 
-/// What the rules look at.
-struct Case<'a> {
-    costs: &'a Profile,
-    pipe: &'a Pipe,
-    occupancy: Option<&'a Occupancy>,
-    /// `None` if it is newer than the tables.
-    gpu: Option<Gpu>,
-    /// The instructions that reach scratch memory.
-    scratch: FxHashSet<Pc>,
-    /// The instructions that no finding about a whole phase has claimed.
-    rows: Vec<&'a RowCost>,
-}
-
-/// Instructions that share a pattern.
-struct Group<'a> {
-    /// By their stake, largest first.
-    rows: Vec<&'a RowCost>,
-    stake: u64,
-}
-
-/// The findings of a dispatch, from its untruncated `costs`. `target` names its GPU.
-pub(crate) fn of(costs: &Profile, occupancy: Option<&Occupancy>, target: &str) -> Vec<Finding> {
-    // Without the cycles of every matrix instruction, busy time would be blamed as idle.
-    let usable = |pipe: &&Pipe| pipe.unknown_opcodes.is_empty() && !costs.rows.is_empty();
-    let Some(pipe) = costs.pipe().filter(usable) else { return Vec::new() };
-    let gpu = Gpu::from_name(target);
-    let executed = costs.rows.iter().map(|row| (row.instruction.pc, row.semantics));
-    let scratch =
-        scratch::accesses(executed, gpu, occupancy.and_then(|it| it.resources.scratch_bytes));
-    let mut case = Case { costs, pipe, occupancy, gpu, scratch, rows: costs.rows.iter().collect() };
-    let matters =
-        |one: &Finding| fraction(one.stake_cycles, pipe.resident_cycles) >= Finding::MIN_STAKE;
-    let mut findings = Vec::new();
-    for phase in [Phase::Before, Phase::After] {
-        if let Some(finding) = shape::outside_loops(&case, phase).filter(matters) {
-            findings.push(finding);
-            case.rows.retain(|row| row.phase != phase);
+/// The findings of a dispatch.
+pub(crate) fn of(subject: Subject<'_>) -> Vec<Finding> {
+    let Subject { bound, structure, .. } = subject;
+    let instructions =
+        structure.wave_classes.first().map_or(0.0, |main| main.instructions_per_wave);
+    let is_trivial = bound.kind == BoundKind::Short && instructions <= TRIVIAL_INSTRUCTIONS;
+    if is_trivial
+        || bound.kind == BoundKind::Unknown
+        || bound.shares.is_none()
+        || structure.early_exit.is_some()
+    {
+        return Vec::new();
+    }
+    let Some(mut case) = Case::new(subject) else { return Vec::new() };
+    let mut drafts = Vec::new();
+    for rule in RULES {
+        if let Some(draft) = rule(&case).and_then(|draft| choose::admit(draft, bound)) {
+            case.rows.retain(|row| !draft.explains.contains(&row.id));
+            drafts.push(draft);
         }
     }
-    findings.extend(RULES.iter().filter_map(|rule| rule(&case)).filter(matters));
-    findings.sort_by_key(|finding| Reverse(finding.stake_cycles));
-    findings.truncate(MAX_FINDINGS);
-    findings
-}
-
-impl<'a> Case<'a> {
-    /// The instructions to which `stake` gives anything; `None` if there are none.
-    fn group(&self, stake: impl Fn(&RowCost) -> u64) -> Option<Group<'a>> {
-        let mut rows = Vec::from_iter(self.rows.iter().copied().filter(|row| stake(row) > 0));
-        rows.sort_by_key(|row| Reverse(stake(row)));
-        let stake = rows.iter().map(|row| stake(row)).sum();
-        (!rows.is_empty()).then_some(Group { rows, stake })
-    }
-
-    /// A finding without words. `entries` are the states that the instructions of `group` are in.
-    fn finding(&self, kind: Pattern, group: &Group<'_>, entries: &[Entry]) -> Finding {
-        let own =
-            group.sum(|row| (row.cycles + row.idle_cycles).saturating_sub(row.covered_cycles));
-        let bound = self.idle_with_any(entries).min(own).max(group.stake);
-        Finding {
-            place: Some(group.rows[0].instruction.clone()),
-            ..self.placeless(kind, group.stake, bound)
-        }
-    }
-
-    fn placeless(&self, kind: Pattern, stake_cycles: u64, bound: u64) -> Finding {
-        Finding {
-            kind,
-            title: String::new(),
-            place: None,
-            stake_cycles,
-            max_gain: fraction(bound, self.pipe.resident_cycles).min(1.0),
-            evidence: String::new(),
-            figures: BTreeMap::new(),
-            advice: String::new(),
-        }
-    }
-
-    /// The idle cycles in which some wave was in one of `entries`.
-    fn idle_with_any(&self, entries: &[Entry]) -> u64 {
-        let rows = self.pipe.coincidences.iter();
-        let rows = rows.filter(|row| row.states.iter().any(|state| entries.contains(state)));
-        rows.map(|row| row.idle_cycles).sum()
-    }
-
-    /// `cycles` as a share of wave life, in words.
-    fn share(&self, cycles: u64) -> String {
-        format!("{} of wave time", words::percent(cycles, self.costs.wave_cycles))
-    }
-
-    /// `cycles` as a figure, which is their share of wave life.
-    fn wave_share(&self, cycles: u64) -> (&'static str, f64) {
-        ("wave_time_share", fraction(cycles, self.costs.wave_cycles))
-    }
-
-    /// A sentence that says `what` a trace lacks, and names this GPU's counters for it if it can.
-    fn not_traced(&self, what: &str, measurement: Measurement) -> String {
-        match self.gpu.map_or(&[][..], |gpu| gpu.counters(measurement)) {
-            [] => format!("A trace does not show {what}."),
-            [name] => format!("A trace does not show {what}; the counter {name} does."),
-            names => {
-                format!("A trace does not show {what}; the counters {} do.", words::list(names))
-            }
-        }
-    }
-
-    fn unit(&self) -> &'static str {
-        if self.costs.matrix.is_some() { "matrix pipe" } else { "VALU" }
-    }
-}
-
-impl Group<'_> {
-    fn sum(&self, value: impl Fn(&RowCost) -> u64) -> u64 {
-        self.rows.iter().map(|row| value(row)).sum()
-    }
-}
-
-impl Finding {
-    /// A pattern with less than this share of the resident cycles at stake is not worth reporting.
-    pub const MIN_STAKE: f64 = 0.05;
-
-    fn with(mut self, figures: impl IntoIterator<Item = (&'static str, f64)>) -> Self {
-        self.figures.extend(figures);
-        self
-    }
-
-    fn says(self, title: impl Into<String>, evidence: String, advice: impl Into<String>) -> Self {
-        Self { title: title.into(), evidence, advice: advice.into(), ..self }
-    }
-}
-
-/// The part of `cycles`, which are `row`'s, that lies before its issue.
-fn stalled_part(row: &RowCost, cycles: u64) -> u64 {
-    (u128::from(cycles) * u128::from(row.stall_cycles) / u128::from(row.cycles.max(1))) as u64
+    choose::findings(drafts, bound)
 }

@@ -1,5 +1,6 @@
 //! Numbers and places in sentences.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
 
 use wavesight_capture::base_name;
@@ -22,7 +23,12 @@ pub fn count(value: u64, noun: &str) -> String {
 
 /// `part` of `whole`, as `12.3%`.
 pub fn percent(part: u64, whole: u64) -> String {
-    format!("{:.1}%", 100.0 * fraction(part, whole))
+    share(fraction(part, whole))
+}
+
+/// A fraction as `12.3%`.
+pub fn share(fraction: f64) -> String {
+    format!("{:.1}%", 100.0 * fraction)
 }
 
 /// `total` ÷ `times`, rounded.
@@ -50,9 +56,11 @@ pub(super) fn place(instruction: &InstructionRef) -> String {
 }
 
 /// `a`, `a and b`, or `a, b and c`.
-pub(super) fn list(names: &[&str]) -> String {
+pub fn list(names: &[impl Borrow<str>]) -> String {
     match names {
-        [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        [others @ .., last] if !others.is_empty() => {
+            format!("{} and {}", others.join(", "), last.borrow())
+        }
         _ => names.concat(),
     }
 }

@@ -2,15 +2,17 @@
 
 mod limits;
 mod residency;
+mod rounds;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::Code;
+use wavesight_isa::Hardware;
 use wavesight_sqtt::{Dispatch, Pc};
 
 pub use self::limits::{Limit, Limits, Resource};
-pub(crate) use self::residency::Residency;
-use self::residency::Totals;
+pub(crate) use self::residency::{Residency, Totals};
+pub use self::rounds::Round;
 
 /// The waves of one dispatch on every compute unit of the traced engines.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -36,6 +38,8 @@ pub struct Occupancy {
     pub resources: Resources,
     /// What those needs allow. Null if the GPU or the kernel's registers are unknown.
     pub limits: Option<Limits>,
+    #[serde(skip)]
+    wgp_mode: Option<bool>,
 }
 
 /// What a dispatch needs, from its code object and its launch. Null where neither says.
@@ -62,7 +66,7 @@ pub struct Resources {
 
 impl Occupancy {
     /// `uses_lds` says whether a traced wave executed an LDS instruction.
-    pub(crate) fn of(totals: Totals, entry: Pc, code: &Code, uses_lds: bool) -> Option<Self> {
+    pub(crate) fn of(totals: &Totals, entry: Pc, code: &Code, uses_lds: bool) -> Option<Self> {
         if totals.occupied_cycles == 0 {
             return None;
         }
@@ -79,7 +83,24 @@ impl Occupancy {
             timeline_step_cycles,
             resources,
             limits: target.and_then(|name| Limits::of(&name, &resources, declared.wgp_mode)),
+            wgp_mode: declared.wgp_mode,
         })
+    }
+
+    /// Whether the kernel could have so many more VGPRs and bytes of LDS on `target` without losing
+    /// a wave, if that is known.
+    pub(crate) fn has_room_for(&self, target: &str, vgprs: u32, lds_bytes: u32) -> Option<bool> {
+        let (hardware, mut needs) = (Hardware::of(target)?, self.resources);
+        if lds_bytes > 0 {
+            needs.lds_bytes = Some(needs.lds_bytes?.saturating_add(lds_bytes));
+        }
+        needs.vgprs = Some(needs.vgprs?.saturating_add(vgprs));
+        let fits = needs.vgprs <= Some(hardware.most_vgprs())
+            && needs.lds_bytes <= Some(hardware.most_lds_bytes());
+        Some(
+            fits && Limits::of(target, &needs, self.wgp_mode)?.waves_per_simd
+                >= self.peak_waves_per_simd,
+        )
     }
 }
 

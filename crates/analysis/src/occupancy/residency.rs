@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use wavesight_capture::Context;
+use wavesight_capture::{Context, DispatchKey};
 use wavesight_isa::Hardware;
 use wavesight_model::{Consumer, Event, InParts, Needs, cycles_between};
 use wavesight_sqtt::{Cycle, Dispatch, Place};
+
+use super::rounds::{RoundSums, UnitRounds};
 
 const STEPS: usize = 64;
 
@@ -28,6 +30,8 @@ struct Engine {
     waves: u64,
     occupied_simds: u64,
     units: BTreeMap<u8, Unit>,
+    /// Rounds are counted only for the first of several pooled launches.
+    first_launch: Option<DispatchKey>,
 }
 
 #[derive(Default)]
@@ -35,6 +39,7 @@ struct Unit {
     /// How many waves each SIMD holds.
     simds: [u32; Hardware::SIMDS as usize],
     last_end: u64,
+    rounds: UnitRounds,
 }
 
 #[derive(Default)]
@@ -50,6 +55,9 @@ pub(crate) struct Totals {
     tail_cycles: u128,
     unfinished: bool,
     timeline: Timeline,
+    pub rounds: RoundSums,
+    /// For each engine that ran any of its first launch, the compute units that did.
+    pub units_by_engine: Vec<u64>,
 }
 
 /// Wave cycles in at most [`STEPS`] steps, which double in length as the trace goes on.
@@ -118,6 +126,8 @@ impl Engine {
     fn close(self, totals: &mut Totals) {
         totals.units += self.units.len() as u64;
         totals.span = totals.span.max(self.clock);
+        let used = self.units.values().filter(|unit| unit.rounds.has_waves()).count() as u64;
+        totals.units_by_engine.extend((used > 0).then_some(used));
         totals.unfinished |= self.waves > 0;
         for unit in self.units.values() {
             totals.unit_cycles += u128::from(self.clock);
@@ -174,9 +184,16 @@ impl Consumer for Residency {
                 self.engine.trace = context.trace;
                 self.totals.launch = self.totals.launch.or(launch.copied());
                 self.change(wave.place, record.time, true);
+                if *self.engine.first_launch.get_or_insert(wave.launch) == wave.launch {
+                    let unit = self.engine.units.entry(wave.place.cu).or_default();
+                    unit.rounds.start(wave.place, &mut self.totals.rounds);
+                }
             }
             Event::End { wave, ending, .. } if wave.begin.is_some() => {
-                ending.time().into_iter().for_each(|time| self.change(wave.place, time, false));
+                let Some((begin, time)) = wave.begin.zip(ending.time()) else { return };
+                self.change(wave.place, time, false);
+                let unit = self.engine.units.entry(wave.place.cu).or_default();
+                unit.rounds.end(wave.place, cycles_between(begin, time), &mut self.totals.rounds);
             }
             _ => {}
         }
@@ -195,6 +212,8 @@ impl Consumer for Residency {
         ours.unit_cycles += theirs.unit_cycles;
         ours.tail_cycles += theirs.tail_cycles;
         ours.timeline.merge(theirs.timeline);
+        ours.rounds.merge(theirs.rounds);
+        ours.units_by_engine.extend(theirs.units_by_engine);
     }
 }
 

@@ -85,6 +85,7 @@ impl Profiler {
                 cycles: row.cycles,
                 share: fraction(row.cycles, profile.wave_cycles),
                 meetings: lateness.meetings,
+                most_waves: lateness.most_waves,
                 spread_cycles: lateness.last_wave_cycles.total(),
                 last_wave_counts: lateness.last_wave_counts,
                 last_wave_cycles: lateness.last_wave_cycles,

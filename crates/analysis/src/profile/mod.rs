@@ -15,7 +15,7 @@ mod summer;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use wavesight_isa::Semantics;
+use wavesight_isa::{Operation, Semantics};
 use wavesight_model::{Dispatch, InstructionRef, LoopId, Phase, Row, RowId, WaveState, Workgroup};
 
 pub(crate) use self::finish::is_scalar_work;
@@ -97,6 +97,16 @@ pub struct RowCost {
 }
 
 impl RowCost {
+    /// What it does with memory, if it reaches any.
+    pub(crate) fn operation(&self) -> Option<Operation> {
+        self.semantics.access.map(|access| access.operation)
+    }
+
+    /// Whether it only reads from some memory.
+    pub(crate) fn is_load(&self) -> bool {
+        self.operation() == Some(Operation::Load)
+    }
+
     /// An instruction of `dispatch` that has cost nothing yet.
     fn new(row: &Row, dispatch: &Dispatch) -> Self {
         Self {
@@ -127,6 +137,11 @@ impl Profile {
     /// The matrix pipe or, for a kernel that does not use it, the vector ALU.
     pub fn pipe(&self) -> Option<&Pipe> {
         self.matrix.as_ref().or(self.valu.as_ref())
+    }
+
+    /// The costliest loop, if that is the main loop.
+    pub fn main_loop(&self) -> Option<&Loop> {
+        self.loops.first().filter(|first| first.is_main)
     }
 
     /// The waves that `rows` cover, and the cycles of which theirs are a part.

@@ -40,4 +40,21 @@ pub struct WaitLink {
     pub median_distance_cycles: f64,
     /// Whether the load mostly belongs to an earlier iteration of a loop that holds both.
     pub from_earlier_iteration: bool,
+    /// From the load's issue to the wait's end, over `waited_hits`; null if there are none.
+    pub latency_cycles: Option<Latency>,
+    /// The sum over `waited_hits` of the bytes in each lane of the wave's outstanding loads.
+    #[serde(skip)]
+    pub(crate) loaded_bytes: u64,
+}
+
+/// How long some instructions took to complete.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Latency {
+    /// The mean.
+    pub mean: f64,
+    /// The shortest.
+    pub least: u64,
+    /// The longest.
+    pub most: u64,
 }

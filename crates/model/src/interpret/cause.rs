@@ -23,6 +23,10 @@ pub struct Release {
     pub other: Option<Awaited>,
     /// Whether the wait took longer than its issue slot.
     pub has_blocked: bool,
+    /// With `vector`: whether the wait left no vector-memory instruction outstanding.
+    pub has_drained: bool,
+    /// With `vector`: the bytes in each lane of the loads that were outstanding at its attempt.
+    pub loaded_bytes: u16,
 }
 
 /// An execution that a wait proved complete.
@@ -99,7 +103,8 @@ impl Youngest {
                 was_passed: last_wait > access.entry,
             }
         };
-        Release { vector: self.vector.map(awaited), other: self.other.map(awaited), has_blocked }
+        let (vector, other) = (self.vector.map(awaited), self.other.map(awaited));
+        Release { vector, other, has_blocked, ..Release::default() }
     }
 }
 
@@ -121,7 +126,7 @@ impl Consumer for PureAges {
 
     fn chunk(&mut self, (): &mut (), chunk: &Chunk<'_>) {
         for release in chunk.releases {
-            if let Release { vector: None, other: Some(other), has_blocked: true } = release {
+            if let Release { vector: None, other: Some(other), has_blocked: true, .. } = release {
                 let ages =
                     if other.memory == Memory::Lds { &mut self.lds } else { &mut self.scalar };
                 ages.add(other.age, ());

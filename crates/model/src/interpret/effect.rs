@@ -27,6 +27,8 @@ pub(crate) enum Effect {
         memory: Memory,
         is_load: bool,
         is_store: bool,
+        /// The bytes that a load requests in each lane.
+        loaded_bytes: u8,
     },
     Wait(WaitLimits),
     /// The end of the program, which has to wait for the stores that are outstanding.
@@ -48,13 +50,16 @@ impl Effect {
                 };
                 let operation = access.filter(|_| memory == Memory::Vector).map(|it| it.operation);
                 let is_store = matches!(operation, Some(Operation::Store | Operation::Atomic));
-                Self::Raise {
-                    raises,
-                    memory,
-                    is_load: operation == Some(Operation::Load),
-                    is_store,
-                }
+                let is_load = operation == Some(Operation::Load);
+                let loaded_bytes = if is_load { lane_bytes(semantics) } else { 0 };
+                Self::Raise { raises, memory, is_load, is_store, loaded_bytes }
             }
         }
     }
+}
+
+/// The bytes that an instruction requests in each lane, or 0 if its text does not say.
+pub(crate) fn lane_bytes(semantics: &Semantics) -> u8 {
+    let of_wave = semantics.access.and_then(|access| access.bytes.of_wave(32));
+    of_wave.map_or(0, |bytes| (bytes / 32).try_into().unwrap_or(u8::MAX))
 }

@@ -17,13 +17,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use wavesight_capture::Context;
-use wavesight_isa::{Control, PipeCycles};
+use wavesight_isa::{Control, PipeCycles, WaitCounter};
 use wavesight_sqtt::{Category, Cycle, Instruction, Pc};
 
 pub(crate) use self::cause::PureAges;
 pub use self::cause::{Awaited, Release, UsualAges};
-pub(crate) use self::effect::Effect;
 pub use self::effect::Memory;
+pub(crate) use self::effect::{Effect, lane_bytes};
 pub use self::execution::{Chunk, Execution, Freed};
 pub(crate) use self::iterations::Iterations;
 pub use self::iterations::{LoopEvent, LoopStep};
@@ -147,7 +147,7 @@ impl Interpreter {
                     execution.issue += issue - attempt;
                 }
                 Effect::None => {}
-                Effect::Raise { raises, memory, is_load, is_store } => {
+                Effect::Raise { raises, memory, is_load, is_store, loaded_bytes } => {
                     execution.loads_in_flight = is_load.then(|| wave.outstanding.loads());
                     let access = Access {
                         entry: wave.entry + index as u64,
@@ -155,6 +155,7 @@ impl Interpreter {
                         stall: entry.stall(),
                         row: id,
                         memory,
+                        loaded_bytes,
                         // The hardware reports a store that it skips as an immediate instruction.
                         is_store: is_store && entry.category != Category::Immediate,
                     };
@@ -226,16 +227,23 @@ impl Cursor {
         }
         let last_wait = std::mem::replace(&mut self.last_waits[row], self.earlier_entries + index);
         let last_wait = last_wait.saturating_sub(self.earlier_entries);
-        let mut youngest = cause::Youngest::default();
+        let (mut youngest, mut freed_bytes) = (cause::Youngest::default(), 0);
         self.outstanding.wait(&limits, |counter, accesses| {
             youngest.consider(accesses);
+            if counter == WaitCounter::Load as u8 {
+                freed_bytes = outstanding::loaded_bytes(accesses);
+            }
             if let Some(freed) = &mut freed {
                 let one =
                     |it: &Access| Freed { wait: index, counter, access: it.entry, row: it.row };
                 freed.extend(accesses.iter().map(one));
             }
         });
-        let release = youngest.release(entry, last_wait, execution.blocked_cycles > 0);
+        let mut release = youngest.release(entry, last_wait, execution.blocked_cycles > 0);
+        if release.vector.is_some() {
+            release.loaded_bytes = (freed_bytes + self.outstanding.loaded_bytes()) as u16;
+            release.has_drained = !self.outstanding.has_vector_memory();
+        }
         execution.state = match release.vector.or(release.other) {
             Some(slowest) => {
                 execution.release = releases.len() as u16;

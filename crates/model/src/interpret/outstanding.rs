@@ -19,6 +19,8 @@ pub(super) struct Access {
     pub memory: Memory,
     /// Whether it writes to vector memory.
     pub is_store: bool,
+    /// The bytes that a vector-memory load requests in each lane.
+    pub loaded_bytes: u8,
 }
 
 #[derive(Default)]
@@ -38,6 +40,16 @@ impl Outstanding {
     #[inline]
     pub fn loads(&self) -> u8 {
         self.queues[WaitCounter::Load as usize].len().try_into().unwrap_or(u8::MAX)
+    }
+
+    /// The bytes that those request in each lane.
+    pub fn loaded_bytes(&self) -> u32 {
+        loaded_bytes(&self.queues[WaitCounter::Load as usize])
+    }
+
+    /// Whether it holds any vector-memory instruction.
+    pub fn has_vector_memory(&self) -> bool {
+        self.queues.iter().flatten().any(|access| access.memory == Memory::Vector)
     }
 
     /// Whether a store to vector memory is among them.
@@ -72,6 +84,12 @@ impl Outstanding {
     }
 }
 
+/// The bytes that the loads among `accesses` request in each lane. The hardware counts no more
+/// than 63, and the bound keeps the work on a wave that never waits for them linear.
+pub(super) fn loaded_bytes(accesses: &[Access]) -> u32 {
+    accesses.iter().rev().take(63).map(|access| u32::from(access.loaded_bytes)).sum()
+}
+
 /// Links each wait of a wave to the instructions that it proves complete.
 ///
 /// `executed` is the text of what the wave executed, as LLVM prints it. The result has the index
@@ -84,10 +102,12 @@ pub fn released_by_waits(
     let all = executed.into_iter().enumerate().map(|(index, text)| {
         let mut released = Vec::new();
         match Effect::of(&Semantics::of(text.as_ref(), gpu)) {
-            Effect::Raise { raises, memory, is_store, .. } => {
+            Effect::Raise { raises, memory, is_store, loaded_bytes, .. } => {
                 let (entry, row) = (index as u64, RowId::UNPLACED);
-                outstanding
-                    .raise(raises, Access { entry, attempt: 0, stall: 0, row, memory, is_store });
+                outstanding.raise(
+                    raises,
+                    Access { entry, attempt: 0, stall: 0, row, memory, is_store, loaded_bytes },
+                );
             }
             Effect::Wait(limits) => outstanding.wait(&limits, |_, freed| {
                 released.extend(freed.iter().map(|access| access.entry as usize));

@@ -13,6 +13,7 @@ use wavesight_capture::Context;
 use wavesight_isa::Control;
 use wavesight_sqtt::{Cycle, Pc};
 
+use super::paths::{PathClass, Paths};
 use crate::{
     Behaviour, Chunk, Consumer, Execution, Histogram, InParts, RowId, WaveEnd, WaveStart,
     cycles_between,
@@ -51,6 +52,7 @@ pub struct Flow {
     /// For each edge, the cycles since the previous attempt of its target.
     pub(super) periods: FxHashMap<Edge, Histogram<Iteration>>,
     pub(super) waves: Vec<FollowedWave>,
+    pub(super) paths: Paths,
     /// The sums for each row.
     totals: Vec<RowTotals>,
     /// The tables that no wave is using.
@@ -74,6 +76,8 @@ struct Table {
     visits: Vec<Visit>,
     /// The rows that it has executed, in the order of their first executions.
     path: Vec<RowId>,
+    /// The sum of their addresses.
+    address_sum: u128,
 }
 
 #[derive(Clone, Copy)]
@@ -166,6 +170,7 @@ impl Consumer for Flow {
     }
 
     fn chunk(&mut self, at: &mut Position, chunk: &Chunk<'_>) {
+        let known = at.table.path.len();
         let mut visits = std::mem::take(&mut at.table.visits);
         visits.resize(visits.len().max(chunk.rows.len()), Visit::NONE);
         let (mut from, mut since) = (at.row, at.in_scope_since);
@@ -194,6 +199,8 @@ impl Consumer for Flow {
             (from, from_order, jumps) = (row, visit.order, visit.jumps);
         }
         (at.table.visits, at.row, at.in_scope_since) = (visits, from, since);
+        let addresses = at.table.path[known..].iter().map(|row| chunk.rows[row.index()].pc.address);
+        at.table.address_sum += addresses.map(u128::from).sum::<u128>();
         at.cycles += match chunk.in_scope {
             [first, .., last] if chunk.is_whole => (last.end - first.free) as u64,
             part => part.iter().map(|one| (one.end - one.free) as u64).sum(),
@@ -207,8 +214,14 @@ impl Consumer for Flow {
             at.table.visits[at.row.index()].cycles += tail;
         }
         self.totals.resize(self.totals.len().max(at.table.visits.len()), RowTotals::default());
+        let class =
+            self.paths.class_of(at.table.path.len(), std::mem::take(&mut at.table.address_sum));
+        class.waves += 1;
+        class.wave_cycles += end.info.life();
+        class.entries += end.info.entries;
         for row in at.table.path.drain(..) {
             let visit = &mut at.table.visits[row.index()];
+            class.add_hits(row, visit.hits.into());
             let hits = (visit.hits > 0).then_some((visit.hits.into(), visit.hits.into()));
             let waves = hits.is_some().into();
             self.totals[row.index()].add(RowTotals { waves, hits, cycles: visit.cycles });
@@ -226,6 +239,7 @@ impl Consumer for Flow {
         self.edges.extend(other.edges);
         self.calls.extend(other.calls);
         self.waves.extend(other.waves);
+        self.paths.merge(other.paths);
         for (call, cycles) in other.called_cycles {
             let ours = self.called_cycles.entry(call).or_default();
             *ours = ours.saturating_add(cycles);
@@ -284,6 +298,11 @@ impl Flow {
         self.periods.entry(edge).or_default().add(cycles, iteration);
         let sums = at.periods.entry(edge).or_default();
         *sums = (sums.0 + 1, sums.1 + cycles);
+    }
+
+    /// Takes out the classes of its waves, from the one with the most wave time down.
+    pub(crate) fn take_classes(&mut self) -> Vec<PathClass> {
+        std::mem::take(&mut self.paths).finish()
     }
 
     /// The rows that were executed, some of them twice.

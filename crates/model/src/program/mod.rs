@@ -6,12 +6,14 @@
 //! | `flow` | Follows the waves from one instruction to the next, and times their iterations |
 //! | `nest`, `graph` | Finds the natural loops in that flow |
 //! | `times` | Sums the periods of those loops |
+//! | `paths` | Groups the waves by the instructions that they ran |
 //! | `listing` | Adds the instructions that no wave executed |
 
 mod flow;
 mod graph;
 mod listing;
 mod nest;
+mod paths;
 mod rows;
 mod times;
 
@@ -28,6 +30,7 @@ pub use self::flow::{Flow, Iteration};
 pub use self::listing::{Listing, ListingRow};
 use self::nest::Nest;
 pub use self::nest::Phase;
+pub use self::paths::PathClass;
 pub use self::rows::{Behaviour, RowId};
 pub(crate) use self::rows::{RowTable, RowTables};
 pub use self::times::{LoopTimes, PeriodSum, TimedLoop, Workgroup};
@@ -87,6 +90,10 @@ pub struct Row {
     pub phase: Phase,
     /// Its place in an order in which only the edges that close a loop lead back.
     pub order: usize,
+    /// How many waves executed it.
+    pub waves: u64,
+    /// Whether each of those did so equally often.
+    pub is_even: bool,
 }
 
 /// A loop of the executed control flow.
@@ -149,7 +156,10 @@ impl Program {
         let rows = Vec::from_iter(holders.into_iter().enumerate().map(|(index, loops)| {
             let (instruction, semantics) = table.describe(ids[index], code, sources);
             let (phase, order) = nest.place_of(index);
-            Row { id: ids[index], instruction, semantics, loops, phase, order }
+            let totals = flow.totals_at(ids[index]);
+            let (waves, is_even) =
+                (totals.waves, totals.hits.is_none_or(|(fewest, most)| fewest == most));
+            Row { id: ids[index], instruction, semantics, loops, phase, order, waves, is_even }
         }));
         let loops = Vec::from_iter(nest.bodies.iter().map(|body| {
             let header = &rows[body.header];

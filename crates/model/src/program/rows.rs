@@ -4,10 +4,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 use wavesight_capture::{Code, Sources};
-use wavesight_isa::{Control, Gpu, PipeCycles, Semantics};
+use wavesight_isa::{Control, Gpu, Operation, PipeCycles, Semantics};
 use wavesight_sqtt::{Category, Generation, Pc};
 
-use crate::interpret::Effect;
+use crate::interpret::{Effect, lane_bytes};
 use crate::{Address, InstructionRef, WaveState};
 
 /// Numbers an instruction within its kernel and run, densely, so that it can index a table.
@@ -36,6 +36,10 @@ pub struct Behaviour {
     pub control: Control,
     /// For a matrix instruction, for how long it holds the pipe.
     pub pipe_cycles: Option<PipeCycles>,
+    /// For a memory instruction, the bytes that it requests in each lane, or 0 if that is unknown.
+    pub lane_bytes: u8,
+    /// Whether it is a store to any memory.
+    pub is_store: bool,
     size: u8,
     /// The state for each category that the trace can give it.
     pub(crate) states: [WaveState; 16],
@@ -55,7 +59,20 @@ impl Behaviour {
         });
         let (effect, next) = (Effect::of(semantics), RowId::UNPLACED);
         let is_plain = effect == Effect::None && control != Control::Barrier;
-        Self { pc, control, pipe_cycles, size, states, effect, is_plain, next }
+        let lane_bytes = lane_bytes(semantics);
+        let is_store = semantics.access.is_some_and(|access| access.operation == Operation::Store);
+        Self {
+            pc,
+            control,
+            pipe_cycles,
+            lane_bytes,
+            is_store,
+            size,
+            states,
+            effect,
+            is_plain,
+            next,
+        }
     }
 
     /// The PC of the instruction after it, to which a call returns.

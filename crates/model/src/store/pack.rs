@@ -134,7 +134,12 @@ pub(super) fn read(
             .map(awaited);
             (execution.release, execution.blocked_cycles) =
                 (0, (execution.cycles() - u64::from(summary >> 5)) as u32);
-            release[0] = Release { vector, other, has_blocked: execution.blocked_cycles > 0 };
+            release[0] = Release {
+                vector,
+                other,
+                has_blocked: execution.blocked_cycles > 0,
+                ..Release::default()
+            };
         }
         visit(&execution, &release);
         (free, history.row) = (execution.end, row);
@@ -207,7 +212,12 @@ mod tests {
                             was_passed: distance % 2 == 1,
                         })
                     });
-                Release { vector, other, has_blocked: execution.blocked_cycles > 0 }
+                Release {
+                    vector,
+                    other,
+                    has_blocked: execution.blocked_cycles > 0,
+                    ..Release::default()
+                }
             });
             history.write(&mut bytes, &execution, release.as_ref());
             written.push((execution, release));

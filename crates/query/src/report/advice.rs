@@ -4,13 +4,13 @@ use std::io::{self, Write};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_analysis::{DispatchReport, Finding};
+use wavesight_analysis::{BoundKind, DispatchReport};
 
 use super::places;
-use crate::layout::{self, WIDTH, fraction};
-use crate::sheet::{Cell, Section, Tone};
+use crate::FrontEnd;
+use crate::layout::{self, WIDTH};
+use crate::sheet::{Cell, Section};
 use crate::style::{GOOD, HEADING, WARNING};
-use crate::{FrontEnd, Hint, terminal};
 
 const INDENT: &str = "     ";
 
@@ -26,7 +26,7 @@ struct AdviceItem {
     /// The share of SIMD time at stake, as text and for a bar.
     stake: String,
     stake_share: f64,
-    gain: String,
+
     /// A finding about the whole launch has none.
     place: Option<Cell>,
     evidence: String,
@@ -35,32 +35,33 @@ struct AdviceItem {
 
 impl Advice {
     pub fn of(one: &DispatchReport) -> Option<Self> {
-        let pipe = one.costs.pipe().filter(|_| !one.costs.hotspots.is_empty())?;
-        let heading = if !pipe.unknown_opcodes.is_empty() {
-            Section::new("No findings", "they need the cycles of every matrix instruction")
-        } else if one.findings.is_empty() {
-            let least = 100.0 * Finding::MIN_STAKE;
-            Section::new(
-                "No findings",
-                format!("no known pattern has {least:.0}% of SIMD time at stake"),
-            )
-        } else {
-            Section::new("Findings", "by the SIMD time at stake; their gains overlap")
-        };
-        let items = one.findings.iter().map(|finding| {
-            let stake_share = fraction(finding.stake_cycles, pipe.resident_cycles);
-            AdviceItem {
-                title: finding.title.clone(),
-                stake: format!("{:.0}%", 100.0 * stake_share),
-                stake_share,
-                gain: format!("up to {:2.0}% less time", 100.0 * finding.max_gain),
-                place: finding
-                    .place
-                    .as_ref()
-                    .map(|instruction| Cell::at(instruction.place, places::brief(instruction))),
-                evidence: finding.evidence.clone(),
-                advice: finding.advice.clone(),
+        if one.findings.is_empty()
+            && (one.structure.early_exit.is_some() || one.bound.kind == BoundKind::Unknown)
+        {
+            return None;
+        }
+        let heading = match one.findings[..] {
+            [] if one.bound.advice.is_some() => {
+                Section::new("No findings", "no known pattern adds to that")
             }
+            [] => {
+                Section::new("No findings", "no known pattern has a remedy that this code allows")
+            }
+            _ => Section::new(
+                "Findings",
+                "by the share of SIMD time at stake, which is not the gain",
+            ),
+        };
+        let items = one.findings.iter().map(|finding| AdviceItem {
+            title: finding.title.clone(),
+            stake: format!("{:.0}%", 100.0 * finding.share),
+            stake_share: finding.share,
+            place: finding
+                .place
+                .as_ref()
+                .map(|instruction| Cell::at(instruction.place, places::brief(instruction))),
+            evidence: finding.evidence.clone(),
+            advice: finding.advice.clone(),
         });
         Some(Self { heading, items: items.collect() })
     }
@@ -69,20 +70,17 @@ impl Advice {
         self.heading.write(out, front)?;
         let wrap = |text: &str| layout::wrap(text, INDENT.len(), INDENT);
         for (item, rank) in self.items.iter().zip(1..) {
-            let gain = format!("{} at stake, {}", item.stake, item.gain);
-            let room = WIDTH - INDENT.len() - gain.len() - 2;
+            let stake = format!("{} at stake", item.stake);
+            let room = WIDTH - INDENT.len() - stake.len() - 2;
             let title = layout::clip(&item.title, room);
             writeln!(
                 out,
-                "  {HEADING}{rank}. {title:room$}{HEADING:#}  {WARNING}{gain}{WARNING:#}"
+                "  {HEADING}{rank}. {title:room$}{HEADING:#}  {WARNING}{stake}{WARNING:#}"
             )?;
             let place = item.place.as_ref().map(|place| format!("{}. ", place.text));
             writeln!(out, "{INDENT}{}", wrap(&(place.unwrap_or_default() + &item.evidence)))?;
             writeln!(out, "   {GOOD}→{GOOD:#} {}", wrap(&item.advice))?;
         }
-        if self.items.is_empty() {
-            return Ok(());
-        }
-        terminal::paragraph(out, &Cell::new(Tone::Faint, Hint::Listing.words(front)))
+        Ok(())
     }
 }

@@ -6,9 +6,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::{DispatchReport, Occupancy, Resource, Resources};
 
-use super::time::pipe_name;
-use crate::layout::{self, WIDTH, amount, count, mean, number, share};
-use crate::sheet::{Cell, Tone};
+use super::time::{iterations, pipe_name};
+use crate::layout::{self, WIDTH, amount, count, number, share};
+use crate::sheet::{Cell, Section, Tone};
 use crate::style::HEADING;
 use crate::{health, terminal};
 
@@ -57,15 +57,21 @@ impl Head {
         }
     }
 
-    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "\n{HEADING}{}{HEADING:#}", layout::kernel_name(&self.kernel, WIDTH))?;
+    /// Writes the kernel with its time, and its `dispatch` if that is one of several.
+    pub fn write(&self, out: &mut impl Write, dispatch: Option<&String>) -> io::Result<()> {
+        let which = dispatch
+            .map(|number| format!(", dispatch {number}, the costliest"))
+            .unwrap_or_default();
+        let kernel = layout::kernel_name(&self.kernel, WIDTH.saturating_sub(which.len()));
+        writeln!(out, "\n{HEADING}{kernel}{HEADING:#}{which}")?;
         terminal::heading(out, 2, &Cell::new(Tone::Strong, "Kernel time"), &self.time)?;
-        let lines = [&self.launch]
-            .into_iter()
-            .chain(&self.caveat)
-            .chain([&self.resources, &self.occupancy]);
-        let mut lines = lines.filter(|line| !line.is_empty());
-        lines.try_for_each(|line| terminal::paragraph(out, &line.as_str().into()))
+        self.caveat.iter().try_for_each(|line| terminal::paragraph(out, &line.as_str().into()))
+    }
+
+    /// The launch and its resources, for a terminal. The page has them in its heading and its tiles.
+    pub fn launch(&self) -> Section {
+        let lines = [&self.resources, &self.occupancy].into_iter().filter(|line| !line.is_empty());
+        Section::new("Launch", &self.launch).paragraphs(lines.cloned())
     }
 }
 
@@ -74,7 +80,7 @@ fn tiles(one: &DispatchReport) -> Vec<Tile> {
         let remark = remark.trim_start_matches([',', ';', ' ']).into();
         Tile { title: title.into(), value, unit: unit.into(), remark }
     };
-    let (costs, main) = (&one.costs, one.costs.loops.first());
+    let (costs, main) = (&one.costs, one.costs.main_loop());
     let time = layout::time(&one.time);
     let (cycles, microseconds) = time.split_at(time.find('(').unwrap_or(time.len()));
     let mut tiles =
@@ -89,8 +95,7 @@ fn tiles(one: &DispatchReport) -> Vec<Tile> {
         tile(&title, share(pipe.utilisation), "of SIMD time", &remark.unwrap_or_default())
     }));
     tiles.extend(main.map(|main| {
-        let iterations = mean(main.iterations, main.waves);
-        let remark = format!("{iterations} iterations, {} of wave time", share(main.share));
+        let remark = format!("{}, {} of wave time", iterations(main), share(main.share));
         tile("Main loop period", amount(main.period_cycles.mean), "cycles", &remark)
     }));
     tiles.extend(one.occupancy.as_ref().map(|occupancy| {
@@ -122,8 +127,8 @@ fn waves(one: &DispatchReport) -> String {
         return format!("{} seen, none with instructions", count(one.launched_waves, "wave"));
     }
     let mut parts = vec![count(one.waves, "traced wave"), count(one.instructions, "instruction")];
-    let life = one.mean_wave_cycles;
-    parts.extend(life.map(|life| format!("mean wave life {} cycles", amount(life))));
+    let life = one.mean_wave_cycles.map(|life| count(life.round() as u64, "cycle"));
+    parts.extend(life.map(|life| format!("mean wave life {life}")));
     parts.join(", ")
 }
 
@@ -171,7 +176,7 @@ fn limits(occupancy: &Occupancy) -> String {
     if let Some(limits) = &occupancy.limits {
         let allowed = number(limits.waves_per_simd.into());
         text += &match limits.limited_by {
-            Resource::WaveSlots => format!("; all {allowed} slots could be filled"),
+            Resource::WaveSlots => format!("; its resources allow all {allowed}"),
             resource => format!("; limited to {allowed} by {resource}"),
         };
         let others = limits.by_resource.iter().filter(|one| {

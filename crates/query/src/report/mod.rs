@@ -1,9 +1,12 @@
 //! The words of a report: a table of the dispatches, and an overview of one.
 
 mod advice;
+mod answer;
 mod hardware;
 mod kernel;
 mod places;
+mod structure;
+mod summary;
 mod time;
 
 use std::cmp::Reverse;
@@ -11,7 +14,9 @@ use std::io::{self, Write};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_analysis::{AnalysisOptions, DispatchReport, Report, RunReport, Time};
+use wavesight_analysis::{
+    AnalysisOptions, Bound, BoundKind, DispatchReport, Report, RunReport, Structure, Time,
+};
 use wavesight_capture::Capture;
 use wavesight_isa::Gpu;
 use wavesight_model::Scope;
@@ -19,6 +24,7 @@ use wavesight_model::Scope;
 use self::advice::Advice;
 use self::kernel::Head;
 pub use self::kernel::launch_summary;
+pub use self::summary::Summary;
 pub use self::time::loop_summary;
 use crate::choices::{self, Choice};
 use crate::columns::Align::{Elastic, Left};
@@ -30,12 +36,14 @@ use crate::{Answer, Error, FrontEnd, Hint, Query, health};
 /// How many rows the table of dispatches, and each list of the JSON, has by default.
 const DISPATCH_ROWS: usize = 10;
 /// How many rows each other list of the text has by default.
-const ROWS: usize = 5;
+const ROWS: usize = 4;
 
 /// All that is said of one dispatch.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct DispatchSheet {
     head: Head,
+    answer: Section,
+    structure: Option<Section>,
     split: Option<Section>,
     /// The terminal describes the main loop and lists the others. The page has room for a table.
     #[serde(skip)]
@@ -51,11 +59,14 @@ impl DispatchSheet {
     /// Describes `one`, which is a part of `run`, with about `top` rows in each list.
     pub fn of(one: &DispatchReport, run: Option<&RunReport>, top: usize) -> Self {
         let measured = (one.costs.measured_waves > 0).then_some(one);
+        let facts = structure::facts(&one.bound, &one.structure);
         let mut details = places::sections(one, top);
         details.extend(one.units.iter().flat_map(|units| hardware::units(units, top, one.is_part)));
         details.extend(run.into_iter().flat_map(hardware::sections));
         Self {
             head: Head::of(one),
+            answer: answer::section(&one.bound, one.work.as_ref(), &one.structure),
+            structure: (!facts.is_empty()).then(|| Section::new("Structure", "").facts(facts)),
             split: measured.map(time::split),
             main_loop: measured.and_then(|one| time::main_loop(one, top)),
             loops: measured.and_then(time::loops),
@@ -71,13 +82,42 @@ pub fn ask(
     capture: &Capture,
     scope: Scope,
     top: Option<usize>,
-    hidden_latency: Option<bool>,
-    counters: Vec<String>,
+    options: AnalysisOptions,
 ) -> Result<Answer<Report>, Error> {
-    let mut options = AnalysisOptions::default();
-    options.hidden_latency = hidden_latency;
-    options.counter_names = counters;
     Query::with_options(capture, scope, options).report(top.unwrap_or(DISPATCH_ROWS))
+}
+
+/// Writes the answer alone for a terminal: that for the costliest dispatch, and a table of the `top` ones.
+pub fn write_summary(
+    out: &mut impl Write,
+    report: &Report,
+    top: Option<usize>,
+    front: FrontEnd,
+) -> io::Result<()> {
+    write_answer(out, report, top, front).map(drop)
+}
+
+/// Like [`write_summary`], and gives the costliest dispatch with all that is said of it.
+fn write_answer<'a>(
+    out: &mut impl Write,
+    report: &'a Report,
+    top: Option<usize>,
+    front: FrontEnd,
+) -> io::Result<Option<(&'a DispatchReport, DispatchSheet)>> {
+    health::write_problems(out, &report.check, front)?;
+    let rows = Vec::from_iter(report.dispatches.iter().map(DispatchRow::of));
+    let Some(&(costliest, _)) = ranked(&rows).first() else { return Ok(None) };
+    let one = &report.dispatches[costliest];
+    let number = one.dispatch.split('.').next().and_then(|number| number.parse().ok());
+    let run = report.recordings.iter().find(|run| {
+        (Some(run.dispatch), &run.path, &run.process) == (number, &one.path, &one.process)
+    });
+    let sheet = DispatchSheet::of(one, run, top.unwrap_or(ROWS));
+    sheet.head.write(out, (rows.len() > 1).then_some(&one.dispatch))?;
+    sheet.answer.write_body(out, front)?;
+    sheet.advice.iter().try_for_each(|advice| advice.write(out, front))?;
+    dispatches(&rows, top).map_or(Ok(()), |table| table.write(out, front))?;
+    Ok(Some((one, sheet)))
 }
 
 /// Writes the report for a terminal, with the costliest dispatch in full and `top` rows in each list.
@@ -87,29 +127,45 @@ pub fn write(
     top: Option<usize>,
     front: FrontEnd,
 ) -> io::Result<()> {
-    health::write(out, &report.check, health::BRIEF, front)?;
-    let rows = Vec::from_iter(report.dispatches.iter().map(DispatchRow::of));
-    let Some(&(costliest, _)) = ranked(&rows).first() else { return Ok(()) };
-    let one = &report.dispatches[costliest];
-    dispatches(&rows, top).map_or(Ok(()), |table| table.write(out, front))?;
-    let number = one.dispatch.split('.').next().and_then(|number| number.parse().ok());
-    let run = report.recordings.iter().find(|run| {
-        (Some(run.dispatch), &run.path, &run.process) == (number, &one.path, &one.process)
-    });
-    let DispatchSheet { head, split, main_loop, pipe, details, advice, .. } =
-        DispatchSheet::of(one, run, top.unwrap_or(ROWS));
-    head.write(out)?;
-    let waves = layout::count(one.costs.measured_waves, "wave");
-    let caption = |scope| format!("the tables below cover {scope}: {waves}");
-    let scope = report.scope.as_ref().map(|scope| Section::new("Scope", caption(scope)));
-    for section in [scope, split, main_loop, pipe].into_iter().flatten().chain(details) {
-        section.write(out, front)?;
+    if let Some((one, sheet)) = write_answer(out, report, top, front)? {
+        let DispatchSheet { head, structure, split, main_loop, pipe, details, .. } = sheet;
+        head.launch().write(out, front)?;
+        structure.map_or(Ok(()), |structure| structure.write_body(out, front))?;
+        let waves = layout::count(one.costs.measured_waves, "wave");
+        let caption = |scope| format!("the tables below cover {scope}: {waves}");
+        let scope = report.scope.as_ref().map(|scope| Section::new("Scope", caption(scope)));
+        for section in [scope, split, main_loop, pipe].into_iter().flatten().chain(details) {
+            section.write(out, front)?;
+        }
+        let is_gfx9 = Gpu::from_name(&one.target).is_some_and(|gpu| gpu.generation().gfxip() == 9);
+        let has_costs = !one.costs.hotspots.is_empty();
+        let hints = [
+            has_costs.then_some(Hint::Listing),
+            (one.units.is_none() && one.costs.measured_waves > 0 && !is_gfx9)
+                .then_some(Hint::HiddenLatency),
+        ];
+        for (index, hint) in hints.into_iter().flatten().enumerate() {
+            writeln!(
+                out,
+                "{}{FAINT}{}{FAINT:#}",
+                if index == 0 { "\n" } else { "" },
+                hint.words(front)
+            )?;
+        }
     }
-    let is_gfx9 = Gpu::from_name(&one.target).is_some_and(|gpu| gpu.generation().gfxip() == 9);
-    if one.units.is_none() && one.costs.measured_waves > 0 && !is_gfx9 {
-        writeln!(out, "\n{FAINT}{}{FAINT:#}", Hint::HiddenLatency.words(front))?;
-    }
-    advice.map_or(Ok(()), |advice| advice.write(out, front))
+    health::write_notes(out, &report.check, front)
+}
+
+/// Writes for a terminal what bounds a dispatch, and how it is laid out.
+pub fn write_structure(
+    out: &mut impl Write,
+    bound: &Bound,
+    structure: &Structure,
+    front: FrontEnd,
+) -> io::Result<()> {
+    answer::section(bound, None, structure)
+        .facts(structure::facts(bound, structure))
+        .write_body(out, front)
 }
 
 /// What the table of dispatches says of one.
@@ -120,6 +176,7 @@ pub struct DispatchRow {
     pub(crate) instructions: u64,
     pub(crate) wave_cycles: u64,
     pub(crate) matrix_utilisation: Option<f64>,
+    pub(crate) bound: BoundKind,
 }
 
 impl DispatchRow {
@@ -127,7 +184,15 @@ impl DispatchRow {
         let DispatchReport { time, waves, instructions, ref costs, .. } = *one;
         let matrix_utilisation = costs.matrix.as_ref().map(|pipe| pipe.utilisation);
         let (choice, wave_cycles) = (Choice::of(one), costs.wave_cycles);
-        Self { choice, time, waves, instructions, wave_cycles, matrix_utilisation }
+        Self {
+            choice,
+            time,
+            waves,
+            instructions,
+            wave_cycles,
+            matrix_utilisation,
+            bound: one.bound.kind,
+        }
     }
 }
 
@@ -151,7 +216,7 @@ pub fn dispatches(rows: &[DispatchRow], top: Option<usize>) -> Option<Section> {
         None => ("process", all().map(|one| layout::clip(&one.choice.prefix, 20)).collect()),
     };
     let figures = ["dispatch", "time, cycles", "waves", "instructions", "matrix"];
-    let mut table = Table::new(&figures, &[("kernel", Elastic), (title, Left)]);
+    let mut table = Table::new(&figures, &[("bound", Left), ("kernel", Elastic), (title, Left)]);
     for (&(index, one), origin) in ranked.iter().zip(origins).take(top) {
         let kernel =
             layout::kernel_name(&one.choice.kernel, if several_processes { 30 } else { 46 });
@@ -162,6 +227,7 @@ pub fn dispatches(rows: &[DispatchRow], top: Option<usize>) -> Option<Section> {
             number(one.waves),
             number(one.instructions),
             one.matrix_utilisation.map(share),
+            one.bound.to_string(),
             Cell::new(Tone::Code, kernel).link(Link::Dispatch(index)),
             several_processes.then_some(origin),
         );

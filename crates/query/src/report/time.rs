@@ -57,7 +57,7 @@ pub fn split(one: &DispatchReport) -> Section {
 }
 
 /// `64 iterations`, or `12 to 64 iterations` if the waves differ.
-fn iterations(one: &Loop) -> String {
+pub fn iterations(one: &Loop) -> String {
     let [fewest, most] = one.iterations_per_wave;
     let from = (fewest < most).then(|| format!("{} to ", number(fewest)));
     from.unwrap_or_default() + &count(most, "iteration")
@@ -96,7 +96,8 @@ pub fn main_loop(one: &DispatchReport, top: usize) -> Option<Section> {
         share(main.share),
         outside_loops(&one.costs)
     );
-    let section = Section::new("Main loop", caption).paragraphs(describe(main, one.has_stalls));
+    let section = Section::new(if main.is_main { "Main loop" } else { "Costliest loop" }, caption)
+        .paragraphs(describe(main, one.has_stalls));
     let mut table =
         Table::new(&["share", "iterations", "period"], &[("other loops", Elastic), ("", Left)]);
     for other in others.iter().filter(|other| other.share >= MIN_SHARE).take(top.saturating_sub(1))
@@ -130,7 +131,7 @@ fn describe(main: &Loop, has_stalls: bool) -> Vec<String> {
     let mix = Vec::from_iter(mix.map(|&(unit, hits)| format!("{} {unit}", each(hits))));
     vec![
         format!("{} per wave; {periods}", iterations(main)),
-        format!("each has {} instructions: {}", each(main.instructions), mix.join(", ")),
+        format!("each has {} instructions, among them {}", each(main.instructions), mix.join(", ")),
         format!(
             "and spends {} cycles issuing{stalled}, {} waiting and {} idle",
             each(split.issuing.total()),
@@ -184,7 +185,7 @@ pub fn pipe(costs: &Costs, is_part: bool) -> Option<Section> {
     let pipe = costs.pipe()?;
     let (is_matrix, resident) = (costs.matrix.is_some(), pipe.resident_cycles);
     let mut caption = format!("busy {} of SIMD time", share(pipe.utilisation));
-    let main = costs.loops.first().filter(|_| !is_part);
+    let main = costs.main_loop().filter(|_| !is_part);
     caption.extend(main.map(|main| format!(", {} in the main loop", share(main.pipe_utilisation))));
     let figures = ["wave time", "exposed", "at most"].map(|title| (title, Right));
     let mut table =

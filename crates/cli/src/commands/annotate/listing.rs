@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use wavesight_analysis::Delay;
 use wavesight_analysis::annotate::{AnnotatedRow, Annotation, AwaitedInstruction};
 use wavesight_query::columns::Align::{Elastic, Left, Right};
 use wavesight_query::columns::Columns;
@@ -21,6 +22,8 @@ const LINKS_SHOWN: usize = 3;
 const LEAST_LINK_PART: f64 = 0.05;
 /// Time between instructions gets a row from this share on.
 const LEAST_IDLE_SHARE: f64 = 0.01;
+/// A no-op, a gap or a stall has its producer named from this share on.
+const LEAST_PRODUCER_SHARE: f64 = 0.0005;
 
 pub fn write(out: &mut impl Write, annotation: &Annotation, args: &Args) -> io::Result<()> {
     let table = Columns::new(&[
@@ -62,7 +65,7 @@ pub fn write(out: &mut impl Write, annotation: &Annotation, args: &Args) -> io::
     writeln!(out)?;
     listing.table.write(out)?;
     let legend = "each: mean cycles of an execution; stall: those before its issue; ↳ what a wait \
-        waits for, and when that issued; ↺ the same, from an earlier iteration";
+        waits for, and when that issued; ↺ the same, from an earlier iteration; ⇠ a result that is needed just after it is made";
     writeln!(out, "\n  {FAINT}{}{FAINT:#}", layout::wrap(legend, 2, "  "))
 }
 
@@ -139,6 +142,28 @@ impl<'a> Listing<'a> {
             (if row.executed { hot } else { FAINT }, self.brackets() + &text),
             (FAINT, source.unwrap_or_default()),
         ]);
+        if let Some(producer) = &row.producer {
+            let (cycles, delay) = match producer.delay {
+                Delay::Nop => (row.cycles, "the next reads"),
+                Delay::Gap => (row.idle_cycles, "after a gap; it reads"),
+                _ => (row.stall_cycles, "it reads"),
+            };
+            if fraction(cycles, self.annotation.wave_cycles)
+                >= LEAST_PRODUCER_SHARE.max(self.args.min_share)
+            {
+                let (address, opcode) =
+                    (producer.writer.place.address, wavesight_isa::mnemonic(&producer.writer.text));
+                self.table.note(
+                    TEXT,
+                    FAINT,
+                    format!(
+                        "{}⇠ {delay} {} from {address:#x} {opcode}",
+                        self.brackets(),
+                        producer.registers
+                    ),
+                );
+            }
+        }
         let explains =
             |link: &&AwaitedInstruction| link.cycles as f64 > LEAST_LINK_PART * row.cycles as f64;
         let links = Vec::from_iter(row.waits_for.iter().filter(explains).take(LINKS_SHOWN));

@@ -13,6 +13,8 @@ use wavesight_analysis::annotate::{Annotation, Options};
 use wavesight_model::LoopChoice;
 use wavesight_query::layout::{self, WIDTH, count, listed_share as share_text, number};
 
+use wavesight_query::{FrontEnd, report};
+
 use crate::exit::Outcome;
 use crate::input::{self, Input};
 use crate::output::{self, FAINT, HEADING};
@@ -41,7 +43,7 @@ pub struct Args {
     /// Look for source files in this folder first; may be repeated
     #[arg(long, value_name = "DIR")]
     source_root: Vec<PathBuf>,
-    /// Print JSON, with every instruction, line and function within the limits
+    /// Print JSON, with the instructions, lines and functions within the scope and --min-share
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -65,8 +67,9 @@ impl Args {
         let query = wavesight_query::Query::new(&capture, scope.clone());
         let answer = progress::show(&capture, &scope, || query.annotate(&self.options()))?;
         output::warnings(&answer.warnings);
-        let annotation = answer.value;
+        let mut annotation = answer.value;
         if self.json {
+            annotation.keep_at_least(self.min_share);
             output::json(&annotation)?;
             return Ok(Outcome::Done);
         }
@@ -128,6 +131,9 @@ impl Args {
             let all = number(one.other_dispatches + 1);
             let hint = "choose another with --dispatch or --kernel";
             writeln!(out, "  {FAINT}The costliest of {all} dispatches; {hint}.{FAINT:#}")?;
+        }
+        if one.timeline.is_none() && one.waves.is_none() {
+            report::write_structure(out, &one.bound, &one.structure, FrontEnd::CommandLine)?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ export const findingsCard = ({ heading, items }) =>
   card(heading.title, heading.caption, el("ol", "findings", items.map(findingItem)));
 
 /** @param {AdviceItem} item */
-function findingItem({ title, place, evidence, advice, stake, stake_share, gain }) {
+function findingItem({ title, place, evidence, advice, stake, stake_share }) {
   // A finding without an instruction is about occupancy, which the GPU view shows.
   const link = place?.link ? linkTo(place.link, title) : traceLink({ view: "gpu" }, title);
   return el(
@@ -18,7 +18,7 @@ function findingItem({ title, place, evidence, advice, stake, stake_share, gain 
     el(
       "div",
       "",
-      el("header", "", el("h3", "", link), el("span", "faint", gain)),
+      el("header", "", el("h3", "", link)),
       place?.link && el("p", "place clipped", linkTo(place.link, el("code", "", place.text))),
       el("p", "faint", evidence),
       el("p", "advice", advice),

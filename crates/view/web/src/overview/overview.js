@@ -15,15 +15,16 @@ const FEW_FINDINGS = 2;
 
 /** @param {Subject} subject @param {AbortSignal} signal */
 export async function overviewView({ capture, of }, signal) {
-  const { head, split, pipe, loops, details, advice } = (await recall("overview", of)).sheet;
+  const { sheet } = await recall("overview", of);
+  const { head, answer, structure, split, pipe, loops, details, advice } = sheet;
   const names = dispatchNames(capture);
   /** @param {Section | null} section */
   const card = (section) => section && sectionCard(section, (index) => toDispatch(names[index]));
   const histogram = el("div", "column durations");
   // It needs the index, which a large capture takes longer to make than its report.
   if (split) showWhenReady(histogram, recall("durations", of).then(durationsCard), signal);
-  const findings = [advice && findingsCard(advice)];
-  const time = [card(split), card(pipe)];
+  const findings = [card(answer), advice && findingsCard(advice)];
+  const time = [card(structure), card(split), card(pipe)];
   (advice && advice.items.length > FEW_FINDINGS ? time : findings).push(histogram);
   return el(
     "div",

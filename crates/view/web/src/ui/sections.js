@@ -37,9 +37,11 @@ export const sectionCard = ({ title, caption, blocks }, toDispatch) =>
   card(
     title,
     caption,
-    blocks.map((block) =>
-      "table" in block ? table(block.table, toDispatch) : el("p", "", content(block.paragraph)),
-    ),
+    blocks.map((block) => {
+      if ("table" in block) return table(block.table, toDispatch);
+      if ("fact" in block) return el("p", "", el("b", "", block.fact[0].text), ": ", block.fact[1]);
+      return el("p", "", content(block.paragraph));
+    }),
   );
 
 /** @param {Table} table @param {ToDispatch} [toDispatch] */

@@ -1,0 +1,206 @@
+//! The findings about waits for loads.
+
+use wavesight_isa::{Control, Operation};
+use wavesight_model::WaveState;
+
+use super::case::lane_bytes;
+use super::words::{self, count, mean, number, percent};
+use super::{Case, Draft, Group, Pattern, Tactic};
+use crate::{Entry, Loop, Memory, RowCost, WaitLink, fraction};
+
+/// Loads are worth moving up past so many LDS or matrix instructions, or past the next number of
+/// VALU instructions where the VALU is the pipe.
+const LEAST_PASSED: [usize; 2] = [4, 16];
+/// A loop with fewer iterations cannot run another stage ahead.
+const LEAST_ITERATIONS: u64 = 3;
+
+/// A draft that says what the costliest of `links` waits for, and for how long.
+fn describe(
+    case: &Case<'_>,
+    kind: Pattern,
+    title: &str,
+    (group, links): &(Group<'_>, Vec<&WaitLink>),
+) -> Draft {
+    let (link, all) = (links[0], links.iter().map(|link| link.cycles).sum());
+    let evidence = format!(
+        "It waits for the {}, issued {} earlier{}; {} of its executions wait, for {} on average. Such waits take {}.",
+        words::place(&link.load),
+        count(link.median_distance_cycles.round() as u64, "cycle"),
+        if link.from_earlier_iteration { " in a previous iteration" } else { "" },
+        if link.waited_hits == link.hits {
+            "all".into()
+        } else {
+            percent(link.waited_hits, link.hits)
+        },
+        count(mean(link.cycles, link.waited_hits), "cycle"),
+        case.share(all),
+    );
+    let entries = [Entry::VmemWait, Entry::SmemWait, Entry::LdsWait];
+    let entries = if link.memory == Memory::Vector { &entries[..1] } else { &entries };
+    let figures = [
+        ("median_distance_cycles", link.median_distance_cycles),
+        ("waited_share", fraction(link.waited_hits, link.hits)),
+        ("mean_wait_cycles", fraction(link.cycles, link.waited_hits)),
+        case.wave_share(all),
+    ];
+    let latency = link.latency_cycles.map(|latency| ("mean_latency_cycles", latency.mean));
+    case.draft(kind, group, entries).says(title, evidence).with(figures).with(latency)
+}
+
+/// How many times over a wave outside loops issues a load only after it has waited for an earlier one.
+fn round_trips(case: &Case<'_>, links: &[&WaitLink]) -> u64 {
+    let costliest = links.iter().map(|link| link.cycles).max().unwrap_or(0);
+    let matters = |link: &&&WaitLink| {
+        10 * link.cycles >= costliest
+            && case.row(&link.wait).is_some_and(|row| row.loops.is_empty())
+    };
+    let mut pairs = Vec::from_iter(
+        links
+            .iter()
+            .filter(matters)
+            .map(|link| (case.position(&link.wait), case.position(&link.load))),
+    );
+    pairs.sort_unstable();
+    let (mut trips, mut waited) = (0, 0);
+    for (wait, load) in pairs {
+        trips += u64::from(load >= waited);
+        waited = if load >= waited { wait } else { waited };
+    }
+    trips
+}
+
+pub(super) fn late_load(case: &Case<'_>) -> Option<Draft> {
+    let waits = case.waits(|it| it.memory == Memory::Vector && !case.is_scratch(&it.load))?;
+    let (wait, link) = (waits.0.rows[0], waits.1[0]);
+    let load = case.row(&link.load)?;
+    let draft = |title| describe(case, Pattern::LateLoad, title, &waits);
+    if !load.is_load() {
+        let advice = "If the wave needs only a load there, issue that load before the store, since the two complete in order.";
+        let is_before_barrier = case.in_order[case.position(&link.wait)..]
+            .iter()
+            .take(3)
+            .any(|row| row.semantics.control == Control::Barrier);
+        let shares_counter =
+            load.semantics.raises.is_some_and(|it| it.counter == wavesight_isa::WaitCounter::Load);
+        let is_possible =
+            load.operation() == Some(Operation::Store) && shares_counter && !is_before_barrier;
+        return Some(draft("Waves wait for stores").advises(
+            is_possible,
+            Tactic::DeferStores,
+            advice,
+        ));
+    }
+    if let Some(around) = case.loop_of(wait).filter(|around| load.loops.contains(&around.id)) {
+        return Some(in_loop(case, draft("Loads are not issued far enough ahead"), link, around));
+    }
+    let trips = round_trips(case, &waits.1);
+    let draft = draft("Waves wait for loads").with([("round_trips", trips as f64)]);
+    let group = format!(
+        "A wave makes {} to memory, one after another. Issue together the loads whose addresses do not depend on an earlier one.",
+        count(trips, "round trip")
+    );
+    let more = "Give each thread several elements, and issue all their loads before it uses any.";
+    Some(draft.advises(trips > 1, Tactic::GroupLoads, group).advises(
+        trips == 1,
+        Tactic::MoreWorkPerWave,
+        more,
+    ))
+}
+
+/// The advice for a wait whose load is in the same loop.
+fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Draft {
+    let body = case.body(around);
+    let index = |of: &crate::InstructionRef| {
+        body.iter().position(|row| row.instruction.pc == of.pc).unwrap_or(0)
+    };
+    let (wait, load) = (index(&link.wait), index(&link.load));
+    let is_vector_load = |row: &&&RowCost| row.unit == Some(WaveState::Vmem) && row.is_load();
+    let goes_to_lds = |row: &RowCost| row.semantics.access.is_some_and(|access| access.to_lds);
+    let [in_registers, in_lds] = [false, true].map(|to_lds| {
+        let loads = body.iter().filter(is_vector_load).filter(|row| goes_to_lds(row) == to_lds);
+        let bytes = loads.map(|row| lane_bytes(row).unwrap_or(0).max(4) * row.hits).sum();
+        fraction(bytes, around.iterations).ceil() as u32
+    });
+    let threads = case.of.occupancy.and_then(|it| it.resources.workgroup_size);
+    let (vgprs, lds_bytes) =
+        (in_registers.div_ceil(4), in_lds.saturating_mul(threads.unwrap_or(1)));
+    let room = case.has_room_for(vgprs, lds_bytes);
+    let lds = if threads.is_some() { "of LDS" } else { "of LDS for each thread" };
+    let needs = [
+        (vgprs > 0).then(|| count(vgprs.into(), "VGPR")),
+        (lds_bytes > 0).then(|| format!("{} bytes {lds}", number(lds_bytes.into()))),
+    ];
+    let needs = Vec::from_iter(needs.into_iter().flatten()).join(" and ");
+    let needs = format!(
+        "That takes about {needs}{}",
+        if room.is_some() {
+            ", which there is room for."
+        } else {
+            "; the capture does not show whether there is room."
+        }
+    );
+
+    // A load is already a prefetch if it feeds LDS, or if the iteration has done its work when it is awaited.
+    let work =
+        |rows: &[&RowCost]| rows.iter().filter(|row| row.unit == Some(case.pipe_state())).count();
+    let feeds_lds = goes_to_lds(body[load])
+        || body.iter().any(|row| {
+            row.unit == Some(WaveState::Lds) && row.operation() == Some(Operation::Store)
+        });
+    let is_prefetch =
+        link.from_earlier_iteration || feeds_lds || 2 * work(&body[wait..]) < work(&body);
+    let (tactic, stage) = match is_prefetch {
+        true => (
+            Tactic::AddStage,
+            "Add a pipeline stage, so that the loop's loads run one more iteration ahead.",
+        ),
+        false => {
+            (Tactic::Prefetch, "Load the next iteration's data before computing on this one's.")
+        }
+    };
+
+    // A load can move up as far as the previous barrier or wait for vector memory.
+    let is_fence = |row: &RowCost| {
+        row.semantics.control == Control::Barrier || row.state == Some(WaveState::VmemWait)
+    };
+    let before = body[..load].iter().rev().take_while(|row| !is_fence(row));
+    let passed = before
+        .filter(|row| row.unit == Some(WaveState::Lds) || row.unit == Some(case.pipe_state()))
+        .count();
+    let (least, units) = match case.pipe_state() {
+        WaveState::Matrix => (LEAST_PASSED[0], "LDS or matrix"),
+        _ => (LEAST_PASSED[1], "LDS or VALU"),
+    };
+    let hoist = format!(
+        "Hoist that load above the {passed} {units} instructions that precede it, as far as its address allows."
+    );
+    let can_stage = room != Some(false) && around.iterations_per_wave[1] >= LEAST_ITERATIONS;
+    draft
+        .with([("stage_vgprs", vgprs.into())])
+        .with(threads.map(|_| ("stage_lds_bytes", lds_bytes.into())))
+        .advises(can_stage, tactic, format!("{stage} {needs}"))
+        .advises(passed >= least, Tactic::HoistLoads, hoist)
+}
+
+pub(super) fn scalar_wait(case: &Case<'_>) -> Option<Draft> {
+    let is_load = |link: &WaitLink| case.row(&link.load).is_some_and(RowCost::is_load);
+    let waits = case.waits(|link| link.memory == Memory::Scalar && is_load(link))?;
+    let draft = describe(case, Pattern::ScalarWait, "Waves wait for scalar memory", &waits);
+    if !case.row(&waits.1[0].load)?.loops.is_empty() {
+        let advice = "Move the scalar load out of the loop, or an iteration ahead.";
+        return Some(draft.advises(true, Tactic::HoistScalarLoad, advice));
+    }
+    let trips = round_trips(case, &waits.1);
+    let group = format!(
+        "A wave makes {} to scalar memory, one after another. Fetch the kernel's arguments together, and pass small tables by value.",
+        count(trips, "round trip")
+    );
+    let more = "Each wave pays this once, so launch fewer waves that each do more.";
+    let has_rounds = case.of.structure.rounds.len() > 1;
+    let draft = draft.with([("round_trips", trips as f64)]);
+    Some(draft.advises(trips > 1, Tactic::GroupScalarLoads, group).advises(
+        trips == 1 && has_rounds,
+        Tactic::MoreWorkPerWave,
+        more,
+    ))
+}
