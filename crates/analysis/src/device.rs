@@ -70,8 +70,10 @@ impl Device {
             are_lanes_assumed: wave_size.is_none() && !is_gfx9,
             seen_units,
         };
+        // The gfx9 models that have no product are early ones, with more units in an engine than any.
         if named.is_none()
-            && gpu.models().all(|model| gpu.products().any(|it| it.target == model.name()))
+            && (is_gfx9
+                || gpu.models().all(|model| gpu.products().any(|it| it.target == model.name())))
         {
             let last_engine = dispatch.spans.keys().copied().max().unwrap_or(0);
             let fits = |it: &Product| {

@@ -276,7 +276,7 @@ impl DispatchAnalysis {
         );
         let bound = Bound::of(usage, (dispatch, &summary, &profile), &device, &structure);
         (summary.bound, summary.contradicts_named_gpu) = (bound.kind, device.contradicts_name);
-        let work = Work::of(dispatch, &summary, &device, used.iter().sum());
+        let work = Work::of(dispatch, &summary, &device, &structure);
         let subject = findings::Subject {
             dispatch,
             costs: &profile,

@@ -7,7 +7,10 @@ use wavesight_model::{Dispatch, LaunchTime, Row, median};
 
 use crate::device::Device;
 use crate::words::{self, count};
-use crate::{DispatchSummary, fraction};
+use crate::{DispatchSummary, Structure, fraction};
+
+/// The traced waves stand for all waves if their mean lives differ by no more than this factor.
+const MOST_LIFE_RATIO: f64 = 1.5;
 
 /// What a dispatch does. A trace has no EXEC mask, so every lane counts. The figures for a wave are
 /// those of the class with the most wave time, and the rates count all measured waves.
@@ -26,7 +29,7 @@ pub struct Work {
     pub scratch_bytes_per_wave: f64,
     /// Whether the text of some memory instructions does not give their size, so that they count as 0.
     pub has_unknown_sizes: bool,
-    /// Null unless the kernel's time and its launched waves are known.
+    /// Null unless the trace holds the launch whole, and the traced waves live about as long as the others.
     pub rates: Option<Rates>,
 }
 
@@ -67,12 +70,11 @@ pub(crate) fn matrix_flops<'a>(rows: impl Iterator<Item = (&'a Semantics, u64)>)
 }
 
 impl Work {
-    /// `units` is how many of a trace's compute units ran its waves.
     pub(crate) fn of(
         dispatch: &Dispatch,
         summary: &DispatchSummary,
         device: &Device,
-        units: u64,
+        structure: &Structure,
     ) -> Option<Self> {
         let (main, rows) = (dispatch.classes.first()?, dispatch.program.rows());
         if rows.is_empty()
@@ -89,8 +91,12 @@ impl Work {
             Some(flops / f64::from(device.gpu.matrix_rate(&row.instruction.text)?) / waves as f64)
         });
         let at_peak = at_peak.sum::<Option<f64>>().filter(|&cycles| cycles > 0.0);
-        let rates = (summary.counts.complete > 0)
-            .then(|| Rates::of(&mean, at_peak, &summary.launches, device, units));
+        let lives = summary.mean_wave_cycles().zip(structure.mean_wave_cycles());
+        let are_typical =
+            lives.is_some_and(|(traced, all)| traced.max(all) <= MOST_LIFE_RATIO * traced.min(all));
+        let filling = structure.filling.filter(|_| are_typical && summary.counts.complete > 0);
+        let rates = filling
+            .map(|it| Rates::of(&mean, at_peak, &summary.launches, device, it.compute_units));
         Some(Self {
             rates: rates.flatten(),
             ..Self::per_wave(rows, |row| main.hits_at(row.id), main.waves, device.lanes)?

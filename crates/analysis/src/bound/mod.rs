@@ -8,7 +8,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_isa::Measurement;
-use wavesight_model::Dispatch;
+use wavesight_model::{Dispatch, WaveState};
 use wavesight_sqtt::Generation;
 
 pub(crate) use self::usage::{LONGEST_TURN_CYCLES, Usage};
@@ -24,6 +24,8 @@ const LEAST_BUSY: f64 = 0.6;
 const LEAST_FLIGHT: f64 = 0.5;
 /// A share that exceeds its threshold by less than this does so narrowly.
 const NARROW_MARGIN: f64 = 0.03;
+/// From this `flight` on, time that is saved between the waits mostly becomes more waiting.
+pub(crate) const DOMINANT_FLIGHT: f64 = 2.0 / 3.0;
 /// From this share on, a unit leaves little to gain.
 pub(crate) const SATURATED: f64 = 0.85;
 
@@ -103,7 +105,7 @@ impl BoundKind {
 
     fn names(self) -> [&'static str; 2] {
         match self {
-            Self::Short => ["short", "too short to tell"],
+            Self::Short => ["short", "short launch"],
             Self::Unknown => ["unknown", "cannot tell"],
             Self::MemoryThroughput => ["memory_throughput", "memory throughput"],
             Self::Matrix => ["matrix", "matrix pipe"],
@@ -187,7 +189,7 @@ impl Bound {
                 if device.gpu.generation() > Generation::Gfx9 {
                     evidence += " Only one SIMD is traced, so LDS and memory are seen in part.";
                 }
-                (kind, evidence, advice(kind, &shares, device, structure))
+                (kind, evidence, advice(kind, &shares, (profile, structure), device))
             }
         };
         let advice = advice.filter(|_| structure.early_exit.is_none());
@@ -216,41 +218,63 @@ fn missing(
 
 fn evidence(kind: BoundKind, shares: &Shares) -> String {
     let (unit, busy) = shares.busiest();
-    let busiest = format!("the busiest unit, the {unit}, works for {}", share(busy));
+    let busiest = match busy {
+        ..0.01 => "every unit is nearly idle".into(),
+        _ => format!("the busiest unit, the {unit}, works {} of it", share(busy)),
+    };
     match kind {
         BoundKind::MemoryThroughput => {
             format!(
-                "The queue to memory is full for {} of the time, and {busiest}.",
+                "The queue to memory is full {} of the time, and {busiest}.",
                 share(shares.full)
             )
         }
         BoundKind::MemoryLatency => format!(
-            "Memory has a request that holds up a wave for {} of the time, and {busiest}.",
+            "A request that holds up a wave is in flight {} of the time, and {busiest}.",
             share(shares.flight)
         ),
         BoundKind::Mixed => format!(
-            "Nothing is at its limit: memory has a request that holds up a wave for {} of the time, and {busiest}.",
+            "Nothing is at its limit: a request that holds up a wave is in flight {} of the time, and {busiest}.",
             share(shares.flight)
         ),
-        _ => format!("The {unit} works for {} of the time.", share(busy)),
+        _ => format!("It works {} of the time.", share(busy)),
     }
 }
 
 fn advice(
     kind: BoundKind,
     shares: &Shares,
+    (profile, structure): (&Profile, &Structure),
     device: &Device,
-    structure: &Structure,
 ) -> Option<String> {
     let less = match kind {
-        BoundKind::MemoryThroughput if structure.leaves_gpu_idle() => {
+        BoundKind::MemoryThroughput
+            if structure.filling.is_some_and(|it| it.lacks_workgroups()) =>
+        {
             return Some("This compute unit is at its memory limit, so hiding latency will not help. Use more of them, or move fewer bytes.".into());
         }
         BoundKind::MemoryThroughput => {
-            let counters =
-                device.counters_for("the bytes that reach memory", Measurement::BytesRead);
+            let stalls = |loads: bool| -> u64 {
+                let rows = profile
+                    .rows
+                    .iter()
+                    .filter(|row| row.unit == Some(WaveState::Vmem) && row.is_load() == loads);
+                rows.map(|row| row.stall_cycles).sum()
+            };
+            let counters = match stalls(true) >= stalls(false) {
+                true => device.counters_for("the bytes read from memory", Measurement::BytesRead),
+                false => {
+                    device.counters_for("the bytes written to memory", Measurement::BytesWritten)
+                }
+            };
             return Some(format!(
-                "The kernel is at the memory's limit: only moving fewer bytes, or touching fewer cache lines, helps. Hiding latency will not.{counters}"
+                "The kernel is memory-bound, at the memory's limit: only moving fewer bytes, or the same bytes in fewer requests, helps. Hiding latency will not.{counters}"
+            ));
+        }
+        BoundKind::MemoryLatency if shares.flight >= DOMINANT_FLIGHT => {
+            let counters = device.counters_for("the L2 hit rate", Measurement::L2Hits);
+            return Some(format!(
+                "What helps is more loads in flight at once, or more cache hits.{counters}"
             ));
         }
         BoundKind::Matrix => "less matrix arithmetic or a narrower type",
@@ -260,9 +284,9 @@ fn advice(
         _ => return None,
     };
     let busy = shares.busiest().1;
-    let opening = if busy >= SATURATED { "Little is left to gain: keeping" } else { "Keeping" };
+    let opening = if busy >= SATURATED { "Little is left to gain. Keeping" } else { "Keeping" };
     Some(format!(
-        "{opening} it busy throughout would save at most {:.0}% of this compute unit's time. Beyond that it takes {less}.",
-        (100.0 * (1.0 - busy)).ceil()
+        "{opening} it busy throughout would save at most {} of this compute unit's time; to save more takes {less}.",
+        share(1.0 - busy)
     ))
 }

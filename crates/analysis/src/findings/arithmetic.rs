@@ -85,7 +85,7 @@ pub(super) fn range_fixup(case: &Case<'_>) -> Option<Draft> {
         case.share(cycles),
     );
     let advice = format!(
-        "If denormals may be flushed to zero here, as in a softmax, use the raw instruction: __builtin_amdgcn_{opcode}f in HIP, or the intrinsic llvm.amdgcn.{opcode}."
+        "If denormals may be flushed to zero here, as in a softmax, use the raw instruction, which has base 2: __builtin_amdgcn_{opcode}f in HIP, or the intrinsic llvm.amdgcn.{opcode}."
     );
     let draft = case.draft(Pattern::RangeFixup, &group, &[Entry::Valu, Entry::Other]).at(costliest);
     let figures = [
@@ -131,10 +131,10 @@ pub(super) fn hazard_nops(case: &Case<'_>) -> Option<Draft> {
     let (registers, writer) = (&producer.registers, words::place(&producer.writer));
     let mut evidence = match producer.delay {
         Delay::Nop => format!(
-            "It takes {each}, because the instruction after it reads {registers} from the {writer}."
+            "It takes {each}, and the instruction after it reads {registers} from the {writer}."
         ),
         _ => {
-            format!("A gap of {each} precedes it, because it reads {registers} from the {writer}.")
+            format!("A gap of {each} precedes it, and it reads {registers} from the {writer}.")
         }
     };
     evidence += &match group.rows.len() {
@@ -309,7 +309,7 @@ pub(super) fn gaps(case: &Case<'_>) -> Option<Draft> {
     );
     let is_header =
         case.loop_of(worst).is_some_and(|around| around.header == worst.instruction.place.address);
-    let runs_once = worst.loops.is_empty() && case.of.structure.rounds.len() > 1;
+    let runs_once = worst.loops.is_empty() && case.has_waves_to_merge();
     let misses = runs_once.then(|| {
         case.of.device.counters_for(
             "whether instruction fetch is the cause",

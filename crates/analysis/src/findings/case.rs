@@ -123,7 +123,21 @@ impl<'a> Case<'a> {
         if vgprs > 0 && !self.scratch.is_empty() {
             return Some(false);
         }
-        self.of.occupancy?.has_room_for(&self.of.dispatch.target, vgprs, lds_bytes)
+        let mut models = self.of.device.gpu.models();
+        let only = models.next().filter(|_| models.next().is_none());
+        self.of.occupancy?.has_room_for(
+            only.map_or(&self.of.dispatch.target, |model| model.name()),
+            vgprs,
+            lds_bytes,
+        )
+    }
+
+    /// Whether the launch has so many like waves that half as many would still fill the GPU.
+    pub fn has_waves_to_merge(&self) -> bool {
+        let Structure { rounds, filling, wave_classes, .. } = self.of.structure;
+        let are_alike =
+            wave_classes.first().is_some_and(|main| 2 * main.waves > self.of.costs.measured_waves);
+        are_alike && filling.map_or(rounds.len() > 2, |filling| filling.rounds >= 2.0)
     }
 
     /// The instructions to which `stake` gives anything; `None` if there are none.

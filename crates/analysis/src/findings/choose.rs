@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Draft, Finding, Pattern, Tactic};
-use crate::bound::SATURATED;
+use crate::bound::{DOMINANT_FLIGHT, SATURATED};
 use crate::{Bound, BoundKind};
 
 const MOST_FINDINGS: usize = 4;
@@ -40,6 +40,10 @@ impl Pattern {
             (IdleGpu | Tail, _)
             | (Spills | BackPressure | StoreDrain, BoundKind::MemoryThroughput) => true,
             (_, BoundKind::MemoryThroughput) => false,
+            (
+                LdsBound | VectorWork | Dependencies | ScalarWork | Gaps | HazardNops | RangeFixup,
+                BoundKind::MemoryLatency,
+            ) => bound.shares.is_some_and(|shares| shares.flight < DOMINANT_FLIGHT),
             (RangeFixup | VectorWork, BoundKind::Valu)
             | (LdsBound, BoundKind::Lds)
             | (BackPressure | Spills, BoundKind::L1) => true,

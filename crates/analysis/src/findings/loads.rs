@@ -101,7 +101,7 @@ pub(super) fn late_load(case: &Case<'_>) -> Option<Draft> {
     );
     let more = "Give each thread several elements, and issue all their loads before it uses any.";
     Some(draft.advises(trips > 1, Tactic::GroupLoads, group).advises(
-        trips == 1,
+        trips == 1 && case.has_waves_to_merge(),
         Tactic::MoreWorkPerWave,
         more,
     ))
@@ -134,7 +134,7 @@ fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Dra
     let needs = format!(
         "That takes about {needs}{}",
         if room.is_some() {
-            ", which there is room for."
+            ", and there is room."
         } else {
             "; the capture does not show whether there is room."
         }
@@ -172,7 +172,7 @@ fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Dra
         _ => (LEAST_PASSED[1], "LDS or VALU"),
     };
     let hoist = format!(
-        "Hoist that load above the {passed} {units} instructions that precede it, as far as its address allows."
+        "Hoist the loads, as far as their addresses allow: {passed} {units} instructions precede the awaited one."
     );
     let can_stage = room != Some(false) && around.iterations_per_wave[1] >= LEAST_ITERATIONS;
     draft
@@ -196,7 +196,7 @@ pub(super) fn scalar_wait(case: &Case<'_>) -> Option<Draft> {
         count(trips, "round trip")
     );
     let more = "Each wave pays this once, so launch fewer waves that each do more.";
-    let has_rounds = case.of.structure.rounds.len() > 1;
+    let has_rounds = case.has_waves_to_merge();
     let draft = draft.with([("round_trips", trips as f64)]);
     Some(draft.advises(trips > 1, Tactic::GroupScalarLoads, group).advises(
         trips == 1 && has_rounds,

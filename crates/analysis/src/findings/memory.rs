@@ -191,7 +191,7 @@ pub(super) fn store_drain(case: &Case<'_>) -> Option<Draft> {
     let less =
         "Store fewer bytes: use a narrower type, or fuse the kernel with the one that reads them.";
     let is_limit = case.of.bound.kind == BoundKind::MemoryThroughput;
-    let draft = draft.advises(case.of.structure.rounds.len() > 1, Tactic::MoreWorkPerWave, more);
+    let draft = draft.advises(case.has_waves_to_merge(), Tactic::MoreWorkPerWave, more);
     let draft = widen(draft, &stores, false);
     let has_other_advice = !draft.advice.is_empty();
     Some(draft.advises(is_limit || !has_other_advice, Tactic::StoreLess, less))

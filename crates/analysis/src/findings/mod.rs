@@ -55,7 +55,8 @@ const RULES: &[Rule] = &[
     arithmetic::gaps,
 ];
 
-/// A short dispatch whose waves run no more instructions than this has nothing to tune.
+/// Waves that run no more instructions than this leave nothing to tune, unless the dispatch is long
+/// because it has many rounds of them.
 const TRIVIAL_INSTRUCTIONS: f64 = 30.0;
 
 /// One reason why a kernel is slow.
@@ -144,7 +145,8 @@ pub(crate) fn of(subject: Subject<'_>) -> Vec<Finding> {
     let Subject { bound, structure, .. } = subject;
     let instructions =
         structure.wave_classes.first().map_or(0.0, |main| main.instructions_per_wave);
-    let is_trivial = bound.kind == BoundKind::Short && instructions <= TRIVIAL_INSTRUCTIONS;
+    let is_trivial = (bound.kind == BoundKind::Short || structure.rounds.len() <= 1)
+        && instructions <= TRIVIAL_INSTRUCTIONS;
     if is_trivial
         || bound.kind == BoundKind::Unknown
         || bound.shares.is_none()

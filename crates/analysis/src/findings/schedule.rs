@@ -4,7 +4,7 @@ use wavesight_isa::{Control, Hardware};
 use wavesight_model::WaveState;
 use wavesight_sqtt::Generation;
 
-use super::words::{self, count, mean, percent, share};
+use super::words::{self, count, mean, percent};
 use super::{Case, Draft, Pattern, Tactic};
 use crate::{Barrier, Entry, RowCost, WaitLink, fraction};
 
@@ -46,8 +46,8 @@ pub(super) fn lockstep(case: &Case<'_>) -> Option<Draft> {
     let loading = sum(|row| row.ledger.vmem_issue + row.ledger.vmem_wait + row.ledger.barrier);
     let computing = case.resident(main.share).saturating_sub(loading);
     let evidence = format!(
-        "The waves of a SIMD reach the loop's first matrix instruction {} of a period apart, so they load together and then compute together. For {} of SIMD time the matrix pipe idles while they load or wait at a barrier.",
-        share(phase.median),
+        "The waves of a SIMD reach the loop's first matrix instruction {:.2} of a period apart, so they load together and then compute together. For {} of SIMD time the matrix pipe idles while they load or wait at a barrier.",
+        phase.median,
         percent(loading, case.pipe.resident_cycles),
     );
     let advice = "Run half of the workgroup's waves half an iteration behind the others (\"ping-pong\"): give them one more barrier before the loop, and the others one after it. Both halves' data must then stay valid in LDS for that long.";

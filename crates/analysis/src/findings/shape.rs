@@ -32,23 +32,14 @@ const LEAST_IMBALANCE: f64 = 1.5;
 /// Every loop has some code around it.
 const LEAST_OUTSIDE: f64 = 0.1;
 
-/// `104 workgroups`, or `832 waves` if their size is not known.
-fn launched(filling: &Filling) -> String {
-    filling.workgroups.map_or(count(filling.waves, "wave"), |groups| count(groups, "workgroup"))
-}
-
 pub(super) fn idle_gpu(case: &Case<'_>) -> Option<Draft> {
-    let filling = case.of.structure.filling.filter(|_| case.of.structure.leaves_gpu_idle())?;
+    let filling = case.of.structure.filling.filter(Filling::lacks_workgroups)?;
     let (used, unused) = (filling.compute_units, filling.unused_compute_units);
-    let evidence = format!(
-        "The traced engines get {}, which run on {} of their {} or more compute units.",
-        launched(&filling),
-        number(used),
-        number(used + unused)
-    );
+    let evidence =
+        format!("The traced engines get only {}, and use {}.", filling.launched(), filling.used());
     let advice = format!(
-        "Launch at least {:.1} times as many workgroups: use smaller tiles, split the reduction, or batch several problems.",
-        fraction(used + unused, used)
+        "It takes about {} times as many workgroups to fill them: use smaller tiles, split the reduction, or batch several problems.",
+        (10.0 * fraction(used + unused, used)).round() / 10.0
     );
     let stake = case.resident(filling.unused_share());
     let figures = [
@@ -58,10 +49,9 @@ pub(super) fn idle_gpu(case: &Case<'_>) -> Option<Draft> {
     ];
     let draft = case
         .placeless(Pattern::IdleGpu, stake, stake)
-        .says("Compute units run no wave", evidence)
+        .says("Part of the GPU stays idle", evidence)
         .with(figures);
-    // With several rounds there are workgroups enough, and something else keeps them off those units.
-    Some(draft.advises(filling.rounds < 2.0, Tactic::MoreWorkgroups, advice))
+    Some(draft.advises(true, Tactic::MoreWorkgroups, advice))
 }
 
 pub(super) fn tail(case: &Case<'_>) -> Option<Draft> {
@@ -70,8 +60,7 @@ pub(super) fn tail(case: &Case<'_>) -> Option<Draft> {
         .filling
         .filter(|_| !structure.leaves_gpu_idle() && case.of.dispatch.launches.len() == 1)?;
     let tail = case.of.occupancy?.tail_share.filter(|&tail| tail >= LEAST_TAIL)?;
-    let (first, last, stake) =
-        (structure.rounds.first()?, structure.rounds.last()?, case.resident(tail));
+    let stake = case.resident(tail);
     let empty = format!(
         "Compute units stand empty for {} of the kernel's time while others finish.",
         share(tail)
@@ -79,11 +68,13 @@ pub(super) fn tail(case: &Case<'_>) -> Option<Draft> {
     let draft = case
         .placeless(Pattern::Tail, stake, stake)
         .with([("tail_share", tail), ("rounds", filling.rounds)]);
-    if fraction(last.compute_units, first.compute_units) <= MOST_LAST_ROUND {
+    if let Some([first, last]) = structure.outer_rounds()
+        && fraction(last.compute_units, first.compute_units) <= MOST_LAST_ROUND
+    {
         let evidence = format!(
             "The traced engines get {} for {}, which is {:.2} rounds, so round {} runs on only {} of them. {empty}",
-            launched(&filling),
-            count(filling.compute_units, "compute unit"),
+            filling.launched(),
+            count(filling.compute_units, filling.unit),
             filling.rounds,
             structure.rounds.len(),
             last.compute_units,
@@ -195,7 +186,7 @@ pub(super) fn occupancy(case: &Case<'_>) -> Option<Draft> {
 pub(super) fn prologue(case: &Case<'_>) -> Option<Draft> {
     let draft = outside_loops(case, Phase::Before)?;
     let advice = "Keep each workgroup for several tiles, and issue the next tile's first loads during the last iterations of this one.";
-    Some(draft.advises(case.of.structure.rounds.len() > 1, Tactic::MoreWorkPerWave, advice))
+    Some(draft.advises(case.has_waves_to_merge(), Tactic::MoreWorkPerWave, advice))
 }
 
 pub(super) fn epilogue(case: &Case<'_>) -> Option<Draft> {
@@ -205,7 +196,7 @@ pub(super) fn epilogue(case: &Case<'_>) -> Option<Draft> {
     );
     let advice = "Keep each workgroup for several tiles, so that the stores of one overlap the loop of the next.";
     Some(widen(draft, &stores, false).advises(
-        case.of.structure.rounds.len() > 1,
+        case.has_waves_to_merge(),
         Tactic::MoreWorkPerWave,
         advice,
     ))

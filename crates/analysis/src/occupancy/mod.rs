@@ -94,13 +94,13 @@ impl Occupancy {
         if lds_bytes > 0 {
             needs.lds_bytes = Some(needs.lds_bytes?.saturating_add(lds_bytes));
         }
-        needs.vgprs = Some(needs.vgprs?.saturating_add(vgprs));
-        let fits = needs.vgprs <= Some(hardware.most_vgprs())
-            && needs.lds_bytes <= Some(hardware.most_lds_bytes());
-        Some(
-            fits && Limits::of(target, &needs, self.wgp_mode)?.waves_per_simd
-                >= self.peak_waves_per_simd,
-        )
+        needs.vgprs = needs.vgprs.map(|used| used.saturating_add(vgprs));
+        if needs.vgprs > Some(hardware.most_vgprs())
+            || needs.lds_bytes > Some(hardware.most_lds_bytes())
+        {
+            return Some(false);
+        }
+        Some(Limits::of(target, &needs, self.wgp_mode)?.waves_per_simd >= self.peak_waves_per_simd)
     }
 }
 

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::Code;
 use wavesight_isa::{Operation, Semantics, Unit, mnemonic};
-use wavesight_model::{Dispatch, Listing};
+use wavesight_model::{Dispatch, Listing, ListingRow};
 
 use crate::fraction;
 
@@ -48,15 +48,17 @@ impl EarlyExit {
         // A kernel with several cases may do its work in a small one, so one that has stored is
         // taken to have worked, unless it passed by matrix instructions.
         let (mut executed_instructions, mut instructions, mut matrix_instructions) = (0, 0, 0);
-        for row in Listing::of(program, code).rows {
+        let mut rows = Listing::of(program, code).rows;
+        let is_padding = |row: &mut ListingRow| {
+            row.row.is_none() && ["s_code_end", "s_nop"].contains(&mnemonic(&row.instruction.text))
+        };
+        while rows.pop_if(is_padding).is_some() {}
+        for row in rows {
             let (text, has_run) = (&row.instruction.text, row.executed_with.is_some());
-            // These pad the end of a kernel.
-            if has_run || !["s_code_end", "s_nop"].contains(&mnemonic(text)) {
-                instructions += 1;
-                executed_instructions += u64::from(has_run);
-                matrix_instructions +=
-                    u64::from(!has_run && Semantics::of(text, dispatch.gpu).unit == Unit::Matrix);
-            }
+            instructions += 1;
+            executed_instructions += u64::from(has_run);
+            matrix_instructions +=
+                u64::from(!has_run && Semantics::of(text, dispatch.gpu).unit == Unit::Matrix);
         }
         let is_early = instructions >= LEAST_INSTRUCTIONS
             && fraction(executed_instructions, instructions) < MOST_EXECUTED

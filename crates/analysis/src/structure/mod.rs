@@ -14,12 +14,17 @@ pub use self::phase::WavePhase;
 pub(crate) use self::phase::{Turns, WaveTurns};
 use crate::device::Device;
 use crate::occupancy::Totals;
+use crate::words::{count, number};
 use crate::{Latency, Memory, Occupancy, Profile, Round, first, fraction};
 
 /// A report lists at least so many rounds, whatever its `top`.
 const LEAST_ROUNDS_LISTED: usize = 32;
 /// A launch leaves the GPU idle if this share of the compute units runs no wave.
 const LEAST_UNUSED: f64 = 0.25;
+/// Waves run in common rounds if none lives more than so many times as long as another.
+const MOST_LIFE_RATIO: u64 = 2;
+/// A workgroup of 1,024 threads has this many waves of 64, and nearly all are smaller.
+const MOST_WORKGROUP_WAVES: u64 = 16;
 
 /// How a dispatch is laid out over the GPU and over time. Of pooled launches, the rounds and the
 /// compute units are those of the first.
@@ -62,6 +67,9 @@ pub struct Filling {
     pub rounds: f64,
     /// The shortest and the longest life of a wave.
     pub wave_cycles: [u64; 2],
+    /// What the GPU calls those units: `compute unit` or `WGP`.
+    #[serde(skip)]
+    pub unit: &'static str,
 }
 
 /// Waves that have at least four fifths of their instructions in common, however often they ran each.
@@ -133,6 +141,23 @@ impl Structure {
         }
     }
 
+    /// The first and the last round, if the launch ran in several that are clear of each other. With
+    /// waves of very different lives, each compute unit has rounds of its own.
+    pub fn outer_rounds(&self) -> Option<[Round; 2]> {
+        let &[first, .., last] = &self.rounds[..] else { return None };
+        let Filling { rounds, wave_cycles: [shortest, longest], .. } = self.filling?;
+        let is_regular =
+            rounds.ceil() as usize == self.rounds.len() && longest / MOST_LIFE_RATIO <= shortest;
+        (is_regular && !self.rounds_truncated).then_some([first, last])
+    }
+
+    /// The mean life of the waves of all rounds, on every compute unit.
+    pub(crate) fn mean_wave_cycles(&self) -> Option<f64> {
+        let cycles =
+            self.rounds.iter().map(|round| Some(round.mean_wave_cycles? * round.waves as f64));
+        Some(cycles.sum::<Option<f64>>()? / self.filling?.waves as f64)
+    }
+
     /// Whether a good part of the compute units ran no wave.
     pub(crate) fn leaves_gpu_idle(&self) -> bool {
         self.filling.is_some_and(|filling| filling.unused_share() >= LEAST_UNUSED)
@@ -169,7 +194,33 @@ impl Filling {
             waves_per_compute_unit: totals.rounds.peak_waves,
             rounds: fraction(waves, compute_units * totals.rounds.peak_waves).max(1.0),
             wave_cycles: [shortest, longest],
+            unit: if device.compute_units_per_unit() == 1 { "compute unit" } else { "WGP" },
         })
+    }
+
+    /// `104 workgroups`, or `832 waves` if their size is not known.
+    pub fn launched(&self) -> String {
+        self.workgroups.map_or(count(self.waves, "wave"), |groups| count(groups, "workgroup"))
+    }
+
+    /// `32 compute units`, or `16 of 32 or more compute units` if some ran no wave.
+    pub fn used(&self) -> String {
+        match self.unused_compute_units {
+            0 => count(self.compute_units, self.unit),
+            unused => format!(
+                "{} of {} or more {}s",
+                number(self.compute_units),
+                number(self.compute_units + unused),
+                self.unit
+            ),
+        }
+    }
+
+    /// Whether units stay unused for want of workgroups. The GPU gives each unit one before it gives
+    /// any a second, so otherwise a mask or another kernel has kept them off.
+    pub(crate) fn lacks_workgroups(&self) -> bool {
+        let fewest = self.workgroups.unwrap_or(self.waves.div_ceil(MOST_WORKGROUP_WAVES));
+        self.unused_share() >= LEAST_UNUSED && fewest <= self.compute_units
     }
 
     /// The fraction of the compute units that ran no wave.

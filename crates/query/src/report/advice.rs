@@ -41,12 +41,10 @@ impl Advice {
             return None;
         }
         let heading = match one.findings[..] {
-            [] if one.bound.advice.is_some() => {
-                Section::new("No findings", "no known pattern adds to that")
-            }
-            [] => {
-                Section::new("No findings", "no known pattern has a remedy that this code allows")
-            }
+            [] => Section::new(
+                "No findings",
+                "no known pattern calls for a change that this code allows",
+            ),
             _ => Section::new(
                 "Findings",
                 "by the share of SIMD time at stake, which is not the gain",

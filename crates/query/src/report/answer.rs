@@ -6,12 +6,14 @@ use crate::Hint;
 use crate::layout::{amount, bytes, count, number, share};
 use crate::sheet::Section;
 
-/// Less vector arithmetic than this for each compute unit and cycle is not worth naming.
+/// A lower rate for each compute unit and cycle is not worth naming, nor is less vector arithmetic
+/// than the next.
+const LEAST_RATE: f64 = 0.5;
 const LEAST_VECTOR_FLOPS: f64 = 8.0;
 
 pub fn section(bound: &Bound, work: Option<&Work>, structure: &Structure) -> Section {
     let verdict = ("Bound", format!("{}. {}", bound.kind, bound.evidence));
-    let advice = bound.advice.clone().map(|advice| ("So", lower_first(&advice)));
+    let advice = bound.advice.clone().map(|advice| ("Advice", advice));
     let section = Section::new("What bounds it", "");
     if let Some(exit) = &structure.early_exit {
         return section.facts([("No traced wave did the kernel's work", early_exit(exit))]);
@@ -20,18 +22,13 @@ pub fn section(bound: &Bound, work: Option<&Work>, structure: &Structure) -> Sec
     let rates =
         work.and_then(|work| work.rates.as_ref()).filter(|_| bound.kind != BoundKind::Short);
     let work = work.and_then(|work| describe(work, rates, structure.wave_classes.len() > 1));
-    let hint = rates.filter(|it| work.is_some() && (it.needs_gpu || it.needs_clock));
+    let hint = rates.filter(|it| {
+        work.is_some() && describe_rates(it).is_some() && (it.needs_gpu || it.needs_clock)
+    });
     let facts = [Some(verdict), advice, work.map(|work| ("Work", work))];
     section
         .facts(facts.into_iter().flatten())
         .hints(hint.map(|it| Hint::WholeGpu { gpu: it.needs_gpu, clock: it.needs_clock }))
-}
-
-fn lower_first(sentence: &str) -> String {
-    sentence
-        .char_indices()
-        .map(|(at, letter)| if at == 0 { letter.to_ascii_lowercase() } else { letter })
-        .collect()
 }
 
 fn early_exit(exit: &EarlyExit) -> String {
@@ -79,9 +76,8 @@ fn describe(work: &Work, rates: Option<&Rates>, has_classes: bool) -> Option<Str
 
 fn describe_rates(rates: &Rates) -> Option<String> {
     let is_whole = rates.matrix_tflops.is_some();
-    let pick = |whole: Option<f64>, each: f64| {
-        Some(whole.unwrap_or(each)).filter(|&rate| rate >= 0.05).map(amount)
-    };
+    let pick =
+        |whole: Option<f64>, each: f64| (each >= LEAST_RATE).then(|| amount(whole.unwrap_or(each)));
     let flops = if is_whole { "TFLOP/s" } else { "FLOPs" };
     let peak = rates
         .matrix_peak_share
@@ -92,10 +88,7 @@ fn describe_rates(rates: &Rates) -> Option<String> {
     let vector = pick(rates.vector_tflops, rates.vector_flops_per_cu_cycle)
         .filter(|_| matrix.is_none() && rates.vector_flops_per_cu_cycle >= LEAST_VECTOR_FLOPS);
     let requests = pick(rates.gigabytes_per_second, rates.bytes_per_cu_cycle).map(|rate| {
-        format!(
-            "requests for {rate} {}, cache hits included",
-            if is_whole { "GB/s" } else { "bytes" }
-        )
+        format!("{rate} {} requested, cache hits included", if is_whole { "GB/s" } else { "bytes" })
     });
     let parts = Vec::from_iter(
         [matrix, vector.map(|rate| format!("at most {rate} vector {flops}")), requests]
@@ -109,7 +102,6 @@ fn describe_rates(rates: &Rates) -> Option<String> {
     };
     let assumed = (!rates.assumptions.is_empty())
         .then(|| format!(" This assumes {}.", wavesight_analysis::words::list(&rates.assumptions)));
-    (!parts.is_empty()).then(|| {
-        format!(" {opening}, that is {}.{}", parts.join(" and "), assumed.unwrap_or_default())
-    })
+    (!parts.is_empty())
+        .then(|| format!(" {opening}: {}.{}", parts.join("; "), assumed.unwrap_or_default()))
 }

@@ -14,7 +14,13 @@ pub fn facts(bound: &Bound, structure: &Structure) -> Vec<(&'static str, String)
     let shares =
         bound.shares.filter(|_| !matches!(bound.kind, BoundKind::Short | BoundKind::Unknown));
     let all = [
-        ("Rounds", structure.filling.as_ref().map(|filling| rounds(filling, structure))),
+        (
+            "Rounds",
+            structure
+                .filling
+                .filter(|it| it.waves > 1 || it.unused_compute_units > 0)
+                .map(|filling| rounds(&filling, structure)),
+        ),
         ("Classes of waves", classes(&structure.wave_classes, structure.wave_classes_truncated)),
         ("Phase", structure.phase.map(phase)),
         ("Load latency", structure.load_latency.map(latency)),
@@ -24,29 +30,21 @@ pub fn facts(bound: &Bound, structure: &Structure) -> Vec<(&'static str, String)
 }
 
 fn rounds(filling: &Filling, structure: &Structure) -> String {
-    let launched = filling
-        .workgroups
-        .map_or(count(filling.waves, "wave"), |groups| count(groups, "workgroup"));
-    let units = match filling.unused_compute_units {
-        0 => count(filling.compute_units, "compute unit"),
-        unused => format!(
-            "{} of {} or more compute units",
-            number(filling.compute_units),
-            number(filling.compute_units + unused)
-        ),
-    };
-    let text = format!("the traced engines run {launched} on {units}");
-    let life = |round: &Round| amount(round.mean_wave_cycles.unwrap_or_default());
-    match &structure.rounds[..] {
-        [first, .., last] if !structure.rounds_truncated => format!(
+    let text = format!("the traced engines run {} on {}", filling.launched(), filling.used());
+    let life = |round: Round| amount(round.mean_wave_cycles.unwrap_or_default());
+    match structure.outer_rounds() {
+        Some([first, last]) => format!(
             "{text}, in {:.2} rounds. Waves live {} cycles in the first, and {} in the last, which has {}.",
             filling.rounds,
             life(first),
             life(last),
             count(last.compute_units, "unit"),
         ),
-        [_, _, ..] => format!("{text}, in {} rounds.", amount(filling.rounds)),
-        _ => format!("{text}, in one round."),
+        None if filling.rounds >= 1.05 => {
+            format!("{text}, in about {} rounds.", amount(filling.rounds))
+        }
+        None if structure.rounds.len() > 1 => text + ".",
+        None => text + ", in one round.",
     }
 }
 
@@ -94,6 +92,8 @@ fn busy(shares: Shares) -> String {
         .filter(|&(_, busy)| busy >= 0.0005)
         .map(|(unit, busy)| format!("{unit} {}", share(busy)));
     let memory = [("memory queue full", shares.full), ("no request outstanding", shares.idle)]
+        .into_iter()
+        .filter(|&(_, part)| part >= 0.0005)
         .map(|(name, part)| format!("{name} {}", share(part)));
     Vec::from_iter(units.chain(memory)).join(", ") + "."
 }
