@@ -233,6 +233,9 @@ fn evidence(kind: BoundKind, shares: &Shares) -> String {
             "A request that holds up a wave is in flight {} of the time, and {busiest}.",
             share(shares.flight)
         ),
+        BoundKind::Mixed if shares.flight < 0.01 => format!(
+            "Nothing is at its limit: memory holds up waves hardly any of the time, and {busiest}."
+        ),
         BoundKind::Mixed => format!(
             "Nothing is at its limit: a request that holds up a wave is in flight {} of the time, and {busiest}.",
             share(shares.flight)

@@ -21,6 +21,7 @@ impl Pattern {
         matches!(
             self,
             Lockstep
+                | SlowWave
                 | NeedlessWait
                 | RangeFixup
                 | HazardNops
@@ -44,7 +45,9 @@ impl Pattern {
                 LdsBound | VectorWork | Dependencies | ScalarWork | Gaps | HazardNops | RangeFixup,
                 BoundKind::MemoryLatency,
             ) => bound.shares.is_some_and(|shares| shares.flight < DOMINANT_FLIGHT),
-            (RangeFixup | VectorWork, BoundKind::Valu)
+            // A slow wave loads one SIMD, which may then be the bound.
+            (SlowWave, _)
+            | (RangeFixup | VectorWork, BoundKind::Valu)
             | (LdsBound, BoundKind::Lds)
             | (BackPressure | Spills, BoundKind::L1) => true,
             (_, kind) => !(kind.is_unit() && is_saturated),

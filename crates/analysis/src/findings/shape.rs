@@ -58,7 +58,7 @@ pub(super) fn tail(case: &Case<'_>) -> Option<Draft> {
     let structure = case.of.structure;
     let filling = structure
         .filling
-        .filter(|_| !structure.leaves_gpu_idle() && case.of.dispatch.launches.len() == 1)?;
+        .filter(|it| !it.lacks_workgroups() && case.of.dispatch.launches.len() == 1)?;
     let tail = case.of.occupancy?.tail_share.filter(|&tail| tail >= LEAST_TAIL)?;
     let stake = case.resident(tail);
     let empty = format!(
@@ -116,7 +116,7 @@ pub(super) fn occupancy(case: &Case<'_>) -> Option<Draft> {
     if waves > FEW_WAVES
         || fraction(waiting, resident) < LEAST_WAITING
         || needs.lds_bytes.is_none()
-        || case.of.structure.leaves_gpu_idle()
+        || filling.lacks_workgroups()
     {
         return None;
     }
@@ -140,7 +140,7 @@ pub(super) fn occupancy(case: &Case<'_>) -> Option<Draft> {
         // The size of a launch is often given, so it counts for half.
         let draft = case.placeless(Pattern::SmallLaunch, stake / 2, bound(allowed)).with(figures);
         return Some(draft.says("The launch is too small to cover the waits", evidence).advises(
-            filling.rounds <= 1.0,
+            filling.rounds <= 1.0 && !case.of.structure.leaves_gpu_idle(),
             Tactic::MoreWorkgroups,
             advice,
         ));

@@ -18,13 +18,16 @@ fn the_screen_is_bounded_and_leads_to_the_late_load() {
     let screen = report(&[], &[]);
     let parts = [
         "The capture is sound",
+        "Kernel time",
+        "Bound: memory latency",
+        "Work:",
+        "1. Loads are not issued far enough ahead",
         "waves per SIMD",
         "Where wave time goes",
         "Main loop",
         "Matrix pipe",
         "Costliest source lines",
         "└ global_load_dwordx4",
-        "1. A load is issued too late",
     ];
     let places = parts.map(|part| screen.find(part).unwrap_or_else(|| panic!("{part}\n{screen}")));
     assert!(places.is_sorted() && screen.lines().count() <= 100, "{screen}");
@@ -67,4 +70,26 @@ fn findings_show_the_figure_that_ranks_them() {
     let shown = Vec::from_iter(shown.map(|figure| figure.parse::<f64>().unwrap()));
     assert_eq!(shown, Vec::from_iter(stakes.map(f64::round)));
     assert!(shown.len() > 1 && shown.iter().rev().is_sorted(), "{screen}");
+}
+
+#[test]
+fn the_summary_is_the_answer_alone() {
+    let (text, json) = (report(&["--summary"], &[]), report(&["--summary", "--json"], &[]));
+    assert!(
+        report(&[], &[]).starts_with(&text)
+            && text.contains("1. Loads")
+            && !text.contains("Main loop")
+    );
+    assert!(text.len() <= 4000 && json.len() <= 4000, "{text}{json}");
+    let [brief, full] =
+        [json, report(&["--json"], &[])].map(|text| serde_json::from_str::<Value>(&text).unwrap());
+    assert_eq!(
+        (&brief["schema_version"], &brief["sound"]),
+        (&full["schema_version"], &full["check"]["sound"])
+    );
+    for path in ["time/cycles", "bound/kind", "findings/0/advice", "findings/0/tactics"] {
+        let [brief, full] =
+            [&brief, &full].map(|json| json.pointer(&format!("/dispatches/0/{path}")).unwrap());
+        assert_eq!(brief, full);
+    }
 }

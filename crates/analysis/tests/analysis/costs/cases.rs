@@ -42,7 +42,7 @@ fn a_permutation_is_not_charged_for_a_load() {
 fn the_old_wait_on_gfx12_is_for_a_scalar_load() {
     let report = case("data/captures/gfx1200-discover_ops-e06408");
     assert_eq!(percent(report.costs.split_cycles.waiting.smem, &report.costs), "45.8");
-    assert_eq!(report.findings[0].kind, Pattern::ScalarWait);
+
     assert!(report.findings.iter().all(|finding| finding.kind != Pattern::ScalarWork));
 }
 

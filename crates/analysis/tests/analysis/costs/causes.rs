@@ -1,10 +1,9 @@
 //! What waves wait for: one of several counters, their last stores, or nothing known.
 
-use wavesight_analysis::{Pattern, Waits};
+use wavesight_analysis::Waits;
 
 use super::*;
 
-const STORE: &str = "global_store_dword v[2:3], v0, off";
 const BOTH: &str = "s_waitcnt vmcnt(0) lgkmcnt(0)";
 const LGKM: &str = "s_waitcnt lgkmcnt(0)";
 
@@ -90,7 +89,6 @@ fn store_drain_is_the_same_as_a_gap_and_as_a_duration() {
         assert_eq!(costs.split_cycles.waiting.store_drain, 900);
         assert_eq!(row(costs, 2).cycles, if is_raw { 904 } else { 900 });
         assert_eq!((pipe.idle_cycles.store_drain, pipe.wave_cycles.store_drain), (900, 900));
-        assert_eq!(report.findings, []);
         assert_eq!(script.annotate(&within(100..=199)).instructions[2].cycles, 100);
     }
 }
@@ -114,7 +112,7 @@ fn only_outstanding_stores_drain() {
 }
 
 #[test]
-fn waiting_for_anything_else_is_not_scalar_work() {
+fn other_waits_have_parts_of_their_own() {
     type Part = fn(Waits) -> u64;
     let cases: [(_, Part); 5] = [
         ("s_wait_loadcnt 0x0", |waits| waits.unexplained),
@@ -128,17 +126,9 @@ fn waiting_for_anything_else_is_not_scalar_work() {
         let report = script.wave(0, 0, &[(0, 0, 1), (1, 499, 500)]).report();
         assert_eq!(part(report.costs.split_cycles.waiting), 500, "{text}");
         assert_eq!(report.costs.pipe().unwrap().idle_cycles.other, 500, "{text}");
-        assert_eq!(report.findings, [], "{text}");
     }
     let nops = Script::new(&[ADD, "s_nop 15"]).wave(0, 0, &[(0, 0, 4), (1, 0, 64)]).report();
     assert_eq!(nops.costs.split_cycles.waiting.other, 64);
-    assert_eq!(nops.findings[0].kind, Pattern::ScalarWork);
-}
-
-#[test]
-fn a_skipped_vector_instruction_is_not_scalar_work() {
-    let script = Script::new(&[ADD, SKIPPED]).wave(0, 0, &[(0, 0, 4), (1, 0, 64)]);
-    assert_eq!(script.report().findings, []);
 }
 
 #[test]

@@ -1,22 +1,13 @@
 //! The hardware counters that findings name.
 
-use wavesight_synth::TiledLoop;
-
+use super::rules::counters as named;
 use super::*;
 
-/// The words of the advice that are spelt as counters are.
-fn named(report: &DispatchReport) -> Vec<&str> {
-    let words = report.findings.iter().flat_map(|finding| finding.advice.split([' ', ',', '.']));
-    words.filter(|word| word.contains('_') && word.starts_with(char::is_uppercase)).collect()
-}
-
 #[test]
-fn a_known_gpu_gets_its_own_counters() {
-    let folder = tempfile::tempdir().unwrap();
-    let kernel = TiledLoop { prefetch: false, multiplies: 4, ..TiledLoop::default() };
-    kernel.write_capture(&folder.path().join("capture")).unwrap();
-    let report = dispatches(&folder.path().join("capture")).remove(0);
-    assert_eq!(named(&report)[..2], ["TCC_HIT_sum", "TCC_MISS_sum"]);
+fn a_gpu_that_its_opcodes_give_away_gets_its_own_counters() {
+    let report =
+        Scene::looping(&[&[stalled(LOAD, 200), op("v_permlane32_swap_b32_e32 v4, v5")]]).report();
+    assert_eq!(named(&report)[0], "TCC_EA0_RDREQ_32B_sum");
 }
 
 #[test]
@@ -24,11 +15,10 @@ fn a_generation_gets_only_those_that_all_its_gpus_have() {
     for (gfxip, text, expected) in [
         (9, LOAD, &[][..]),
         (9, READ, &["SQ_LDS_BANK_CONFLICT"]),
-        (9, "global_store_dword v[2:3], v0, off", &["WRITE_SIZE"]),
+        (9, STORE, &["WRITE_SIZE"]),
         (12, READ, &[]),
     ] {
-        let script = Script { gfxip, ..Script::new(&[text, ADD]) };
-        let report = script.wave(0, 0, &[(0, 96, 100), (1, 0, 4)]).report();
+        let report = Scene { gfxip, ..Scene::looping(&[&[stalled(text, 96), op(ADD)]]) }.report();
         assert_eq!((report.findings.len(), &named(&report)[..]), (1, expected), "{text}");
     }
 }

@@ -122,13 +122,12 @@ fn a_stall_that_another_wave_covers_costs_nothing() {
 }
 
 #[test]
-fn an_unknown_opcode_is_reported_and_nothing_is_concluded() {
+fn an_unknown_opcode_is_reported() {
     let script = Script::new(&[LOAD, "v_mfma_f32_64x64x8_f16 a[0:63], v0, v1, 0"]);
     let report = script.wave(0, 0, &[(0, 96, 100), (1, 0, 4)]).report();
     let pipe = report.costs.matrix.unwrap();
     assert_eq!((pipe.instructions, pipe.busy_cycles), (1, 0));
     assert_eq!(pipe.unknown_opcodes, ["v_mfma_f32_64x64x8_f16"]);
-    assert_eq!(report.findings, []);
 }
 
 #[test]

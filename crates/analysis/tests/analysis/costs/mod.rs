@@ -1,5 +1,6 @@
 //! Loops, the ledger, waits, barriers and findings.
 
+mod bounds;
 mod cases;
 mod causes;
 mod compiled;
@@ -8,7 +9,11 @@ mod findings;
 mod ledger;
 mod loops;
 mod real;
+mod rules;
+mod scene;
 mod spills;
+mod structure;
+mod verdicts;
 mod waits;
 mod windows;
 
@@ -22,6 +27,8 @@ use wavesight_analysis::{Costs, DispatchReport, InstructionCost, Report, RunAnal
 use wavesight_capture::{Capture, Options, Selection};
 use wavesight_model::{Scope, WaveChoice};
 use wavesight_sqtt::Category;
+
+use self::scene::*;
 
 const LOAD: &str = "global_load_dword v0, v[2:3], off";
 const READ: &str = "ds_read_b32 v1, v0";
@@ -79,6 +86,8 @@ struct Script {
     gfxip: u8,
     program: Vec<&'static str>,
     waves: Vec<Played>,
+    /// If it has `occupancy.json`, the compute unit, begin and end of each wave that is not traced.
+    untraced: Option<Vec<(u8, i64, i64)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -99,7 +108,7 @@ struct Step {
 
 impl Script {
     fn new(program: &[&'static str]) -> Self {
-        Self { gfxip: 9, program: program.into(), waves: Vec::new() }
+        Self { gfxip: 9, program: program.into(), waves: Vec::new(), untraced: None }
     }
 
     /// Adds a wave that runs each (line, stall, duration) straight after the one before.
@@ -132,6 +141,7 @@ impl Script {
             ("s_cbranch", Category::Jump),
             ("s_wait", Category::Immediate),
             ("s_nop", Category::Immediate),
+            ("cluster_", Category::Vmem),
             ("s_barrier_signal", Category::Message),
             ("s_barrier", Category::Immediate),
         ];
@@ -149,7 +159,8 @@ impl Script {
         let lines = self.program.iter().enumerate();
         let code =
             lines.map(|(line, text)| json!([text, 0, line + 1, "", 1, address(line), 1, 0, 0, 0]));
-        write("code.json", json!({"code": Vec::from_iter(code)}));
+        let function = json!(["; kernel", 0, 0, "", 1, address(0), 0, 0, 0, 0]);
+        write("code.json", json!({"code": Vec::from_iter([function].into_iter().chain(code))}));
         let mut files = json!({});
         for (slot, Played { simd, begin, end, steps }) in self.waves.iter().enumerate() {
             let steps = Vec::from_iter(steps.iter().map(|it| {
@@ -159,6 +170,30 @@ impl Script {
             let wave = json!({"begin": begin, "end": end, "simd": simd, "slot": slot, "instructions": steps});
             write(&name, json!({"wave": wave}));
             files["0"][simd.to_string()][slot.to_string()]["0"] = json!([name, begin, end]);
+        }
+        if let Some(untraced) = &self.untraced {
+            let traced = self
+                .waves
+                .iter()
+                .enumerate()
+                .map(|(slot, it)| (0, it.simd, slot, it.begin, it.end));
+            let others = untraced
+                .iter()
+                .enumerate()
+                .map(|(slot, &(cu, begin, end))| (cu, 0, slot % 128, begin, end));
+            let mut rows =
+                Vec::from_iter(traced.chain(others).flat_map(|(cu, simd, slot, begin, end)| {
+                    [(begin, 1), (end, 0)].map(|(time, start)| (time, start, cu, simd, slot))
+                }));
+            rows.sort_unstable();
+            let rows = Vec::from_iter(
+                rows.into_iter()
+                    .map(|(time, start, cu, simd, slot)| json!([time, cu, simd, slot, start, 1])),
+            );
+            write(
+                "occupancy.json",
+                json!({"0": rows, "dispatches": {"0": "0 / 0x0", "1": "kernel"}}),
+            );
         }
         write("filenames.json", json!({"gfxip": self.gfxip, "wave_filenames": files}));
         parent

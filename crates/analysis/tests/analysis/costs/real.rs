@@ -66,7 +66,7 @@ fn the_gemms_have_their_worked_ledgers() {
 #[ignore = "needs ../shared"]
 fn issuing_loads_is_told_from_waiting_for_them() {
     for (version, expected, kind) in [
-        ("m128-v0", (8016, 8492, 163_160), Pattern::BackPressure),
+        ("m128-v0", (8016, 8492, 163_160), Pattern::Lockstep),
         ("bn128-v0", (8900, 9932, 537_212), Pattern::LateLoad),
     ] {
         let report = gemm(version);

@@ -6,11 +6,9 @@ use super::*;
 
 /// Whether a wave that runs two instructions and waits long for the second is told that it spills.
 fn spills(gfxip: u8, first: &'static str, second: &'static str) -> bool {
-    let script = Script { gfxip, ..Script::new(&[first, second, "s_waitcnt vmcnt(0)", ADD]) };
-    let findings =
-        script.wave(0, 0, &[(0, 0, 4), (1, 0, 4), (2, 0, 400), (3, 0, 4)]).report().findings;
-    let [finding] = &findings[..] else { panic!("{findings:#?}") };
-    finding.kind == Pattern::Spills
+    let body = [op(first), op(second), stalled(LOAD_WAIT, 400), op(ADD)];
+    let findings = Scene { gfxip, ..Scene::looping(&[&body]) }.report().findings;
+    findings.iter().any(|finding| finding.kind == Pattern::Spills)
 }
 
 const SPILL: &str = "buffer_store_dword v1, off, s[8:11], 0 offset:4";

@@ -197,3 +197,22 @@ fn measuring_within_limits_agrees_with_the_report_on_every_generation() {
     }
     assert!(annotated >= 127, "{annotated}");
 }
+
+#[test]
+fn the_json_obeys_the_least_share() {
+    let lab = with_example();
+    let [all, some] =
+        ["0%", "3%"].map(|share| lab.json(0, &["annotate", "gemm", "--min-share", share]));
+    assert_eq!([&all["truncated"], &some["truncated"]], [false, true]);
+    let cycles = |row: &Value| number(&row["cycles"]) + number(&row["idle_cycles"]);
+    let rows = all["instructions"].as_array().unwrap().iter();
+    let costly = rows.filter(|row| 100 * cycles(row) >= 3 * number(&all["wave_cycles"]));
+    assert_eq!(some["instructions"], Value::from_iter(costly.cloned()));
+    assert!(
+        some["instructions"][0].is_object() && 4 * some.to_string().len() < all.to_string().len()
+    );
+    assert_mentions(
+        lab.run(0, &["annotate", "gemm"]).out,
+        &["Bound: memory latency", "Rounds:", "Load latency:"],
+    );
+}

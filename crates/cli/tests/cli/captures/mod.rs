@@ -1,6 +1,7 @@
 //! `report`, `check`, `export`, `cut` and `tokens` on every kind of capture.
 
 mod annotating;
+mod answering;
 mod changing;
 mod checking;
 mod copies;

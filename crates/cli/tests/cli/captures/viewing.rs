@@ -71,6 +71,11 @@ fn lines_of(sheet: &Value, lines: &mut Vec<String>) {
                         lines.push(Vec::from_iter(cells.iter().map(text)).join(" "));
                     }
                     ("note" | "paragraph", cell) => lines.push(text(cell)),
+                    ("fact", fact) => {
+                        lines.push(format!("{}: {}", text(&fact[0]), fact[1].as_str().unwrap()))
+                    }
+                    // The terminal has these two sections without their titles.
+                    ("answer" | "structure", section) => lines_of(&section["blocks"], lines),
                     ("loops" | "tiles" | "chart" | "tone" | "kernel" | "short_kernel", _) => {}
                     (_, Value::String(words)) => lines.push(words.clone()),
                     _ => lines_of(field, lines),
