@@ -25,8 +25,16 @@ pub struct Input {
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Reading the capture")]
 pub struct Choices {
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    scope: ScopeArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading the capture")]
+pub struct Reading {
     /// Code that the capture lacks: FILE, ID=FILE or 0xLOAD_ADDRESS=FILE; may be repeated
     #[arg(long, value_name = "[WHERE=]FILE", value_parser = OsStringValueParser::new().try_map(code_object))]
     code_object: Vec<CodeObjectChoice>,
@@ -35,14 +43,12 @@ pub struct Choices {
     jobs: Option<u16>,
     #[command(flatten)]
     disassembler: DisassemblerArgs,
-    #[command(flatten)]
-    scope: ScopeArgs,
 }
 
 impl Input {
     pub fn open(&self) -> anyhow::Result<Capture> {
-        self.choices.start_threads()?;
-        self.choices.open(&self.paths)
+        self.choices.reading.start_threads()?;
+        self.choices.reading.open(&self.paths)
     }
 
     pub fn scope(&self) -> Scope {
@@ -56,7 +62,7 @@ impl Input {
             outputs.protect(run.first_file());
             run.traces().iter().skip(1).for_each(|trace| outputs.protect(trace.path()));
         }
-        for choice in &self.choices.code_object {
+        for choice in &self.choices.reading.code_object {
             if let CodeObjectChoice::Loose(path)
             | CodeObjectChoice::WithId(_, path)
             | CodeObjectChoice::AtAddress(_, path) = choice
@@ -69,6 +75,12 @@ impl Input {
 }
 
 impl Choices {
+    pub fn scope(&self) -> Scope {
+        self.scope.scope()
+    }
+}
+
+impl Reading {
     /// Call it once, before any decoding.
     pub fn start_threads(&self) -> anyhow::Result<()> {
         let pool = self.threads().use_current_thread();
@@ -85,10 +97,6 @@ impl Choices {
         options.code_objects = self.code_object.clone();
         options.library = self.disassembler.start()?;
         Ok(Capture::open(paths, &options)?)
-    }
-
-    pub fn scope(&self) -> Scope {
-        self.scope.scope()
     }
 }
 

@@ -2,18 +2,33 @@
 
 use std::ops::RangeInclusive;
 
-use wavesight_capture::DispatchNumber;
+use wavesight_capture::{DispatchNumber, Selection};
 use wavesight_model::{LoopChoice, Scope, WaveChoice, parse_iterations, parse_range};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Scope")]
-pub struct ScopeArgs {
+pub struct DispatchArgs {
     /// Only kernels whose name contains this
     #[arg(long, value_name = "TEXT")]
     kernel: Option<String>,
     /// Only this dispatch: 20, or 20.3 for the third in a trace that holds several
     #[arg(long, value_name = "N")]
     dispatch: Option<DispatchNumber>,
+}
+
+impl DispatchArgs {
+    pub fn selection(&self) -> Selection {
+        let mut selection = Selection::default();
+        (selection.kernel, selection.dispatch) = (self.kernel.clone(), self.dispatch);
+        selection
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Scope")]
+pub struct ScopeArgs {
+    #[command(flatten)]
+    dispatches: DispatchArgs,
     /// Only these shader engines
     #[arg(long, value_name = "N,...", value_delimiter = ',')]
     engine: Vec<u32>,
@@ -33,9 +48,7 @@ pub struct ScopeArgs {
 
 impl ScopeArgs {
     pub fn scope(&self) -> Scope {
-        let mut scope = Scope::default();
-        scope.dispatches.kernel = self.kernel.clone();
-        scope.dispatches.dispatch = self.dispatch;
+        let mut scope = Scope::of(self.dispatches.selection());
         scope.engines = self.engine.clone();
         scope.waves = self.wave.clone();
         scope.r#loop = self.r#loop;

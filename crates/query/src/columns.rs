@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::layout::{self, WIDTH};
 use crate::style::FAINT;
 
-const GAP: usize = 2;
+pub(crate) const GAP: usize = 2;
 /// The elastic column keeps this many characters, even if the row then overflows.
 const LEAST_ELASTIC: usize = 24;
 

@@ -43,6 +43,13 @@ pub enum Error {
         /// What is wrong with the captures.
         warnings: Vec<Warning>,
     },
+    /// No variant has a kernel.
+    NothingToRank {
+        /// Why not, for each variant.
+        causes: Vec<String>,
+        /// What is wrong with the captures.
+        warnings: Vec<Warning>,
+    },
     /// The scope holds nothing.
     EmptyScope {
         /// Why not.
@@ -78,6 +85,7 @@ impl Error {
         match self {
             Self::NothingMeasured { warnings }
             | Self::NoCommonKernel { warnings, .. }
+            | Self::NothingToRank { warnings, .. }
             | Self::EmptyScope { warnings, .. } => warnings,
             Self::InCapture { cause, .. } => cause.warnings(),
             _ => &[],
@@ -116,6 +124,10 @@ impl Error {
                 let [before, after] = kernels.each_ref().map(choices::kernels);
                 let hint = Hint::PairKernels.words(front);
                 format!("no kernel is in both captures; {hint}\nA: {before}\nB: {after}")
+            }
+            Self::NothingToRank { causes, .. } => {
+                let causes = causes.iter().take(CAUSES_LISTED).map(|cause| format!("\n{cause}"));
+                format!("no variant has a kernel to rank{}", String::from_iter(causes))
             }
             Self::EmptyScope { cause, .. } => match (cause, front) {
                 (NoInstructions | NoCode, _) => format!("{cause}; {}", Hint::Check.words(front)),

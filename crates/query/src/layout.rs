@@ -57,15 +57,19 @@ pub fn mean(total: u64, times: u64) -> String {
 /// `3,330 cycles (1.39 µs)`, `at least 3,330 cycles` or `unknown`.
 pub fn time(time: &Time) -> String {
     match (time.cycles, time.microseconds, time.at_least_cycles) {
-        (Some(cycles), Some(microseconds), _) => {
-            // Three digits are as many as the real-time records can vouch for.
-            let decimals = [10.0, 100.0].into_iter().filter(|&limit| microseconds < limit).count();
-            format!("{} ({microseconds:.decimals$} µs)", count(cycles, "cycle"))
+        (Some(cycles), Some(real), _) => {
+            format!("{} ({} µs)", count(cycles, "cycle"), microseconds(real))
         }
         (Some(cycles), None, _) => count(cycles, "cycle"),
         (None, _, Some(cycles)) => format!("at least {}", count(cycles, "cycle")),
         (None, _, None) => "unknown".into(),
     }
+}
+
+/// `1.39` or `139`. Three digits are as many as the real-time records can vouch for.
+pub fn microseconds(value: f64) -> String {
+    let decimals = [10.0, 100.0].into_iter().filter(|&limit| value < limit).count();
+    format!("{value:.decimals$}")
 }
 
 /// `, the median of 8 launches`, or nothing for the time of one launch.
@@ -97,7 +101,10 @@ pub fn clip(text: &str, columns: usize) -> String {
 }
 
 /// As many of `characters` as fit in `columns`.
-fn fitting(characters: impl Iterator<Item = char>, columns: usize) -> impl Iterator<Item = char> {
+pub(crate) fn fitting(
+    characters: impl Iterator<Item = char>,
+    columns: usize,
+) -> impl Iterator<Item = char> {
     let mut used = 0;
     characters.take_while(move |character| {
         used += character.width().unwrap_or(0);

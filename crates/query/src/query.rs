@@ -108,6 +108,7 @@ impl<'a> Query<'a> {
                 .map(|sides| sides.iter().map(|side| side.kernel.clone()).collect());
             return Err(Error::NoCommonKernel { kernels, warnings });
         }
+        Self::require_named_gpu([self, after].map(Self::subject))?;
         Ok(Answer { value: diff, warnings })
     }
 
@@ -177,17 +178,7 @@ impl<'a> Query<'a> {
         if !std::ptr::eq(self, after) {
             rayon::join(|| self.survey(), || after.survey());
         }
-        let copies = sides.map(|side| {
-            let original = |nth| side.capture.original_of(side.survey().run_of(nth));
-            let is_copy =
-                |nth| original(nth).is_some_and(|run| side.scope.dispatches.may_include(run));
-            Vec::from_iter((0..side.survey().dispatches.len()).map(is_copy))
-        });
-        let subjects = [0, 1].map(|side| {
-            let Survey { health, dispatches, .. } = sides[side].survey();
-            let has_faults = !sides[side].capture.faults().is_empty();
-            Subject { check: health, has_faults, dispatches, copies: &copies[side] }
-        });
+        let subjects = sides.map(Self::subject);
         let errors = [OnceLock::new(), OnceLock::new()];
         let mut diff = Diff::between(
             subjects,
@@ -211,6 +202,25 @@ impl<'a> Query<'a> {
         Ok(Warning::all_of(health))
     }
 
+    /// Its selected dispatches, as a comparison takes them.
+    pub(crate) fn subject(&self) -> Subject<'_> {
+        let Survey { health, dispatches, copies, .. } = self.survey();
+        Subject { check: health, has_faults: !self.capture.faults().is_empty(), dispatches, copies }
+    }
+
+    /// Fails if no dispatch of `subjects` can have run on the GPU that the user named.
+    pub(crate) fn require_named_gpu<'s>(
+        subjects: impl IntoIterator<Item = Subject<'s>>,
+    ) -> Result<(), Error> {
+        let subjects = Vec::from_iter(subjects);
+        match subjects.iter().find_map(|subject| subject.dispatches.first()) {
+            Some(first) if subjects.iter().all(Subject::contradicts_named_gpu) => {
+                Err(Error::OtherGpu { target: first.target.clone() })
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn answer<T>(&self, health: &Health, value: Result<T, ScopeError>) -> Result<Answer<T>, Error> {
         let warnings = self.accept(health)?;
         match value {
@@ -228,7 +238,7 @@ impl<'a> Query<'a> {
     }
 
     /// What the scope takes of each of `launches`. It notes in `error` why it takes nothing of one.
-    fn analyse(
+    pub(crate) fn analyse(
         &self,
         launches: &[LaunchRef],
         error: &OnceLock<ScopeError>,

@@ -23,6 +23,8 @@ pub struct Survey {
     pub dispatches: Vec<DispatchSummary>,
     /// For each of them, the index of its run in the capture, and its own in that run.
     places: Vec<(usize, usize)>,
+    /// For each of them, whether its run is a copy of another selected one.
+    pub(crate) copies: Vec<bool>,
     kept: Cache,
 }
 
@@ -79,8 +81,12 @@ impl Survey {
             Some((analysis.health.clone(), listed))
         });
         let (verdicts, listed): (Vec<_>, Vec<_>) = each.flatten_iter().unzip();
-        let (dispatches, places) = listed.into_iter().flatten().unzip();
-        Self { health: Health::of(capture, verdicts), dispatches, places, kept }
+        let (dispatches, places): (_, Vec<_>) = listed.into_iter().flatten().unzip();
+        let is_copy = |&(run, _): &(usize, usize)| {
+            capture.original_of(run).is_some_and(|original| selection.may_include(original))
+        };
+        let copies = places.iter().map(is_copy).collect();
+        Self { health: Health::of(capture, verdicts), dispatches, places, copies, kept }
     }
 
     /// The index in the capture of the run of dispatch number `nth`.

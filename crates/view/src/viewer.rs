@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde::Serialize;
-use wavesight_analysis::AnalysisOptions;
 use wavesight_analysis::check::Health;
+use wavesight_analysis::{AnalysisOptions, GpuChoice};
 use wavesight_capture::{Capture, Run, Trace};
 use wavesight_model::store::Store;
 use wavesight_model::{Scope, ScopeError};
@@ -30,13 +30,25 @@ pub struct Subject<'a> {
     pub source_roots: Vec<PathBuf>,
     /// The names of the streamed counters, in place of those that a `ui_output` folder gives.
     pub counter_names: Vec<String>,
+    /// The GPU, for the dispatches that can have run on it.
+    pub gpu: Option<GpuChoice>,
+    /// The shader clock, for the launches whose traces do not measure it.
+    pub clock_hertz: Option<f64>,
 }
 
 impl<'a> Subject<'a> {
     /// All of `capture`.
     pub fn new(name: impl Into<String>, capture: &'a Capture) -> Self {
         let (scope, source_roots, counter_names) = Default::default();
-        Self { name: name.into(), capture, scope, source_roots, counter_names }
+        Self {
+            name: name.into(),
+            capture,
+            scope,
+            source_roots,
+            counter_names,
+            gpu: None,
+            clock_hertz: None,
+        }
     }
 }
 
@@ -87,6 +99,7 @@ impl<'a> Viewer<'a> {
         let sides = subjects.into_iter().map(|subject| {
             let mut options = AnalysisOptions::default();
             options.counter_names = subject.counter_names.clone();
+            (options.gpu, options.clock_hertz) = (subject.gpu, subject.clock_hertz);
             let query = Query::with_options(subject.capture, subject.scope.clone(), options);
             Side {
                 subject,

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::diagnosis::{self, BoundChange, BriefBound, ReportedFinding};
 use super::launches::Group;
 use super::loops::{self, LoopChange};
 use super::noise::{Change, Estimate};
@@ -28,6 +29,16 @@ pub struct Comparison {
     pub reason: Option<String>,
     /// Its time.
     pub time_cycles: TimeChange,
+    /// What bounds it. Null if the two times cannot be compared.
+    pub bound: Option<BoundChange>,
+    /// The findings whose kind only the second report has. A report has at most four, and only
+    /// those that its bound admits, so the pattern itself may be older. The three lists of
+    /// findings are empty if `bound` is null, or if a side shows too little to have findings.
+    pub findings_came: Vec<ReportedFinding>,
+    /// The findings whose kind only the first report has. The pattern itself may remain.
+    pub findings_gone: Vec<ReportedFinding>,
+    /// The findings of the second report whose kind the first has too.
+    pub findings_kept: Vec<ReportedFinding>,
     /// How its launches divide the work among waves differently. If they do, no figure per wave has
     /// a verdict.
     pub launch_differences: Vec<String>,
@@ -186,12 +197,20 @@ impl Comparison {
             let periods = loops.iter_mut().filter_map(|one| one.period_cycles.as_mut());
             periods.chain([&mut wave_life_cycles]).for_each(Estimate::withdraw_verdict);
         }
+        let wholes = is_judged.then(|| work.map(|side| side.whole));
+        let bounds = wholes.map(|sides| sides.map(|side| BriefBound::of(&side.bound)));
+        let [findings_came, findings_gone, findings_kept] =
+            wholes.map(diagnosis::findings).unwrap_or_default();
         Self {
             before: Side::of(&groups[0], before),
             after: Side::of(&groups[1], after),
             verdict,
             reason,
             time_cycles: time,
+            bound: bounds.map(|[before, after]| BoundChange { before, after }),
+            findings_came,
+            findings_gone,
+            findings_kept,
             launch_differences,
             is_in_scope,
             wave_life_cycles,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use wavesight_model::{LaunchTime, median};
 
-use super::{Subject, kernels};
+use super::{LaunchRef, Subject, kernels};
 use crate::{DispatchSummary, Time};
 
 /// Launches of one size differ by chance in their waves per engine, by this fraction and by one
@@ -33,6 +33,10 @@ pub(super) struct Member<'a> {
 }
 
 impl Member<'_> {
+    pub fn reference(&self) -> LaunchRef {
+        (self.index, self.launch.map_or(self.summary.key, |launch| launch.key))
+    }
+
     fn waves_per_engine(&self) -> f64 {
         self.launch.map_or(0.0, LaunchTime::waves_per_engine)
     }
@@ -69,6 +73,10 @@ impl<'a> Group<'a> {
         Time::of(self.launches())
     }
 
+    pub fn total_cycles(&self) -> u128 {
+        self.launches().map(|launch| u128::from(launch.cycles)).sum()
+    }
+
     /// The times of its launches, if every one has a time.
     pub fn all_times(&self) -> Option<Vec<f64>> {
         let time =
@@ -94,7 +102,7 @@ impl<'a> Group<'a> {
 
     /// Divides it where the code or the size of the launch differs, since a median over a small
     /// problem and a large one would hide a change in either.
-    fn divided(&self) -> Vec<Self> {
+    pub fn divided(&self) -> Vec<Self> {
         let mut numbers = HashMap::new();
         let mut versions = Vec::<Vec<Member<'a>>>::new();
         for member in &self.members {
@@ -134,6 +142,11 @@ fn by_kernel(Subject { dispatches, copies, .. }: Subject<'_>) -> (Vec<String>, V
         groups[number].members.extend(launches.map(|launch| Member { summary, index, launch }));
     }
     (names, groups)
+}
+
+/// The launches of each version and size of each kernel.
+pub(super) fn distinct(subject: Subject<'_>) -> Vec<Group<'_>> {
+    by_kernel(subject).1.iter().flat_map(Group::divided).collect()
 }
 
 /// The groups that both captures have, and the kernels that only one has.

@@ -3,15 +3,18 @@
 //! Kernels are paired by name and judged by their time, over all their launches. A typical launch
 //! of each then shows where the change lies: loops are paired by what they execute, and their
 //! instructions by sequence alignment. Those figures are per wave or per iteration.
+//!
+//! A [`Ranking`] applies the same pairing and verdicts to any number of captures.
 
 mod compare;
+mod diagnosis;
 mod instructions;
 mod kernels;
 mod launches;
 mod loops;
 mod noise;
 mod places;
-
+mod ranking;
 mod verdict;
 mod work;
 
@@ -23,10 +26,11 @@ use serde::Serialize;
 use wavesight_capture::DispatchKey;
 
 pub use self::compare::{Comparison, EntryChange, PartChange, PipeChange, Side};
-use self::launches::Group;
+pub use self::diagnosis::{BoundChange, BriefBound, ReportedFinding};
 pub use self::loops::{LoopChange, LoopSide};
 pub use self::noise::{Change, Estimate, Verdict};
 pub use self::places::{KindChange, LineChange, PlaceChange};
+pub use self::ranking::{Entrant, KernelRanking, Ranking, Standing};
 pub use self::verdict::{Gate, TimeChange, TimeVerdict};
 use self::work::Work;
 use crate::check::Health;
@@ -51,7 +55,7 @@ pub struct Diff {
     pub only_after: Vec<Side>,
 }
 
-/// One of the two captures.
+/// One of the captures.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     /// The verdict on it.
@@ -62,6 +66,13 @@ pub struct Subject<'a> {
     pub dispatches: &'a [DispatchSummary],
     /// For each of those, whether its run is a copy of another selected one.
     pub copies: &'a [bool],
+}
+
+impl Subject<'_> {
+    /// Whether none of its dispatches can have run on the GPU that the user named.
+    pub fn contradicts_named_gpu(&self) -> bool {
+        self.dispatches.iter().all(|one| one.contradicts_named_gpu)
+    }
 }
 
 /// A single launch, with the index of the dispatch that it is, or that pools it.
@@ -78,28 +89,21 @@ impl Diff {
         top: usize,
     ) -> Self {
         let mut pairing = launches::pair(subjects);
-        let cycles =
-            |group: &Group<'_>| group.launches().map(|it| u128::from(it.cycles)).sum::<u128>();
-        pairing.pairs.sort_by_cached_key(|[before, _]| Reverse(cycles(before)));
+        pairing.pairs.sort_by_cached_key(|[before, _]| Reverse(before.total_cycles()));
 
         let typical = [0, 1]
             .map(|side| Vec::from_iter(pairing.pairs.iter().map(|pair| pair[side].typical())));
         let analyse = |side: usize| {
-            let launches = typical[side]
-                .iter()
-                .map(|one| (one.index, one.launch.map_or(one.summary.key, |it| it.key)));
+            let launches = typical[side].iter().map(|one| one.reference());
             analyse(side, &Vec::from_iter(launches))
         };
         let (before, after) = rayon::join(|| analyse(0), || analyse(1));
         let has_faults = subjects.map(|subject| subject.has_faults);
         let dispatches = pairing.pairs.iter().enumerate().filter_map(|(nth, groups)| {
             let analyses = [before[nth].as_ref()?, after[nth].as_ref()?];
-            let work = [0, 1].map(|side| {
-                let DispatchAnalysis { summary, profile, .. } =
-                    &**analyses[side].whole.as_ref().unwrap_or(analyses[side]);
-                Work { member: typical[side][nth], summary, profile, part: &analyses[side].profile }
-            });
-            Some(Comparison::of(groups, work, verdict::judge(groups, work, has_faults), top))
+            let work = [0, 1].map(|side| Work::of(typical[side][nth], analyses[side]));
+            let judgement = verdict::judge(groups, work, has_faults, ["A", "B"]);
+            Some(Comparison::of(groups, work, judgement, top))
         });
         let [only_before, only_after] = pairing.alone.each_ref().map(|groups| {
             groups.iter().map(|group| Side::of(group, group.typical().summary)).collect()

@@ -61,10 +61,12 @@ pub(super) struct Judgement {
 }
 
 /// `has_faults` says of each capture whether it has files that could not even be given to a run.
+/// The reason calls the two by their `names`.
 pub(super) fn judge(
     groups: &[Group<'_>; 2],
     work: [Work<'_>; 2],
     has_faults: [bool; 2],
+    names: [&str; 2],
 ) -> Judgement {
     let times = [0, 1].map(|side| groups[side].all_times());
     let [before, after] = [0, 1].map(|side| median(times[side].clone()?));
@@ -75,19 +77,16 @@ pub(super) fn judge(
     let unjudged = |verdict, reason| Judgement {
         time: TimeChange { noise: None, ..time },
         verdict,
-        reason: Some(reason),
+        reason: Some(capitalised(reason)),
     };
 
-    if let Some(reason) = work::other_gpu(work.map(|side| side.summary)) {
+    if let Some(reason) = work::other_gpu(work.map(|side| side.summary), names) {
         return unjudged(TimeVerdict::NotComparable, reason);
     }
-    let is_damaged = [0, 1].map(|side| {
-        has_faults[side] || groups[side].members.iter().any(|member| member.summary.is_damaged)
-    });
-    let flaws =
-        [("A", 0), ("B", 1)].map(|(name, side)| flaw(name, &groups[side], is_damaged[side]));
+    let is_damaged = [0, 1].map(|side| is_damaged(&groups[side], has_faults[side]));
+    let flaws = [0, 1].map(|side| flaw(names[side], &groups[side], has_faults[side]));
     // What is left of a damaged launch says nothing about the size of its problem.
-    if let Some(reason) = work::other_problem(work).filter(|_| is_damaged == [false; 2]) {
+    if let Some(reason) = work::other_problem(work, names).filter(|_| is_damaged == [false; 2]) {
         return unjudged(TimeVerdict::NotComparable, reason);
     }
     let (Some((change, noise)), [None, None]) = (time.change().zip(noise), &flaws) else {
@@ -102,16 +101,12 @@ pub(super) fn judge(
         _ if noise <= MOST_NOISE_FOR_SAME * change.before => TimeVerdict::Same,
         _ => TimeVerdict::Inconclusive,
     };
-    let [old, new] = [0, 1].map(|side| groups[side].variants);
     // Most of B's launches being slower is a regression, whichever of A's they stand for.
-    if old.max(new) > 1 && !(verdict == TimeVerdict::Slower && old == 1) {
-        let reason = format!(
-            "The kernel's launches do not pair up: its distinct sizes and versions number {old} in \
-             A and {new} in B. Choose one dispatch on each side."
-        );
+    let is_regression = verdict == TimeVerdict::Slower && groups[0].variants == 1;
+    if let Some(reason) = unpaired(groups, names).filter(|_| !is_regression) {
         return unjudged(TimeVerdict::Inconclusive, reason);
     }
-    if let Some(reason) = other_clock(groups, verdict) {
+    if let Some(reason) = other_clock(groups, verdict, names) {
         return unjudged(TimeVerdict::Inconclusive, reason);
     }
     let reason = (verdict == TimeVerdict::Inconclusive).then(|| {
@@ -128,6 +123,24 @@ pub(super) fn judge(
     Judgement { time, verdict, reason: reason.map(String::from) }
 }
 
+fn capitalised(mut sentence: String) -> String {
+    if let Some(first) = sentence.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    sentence
+}
+
+/// Why the launches of the two do not pair up, if either mixes several sizes or versions.
+pub(super) fn unpaired(groups: &[Group<'_>; 2], [a, b]: [&str; 2]) -> Option<String> {
+    let [old, new] = groups.each_ref().map(|group| group.variants);
+    (old.max(new) > 1).then(|| {
+        format!(
+            "The kernel's launches do not pair up: its distinct sizes and versions number {old} in \
+             {a} and {new} in {b}. Choose one dispatch on each side."
+        )
+    })
+}
+
 /// By how much the time of `group` may be too low, if it is traced on fewer engines than `other`.
 /// It may lack the slowest engine, and `other` shows how much engines differ.
 fn untraced_cycles(group: &Group<'_>, other: &Group<'_>) -> f64 {
@@ -136,7 +149,7 @@ fn untraced_cycles(group: &Group<'_>, other: &Group<'_>) -> f64 {
 }
 
 /// Why a `verdict` on cycles does not hold, if the microseconds moved the other way.
-fn other_clock(groups: &[Group<'_>; 2], verdict: TimeVerdict) -> Option<String> {
+fn other_clock(groups: &[Group<'_>; 2], verdict: TimeVerdict, [a, b]: [&str; 2]) -> Option<String> {
     let [old, new] = groups.each_ref().map(|group| group.time());
     let growth = Change::of([old.microseconds?, new.microseconds?]).relative()?;
     let contradicts = match verdict {
@@ -148,15 +161,19 @@ fn other_clock(groups: &[Group<'_>; 2], verdict: TimeVerdict) -> Option<String> 
     let (before, after) = (megahertz(old)?, megahertz(new)?);
     contradicts.then(|| {
         format!(
-            "Cycles and microseconds moved in opposite directions, since A ran at {before:.0} MHz \
-             and B at {after:.0} MHz. Record both with the GPU warm, or at one fixed clock."
+            "Cycles and microseconds moved in opposite directions, since {a} ran at {before:.0} MHz \
+             and {b} at {after:.0} MHz. Record both with the GPU warm, or at one fixed clock."
         )
     })
 }
 
+fn is_damaged(group: &Group<'_>, has_faults: bool) -> bool {
+    has_faults || group.members.iter().any(|member| member.summary.is_damaged)
+}
+
 /// Why the side called `name` cannot be compared with anything.
-fn flaw(name: &str, group: &Group<'_>, is_damaged: bool) -> Option<String> {
-    if is_damaged {
+pub(super) fn flaw(name: &str, group: &Group<'_>, has_faults: bool) -> Option<String> {
+    let flaw = if is_damaged(group, has_faults) {
         Some(format!("{name} is damaged, cut short or incomplete, as its check says."))
     } else if group.all_times().is_none() {
         Some(format!("{name} has no time, since it does not hold the start and end of every wave."))
@@ -167,7 +184,8 @@ fn flaw(name: &str, group: &Group<'_>, is_damaged: bool) -> Option<String> {
         ))
     } else {
         None
-    }
+    };
+    flaw.map(capitalised)
 }
 
 /// Whether a change may pass, given the most by which a kernel may get slower.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::instructions::{mnemonic, shared_mix};
 use super::launches::Member;
-use crate::{DispatchSummary, Profile, fraction};
+use crate::{DispatchAnalysis, DispatchSummary, Profile, fraction};
 
 /// Launches whose matrix FLOPs differ by more than this factor solve different problems.
 const MOST_FLOPS_RATIO: f64 = 2.0;
@@ -19,6 +19,7 @@ const MOST_WAVE_INSTRUCTIONS_RATIO: f64 = 2.0;
 #[derive(Clone, Copy)]
 pub(super) struct Work<'a> {
     pub member: Member<'a>,
+    pub whole: &'a DispatchAnalysis,
     pub summary: &'a DispatchSummary,
     pub profile: &'a Profile,
     /// The part of `profile` that lies in the scope. It does not affect the verdict.
@@ -29,7 +30,19 @@ fn differ([one, other]: [f64; 2], most_ratio: f64) -> bool {
     one.max(other) > most_ratio * one.min(other)
 }
 
-impl Work<'_> {
+impl<'a> Work<'a> {
+    /// `analysis` is what the scope takes of `member`.
+    pub fn of(member: Member<'a>, analysis: &'a DispatchAnalysis) -> Self {
+        let whole = analysis.whole.as_deref().unwrap_or(analysis);
+        Self {
+            member,
+            whole,
+            summary: &whole.summary,
+            profile: &whole.profile,
+            part: &analysis.profile,
+        }
+    }
+
     /// `None` if some instruction is not known, or does not say.
     fn matrix_flops_per_wave(&self) -> Option<f64> {
         if self.profile.rows.is_empty() || self.summary.unplaced_instructions > 0 {
@@ -52,10 +65,10 @@ impl Work<'_> {
 }
 
 /// Why the two ran on different GPUs, if they did. What is unknown of a GPU is no difference.
-pub(super) fn other_gpu([old, new]: [&DispatchSummary; 2]) -> Option<String> {
+pub(super) fn other_gpu([old, new]: [&DispatchSummary; 2], [a, b]: [&str; 2]) -> Option<String> {
     let share_a_model = old.gpu.models().any(|model| new.gpu.models().any(|it| it == model));
     let differ = old.target != new.target && !share_a_model;
-    differ.then(|| format!("A ran on {} and B on {}.", old.target, new.target))
+    differ.then(|| format!("{a} ran on {} and {b} on {}.", old.target, new.target))
 }
 
 /// The matrix FLOPs of each whole launch, for each shader engine.
@@ -77,11 +90,11 @@ fn matrix_flops([old, new]: [Work<'_>; 2]) -> Option<[f64; 2]> {
 }
 
 /// Why the two solve different problems, if they do.
-pub(super) fn other_problem([old, new]: [Work<'_>; 2]) -> Option<String> {
+pub(super) fn other_problem([old, new]: [Work<'_>; 2], [a, b]: [&str; 2]) -> Option<String> {
     if let Some([before, after]) = matrix_flops([old, new])
         && differ([before, after], MOST_FLOPS_RATIO)
     {
-        let (more, less) = if before > after { ("A", "B") } else { ("B", "A") };
+        let (more, less) = if before > after { (a, b) } else { (b, a) };
         let ratio = before.max(after) / before.min(after);
         let decimals = usize::from(ratio < 10.0);
         return Some(if ratio.is_finite() {

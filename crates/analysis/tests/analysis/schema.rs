@@ -7,7 +7,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 use wavesight_analysis::Report;
 use wavesight_analysis::annotate::Annotation;
-use wavesight_analysis::diff::Diff;
+use wavesight_analysis::diff::{Diff, Ranking};
 
 fn assert_current<T: JsonSchema>(command: &str) {
     let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
@@ -28,4 +28,5 @@ fn the_published_schemas_are_current() {
     assert_current::<Report>("report");
     assert_current::<Annotation>("annotate");
     assert_current::<Diff>("diff");
+    assert_current::<Ranking>("compare");
 }

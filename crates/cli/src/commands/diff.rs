@@ -9,6 +9,7 @@ use wavesight_query::diff::{self as text, time_change};
 use wavesight_query::layout;
 use wavesight_query::{FrontEnd, Query};
 
+use crate::device::DeviceArgs;
 use crate::exit::Outcome;
 use crate::input::{self, Choices};
 use crate::scope::SecondScopeArgs;
@@ -32,6 +33,8 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    device: DeviceArgs,
+    #[command(flatten)]
     choices: Choices,
     #[command(flatten)]
     second: SecondScopeArgs,
@@ -39,11 +42,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
-        self.choices.start_threads()?;
-        let open = |path: &PathBuf| self.choices.open(std::slice::from_ref(path));
+        self.choices.reading.start_threads()?;
+        let open = |path: &PathBuf| self.choices.reading.open(std::slice::from_ref(path));
         let (before, after) = (open(&self.before)?, open(&self.after)?);
-        let a = Query::new(&before, self.choices.scope());
-        let b = Query::new(&after, self.second.scope(self.choices.scope()));
+        let a = Query::with_options(&before, self.choices.scope(), self.device.costs_only());
+        let b = Query::with_options(
+            &after,
+            self.second.scope(self.choices.scope()),
+            self.device.costs_only(),
+        );
         let paths = [&self.before, &self.after].map(|path| path.to_string_lossy());
         let paths = [&*paths[0], &*paths[1]];
         let inputs = [(&before, a.scope()), (&after, b.scope())];

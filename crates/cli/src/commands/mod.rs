@@ -2,6 +2,7 @@
 
 mod annotate;
 mod check;
+mod compare;
 mod cut;
 mod diff;
 mod disasm;
@@ -23,6 +24,8 @@ pub enum Command {
     Annotate(annotate::Args),
     /// Show what changed between two captures
     Diff(diff::Args),
+    /// Rank any number of variants by kernel time
+    Compare(compare::Args),
     /// Say whether a capture is sound; if not, where, why, and what to change
     Check(check::Args),
     /// Open a capture in the browser, or compare two there
@@ -51,6 +54,7 @@ impl Command {
             Self::Report(args) => args.run(),
             Self::Annotate(args) => args.run(),
             Self::Diff(args) => args.run(),
+            Self::Compare(args) => args.run(),
             Self::Check(args) => args.run(),
             Self::View(args) => args.run(),
             Self::Export(args) => args.run(),

@@ -1,6 +1,6 @@
 //! Changes as text.
 
-use wavesight_analysis::diff::{Change, Comparison, TimeVerdict, Verdict};
+use wavesight_analysis::diff::{Change, Comparison, TimeChange, TimeVerdict, Verdict};
 
 use crate::layout::{amount, rounded};
 use crate::sheet::{Cell, Chart, Tone};
@@ -24,8 +24,13 @@ pub fn with_noise(change: Change, noise: Option<f64>) -> String {
 
 /// `+28.1% ± 3.0%`, or nothing if the times do not compare.
 pub fn time_change(pair: &Comparison) -> String {
-    let change = pair.time_cycles.change().filter(|_| pair.is_judged());
-    change.map(|change| with_noise(change, pair.time_cycles.noise)).unwrap_or_default()
+    judged_change(&pair.time_cycles)
+}
+
+/// Like [`time_change`], from the times alone.
+pub fn judged_change(time: &TimeChange) -> String {
+    let change = time.change().filter(|_| time.noise.is_some());
+    change.map(|change| with_noise(change, time.noise)).unwrap_or_default()
 }
 
 /// The verdict on a kernel's time: in a word for a table, and as a headline.

@@ -1,6 +1,7 @@
 //! The words of a comparison: the verdict, and the figures behind it.
 
-mod figures;
+mod diagnosis;
+pub(crate) mod figures;
 mod places;
 
 use std::io::{self, Write};
@@ -30,6 +31,8 @@ pub struct PairSheet {
     verdict: Cell,
     change: String,
     reason: Option<String>,
+    /// How the bound and the findings changed, each after its subject.
+    facts: Vec<(&'static str, String)>,
     /// The time and the launches of A and of B.
     sides: [String; 2],
     /// Why the figures of the sections are to be read with care.
@@ -74,6 +77,7 @@ impl PairSheet {
             verdict,
             change: change.unwrap_or_default(),
             reason: pair.reason.clone(),
+            facts: diagnosis::facts(pair),
             sides: [before, after].map(describe),
             caveats,
             sections,
@@ -108,6 +112,7 @@ pub fn write(
     sheet.kernels.iter().try_for_each(|name| writeln!(out, "{HEADING}{name}{HEADING:#}"))?;
     terminal::heading(out, 0, &sheet.verdict, &sheet.change)?;
     sheet.reason.map_or(Ok(()), |reason| terminal::paragraph(out, &reason.into()))?;
+    Section::default().facts(sheet.facts).write_body(out, front)?;
     writeln!(out)?;
     for ((letter, name), side) in ["A", "B"].into_iter().zip(names).zip(&sheet.sides) {
         let [name, side] = [name, side].map(|text| layout::wrap(text, 5, "     "));

@@ -10,6 +10,12 @@ test("two captures are compared as by the command line, side by side", async ({ 
   await expect(viewer.card("Verdict")).toContainText(
     `B is fasterkernel time -${percent(1 - time.after / time.before)} ± ${percent(time.noise / time.before)}`,
   );
+  await expect(viewer.card("Verdict")).toContainText(
+    `Bound: LDS, unchanged. The LDS works for ${percent(pair.bound.before.shares.lds)} → `,
+  );
+  await expect(viewer.card("Verdict")).toContainText(
+    `Newly reported: ${pair.findings_came[0].title}.`,
+  );
   await expect(viewer.card("Figures").locator("td")).toContainText([
     "mean wave life",
     whole(life.before),

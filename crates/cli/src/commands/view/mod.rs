@@ -12,6 +12,7 @@ use wavesight_capture::Capture;
 use wavesight_model::Scope;
 use wavesight_view::{Server, Subject, Viewer};
 
+use crate::device::DeviceArgs;
 use crate::exit::{Outcome, Usage};
 use crate::input::{self, Choices};
 use crate::scope::SecondScopeArgs;
@@ -48,6 +49,8 @@ pub struct Extras {
     /// The names of the streamed counters, in the order in which they were recorded
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     pub counters: Vec<String>,
+    #[command(flatten)]
+    pub device: DeviceArgs,
 }
 
 impl Extras {
@@ -63,6 +66,7 @@ impl Extras {
         subject.scope = scope;
         subject.source_roots = self.source_root.clone();
         subject.counter_names = self.counters.clone();
+        (subject.gpu, subject.clock_hertz) = (self.device.gpu, self.device.clock);
         Ok(subject)
     }
 }
@@ -70,7 +74,11 @@ impl Extras {
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         // This thread is not among them, since it waits for the server.
-        self.choices.threads().build_global().context("cannot start threads; try --jobs 1")?;
+        self.choices
+            .reading
+            .threads()
+            .build_global()
+            .context("cannot start threads; try --jobs 1")?;
         let (first, second) = self.subjects()?;
         let subjects = std::iter::once(&first).chain(&second);
         let inputs = subjects.map(|one| (one.capture, one.scope.clone()));
@@ -113,7 +121,11 @@ impl Args {
     /// The captures stay open until the program ends, as the server does.
     fn subjects(&self) -> anyhow::Result<(Subject<'static>, Option<Subject<'static>>)> {
         let open = |paths: &[PathBuf], scope| {
-            self.extras.subject(paths, Box::leak(Box::new(self.choices.open(paths)?)), scope)
+            self.extras.subject(
+                paths,
+                Box::leak(Box::new(self.choices.reading.open(paths)?)),
+                scope,
+            )
         };
         let names_b = self.second.are_given();
         match &self.paths[..] {
@@ -133,6 +145,6 @@ impl Args {
         let are_files = self.paths.iter().all(|path| path.is_file());
         are_files
             && self.paths[0] != self.paths[1]
-            && self.choices.open(&self.paths).is_ok_and(is_one_run)
+            && self.choices.reading.open(&self.paths).is_ok_and(is_one_run)
     }
 }

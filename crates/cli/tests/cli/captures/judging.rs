@@ -7,7 +7,7 @@ use super::real::data;
 use super::*;
 
 /// It takes over 100,000 cycles, so that the noise of one launch is 3%.
-fn fast() -> TiledLoop {
+pub fn fast() -> TiledLoop {
     TiledLoop {
         name: "gemm".into(),
         multiplies: 8,
@@ -17,11 +17,11 @@ fn fast() -> TiledLoop {
     }
 }
 
-fn slow() -> TiledLoop {
+pub fn slow() -> TiledLoop {
     TiledLoop { prefetch: false, ..fast() }
 }
 
-fn short(kernel: TiledLoop) -> TiledLoop {
+pub fn short(kernel: TiledLoop) -> TiledLoop {
     TiledLoop { iterations: 4, ..kernel }
 }
 
@@ -33,7 +33,7 @@ fn with_captures(a: &TiledLoop, b: &TiledLoop) -> Lab {
 }
 
 /// Records one launch for each of `changes`, which adjusts `kernel`, into one trace.
-fn record_launches(lab: &Lab, name: &str, kernel: &TiledLoop, changes: &[(u64, u32)]) {
+pub fn record_launches(lab: &Lab, name: &str, kernel: &TiledLoop, changes: &[(u64, u32)]) {
     record(&lab.folder(name), kernel, |all| {
         let launch =
             |&(iterations, workgroups)| Kernel { iterations, workgroups, ..all.kernels[0].clone() };
@@ -52,7 +52,7 @@ fn change(pair: &Value) -> String {
     format!("{:+.1}", 100.0 * (time("after") / time("before") - 1.0))
 }
 
-fn cut(lab: &Lab, folder: &str, percent: usize) {
+pub fn cut(lab: &Lab, folder: &str, percent: usize) {
     for entry in walkdir::WalkDir::new(lab.path(folder)).into_iter().map(Result::unwrap) {
         if entry.path().extension().is_some_and(|extension| extension == "att") {
             lab.edit(entry.path(), |bytes| bytes.truncate(bytes.len() * percent / 100));
@@ -77,6 +77,58 @@ fn only_a_slowdown_beyond_the_threshold_is_a_regression() {
     assert_eq!(gate(&lab, 0, "b", "a")["verdict"], "faster");
     assert_eq!(gate(&lab, 0, "a", "a")["verdict"], "same");
     assert_mentions(lab.run(2, &["diff", "a", "b", "--fail-above", "0.05"]).err, &["such as 5%"]);
+}
+
+/// The `kind` of each of `findings`.
+fn kinds(findings: &Value) -> Vec<&str> {
+    findings.as_array().unwrap().iter().map(|one| one["kind"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn the_bounds_and_findings_are_those_of_the_two_reports() {
+    let lab = with_captures(&slow(), &TiledLoop { lds_reads: 24, ..fast() });
+    let [a, b] = ["a", "b"].map(|side| lab.json(0, &["report", side])["dispatches"][0].take());
+    let pair = &lab.json(0, &["diff", "a", "b"])["dispatches"][0];
+    for (side, report) in [("before", &a), ("after", &b)] {
+        for field in ["kind", "shares"] {
+            assert_eq!(pair["bound"][side][field], report["bound"][field]);
+        }
+    }
+    let (old, new) = (kinds(&a["findings"]), kinds(&b["findings"]));
+    for (list, own, other, is_shared) in [
+        ("findings_gone", &old, &new, false),
+        ("findings_came", &new, &old, false),
+        ("findings_kept", &new, &old, true),
+    ] {
+        let expected = own.iter().copied().filter(|kind| other.contains(kind) == is_shared);
+        assert_eq!(kinds(&pair[list]), Vec::from_iter(expected));
+    }
+    let title = |list: &str| pair[list][0]["title"].as_str().unwrap();
+    assert_mentions(
+        lab.run(0, &["diff", "a", "b"]).out,
+        &[
+            "\n  Bound: memory latency → LDS. The LDS works for ",
+            &format!("No longer reported: {}.", title("findings_gone")),
+            &format!("Newly reported: {}.", title("findings_came")),
+        ],
+    );
+    assert_mentions(
+        lab.run(0, &["diff", "a", "a"]).out,
+        &["Bound: memory latency, unchanged.", "the same kinds are reported for both"],
+    );
+}
+
+#[test]
+fn no_finding_comes_or_goes_between_launches_that_do_not_compare() {
+    let lab = with_captures(&slow(), &short(fast()));
+    assert!(!kinds(&lab.json(0, &["report", "a"])["dispatches"][0]["findings"]).is_empty());
+    let pair = &lab.json(0, &["diff", "a", "b"])["dispatches"][0];
+    assert!(pair["bound"].is_null());
+    for list in ["findings_came", "findings_gone", "findings_kept"] {
+        assert!(kinds(&pair[list]).is_empty());
+    }
+    let text = lab.run(0, &["diff", "a", "b"]).out;
+    assert!(!text.contains("reported") && !text.contains("Bound"), "{text}");
 }
 
 #[test]
@@ -255,7 +307,7 @@ fn no_verdict_depends_on_pooling() {
     assert_eq!(pair["after"]["measured_waves"], pair["before"]["measured_waves"]);
 }
 
-fn real(name: &str) -> String {
+pub fn real(name: &str) -> String {
     data(&format!("captures/gfx950-mxfp4-{name}"))
 }
 
@@ -286,6 +338,17 @@ fn real_changes_are_judged_as_their_authors_timed_them() {
         let is_retiled = a.starts_with("bn64") || b.starts_with("bn64");
         assert_eq!(pair["wave_life_cycles"]["verdict"] == "not_comparable", is_retiled, "{a}, {b}");
     }
+}
+
+#[test]
+#[ignore = "needs the real captures in ../shared"]
+fn the_ping_pong_kernel_loses_its_lockstep_and_meets_the_memory_limit() {
+    let (lab, a, b) = (Lab::new(), real("m128-v0"), real("m128-v1"));
+    let pair = gate(&lab, 0, &a, &b);
+    assert!(kinds(&pair["findings_gone"]).contains(&"lockstep"), "{pair}");
+    let bounds = ["before", "after"].map(|side| &pair["bound"][side]["kind"]);
+    assert_eq!(bounds, ["memory_latency", "memory_throughput"]);
+    assert_mentions(lab.run(0, &["diff", &a, &b]).out, &["memory latency → memory throughput"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use super::*;
 fn completions_offer_the_options_and_no_hidden_command() {
     for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
         let script = Lab::new().run(0, &["completions", shell]).out;
-        assert_mentions(&script, &["annotate", "max-events"]);
+        assert_mentions(&script, &["annotate", "compare", "max-events"]);
         assert!(!script.contains("worker"), "{shell}");
     }
 }
@@ -23,5 +23,6 @@ fn every_page_that_the_main_one_names_is_written() {
         assert_mentions(lab.text(format!("man1/{}.1", page.replace('\\', ""))), &[".SH SYNOPSIS"]);
     }
     assert_mentions(lab.run(0, &["man", "export"]).out, &[r"\-\-format", "perfetto"]);
+    assert_mentions(lab.run(0, &["man", "compare"]).out, &[r"\-\-gpu", r"\-\-kernel"]);
     assert_mentions(lab.run(2, &["man", "exprot"]).err, &["no command exprot"]);
 }

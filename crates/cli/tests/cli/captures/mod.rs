@@ -21,6 +21,7 @@ mod packed;
 mod pairing;
 mod passes;
 mod process;
+mod ranking;
 mod real;
 mod remedies;
 mod rgp;

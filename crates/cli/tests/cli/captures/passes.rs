@@ -6,6 +6,7 @@ use wavesight_export::tables::Tables;
 use wavesight_export::{Outputs, cut, perfetto, stats_csv, ui};
 use wavesight_model::{LoopChoice, Scope, WaveChoice};
 use wavesight_query::Query;
+use wavesight_query::compare::{self, Variant};
 use wavesight_view::{Subject, Viewer, html};
 
 use super::*;
@@ -88,6 +89,25 @@ fn whole_dispatches_take_one_pass_and_timelines_two() {
             if is_once { passes == 1.0 } else { passes > 1.0 && passes <= 2.0 },
             "{name}: {passes}"
         );
+    }
+}
+
+#[test]
+fn a_ranking_takes_one_pass_over_each_variant() {
+    let lab = lab();
+    let open = || Capture::open(&[lab.path("run")], &Options::default()).unwrap();
+    for position in 0..3 {
+        let passes = passes(&lab, |capture, _| {
+            let others = [open(), open()];
+            let mut captures = Vec::from_iter(&others);
+            captures.insert(position, capture);
+            let variants = captures.into_iter().map(|capture| Variant {
+                name: "run".into(),
+                query: Ok(Query::new(capture, Scope::default())),
+            });
+            assert!(compare::rank(&Vec::from_iter(variants)).unwrap().value.has_ranks());
+        });
+        assert_eq!(passes, 1.0);
     }
 }
 

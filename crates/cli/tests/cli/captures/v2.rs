@@ -129,3 +129,17 @@ fn real_waves_fall_on_the_rows_that_the_tool_counted() {
     let drain = number(&dispatch["split_cycles"]["waiting"]["store_drain"]);
     assert_eq!(100 * drain / number(&dispatch["wave_cycles"]), 74);
 }
+
+#[test]
+fn no_finding_goes_for_lack_of_the_stalls_that_show_it() {
+    let (raw, lab) = (Lab::new(), Lab::new());
+    record_v2(&raw, true);
+    record_v2(&lab, true);
+    lab.remove(format!("tree/host/{OBJECT}"));
+    let raw = raw.path("tree").display().to_string();
+    assert_ne!(lab.json(0, &["report", &raw])["dispatches"][0]["findings"], json!([]));
+    let pair = &lab.json(0, &["diff", &raw, "tree"])["dispatches"][0];
+    assert!(pair["bound"]["before"]["shares"].is_object(), "{pair}");
+    assert!(pair["bound"]["after"]["shares"].is_null());
+    assert_eq!([&pair["findings_gone"], &pair["findings_came"]], [&json!([]); 2]);
+}

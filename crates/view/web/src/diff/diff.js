@@ -57,12 +57,13 @@ export async function diffView({ of }, signal) {
 }
 
 /** @param {PairSheet} sheet */
-const verdictCard = ({ kernels, verdict, change, reason, sides, caveats }) =>
+const verdictCard = ({ kernels, verdict, change, reason, facts, sides, caveats }) =>
   el(
     "section",
     { class: "card diff-verdict", "aria-label": "Verdict" },
     el("code", "faint", kernels.join(" ")),
     el("h1", verdict.tone, verdict.text),
     [change, reason].map((text) => text && el("p", "", text)),
+    facts.map(([subject, text]) => el("p", "", el("b", "", subject), `: ${text}`)),
     [`A: ${sides[0]}`, `B: ${sides[1]}`, ...caveats].map((text) => el("p", "faint", text)),
   );
