@@ -90,6 +90,44 @@ def test_duckdb_reproduces_the_csv_and_the_report(capture, tmp_path):
         SELECT wave, instructions, instructions FROM waves WHERE instructions > 0 ORDER BY wave""")
 
 
+@pytest.mark.parametrize(
+    "device", [(), ("--gpu", "MI300X", "--clock", 2100)], ids=["bare", "named"]
+)
+@pytest.mark.parametrize(
+    "capture",
+    [
+        pytest.param(EXAMPLE, id="example"),
+        real("gfx950-mxfp4-bn128-v2"),
+        real("gfx950-mxfp4-no-code-object"),
+        real("../../cases/kernels/paged-attention"),
+    ],
+)
+def test_the_bound_work_and_structure_are_those_of_the_report(capture, device, tmp_path):
+    device = device if capture == EXAMPLE else device[2:]
+    export(capture, tmp_path, *device)
+    [row] = pyarrow.parquet.read_table(tmp_path / "dispatches").to_pylist()
+    [report] = json.loads(run("report", capture, "--json", "--top", 999, *device).stdout)[
+        "dispatches"
+    ]
+    shares, work = report["bound"]["shares"] or {}, report["work"] or {}
+    expected = {"bound": report["bound"]["kind"]}
+    expected |= {f"time_{unit}": report["time"][unit] for unit in ["cycles", "microseconds"]}
+    for name in ["matrix", "valu", "lds", "l1", "full", "flight", "idle"]:
+        expected[f"{name}_share"] = shares.get(name)
+    for name in ["matrix_flops_per_wave", "requested_bytes_per_wave"]:
+        expected[name] = work.get(name)
+    for name, fields in [
+        ("rounds", ["compute_units", "mean_wave_cycles"]),
+        ("wave_classes", ["waves", "instructions_per_wave"]),
+    ]:
+        expected[name] = [{field: one[field] for field in fields} for one in report[name]]
+    assert expected["rounds"] and expected["time_cycles"]
+    assert {name: row[name] for name in expected} == expected
+    assert dataset(tmp_path)("SELECT rounds FROM dispatches") == [(expected["rounds"],)]
+    frame = polars.read_parquet(tmp_path / "dispatches/*.parquet")
+    assert frame["wave_classes"].to_list() == [expected["wave_classes"]]
+
+
 def test_a_gfx9_barrier_keeps_both_entries(tmp_path):
     export(EXAMPLE, tmp_path)
     # 8 waves meet twice in each of 64 iterations.
@@ -289,12 +327,13 @@ def test_the_columns_are_as_documented_and_of_types_that_spark_has(tmp_path):
     for table in TABLES:
         schema = pyarrow.parquet.read_schema(next((tmp_path / table).iterdir()))
         assert schema.metadata[b"wavesight.schema_version"] == b"1"
-        assert {str(one.type) for one in schema} <= {"bool", "int32", "int64", "double", "string"}
+        types = {one.name: str(one.type).split("<")[0] for one in schema}
+        assert set(types.values()) <= {"bool", "int32", "int64", "double", "string", "list"}
         section = page.split(f"\n### {table}\n")[1].split("\n#")[0]
         documented = {"capture": "string", "run_id": "int64"}
         for names, kind in re.findall(r"^\| (`.*?`) \| (\w+\??) \|", section, re.MULTILINE):
             documented.update(dict.fromkeys(re.findall(r"\w+", names), kind))
-        assert {one.name: f"{one.type}{'?' * one.nullable}" for one in schema} == documented
+        assert {one.name: types[one.name] + "?" * one.nullable for one in schema} == documented
 
 
 @pytest.mark.shared

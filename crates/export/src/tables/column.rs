@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use arrow_array::builder::{Float64Builder, Int64Builder, ListBuilder, StructBuilder};
 use arrow_array::{
     ArrayRef, BooleanArray, DictionaryArray, Float64Array, Int8Array, Int32Array, Int64Array,
     StringArray,
 };
-use arrow_schema::{DataType, Field};
+use arrow_schema::{DataType, Field, Fields};
+use wavesight_analysis::{Round, WaveClass};
 use wavesight_sqtt::Category;
 
 /// The most rows in a batch.
@@ -82,6 +84,60 @@ impl Cell for Category {
             names.push(category.name());
         }
         labels(cells.into_iter().map(|category| keys[category as usize]).collect(), names)
+    }
+}
+
+/// An item of a list, which is stored as a struct of a count and a mean.
+pub trait Item {
+    fn fields() -> [Field; 2];
+    fn values(&self) -> (u64, Option<f64>);
+}
+
+impl Item for Round {
+    fn fields() -> [Field; 2] {
+        [i64::field("compute_units"), Option::<f64>::field("mean_wave_cycles")]
+    }
+
+    fn values(&self) -> (u64, Option<f64>) {
+        (self.compute_units, self.mean_wave_cycles)
+    }
+}
+
+impl Item for WaveClass {
+    fn fields() -> [Field; 2] {
+        [i64::field("waves"), f64::field("instructions_per_wave")]
+    }
+
+    fn values(&self) -> (u64, Option<f64>) {
+        (self.waves, Some(self.instructions_per_wave))
+    }
+}
+
+/// Parquet's own name for the items of a list keeps a file's schema equal to the table's.
+fn item_field<T: Item>() -> Field {
+    Field::new_struct("element", Fields::from_iter(T::fields()), false)
+}
+
+impl<T: Item> Cell for Vec<T> {
+    fn field(name: &str) -> Field {
+        Field::new_list(name, item_field::<T>(), false)
+    }
+
+    fn array(cells: Vec<Self>) -> ArrayRef {
+        let items = StructBuilder::from_fields(Fields::from_iter(T::fields()), cells.len());
+        let mut lists = ListBuilder::new(items).with_field(item_field::<T>());
+        for list in cells {
+            let items = lists.values();
+            for (count, mean) in list.iter().map(T::values) {
+                let counts = items.field_builder::<Int64Builder>(0);
+                counts.expect("the first field is a count").append_value(count as i64);
+                let means = items.field_builder::<Float64Builder>(1);
+                means.expect("the second field is a mean").append_option(mean);
+                items.append(true);
+            }
+            lists.append(true);
+        }
+        Arc::new(lists.finish())
     }
 }
 

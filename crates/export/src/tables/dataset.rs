@@ -19,7 +19,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use rayon::prelude::*;
 use wavesight_analysis::check::Health;
-use wavesight_analysis::{AnalysisOptions, PartProfiler, RunAnalysis};
+use wavesight_analysis::{PartProfiler, RunAnalysis};
 use wavesight_capture::Sources;
 use wavesight_model::Consumer;
 
@@ -51,12 +51,11 @@ impl Tables<'_> {
                 file_names(run.id).try_for_each(|name| outputs.check(&name))?;
             }
         }
-        let options = AnalysisOptions::costs_only();
         let verdicts = crate::each_run(&runs, |run, sources| {
             let first = RunAnalysis::with(
                 run.run,
                 &self.scope.dispatches,
-                &options,
+                &self.options,
                 sources,
                 Sums::default,
             );
@@ -193,10 +192,15 @@ impl Writer {
                 self.groups.create_column_writers(self.file.flushed_row_groups().len())?;
         }
         let fields = batch.schema_ref().fields();
-        self.columns.par_iter_mut().enumerate().try_for_each(|(index, column)| {
-            let leaves = compute_leaves(&fields[index], batch.column(index))?;
-            leaves.iter().try_for_each(|leaf| column.write(leaf))
-        })?;
+        // A list of structs has a writer for each of their fields.
+        let each = fields.par_iter().zip(batch.columns());
+        let leaves: Written<Vec<_>> =
+            each.map(|(field, array)| compute_leaves(field, array)).collect();
+        let leaves = Vec::from_iter(leaves?.into_iter().flatten());
+        self.columns
+            .par_iter_mut()
+            .zip(leaves)
+            .try_for_each(|(column, leaf)| column.write(&leaf))?;
         self.rows += batch.num_rows();
         if self.rows >= GROUP_ROWS { self.end_group() } else { Ok(()) }
     }

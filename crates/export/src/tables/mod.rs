@@ -32,6 +32,7 @@ mod schema;
 mod stream;
 mod summary;
 
+use wavesight_analysis::{AnalysisOptions, GpuChoice};
 use wavesight_capture::{Capture, Selection};
 use wavesight_model::Scope;
 
@@ -46,6 +47,7 @@ pub struct Tables<'a> {
     scope: Scope,
     name: Option<&'a str>,
     counter_names: &'a [String],
+    options: AnalysisOptions,
 }
 
 impl<'a> Tables<'a> {
@@ -56,7 +58,13 @@ impl<'a> Tables<'a> {
 
     /// The tables of what `scope` takes of `capture`.
     pub fn within(capture: &'a Capture, scope: &Scope) -> Self {
-        Self { capture, scope: scope.clone(), name: None, counter_names: &[] }
+        Self {
+            capture,
+            scope: scope.clone(),
+            name: None,
+            counter_names: &[],
+            options: AnalysisOptions::costs_only(),
+        }
     }
 
     /// Sets the `capture` column, which is otherwise the absolute path of each run's folder.
@@ -69,5 +77,12 @@ impl<'a> Tables<'a> {
     #[must_use]
     pub fn with_counter_names(self, counter_names: &'a [String]) -> Self {
         Self { counter_names, ..self }
+    }
+
+    /// Supplies the GPU and its shader clock, where the capture does not show them.
+    #[must_use]
+    pub fn with_device(mut self, gpu: Option<GpuChoice>, clock_hertz: Option<f64>) -> Self {
+        (self.options.gpu, self.options.clock_hertz) = (gpu, clock_hertz);
+        self
     }
 }

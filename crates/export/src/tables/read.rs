@@ -8,7 +8,7 @@ use std::thread;
 use arrow_array::RecordBatch;
 use rayon::prelude::*;
 use wavesight_analysis::check::Health;
-use wavesight_analysis::{AnalysisOptions, FirstPass, RunAnalysis};
+use wavesight_analysis::{FirstPass, RunAnalysis};
 use wavesight_capture::Sources;
 use wavesight_model::{Filter, RunModel};
 
@@ -64,8 +64,7 @@ impl<'a> Tables<'a> {
             return Some((summary::code(run, &stats, sources), None, health));
         }
         if summary::OF_DISPATCHES.contains(&table) {
-            let analysis =
-                RunAnalysis::of(run.run, selection, &AnalysisOptions::costs_only(), sources)?;
+            let analysis = RunAnalysis::of(run.run, selection, &self.options, sources)?;
             let filter = analysis.model.filter(&self.scope).ok()?;
             let parts = analysis.within_filter(run.run, &filter).ok()?;
             let batch = summary::of_dispatches(table, run, &analysis, &filter, &parts);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::ArrayRef;
 use arrow_schema::{Field, Schema, SchemaRef};
+use wavesight_analysis::{Round, WaveClass};
 use wavesight_sqtt::Category;
 
 use super::column::{Cell, ColumnSet, Usual, label_field, rows};
@@ -75,6 +76,20 @@ tables! {
         scratch_bytes: Option<i64>,
         schema_version: i32,
         scope: Option<String>,
+        time_cycles: Option<i64>,
+        time_microseconds: Option<f64>,
+        bound: String,
+        matrix_share: Option<f64>,
+        valu_share: Option<f64>,
+        lds_share: Option<f64>,
+        l1_share: Option<f64>,
+        full_share: Option<f64>,
+        flight_share: Option<f64>,
+        idle_share: Option<f64>,
+        matrix_flops_per_wave: Option<f64>,
+        requested_bytes_per_wave: Option<f64>,
+        rounds: Vec<Round>,
+        wave_classes: Vec<WaveClass>,
     }
 
     /// The waves of the traced compute units.

@@ -47,7 +47,7 @@ fn dispatches(
         let summary = &whole.summary;
         let costs = profiles.get(&summary.key).copied().unwrap_or(&no_costs);
         let occupancy = whole.occupancy.as_ref();
-        let (main_loop, needs) = (costs.loops.first(), occupancy.map(|one| one.resources));
+        let (main_loop, needs) = (costs.main_loop(), occupancy.map(|one| one.resources));
         let periods = main_loop.map(|one| one.period_cycles);
         let needs = needs.unwrap_or_default();
         rows.dispatch_id.push(run.dispatch_id(summary.key));
@@ -78,6 +78,21 @@ fn dispatches(
         rows.scratch_bytes.push(needs.scratch_bytes.map(i64::from));
         rows.schema_version.push(SCHEMA_VERSION);
         rows.scope.push(scope.clone());
+        let (time, shares, work) = (summary.time(), whole.bound.shares, whole.work.as_ref());
+        rows.time_cycles.push(time.cycles.map(|cycles| cycles as i64));
+        rows.time_microseconds.push(time.microseconds);
+        rows.bound.push(whole.bound.kind.name().into());
+        rows.matrix_share.push(shares.map(|it| it.matrix));
+        rows.valu_share.push(shares.map(|it| it.valu));
+        rows.lds_share.push(shares.map(|it| it.lds));
+        rows.l1_share.push(shares.map(|it| it.l1));
+        rows.full_share.push(shares.map(|it| it.full));
+        rows.flight_share.push(shares.map(|it| it.flight));
+        rows.idle_share.push(shares.map(|it| it.idle));
+        rows.matrix_flops_per_wave.push(work.map(|it| it.matrix_flops_per_wave));
+        rows.requested_bytes_per_wave.push(work.map(|it| it.requested_bytes_per_wave));
+        rows.rounds.push(whole.structure.rounds.clone());
+        rows.wave_classes.push(whole.structure.wave_classes.clone());
     }
     rows
 }
@@ -118,7 +133,7 @@ fn loops(run: &Identified<'_>, analysis: &RunAnalysis, parts: &[Arc<DispatchAnal
             rows.parent
                 .push(own.nest.iter().nth_back(1).map(|&id| natural[id].header.pc.address as i64));
             rows.depth.push(one.depth as i32);
-            rows.is_main.push(one.id == 0);
+            rows.is_main.push(one.is_main);
             rows.file.push(one.source.first().map(|frame| frame.file.clone()));
             rows.line
                 .push(one.source.first().map(|frame| frame.line.into()).filter(|&line| line > 0));

@@ -30,6 +30,8 @@ impl Details {
             ("--name", self.name.is_some(), &[Parquet]),
             ("--counters", !self.extras.counters.is_empty(), &[Ui, Perfetto, Parquet, Html]),
             ("--source-root", !self.extras.source_root.is_empty(), &[Ui, Html]),
+            ("--gpu", self.extras.device.gpu.is_some(), &[Parquet, Html]),
+            ("--clock", self.extras.device.clock.is_some(), &[Parquet, Html]),
         ];
         for (option, is_given, formats) in options {
             if is_given && !formats.contains(&format) {

@@ -15,7 +15,8 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     let details = &job.args.details;
     let tables = Tables::within(&job.capture, &job.scope)
         .named(details.name.as_deref())
-        .with_counter_names(&details.extras.counters);
+        .with_counter_names(&details.extras.counters)
+        .with_device(details.extras.device.gpu, details.extras.device.clock);
     let health =
         job.decoding_twice(|| tables.write_parquet(&outputs)).map_err(input::export_error)?;
     job.finish(&outputs, &health)
