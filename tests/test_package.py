@@ -32,6 +32,44 @@ def test_results_are_those_of_the_command_line(path):
     assert_prints(capture.report(2, hidden_latency=True), "report", path, *options)
     assert_prints(capture.check(), "check", path)
     assert_prints(wavesight.diff(capture, path), "diff", path, path)
+    assert_prints(wavesight.compare(capture, path, path), "compare", path, path, path)
+
+
+def test_the_gpu_the_clock_and_the_summary_are_those_of_the_command_line():
+    capture, flags = wavesight.open(EXAMPLE), ["--gpu", "MI300X", "--clock", 2100]
+    given = {"gpu": "MI300X", "clock": 2100}
+    assert capture.report(**given) != capture.report()
+    assert_prints(capture.report(**given), "report", EXAMPLE, *flags)
+    summary = capture.report(summary=True, **given)
+    assert_prints(summary, "report", EXAMPLE, "--summary", *flags)
+    assert capture.dispatches[0].report(summary=True, **given) == summary.dispatches[0]
+    for call in [wavesight.diff, wavesight.compare]:
+        assert_prints(call(capture, capture, **given), call.__name__, EXAMPLE, EXAMPLE, *flags)
+
+
+@pytest.mark.parametrize("bad", [{"gpu": "H100"}, {"clock": 2.1}, {"clock": float("nan")}])
+def test_a_bad_gpu_or_clock_is_a_value_error(bad):
+    capture = wavesight.open(EXAMPLE)
+    for report in [capture.report, capture.dispatches[0].report]:
+        with pytest.raises(ValueError, match=f"{next(iter(bad))}: expected"):
+            report(**bad)
+    with pytest.raises(ValueError, match="expected"):
+        wavesight.compare(capture, capture, **bad)
+
+
+def test_compare_takes_dispatches_and_survives_a_bad_path(tmp_path):
+    capture = wavesight.open(EXAMPLE, name="gemm")
+    [kernel] = wavesight.compare(capture, tmp_path / "missing", capture.dispatches[0]).kernels
+    assert [(one.name, one.rank) for one in kernel.variants] == [
+        ("gemm", 1),
+        ("gemm, dispatch 1", 1),
+        (str(tmp_path / "missing"), None),
+    ]
+    assert "cannot be read" in kernel.variants[2].reason
+    with pytest.raises(ValueError, match="two or more"):
+        wavesight.compare(capture)
+    with pytest.raises(wavesight.CaptureError, match="no variant"):
+        wavesight.compare(tmp_path / "missing", tmp_path / "gone")
 
 
 @pytest.mark.shared

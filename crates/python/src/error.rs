@@ -3,7 +3,7 @@
 use std::ffi::CString;
 use std::io::{self, ErrorKind};
 
-use pyo3::exceptions::{PyException, PyUserWarning};
+use pyo3::exceptions::{PyException, PyOSError, PyUserWarning};
 use pyo3::prelude::*;
 use wavesight_capture::Error as Reading;
 use wavesight_export::Error as Writing;
@@ -42,6 +42,11 @@ pub fn exception(error: impl Into<anyhow::Error>) -> PyErr {
         _ => return CaptureError::new_err(message),
     };
     io::Error::new(kind, message).into()
+}
+
+/// Whether `error` says that a capture cannot be read, and is not an interruption or a bug.
+pub fn is_about_capture(py: Python<'_>, error: &PyErr) -> bool {
+    error.is_instance_of::<CaptureError>(py) || error.is_instance_of::<PyOSError>(py)
 }
 
 /// Blames the caller of the package's method that called us.

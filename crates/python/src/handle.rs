@@ -8,18 +8,19 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use serde::Serialize;
-use wavesight_analysis::Time;
+use wavesight_analysis::{AnalysisOptions, Time};
 use wavesight_capture::{CodeObjectChoice, DispatchKey, Format, Options, Position, Run, Selection};
 use wavesight_export::Outputs;
 use wavesight_export::tables::Tables;
 use wavesight_model::Scope;
 use wavesight_query::FrontEnd::Python as PYTHON;
+use wavesight_query::compare::{self, Variant};
 use wavesight_query::{Answer, Query, diff, health, report, versioned};
 use wavesight_sqtt::{CodeObjectId, Pc};
 
-use crate::error::{exception, warn};
+use crate::error::{exception, is_about_capture, warn};
 use crate::reader::Reader;
-use crate::source::{Origin, Shared, Source};
+use crate::source::{Loan, Origin, Shared, Source};
 use crate::{batch, task};
 
 /// Making one reads no file.
@@ -33,6 +34,9 @@ pub struct Handle {
 
 /// [`Selection::only`] in plain values: the run's first file, the position, and the entry's PC.
 type Key = (PathBuf, i64, u64, u64);
+
+/// The arguments `gpu` and `clock`, which is in MHz.
+type Device = (Option<String>, Option<f64>);
 
 const UNKNOWN: i64 = -1;
 const POOLED: i64 = -2;
@@ -150,12 +154,22 @@ impl Handle {
         top: Option<usize>,
         hidden_latency: Option<bool>,
         counters: Vec<String>,
+        device: Device,
+        summary: bool,
     ) -> PyResult<(String, String)> {
+        let mut options = options(device)?;
+        options.hidden_latency = hidden_latency.or(summary.then_some(false));
+        options.counter_names = counters;
         let answer = self.run(py, move |query| {
-            let mut options = wavesight_analysis::AnalysisOptions::default();
-            (options.hidden_latency, options.counter_names) = (hidden_latency, counters);
             Ok(report::ask(query.capture, query.scope().clone(), top, options)?)
         })?;
+        if summary {
+            warn(py, answer.warnings)?;
+            return py.detach(|| {
+                let text = plain(|out| report::write_summary(out, &answer.value, top, PYTHON))?;
+                Ok((report::Summary::of(&answer.value).to_json(), text))
+            });
+        }
         json_and_text(py, answer, |out, value| report::write(out, value, top, PYTHON))
     }
 
@@ -165,19 +179,63 @@ impl Handle {
         json_and_text(py, answer, |out, value| health::write(out, value, usize::MAX, PYTHON))
     }
 
-    fn diff(&self, py: Python<'_>, after: &Self, top: usize) -> PyResult<(String, String)> {
+    fn diff(
+        &self,
+        py: Python<'_>,
+        after: &Self,
+        top: usize,
+        device: Device,
+    ) -> PyResult<(String, String)> {
+        let options = options(device)?;
         let (first, second) = (self.source.name(), after.source.name());
         let names = [first.clone(), second.clone()];
         let loan = after.source.lend(py)?;
         let (capture, selection) = (Arc::clone(&loan.capture), after.selection.clone());
         let answer = self.run(py, move |before| {
-            let after = Query::new(&capture, Scope::of(selection));
+            let before =
+                Query::with_options(before.capture, before.scope().clone(), options.clone());
+            let after = Query::with_options(&capture, Scope::of(selection), options);
             Ok(before.diff(&after, [&names[0], &names[1]], top)?)
         })?;
         loan.give_back();
         json_and_text(py, answer, |out, value| {
             diff::write(out, value, &value.dispatches[0], [&first, &second], top, PYTHON)
         })
+    }
+
+    #[staticmethod]
+    fn compare(
+        py: Python<'_>,
+        variants: Vec<(String, PyRef<'_, Self>)>,
+        top: Option<usize>,
+        device: Device,
+    ) -> PyResult<(String, String)> {
+        let options = options(device)?;
+        let (mut loans, mut inputs) = (Vec::new(), Vec::new());
+        for (name, handle) in &variants {
+            let capture = match handle.source.lend(py) {
+                Ok(loan) => {
+                    let capture = Arc::clone(&loan.capture);
+                    loans.push(loan);
+                    Ok(capture)
+                }
+                Err(error) if is_about_capture(py, &error) => Err(error.value(py).to_string()),
+                Err(error) => return Err(error),
+            };
+            inputs.push((name.clone(), capture, Scope::of(handle.selection.clone())));
+        }
+        let jobs = variants.first().map_or(0, |(_, first)| first.source.jobs);
+        let answer = task::run(py, jobs, move || {
+            let variants = inputs.iter().map(|(name, capture, scope)| {
+                let query = |capture| Query::with_options(capture, scope.clone(), options.clone());
+                let query = capture.as_deref().map(query).map_err(String::clone);
+                Variant { name: name.clone(), query }
+            });
+            Ok(compare::rank(&Vec::from_iter(variants))?)
+        })?;
+        loans.into_iter().for_each(Loan::give_back);
+        let top = top.unwrap_or(compare::KERNELS_SHOWN);
+        json_and_text(py, answer, |out, value| compare::write(out, value, top, PYTHON))
     }
 
     fn read(&self, table: &str) -> PyResult<Reader> {
@@ -225,11 +283,26 @@ fn json_and_text<T: Serialize + Sync>(
 ) -> PyResult<(String, String)> {
     warn(py, warnings)?;
     py.detach(|| {
-        let mut styled = Vec::new();
-        write(&mut styled, &value)?;
-        let text = anstream::adapter::strip_str(&String::from_utf8_lossy(&styled)).to_string();
+        let text = plain(|out| write(out, &value))?;
         Ok((serde_json::to_string(&versioned(&value)).map_err(exception)?, text))
     })
+}
+
+/// What `write` writes, without its colours.
+fn plain(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> PyResult<String> {
+    let mut styled = Vec::new();
+    write(&mut styled)?;
+    Ok(anstream::adapter::strip_str(&String::from_utf8_lossy(&styled)).to_string())
+}
+
+/// The options of a comparison on that device.
+fn options((gpu, clock): Device) -> PyResult<AnalysisOptions> {
+    let mut options = AnalysisOptions::costs_only();
+    options.gpu = (gpu.as_deref().map(str::parse).transpose())
+        .map_err(|cause| PyValueError::new_err(format!("gpu: {cause}")))?;
+    options.clock_hertz = (clock.map(AnalysisOptions::hertz_of).transpose())
+        .map_err(|cause| PyValueError::new_err(format!("clock: {cause}")))?;
+    Ok(options)
 }
 
 fn listed(wavesight_query::Listed { file, summary, .. }: wavesight_query::Listed) -> Listed {

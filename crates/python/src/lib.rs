@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `source` | Where a capture comes from, and an open copy of it for each call |
 //! | `task` | Work on other threads, while Python keeps the GIL and hears Ctrl-C |
-//! | `handle` | Reports, diffs and exports |
+//! | `handle` | Reports, comparisons and exports |
 //! | `reader`, `batch` | Tables, through the Arrow PyCapsule interface |
 //! | `error` | Exceptions and warnings |
 

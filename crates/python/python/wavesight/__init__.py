@@ -5,7 +5,7 @@
 >>> frame = capture.table("instructions").to_pandas()
 """
 
-from wavesight._capture import Capture, Dispatch, diff
+from wavesight._capture import Capture, Dispatch, compare, diff
 from wavesight._native import SCHEMA_VERSION, VERSION, CaptureError, CaptureWarning
 from wavesight._open import decode, open
 from wavesight._results import Record, Result
@@ -24,6 +24,7 @@ __all__ = [
     "Result",
     "Table",
     "TableName",
+    "compare",
     "decode",
     "diff",
     "open",

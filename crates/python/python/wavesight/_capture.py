@@ -65,9 +65,14 @@ class Capture(Scope):
         *,
         hidden_latency: bool | None = None,
         counters: Sequence[str] = (),
+        gpu: str | None = None,
+        clock: float | None = None,
+        summary: bool = False,
     ) -> Result:
-        """`wavesight report`, with its options of the same names."""
-        return Result._parse(*self._handle.report(_count(top), hidden_latency, counters))
+        """`wavesight report`, with its options of the same names. `clock` is in MHz."""
+        return Result._parse(
+            *self._handle.report(_count(top), hidden_latency, counters, (gpu, clock), summary)
+        )
 
     def check(self) -> Result:
         """`wavesight check`: `sound` is the verdict, and `findings` the reasons."""
@@ -130,9 +135,19 @@ class Dispatch(Scope):
     def _arguments(self) -> tuple[Any, ...]:
         return self._capture, self._listed
 
-    def report(self, top: int | None = None, *, hidden_latency: bool | None = None) -> Result:
+    def report(
+        self,
+        top: int | None = None,
+        *,
+        hidden_latency: bool | None = None,
+        gpu: str | None = None,
+        clock: float | None = None,
+        summary: bool = False,
+    ) -> Result:
         """This dispatch's entry in the `dispatches` of `wavesight report`."""
-        report = Result._parse(*self._handle.report(_count(top), hidden_latency, ()))
+        report = Result._parse(
+            *self._handle.report(_count(top), hidden_latency, (), (gpu, clock), summary)
+        )
         if not report.dispatches:
             raise _native.CaptureError(f"{self._capture!r} no longer holds {self!r}")
         return Result(report.dispatches[0], str(report))
@@ -158,13 +173,44 @@ class Dispatch(Scope):
 
 
 def diff(
-    before: Capture | Dispatch | AnyPath, after: Capture | Dispatch | AnyPath, top: int = 6
+    before: Capture | Dispatch | AnyPath,
+    after: Capture | Dispatch | AnyPath,
+    top: int = 6,
+    *,
+    gpu: str | None = None,
+    clock: float | None = None,
 ) -> Result:
     """`wavesight diff`, of two captures, dispatches or paths."""
     from wavesight._open import open
 
     first, second = (side if isinstance(side, Scope) else open(side) for side in (before, after))
-    return Result._parse(*first._handle.diff(second._handle, _count(top)))
+    return Result._parse(*first._handle.diff(second._handle, _count(top), (gpu, clock)))
+
+
+def compare(
+    *captures: Capture | Dispatch | AnyPath,
+    top: int | None = None,
+    gpu: str | None = None,
+    clock: float | None = None,
+) -> Result:
+    """`wavesight compare`, of two or more captures, dispatches or paths.
+
+    A variant that cannot be read or timed is listed with its `reason`, and has no `rank`.
+    """
+    if len(captures) < 2:
+        raise ValueError(f"compare takes two or more captures, not {len(captures)}")
+    variants = [_variant(one) for one in captures]
+    return Result._parse(*_native.Handle.compare(variants, _count(top), (gpu, clock)))
+
+
+def _variant(one: Capture | Dispatch | AnyPath) -> tuple[str, _native.Handle]:
+    """Its name and handle. A path is not read yet, so a bad one raises nothing."""
+    if isinstance(one, Capture):
+        return one._label, one._handle
+    if isinstance(one, Dispatch):
+        return f"{one._capture._label}, dispatch {one.number}", one._handle
+    path = absolute(one)
+    return path, _native.Handle.files([path], [], {}, {}, None, 0)
 
 
 def _code(text: str) -> str:

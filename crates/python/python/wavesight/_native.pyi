@@ -24,6 +24,7 @@ VERSION: str
 SCHEMA_VERSION: int
 
 _Key: TypeAlias = tuple[Path, int, int, int]
+_Device: TypeAlias = tuple[str | None, float | None]
 
 @type_check_only
 class _Listed(TypedDict):
@@ -65,10 +66,19 @@ class Handle:
     def verify(self) -> None: ...
     def dispatches(self) -> list[_Listed]: ...
     def report(
-        self, top: int | None, hidden_latency: bool | None, counters: Sequence[str]
+        self,
+        top: int | None,
+        hidden_latency: bool | None,
+        counters: Sequence[str],
+        device: _Device,
+        summary: bool,
     ) -> tuple[str, str]: ...
     def check(self) -> tuple[str, str]: ...
-    def diff(self, after: Handle, top: int) -> tuple[str, str]: ...
+    def diff(self, after: Handle, top: int, device: _Device) -> tuple[str, str]: ...
+    @staticmethod
+    def compare(
+        variants: Sequence[tuple[str, Handle]], top: int | None, device: _Device
+    ) -> tuple[str, str]: ...
     def read(self, table: str) -> Reader: ...
     def to_parquet(self, folder: str, force: bool) -> list[Path]: ...
 
