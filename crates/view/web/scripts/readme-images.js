@@ -6,7 +6,7 @@ import { chromium } from "@playwright/test";
 import { LAPTOP, launchOptions, settled } from "../tests/support/browser.js";
 import { EXAMPLE, ROOT, run, serve } from "../tests/support/wavesight.js";
 
-const SECTIONS = /^\S*(Where wave time goes|Matrix pipe|Findings)/;
+const SECTIONS = /^\S*(gemm|Findings|Where wave time goes)/;
 
 /** Fills the page with a terminal that shows `text` and its colours. */
 function showTerminal(text) {
@@ -47,8 +47,9 @@ try {
   await settled(page);
   await save(page, "viewer");
   process.env.CLICOLOR_FORCE = "1";
-  const [toFirstFinding] = run("report", EXAMPLE).split(/\n {2}\S*2\. /);
-  const sections = toFirstFinding.split("\n\n").filter((section) => SECTIONS.test(section));
+  const all = run("report", EXAMPLE).split("\n\n");
+  const toFirstFinding = (section) => section.split(/\n {2}\S*2\. /)[0];
+  const sections = all.filter((section) => SECTIONS.test(section)).map(toFirstFinding);
   await page.evaluate(showTerminal, `$ wavesight report ${EXAMPLE}\n…\n${sections.join("\n\n")}`);
   await save(page, "report");
 } finally {
