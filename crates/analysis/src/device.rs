@@ -57,7 +57,14 @@ impl Device {
     ) -> Self {
         let texts = dispatch.program.rows().iter().map(|row| row.instruction.text.as_str());
         let shown = dispatch.gpu.that_can_run(texts);
-        let choice = options.gpu.and_then(|it| Some((it.gpu.intersection(shown)?, it.product)));
+        let last_engine = dispatch.spans.keys().copied().max().unwrap_or(0);
+        let per_unit = compute_units_per_unit(shown);
+        let fits = |it: &Product| {
+            last_engine < it.engines
+                && seen_units <= it.compute_units.div_ceil(it.engines * per_unit).into()
+        };
+        let choice = options.gpu.filter(|it| it.product.as_ref().is_none_or(fits));
+        let choice = choice.and_then(|it| Some((it.gpu.intersection(shown)?, it.product)));
         let (gpu, named) = choice.unwrap_or((shown, None));
         let (wave_size, is_gfx9) =
             (occupancy.and_then(|it| it.resources.wave_size), gpu.generation() == Generation::Gfx9);
@@ -75,10 +82,6 @@ impl Device {
             && (is_gfx9
                 || gpu.models().all(|model| gpu.products().any(|it| it.target == model.name())))
         {
-            let last_engine = dispatch.spans.keys().copied().max().unwrap_or(0);
-            let fits = |it: &Product| {
-                last_engine < it.engines && seen_units as f64 <= device.units_per_engine(it).ceil()
-            };
             device.products = gpu.products().filter(fits).collect();
             device.gpu = device.product().and_then(|it| Gpu::from_name(it.target)).unwrap_or(gpu);
         }
@@ -94,7 +97,7 @@ impl Device {
 
     /// The compute units in what a trace counts as one, which from gfx10 on is a WGP.
     pub fn compute_units_per_unit(&self) -> u32 {
-        if self.gpu.generation() == Generation::Gfx9 { 1 } else { 2 }
+        compute_units_per_unit(self.gpu)
     }
 
     /// The mean number of a trace's units in an engine of `product`.
@@ -111,4 +114,8 @@ impl Device {
             names => format!(" The counters {} show {what}.", words::list(names)),
         }
     }
+}
+
+fn compute_units_per_unit(gpu: Gpu) -> u32 {
+    if gpu.generation() == Generation::Gfx9 { 1 } else { 2 }
 }

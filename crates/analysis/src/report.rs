@@ -45,7 +45,7 @@ pub struct DispatchReport {
     pub time: Time,
     /// What bounds it.
     pub bound: Bound,
-    /// What it does. Null if some of its instructions are not known.
+    /// What it does. Null if no wave is complete.
     pub work: Option<Work>,
     /// How it is laid out over the GPU and over time.
     #[serde(flatten)]

@@ -73,7 +73,7 @@ pub struct DispatchAnalysis {
     pub profile: Profile,
     /// What bounds it.
     pub bound: Bound,
-    /// What it does, unless some of its instructions are not known.
+    /// What it does, unless no wave is complete.
     pub work: Option<Work>,
     /// How it is laid out over the GPU and over time.
     pub structure: Structure,

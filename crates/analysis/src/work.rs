@@ -77,9 +77,7 @@ impl Work {
         structure: &Structure,
     ) -> Option<Self> {
         let (main, rows) = (dispatch.classes.first()?, dispatch.program.rows());
-        if rows.is_empty()
-            || dispatch.waves.measured().iter().any(|wave| wave.status == crate::Status::Unplaced)
-        {
+        if rows.is_empty() || summary.counts.complete == 0 {
             return None;
         }
         let waves = dispatch.classes.iter().map(|class| class.waves).sum();
@@ -94,7 +92,7 @@ impl Work {
         let lives = summary.mean_wave_cycles().zip(structure.mean_wave_cycles());
         let are_typical =
             lives.is_some_and(|(traced, all)| traced.max(all) <= MOST_LIFE_RATIO * traced.min(all));
-        let filling = structure.filling.filter(|_| are_typical && summary.counts.complete > 0);
+        let filling = structure.filling.filter(|_| are_typical);
         let rates = filling
             .map(|it| Rates::of(&mean, at_peak, &summary.launches, device, it.compute_units));
         Some(Self {

@@ -114,9 +114,9 @@ impl Error {
                 causes.take(CAUSES_LISTED).chain(remedy).collect()
             }
             Self::Changed(cause) => cause.to_string(),
-            Self::OtherGpu { target } => format!(
-                "the capture ({target}) has code that cannot have run on the GPU that was named"
-            ),
+            Self::OtherGpu { target } => {
+                format!("the capture ({target}) cannot have run on the GPU that was named")
+            }
             Self::NothingMeasured { .. } => {
                 format!("no wave can be measured; {}", Hint::Check.words(front))
             }

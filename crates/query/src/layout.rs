@@ -69,7 +69,7 @@ pub fn time(time: &Time) -> String {
 /// `1.39` or `139`. Three digits are as many as the real-time records can vouch for.
 pub fn microseconds(value: f64) -> String {
     let decimals = [10.0, 100.0].into_iter().filter(|&limit| value < limit).count();
-    format!("{value:.decimals$}")
+    if decimals == 0 { amount(value) } else { format!("{value:.decimals$}") }
 }
 
 /// `, the median of 8 launches`, or nothing for the time of one launch.

@@ -208,6 +208,11 @@ impl<'a> Query<'a> {
         Subject { check: health, has_faults: !self.capture.faults().is_empty(), dispatches, copies }
     }
 
+    /// Fails if none of its dispatches can have run on the GPU that the user named.
+    pub fn require_possible_gpu(&self) -> Result<(), Error> {
+        Self::require_named_gpu([self.subject()])
+    }
+
     /// Fails if no dispatch of `subjects` can have run on the GPU that the user named.
     pub(crate) fn require_named_gpu<'s>(
         subjects: impl IntoIterator<Item = Subject<'s>>,

@@ -122,6 +122,7 @@ impl<'a> Viewer<'a> {
         let each = self.sides.iter().map(|side| {
             let in_capture = |error: Error| error.in_capture(&side.subject.name);
             let warnings = side.query.accept(&side.survey().health).map_err(in_capture)?;
+            side.query.require_possible_gpu().map_err(in_capture)?;
             let costliest = side.query().costliest().and_then(|nth| side.dispatch(nth));
             let open = costliest.as_ref().map(Dispatch::open);
             let cause = open.and_then(|open| open.filter(&side.subject.scope).err());

@@ -13,7 +13,7 @@ use wavesight_sqtt::Generation;
 
 pub(crate) use self::usage::{LONGEST_TURN_CYCLES, Usage};
 use crate::device::Device;
-use crate::words::{number, share};
+use crate::words::{number, percent, share};
 use crate::{DispatchSummary, Profile, Structure};
 
 /// In a shorter dispatch, the launch and the first cache misses dominate.
@@ -22,6 +22,8 @@ const SHORT_CYCLES: u64 = 10_000;
 const LEAST_FULL: f64 = 1.0 / 3.0;
 const LEAST_BUSY: f64 = 0.6;
 const LEAST_FLIGHT: f64 = 0.5;
+/// If no share reaches this, the largest of them explains nothing.
+const LEAST_NAMED: f64 = 0.25;
 /// A share that exceeds its threshold by less than this does so narrowly.
 const NARROW_MARGIN: f64 = 0.03;
 /// From this `flight` on, time that is saved between the waits mostly becomes more waiting.
@@ -152,6 +154,11 @@ impl Shares {
 }
 
 impl Bound {
+    /// Whether findings were looked for in a dispatch that has this bound and `structure`.
+    pub(crate) fn admits_findings(&self, structure: &Structure) -> bool {
+        self.kind != BoundKind::Unknown && self.shares.is_some() && structure.early_exit.is_none()
+    }
+
     pub(crate) fn of(
         usage: Usage,
         (dispatch, summary, profile): (&Dispatch, &DispatchSummary, &Profile),
@@ -170,7 +177,7 @@ impl Bound {
         let (kind, evidence, advice) = match shares {
             _ if time.cycles.is_some_and(|cycles| cycles < SHORT_CYCLES) => (
                 BoundKind::Short,
-                format!("Under {} cycles, the launch and the first cache misses dominate.", number(SHORT_CYCLES)),
+                format!("The kernel takes under {} cycles, so the launch and the first cache misses dominate.", number(SHORT_CYCLES)),
                 Some("Fuse it with a neighbouring kernel or, if real problems are larger, trace one of those.".into()),
             ),
             None => (BoundKind::Unknown, lacks.unwrap_or_default().into(), None),
@@ -182,7 +189,7 @@ impl Bound {
             }
             Some(shares) => {
                 let (kind, margin) = shares.verdict();
-                let mut evidence = evidence(kind, &shares);
+                let mut evidence = evidence(kind, &shares, profile);
                 if margin < NARROW_MARGIN {
                     evidence += " The verdict is narrow.";
                 }
@@ -216,7 +223,7 @@ fn missing(
     lacks.into_iter().find_map(|(holds, words)| holds.then_some(words))
 }
 
-fn evidence(kind: BoundKind, shares: &Shares) -> String {
+fn evidence(kind: BoundKind, shares: &Shares, profile: &Profile) -> String {
     let (unit, busy) = shares.busiest();
     let busiest = match busy {
         ..0.01 => "every unit is nearly idle".into(),
@@ -233,9 +240,25 @@ fn evidence(kind: BoundKind, shares: &Shares) -> String {
             "A request that holds up a wave is in flight {} of the time, and {busiest}.",
             share(shares.flight)
         ),
-        BoundKind::Mixed if shares.flight < 0.01 => format!(
-            "Nothing is at its limit: memory holds up waves hardly any of the time, and {busiest}."
-        ),
+        BoundKind::Mixed if shares.flight.max(busy) < LEAST_NAMED => {
+            let split = profile.split_cycles;
+            let waits = split
+                .waiting
+                .parts()
+                .into_iter()
+                .map(|(name, cycles)| (format!("waiting ({name})"), cycles));
+            let others = [
+                ("issuing", split.issuing.total()),
+                ("stalled", split.stalled.total()),
+                ("between instructions", split.idle),
+            ];
+            let parts = waits.chain(others.map(|(name, cycles)| (name.into(), cycles)));
+            let (name, cycles) = parts.max_by_key(|part| part.1).unwrap_or_default();
+            format!(
+                "Neither a unit nor vector memory is near its limit. The largest part of wave time, {}, is spent {name}.",
+                percent(cycles, split.total())
+            )
+        }
         BoundKind::Mixed => format!(
             "Nothing is at its limit: a request that holds up a wave is in flight {} of the time, and {busiest}.",
             share(shares.flight)
@@ -255,6 +278,9 @@ fn advice(
             if structure.filling.is_some_and(|it| it.lacks_workgroups()) =>
         {
             return Some("This compute unit is at its memory limit, so hiding latency will not help. Use more of them, or move fewer bytes.".into());
+        }
+        BoundKind::MemoryThroughput if shares.l1 >= LEAST_BUSY => {
+            return Some("The requests nearly fill the vector cache itself, so only requesting fewer bytes, or the same bytes in fewer requests, helps. Hiding latency will not.".into());
         }
         BoundKind::MemoryThroughput => {
             let stalls = |loads: bool| -> u64 {

@@ -27,6 +27,8 @@ const ADDRESS_BYTES: u8 = 4;
 const CACHE_BYTES_PER_CYCLE: f64 = 64.0;
 /// The least cycles for which a request holds LDS, and the vector cache.
 const LEAST_CYCLES: [f64; 2] = [2.0, 4.0];
+/// A cut leaves a few instructions unplaced. Up to this share of them moves no figure by a point.
+const MOST_DOUBTFUL: f64 = 0.01;
 /// No instruction moves so many bytes in a lane.
 const SIZES: usize = 40;
 
@@ -43,8 +45,8 @@ pub(super) struct UnitUsage {
     pub engine: u32,
     pub cu: u8,
     entries: u64,
-    /// Whether some of its instructions are lost or not known.
-    is_doubtful: bool,
+    /// The entries that are not matched to code, and all those of waves that lost data.
+    doubtful_entries: u64,
     /// For each launch, from its first wave's begin to its last one's end.
     spans: BTreeMap<DispatchKey, Range<Cycle>>,
     matrix_cycles: [u64; SIMDS],
@@ -126,7 +128,8 @@ impl Consumer for Usage {
             unit.outstanding.add(since..life.end, None);
         }
         unit.entries += end.info.entries;
-        unit.is_doubtful |= end.lost_data || end.unplaced_entries > 0;
+        unit.doubtful_entries +=
+            if end.lost_data { end.info.entries } else { end.unplaced_entries };
         unit.cover(wave.launch, life);
     }
 
@@ -154,11 +157,11 @@ impl Consumer for Usage {
 impl InParts for Usage {}
 
 impl Usage {
-    /// The compute unit with the most instructions, of those whose instructions are all known.
+    /// The compute unit with the most instructions, of those whose instructions are nearly all known.
     pub(super) fn busiest(self) -> Option<UnitUsage> {
         self.units
             .into_values()
-            .filter(|unit| !unit.is_doubtful)
+            .filter(|unit| fraction(unit.doubtful_entries, unit.entries) <= MOST_DOUBTFUL)
             .rev()
             .max_by_key(|unit| unit.entries)
     }
@@ -170,7 +173,7 @@ impl UnitUsage {
             engine,
             cu,
             entries: 0,
-            is_doubtful: false,
+            doubtful_entries: 0,
             spans: BTreeMap::new(),
             matrix_cycles: [0; SIMDS],
             valu_cycles: [0; SIMDS],
@@ -194,7 +197,7 @@ impl UnitUsage {
         add(&mut self.valu_cycles, &other.valu_cycles);
         add(self.requests.as_flattened_mut(), other.requests.as_flattened());
         self.entries += other.entries;
-        self.is_doubtful |= other.is_doubtful;
+        self.doubtful_entries += other.doubtful_entries;
         other.spans.into_iter().for_each(|(launch, span)| self.cover(launch, span));
         self.full.merge(other.full);
         self.flight.merge(other.flight);

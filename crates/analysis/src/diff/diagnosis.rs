@@ -46,12 +46,7 @@ impl BriefBound {
 /// The findings that only the second launch has, those that only the first has, and those of the
 /// second that both have. There are none unless both launches were searched for findings.
 pub(super) fn findings(sides: [&DispatchAnalysis; 2]) -> [Vec<ReportedFinding>; 3] {
-    let was_searched = |side: &&DispatchAnalysis| {
-        side.bound.kind != BoundKind::Unknown
-            && side.bound.shares.is_some()
-            && side.structure.early_exit.is_none()
-    };
-    if !sides.iter().all(was_searched) {
+    if !sides.iter().all(|side| side.bound.admits_findings(&side.structure)) {
         return Default::default();
     }
     let [old, new] = sides.map(|side| &side.findings[..]);

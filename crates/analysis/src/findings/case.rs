@@ -136,7 +136,7 @@ impl<'a> Case<'a> {
     pub fn has_waves_to_merge(&self) -> bool {
         let Structure { rounds, filling, wave_classes, .. } = self.of.structure;
         let are_alike =
-            wave_classes.first().is_some_and(|main| 2 * main.waves > self.of.costs.measured_waves);
+            wave_classes.first().is_none_or(|main| 2 * main.waves > self.of.costs.measured_waves);
         are_alike && filling.map_or(rounds.len() > 2, |filling| filling.rounds >= 2.0)
     }
 

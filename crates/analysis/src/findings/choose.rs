@@ -83,9 +83,7 @@ pub(super) fn findings(mut drafts: Vec<Draft>, bound: &Bound) -> Vec<Finding> {
     let mut findings = Vec::<Finding>::new();
     for Draft { finding, mut advice, remark, .. } in drafts {
         let advised = || findings.iter().flat_map(|one| &one.tactics);
-        advice.retain(|(tactic, _)| {
-            !advised().any(|earlier| earlier.opposes(*tactic) || earlier == tactic)
-        });
+        advice.retain(|(tactic, _)| !advised().any(|earlier| earlier.opposes(*tactic)));
         let (tactics, sentences): (Vec<_>, Vec<_>) = advice.into_iter().unzip();
         if !tactics.is_empty() && findings.len() < most {
             findings.push(Finding { advice: sentences.join(" ") + &remark, tactics, ..finding });

@@ -11,6 +11,8 @@ use crate::{Entry, Loop, Memory, RowCost, WaitLink, fraction};
 /// Loads are worth moving up past so many LDS or matrix instructions, or past the next number of
 /// VALU instructions where the VALU is the pipe.
 const LEAST_PASSED: [usize; 2] = [4, 16];
+/// They also have to gain this part of their wait by that.
+const LEAST_GAINED: f64 = 0.1;
 /// A loop with fewer iterations cannot run another stage ahead.
 const LEAST_ITERATIONS: u64 = 3;
 
@@ -90,8 +92,11 @@ pub(super) fn late_load(case: &Case<'_>) -> Option<Draft> {
             advice,
         ));
     }
-    if let Some(around) = case.loop_of(wait).filter(|around| load.loops.contains(&around.id)) {
+    if let Some(around) = case.loop_of(wait).filter(|_| load.loops == wait.loops) {
         return Some(in_loop(case, draft("Loads are not issued far enough ahead"), link, around));
+    }
+    if !wait.loops.is_empty() {
+        return None;
     }
     let trips = round_trips(case, &waits.1);
     let draft = draft("Waves wait for loads").with([("round_trips", trips as f64)]);
@@ -117,7 +122,10 @@ fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Dra
     let is_vector_load = |row: &&&RowCost| row.unit == Some(WaveState::Vmem) && row.is_load();
     let goes_to_lds = |row: &RowCost| row.semantics.access.is_some_and(|access| access.to_lds);
     let [in_registers, in_lds] = [false, true].map(|to_lds| {
-        let loads = body.iter().filter(is_vector_load).filter(|row| goes_to_lds(row) == to_lds);
+        let loads = body
+            .iter()
+            .filter(is_vector_load)
+            .filter(|row| goes_to_lds(row) == to_lds && row.loops.last() == Some(&around.id));
         let bytes = loads.map(|row| lane_bytes(row).unwrap_or(0).max(4) * row.hits).sum();
         fraction(bytes, around.iterations).ceil() as u32
     });
@@ -131,8 +139,11 @@ fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Dra
         (lds_bytes > 0).then(|| format!("{} bytes {lds}", number(lds_bytes.into()))),
     ];
     let needs = Vec::from_iter(needs.into_iter().flatten()).join(" and ");
+    let no_room = format!(
+        "Running the loads further ahead would take up to {needs}, and there is no room. What is left is to shorten their latency: order the workgroups so that neighbours share data in the caches."
+    );
     let needs = format!(
-        "That takes about {needs}{}",
+        "That takes up to {needs}{}",
         if room.is_some() {
             ", and there is room."
         } else {
@@ -164,6 +175,8 @@ fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Dra
         row.semantics.control == Control::Barrier || row.state == Some(WaveState::VmemWait)
     };
     let before = body[..load].iter().rev().take_while(|row| !is_fence(row));
+    let others = before.clone().filter(|row| row.unit != Some(WaveState::Vmem));
+    let gained = fraction(others.map(|row| row.cycles).sum(), around.iterations);
     let passed = before
         .filter(|row| row.unit == Some(WaveState::Lds) || row.unit == Some(case.pipe_state()))
         .count();
@@ -174,12 +187,15 @@ fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Dra
     let hoist = format!(
         "Hoist the loads, as far as their addresses allow: {passed} {units} instructions precede the awaited one."
     );
+    let can_hoist =
+        passed >= least && gained >= LEAST_GAINED * fraction(link.cycles, link.waited_hits);
     let can_stage = room != Some(false) && around.iterations_per_wave[1] >= LEAST_ITERATIONS;
     draft
         .with([("stage_vgprs", vgprs.into())])
         .with(threads.map(|_| ("stage_lds_bytes", lds_bytes.into())))
         .advises(can_stage, tactic, format!("{stage} {needs}"))
-        .advises(passed >= least, Tactic::HoistLoads, hoist)
+        .advises(can_hoist, Tactic::HoistLoads, hoist)
+        .advises(room == Some(false) && !can_hoist, Tactic::RaiseCacheHits, no_room)
 }
 
 pub(super) fn scalar_wait(case: &Case<'_>) -> Option<Draft> {

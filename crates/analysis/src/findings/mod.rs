@@ -144,14 +144,10 @@ pub enum Pattern {
 pub(crate) fn of(subject: Subject<'_>) -> Vec<Finding> {
     let Subject { bound, structure, .. } = subject;
     let instructions =
-        structure.wave_classes.first().map_or(0.0, |main| main.instructions_per_wave);
+        structure.wave_classes.first().map_or(f64::INFINITY, |main| main.instructions_per_wave);
     let is_trivial = (bound.kind == BoundKind::Short || structure.rounds.len() <= 1)
         && instructions <= TRIVIAL_INSTRUCTIONS;
-    if is_trivial
-        || bound.kind == BoundKind::Unknown
-        || bound.shares.is_none()
-        || structure.early_exit.is_some()
-    {
+    if is_trivial || !bound.admits_findings(structure) {
         return Vec::new();
     }
     let Some(mut case) = Case::new(subject) else { return Vec::new() };

@@ -1,6 +1,6 @@
 //! The findings about how the waves of a workgroup wait for each other and for their LDS.
 
-use wavesight_isa::{Control, Hardware};
+use wavesight_isa::{Control, Hardware, Unit};
 use wavesight_model::WaveState;
 use wavesight_sqtt::Generation;
 
@@ -15,6 +15,8 @@ const MOST_UTILISATION: f64 = 0.6;
 /// A wave that comes last this often does not do so by chance, even if it is one of two.
 const SLOW_WAVE_SHARE: f64 = 0.75;
 const SLOW_WAVE_MEETINGS: u64 = 8;
+/// A wave with extra work runs all that the others do, but for so many instructions.
+const MOST_LACKED: usize = 4;
 /// A finding names at most so many waits.
 const WAITS_NAMED: usize = 4;
 /// How many instructions after a wait the read that it guards can be.
@@ -38,7 +40,19 @@ pub(super) fn lockstep(case: &Case<'_>) -> Option<Draft> {
         .filter(|it| case.row(&it.instruction).is_some_and(|row| row.loops.contains(&main.id)));
     let barrier = case.row(&barriers.find(|it| it.most_waves > traced_simds)?.instruction)?;
     let has_loads = body.iter().any(|row| row.unit == Some(WaveState::Vmem) && row.is_load());
-    if phase.median > MOST_PHASE || main.pipe_utilisation > MOST_UTILISATION || !has_loads {
+    // A barrier that only some of the loop's waves run has staggered them already.
+    let is_staggered = case
+        .of
+        .dispatch
+        .program
+        .rows()
+        .iter()
+        .any(|row| row.semantics.control == Control::Barrier && row.waves < main.waves);
+    if is_staggered
+        || phase.median > MOST_PHASE
+        || main.pipe_utilisation > MOST_UTILISATION
+        || !has_loads
+    {
         return None;
     }
     // Staggering lays one wave's loads over another's arithmetic, so the lesser of those is at stake.
@@ -179,5 +193,14 @@ fn slow_wave<'a>(case: &Case<'a>, barrier: &Barrier) -> Option<(usize, u64, &'a 
     let (extra, common) =
         (program.row(delay.id)?, program.row(case.row(&barrier.instruction)?.id)?);
     let is_extra = extra.waves < common.waves || (common.is_even && !extra.is_even);
-    (is_habit && is_extra).then_some((wave, times, delay))
+    // Waves with roles of their own, such as loading and multiplying, each lack the others' work.
+    let class = case.of.dispatch.classes.iter().find(|class| class.hits_at(delay.id) > 0)?;
+    let beside = Vec::from_iter(
+        program.rows().iter().filter(|row| row.loops.is_empty() == extra.loops.is_empty()),
+    );
+    let lacked = beside
+        .iter()
+        .filter(|row| class.hits_at(row.id) == 0 && row.semantics.unit != Unit::Branch)
+        .count();
+    (is_habit && is_extra && lacked <= MOST_LACKED).then_some((wave, times, delay))
 }

@@ -23,7 +23,8 @@ const FEW_WAVES: u32 = 3;
 const LEAST_WAITING: f64 = 0.1;
 /// Cutting a resource to less than this part makes another kernel of it.
 const LEAST_KEPT: f64 = 0.6;
-/// Some tail is unavoidable.
+/// Some tail is unavoidable. Where the rounds are regular their arithmetic decides, since the
+/// measured tail varies from one launch to the next.
 const LEAST_TAIL: f64 = 0.15;
 /// A last round with at most this part of the first one's compute units explains a tail.
 const MOST_LAST_ROUND: f64 = 2.0 / 3.0;
@@ -39,9 +40,9 @@ pub(super) fn idle_gpu(case: &Case<'_>) -> Option<Draft> {
         format!("The traced engines get only {}, and use {}.", filling.launched(), filling.used());
     let advice = format!(
         "It takes about {} times as many workgroups to fill them: use smaller tiles, split the reduction, or batch several problems.",
-        (10.0 * fraction(used + unused, used)).round() / 10.0
+        (10.0 / (1.0 - filling.unfilled_share())).round() / 10.0
     );
-    let stake = case.resident(filling.unused_share());
+    let stake = case.resident(filling.unfilled_share());
     let figures = [
         ("used_compute_units", used as f64),
         ("unused_compute_units", unused as f64),
@@ -59,7 +60,7 @@ pub(super) fn tail(case: &Case<'_>) -> Option<Draft> {
     let filling = structure
         .filling
         .filter(|it| !it.lacks_workgroups() && case.of.dispatch.launches.len() == 1)?;
-    let tail = case.of.occupancy?.tail_share.filter(|&tail| tail >= LEAST_TAIL)?;
+    let tail = case.of.occupancy?.tail_share.filter(|&tail| tail >= LEAST_TAIL / 2.0)?;
     let stake = case.resident(tail);
     let empty = format!(
         "Compute units stand empty for {} of the kernel's time while others finish.",
@@ -70,6 +71,7 @@ pub(super) fn tail(case: &Case<'_>) -> Option<Draft> {
         .with([("tail_share", tail), ("rounds", filling.rounds)]);
     if let Some([first, last]) = structure.outer_rounds()
         && fraction(last.compute_units, first.compute_units) <= MOST_LAST_ROUND
+        && 1.0 - filling.rounds / filling.rounds.ceil() >= LEAST_TAIL
     {
         let evidence = format!(
             "The traced engines get {} for {}, which is {:.2} rounds, so round {} runs on only {} of them. {empty}",
@@ -96,7 +98,7 @@ pub(super) fn tail(case: &Case<'_>) -> Option<Draft> {
         .says("Some compute units finish long before others", evidence)
         .with([("shortest_wave_cycles", shortest as f64), ("longest_wave_cycles", longest as f64)]);
     Some(draft.advises(
-        fraction(longest, shortest) >= LEAST_IMBALANCE,
+        tail >= LEAST_TAIL && fraction(longest, shortest) >= LEAST_IMBALANCE,
         Tactic::BalanceWorkgroups,
         advice,
     ))
@@ -213,7 +215,7 @@ fn outside_loops(case: &Case<'_>, phase: Phase) -> Option<Draft> {
     costs.main_loop().filter(|_| fraction(cycles, costs.wave_cycles) >= LEAST_OUTSIDE)?;
     let group = case.group(|row| if row.phase == phase { row.ledger.total() } else { 0 })?;
     let evidence = format!(
-        "This is its costliest instruction. In all it takes {} in a wave, which is {}.",
+        "That code takes {} in a wave, which is {}. This is its costliest instruction.",
         count(mean(cycles, costs.measured_waves), "cycle"),
         case.share(cycles)
     );

@@ -14,6 +14,8 @@ pub enum Tactic {
     Prefetch,
     /// Move a loop's loads up within the iteration.
     HoistLoads,
+    /// Have more loads served by the caches.
+    RaiseCacheHits,
     /// Issue loads together that now wait for one another.
     GroupLoads,
     /// Put arithmetic between loads.

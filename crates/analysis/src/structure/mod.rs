@@ -37,7 +37,7 @@ pub struct Structure {
     pub rounds_truncated: bool,
     /// How the launch fills those engines. Null unless the trace holds it whole.
     pub filling: Option<Filling>,
-    /// The measured waves by the path that they ran, from the class with the most wave time down.
+    /// The complete waves by the path that they ran, from the class with the most wave time down.
     pub wave_classes: Vec<WaveClass>,
     /// Whether there are more than `wave_classes` lists.
     pub wave_classes_truncated: bool,
@@ -105,8 +105,11 @@ impl Structure {
         turns: &Turns,
         device: &Device,
     ) -> Self {
-        let wave_classes =
-            dispatch.classes.iter().filter(|_| !profile.rows.is_empty()).map(|class| WaveClass {
+        let wave_classes = dispatch
+            .classes
+            .iter()
+            .filter(|_| !profile.rows.is_empty() && dispatch.counts.complete > 0)
+            .map(|class| WaveClass {
                 waves: class.waves,
                 instructions_per_wave: fraction(class.entries, class.waves),
                 mean_wave_cycles: fraction(class.wave_cycles, class.waves),
@@ -216,11 +219,19 @@ impl Filling {
         }
     }
 
-    /// Whether units stay unused for want of workgroups. The GPU gives each unit one before it gives
-    /// any a second, so otherwise a mask or another kernel has kept them off.
+    /// The fraction of the compute units that there is no workgroup for. More can be unused, if a
+    /// mask or another kernel keeps the workgroups off them.
+    pub(crate) fn unfilled_share(&self) -> f64 {
+        let workgroups = self
+            .workgroups
+            .unwrap_or(self.waves.div_ceil(MOST_WORKGROUP_WAVES))
+            .max(self.compute_units);
+        (1.0 - fraction(workgroups, self.compute_units + self.unused_compute_units)).max(0.0)
+    }
+
+    /// Whether a good part of the compute units stays unused for want of workgroups.
     pub(crate) fn lacks_workgroups(&self) -> bool {
-        let fewest = self.workgroups.unwrap_or(self.waves.div_ceil(MOST_WORKGROUP_WAVES));
-        self.unused_share() >= LEAST_UNUSED && fewest <= self.compute_units
+        self.unfilled_share() >= LEAST_UNUSED
     }
 
     /// The fraction of the compute units that ran no wave.

@@ -1,5 +1,4 @@
 //! The analyses, through the crate's public interface.
 
 mod costs;
-mod schema;
 mod units;

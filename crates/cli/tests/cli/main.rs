@@ -3,3 +3,4 @@
 mod captures;
 mod code_objects;
 mod report;
+mod schema;

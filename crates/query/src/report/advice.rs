@@ -45,10 +45,7 @@ impl Advice {
                 "No findings",
                 "no known pattern calls for a change that this code allows",
             ),
-            _ => Section::new(
-                "Findings",
-                "by the share of SIMD time at stake, which is not the gain",
-            ),
+            _ => Section::new("Findings", "by the share of time at stake, which is not the gain"),
         };
         let items = one.findings.iter().map(|finding| AdviceItem {
             title: finding.title.clone(),

@@ -66,7 +66,7 @@ fn phase(phase: WavePhase) -> String {
         .is_sampled
         .then(|| format!(", in a sample of {}", count(phase.iterations, "iteration")));
     format!(
-        "the waves of a SIMD are {:.2} of a period apart in the main loop, of at most 0.5{}.",
+        "the waves of a SIMD are {:.2} of a period apart in the main loop{} (0 is in step, 0.5 in turns).",
         phase.median,
         sample.unwrap_or_default()
     )

@@ -37,7 +37,7 @@ fn overlapping_waves_count_each_cycle_once_on_every_generation() {
         (10, LOAD, LOAD_WAIT),
         (11, "global_load_b32 v0, v[2:3], off", LOAD_WAIT),
         (12, "global_load_b32 v0, v[2:3], off", "s_wait_loadcnt 0x0"),
-        (12, "cluster_load_b32 v1, v0, s[0:1]", "s_wait_loadcnt 0x0"),
+        (MI400, "cluster_load_b32 v1, v0, s[0:1]", "s_wait_loadcnt 0x0"),
     ] {
         let body = [stalled(load, 100), stalled(wait, 296), stalled("s_sleep 1", 592)];
         let scene = Scene {
@@ -47,6 +47,7 @@ fn overlapping_waves_count_each_cycle_once_on_every_generation() {
             ..Scene::looping(&[&body])
         };
         let report = scene.report();
+        assert_eq!(report.target == "MI400", gfxip == MI400);
         let shares = report.bound.shares.unwrap();
         let percent =
             [shares.full, shares.flight, shares.idle].map(|share| (100.0 * share).round());
@@ -95,6 +96,12 @@ fn what_the_capture_lacks_leaves_the_bound_unknown() {
     fs::remove_file(two_waves.path().join("ui_output_agent_1_dispatch_1/se0_sm1_sl1_wv0.json"))
         .unwrap();
     assert_eq!(dispatches(two_waves.path())[0].bound.kind, BoundKind::Unknown);
+}
+
+#[test]
+fn where_nothing_is_near_a_limit_the_largest_part_of_wave_time_is_named() {
+    let scene = Scene::looping(&[&[op("s_load_dword s0, s[0:1], 0x0"), stalled(LDS_WAIT, 300)]]);
+    assert!(scene.report().bound.evidence.ends_with("is spent waiting (scalar memory)."));
 }
 
 #[test]

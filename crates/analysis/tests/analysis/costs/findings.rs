@@ -69,7 +69,10 @@ fn a_late_load_is_moved_as_far_as_the_code_allows() {
 fn another_stage_needs_room() {
     let exact =
         |vgprs| of_kind(&waiting(vgprs, 8 << 10, 8), Pattern::LateLoad).map(|it| it.tactics);
-    assert_eq!([exact(248), exact(256)], [Some(vec![Tactic::AddStage]), None]);
+    assert_eq!(
+        [exact(248), exact(256)],
+        [Some(vec![Tactic::AddStage]), Some(vec![Tactic::RaiseCacheHits])]
+    );
 }
 
 #[test]
@@ -150,6 +153,17 @@ fn lockstep_needs_two_waves_of_a_workgroup_in_step_on_a_simd() {
     apart.lacks(Pattern::Lockstep);
     assert!((apart.report().structure.phase.unwrap().median - 0.3).abs() < 1e-9);
     with(vec![(0, 0), (1, 0), (2, 0), (3, 0)]).lacks(Pattern::Lockstep);
+
+    // Half of these waves pass one more barrier after the loop, so they are staggered already.
+    let mut staggered = Scene { after: vec![op("s_barrier"), op("s_endpgm")], ..in_step }.script();
+    for wave in &mut staggered.waves[4..] {
+        wave.steps.remove(wave.steps.len() - 2);
+    }
+    let report = staggered.report();
+    assert!(
+        report.structure.phase.unwrap().median < 0.01
+            && report.findings.iter().all(|one| one.kind != Pattern::Lockstep)
+    );
 }
 
 #[test]
@@ -265,6 +279,32 @@ fn a_slow_wave_is_told_to_divide_only_work_that_others_lack() {
 }
 
 #[test]
+fn waves_with_roles_of_their_own_have_no_extra_work() {
+    let program = [&["s_barrier"][..], &[ADD; 8], &[MULTIPLY; 8], &["s_cbranch_scc1 0"]].concat();
+    // The first wave adds for 400 cycles. The second does nothing, or multiplies for half as long.
+    let finds_slow_wave = |multiplies: bool| {
+        let iteration = |wait, lines: std::ops::Range<usize>, each| {
+            Vec::from_iter(
+                [(0, wait, wait)]
+                    .into_iter()
+                    .chain(lines.map(|line| (line, 0, each)))
+                    .chain([(17, 0, 4)]),
+            )
+        };
+        let (wait, lines) = if multiplies { (204, 9..17) } else { (404, 0..0) };
+        let second =
+            [iteration(4, lines.clone(), 25), iteration(wait, lines, 25).repeat(39)].concat();
+        let report = Script::new(&program)
+            .wave(0, 100, &iteration(4, 1..9, 50).repeat(40))
+            .wave(1, 100, &second)
+            .report();
+        assert!(report.costs.barriers[0].last_wave_counts[0] >= 30);
+        report.findings.iter().any(|one| one.kind == Pattern::SlowWave)
+    };
+    assert_eq!([false, true].map(finds_slow_wave), [true, false]);
+}
+
+#[test]
 fn a_resource_is_cut_only_if_it_alone_keeps_out_a_wave_that_is_waiting() {
     let advice = |kernel: TiledLoop, kind| of_kind(&kernel, kind).map(|it| it.advice);
     let prefetching = |kernel| TiledLoop { prefetch: true, multiplies: 8, ..kernel };
@@ -335,7 +375,7 @@ fn unused_compute_units_need_more_workgroups() {
     );
     using(8).lacks(Pattern::IdleGpu);
     // With workgroups to spare, something else has kept them off those units.
-    Scene { rounds: 80, repeats: 10, ..using(1) }.lacks(Pattern::IdleGpu);
+    Scene { rounds: 128, repeats: 10, ..using(1) }.lacks(Pattern::IdleGpu);
 }
 
 #[test]

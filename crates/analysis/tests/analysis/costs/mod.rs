@@ -31,6 +31,8 @@ use wavesight_sqtt::Category;
 use self::scene::*;
 
 const LOAD: &str = "global_load_dword v0, v[2:3], off";
+/// What a [`Script`] has as its `gfxip` to be of MI400, whose real one is 12.
+const MI400: u8 = 125;
 const READ: &str = "ds_read_b32 v1, v0";
 const ADD: &str = "v_add_f32 v0, v1, v2";
 /// A vector instruction that no lane executes, and that a trace shows as a no-op.
@@ -195,7 +197,11 @@ impl Script {
                 json!({"0": rows, "dispatches": {"0": "0 / 0x0", "1": "kernel"}}),
             );
         }
-        write("filenames.json", json!({"gfxip": self.gfxip, "wave_filenames": files}));
+        let mut index = json!({"gfxip": self.gfxip.min(12), "wave_filenames": files});
+        if self.gfxip == MI400 {
+            index["wavesight"] = json!({"generation": "MI400"});
+        }
+        write("filenames.json", index);
         parent
     }
 

@@ -127,7 +127,7 @@ fn assert_possible(finding: &Finding, report: &DispatchReport) {
             FewerRegisters => finding.kind == Pattern::Spills || !limits_by(Resource::Lds),
             LessLds => !limits_by(Resource::Vgprs),
             DivideExtraWork => {
-                report.instructions % report.waves != 0
+                !report.instructions.is_multiple_of(report.waves)
                     || costs.hotspots.iter().any(|row| row.hits < costs.barriers[0].hits)
             }
             _ => true,

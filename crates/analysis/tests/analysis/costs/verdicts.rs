@@ -114,9 +114,10 @@ fn the_first_finding_is_what_the_authors_changed() {
         assert_eq!(real(name).findings[0].tactics[0], tactic, "{name}");
     }
     // Their further changes gained nothing.
-    for name in ["m128-v1", "m128-v3", "bn128-v2"] {
-        assert!(kinds(&real(name)).iter().all(|&kind| kind == Pattern::Tail), "{name}");
+    for name in ["m128-v1", "m128-v3"] {
+        assert_eq!(kinds(&real(name)), [Pattern::Tail], "{name}");
     }
+    assert_eq!(real("bn128-v2").findings[0].tactics, [Tactic::RaiseCacheHits]);
 }
 
 #[test]
@@ -128,7 +129,8 @@ fn real_kernels_are_told_their_patterns() {
         ("gfx950-attention", &[IdleGpu, RangeFixup, NeedlessWait]),
         ("topk-softmax", &[HazardNops]),
         ("gfx942-loads-01", &[HazardNops]),
-        ("store-drain", &[StoreDrain]),
+        ("store-drain", &[StoreDrain, LateLoad]),
+        ("gfx1100-r_2_8_16_4_4_16_4-c2a02a", &[IdleGpu, LateLoad]),
         ("store-drain-json", &[StoreDrain]),
     ] {
         let found = kinds(&real(name));

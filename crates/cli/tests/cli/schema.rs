@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use wavesight_analysis::Report;
 use wavesight_analysis::annotate::Annotation;
 use wavesight_analysis::diff::{Diff, Ranking};
+use wavesight_query::report::Summary;
 
 fn assert_current<T: JsonSchema>(command: &str) {
     let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
@@ -26,6 +27,7 @@ fn assert_current<T: JsonSchema>(command: &str) {
 #[test]
 fn the_published_schemas_are_current() {
     assert_current::<Report>("report");
+    assert_current::<Summary>("summary");
     assert_current::<Annotation>("annotate");
     assert_current::<Diff>("diff");
     assert_current::<Ranking>("compare");
