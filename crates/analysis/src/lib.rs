@@ -10,6 +10,7 @@
 //! | [`diff`] | What changed between two captures |
 //! | [`Bound`], [`Work`], [`Structure`] | What limits a kernel, what it does, and how it is laid out |
 //! | [`Finding`] | What to try first |
+//! | [`replay`] | What a change would gain |
 //! | [`check`] | Whether a capture is sound; if not, where, why and what to change |
 //! | [`Split`] | The parts of a wave's life |
 //!
@@ -38,6 +39,7 @@ mod occupancy;
 mod pipe;
 mod producers;
 mod profile;
+pub mod replay;
 mod report;
 mod run;
 mod series;
@@ -52,7 +54,7 @@ pub use barriers::Barrier;
 pub use bound::{Bound, BoundKind, Shares};
 pub use costs::{Costs, InstructionCost};
 pub use device::GpuChoice;
-pub use findings::{Finding, Pattern, Tactic, words};
+pub use findings::{Finding, Pattern, Tactic, UnadvisedChange, words};
 pub use first_pass::FirstPass;
 pub use loops::{Loop, Periods, Phases};
 pub use occupancy::{Limit, Limits, Occupancy, Resource, Resources, Round};

@@ -7,9 +7,10 @@ use wavesight_capture::{Capture, Run, Selection, Sources};
 use wavesight_model::{Scope, ScopeError};
 
 use crate::check::Health;
+use crate::replay::Fit;
 use crate::{
     AnalysisOptions, Bound, Costs, DispatchAnalysis, Finding, Occupancy, RunAnalysis, RunReport,
-    SourceCosts, Structure, Time, Units, WaveCounts, Work,
+    SourceCosts, Structure, Time, UnadvisedChange, Units, WaveCounts, Work,
 };
 
 /// The result of `wavesight report`.
@@ -68,8 +69,12 @@ pub struct DispatchReport {
     pub waves_by_status: WaveCounts,
     /// Waves on any compute unit of the traced engines.
     pub launched_waves: u64,
-    /// What to try first, by the SIMD time at stake. At most four, whatever `top` is.
+    /// What to try first: by predicted gain, and then by the time at stake. At most four, whatever `top` is.
     pub findings: Vec<Finding>,
+    /// The changes that a replay predicts to gain under 5%.
+    pub not_advised: Vec<UnadvisedChange>,
+    /// How well that replay fits; null if no finding has advice that it can express.
+    pub replay: Option<Fit>,
     /// Where their cycles go.
     #[serde(flatten)]
     pub costs: Costs,
@@ -153,6 +158,8 @@ impl DispatchReport {
             waves_by_status: summary.counts,
             launched_waves: summary.launched_waves,
             findings: analysis.findings.clone(),
+            not_advised: analysis.not_advised.clone(),
+            replay: analysis.replay.clone(),
             costs: Costs::of(profile, top),
             has_stalls: summary.has_stalls,
             hotspots_truncated: profile.rows.len() > top,

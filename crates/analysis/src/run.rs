@@ -14,11 +14,12 @@ use crate::check::Health;
 use crate::device::Device;
 use crate::occupancy::Residency;
 use crate::profile::Profiler;
+use crate::replay::{Fit, Plan, add_gains};
 use crate::series::{LatencyEstimator, Series, SeriesReader};
 use crate::units::UnitSweep;
 use crate::{
-    Bound, BoundKind, Finding, FirstPass, GpuChoice, Occupancy, Profile, Structure, Units, Work,
-    findings,
+    Bound, BoundKind, Finding, FirstPass, GpuChoice, Occupancy, Profile, Structure,
+    UnadvisedChange, Units, Work, findings,
 };
 
 /// What a first pass measures beyond the costs.
@@ -34,6 +35,8 @@ pub struct AnalysisOptions {
     pub gpu: Option<GpuChoice>,
     /// The shader clock, for the launches whose traces do not measure it.
     pub clock_hertz: Option<f64>,
+    /// Whether findings go without their predicted gains, which saves decoding a window again.
+    pub skips_replay: bool,
 }
 
 impl AnalysisOptions {
@@ -47,7 +50,7 @@ impl AnalysisOptions {
 
     /// Only what a listing or a comparison needs.
     pub fn costs_only() -> Self {
-        Self { hidden_latency: Some(false), ..Self::default() }
+        Self { hidden_latency: Some(false), skips_replay: true, ..Self::default() }
     }
 }
 
@@ -79,6 +82,12 @@ pub struct DispatchAnalysis {
     pub structure: Structure,
     /// What to try first.
     pub findings: Vec<Finding>,
+    /// The changes that a replay predicts to gain too little.
+    pub not_advised: Vec<UnadvisedChange>,
+    /// How well that replay fits, if the findings needed one.
+    pub replay: Option<Fit>,
+    /// What a replay can try, or why it can try nothing.
+    pub(crate) plan: Result<Plan, String>,
     /// How many waves ran at once, if the trace shows that.
     pub occupancy: Option<Occupancy>,
     /// AMD's unit utilisation and hidden latency, if they were measured.
@@ -183,15 +192,19 @@ impl RunAnalysis {
         let (((measured, series), extra), (units, latency)) = consumer;
         let dispatches =
             model.dispatches.iter().zip(measured.0.into_values()).map(|(dispatch, meter)| {
-                Arc::new(DispatchAnalysis::of(
+                DispatchAnalysis::of(
                     dispatch,
                     meter,
                     units.as_ref(),
                     (run, &model, &health),
                     options,
-                ))
+                )
             });
-        let dispatches = dispatches.collect();
+        let mut dispatches = Vec::from_iter(dispatches);
+        if !options.skips_replay {
+            add_gains(run, &model, &mut dispatches);
+        }
+        let dispatches = dispatches.into_iter().map(Arc::new).collect();
         let series = series.finish(latency, names, run.code(), model.clock.as_ref());
         Some((Self { model, health, dispatches, series }, extra))
     }
@@ -285,10 +298,23 @@ impl DispatchAnalysis {
             bound: &bound,
             structure: &structure,
         };
-        let findings = findings::of(subject);
+        let (findings, plan) = (findings::of(subject), findings::plan(subject));
         let units = units.and_then(|units| units.of(dispatch, &profile));
         profile.use_recorded_totals(dispatch);
-        Self { summary, profile, bound, work, structure, findings, occupancy, units, whole: None }
+        Self {
+            summary,
+            profile,
+            bound,
+            work,
+            structure,
+            findings,
+            not_advised: Vec::new(),
+            replay: None,
+            plan,
+            occupancy,
+            units,
+            whole: None,
+        }
     }
 
     /// The part of it that has `profile`.
@@ -300,6 +326,9 @@ impl DispatchAnalysis {
             work: self.work.clone(),
             structure: self.structure.clone(),
             findings: self.findings.clone(),
+            not_advised: self.not_advised.clone(),
+            replay: self.replay.clone(),
+            plan: self.plan.clone(),
             occupancy: self.occupancy.clone(),
             units: self.units.clone(),
             whole: Some(Arc::clone(self)),

@@ -231,6 +231,13 @@ impl RunModel {
         self.timing.running_until(trace)
     }
 
+    /// How many bytes of the trace of `engine` a pass reads for the waves that end by `time`.
+    pub fn bytes_until(&self, engine: u32, time: Cycle) -> u64 {
+        let size =
+            self.traces.iter().filter(|trace| trace.engine == engine).map(|trace| trace.size).sum();
+        self.timing.bytes_until(engine, time).min(size)
+    }
+
     /// What `scope` takes of its dispatches.
     pub fn filter<'a>(&'a self, scope: &'a Scope) -> Result<Filter<'a>, ScopeError> {
         Filter::new(self, scope, &self.dispatches)

@@ -159,7 +159,7 @@ impl Handle {
     ) -> PyResult<(String, String)> {
         let mut options = options(device)?;
         options.hidden_latency = hidden_latency.or(summary.then_some(false));
-        options.counter_names = counters;
+        (options.counter_names, options.skips_replay) = (counters, false);
         let answer = self.run(py, move |query| {
             Ok(report::ask(query.capture, query.scope().clone(), top, options)?)
         })?;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use wavesight_analysis::check::{Diagnostic, python_string};
+use wavesight_analysis::replay::EditError;
 use wavesight_capture::DispatchNumber;
 use wavesight_model::ScopeError;
 
@@ -57,6 +58,8 @@ pub enum Error {
         /// What is wrong with the capture.
         warnings: Vec<Warning>,
     },
+    /// An edit that was asked for cannot be tried.
+    Edit(EditError),
     /// No dispatch can have run on the GPU that the user named.
     OtherGpu {
         /// What the capture says of its GPU.
@@ -114,6 +117,7 @@ impl Error {
                 causes.take(CAUSES_LISTED).chain(remedy).collect()
             }
             Self::Changed(cause) => cause.to_string(),
+            Self::Edit(cause) => cause.to_string(),
             Self::OtherGpu { target } => {
                 format!("the capture ({target}) cannot have run on the GPU that was named")
             }

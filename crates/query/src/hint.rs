@@ -26,6 +26,8 @@ pub enum Hint {
     NameCounters,
     /// The costs of every instruction can be shown.
     Listing,
+    /// Edits can be tried together.
+    CombineEdits,
     /// With the GPU, the clock or both, the work can be given for the whole GPU.
     WholeGpu {
         /// Whether the GPU is missing.
@@ -81,6 +83,9 @@ impl Hint {
                     (true, false) => format!("{gpu_option} gives the whole GPU's rates."),
                     (false, _) => format!("{clock_option} gives the whole GPU's rates."),
                 }
+            }
+            Self::CombineEdits => {
+                format!("{} tries a combination.", pick("Repeating --edit", "Naming several edits"))
             }
             Self::Listing => format!(
                 "{} with these costs; {top} lengthens the lists.",

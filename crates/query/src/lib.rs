@@ -7,7 +7,7 @@
 //! | [`Survey`], [`OpenDispatch`], [`Timeline`] | What a query keeps, for a front end that asks many questions |
 //! | [`Answer`], [`Warning`], [`Error`] | What those methods give |
 //! | [`FrontEnd`] | Whether advice names flags of the command line or arguments in Python |
-//! | [`report`], [`health`], [`diff`], [`compare`], [`choices`] | The words for each result |
+//! | [`report`], [`health`], [`diff`], [`what_if`],  [`compare`], [`choices`] | The words for each result |
 //! | [`sheet`] | The sections and tables that hold those words, for the terminal and the page |
 //! | [`layout`] | The one way to round and write each kind of figure |
 //! | [`columns`], [`style`] | Tables, colours and safe text in a terminal |
@@ -46,6 +46,7 @@ pub mod style;
 mod survey;
 mod terminal;
 mod timeline;
+pub mod what_if;
 
 pub use wavesight_analysis::check::FrontEnd;
 

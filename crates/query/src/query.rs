@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use wavesight_analysis::annotate::{self, Annotation};
 use wavesight_analysis::check::{self, Health, Kind};
 use wavesight_analysis::diff::{Diff, LaunchRef, Subject};
+use wavesight_analysis::replay::{Edit, WhatIf};
 use wavesight_analysis::{
     AnalysisOptions, DispatchAnalysis, DispatchSummary, Profile, Report, RunAnalysis, words,
 };
@@ -85,6 +86,24 @@ impl<'a> Query<'a> {
                 Ok(annotation)
             });
         self.answer(&survey.health, annotation)
+    }
+
+    /// What the combination `edits` would gain in the dispatch with the most wave time or, without
+    /// any, what each edit that applies would. Of the scope, only the dispatches and engines count.
+    pub fn what_if(&self, edits: &[Edit]) -> Result<Answer<WhatIf>, Error> {
+        let survey = self.survey();
+        let costliest =
+            self.costliest().and_then(|nth| Some((self.run_of(nth), self.analysis(nth)?)));
+        let chosen =
+            costliest.ok_or(ScopeError::NoInstructions).and_then(|(run, (analysis, index))| {
+                Filter::new(&analysis.model, &self.scope, [&analysis.model.dispatches[index]])?;
+                Ok(WhatIf::of(run, &analysis, index, &self.scope.engines, edits))
+            });
+        let Answer { value, warnings } = self.answer(&survey.health, chosen)?;
+        self.require_possible_gpu()?;
+        let mut value = value.map_err(Error::Edit)?;
+        value.other_dispatches = survey.dispatches.len() as u64 - 1;
+        Ok(Answer { value, warnings })
     }
 
     /// What changed from this capture to `after`, with `top` rows in each list and at least one

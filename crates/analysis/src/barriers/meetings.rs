@@ -31,10 +31,17 @@ fn stay(track: &Track, nth: usize) -> Option<(Cycle, Cycle)> {
     track.arrivals.get(nth).map(|arrival| (track.at(arrival.time), track.at(arrival.release)))
 }
 
-/// Not every trace numbers workgroups, but their waves are in every barrier together.
-fn move_together(one: &Track, other: &Track) -> bool {
-    let mut stays = (0..).map_while(|nth| stay(one, nth).zip(stay(other, nth)));
-    stays.all(|(ours, theirs)| ours.0.max(theirs.0) <= ours.1.min(theirs.1))
+fn stays(track: &Track) -> impl Iterator<Item = (Cycle, Cycle)> {
+    (0..).map_while(|nth| stay(track, nth))
+}
+
+/// Whether two waves with these stays in their barriers are of one workgroup. Not every trace
+/// numbers workgroups, but their waves are in every barrier together.
+pub(crate) fn move_together(
+    one: impl Iterator<Item = (Cycle, Cycle)>,
+    other: impl Iterator<Item = (Cycle, Cycle)>,
+) -> bool {
+    one.zip(other).all(|(ours, theirs)| ours.0.max(theirs.0) <= ours.1.min(theirs.1))
 }
 
 impl Meetings {
@@ -75,7 +82,7 @@ impl Meetings {
         candidates.sort_by_key(|track| (track.begin, track.place));
         let mut workgroups: Vec<Vec<&Track>> = Vec::new();
         for track in candidates {
-            match workgroups.iter_mut().find(|group| move_together(group[0], track)) {
+            match workgroups.iter_mut().find(|group| move_together(stays(group[0]), stays(track))) {
                 Some(group) => group.push(track),
                 None => workgroups.push(vec![track]),
             }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub(crate) use self::meetings::{Lateness, Meetings};
+pub(crate) use self::meetings::{Lateness, Meetings, move_together};
 use crate::{InstructionRef, Ledger};
 
 /// One barrier of the program.

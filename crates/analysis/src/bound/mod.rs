@@ -11,7 +11,7 @@ use wavesight_isa::Measurement;
 use wavesight_model::{Dispatch, WaveState};
 use wavesight_sqtt::Generation;
 
-pub(crate) use self::usage::{LONGEST_TURN_CYCLES, Usage};
+pub(crate) use self::usage::{LONGEST_TURN_CYCLES, Usage, least_cache_cycles, least_lds_cycles};
 use crate::device::Device;
 use crate::words::{number, percent, share};
 use crate::{DispatchSummary, Profile, Structure};

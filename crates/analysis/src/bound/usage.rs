@@ -25,12 +25,21 @@ const MATRIX_ISSUE_CYCLES: u64 = 4;
 const ADDRESS_BYTES: u8 = 4;
 /// The vector cache moves so many bytes in a cycle.
 const CACHE_BYTES_PER_CYCLE: f64 = 64.0;
-/// The least cycles for which a request holds LDS, and the vector cache.
-const LEAST_CYCLES: [f64; 2] = [2.0, 4.0];
 /// A cut leaves a few instructions unplaced. Up to this share of them moves no figure by a point.
 const MOST_DOUBTFUL: f64 = 0.01;
 /// No instruction moves so many bytes in a lane.
 const SIZES: usize = 40;
+
+/// The least cycles for which an instruction with so many `bytes` in each lane holds the vector cache.
+pub(crate) fn least_cache_cycles(bytes: u32, lanes: u32) -> f64 {
+    (f64::from(bytes * lanes) / CACHE_BYTES_PER_CYCLE).max(4.0)
+}
+
+/// The same for an LDS that moves `rate` bytes in a cycle.
+pub(crate) fn least_lds_cycles(bytes: u32, is_store: bool, lanes: u32, rate: u32) -> f64 {
+    (f64::from((bytes + u32::from(is_store) * u32::from(ADDRESS_BYTES)) * lanes) / f64::from(rate))
+        .max(2.0)
+}
 
 /// The consumer behind a [`Bound`](super::Bound). It takes the waves of one dispatch. A wave that
 /// the trace cuts short counts too, since it took its part of the unit until then.
@@ -213,18 +222,17 @@ impl UnitUsage {
     pub fn shares(self, usual: UsualAges, lanes: u32, lds_rate: u32) -> Shares {
         let all = self.cycles().fold(0, u64::saturating_add);
         let share = |cycles: u64| fraction(cycles, all).min(1.0);
-        let [lds, l1] =
-            [(0, f64::from(lds_rate)), (1, CACHE_BYTES_PER_CYCLE)].map(|(queue, rate)| {
-                let each = (0..)
-                    .map(|bytes: u32| (f64::from(bytes * lanes) / rate).max(LEAST_CYCLES[queue]));
-                share(
-                    self.requests[queue]
-                        .iter()
-                        .zip(each)
-                        .map(|(&n, each)| n as f64 * each)
-                        .sum::<f64>() as u64,
-                )
-            });
+        let sum = |queue: usize, each: &dyn Fn(u32) -> f64| {
+            share(
+                (0..)
+                    .zip(self.requests[queue])
+                    .map(|(bytes, count)| count as f64 * each(bytes))
+                    .sum::<f64>() as u64,
+            )
+        };
+        // The sizes of writes to LDS include their addresses already.
+        let lds = sum(0, &|bytes| least_lds_cycles(bytes, false, lanes, lds_rate));
+        let l1 = sum(1, &|bytes| least_cache_cycles(bytes, lanes));
         Shares {
             matrix: share(self.matrix_cycles.into_iter().fold(0, u64::max)),
             valu: share(self.valu_cycles.into_iter().fold(0, u64::max)),

@@ -56,8 +56,7 @@ pub(super) struct Draft {
     pub finding: Finding,
     /// Each change that the code allows, with a sentence that stands alone.
     pub advice: Vec<(Tactic, String)>,
-    /// What follows those sentences.
-    pub remark: String,
+
     /// The instructions that later rules are to leave alone.
     pub explains: FxHashSet<RowId>,
 }
@@ -196,8 +195,13 @@ impl<'a> Case<'a> {
             figures: BTreeMap::new(),
             advice: String::new(),
             tactics: Vec::new(),
+            estimated_gain: None,
+            gain_range: None,
+            sentences: Vec::new(),
+            remark: String::new(),
+            loops: Vec::new(),
         };
-        Draft { finding, advice: Vec::new(), remark: String::new(), explains: FxHashSet::default() }
+        Draft { finding, advice: Vec::new(), explains: FxHashSet::default() }
     }
 
     /// This `share` of the resident cycles.
@@ -251,7 +255,8 @@ impl Group<'_> {
 
 impl Draft {
     pub fn at(mut self, row: &RowCost) -> Self {
-        self.finding.place = Some(row.instruction.clone());
+        (self.finding.place, self.finding.loops) =
+            (Some(row.instruction.clone()), row.loops.clone());
         self
     }
 
@@ -276,8 +281,9 @@ impl Draft {
         self
     }
 
-    pub fn remarks(self, remark: String) -> Self {
-        Self { remark, ..self }
+    pub fn remarks(mut self, remark: String) -> Self {
+        self.finding.remark = remark;
+        self
     }
 
     pub fn explains(mut self, rows: &[&RowCost]) -> Self {

@@ -81,12 +81,12 @@ pub(super) fn findings(mut drafts: Vec<Draft>, bound: &Bound) -> Vec<Finding> {
     });
     let most = if bound.kind == BoundKind::Short { MOST_IF_SHORT } else { MOST_FINDINGS };
     let mut findings = Vec::<Finding>::new();
-    for Draft { finding, mut advice, remark, .. } in drafts {
+    for Draft { mut finding, mut advice, .. } in drafts {
         let advised = || findings.iter().flat_map(|one| &one.tactics);
         advice.retain(|(tactic, _)| !advised().any(|earlier| earlier.opposes(*tactic)));
-        let (tactics, sentences): (Vec<_>, Vec<_>) = advice.into_iter().unzip();
-        if !tactics.is_empty() && findings.len() < most {
-            findings.push(Finding { advice: sentences.join(" ") + &remark, tactics, ..finding });
+        finding.advise(advice);
+        if !finding.tactics.is_empty() && findings.len() < most {
+            findings.push(finding);
         }
     }
     findings.sort_by_key(|finding| Reverse(finding.stake_cycles));

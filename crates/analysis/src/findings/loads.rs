@@ -3,8 +3,8 @@
 use wavesight_isa::{Control, Operation};
 use wavesight_model::WaveState;
 
-use super::case::lane_bytes;
-use super::words::{self, count, mean, number, percent};
+use super::stage::{Stage, goes_to_lds};
+use super::words::{self, count, mean, percent};
 use super::{Case, Draft, Group, Pattern, Tactic};
 use crate::{Entry, Loop, Memory, RowCost, WaitLink, fraction};
 
@@ -119,36 +119,10 @@ fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Dra
         body.iter().position(|row| row.instruction.pc == of.pc).unwrap_or(0)
     };
     let (wait, load) = (index(&link.wait), index(&link.load));
-    let is_vector_load = |row: &&&RowCost| row.unit == Some(WaveState::Vmem) && row.is_load();
-    let goes_to_lds = |row: &RowCost| row.semantics.access.is_some_and(|access| access.to_lds);
-    let [in_registers, in_lds] = [false, true].map(|to_lds| {
-        let loads = body
-            .iter()
-            .filter(is_vector_load)
-            .filter(|row| goes_to_lds(row) == to_lds && row.loops.last() == Some(&around.id));
-        let bytes = loads.map(|row| lane_bytes(row).unwrap_or(0).max(4) * row.hits).sum();
-        fraction(bytes, around.iterations).ceil() as u32
-    });
-    let threads = case.of.occupancy.and_then(|it| it.resources.workgroup_size);
-    let (vgprs, lds_bytes) =
-        (in_registers.div_ceil(4), in_lds.saturating_mul(threads.unwrap_or(1)));
-    let room = case.has_room_for(vgprs, lds_bytes);
-    let lds = if threads.is_some() { "of LDS" } else { "of LDS for each thread" };
-    let needs = [
-        (vgprs > 0).then(|| count(vgprs.into(), "VGPR")),
-        (lds_bytes > 0).then(|| format!("{} bytes {lds}", number(lds_bytes.into()))),
-    ];
-    let needs = Vec::from_iter(needs.into_iter().flatten()).join(" and ");
+    let stage = Stage::of(case, around);
+    let (room, needs) = (stage.fits, stage.needs());
     let no_room = format!(
-        "Running the loads further ahead would take up to {needs}, and there is no room. What is left is to shorten their latency: order the workgroups so that neighbours share data in the caches."
-    );
-    let needs = format!(
-        "That takes up to {needs}{}",
-        if room.is_some() {
-            ", and there is room."
-        } else {
-            "; the capture does not show whether there is room."
-        }
+        "Running the loads further ahead would take {needs}. What is left is to shorten their latency: order the workgroups so that neighbours share data in the caches."
     );
 
     // A load is already a prefetch if it feeds LDS, or if the iteration has done its work when it is awaited.
@@ -160,7 +134,7 @@ fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Dra
         });
     let is_prefetch =
         link.from_earlier_iteration || feeds_lds || 2 * work(&body[wait..]) < work(&body);
-    let (tactic, stage) = match is_prefetch {
+    let (tactic, ahead) = match is_prefetch {
         true => (
             Tactic::AddStage,
             "Add a pipeline stage, so that the loop's loads run one more iteration ahead.",
@@ -191,9 +165,9 @@ fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Dra
         passed >= least && gained >= LEAST_GAINED * fraction(link.cycles, link.waited_hits);
     let can_stage = room != Some(false) && around.iterations_per_wave[1] >= LEAST_ITERATIONS;
     draft
-        .with([("stage_vgprs", vgprs.into())])
-        .with(threads.map(|_| ("stage_lds_bytes", lds_bytes.into())))
-        .advises(can_stage, tactic, format!("{stage} {needs}"))
+        .with([("stage_vgprs", stage.vgprs.into())])
+        .with(stage.has_workgroup_size.then_some(("stage_lds_bytes", stage.lds_bytes.into())))
+        .advises(can_stage, tactic, format!("{ahead} That takes {needs}."))
         .advises(can_hoist, Tactic::HoistLoads, hoist)
         .advises(room == Some(false) && !can_hoist, Tactic::RaiseCacheHits, no_room)
 }

@@ -19,7 +19,7 @@ const LEAST_BUNCH: usize = 4;
 /// A wait that follows its read of LDS by less than this has had nothing to cover it.
 const SHORT_DISTANCE_CYCLES: f64 = 64.0;
 /// The registers for reading one more pair of 128-bit operands ahead.
-const OPERAND_VGPRS: u32 = 8;
+pub(super) const OPERAND_VGPRS: u32 = 8;
 
 /// Advises wider accesses if most of `rows`, which are `loads` or else stores, are narrow.
 pub(super) fn widen(draft: Draft, rows: &[&RowCost], loads: bool) -> Draft {

@@ -5,6 +5,7 @@
 //! | `case` | What the rules look at, and the drafts that they make |
 //! | `loads`, `memory`, `schedule`, `arithmetic`, `shape` | The rules. Each looks for one pattern |
 //! | `tactic` | The changes that a rule can advise, and which of them are opposites |
+//! | `stage`, `plan` | What another pipeline stage takes, and the edits that a replay can try |
 //! | `choose` | Which drafts the bound admits, and which become the findings |
 
 mod arithmetic;
@@ -12,9 +13,11 @@ mod case;
 mod choose;
 mod loads;
 mod memory;
+mod plan;
 mod schedule;
 mod scratch;
 mod shape;
+mod stage;
 mod tactic;
 pub mod words;
 
@@ -23,9 +26,11 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use wavesight_model::LoopId;
 
 pub(crate) use self::case::Subject;
 use self::case::{Case, Draft, Group};
+pub(crate) use self::plan::plan;
 pub use self::tactic::Tactic;
 use crate::{BoundKind, InstructionRef};
 
@@ -69,7 +74,12 @@ pub struct Finding {
     pub title: String,
     /// The costliest instruction that shows it; null if it concerns the whole launch.
     pub place: Option<Arc<InstructionRef>>,
-    /// The resident cycles at stake, by which findings are ranked. Those of two can overlap.
+    /// The fraction of the kernel's time that a replay predicts its first tactic to save; null if
+    /// there is no prediction. Findings with one come first, by it.
+    pub estimated_gain: Option<f64>,
+    /// The least and the most that it predicts.
+    pub gain_range: Option<[f64; 2]>,
+    /// The resident cycles at stake, by which the others are ranked. Those of two can overlap.
     pub stake_cycles: u64,
     /// `stake_cycles` as a fraction of the resident cycles. It is a measurement, not a gain.
     pub share: f64,
@@ -85,6 +95,36 @@ pub struct Finding {
     pub advice: String,
     /// The changes that `advice` names, in its order.
     pub tactics: Vec<Tactic>,
+    /// The sentence of each tactic, and what follows them all.
+    #[serde(skip)]
+    pub(crate) sentences: Vec<String>,
+    #[serde(skip)]
+    remark: String,
+    /// The loops that hold `place`.
+    #[serde(skip)]
+    pub(crate) loops: Vec<LoopId>,
+}
+
+/// A change that a pattern suggests, but that a replay predicts to gain under 5%.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct UnadvisedChange {
+    /// The pattern.
+    pub kind: Pattern,
+    /// The change.
+    pub tactic: Tactic,
+    /// The change in a few words.
+    pub title: &'static str,
+    /// The fraction of the kernel's time that it would save; 0 if it would save none.
+    pub estimated_gain: f64,
+}
+
+impl Finding {
+    /// Makes these tactics, each with its sentence, its advice.
+    pub(crate) fn advise(&mut self, advice: impl IntoIterator<Item = (Tactic, String)>) {
+        (self.tactics, self.sentences) = advice.into_iter().unzip();
+        self.advice = self.sentences.join(" ") + &self.remark;
+    }
 }
 
 /// The kinds of [`Finding`].

@@ -6,7 +6,7 @@ use wavesight_sqtt::Generation;
 
 use super::words::{self, count, mean, percent};
 use super::{Case, Draft, Pattern, Tactic};
-use crate::{Barrier, Entry, RowCost, WaitLink, fraction};
+use crate::{Barrier, Entry, Loop, RowCost, WaitLink, fraction};
 
 /// Waves that are at most this part of a period apart are in step.
 const MOST_PHASE: f64 = 0.125;
@@ -26,33 +26,31 @@ fn is_barrier(row: &RowCost) -> bool {
     row.semantics.control == Control::Barrier
 }
 
-pub(super) fn lockstep(case: &Case<'_>) -> Option<Draft> {
-    let (main, phase) = (case.of.costs.main_loop()?, case.of.structure.phase?);
-    let body = case.body(main);
+/// A barrier of `around` by which its waves could be staggered, if they are not already.
+pub(super) fn barrier_to_stagger<'a>(case: &Case<'a>, around: &Loop) -> Option<&'a Barrier> {
     // A barrier can stagger only waves of one workgroup, so that has to have two on a SIMD.
     let is_gfx9 = case.of.device.gpu.generation() == Generation::Gfx9;
     let traced_simds = if is_gfx9 { Hardware::SIMDS as usize } else { 1 };
-    let mut barriers = case
-        .of
+    let is_inside =
+        |it: &Barrier| case.row(&it.instruction).is_some_and(|row| row.loops.contains(&around.id));
+    // A barrier that only some of the loop's waves run has staggered them.
+    let rows = case.of.dispatch.program.rows();
+    let is_staggered = rows
+        .iter()
+        .any(|row| row.semantics.control == Control::Barrier && row.waves < around.waves);
+    case.of
         .costs
         .barriers
         .iter()
-        .filter(|it| case.row(&it.instruction).is_some_and(|row| row.loops.contains(&main.id)));
-    let barrier = case.row(&barriers.find(|it| it.most_waves > traced_simds)?.instruction)?;
+        .find(|it| is_inside(it) && it.most_waves > traced_simds && !is_staggered)
+}
+
+pub(super) fn lockstep(case: &Case<'_>) -> Option<Draft> {
+    let (main, phase) = (case.of.costs.main_loop()?, case.of.structure.phase?);
+    let (body, barrier) =
+        (case.body(main), case.row(&barrier_to_stagger(case, main)?.instruction)?);
     let has_loads = body.iter().any(|row| row.unit == Some(WaveState::Vmem) && row.is_load());
-    // A barrier that only some of the loop's waves run has staggered them already.
-    let is_staggered = case
-        .of
-        .dispatch
-        .program
-        .rows()
-        .iter()
-        .any(|row| row.semantics.control == Control::Barrier && row.waves < main.waves);
-    if is_staggered
-        || phase.median > MOST_PHASE
-        || main.pipe_utilisation > MOST_UTILISATION
-        || !has_loads
-    {
+    if phase.median > MOST_PHASE || main.pipe_utilisation > MOST_UTILISATION || !has_loads {
         return None;
     }
     // Staggering lays one wave's loads over another's arithmetic, so the lesser of those is at stake.
@@ -79,7 +77,7 @@ pub(super) fn lockstep(case: &Case<'_>) -> Option<Draft> {
 }
 
 /// Whether `link` drains loads into LDS in a loop, before a read of LDS with no barrier between.
-fn is_needless(case: &Case<'_>, link: &WaitLink) -> Option<bool> {
+pub(super) fn is_needless(case: &Case<'_>, link: &WaitLink) -> Option<bool> {
     let (wait, load) = (case.row(&link.wait)?, case.row(&link.load)?);
     let counter = load.semantics.raises?.counter;
     if !load.semantics.access?.to_lds

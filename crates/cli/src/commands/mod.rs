@@ -12,14 +12,17 @@ mod report;
 mod symbolize;
 mod tokens;
 mod view;
+mod what_if;
 
 use crate::disassembler::{self, DisassemblerArgs};
 use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Show where a kernel spends its cycles
+    /// Say what bounds a kernel, and what to try
     Report(report::Args),
+    /// Predict what a change to the main loop would gain
+    WhatIf(what_if::Args),
     /// Show the listing or the source with costs, loops and wait links
     Annotate(annotate::Args),
     /// Show what changed between two captures
@@ -52,6 +55,7 @@ impl Command {
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self {
             Self::Report(args) => args.run(),
+            Self::WhatIf(args) => args.run(),
             Self::Annotate(args) => args.run(),
             Self::Diff(args) => args.run(),
             Self::Compare(args) => args.run(),

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use wavesight_analysis::Report;
 use wavesight_analysis::annotate::Annotation;
 use wavesight_analysis::diff::{Diff, Ranking};
+use wavesight_analysis::replay::WhatIf;
 use wavesight_query::report::Summary;
 
 fn assert_current<T: JsonSchema>(command: &str) {
@@ -28,6 +29,7 @@ fn assert_current<T: JsonSchema>(command: &str) {
 fn the_published_schemas_are_current() {
     assert_current::<Report>("report");
     assert_current::<Summary>("summary");
+    assert_current::<WhatIf>("what-if");
     assert_current::<Annotation>("annotate");
     assert_current::<Diff>("diff");
     assert_current::<Ranking>("compare");

@@ -7,10 +7,11 @@ use serde::Serialize;
 use wavesight_analysis::{BoundKind, DispatchReport};
 
 use super::places;
-use crate::FrontEnd;
 use crate::layout::{self, WIDTH};
 use crate::sheet::{Cell, Section};
 use crate::style::{GOOD, HEADING, WARNING};
+use crate::what_if::{ASSUMPTION, gain};
+use crate::{FrontEnd, terminal};
 
 const INDENT: &str = "     ";
 
@@ -18,14 +19,17 @@ const INDENT: &str = "     ";
 pub struct Advice {
     heading: Section,
     items: Vec<AdviceItem>,
+    /// What a replay has to add; empty if nothing.
+    remark: String,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 struct AdviceItem {
     title: String,
-    /// The share of SIMD time at stake, as text and for a bar.
-    stake: String,
-    stake_share: f64,
+    /// The predicted gain or else the share of time at stake, as text and for a bar, and which it is.
+    figure: String,
+    figure_share: f64,
+    meaning: String,
 
     /// A finding about the whole launch has none.
     place: Option<Cell>,
@@ -40,17 +44,50 @@ impl Advice {
         {
             return None;
         }
+        let has_gains = one.findings.iter().any(|finding| finding.estimated_gain.is_some());
         let heading = match one.findings[..] {
+            [] if !one.not_advised.is_empty() => {
+                Section::new("No findings", "no change that a pattern suggests would gain 5%")
+            }
             [] => Section::new(
                 "No findings",
                 "no known pattern calls for a change that this code allows",
             ),
+            _ if has_gains => Section::new(
+                "Findings",
+                "by predicted gain, then by the share of time at stake, which is no gain",
+            ),
             _ => Section::new("Findings", "by the share of time at stake, which is not the gain"),
         };
+        let unadvised = one.not_advised.iter().map(|it| {
+            format!(
+                "{} ({})",
+                it.title.trim_end_matches(", at best").to_lowercase().replace("lds", "LDS"),
+                gain(it.estimated_gain)
+            )
+        });
+        let remarks = [
+            (!one.not_advised.is_empty()).then(|| {
+                format!("Predicted to gain under 5%: {}.", Vec::from_iter(unadvised).join("; "))
+            }),
+            has_gains.then(|| ASSUMPTION.into()),
+            one.replay.as_ref().and_then(|fit| {
+                Some(format!("No gain is predicted. {}", fit.cannot_predict.as_ref()?))
+            }),
+        ];
+        let remark = Vec::from_iter(remarks.into_iter().flatten()).join(" ");
+        let whole = |fraction: f64| format!("{:.0}", 100.0 * fraction);
         let items = one.findings.iter().map(|finding| AdviceItem {
             title: finding.title.clone(),
-            stake: format!("{:.0}%", 100.0 * finding.share),
-            stake_share: finding.share,
+            figure: whole(finding.estimated_gain.unwrap_or(finding.share)) + "%",
+            figure_share: finding.estimated_gain.unwrap_or(finding.share),
+            meaning: match finding.gain_range.map(|range| range.map(whole)) {
+                Some([least, most]) if least != most => {
+                    format!("predicted gain ({least}% to {most}%)")
+                }
+                Some(_) => "predicted gain".into(),
+                None => "at stake".into(),
+            },
             place: finding
                 .place
                 .as_ref()
@@ -58,14 +95,14 @@ impl Advice {
             evidence: finding.evidence.clone(),
             advice: finding.advice.clone(),
         });
-        Some(Self { heading, items: items.collect() })
+        Some(Self { heading, items: items.collect(), remark })
     }
 
     pub fn write(&self, out: &mut impl Write, front: FrontEnd) -> io::Result<()> {
         self.heading.write(out, front)?;
         let wrap = |text: &str| layout::wrap(text, INDENT.len(), INDENT);
         for (item, rank) in self.items.iter().zip(1..) {
-            let stake = format!("{} at stake", item.stake);
+            let stake = format!("{} {}", item.figure, item.meaning);
             let room = WIDTH - INDENT.len() - stake.len() - 2;
             let title = layout::clip(&item.title, room);
             writeln!(
@@ -76,6 +113,10 @@ impl Advice {
             writeln!(out, "{INDENT}{}", wrap(&(place.unwrap_or_default() + &item.evidence)))?;
             writeln!(out, "   {GOOD}→{GOOD:#} {}", wrap(&item.advice))?;
         }
-        Ok(())
+        if self.remark.is_empty() {
+            Ok(())
+        } else {
+            terminal::paragraph(out, &self.remark.as_str().into())
+        }
     }
 }

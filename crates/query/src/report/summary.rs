@@ -43,6 +43,8 @@ pub struct DispatchAnswer {
     findings: Vec<BriefFinding>,
     /// Whether the last findings are left out for their size.
     findings_truncated: bool,
+    /// The tactics that a replay predicts to gain under 5%.
+    not_advised: Vec<Tactic>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -52,6 +54,7 @@ struct BriefFinding {
     address: Option<u64>,
     /// That instruction with its source line, in words.
     at: Option<String>,
+    estimated_gain: Option<f64>,
     share: f64,
     evidence: String,
     figures: BTreeMap<&'static str, f64>,
@@ -96,6 +99,7 @@ impl DispatchAnswer {
             work: one.work.clone(),
             findings: one.findings.iter().map(BriefFinding::of).collect(),
             findings_truncated: false,
+            not_advised: one.not_advised.iter().map(|it| it.tactic).collect(),
         };
         while compact(&answer).len() > MOST_BYTES && answer.findings.pop().is_some() {
             answer.findings_truncated = true;
@@ -106,10 +110,11 @@ impl DispatchAnswer {
 
 impl BriefFinding {
     fn of(finding: &Finding) -> Self {
-        let Finding { kind, place, share, evidence, figures, advice, tactics, .. } =
-            finding.clone();
+        let Finding {
+            kind, place, estimated_gain, share, evidence, figures, advice, tactics, ..
+        } = finding.clone();
         let (address, at) = place.map(|it| (it.place.address, places::brief(&it))).unzip();
-        Self { kind, address, at, share, evidence, figures, advice, tactics }
+        Self { kind, address, at, estimated_gain, share, evidence, figures, advice, tactics }
     }
 }
 

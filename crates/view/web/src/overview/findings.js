@@ -4,17 +4,22 @@ import { card, linkTo, traceLink } from "../ui/sections.js";
 /** @import { Advice, AdviceItem } from "../api.js" */
 
 /** @param {Advice} advice */
-export const findingsCard = ({ heading, items }) =>
-  card(heading.title, heading.caption, el("ol", "findings", items.map(findingItem)));
+export const findingsCard = ({ heading, items, remark }) =>
+  card(
+    heading.title,
+    heading.caption,
+    el("ol", "findings", items.map(findingItem)),
+    remark && el("p", "faint", remark),
+  );
 
 /** @param {AdviceItem} item */
-function findingItem({ title, place, evidence, advice, stake, stake_share }) {
+function findingItem({ title, place, evidence, advice, figure, figure_share, meaning }) {
   // A finding without an instruction is about occupancy, which the GPU view shows.
   const link = place?.link ? linkTo(place.link, title) : traceLink({ view: "gpu" }, title);
   return el(
     "li",
     "",
-    el("div", { class: "stake", "--share": stake_share }, el("b", "", stake), "at stake"),
+    el("div", { class: "stake", "--share": figure_share }, el("b", "", figure), meaning),
     el(
       "div",
       "",
