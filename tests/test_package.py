@@ -57,6 +57,21 @@ def test_a_bad_gpu_or_clock_is_a_value_error(bad):
         wavesight.compare(capture, capture, **bad)
 
 
+def test_what_if_is_that_of_the_command_line():
+    capture = wavesight.open(EXAMPLE)
+    every = capture.what_if()
+    assert every == json.loads(run("what-if", EXAMPLE, "--json").stdout)
+    assert every.edits[0].edit == "extra-stage" and every.edits[0].time_change < -0.3
+    assert "--edit" not in str(every)
+    both = capture.dispatches[0].what_if("extra-stage", "hide-lds-waits")
+    assert_prints(both, "what-if", EXAMPLE, "--edit", "extra-stage", "--edit", "hide-lds-waits")
+    assert capture.what_if(both.edits[0].edit) == both
+    with pytest.raises(ValueError, match="expected hoist-loads"):
+        capture.what_if("magic")
+    with pytest.raises(wavesight.CaptureError, match="does not apply"):
+        capture.what_if("drop-wait=0x4")
+
+
 def test_compare_takes_dispatches_and_survives_a_bad_path(tmp_path):
     capture = wavesight.open(EXAMPLE, name="gemm")
     [kernel] = wavesight.compare(capture, tmp_path / "missing", capture.dispatches[0]).kernels

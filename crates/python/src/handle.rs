@@ -15,7 +15,7 @@ use wavesight_export::tables::Tables;
 use wavesight_model::Scope;
 use wavesight_query::FrontEnd::Python as PYTHON;
 use wavesight_query::compare::{self, Variant};
-use wavesight_query::{Answer, Query, diff, health, report, versioned};
+use wavesight_query::{Answer, Query, diff, health, report, versioned, what_if};
 use wavesight_sqtt::{CodeObjectId, Pc};
 
 use crate::error::{exception, is_about_capture, warn};
@@ -173,6 +173,25 @@ impl Handle {
         json_and_text(py, answer, |out, value| report::write(out, value, top, PYTHON))
     }
 
+    fn what_if(
+        &self,
+        py: Python<'_>,
+        edits: Vec<String>,
+        device: Device,
+    ) -> PyResult<(String, String)> {
+        let parse = |name: &str| {
+            name.parse().map_err(|why| PyValueError::new_err(format!("edit {name:?}: {why}")))
+        };
+        let edits =
+            edits.iter().flat_map(|it| it.split('+')).map(parse).collect::<PyResult<Vec<_>>>()?;
+        let (options, is_asked) = (options(device)?, !edits.is_empty());
+        let answer = self.run(py, move |query| {
+            Ok(Query::with_options(query.capture, query.scope().clone(), options)
+                .what_if(&edits)?)
+        })?;
+        json_and_text(py, answer, |out, value| what_if::write(out, value, is_asked, PYTHON))
+    }
+
     fn check(&self, py: Python<'_>) -> PyResult<(String, String)> {
         let value = self.run(py, |query| Ok(query.check(false)?.health))?;
         let answer = Answer { value, warnings: Vec::new() };
@@ -186,7 +205,8 @@ impl Handle {
         top: usize,
         device: Device,
     ) -> PyResult<(String, String)> {
-        let options = options(device)?;
+        let mut options = options(device)?;
+        options.skips_replay = false;
         let (first, second) = (self.source.name(), after.source.name());
         let names = [first.clone(), second.clone()];
         let loan = after.source.lend(py)?;

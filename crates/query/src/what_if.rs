@@ -62,11 +62,7 @@ pub fn write(
     );
     for one in &result.edits {
         let [most, least] = one.range.map(change);
-        let tone = if is_worth(&one) && one.possible != Some(false) && !is_vetoed {
-            Tone::Good
-        } else {
-            Tone::Plain
-        };
+        let tone = if one.advised { Tone::Good } else { Tone::Plain };
         let title = if let [only] = &one.meanings[..] { only.title } else { "" };
         let possible = one.possible.map_or("unknown", |it| if it { "yes" } else { "no" });
         row!(

@@ -31,6 +31,7 @@
 //! # Ok::<(), wavesight_synth::Error>(())
 //! ```
 
+mod assembly;
 mod capture;
 mod elf;
 mod error;
@@ -44,6 +45,7 @@ mod tiled_loop;
 mod trace;
 mod word;
 
+pub use assembly::{Assembly, Step};
 pub use capture::CaptureFolder;
 pub use elf::Elf;
 pub use error::Error;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::Run;
 
-use super::{Candidate, Edit, Fit, Plan, Replay};
+use super::{Candidate, Edit, Fit, LEAST_GAIN, Plan, Replay};
 use crate::{BoundKind, RunAnalysis};
 
 /// What some changes to a dispatch's main loop are predicted to gain.
@@ -42,6 +42,9 @@ pub struct Outcome {
     pub range: [f64; 2],
     /// Whether the kernel's resources allow it; null if the capture does not show them.
     pub possible: Option<bool>,
+    /// Whether it is worth making: it gains at least 5%, is not known to be impossible, and the
+    /// kernel is not bound by the memory's throughput, which no edit raises.
+    pub advised: bool,
     /// What it needs of those resources, or why it is not possible.
     pub needs: Vec<String>,
     /// What each of its edits means.
@@ -77,7 +80,7 @@ impl Edit {
     pub fn meaning(self) -> Meaning {
         let [title, hip, triton, assembly] = match self {
             Self::HoistLoads => [
-                "Issue the loop's loads first",
+                "Issue the loads earlier",
                 "Put the global loads straight after the barrier, and __builtin_amdgcn_sched_barrier(0) after them to keep them there.",
                 "The compiler orders the loads. In Gluon, issue the next copy before the reads of shared memory.",
                 "Move the loads, with their address arithmetic, up to the s_barrier that follows the vmcnt wait.",
@@ -172,6 +175,9 @@ impl WhatIf {
                 time_change,
                 range: replay.range(&edits, time_change),
                 possible,
+                advised: -time_change >= LEAST_GAIN
+                    && possible != Some(false)
+                    && result.bound != BoundKind::MemoryThroughput,
                 needs,
                 meanings,
             });

@@ -45,12 +45,11 @@ impl Args {
         self.choices.reading.start_threads()?;
         let open = |path: &PathBuf| self.choices.reading.open(std::slice::from_ref(path));
         let (before, after) = (open(&self.before)?, open(&self.after)?);
-        let a = Query::with_options(&before, self.choices.scope(), self.device.costs_only());
-        let b = Query::with_options(
-            &after,
-            self.second.scope(self.choices.scope()),
-            self.device.costs_only(),
-        );
+        // The findings that come and go have to be those of the two reports.
+        let mut options = self.device.costs_only();
+        options.skips_replay = false;
+        let a = Query::with_options(&before, self.choices.scope(), options.clone());
+        let b = Query::with_options(&after, self.second.scope(self.choices.scope()), options);
         let paths = [&self.before, &self.after].map(|path| path.to_string_lossy());
         let paths = [&*paths[0], &*paths[1]];
         let inputs = [(&before, a.scope()), (&after, b.scope())];

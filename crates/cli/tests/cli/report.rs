@@ -63,13 +63,16 @@ fn findings_show_the_figure_that_ranks_them() {
     let json: Value = serde_json::from_str(&report(&["--json"], &[])).unwrap();
     let (gemm, screen) = (&json["dispatches"][0], report(&[], &[]));
     let resident = gemm["matrix"]["resident_cycles"].as_f64().unwrap();
-    let findings = gemm["findings"].as_array().unwrap().iter();
+    let [first, rest @ ..] = &gemm["findings"].as_array().unwrap()[..] else { panic!("{screen}") };
+    let gain = 100.0 * first["estimated_gain"].as_f64().unwrap();
+    assert!(screen.contains(&format!(" {gain:.0}% predicted gain")), "{screen}");
+    let findings = rest.iter();
     let stakes = findings.map(|one| 100.0 * one["stake_cycles"].as_f64().unwrap() / resident);
     let shown =
         screen.lines().filter_map(|line| line.split_once("% at stake")?.0.rsplit(' ').next());
     let shown = Vec::from_iter(shown.map(|figure| figure.parse::<f64>().unwrap()));
     assert_eq!(shown, Vec::from_iter(stakes.map(f64::round)));
-    assert!(shown.len() > 1 && shown.iter().rev().is_sorted(), "{screen}");
+    assert!(!shown.is_empty() && shown.iter().rev().is_sorted(), "{screen}");
 }
 
 #[test]

@@ -17,6 +17,8 @@ pub enum Branch {
     Exit(u64),
     /// In every wave of a workgroup but this one, which so gets extra work.
     UnlessWave(u32),
+    /// In the waves of a workgroup from the first of these numbers up to the second.
+    InWaves(u32, u32),
     /// In this many cases out of 100.
     Percent(u64),
 }

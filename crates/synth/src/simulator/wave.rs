@@ -55,6 +55,7 @@ impl Wave {
             Branch::Loop(count) => !is_last_of(count),
             Branch::Exit(count) => is_last_of(count),
             Branch::UnlessWave(member) => self.member != member,
+            Branch::InWaves(first, last) => (first..=last).contains(&self.member),
             Branch::Percent(percent) => random.below(100) < percent,
         }
     }

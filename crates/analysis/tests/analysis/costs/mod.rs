@@ -23,7 +23,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use wavesight_analysis::annotate::{self, Annotation};
-use wavesight_analysis::{Costs, DispatchReport, InstructionCost, Report, RunAnalysis};
+use wavesight_analysis::{
+    AnalysisOptions, Costs, DispatchReport, InstructionCost, Report, RunAnalysis,
+};
 use wavesight_capture::{Capture, Options, Selection};
 use wavesight_model::{Scope, WaveChoice};
 use wavesight_sqtt::Category;
@@ -209,8 +211,13 @@ impl Script {
         annotation(self.write().path(), options)
     }
 
+    /// Its report without gains, since its times are chosen and follow from no hardware.
     fn report(&self) -> DispatchReport {
-        let [report] = dispatches(self.write().path()).try_into().unwrap();
+        let (folder, mut options) = (self.write(), AnalysisOptions::default());
+        options.skips_replay = true;
+        let capture = Capture::open(&[folder.path().into()], &Options::default()).unwrap();
+        let (all, _) = Report::within(&capture, &Scope::default(), &options, usize::MAX);
+        let [report] = all.dispatches.try_into().unwrap();
         assert_sums(&report.costs);
         let lives = self.waves.iter().map(|wave| (wave.end - wave.begin) as u64);
         assert_eq!(report.costs.wave_cycles, lives.sum::<u64>());

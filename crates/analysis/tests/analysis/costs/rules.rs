@@ -35,7 +35,14 @@ pub fn assert_kept(report: &DispatchReport) {
         _ => 4,
     };
     assert!(findings.len() <= most, "{findings:#?}");
-    assert!(findings.iter().rev().is_sorted_by_key(|one| one.stake_cycles));
+    assert!(findings.iter().rev().is_sorted_by_key(|one| (one.estimated_gain, one.stake_cycles)));
+    assert!(
+        findings
+            .iter()
+            .filter_map(|one| one.estimated_gain)
+            .all(|gain| (0.05..1.0).contains(&gain))
+    );
+    assert!(report.not_advised.iter().all(|one| (0.0..0.05).contains(&one.estimated_gain)));
     let advised = |tactic| findings.iter().any(|one| one.tactics.contains(&tactic));
     for (one, other) in OPPOSITES {
         assert!(!(advised(one) && advised(other)), "{findings:#?}");

@@ -20,7 +20,7 @@ fn a_gpu_or_clock_that_cannot_be_is_refused() {
     }
     assert_mentions(lab.run(2, &["report", "gemm", "--gpu", "H100"]).err, &["MI300X"]);
     assert_mentions(lab.run(2, &["report", "gemm", "--clock", "2.1"]).err, &["MHz"]);
-    assert!(!lab.run(0, &["report", "gemm", "--gpu", "MI300X"]).out.contains("assumes"));
+    assert!(!lab.run(0, &["report", "gemm", "--gpu", "MI300X"]).out.contains("assumes an"));
     assert_mentions(
         lab.run(0, &["report", "gemm"]).out.replace("\n    ", " "),
         &["This assumes an MI300X"],

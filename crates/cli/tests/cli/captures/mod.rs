@@ -20,6 +20,7 @@ mod neighbours;
 mod packed;
 mod pairing;
 mod passes;
+mod predicting;
 mod process;
 mod ranking;
 mod real;
