@@ -13,6 +13,9 @@ use crate::bound::{LONGEST_TURN_CYCLES, least_cache_cycles, least_lds_cycles};
 
 /// The cycles of an issue slot. A longer stall at LDS is back-pressure.
 const SLOT_CYCLES: f64 = 4.0;
+/// The gap after a taken branch, usually 16 cycles, is recorded as the stall of a wait that follows it.
+/// Such a wait has blocked only if it stalls for longer than this.
+const JUMP_CYCLES: f64 = 32.0;
 /// A wave of gfx9 has so many lanes.
 const LANES: u32 = 64;
 /// The waves of a workgroup are among so many that begin one after another.
@@ -66,6 +69,7 @@ fn op_of(execution: &Execution, semantics: &Semantics, is_in_loop: bool, address
             && semantics.access.is_some_and(|it| it.operation == Operation::Load),
         limits,
         address: address as u32,
+        recorded_at: 0,
         gap: execution.idle_cycles() as f32,
         own: (execution.issue - execution.attempt) as f32,
         duration: (execution.end - execution.issue) as f32,
@@ -88,6 +92,7 @@ impl Calibrated {
         for (number, (wave, source)) in waves.iter_mut().zip(recorded).enumerate() {
             // For each counter, the outstanding executions with their places in `queues`.
             let mut outstanding = [VecDeque::<(usize, Option<usize>)>::new(), VecDeque::new()];
+            let mut follows_branch = false;
             for (index, (execution, cause)) in source.executions.iter().enumerate() {
                 let row = program.row(execution.row);
                 let semantics = row.map(|row| row.semantics).unwrap_or_default();
@@ -99,6 +104,7 @@ impl Calibrated {
                 );
                 let (issue, stall, upper) =
                     (at(execution.issue), f64::from(op.own), at(source.end));
+                op.recorded_at = issue as u32;
                 let request = |least| Request {
                     wave: number,
                     index,
@@ -129,6 +135,7 @@ impl Calibrated {
                     }
                     Need::Smem => outstanding[1].push_back((index, None)),
                     Need::Wait => {
+                        let cause = cause.filter(|_| !follows_branch || stall > JUMP_CYCLES);
                         for (queue, (pending, limit)) in
                             outstanding.iter_mut().zip(op.limits).enumerate()
                         {
@@ -159,6 +166,7 @@ impl Calibrated {
                     Need::Nothing | Need::Barrier => {}
                 }
                 wave.ops.push(op);
+                follows_branch = semantics.control == Control::Branch;
             }
         }
         queues
@@ -316,7 +324,7 @@ fn queue(waves: &mut [Wave], requests: &[Request], slowdowns: &[f64], longest_tu
             factor * request.least,
             (request.upper - done).max(0.0),
             backlog,
-            request.stall > longest_turn && backlog > 0.0,
+            request.stall > longest_turn && backlog >= 0.0,
         )
     }));
     let usual_latency =

@@ -36,6 +36,8 @@ pub(super) struct Op {
     pub limits: [u16; 2],
     /// The low half of its address.
     pub address: u32,
+    /// When it issued in the recording. Of those that are ready at once, the earliest there goes first.
+    pub recorded_at: u32,
     /// The idle time before it.
     pub gap: f32,
     /// The stall that no resource explains.
@@ -79,7 +81,7 @@ struct Replay<'a> {
     waves: &'a [Wave],
     running: Vec<Running>,
     /// The bits of a time that is not negative have the order of its value.
-    ready: BinaryHeap<Reverse<(u64, usize)>>,
+    ready: BinaryHeap<Reverse<(u64, u32, usize)>>,
     launched_at: f64,
     ends: Vec<f64>,
     /// When each SIMD's VALU and matrix pipe are free, and the queues of vector memory and of LDS.
@@ -119,7 +121,7 @@ pub(super) fn run(waves: &[Wave]) -> Option<f64> {
     };
     let (mut ended, mut last) = (0, 0.0);
     replay.launch();
-    while let Some(Reverse((bits, index))) = replay.ready.pop() {
+    while let Some(Reverse((bits, _, index))) = replay.ready.pop() {
         let now = f64::from_bits(bits);
         if let Some(op) = waves[index].ops.get(replay.running[index].next) {
             replay.step(index, op, now);
@@ -172,7 +174,8 @@ impl Replay<'_> {
             } + f64::from(op.duration);
             state.next += 1;
         };
-        self.ready.push(Reverse((due.to_bits(), index)));
+        let recorded_at = wave.ops.get(state.next).map_or(0, |op| op.recorded_at);
+        self.ready.push(Reverse((due.to_bits(), recorded_at, index)));
     }
 
     fn finish(&mut self, index: usize, op: &Op, issue: f64) {
@@ -200,7 +203,7 @@ impl Replay<'_> {
         let issue = (now + f64::from(own)).max(*free - f64::from(depth));
         state.is_queued = issue > now + ROUNDING;
         if state.is_queued {
-            return self.ready.push(Reverse((issue.to_bits(), index)));
+            return self.ready.push(Reverse((issue.to_bits(), op.recorded_at, index)));
         }
         *free = free.max(now) + f64::from(op.service);
         if op.need != Need::Matrix {

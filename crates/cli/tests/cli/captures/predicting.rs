@@ -56,7 +56,6 @@ fn predict(before: Looping<'_>, edit: &str, after: Looping<'_>) -> f64 {
     let ((old, top), (new, _)) = (before.record(&lab, "before"), after.record(&lab, "after"));
     let outcome = what_if(&lab, "before", &edit.replace("TOP", &format!("{top:#x}")));
     let (real, predicted) = (new / old - 1.0, outcome["time_change"].as_f64().unwrap());
-    eprintln!("{edit} {real} {predicted} {}", outcome["range"]);
     assert!((real - predicted).abs() <= 0.04, "{edit}: {real} in fact, but {outcome}");
     real
 }
@@ -64,10 +63,9 @@ fn predict(before: Looping<'_>, edit: &str, after: Looping<'_>) -> f64 {
 #[test]
 fn another_stage_gains_what_was_predicted() {
     for (multiplies, gains) in [(20, true), (60, false)] {
-        let body =
-            |left| [(1, WaitForLoads(left)), (2, Load), (1, Barrier), (multiplies, Multiply)];
-        let before = Looping { ahead: 2, body: &body(0), ..Looping::default() };
-        let real = predict(before, "extra-stage", Looping { ahead: 4, body: &body(2), ..before });
+        let body = |left| [(1, WaitForLoads(left)), (1, Load), (multiplies, Multiply)];
+        let before = Looping { ahead: 1, body: &body(0), ..Looping::default() };
+        let real = predict(before, "extra-stage", Looping { ahead: 2, body: &body(1), ..before });
         assert!(if gains { real < -0.2 } else { real > -0.02 }, "{real}");
     }
 }
@@ -85,8 +83,7 @@ fn hoisted_loads_gain_what_was_predicted() {
 
 #[test]
 fn a_dropped_wait_gains_what_was_predicted() {
-    let body =
-        [(1, WaitForLoads(0)), (20, Multiply), (1, Load), (1, WaitForLoads(4)), (1, Barrier)];
+    let body = [(1, WaitForLoads(0)), (20, Multiply), (1, Load), (1, WaitForLoads(4))];
     let before = Looping { body: &body, ..Looping::default() };
     assert!(predict(before, "drop-wait=TOP", Looping { body: &body[1..], ..before }) < -0.3);
 }
@@ -181,7 +178,17 @@ fn a_long_dispatch_is_replayed_in_a_bounded_window_whatever_the_threads() {
     // The first has many rounds, and the second is cut off inside its loop.
     for (workgroups, iterations) in [(400, 32), (2, 6000)] {
         let lab = Lab::new();
-        lab.record("run", &TiledLoop { workgroups, iterations, ..late_loads() });
+        lab.record(
+            "run",
+            &TiledLoop {
+                workgroups,
+                iterations,
+                lds_reads: 1,
+                loads: 1,
+                multiplies: 24,
+                ..late_loads()
+            },
+        );
         let [one, several] =
             ["1", "5"].map(|jobs| lab.json(0, &["what-if", "run", "--jobs", jobs]));
         assert_eq!(one, several);
@@ -291,7 +298,7 @@ fn advice_that_gains_little_is_named_and_is_no_finding_in_a_diff() {
     assert_eq!(report["not_advised"][0]["tactic"], "read_lds_earlier");
     assert_mentions(
         lab.run(0, &["report", &path]).out,
-        &["under 5%: read LDS further ahead (2.8%)"],
+        &["under 5%: read LDS further ahead (2.7%)"],
     );
     let kept = &lab.json(0, &["diff", &path, &path])["dispatches"][0]["findings_kept"];
     assert_eq!(kept.as_array().unwrap().len(), report["findings"].as_array().unwrap().len());
