@@ -19,6 +19,7 @@ def assert_prints(result, *command):
     # Only a hint, which names an argument in place of a flag, may differ.
     printed = run(*command).stdout.splitlines()
     for ours, theirs in zip(str(result).split("\n"), printed, strict=True):
+        theirs = theirs.replace("`wavesight what-if`", "what_if()")
         assert ours == theirs or ("--" in theirs and "=" in ours and "--" not in ours)
 
 

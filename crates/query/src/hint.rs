@@ -26,6 +26,8 @@ pub enum Hint {
     NameCounters,
     /// The costs of every instruction can be shown.
     Listing,
+    /// Other edits can be replayed.
+    WhatIf,
     /// Edits can be tried together.
     CombineEdits,
     /// With the GPU, the clock or both, the work can be given for the whole GPU.
@@ -83,6 +85,9 @@ impl Hint {
                     (true, false) => format!("{gpu_option} gives the whole GPU's rates."),
                     (false, _) => format!("{clock_option} gives the whole GPU's rates."),
                 }
+            }
+            Self::WhatIf => {
+                format!("{} tries every edit.", pick("`wavesight what-if`", "what_if()"))
             }
             Self::CombineEdits => {
                 format!("{} tries a combination.", pick("Repeating --edit", "Naming several edits"))

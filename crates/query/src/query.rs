@@ -96,7 +96,16 @@ impl<'a> Query<'a> {
             self.costliest().and_then(|nth| Some((self.run_of(nth), self.analysis(nth)?)));
         let chosen =
             costliest.ok_or(ScopeError::NoInstructions).and_then(|(run, (analysis, index))| {
-                Filter::new(&analysis.model, &self.scope, [&analysis.model.dispatches[index]])?;
+                let waves = analysis.model.dispatches[index].waves.all();
+                let known = BTreeSet::from_iter(waves.iter().map(|wave| wave.engine));
+                if let Some(&engine) = self.scope.engines.first()
+                    && !known.iter().any(|&it| self.scope.takes_engine(it))
+                {
+                    return Err(ScopeError::NoSuchEngine {
+                        engine,
+                        known: known.into_iter().collect(),
+                    });
+                }
                 Ok(WhatIf::of(run, &analysis, index, &self.scope.engines, edits))
             });
         let Answer { value, warnings } = self.answer(&survey.health, chosen)?;

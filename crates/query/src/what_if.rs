@@ -81,6 +81,9 @@ pub fn write(
         (_, false) if !is_asked => {
             Some("None of these is worth the work: each is predicted to gain under 5%.")
         }
+        (false, true) if !is_asked && result.edits.iter().all(|one| !one.advised) => {
+            Some("None of these is worth the work: only what is not possible would gain 5%.")
+        }
         _ => None,
     };
     let section =
@@ -94,15 +97,21 @@ pub fn write(
         let mut section =
             Section::new(layout::clip(&one.edit, WIDTH), "").paragraphs(one.needs.iter().cloned());
         for meaning in one.meanings.iter().filter(|_| is_asked || one.possible != Some(false)) {
-            section = section.facts(
-                [("HIP", meaning.hip), ("Triton", meaning.triton), ("Assembly", meaning.assembly)]
-                    .map(|(name, how)| (name, how.into())),
-            );
+            if one.meanings.len() > 1 {
+                section = section.paragraphs([Cell::new(Tone::Strong, meaning.title)]);
+            }
+            let ways =
+                [("HIP", meaning.hip), ("Triton", meaning.triton), ("Assembly", meaning.assembly)];
+            section = section.facts(ways.map(|(name, how)| (name, how.into())));
         }
         section.write(out, front)?;
     }
+    let contention = match fit.contention {
+        Some(_) => "It is reduced as far as the last round shows that it cannot.",
+        None => "No partly empty round shows whether it can.",
+    };
     let limits = format!(
-        "{ASSUMPTION} The range is there because one capture cannot tell latency from bandwidth. A replay cannot express another tile size or fewer bank conflicts."
+        "{ASSUMPTION} {contention} The range is there because of that, and because one capture cannot tell latency from bandwidth. A replay cannot express another tile size or fewer bank conflicts."
     );
     let hints = [
         (!is_asked).then_some(Hint::CombineEdits),

@@ -8,13 +8,13 @@ use super::memory::OPERAND_VGPRS;
 use super::schedule::{barrier_to_stagger, is_needless};
 use super::stage::Stage;
 use super::{Case, Subject};
-use crate::replay::{Candidate, Edit, Plan};
+use crate::replay::{Candidate, Edit, MOST_CONTENTION, Plan};
 use crate::{BoundKind, Loop, Structure, fraction};
 
 /// The edits act on a loop inside the main one if it has this part of that one's cycles.
 const LEAST_INNER_SHARE: f64 = 0.5;
-/// Two rounds say something about contention only if their rates differ by this factor.
-const LEAST_RATE_RATIO: f64 = 1.2;
+/// Two rounds say something about contention only if their numbers of waves differ by this factor.
+const LEAST_WAVE_RATIO: f64 = 1.2;
 
 /// What can be tried on the dispatch, or else why nothing can.
 pub(crate) fn plan(subject: Subject<'_>) -> Result<Plan, String> {
@@ -108,7 +108,8 @@ pub(crate) fn plan(subject: Subject<'_>) -> Result<Plan, String> {
         lds_rate: device.gpu.lds_bytes_per_cycle(),
         candidates: candidates.collect(),
         waits,
-        contention: contention(structure).unwrap_or(0.0),
+        contention: contention(structure),
+        loop_share: fraction(edited.cycles, costs.wave_cycles),
     })
 }
 
@@ -120,9 +121,27 @@ fn contention(structure: &Structure) -> Option<f64> {
     structure.outer_rounds()?;
     let &[.., full, last] = &structure.rounds[..] else { return None };
     let lives = full.mean_wave_cycles? / last.mean_wave_cycles?;
-    let rates = fraction(full.waves, last.waves) / lives;
+    let waves = fraction(full.waves, last.waves);
     // Where a unit itself holds fewer waves in the last round, they run faster for that reason.
     let is_as_full =
         fraction(last.waves, last.compute_units) >= 0.9 * fraction(full.waves, full.compute_units);
-    (is_as_full && rates >= LEAST_RATE_RATIO).then(|| (lives.ln() / rates.ln()).clamp(0.0, 1.0))
+    (is_as_full && waves >= LEAST_WAVE_RATIO).then(|| elasticity(waves, lives))
+}
+
+/// The contention of a GPU on which `waves` times as many waves live `lives` times as long.
+fn elasticity(waves: f64, lives: f64) -> f64 {
+    let rates = waves / lives;
+    if rates <= lives { MOST_CONTENTION } else { (lives.ln() / rates.ln()).max(0.0) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn contention_grows_with_the_lives_of_the_full_round() {
+        let all = [0.9, 1.0, 1.1, 1.24, 1.38, 1.6, 2.0].map(|lives| elasticity(1.6, lives));
+        assert!(all.is_sorted() && all[1] == 0.0 && all[4..] == [1.0; 3], "{all:?}");
+        assert!((all[3] - 0.84).abs() < 0.01, "{all:?}");
+    }
 }

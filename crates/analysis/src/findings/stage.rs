@@ -15,6 +15,7 @@ pub(super) struct Stage {
     pub has_workgroup_size: bool,
     /// Whether there is that room without losing a wave, if the kernel's resources are known.
     pub fits: Option<bool>,
+    reloads: bool,
 }
 
 pub(super) fn goes_to_lds(row: &RowCost) -> bool {
@@ -41,7 +42,7 @@ impl Stage {
         // The wait for a spilled value is for the newest load, so it drains any stage.
         let reloads = loads().any(|row| case.is_scratch(&row.instruction));
         let fits = if reloads { Some(false) } else { case.has_room_for(vgprs, lds_bytes) };
-        Self { vgprs, lds_bytes, has_workgroup_size: threads.is_some(), fits }
+        Self { vgprs, lds_bytes, has_workgroup_size: threads.is_some(), fits, reloads }
     }
 
     /// `up to 8 VGPRs, and there is room`.
@@ -53,6 +54,9 @@ impl Stage {
         ];
         let room = match self.fits {
             Some(true) => ", and there is room",
+            Some(false) if self.reloads => {
+                ", but the loop reloads spilled registers, and the wait for those would drain it"
+            }
             Some(false) => ", and there is no room",
             None => "; the capture does not show whether there is room",
         };

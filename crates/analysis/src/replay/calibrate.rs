@@ -28,6 +28,8 @@ pub(super) struct Calibrated {
     requests: Vec<Request>,
     /// The cycles that the recording took.
     pub recorded_cycles: f64,
+    /// The edited loop's share of its waves' time. It is above 0.
+    pub loop_share: f64,
 }
 
 /// One execution that goes to a queue or a pipe. Its times count from the window's start.
@@ -89,6 +91,7 @@ impl Calibrated {
             [Vec::new(), Vec::new()],
             [(); 2].map(|()| vec![Vec::new(); Hardware::SIMDS as usize]),
         );
+        let mut loop_cycles = 1;
         for (number, (wave, source)) in waves.iter_mut().zip(recorded).enumerate() {
             // For each counter, the outstanding executions with their places in `queues`.
             let mut outstanding = [VecDeque::<(usize, Option<usize>)>::new(), VecDeque::new()];
@@ -165,6 +168,7 @@ impl Calibrated {
                     }
                     Need::Nothing | Need::Barrier => {}
                 }
+                loop_cycles += u64::from(op.is_in_loop) * execution.end.abs_diff(execution.free);
                 wave.ops.push(op);
                 follows_branch = semantics.control == Control::Branch;
             }
@@ -181,6 +185,12 @@ impl Calibrated {
         Self {
             waves,
             requests,
+            loop_share: loop_cycles as f64
+                / recorded
+                    .iter()
+                    .map(|wave| wave.end.abs_diff(wave.info.begin))
+                    .sum::<u64>()
+                    .max(loop_cycles) as f64,
             recorded_cycles: recorded.iter().map(|wave| at(wave.end)).fold(0.0, f64::max),
         }
     }

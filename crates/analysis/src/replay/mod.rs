@@ -35,6 +35,8 @@ use crate::words::share;
 const OVERLAP_CYCLES: [f64; 3] = [500.0, 250.0, 1000.0];
 /// A replay that is further off than this without any edit predicts nothing.
 const MOST_ERROR: f64 = 0.03;
+/// The strongest [`Fit::contention`], which about halves a gain.
+pub(crate) const MOST_CONTENTION: f64 = 1.0;
 /// A change that is predicted to gain less than this is not advised.
 pub const LEAST_GAIN: f64 = 0.05;
 
@@ -48,8 +50,10 @@ pub(crate) struct Plan {
     pub candidates: Vec<Candidate>,
     /// The loop's waits for vector memory.
     pub waits: Vec<u64>,
-    /// How much a wave's life grows with the rate at which the GPU finishes waves.
-    pub contention: f64,
+    /// See [`Fit::contention`].
+    pub contention: Option<f64>,
+    /// The loop's share of the dispatch's wave time.
+    pub loop_share: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +74,9 @@ pub struct Fit {
     pub replay_error: Option<f64>,
     /// Why there are no predictions; null if there are.
     pub cannot_predict: Option<String>,
+    /// By how many percent a wave's life grows for each percent by which the GPU finishes waves
+    /// faster, from 0 to 1. The gains are reduced for it. Null if the rounds do not show it.
+    pub contention: Option<f64>,
     /// The compute units that the predictions are the mean of.
     pub replayed_compute_units: u64,
     /// Their executions within the window.
@@ -78,6 +85,8 @@ pub struct Fit {
 
 struct Unit {
     calibrated: Calibrated,
+    /// The loop's share of the dispatch over its share of the window, if that cuts waves short.
+    weight: f64,
     /// For each of [`OVERLAP_CYCLES`], the waves and their unedited time.
     baselines: [OnceLock<(Vec<Wave>, Option<f64>)>; 3],
 }
@@ -114,7 +123,13 @@ impl Unit {
         let (waves, before) = self.baseline(overlap);
         let mut waves = waves.clone();
         edits.iter().for_each(|edit| edit.apply(&mut waves));
-        Some(engine::run(&waves)? / (*before)?)
+        let ratio = engine::run(&waves)? / (*before)?;
+        // For a small gain the two are the same, but the first stays above 0.
+        Some(if self.weight > 1.0 {
+            ratio.powf(self.weight)
+        } else {
+            1.0 + self.weight * (ratio - 1.0)
+        })
     }
 }
 
@@ -136,7 +151,9 @@ impl<'a> Replay<'a> {
             .map(|waves| {
                 let calibrated =
                     Calibrated::of(&waves, &dispatch.program, plan.edited, plan.lds_rate);
-                let unit = Unit { calibrated, baselines: Default::default() };
+                let is_cut = waves.iter().any(|wave| wave.is_cut);
+                let weight = if is_cut { plan.loop_share / calibrated.loop_share } else { 1.0 };
+                let unit = Unit { calibrated, weight, baselines: Default::default() };
                 (
                     unit.error(),
                     waves.iter().map(|wave| wave.executions.len() as u64).sum::<u64>(),
@@ -163,24 +180,39 @@ impl<'a> Replay<'a> {
         let fit = Fit {
             replay_error: units.last().map(|unit| unit.0),
             cannot_predict: None,
+            contention: plan.contention,
             replayed_compute_units: units.len() as u64,
             replayed_instructions: units.iter().map(|unit| unit.1).sum(),
         };
         (fit, Some(Self { units: units.into_iter().map(|unit| unit.2).collect(), plan }))
     }
 
-    /// The change of time as a fraction, which is never above 0, since predicted slowdowns have come
-    /// out doubled. `None` means that the edited waves wait for each other for ever.
-    fn change(&self, edits: &[Edit], overlap: usize) -> Option<f64> {
+    /// The mean of the units' ratios. `None` means that the edited waves wait for each other for ever.
+    fn ratio(&self, edits: &[Edit], overlap: usize) -> Option<f64> {
         let ratios: Option<Vec<_>> =
             self.units.par_iter().map(|unit| unit.ratio(edits, overlap)).collect();
-        let ratio = ratios?.iter().sum::<f64>() / self.units.len() as f64;
-        Some((ratio.powf(1.0 / (1.0 + self.plan.contention)) - 1.0).min(0.0))
+        Some(ratios?.iter().sum::<f64>() / self.units.len() as f64)
+    }
+
+    /// The change of time as a fraction.
+    fn change(&self, edits: &[Edit], overlap: usize) -> Option<f64> {
+        Some(corrected(self.ratio(edits, overlap)?, self.plan.contention.unwrap_or(0.0)))
     }
 
     /// The least and the greatest change, of which the central one is `change`.
     fn range(&self, edits: &[Edit], change: f64) -> [f64; 2] {
-        let ends = [1, 2].map(|overlap| self.change(edits, overlap).unwrap_or(change));
-        [ends.into_iter().fold(change, f64::min), ends.into_iter().fold(change, f64::max)]
+        let other_contention = match self.plan.contention {
+            Some(contention) => (1.0 + change).powf(1.0 + contention) - 1.0,
+            None => corrected(1.0 + change, MOST_CONTENTION),
+        };
+        let [low, high] = [1, 2].map(|overlap| self.change(edits, overlap).unwrap_or(change));
+        [f64::min, f64::max]
+            .map(|pick| [low, high, other_contention].into_iter().fold(change, pick))
     }
+}
+
+/// The change of time for a replayed `ratio`. It is never above 0, since predicted slowdowns have
+/// come out doubled.
+fn corrected(ratio: f64, contention: f64) -> f64 {
+    (ratio.powf(1.0 / (1.0 + contention)) - 1.0).min(0.0)
 }

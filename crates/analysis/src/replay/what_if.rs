@@ -38,9 +38,10 @@ pub struct Outcome {
     pub edit: String,
     /// The change of the kernel's time as a fraction; negative is faster. A slowdown is given as 0.
     pub time_change: f64,
-    /// The least and the greatest change, for a miss of which 250 to 1,000 cycles overlap with others.
+    /// The least and the greatest change, for a miss of which 250 to 1,000 cycles overlap with
+    /// others, and for more or less contention.
     pub range: [f64; 2],
-    /// Whether the kernel's resources allow it; null if the capture does not show them.
+    /// Whether the kernel's resources allow it; null if that is not known.
     pub possible: Option<bool>,
     /// Whether it is worth making: it gains at least 5%, is not known to be impossible, and the
     /// kernel is not bound by the memory's throughput, which no edit raises.
@@ -169,6 +170,10 @@ impl WhatIf {
                 .map(|part| part.possible)
                 .min_by_key(|possible| possible.map_or(1, |it| 2 * u8::from(it)))
                 .flatten();
+            // Each of these two may have room for its registers only without the other.
+            let share_registers =
+                [Edit::ExtraStage, Edit::HideLdsWaits].iter().all(|it| edits.contains(it));
+            let possible = possible.filter(|&it| !(it && share_registers));
             let needs = parts.into_iter().filter_map(|part| part.needs).collect();
             result.edits.push(Outcome {
                 edit,

@@ -30,7 +30,7 @@ class Scope(Remade):
 
     def table(self, name: TableName) -> Table:
         """One of the tables. Nothing is decoded until it is read."""
-                return Table(self, name)
+        return Table(self, name)
 
     def what_if(self, *edits: str, gpu: str | None = None, clock: float | None = None) -> Result:
         """`wavesight what-if`: what `edits` would gain together, or else each edit that applies.
@@ -38,7 +38,6 @@ class Scope(Remade):
         Of several dispatches it takes the one with the most wave time.
         """
         return Result._parse(*self._handle.what_if(edits, (gpu, clock)))
-
 
 
 class Capture(Scope):

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_analysis::{BoundKind, DispatchReport};
+use wavesight_analysis::{BoundKind, DispatchReport, Tactic};
 
 use super::places;
 use crate::layout::{self, WIDTH};
 use crate::sheet::{Cell, Section};
 use crate::style::{GOOD, HEADING, WARNING};
 use crate::what_if::{ASSUMPTION, gain};
-use crate::{FrontEnd, terminal};
+use crate::{FrontEnd, Hint};
 
 const INDENT: &str = "     ";
 
@@ -21,6 +21,8 @@ pub struct Advice {
     items: Vec<AdviceItem>,
     /// What a replay has to add; empty if nothing.
     remark: String,
+    #[serde(skip)]
+    is_replayed: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -55,7 +57,7 @@ impl Advice {
             ),
             _ if has_gains => Section::new(
                 "Findings",
-                "by predicted gain, then by the share of time at stake, which is no gain",
+                "by predicted gain, then by the share of time at stake, which is no prediction",
             ),
             _ => Section::new("Findings", "by the share of time at stake, which is not the gain"),
         };
@@ -82,6 +84,14 @@ impl Advice {
             figure: whole(finding.estimated_gain.unwrap_or(finding.share)) + "%",
             figure_share: finding.estimated_gain.unwrap_or(finding.share),
             meaning: match finding.gain_range.map(|range| range.map(whole)) {
+                Some(_)
+                    if matches!(
+                        finding.tactics[0],
+                        Tactic::SpreadLoads | Tactic::ReadLdsEarlier
+                    ) =>
+                {
+                    "gain at best".into()
+                }
                 Some([least, most]) if least != most => {
                     format!("predicted gain ({least}% to {most}%)")
                 }
@@ -95,7 +105,12 @@ impl Advice {
             evidence: finding.evidence.clone(),
             advice: finding.advice.clone(),
         });
-        Some(Self { heading, items: items.collect(), remark })
+        Some(Self {
+            heading,
+            items: items.collect(),
+            remark,
+            is_replayed: has_gains || !one.not_advised.is_empty(),
+        })
     }
 
     pub fn write(&self, out: &mut impl Write, front: FrontEnd) -> io::Result<()> {
@@ -113,10 +128,8 @@ impl Advice {
             writeln!(out, "{INDENT}{}", wrap(&(place.unwrap_or_default() + &item.evidence)))?;
             writeln!(out, "   {GOOD}→{GOOD:#} {}", wrap(&item.advice))?;
         }
-        if self.remark.is_empty() {
-            Ok(())
-        } else {
-            terminal::paragraph(out, &self.remark.as_str().into())
-        }
+        let remark = (!self.remark.is_empty()).then(|| self.remark.clone());
+        let hint = self.is_replayed.then_some(Hint::WhatIf);
+        Section::default().paragraphs(remark).hints(hint).write_body(out, front)
     }
 }

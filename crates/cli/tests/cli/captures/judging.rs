@@ -312,7 +312,7 @@ pub fn real(name: &str) -> String {
 }
 
 /// Copies the raw files of a real capture.
-fn copy_raw(lab: &Lab, from: &str, to: &str, extensions: &[&str]) {
+pub fn copy_raw(lab: &Lab, from: &str, to: &str, extensions: &[&str]) {
     for entry in walkdir::WalkDir::new(from).into_iter().map(Result::unwrap) {
         if entry.path().extension().is_some_and(|own| extensions.iter().any(|one| own == *one)) {
             lab.write(Path::new(to).join(entry.file_name()), fs::read(entry.path()).unwrap());

@@ -1,8 +1,9 @@
 //! `what-if`, and the gains of findings, against what the changes really did.
 
 use wavesight_synth::Step::{self, *};
-use wavesight_synth::{Assembly, Branch, Kernel, Resources};
+use wavesight_synth::{Assembly, Branch, Elf, Kernel, Resources};
 
+use super::real::data;
 use super::*;
 
 type Steps<'a> = &'a [(usize, Step)];
@@ -36,13 +37,18 @@ impl Looping<'_> {
         let mut simulation = Simulation::new(Kernel { workgroups: 2, iterations: 100, ..kernel });
         simulation.machine.vmem_cycles =
             self.queue_cycles.unwrap_or(simulation.machine.vmem_cycles);
-        let folder = lab.folder(name);
-        folder
-            .code_object(TiledLoop::target(), simulation.kernels[0].code_object, &elf.to_bytes())
-            .unwrap();
-        folder.dispatch(1, &simulation).unwrap();
-        (lab.json(0, &["report", name])["dispatches"][0]["time"]["cycles"].as_f64().unwrap(), top)
+        (simulate(lab, name, &elf, &simulation), top)
     }
+}
+
+/// Writes the capture `name`, and gives the kernel's time.
+fn simulate(lab: &Lab, name: &str, elf: &Elf, simulation: &Simulation) -> f64 {
+    let folder = lab.folder(name);
+    folder
+        .code_object(TiledLoop::target(), simulation.kernels[0].code_object, &elf.to_bytes())
+        .unwrap();
+    folder.dispatch(1, simulation).unwrap();
+    lab.json(0, &["report", name])["dispatches"][0]["time"]["cycles"].as_f64().unwrap()
 }
 
 fn what_if(lab: &Lab, path: &str, edit: &str) -> Value {
@@ -213,7 +219,7 @@ fn a_kernel_without_a_loop_is_told_why_there_is_no_prediction() {
 }
 
 fn real(name: &str) -> String {
-    format!("{}/../../../shared/data/captures/gfx950-mxfp4-{name}", env!("CARGO_MANIFEST_DIR"))
+    data(&format!("captures/gfx950-mxfp4-{name}"))
 }
 
 #[test]
@@ -267,13 +273,13 @@ fn the_first_advice_is_what_the_authors_did_next() {
 #[test]
 #[ignore = "needs ../shared"]
 fn a_real_capture_gets_no_gain_that_cannot_be_trusted() {
-    let (lab, root) = (Lab::new(), format!("{}/../../../shared", env!("CARGO_MANIFEST_DIR")));
+    let lab = Lab::new();
     let refused = [
         ("gfx950-r_2_8_16_4_4_16_4-5c0f1c", "at most 3%"),
         ("gfx1200-r_2_8_16_4_4_16_4-5bc7f1", "only gfx9"),
     ];
     for (name, reason) in refused {
-        let path = format!("{root}/data/captures/{name}");
+        let path = data(&format!("captures/{name}"));
         let (result, report) = (lab.json(0, &["what-if", &path]), lab.json(0, &["report", &path]));
         assert_mentions(&result["cannot_predict"], &[reason]);
         assert_eq!(result["edits"], serde_json::json!([]));
@@ -286,7 +292,7 @@ fn a_real_capture_gets_no_gain_that_cannot_be_trusted() {
         );
     }
     // Its queue to memory is full, so hiding latency cannot help, whatever the replay says.
-    let stage = what_if(&lab, &format!("{root}/cases/kernels/moe-blockscale"), "extra-stage");
+    let stage = what_if(&lab, &data("../cases/kernels/moe-blockscale"), "extra-stage");
     assert!(stage["time_change"].as_f64().unwrap() < -0.05 && stage["advised"] == false, "{stage}");
 }
 
@@ -302,4 +308,52 @@ fn advice_that_gains_little_is_named_and_is_no_finding_in_a_diff() {
     );
     let kept = &lab.json(0, &["diff", &path, &path])["dispatches"][0]["findings_kept"];
     assert_eq!(kept.as_array().unwrap().len(), report["findings"].as_array().unwrap().len());
+}
+
+#[test]
+fn a_window_that_holds_only_the_loop_does_not_overstate_its_gain() {
+    let lab = Lab::new();
+    // A second loop of about half the time follows the main one, beyond the window.
+    let [before, after] = [("before", 0), ("after", 1)].map(|(name, left)| {
+        let mut code = Assembly::default();
+        code.emit(&[(1 + left as usize, Load)]).unwrap();
+        for body in [&[(1, WaitForLoads(left)), (1, Load), (20, Multiply)][..], &[(24, Multiply)]] {
+            let top = code.address();
+            code.emit(body).unwrap();
+            code.branch_to(top).unwrap();
+        }
+        code.emit(&[(1, End)]).unwrap();
+        let (elf, kernel) = code.finish("phases", Resources::default());
+        simulate(
+            &lab,
+            name,
+            &elf,
+            &Simulation::new(Kernel { workgroups: 2, iterations: 2000, ..kernel }),
+        )
+    });
+    let predicted = what_if(&lab, "before", "extra-stage")["time_change"].as_f64().unwrap();
+    assert!((predicted - (after / before - 1.0)).abs() < 0.04, "{predicted}: {before} to {after}");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn contention_is_taken_from_the_rounds_or_else_widens_the_range() {
+    let lab = Lab::new();
+    assert_eq!(lab.json(0, &["what-if", &real("bn128-v2")])["contention"], 1.0);
+    assert_mentions(
+        lab.run(1, &["what-if", &real("bn64-v0"), "--engine", "1"]).err,
+        &["these have: 0, 2"],
+    );
+    super::judging::copy_raw(&lab, &real("bn128-v0"), "cut", &["att", "out"]);
+    for engine in [0, 2] {
+        lab.edit(format!("cut/13738_34975_shader_engine_{engine}_20.att"), |bytes| {
+            bytes.truncate(bytes.len() * 9 / 10)
+        });
+    }
+    let cut = lab.json(0, &["what-if", "cut", "--edit", "hoist-loads"]);
+    // The authors measured -8.3%.
+    assert!(
+        cut["contention"].is_null() && cut["edits"][0]["range"][1].as_f64().unwrap() > -0.09,
+        "{cut}"
+    );
 }
