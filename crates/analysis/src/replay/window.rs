@@ -20,6 +20,8 @@ const MOST_RESIDENT: usize = 10 * Hardware::SIMDS as usize;
 /// within this many bytes, or this part of the run.
 const FREE_BYTES: u64 = 16 << 20;
 const MOST_PART: u64 = 8;
+/// So much more is read than a window is estimated to need.
+const SPARE_BYTES: u64 = 1 << 20;
 /// A launch does not leave a compute unit empty for this long, so a later wave is of another.
 const LONGEST_PAUSE_CYCLES: Cycle = 20_000;
 
@@ -54,12 +56,7 @@ impl<'a> Window<'a> {
         });
         let mut until = stop.map_or(Cycle::MAX, |index| waves[index].begin);
         waves.truncate(stop.unwrap_or(usize::MAX));
-        let entries = |time: Cycle| -> f64 {
-            let part = |wave: &WaveInfo| {
-                (time.saturating_sub(wave.begin) as f64 / wave.life().max(1) as f64).clamp(0.0, 1.0)
-            };
-            waves.iter().map(|wave| wave.entries as f64 * part(wave)).sum()
-        };
+        let entries = |time| waves.iter().map(|wave| entries_until(wave, time)).sum::<f64>();
         if entries(until) > MOST_ENTRIES as f64 {
             let (mut early, mut late) = (waves[0].begin, until.min(last_end));
             while late.abs_diff(early) > 1 {
@@ -72,6 +69,30 @@ impl<'a> Window<'a> {
         waves.retain(|wave| wave.begin < until);
         Self { waves, until }
     }
+
+    /// How many bytes of the trace of `engine` are enough for it.
+    fn bytes(&self, model: &RunModel, engine: u32) -> u64 {
+        let last_end = self.waves.iter().map(|wave| wave.end).fold(Cycle::MIN, Cycle::max);
+        let whole_waves = model.bytes_until(engine, last_end);
+        if !model.selection.takes_whole_runs() {
+            return whole_waves;
+        }
+        // Waves may outlive the window by far. Their place in the trace is then known only from
+        // the part of its entries that comes earlier, so twice as much is read.
+        let waves = || {
+            model.dispatches.iter().flat_map(|one| one.waves.all()).filter(|it| it.engine == engine)
+        };
+        let part = waves().map(|wave| entries_until(wave, self.until)).sum::<f64>()
+            / waves().map(|wave| wave.entries).sum::<u64>().max(1) as f64;
+        let size = model.bytes_until(engine, Cycle::MAX);
+        whole_waves.min((2.0 * part * size as f64) as u64 + SPARE_BYTES)
+    }
+}
+
+/// About how many entries `wave` has before `time`.
+fn entries_until(wave: &WaveInfo, time: Cycle) -> f64 {
+    let part = time.saturating_sub(wave.begin) as f64 / wave.life().max(1) as f64;
+    wave.entries as f64 * part.clamp(0.0, 1.0)
 }
 
 /// The waves of each compute unit that is replayed, in the order of their begins. It decodes the
@@ -96,14 +117,14 @@ pub(super) fn record(
         (unit, Window::of(waves))
     });
     let all_bytes = model.traces.iter().map(|trace| trace.size).sum::<u64>();
-    let (mut chosen, mut bytes) = (BTreeMap::new(), 0);
+    let (mut chosen, mut most_bytes, mut bytes) = (BTreeMap::new(), BTreeMap::new(), 0);
     for (unit, window) in windows.filter(|(_, window)| !window.waves.is_empty()).take(MOST_UNITS) {
-        bytes += model.bytes_until(
-            unit.0,
-            window.waves.iter().map(|wave| wave.end).fold(Cycle::MIN, Cycle::max),
-        );
+        let needed = window.bytes(model, unit.0);
+        bytes += needed;
         if chosen.is_empty() || bytes <= FREE_BYTES.max(all_bytes / MOST_PART) {
             chosen.insert(unit, window);
+            let most = most_bytes.entry(unit.0).or_default();
+            *most = needed.max(*most);
         }
     }
     let mut scope = Scope::default();
@@ -114,7 +135,7 @@ pub(super) fn record(
         return Vec::new();
     };
     let make = || Recorder { windows: &chosen, usual: dispatch.usual_ages, waves: Vec::new() };
-    let mut all = Pass::second(run, &filter).stopping_early().in_parts(make).0.waves;
+    let mut all = Pass::second(run, &filter).stopping_after(most_bytes).in_parts(make).0.waves;
     all.sort_unstable_by_key(|wave| {
         (wave.info.engine, wave.info.place.cu, wave.info.begin, wave.info.place)
     });

@@ -7,6 +7,7 @@ mod feed;
 mod router;
 mod slots;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use wavesight_capture::{Folded, Run, Selection, TraceOutcome};
@@ -82,6 +83,7 @@ pub struct Pass<'a> {
     pub(crate) tables: Arc<RowTables>,
     filter: Option<&'a Filter<'a>>,
     stops_early: bool,
+    most_bytes: BTreeMap<u32, u64>,
     chunk_entries: usize,
 }
 
@@ -94,6 +96,7 @@ impl<'a> Pass<'a> {
             tables: Arc::default(),
             filter: None,
             stops_early: false,
+            most_bytes: BTreeMap::new(),
             chunk_entries: CHUNK_ENTRIES,
         }
     }
@@ -109,6 +112,13 @@ impl<'a> Pass<'a> {
     #[must_use]
     pub fn stopping_early(self) -> Self {
         Self { stops_early: true, ..self }
+    }
+
+    /// Like [`stopping_early`](Self::stopping_early), but it also reads at most so many bytes for
+    /// each of these engines, although that may cut the waves that it takes.
+    #[must_use]
+    pub fn stopping_after(self, most_bytes: BTreeMap<u32, u64>) -> Self {
+        Self { most_bytes, ..self.stopping_early() }
     }
 
     /// Decodes on rayon's threads, dividing large traces among them, and merges the consumers.
@@ -160,7 +170,8 @@ impl<'a> Pass<'a> {
         let untraced = filter.dispatch_span_on(engine).filter(|_| scope.waves.is_empty());
         let untraced = untraced.map(|span| span.end.min(scope.window().end));
         let until = traced.max(untraced).filter(|_| filter.takes_engine(engine))?;
-        Some(filter.model.timing.bytes_until(engine, until))
+        let most = self.most_bytes.get(&engine).copied().unwrap_or(u64::MAX);
+        Some(filter.model.timing.bytes_until(engine, until).min(most))
     }
 }
 

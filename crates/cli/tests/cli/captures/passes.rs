@@ -131,3 +131,21 @@ fn the_second_pass_skips_other_engines_and_what_follows_the_scope() {
         assert!(passes < most, "{name}: {passes}");
     }
 }
+
+#[test]
+fn a_replay_reads_only_the_start_of_a_persistent_kernel() {
+    let lab = Lab::new();
+    let kernel = TiledLoop {
+        prefetch: false,
+        multiplies: 8,
+        iterations: 20_000,
+        workgroups: 2,
+        ..kernel("gemm")
+    };
+    lab.record("run", &kernel);
+    let passes = passes(&lab, |capture, _| {
+        let result = Query::new(capture, Scope::default()).what_if(&[]).unwrap().value;
+        assert!(result.fit.replayed_instructions > 100_000, "{result:?}");
+    });
+    assert!((1.0..1.3).contains(&passes), "{passes}");
+}
