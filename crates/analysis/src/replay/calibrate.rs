@@ -6,7 +6,7 @@ use wavesight_isa::{Control, Hardware, Operation, Semantics, Unit, WaitCounter};
 use wavesight_model::{Execution, LoopId, Memory, Program, WaveState, median};
 use wavesight_sqtt::Cycle;
 
-use super::engine::{NO_LIMIT, Need, Op, Wave};
+use super::engine::{NO_LIMIT, Need, Op, Wave, released};
 use super::window::Recorded;
 use crate::barriers::move_together;
 use crate::bound::{LONGEST_TURN_CYCLES, least_cache_cycles, least_lds_cycles};
@@ -142,11 +142,7 @@ impl Calibrated {
                         for (queue, (pending, limit)) in
                             outstanding.iter_mut().zip(op.limits).enumerate()
                         {
-                            let freed = if limit == NO_LIMIT {
-                                0
-                            } else {
-                                pending.len().saturating_sub(limit.into())
-                            };
+                            let freed = released(pending.len(), limit);
                             let is_cause = cause
                                 .is_some_and(|memory| (memory == Memory::Vector) == (queue == 0));
                             for (nth, (earlier, place)) in pending.drain(..freed).enumerate() {

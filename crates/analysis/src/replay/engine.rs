@@ -11,6 +11,11 @@ pub(super) const NO_LIMIT: u16 = u16::MAX;
 /// A resource that is free within this many cycles is free now.
 const ROUNDING: f64 = 1e-6;
 
+/// How many of the oldest of so many `outstanding` requests a wait with this `limit` releases.
+pub(super) fn released(outstanding: usize, limit: u16) -> usize {
+    if limit == NO_LIMIT { 0 } else { outstanding.saturating_sub(limit.into()) }
+}
+
 /// What an instruction needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Need {
@@ -162,11 +167,7 @@ impl Replay<'_> {
                 Need::Wait => state.outstanding.iter_mut().zip(op.limits).fold(
                     after_own,
                     |end, (requests, limit)| {
-                        let freed = if limit == NO_LIMIT {
-                            0
-                        } else {
-                            requests.len().saturating_sub(limit.into())
-                        };
+                        let freed = released(requests.len(), limit);
                         requests.drain(..freed).fold(end, f64::max)
                     },
                 ),

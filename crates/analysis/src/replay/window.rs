@@ -12,7 +12,9 @@ use wavesight_sqtt::Cycle;
 
 /// At most so many compute units are replayed, each for about so many trace entries.
 const MOST_UNITS: usize = 4;
-pub(super) const MOST_ENTRIES: u64 = 128_000;
+const MOST_ENTRIES: u64 = 128_000;
+/// The window's end is an estimate, so a wave that starts out fast still needs a bound.
+const MOST_WAVE_EXECUTIONS: usize = 2 * MOST_ENTRIES as usize;
 /// A window stops short of this many waves, or of that many at once, which no compute unit holds.
 const MOST_WAVES: usize = 2048;
 const MOST_RESIDENT: usize = 10 * Hardware::SIMDS as usize;
@@ -168,8 +170,7 @@ impl Consumer for Recorder<'_> {
     }
 
     fn chunk(&mut self, wave: &mut Recording, chunk: &Chunk<'_>) {
-        // The window's end is an estimate, so a wave that starts out fast still needs a bound.
-        let room = (2 * MOST_ENTRIES as usize).saturating_sub(wave.executions.len());
+        let room = MOST_WAVE_EXECUTIONS.saturating_sub(wave.executions.len());
         let within =
             chunk.all.iter().take_while(|execution| execution.attempt < wave.until).take(room);
         wave.executions.extend(within.map(|execution| {
@@ -183,7 +184,7 @@ impl Consumer for Recorder<'_> {
         let (info, last) = (end.info, executions.last().map(|last| last.0.end));
         let is_cut = info.status != Status::Complete
             || info.end > until
-            || executions.len() >= 2 * MOST_ENTRIES as usize;
+            || executions.len() >= MOST_WAVE_EXECUTIONS;
         let end = if is_cut { last.unwrap_or(info.begin) } else { info.span().end };
         self.waves.push(Recorded { info, workgroup, executions, end, is_cut });
     }
