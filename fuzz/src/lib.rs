@@ -6,3 +6,5 @@ pub mod capture;
 #[path = "../../crates/sqtt/tests/sqtt/support/decoded.rs"]
 pub mod decoded;
 pub mod input;
+#[path = "../../crates/sqtt/tests/sqtt/support/pieces.rs"]
+pub mod pieces;

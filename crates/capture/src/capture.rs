@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
 use wavesight_isa::external::External;
-use wavesight_sqtt::{CodeObjectId, Pc};
+use wavesight_sqtt::{CodeObjectId, Pc, PieceRules};
 
 use crate::{Error, Run, Selection, Watch, find};
 
@@ -28,6 +28,8 @@ pub struct Options {
     pub code_objects: Vec<CodeObjectChoice>,
     /// LLVM or comgr, to read machine code in place of the built-in tables.
     pub library: Option<External>,
+    /// When waves come in pieces, in place of the rules for their generation. Tests use it.
+    pub piece_rules: Option<PieceRules>,
 }
 
 /// A code object that the user supplies.
@@ -48,7 +50,8 @@ impl Capture {
     /// It fails if a path does not exist or none leads to a trace. A file that cannot be used
     /// costs only itself, and is listed in [`faults`](Self::faults).
     pub fn open(paths: &[PathBuf], options: &Options) -> Result<Self, Error> {
-        let capture = find::capture(paths, options)?;
+        let mut capture = find::capture(paths, options)?;
+        capture.runs.iter_mut().for_each(|run| run.piece_rules = options.piece_rules);
         if capture.runs.is_empty() && capture.faults.is_empty() {
             return Err(Error::NoTrace { path: paths.first().cloned().unwrap_or_default() });
         }

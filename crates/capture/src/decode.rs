@@ -3,9 +3,12 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use wavesight_sqtt::{self as sqtt, Decoder, Generation, Program, Record, Sink, Summary};
+use wavesight_sqtt::{
+    self as sqtt, Decoder, Generation, PieceRules, Program, Record, Sink, Summary,
+};
 
 use crate::bytes::{Pages, TraceBytes};
+use crate::parallel::Threads;
 use crate::{Context, Error, Fold, Run, Trace, TraceOutcome, parallel, trace};
 
 /// One trace of a run, on its way into folds.
@@ -48,25 +51,37 @@ impl Job<'_> {
         self.run.decoded_bytes.fetch_add(bytes.min(left), Ordering::Relaxed);
     }
 
-    fn fold_whole<F: Fold>(&self, make: impl Fn() -> F) -> (F, Result<Summary, sqtt::Error>) {
-        let mut fold = self.first_fold(make);
-        let mut code = self.context.code;
-        let ending = Decoder::new().with_timelines(F::TIMELINES).decode(
-            self.bytes,
-            &mut code,
-            &mut self.sink(&mut fold, 0..u64::MAX),
-        );
+    /// The rules by which `F` gets long waves.
+    pub fn pieces<F: Fold>(&self) -> Option<PieceRules> {
+        F::PIECES.then(|| self.run.piece_rules.unwrap_or(PieceRules::of(self.context.generation)))
+    }
+
+    fn fold_whole<F: Fold>(
+        &self,
+        make: impl Fn() -> F,
+        in_stages: bool,
+    ) -> (F, Result<Summary, sqtt::Error>) {
+        let (mut fold, mut code) = (self.first_fold(make), self.context.code);
+        let mut decoder =
+            Decoder::new().with_timelines(F::TIMELINES).with_pieces(self.pieces::<F>());
+        let mut sink = self.sink(&mut fold, 0..u64::MAX);
+        let ending = if in_stages {
+            decoder.decode_in_stages(self.bytes, code, &mut sink)
+        } else {
+            decoder.decode(self.bytes, &mut code, &mut sink)
+        };
+        drop(sink);
         (fold, ending)
     }
 }
 
-/// Feeds the first `most_bytes` of the run's trace number `index` to a new fold or, `in_parts`, to
-/// several that it merges.
+/// Feeds the first `most_bytes` of the run's trace number `index` to a new fold, or to several
+/// that it merges.
 pub(crate) fn fold_trace<F: Fold>(
     run: &Run,
     index: usize,
     most_bytes: u64,
-    in_parts: bool,
+    threads: Threads,
     make: &(impl Fn() -> F + Sync),
 ) -> (F, TraceOutcome) {
     let trace = &run.traces()[index];
@@ -75,8 +90,10 @@ pub(crate) fn fold_trace<F: Fold>(
         let context = Context { trace: index, engine: trace.engine, generation, code: &run.code };
         let bytes = &bytes.part(0, most_bytes.try_into().unwrap_or(usize::MAX));
         let job = Job { bytes, context, run, counted: AtomicU64::new(0) };
-        let divided = in_parts.then(|| parallel::fold_parts(&job, make)).flatten();
-        let (mut folded, ending) = divided.unwrap_or_else(|| job.fold_whole(make));
+        let divided =
+            (threads == Threads::Parts).then(|| parallel::fold_parts(&job, make)).flatten();
+        let (mut folded, ending) =
+            divided.unwrap_or_else(|| job.fold_whole(make, threads != Threads::One));
         folded.end_trace(&context);
         job.count(bytes.len() as u64);
         fold = Some(folded);
@@ -85,19 +102,24 @@ pub(crate) fn fold_trace<F: Fold>(
     (fold.unwrap_or_else(make), outcome)
 }
 
+/// Gives `sink` the records of `trace`, with long waves in pieces.
 pub(crate) fn decode(
     trace: &Trace,
     program: &mut dyn Program,
     sink: &mut dyn Sink,
 ) -> TraceOutcome {
-    examine(trace, |bytes, _| {
+    examine(trace, |bytes, generation| {
         let mut pages = Pages::new(bytes, 0);
-        Decoder::new().decode(bytes, program, &mut |record: Record<'_>| {
-            if let Record::Progress(progress) = record {
-                pages.read(progress.bytes.clone());
-            }
-            sink.record(record)
-        })
+        Decoder::new().with_pieces(Some(PieceRules::of(generation))).decode(
+            bytes,
+            program,
+            &mut |record: Record<'_>| {
+                if let Record::Progress(progress) = record {
+                    pages.read(progress.bytes.clone());
+                }
+                sink.record(record)
+            },
+        )
     })
 }
 

@@ -13,8 +13,18 @@ pub trait Fold: Send + Sized {
     /// Whether it reads [`Wave::timeline`], which may otherwise be left empty to save time.
     const TIMELINES: bool = false;
 
-    /// Takes one wave, whose instructions have their PCs.
+    /// Whether it takes long waves in [pieces](Self::piece). Otherwise they come whole.
+    const PIECES: bool = false;
+
+    /// Takes one wave, whose instructions have their PCs, or the rest of one that came in pieces.
     fn wave(&mut self, wave: &Wave, context: &Context<'_>);
+
+    /// Takes what a long wave did next, which is at least one instruction. The pieces of several
+    /// waves may alternate; a wave is known by its place and begin.
+    ///
+    /// Analyses across waves hold them until a [`Record::Progress`] settles their time. So bounded
+    /// memory takes both: waves and pieces roughly in order of time, and those records.
+    fn piece(&mut self, _wave: &Wave, _context: &Context<'_>) {}
 
     /// Takes a record that is not a wave.
     fn record(&mut self, _record: Record<'_>, _context: &Context<'_>) {}
@@ -44,6 +54,7 @@ impl Context<'_> {
     pub(crate) fn deliver(&self, record: Record<'_>, fold: &mut impl Fold) {
         match record {
             Record::Wave(wave) => fold.wave(wave, self),
+            Record::Piece(wave) => fold.piece(wave, self),
             other => fold.record(other, self),
         }
     }

@@ -15,12 +15,33 @@ const PART_BYTES: usize = 8 << 20;
 /// How far behind the survey pages stay mapped, for the parts that are about to read them again.
 const SURVEY_LEAD: u64 = 4 * PART_BYTES as u64;
 
-/// Whether dividing a trace of `size` bytes pays, among `total` bytes that are being decoded.
-///
-/// The survey adds to the work, so traces that keep all threads busy stay whole.
-pub(crate) fn pays(size: u64, total: u64) -> bool {
-    let threads = rayon::current_num_threads() as u64;
-    size >= 2 * PART_BYTES as u64 && 4 * size * threads > 5 * total
+/// A shorter trace is decoded before a second thread would pay for its start.
+const LEAST_STAGED_BYTES: u64 = 1 << 20;
+
+/// How one trace is spread over threads.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Threads {
+    One,
+    /// One thread reads tokens, and another stitches and folds.
+    Stages,
+    /// Each thread decodes parts of it. If it cannot be divided, it is decoded in stages.
+    Parts,
+}
+
+impl Threads {
+    /// For a trace of `size` bytes, among `total` bytes that are being decoded.
+    ///
+    /// More threads add to the work, so traces that keep all of them busy get one each.
+    pub fn of(size: u64, total: u64, may_divide: bool) -> Self {
+        let threads = rayon::current_num_threads() as u64;
+        if size < LEAST_STAGED_BYTES || 4 * size * threads <= 5 * total {
+            Self::One
+        } else if may_divide && size >= 2 * PART_BYTES as u64 {
+            Self::Parts
+        } else {
+            Self::Stages
+        }
+    }
 }
 
 struct Decoded<'t, F> {
@@ -66,7 +87,8 @@ pub(crate) fn fold_parts<F: Fold>(
     job: &Job<'_>,
     make: &(impl Fn() -> F + Sync),
 ) -> Option<(F, Result<Summary, sqtt::Error>)> {
-    let mut survey = Survey::new(job.bytes, PART_BYTES).ok()?;
+    let mut survey =
+        Survey::new(job.bytes, PART_BYTES).ok()?.refusing_long_waves(job.pieces::<F>());
     let (mut fold, mut code) = (job.first_fold(make), job.context.code);
     let mut pages = Pages::new(job.bytes, SURVEY_LEAD);
     let mut sink = |record: Record<'_>| {

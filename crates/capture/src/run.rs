@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use wavesight_sqtt::Pc;
+use wavesight_sqtt::{Pc, PieceRules};
 
 use crate::find::names::RunKey;
-use crate::{Code, Error, Fold, Totals, Trace, TraceOutcome, decode, parallel};
+use crate::parallel::Threads;
+use crate::{Code, Error, Fold, Totals, Trace, TraceOutcome, decode};
 
 /// The traces that were recorded together, one for each shader engine. They hold one dispatch or
 /// several.
@@ -26,6 +27,7 @@ pub struct Run {
     pub(crate) expects_all_engines: bool,
     pub(crate) doubts: Vec<Error>,
     pub(crate) realtime_frequency: Option<u64>,
+    pub(crate) piece_rules: Option<PieceRules>,
     pub(crate) decoded_bytes: AtomicU64,
 }
 
@@ -76,6 +78,7 @@ impl Run {
             expects_all_engines: false,
             doubts: Vec::new(),
             realtime_frequency: None,
+            piece_rules: None,
             decoded_bytes: AtomicU64::new(0),
         }
     }
@@ -103,7 +106,7 @@ impl Run {
             (Format::UiOutput, Some(folder)) => folder.fold(&self.code, reach, true, &make),
             _ => Vec::from_iter(
                 reach(self.traces()[piece].engine)
-                    .map(|bytes| decode::fold_trace(self, piece, bytes, false, &make)),
+                    .map(|bytes| decode::fold_trace(self, piece, bytes, Threads::One, &make)),
             ),
         }
     }
@@ -134,8 +137,8 @@ impl Run {
             // Traces are merged as they finish, so that few folds exist at once.
             _ => (wanted.into_par_iter().with_max_len(1))
                 .map(|(index, bytes, size)| {
-                    let in_parts = in_parts && parallel::pays(bytes.min(size), total);
-                    alone(decode::fold_trace(self, index, bytes, in_parts, &make))
+                    let threads = Threads::of(bytes.min(size), total, in_parts);
+                    alone(decode::fold_trace(self, index, bytes, threads, &make))
                 })
                 .reduce_with(join)
                 .map(|mut all| {

@@ -5,6 +5,8 @@ use std::ops::BitOr;
 
 use wavesight_capture::{Context, DispatchKey};
 
+use wavesight_sqtt::Span;
+
 use crate::{Chunk, Event, Status, WaveEnd, WaveStart};
 
 /// Takes the waves and events of a [`Pass`](crate::Pass).
@@ -14,9 +16,9 @@ use crate::{Chunk, Event, Status, WaveEnd, WaveStart};
 /// the other traces in the order of their engines.
 pub trait Consumer: Send + Sized {
     /// What it keeps of a wave from its begin to its end.
-    type Wave;
+    type Wave: Send;
 
-    /// Whether it reads [`WaveEnd::timeline`], which may otherwise be left empty to save time.
+    /// Whether it takes [timelines](Self::timeline), which are otherwise left out to save time.
     const TIMELINES: bool = false;
 
     /// What its chunks have to hold.
@@ -31,6 +33,10 @@ pub trait Consumer: Send + Sized {
 
     /// Takes what the wave did next.
     fn chunk(&mut self, _wave: &mut Self::Wave, _chunk: &Chunk<'_>) {}
+
+    /// Takes the wave's next states as AMD's tools define them. They run back to back from its
+    /// begin, whatever the scope, and not in step with its chunks.
+    fn timeline(&mut self, _wave: &mut Self::Wave, _spans: &[Span]) {}
 
     /// The wave has had its last chunk.
     fn end(&mut self, _wave: Self::Wave, _end: &WaveEnd<'_>, _context: &Context<'_>) {}
@@ -64,6 +70,9 @@ impl Needs {
 
     /// The executions, even of the waves that lie outside the scope and the selected dispatches.
     pub const EVERY_WAVE: Self = Self(1 | 8);
+
+    /// A [`WaveStart::status`] that tells the complete waves of a dispatch from its others.
+    pub const STATUS: Self = Self(16);
 
     pub(crate) fn includes(self, other: Self) -> bool {
         self.0 & other.0 == other.0
@@ -112,6 +121,11 @@ impl<A: Consumer, B: Consumer> Consumer for (A, B) {
         wave.1.iter_mut().for_each(|wave| self.1.chunk(wave, chunk));
     }
 
+    fn timeline(&mut self, wave: &mut Self::Wave, spans: &[Span]) {
+        wave.0.iter_mut().for_each(|wave| self.0.timeline(wave, spans));
+        wave.1.iter_mut().for_each(|wave| self.1.timeline(wave, spans));
+    }
+
     fn end(&mut self, wave: Self::Wave, end: &WaveEnd<'_>, context: &Context<'_>) {
         wave.0.into_iter().for_each(|wave| self.0.end(wave, end, context));
         wave.1.into_iter().for_each(|wave| self.1.end(wave, end, context));
@@ -148,6 +162,10 @@ impl<C: Consumer> Consumer for Option<C> {
     #[inline]
     fn chunk(&mut self, wave: &mut C::Wave, chunk: &Chunk<'_>) {
         self.iter_mut().for_each(|inner| inner.chunk(wave, chunk));
+    }
+
+    fn timeline(&mut self, wave: &mut C::Wave, spans: &[Span]) {
+        self.iter_mut().for_each(|inner| inner.timeline(wave, spans));
     }
 
     fn end(&mut self, wave: C::Wave, end: &WaveEnd<'_>, context: &Context<'_>) {
@@ -196,6 +214,10 @@ impl<C: Consumer + Default> Consumer for PerDispatch<C> {
     #[inline]
     fn chunk(&mut self, (key, wave): &mut Self::Wave, chunk: &Chunk<'_>) {
         self.0.entry(*key).or_default().chunk(wave, chunk);
+    }
+
+    fn timeline(&mut self, (key, wave): &mut Self::Wave, spans: &[Span]) {
+        self.0.entry(*key).or_default().timeline(wave, spans);
     }
 
     fn end(&mut self, (key, wave): Self::Wave, end: &WaveEnd<'_>, context: &Context<'_>) {
@@ -253,7 +275,7 @@ impl<C: Consumer + Default> Consumer for Measured<C> {
     type Wave = (bool, C::Wave);
 
     fn needs(&self) -> Needs {
-        C::default().needs()
+        C::default().needs() | Needs::STATUS
     }
 
     fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<Self::Wave> {

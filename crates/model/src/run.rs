@@ -231,7 +231,7 @@ impl RunModel {
         self.timing.running_until(trace)
     }
 
-    /// How many bytes of the trace of `engine` a pass reads for the waves that end by `time`.
+    /// How many bytes of the trace of `engine` a pass reads for what waves did up to `time`.
     pub fn bytes_until(&self, engine: u32, time: Cycle) -> u64 {
         let size =
             self.traces.iter().filter(|trace| trace.engine == engine).map(|trace| trace.size).sum();

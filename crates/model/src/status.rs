@@ -26,7 +26,7 @@ pub enum Status {
 impl Status {
     /// The status of `wave`.
     pub fn of(wave: &Wave) -> Self {
-        if wave.instructions.is_empty() {
+        if wave.instructions.is_empty() && wave.earlier_instructions == 0 {
             Self::NoInstructions
         } else if wave.lost_data {
             Self::LostData

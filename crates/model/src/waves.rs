@@ -1,9 +1,10 @@
 //! The traced waves: what is known at their begin and end, and the table that numbers them.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use wavesight_capture::{Context, DispatchKey};
-use wavesight_sqtt::{Anchor, Category, Cycle, Misfit, Place, Span, Wave};
+use wavesight_sqtt::{Category, Cycle, Misfit, Pc, Place, Wave};
 
 use crate::{Iteration, Status, cycles_between};
 
@@ -23,7 +24,8 @@ pub struct WaveStart {
     pub dispatch: Option<DispatchKey>,
     /// Its [number](WaveInfo::number). Only a second pass knows it.
     pub number: Option<u64>,
-    /// The worst that is known of it so far.
+    /// The worst that is known of it so far. A long wave may yet turn out worse, but with
+    /// [`Needs::STATUS`](crate::Needs::STATUS) only if all waves of its dispatch do.
     pub status: Status,
     /// Whether its dispatch is selected, and any of it may lie in the scope.
     pub in_scope: bool,
@@ -31,7 +33,7 @@ pub struct WaveStart {
     pub is_neighbour: bool,
     /// Whether it can be among the [`Measured`](crate::Measured) waves, or is a neighbour of those.
     pub may_be_measured: bool,
-    /// About how many trace entries it has, for reserving memory.
+    /// How many of its trace entries have been decoded, for reserving memory.
     pub expected_entries: usize,
 }
 
@@ -55,31 +57,11 @@ pub struct WaveEnd<'a> {
     /// Whether it had executed the instruction that does not fit before.
     pub misfit_repeats: bool,
     /// The PCs that the trace states, from which the others were derived.
-    pub anchors: &'a [Anchor],
-    /// Its states as AMD's tools define them, if [they are asked for](crate::Consumer::TIMELINES).
-    pub timeline: &'a [Span],
+    pub stated_pcs: &'a BTreeSet<Pc>,
 }
 
-impl<'a> WaveEnd<'a> {
-    pub(crate) fn new(wave: &'a Wave, info: WaveInfo, tail: Range<Cycle>) -> Self {
-        let Wave { instructions, misfit, .. } = wave;
-        let suspects = misfit.iter().flat_map(|_| instructions);
-        let unplaced = suspects.filter(|one| one.pc.is_null() && one.category != Category::Context);
-        let repeats = |at: Misfit| instructions.iter().take(at.index).any(|one| one.pc == at.pc);
-        Self {
-            info,
-            tail,
-            has_ended: wave.ended,
-            lost_data: wave.lost_data,
-            unplaced_entries: unplaced.count() as u64,
-            misfit: *misfit,
-            misfit_category: misfit.and_then(|at| Some(instructions.get(at.index)?.category)),
-            misfit_repeats: misfit.is_some_and(repeats),
-            anchors: &wave.anchors,
-            timeline: &wave.timeline,
-        }
-    }
-}
+/// The engine, begin, place and byte offset of a wave.
+pub(crate) type WaveIdentity = (u32, Cycle, Place, u64);
 
 /// One traced wave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,7 +94,7 @@ impl WaveInfo {
             begin: wave.begin,
             end: wave.end,
             byte_offset: wave.offset,
-            entries: wave.instructions.len() as u64,
+            entries: (wave.earlier_instructions + wave.instructions.len()) as u64,
             status: Status::of(wave),
         }
     }
@@ -128,7 +110,7 @@ impl WaveInfo {
     }
 
     /// What tells it from the other waves, even if a pass stops before it ends.
-    fn identity(&self) -> (u32, Cycle, Place, u64) {
+    pub(crate) fn identity(&self) -> WaveIdentity {
         (self.engine, self.begin, self.place, self.byte_offset)
     }
 }

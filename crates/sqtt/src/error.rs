@@ -40,7 +40,8 @@ pub enum Error {
         /// The wave slot that it names; gfx9 has slots 0 to 9.
         slot: u8,
     },
-    /// A [`Survey`](crate::Survey) met a gfx9 trap, whose effect only a full decode can tell.
+    /// A [`Survey`](crate::Survey) met a long wave, or a gfx9 trap, whose effect only a full
+    /// decode can tell.
     Indivisible,
     /// The sink asked to stop.
     Stopped,
@@ -69,7 +70,9 @@ impl fmt::Display for Error {
                 f,
                 "damaged at byte {offset}: a token names wave slot {slot}, but gfx9 has 0 to 9"
             ),
-            Self::Indivisible => f.write_str("it has traps, so it cannot be decoded in parts"),
+            Self::Indivisible => {
+                f.write_str("it has traps or long waves, so it cannot be decoded in parts")
+            }
             Self::Stopped => f.write_str("decoding was stopped"),
         }
     }

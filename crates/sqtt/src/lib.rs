@@ -6,7 +6,8 @@
 //! |---|---|
 //! | get waves, occupancy, counters, events and dispatches | [`Decoder`], with a [`Sink`] for each [`Record`] |
 //! | give instructions their PCs | a [`Program`], which answers with a [`Line`] |
-//! | decode one trace on several threads | [`Survey`] |
+//! | keep memory bounded however long waves live | [`Decoder::with_pieces`] |
+//! | decode one trace on several threads | [`Survey`], or [`Decoder::decode_in_stages`] |
 //! | list dispatches quickly, or cut one out | [`Scanner`] |
 //! | see the tokens | [`Tokens`] |
 //! | know what wrote a trace | [`Header`] |
@@ -40,14 +41,17 @@ mod header;
 mod instruction;
 mod machine;
 mod numbers;
+mod outlet;
 mod output;
 mod parts;
 mod pc;
+mod pieces;
 mod prefetch;
 mod program;
 mod rdna;
 mod record;
 mod registers;
+mod relay;
 mod scan;
 mod stitch;
 mod text;
@@ -62,6 +66,7 @@ pub use header::Header;
 pub use instruction::{Category, Cycle, Instruction, Span, State};
 pub use parts::{Part, Seam, Survey};
 pub use pc::{CodeObjectId, Pc};
+pub use pieces::PieceRules;
 pub use program::{Class, Line, Program};
 pub use record::{
     CounterSample, Dispatch, Event, EventKind, Occupancy, OtherSimd, Progress, Realtime, Record,

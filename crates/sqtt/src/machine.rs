@@ -4,21 +4,26 @@ use std::ops::Range;
 
 use crate::generation::{HEADER_BYTES, header_word};
 use crate::output::Output;
-use crate::{Cycle, Error, Generation, Header, Progress, Record, Summary, Wave, gfx9, rdna};
+use crate::{
+    Cycle, Error, Generation, Header, PieceRules, Progress, Record, Summary, Wave, gfx9, rdna,
+};
 
-/// After this many bytes, the decoder sends a progress record and checks whether to stop.
+/// At every multiple of this many bytes, the decoder sends a progress record and checks whether to stop.
 pub(crate) const STRIDE: usize = 1 << 18;
 
 /// A wave that has begun and is not yet delivered.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ResidentWave {
     pub offset: u64,
-    pub begin: Cycle,
+    /// When it began, unless it has given a piece.
+    pub begin: Option<Cycle>,
+    pub has_ended: bool,
 }
 
 impl From<&Wave> for ResidentWave {
     fn from(wave: &Wave) -> Self {
-        Self { offset: wave.offset, begin: wave.begin }
+        let begin = (wave.earlier_instructions == 0).then_some(wave.begin);
+        Self { offset: wave.offset, begin, has_ended: wave.ended }
     }
 }
 
@@ -46,6 +51,7 @@ pub(crate) struct Machine<'t> {
     /// Whether to use the vector path. It is set only if [`has_vectors`].
     vectors: bool,
     family: Family,
+    has_long_waves: bool,
 }
 
 impl<'t> Machine<'t> {
@@ -58,7 +64,13 @@ impl<'t> Machine<'t> {
             Some(format) => Family::Rdna(rdna::Machine::new(format).into()),
             None => Family::Gfx9(gfx9::Machine::new(header, header_word(trace)?).into()),
         };
-        Ok(Self { trace, header, vectors: use_vectors && has_vectors(), family })
+        Ok(Self {
+            trace,
+            header,
+            vectors: use_vectors && has_vectors(),
+            family,
+            has_long_waves: false,
+        })
     }
 
     /// The byte in which the next token starts.
@@ -110,14 +122,28 @@ impl<'t> Machine<'t> {
         let mut more = true;
         while more && self.offset() < limit {
             let start = self.offset();
-            let pause = limit.min(start + STRIDE);
+            let step = match out.pieces {
+                Some(rules) if self.has_long_waves => rules.step_bytes,
+                rules => rules.map_or(STRIDE, |rules| rules.long_bytes.min(STRIDE)),
+            }
+            .max(1);
+            let [sweep, cut] = [STRIDE, step].map(|bytes| (start + 1).next_multiple_of(bytes));
+            let pause = limit.min(sweep).min(cut);
             more = match &mut self.family {
                 Family::Gfx9(machine) => machine.run(self.trace, pause, self.vectors, out)?,
                 Family::Rdna(machine) => machine.run(self.trace, pause, self.vectors, out),
             };
             if out.prompt {
+                let has_reached = |byte| more && self.offset() >= byte;
+                let (sweeps, cuts) = (has_reached(sweep), has_reached(cut));
+                if let (Family::Rdna(machine), true) = (&mut self.family, sweeps) {
+                    machine.deliver_lingering(machine.reader.clock, out);
+                }
+                if let Some(rules) = out.pieces.filter(|_| cuts) {
+                    self.give_pieces(&rules, cut, out)?;
+                }
                 out.flush_other_simd();
-                let begins = self.residents().into_iter().map(|wave| wave.begin);
+                let begins = self.residents().into_iter().filter_map(|wave| wave.begin);
                 let horizon =
                     begins.fold(self.clock().min(window.end), Cycle::min).max(window.start);
                 let bytes = start as u64..self.offset() as u64;
@@ -128,6 +154,24 @@ impl<'t> Machine<'t> {
             }
         }
         Ok(more)
+    }
+
+    /// Delivers what is final of each wave that is long at byte `now`.
+    fn give_pieces(
+        &mut self,
+        rules: &PieceRules,
+        now: usize,
+        out: &mut Output<'_>,
+    ) -> Result<(), Error> {
+        let is_long = |wave: ResidentWave| !wave.has_ended && rules.is_long(wave.offset, now);
+        self.has_long_waves = self.residents().into_iter().any(is_long);
+        match &mut self.family {
+            _ if !self.has_long_waves => {}
+            _ if out.is_survey() => return Err(Error::Indivisible),
+            Family::Gfx9(machine) => machine.give_pieces(is_long, rules, out),
+            Family::Rdna(machine) => machine.give_pieces(is_long, rules, out),
+        }
+        Ok(())
     }
 
     /// Delivers all that is waiting, after `run` has ended with `result`.

@@ -1,17 +1,18 @@
-//! The way from a generation's state machine to the caller: batching, stitching and delivery.
+//! The way from a generation's state machine to its outlet: batching, and the choice of records.
 
 use std::ops::Range;
 
 use crate::batches::{BATCH, Batches};
+use crate::outlet::{Outlet, TracedWave};
 use crate::registers::LoadedObjects;
-use crate::stitch::{Quirks, Stitcher};
-use crate::{Cycle, OtherSimd, Program, Record, ShaderData, Sink, Wave};
+
+use crate::{OtherSimd, PieceRules, Record, ShaderData, Wave};
 
 /// Memory that outlives a decode, so that a long trace allocates only at its start.
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     pub batches: Batches,
-    pub stitcher: Stitcher,
+
     #[cfg(target_arch = "x86_64")]
     pub list: Option<Box<crate::rdna::list::List>>,
     spare_waves: Vec<Wave>,
@@ -22,7 +23,7 @@ impl Scratch {
         let waves = self.spare_waves.iter();
         let waves =
             waves.map(|wave| room(&wave.instructions) + room(&wave.timeline) + room(&wave.anchors));
-        waves.sum::<usize>() + self.batches.retained_bytes() + self.stitcher.retained_bytes()
+        waves.sum::<usize>() + self.batches.retained_bytes()
     }
 }
 
@@ -42,22 +43,15 @@ pub(crate) enum RecordScope {
 }
 
 pub(crate) struct Output<'a> {
-    pub program: &'a mut dyn Program,
-    pub sink: &'a mut dyn Sink,
+    pub outlet: &'a mut dyn Outlet,
     pub scratch: &'a mut Scratch,
     pub scope: RecordScope,
     /// Whether records leave as early as they can, rather than in AMD's order.
     pub prompt: bool,
     pub timelines: bool,
+    /// Without them, every wave is delivered whole.
+    pub pieces: Option<PieceRules>,
     pub stopped: bool,
-}
-
-/// A wave that has left its slot, with what stitching needs beside it.
-pub(crate) struct FinishedWave {
-    pub wave: Wave,
-    pub quirks: Quirks,
-    /// The times at which the hardware dropped data during its life.
-    pub losses: Vec<Cycle>,
 }
 
 macro_rules! flush {
@@ -78,7 +72,7 @@ impl Output<'_> {
 
     #[inline]
     pub fn send(&mut self, record: Record<'_>) {
-        self.stopped = self.stopped || self.sink.record(record).is_break();
+        self.stopped = self.stopped || self.outlet.record(record).is_break();
     }
 
     /// Delivers a record other than a wave.
@@ -94,8 +88,8 @@ impl Output<'_> {
         self.scratch.spare_waves.pop().unwrap_or_default()
     }
 
-    pub fn deliver(&mut self, finished: FinishedWave, objects: &LoadedObjects) {
-        let FinishedWave { mut wave, quirks, losses } = finished;
+    pub fn deliver(&mut self, mut traced: TracedWave, objects: &LoadedObjects) {
+        let wave = &mut traced.wave;
         let wanted = match &self.scope {
             RecordScope::Everything => true,
             RecordScope::Survey => false,
@@ -104,22 +98,12 @@ impl Output<'_> {
         if wanted && !self.stopped {
             objects.attribute_late(&mut wave.entry);
             wave.anchors.iter_mut().for_each(|anchor| objects.attribute_late(&mut anchor.pc));
-            wave.lost_data = !losses.is_empty();
-            self.scratch.stitcher.stitch(&mut wave, quirks, &losses, self.program);
-            if !wave.ended {
-                let ends = wave.instructions.iter().map(|instruction| instruction.end() + 4);
-                wave.end = ends.fold(wave.end, Cycle::max);
-            }
             if !self.timelines {
                 wave.timeline.clear();
             }
-            self.send(Record::Wave(&wave));
+            self.stopped = self.outlet.wave(&mut traced).is_break();
         }
-        let Wave { mut instructions, mut timeline, mut anchors, .. } = wave;
-        instructions.clear();
-        timeline.clear();
-        anchors.clear();
-        self.scratch.spare_waves.push(Wave { instructions, timeline, anchors, ..Wave::default() });
+        self.scratch.spare_waves.push(traced.wave.emptied());
     }
 
     pub fn push_shader_data(&mut self, record: ShaderData, objects: &LoadedObjects) {

@@ -11,8 +11,10 @@ use std::ops::Range;
 
 use crate::gfx9::PhaseLog;
 use crate::machine::Machine;
+use crate::outlet::Direct;
 use crate::output::{Output, RecordScope, Scratch};
-use crate::{Cycle, Decoder, Error, Generation, Program, Sink, Summary};
+use crate::stitch::Stitcher;
+use crate::{Cycle, Decoder, Error, Generation, PieceRules, Program, Sink, Summary};
 
 /// A part starts reading `1 / WARM_UP_DIVISOR` of its length early, so that the gfx9 phase can
 /// settle.
@@ -79,6 +81,7 @@ pub struct Survey<'t> {
     machine: Machine<'t>,
     scratch: Scratch,
     part_bytes: usize,
+    pieces: Option<PieceRules>,
     /// The part whose end is being looked for.
     open: Option<Part<'t>>,
     result: Result<Summary, Error>,
@@ -94,9 +97,16 @@ impl<'t> Survey<'t> {
             machine,
             scratch: Scratch::default(),
             part_bytes,
+            pieces: None,
             open,
             result: Err(Error::Stopped),
         })
+    }
+
+    /// Has it give up with [`Error::Indivisible`] at the first wave that is long by `rules`, since
+    /// a part delivers its waves whole.
+    pub fn refusing_long_waves(self, rules: Option<PieceRules>) -> Self {
+        Self { pieces: rules, ..self }
     }
 
     /// Reads on to the end of the next part, giving `sink` every record but the waves.
@@ -106,14 +116,14 @@ impl<'t> Survey<'t> {
         sink: &mut dyn Sink,
     ) -> Option<Part<'t>> {
         let mut part = self.open.take()?;
-        let Self { machine, scratch, part_bytes, .. } = self;
+        let Self { machine, scratch, part_bytes, pieces, .. } = self;
         let mut out = Output {
-            program,
-            sink,
+            outlet: &mut Direct { program, sink, stitcher: &mut Stitcher::default() },
             scratch,
             scope: RecordScope::Survey,
             prompt: true,
             timelines: false,
+            pieces: *pieces,
             stopped: false,
         };
         let start = part.start.map_or(0, |border| border.offset);
@@ -176,8 +186,9 @@ impl Decoder {
         sink: &mut dyn Sink,
     ) -> Result<Seam<'t>, Error> {
         let mut machine = part.machine.clone();
-        let mut out =
-            Output { prompt: true, ..self.output(RecordScope::Waves(part.bytes()), program, sink) };
+        let (first_stage, mut outlet) = self.stages(program, sink);
+        let out = first_stage.output(RecordScope::Waves(part.bytes()), &mut outlet);
+        let mut out = Output { prompt: true, pieces: None, ..out };
         let window = part.start.map_or(Cycle::MIN, |border| border.clear_time + END_MARGIN)
             ..part.end.map_or(Cycle::MAX, |border| border.time - END_MARGIN);
         let mut seam = Seam { at_start: None, at_end: None, machine: None };

@@ -20,8 +20,12 @@ impl<F: FnMut(Record<'_>) -> ControlFlow<()>> Sink for F {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Record<'a> {
-    /// A wave of the traced compute unit. Waves do not arrive in time order.
+    /// A wave of the traced compute unit, or the rest of one that gave pieces. Waves do not arrive
+    /// in time order.
     Wave(&'a Wave),
+    /// What a long wave that is still running did next, if [pieces](crate::Decoder::with_pieces)
+    /// are asked for. How it ends is not known yet.
+    Piece(&'a Wave),
     /// Starts and ends of waves on every compute unit.
     Occupancy(&'a [Occupancy]),
     /// Streamed performance counters (gfx9).
@@ -50,11 +54,19 @@ pub enum Record<'a> {
 pub struct Progress {
     /// The bytes of the trace that were read since the last such record.
     pub bytes: Range<u64>,
-    /// A time span whose waves have all been delivered to this sink: no other overlaps it.
+    /// A time span whose waves have all been delivered to this sink, a long one at least as far as
+    /// the span goes: no other wave or piece overlaps it.
     ///
     /// A wave that has not [ended](Wave::ended) counts up to the start of its last instruction.
     /// Only a gfx9 timestamp that later sets the clock back can make this untrue.
     pub settled: Range<Cycle>,
+}
+
+impl Progress {
+    /// Says that the waves of `settled` have been delivered, after reading `bytes`.
+    pub fn new(bytes: Range<u64>, settled: Range<Cycle>) -> Self {
+        Self { bytes, settled }
+    }
 }
 
 /// The start or end of a wave on any compute unit.

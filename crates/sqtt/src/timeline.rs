@@ -1,6 +1,10 @@
 //! Builds a wave's timeline.
 
+use crate::pieces::OPEN_ENTRIES;
 use crate::{Cycle, Span, State};
+
+/// No entry comes with more than four spans, so a rewind never goes back further than this.
+const OPEN_SPANS: usize = 4 * OPEN_ENTRIES + 16;
 
 /// How a duration beyond 2^31 is stored: gfx9 wraps like AMD's decoder, later ones saturate.
 #[inline(always)]
@@ -143,6 +147,11 @@ impl<const SATURATE: bool> Timeline<SATURATE> {
 
     pub fn is_empty(&self) -> bool {
         self.spans.is_empty() && self.since <= self.written
+    }
+
+    /// Moves the spans that no later token can change to `piece`.
+    pub fn give(&mut self, piece: &mut Vec<Span>) {
+        piece.extend(self.spans.drain(..self.spans.len().saturating_sub(OPEN_SPANS)));
     }
 
     pub fn finish(&mut self) -> Vec<Span> {

@@ -26,7 +26,7 @@ pub struct Anchor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Misfit {
-    /// Its index in [`Wave::instructions`].
+    /// Its index among all of the wave's instructions.
     pub index: usize,
     /// Where the program expected it; null if the trace gives no PC to start from.
     pub pc: Pc,
@@ -53,6 +53,9 @@ pub enum MisfitCause {
 }
 
 /// A wave of the traced compute unit, with everything it executed.
+///
+/// For a wave that comes in [pieces](crate::Record::Piece), its three lists go on from those of
+/// the piece before, and indexes count from the wave's start.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Wave {
@@ -87,6 +90,8 @@ pub struct Wave {
     pub begin: Cycle,
     /// When it ended; if it has not, a little after its last instruction, or 0 without any.
     pub end: Cycle,
+    /// How many of its instructions came in earlier pieces.
+    pub earlier_instructions: usize,
     /// What it executed, in program order.
     pub instructions: Vec<Instruction>,
     /// Its states, back to back from `begin`.
@@ -95,6 +100,22 @@ pub struct Wave {
     pub anchors: Vec<Anchor>,
     /// `None` if every instruction fits the program exactly.
     pub misfit: Option<Misfit>,
+}
+
+impl Wave {
+    /// A copy that has the lists of `lists` in place of its own.
+    pub(crate) fn with_lists(&self, lists: Self) -> Self {
+        let Self { instructions, timeline, anchors, .. } = lists;
+        Self { instructions, timeline, anchors, ..*self }
+    }
+
+    /// An empty wave that keeps the room of its lists.
+    pub(crate) fn emptied(mut self) -> Self {
+        self.instructions.clear();
+        self.timeline.clear();
+        self.anchors.clear();
+        Self::default().with_lists(self)
+    }
 }
 
 impl Misfit {

@@ -43,7 +43,7 @@ pub struct Sample {
 }
 
 /// Each kernel with and without code object markers.
-pub fn samples() -> Result<Vec<Sample>> {
+pub fn samples(iterations: u64) -> Result<Vec<Sample>> {
     let tiled =
         TiledLoop { name: NAME.into(), multiplies: 3, epilogue_stores: 1, ..TiledLoop::default() };
     let mut samples = Vec::new();
@@ -57,7 +57,12 @@ pub fn samples() -> Result<Vec<Sample>> {
         }
         for (target, (elf, kernel)) in built {
             let resources = Resources { workgroup_size: [128, 1, 1], ..kernel.resources };
-            let kernel = Kernel { iterations: 4, workgroups: 3, resources, ..kernel };
+            let kernel = Kernel {
+                iterations,
+                workgroups: (12 / iterations as u32).max(1),
+                resources,
+                ..kernel
+            };
             let run = Simulation { markers, ..Simulation::new(kernel.clone()) }.run(0)?;
             samples.push(Sample { target, elf, kernel, run });
         }

@@ -37,7 +37,7 @@ const TRACE_TARGETS: &[&str] = &[
 ];
 
 fn main() -> Result<()> {
-    let samples = kernels::samples()?;
+    let samples = kernels::samples(4)?;
     let mut traces: Vec<_> = samples.iter().map(|sample| sample.run.trace.clone()).collect();
     for &generation in Generation::ALL {
         traces.extend((0..12).map(|seed| streams::stream(generation, seed, 150 << (seed % 4))));
@@ -45,6 +45,11 @@ fn main() -> Result<()> {
     for target in TRACE_TARGETS {
         write(target, traces.clone())?;
     }
+    let long_waves = Generation::ALL.iter().flat_map(|&generation| {
+        (0..12).map(move |seed| streams::stream_of_waves(generation, seed, 4000, true))
+    });
+    let long_loops = kernels::samples(80)?.into_iter().map(|sample| sample.run.trace);
+    write("pieces_make_the_whole", long_waves.chain(long_loops))?;
     let with_program = |trace: &Vec<u8>| {
         // Each class, and then short branches.
         let words = (0..19).chain(0xb8..).take(TinyProgram::WORDS);

@@ -7,10 +7,14 @@ use rustc_hash::FxHashMap;
 use wavesight_sqtt::Cycle;
 
 use crate::Ledger;
-use crate::pipe::Track;
+use crate::pipe::{Member, Track};
 
 /// No compute unit holds more waves. The bound keeps the work on a damaged trace linear.
 const MAX_CANDIDATES: usize = 128;
+
+/// Waves are of one workgroup if they share their barriers for so long, which a long wave need not
+/// be kept beyond.
+const TRIAL_CYCLES: Cycle = 1 << 19;
 
 /// The meetings at each barrier, by account.
 #[derive(Default)]
@@ -31,8 +35,9 @@ fn stay(track: &Track, nth: usize) -> Option<(Cycle, Cycle)> {
     track.arrivals.get(nth).map(|arrival| (track.at(arrival.time), track.at(arrival.release)))
 }
 
-fn stays(track: &Track) -> impl Iterator<Item = (Cycle, Cycle)> {
-    (0..).map_while(|nth| stay(track, nth))
+/// Its first stay, and the others that are over before `limit`.
+fn stays(track: &Track, limit: Cycle) -> impl Iterator<Item = (Cycle, Cycle)> {
+    (0..).map_while(move |nth| stay(track, nth).filter(|stay| nth == 0 || stay.1 < limit))
 }
 
 /// Whether two waves with these stays in their barriers are of one workgroup. Not every trace
@@ -44,69 +49,112 @@ pub(crate) fn move_together(
     one.zip(other).all(|(ours, theirs)| ours.0.max(theirs.0) <= ours.1.min(theirs.1))
 }
 
-impl Meetings {
-    /// Takes the arrivals of the workgroups whose first barrier lies within `settled`.
-    ///
-    /// `tracks` are of one trace, and include every wave that overlaps `settled`.
-    pub fn settle(&mut self, tracks: &mut [Track], settled: &Range<Cycle>) {
-        let mut firsts = BTreeMap::<_, Vec<_>>::new();
-        for (index, track) in tracks.iter().enumerate() {
-            if let Some(stay) = stay(track, 0) {
-                let key = (track.place.cu, track.workgroup);
-                firsts.entry(key).or_default().push((stay, track.begin, track.place, index));
-            }
+/// Makes members of the waves whose first barrier, and the trial after it, lie within `settled`.
+fn find_workgroups(tracks: &mut [Track], settled: &Range<Cycle>) {
+    let mut firsts = BTreeMap::<_, Vec<_>>::new();
+    for (index, track) in tracks.iter().enumerate().filter(|(_, track)| track.member.is_none()) {
+        if let Some(stay) = stay(track, 0) {
+            let key = (track.place.cu, track.workgroup);
+            firsts.entry(key).or_default().push((stay, track.begin, track.place, index));
         }
-        for mut firsts in firsts.into_values() {
-            firsts.sort_unstable();
-            let mut rest = &firsts[..];
-            while let Some(&((start, mut end), ..)) = rest.first() {
-                let overlapping = rest.iter().take_while(|&&((arrival, release), ..)| {
-                    let overlaps = arrival <= end;
-                    end = if overlaps { end.max(release) } else { end };
-                    overlaps
-                });
-                let (candidates, later) = rest.split_at(overlapping.count());
-                rest = later;
-                let opens = settled.start == Cycle::MIN || settled.start < start;
-                if opens && (settled.end == Cycle::MAX || end < settled.end) {
-                    for candidates in candidates.chunks(MAX_CANDIDATES) {
-                        self.divide(candidates.iter().map(|one| &tracks[one.3]).collect());
-                    }
-                    candidates.iter().for_each(|one| tracks[one.3].arrivals = Vec::new());
+    }
+    for mut firsts in firsts.into_values() {
+        firsts.sort_unstable();
+        let mut rest = &firsts[..];
+        while let Some(&((start, mut end), ..)) = rest.first() {
+            let overlapping = rest.iter().take_while(|&&((arrival, release), ..)| {
+                let overlaps = arrival <= end;
+                end = if overlaps { end.max(release) } else { end };
+                overlaps
+            });
+            let (candidates, later) = rest.split_at(overlapping.count());
+            rest = later;
+            let limit = end.saturating_add(TRIAL_CYCLES);
+            let is_running = candidates.iter().any(|one| tracks[one.3].is_running);
+            let opens = settled.start == Cycle::MIN || settled.start < start;
+            if opens
+                && (settled.end == Cycle::MAX || if is_running { limit } else { end } < settled.end)
+            {
+                for candidates in candidates.chunks(MAX_CANDIDATES) {
+                    divide(tracks, candidates.iter().map(|one| one.3).collect(), limit);
                 }
             }
         }
     }
+}
 
-    fn divide(&mut self, mut candidates: Vec<&Track>) {
-        candidates.sort_by_key(|track| (track.begin, track.place));
-        let mut workgroups: Vec<Vec<&Track>> = Vec::new();
-        for track in candidates {
-            match workgroups.iter_mut().find(|group| move_together(stays(group[0]), stays(track))) {
-                Some(group) => group.push(track),
-                None => workgroups.push(vec![track]),
+/// Divides the tracks with these indexes into workgroups, by their barriers before `limit`.
+fn divide(tracks: &mut [Track], mut candidates: Vec<usize>, limit: Cycle) {
+    let origin = |track: &Track| (track.begin, track.place);
+    candidates.sort_by_key(|&index| origin(&tracks[index]));
+    let mut workgroups: Vec<Vec<usize>> = Vec::new();
+    for index in candidates {
+        let stays = |index: usize| stays(&tracks[index], limit);
+        match workgroups.iter_mut().find(|group| move_together(stays(group[0]), stays(index))) {
+            Some(group) => group.push(index),
+            None => workgroups.push(vec![index]),
+        }
+    }
+    for group in workgroups {
+        let (workgroup, waves) = (origin(&tracks[group[0]]), group.len());
+        for (rank, index) in group.into_iter().enumerate() {
+            tracks[index].member = Some(Member { workgroup, waves, rank });
+        }
+    }
+}
+
+impl Meetings {
+    /// Takes the meetings that are known, of the workgroups whose first barrier lies in `settled`.
+    /// Returns the time from which the other meetings need the steps of waves.
+    ///
+    /// `tracks` are of one trace, and include all that overlaps `settled`.
+    pub fn settle(&mut self, tracks: &mut [Track], settled: &Range<Cycle>) -> Cycle {
+        let signal = |track: &Track| Some(track.at(track.signal?));
+        let newcomers = tracks.iter().filter(|it| it.member.is_none() && it.arrivals.is_empty());
+        let known_until = newcomers.filter_map(signal).fold(settled.end, Cycle::min);
+        find_workgroups(tracks, &(settled.start..known_until));
+
+        let mut workgroups = BTreeMap::<_, Vec<_>>::new();
+        for track in tracks.iter_mut() {
+            if let Some(member) = track.member {
+                workgroups.entry(member.workgroup).or_default().push((member, track));
             }
         }
-        workgroups.iter().for_each(|waves| self.add(waves));
+        for mut waves in workgroups.into_values() {
+            let running = waves.iter().filter(|(_, wave)| wave.is_running);
+            let known = running.map(|(_, wave)| wave.arrivals.len()).min().unwrap_or(usize::MAX);
+            self.add(&waves, known);
+            for (_, wave) in &mut waves {
+                let last = wave.arrivals.drain(..known.min(wave.arrivals.len())).next_back();
+                wave.previous_arrival = last.map_or(wave.previous_arrival, |last| last.time);
+            }
+        }
+        let waiting = tracks.iter().filter_map(|it| stay(it, 0).map(|stay| stay.0).or(signal(it)));
+        waiting.fold(settled.end, Cycle::min)
     }
 
-    fn add(&mut self, waves: &[&Track]) {
-        for nth in 0.. {
-            let ranked = waves.iter().enumerate();
-            let arrivals = ranked.filter_map(|(rank, wave)| Some((stay(wave, nth)?.0, rank)));
+    /// Adds up to `count` meetings of one workgroup.
+    fn add(&mut self, waves: &[(Member, &mut Track)], count: usize) {
+        for nth in 0..count {
+            let arrivals = waves.iter().enumerate();
+            let arrivals = arrivals.filter_map(|(index, (member, wave))| {
+                Some((stay(wave, nth)?.0, member.rank, index))
+            });
             let (Some(first), Some(last)) = (arrivals.clone().min(), arrivals.max()) else { break };
             if first == last {
                 break;
             }
-            let (wave, rank) = (waves[last.1], last.1);
+            let (Member { waves: size, rank, .. }, wave) = (waves[last.2].0, &*waves[last.2].1);
             let lateness = self.0.entry(wave.arrivals[nth].account).or_default();
             lateness.meetings += 1;
-            lateness.most_waves = lateness.most_waves.max(waves.len());
+            lateness.most_waves = lateness.most_waves.max(size);
             if first.0 < last.0 {
                 lateness.count_last(rank, 1);
             }
             // Going no further back than its previous barrier keeps the work linear.
-            let floor = nth.checked_sub(1).map_or(0, |previous| wave.arrivals[previous].time);
+            let floor = nth
+                .checked_sub(1)
+                .map_or(wave.previous_arrival, |previous| wave.arrivals[previous].time);
             let from = wave.since_begin(first.0).max(floor);
             let mut to = wave.arrivals[nth].time;
             let earlier = &wave.steps[..wave.steps.partition_point(|step| step.time() < to)];

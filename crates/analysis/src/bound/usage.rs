@@ -27,6 +27,9 @@ const ADDRESS_BYTES: u8 = 4;
 const CACHE_BYTES_PER_CYCLE: f64 = 64.0;
 /// A cut leaves a few instructions unplaced. Up to this share of them moves no figure by a point.
 const MOST_DOUBTFUL: f64 = 0.01;
+/// A load counts as in flight for at most so long before the wait for it, so that the time of a
+/// long wave can settle.
+const LONGEST_FLIGHT_CYCLES: u64 = 1 << 16;
 /// No instruction moves so many bytes in a lane.
 const SIZES: usize = 40;
 
@@ -48,6 +51,9 @@ pub(crate) struct Usage {
     /// By trace and compute unit.
     units: BTreeMap<(usize, u8), UnitUsage>,
     pub turns: Turns,
+    running_waves: usize,
+    /// Up to when it last settled time while waves ran.
+    settled: Cycle,
 }
 
 pub(super) struct UnitUsage {
@@ -83,6 +89,7 @@ impl Consumer for Usage {
         let unit =
             (start.status != Status::NoInstructions).then_some((context.trace, start.place.cu))?;
         self.units.entry(unit).or_insert_with(|| UnitUsage::new(context.engine, start.place.cu));
+        self.running_waves += 1;
         Some(UsingWave {
             unit,
             simd: usize::from(start.place.simd) % SIMDS,
@@ -118,7 +125,9 @@ impl Consumer for Usage {
                 && let Some(release) = execution.release(chunk.releases)
             {
                 if let Some(load) = release.vector.filter(|_| release.has_blocked) {
-                    let issue = execution.attempt.saturating_sub_unsigned(load.distance);
+                    let issue = execution
+                        .attempt
+                        .saturating_sub_unsigned(load.distance.min(LONGEST_FLIGHT_CYCLES));
                     unit.flight.add(issue..execution.end, release.other);
                 }
                 if let Some(since) = wave.outstanding_since.take_if(|_| release.has_drained) {
@@ -126,12 +135,16 @@ impl Consumer for Usage {
                 }
             }
         }
+        if let (Some(since), Some(last)) = (&mut wave.outstanding_since, chunk.all.last()) {
+            unit.outstanding.add(std::mem::replace(since, last.end)..last.end, None);
+        }
         unit.matrix_cycles[wave.simd] += matrix;
         unit.valu_cycles[wave.simd] += valu;
     }
 
     fn end(&mut self, wave: UsingWave, end: &WaveEnd<'_>, _: &Context<'_>) {
         let Some(unit) = self.units.get_mut(&wave.unit) else { return };
+        self.running_waves -= 1;
         let life = end.info.span();
         if let Some(since) = wave.outstanding_since {
             unit.outstanding.add(since..life.end, None);
@@ -144,10 +157,18 @@ impl Consumer for Usage {
 
     fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
         let Event::Settled(progress) = event else { return };
+        let mut settled = progress.settled.clone();
+        if self.running_waves > 0 {
+            settled.end = settled.end.saturating_sub_unsigned(LONGEST_FLIGHT_CYCLES);
+            if cycles_between(self.settled, settled.end) < LONGEST_FLIGHT_CYCLES {
+                return;
+            }
+            self.settled = settled.end;
+        }
         let of_trace = self.units.range_mut((context.trace, 0)..=(context.trace, u8::MAX));
-        for (_, unit) in of_trace.filter(|_| !progress.settled.is_empty()) {
+        for (_, unit) in of_trace.filter(|_| !settled.is_empty()) {
             for coverage in [&mut unit.full, &mut unit.flight, &mut unit.outstanding] {
-                coverage.settle(&progress.settled);
+                coverage.settle(&settled);
             }
         }
     }

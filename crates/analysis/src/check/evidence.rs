@@ -121,7 +121,7 @@ impl Consumer for Evidence {
         self.entries.insert(launch.entry);
         self.has_already_running_waves |= launch.was_already_running();
         let home = launch.entry.code_object;
-        let targets = end.anchors.iter().map(|anchor| anchor.pc);
+        let targets = end.stated_pcs.iter();
         self.targets
             .extend(targets.filter(|pc| home == CodeObjectId::NONE || pc.code_object != home));
         if !end.has_ended {

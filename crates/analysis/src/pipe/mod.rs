@@ -11,7 +11,7 @@ use serde::Serialize;
 
 pub use self::ledger::{Entry, Ledger};
 pub(crate) use self::sweep::{Sweep, Unit};
-pub(crate) use self::track::{Arrival, StateChange, Track};
+pub(crate) use self::track::{Arrival, Member, StateChange, Track};
 
 /// One pipe, summed over the traced SIMDs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]

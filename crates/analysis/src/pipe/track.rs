@@ -79,18 +79,37 @@ pub(crate) struct Arrival {
     pub account: u32,
 }
 
+/// One of the traced waves of a workgroup.
+#[derive(Clone, Copy)]
+pub(crate) struct Member {
+    /// When and where the first of them began.
+    pub workgroup: (Cycle, Place),
+    pub waves: usize,
+    /// Its order of launch among them.
+    pub rank: usize,
+}
+
 /// The states of one wave over time.
 pub(crate) struct Track {
     pub place: Place,
     pub workgroup: u8,
     pub begin: Cycle,
-    life: u64,
-    /// Its entries, from its begin to its end.
+    /// The cycles from its begin to its end or, while it runs, to the end of its latest execution.
+    pub life: u64,
+    pub is_running: bool,
+    /// Its entries. The last step is always an [end](StateChange::end), and a long wave's earliest are
+    /// forgotten.
     pub steps: Vec<StateChange>,
     /// When it keeps each unit busy.
     pub busy: [Vec<StateChange>; 2],
     /// Its barriers, until they have been compared with those of the rest of its workgroup.
     pub arrivals: Vec<Arrival>,
+    /// When it arrived at the barrier before those.
+    pub previous_arrival: u64,
+    /// When it attempted an `s_barrier_signal` whose barrier it has yet to wait for.
+    pub signal: Option<u64>,
+    /// Its place in its workgroup, once that is known.
+    pub member: Option<Member>,
     /// The cycles since its begin that the ledger has accounted for.
     pub swept: Range<u64>,
 }
@@ -102,6 +121,7 @@ impl Track {
             workgroup: wave.workgroup,
             begin: wave.begin,
             life: 0,
+            is_running: true,
             steps: Vec::with_capacity(if wave.in_scope {
                 wave.expected_entries * 5 / 4 + 2
             } else {
@@ -109,6 +129,9 @@ impl Track {
             }),
             busy: Default::default(),
             arrivals: Vec::new(),
+            previous_arrival: 0,
+            signal: None,
+            member: None,
             swept: 0..0,
         }
     }
@@ -126,7 +149,7 @@ impl Track {
 
     /// Ends it after `life` cycles.
     pub fn end(&mut self, life: u64) {
-        self.life = life;
+        (self.life, self.is_running, self.signal) = (life, false, None);
         for last in self.busy.iter_mut().filter_map(|lane| lane.last_mut()) {
             *last = StateChange::end(last.time().min(life + OVERHANG));
         }
@@ -149,7 +172,21 @@ impl Track {
 
     /// Whether nothing more can be learnt from it.
     pub fn is_done(&self) -> bool {
-        self.swept == (0..self.extent()) && self.arrivals.is_empty()
+        let is_swept = self.swept.start == 0 && self.swept.end >= self.extent();
+        is_swept && !self.is_running && self.arrivals.is_empty()
+    }
+
+    /// Lets go of the changes that the ledger has accounted for, as far as they precede `time`.
+    pub fn forget_before(&mut self, time: Cycle) {
+        let until =
+            if self.swept.start == 0 { self.since_begin(time).min(self.swept.end) } else { 0 };
+        for lane in self.busy.iter_mut().chain([&mut self.steps]) {
+            let stale = lane.partition_point(|step| step.time() < until).saturating_sub(1);
+            if stale > lane.len() / 2 {
+                lane.drain(..stale);
+                lane.shrink_to(4 * stale);
+            }
+        }
     }
 
     /// Gives its accounts the numbers that they have in another profiler.

@@ -15,6 +15,9 @@ use crate::pipe::{Arrival, StateChange, Sweep, Track, Unit};
 use crate::waits::Burst;
 use crate::{BackPressure, Entry};
 
+/// While waves run, time is settled only once they have so many new steps, since that has a price.
+const LEAST_SETTLED_STEPS: usize = 1 << 15;
+
 /// The consumer behind a whole [`Profile`](super::Profile).
 ///
 /// Account n of the summer has two in the ledger: 2n for its own cycles, and 2n + 1 for the idle
@@ -29,6 +32,10 @@ pub struct Profiler {
     /// The sum of the cycles for which instructions hold each [`Unit`].
     pub(super) work: [u64; 2],
     pub(super) traces: BTreeMap<usize, Pending>,
+    /// The tracks of the waves that are running, which are all of one trace.
+    running: Vec<Option<Track>>,
+    /// How many steps those have gained since time was last settled.
+    new_steps: usize,
     /// Room for the steps of one chunk.
     steps: Vec<StateChange>,
 }
@@ -43,30 +50,43 @@ pub(super) struct Pending {
 /// What a [`Profiler`] keeps of a wave until its end.
 pub struct ProfiledWave {
     summed: SummedWave,
-    track: Track,
+    /// Its index in [`Profiler::running`].
+    track: usize,
     burst: Burst,
     /// Up to when its track has steps, counted from its begin.
     traced_until: u64,
-    /// When it attempted an `s_barrier_signal` whose barrier it has yet to wait for.
-    signal: Option<u64>,
 }
 
 impl Profiler {
-    /// Accounts for `span` of `trace`. Every wave that overlaps it has been added.
+    /// Accounts for `span` of `trace`. All that overlaps it has been added.
     pub(super) fn settle(&mut self, trace: usize, span: Range<Cycle>) {
-        let Some(pending) = self.traces.get_mut(&trace) else { return };
-        if span.is_empty() || span == pending.settled {
+        let has_running = self.running.iter().any(Option::is_some);
+        if has_running && self.new_steps < LEAST_SETTLED_STEPS {
             return;
         }
+        let Pending { tracks, settled } = self.traces.entry(trace).or_default();
+        if span.is_empty() || span == *settled {
+            return;
+        }
+        let ended = tracks.len();
+        let places =
+            Vec::from_iter((0..self.running.len()).filter(|&at| self.running[at].is_some()));
+        tracks.extend(self.running.iter_mut().filter_map(Option::take));
         let units = if self.has_matrix { &[Unit::Matrix][..] } else { &[Unit::Matrix, Unit::Valu] };
-        self.meetings.settle(&mut pending.tracks, &span);
-        self.sweep.settle(&mut pending.tracks, &span, units, 2 * self.summer.accounts.len());
-        pending.tracks.retain(|track| !track.is_done());
-        pending.settled = span;
+        let needed_from = self.meetings.settle(tracks, &span);
+        self.sweep.settle(tracks, &span, units, 2 * self.summer.accounts.len());
+        for (mut track, place) in tracks.drain(ended..).zip(places) {
+            track.forget_before(needed_from);
+            self.running[place] = Some(track);
+        }
+        tracks.retain(|track| !track.is_done());
+        (*settled, self.new_steps) = (span, 0);
     }
 
     /// Accounts for what is left, once there are no more waves.
     pub(super) fn settle_all(&mut self) {
+        // A pass that was stopped leaves waves without an end.
+        self.running.clear();
         for trace in Vec::from_iter(self.traces.keys().copied()) {
             self.traces.entry(trace).or_default().settled = 0..0;
             self.settle(trace, Cycle::MIN..Cycle::MAX);
@@ -79,17 +99,17 @@ impl Consumer for Profiler {
 
     fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<ProfiledWave> {
         let (summed, burst) = Default::default();
-        Some(ProfiledWave {
-            summed,
-            track: Track::new(start),
-            burst,
-            traced_until: 0,
-            signal: None,
-        })
+        let track = self.running.iter().position(Option::is_none).unwrap_or_else(|| {
+            self.running.push(None);
+            self.running.len() - 1
+        });
+        self.running[track] = Some(Track::new(start));
+        Some(ProfiledWave { summed, track, burst, traced_until: 0 })
     }
 
     fn chunk(&mut self, wave: &mut ProfiledWave, chunk: &Chunk<'_>) {
-        let ProfiledWave { summed, track, burst, traced_until, signal } = wave;
+        let ProfiledWave { summed, track, burst, traced_until } = wave;
+        let Some(track) = &mut self.running[*track] else { return };
         let begin = track.begin;
         let since_begin = |time: Cycle| (time - begin) as u64;
         // What lies outside the scope still keeps the pipe busy.
@@ -137,27 +157,30 @@ impl Consumer for Profiler {
                 (filled, until) = (filled + 1, end);
                 if part.state == WaveState::Barrier && part.is_hit {
                     if chunk.rows[part.row.index()].control == Control::BarrierSignal {
-                        *signal = Some(attempt);
+                        track.signal = Some(attempt);
                     } else {
-                        let time = signal.take().unwrap_or(attempt);
+                        let time = track.signal.take().unwrap_or(attempt);
                         track.arrivals.push(Arrival { time, release: end, account: 2 * account });
                     }
                 }
             },
         );
+        track.steps.pop();
         track.steps.extend_from_slice(&steps[..filled]);
+        track.steps.push(StateChange::end(until));
+        track.life = chunk.all.last().map_or(track.life, |last| since_begin(last.end));
+        self.new_steps += chunk.all.len();
         *traced_until = until;
     }
 
     fn end(&mut self, wave: ProfiledWave, end: &WaveEnd<'_>, context: &Context<'_>) {
-        let ProfiledWave { summed, mut track, mut traced_until, .. } = wave;
-        let account = self.summer.end_wave(&summed, &end.tail);
+        let Some(mut track) = self.running[wave.track].take() else { return };
+        let account = self.summer.end_wave(&wave.summed, &end.tail);
         if !end.tail.is_empty() {
             let [from, to] = [end.tail.start, end.tail.end].map(|time| (time - track.begin) as u64);
             track.steps.push(StateChange::new(from, Entry::Nothing, 2 * account + 1));
-            traced_until = to;
+            track.steps.push(StateChange::end(to));
         }
-        track.steps.push(StateChange::end(traced_until));
         track.end(end.info.life());
         self.traces.entry(context.trace).or_default().tracks.push(track);
     }

@@ -22,8 +22,6 @@ const MOST_RESIDENT: usize = 10 * Hardware::SIMDS as usize;
 /// within this many bytes, or this part of the run.
 const FREE_BYTES: u64 = 16 << 20;
 const MOST_PART: u64 = 8;
-/// So much more is read than a window is estimated to need.
-const SPARE_BYTES: u64 = 1 << 20;
 /// A launch does not leave a compute unit empty for this long, so a later wave is of another.
 const LONGEST_PAUSE_CYCLES: Cycle = 20_000;
 
@@ -75,19 +73,7 @@ impl<'a> Window<'a> {
     /// How many bytes of the trace of `engine` are enough for it.
     fn bytes(&self, model: &RunModel, engine: u32) -> u64 {
         let last_end = self.waves.iter().map(|wave| wave.end).fold(Cycle::MIN, Cycle::max);
-        let whole_waves = model.bytes_until(engine, last_end);
-        if !model.selection.takes_whole_runs() {
-            return whole_waves;
-        }
-        // Waves may outlive the window by far. Their place in the trace is then known only from
-        // the part of its entries that comes earlier, so twice as much is read.
-        let waves = || {
-            model.dispatches.iter().flat_map(|one| one.waves.all()).filter(|it| it.engine == engine)
-        };
-        let part = waves().map(|wave| entries_until(wave, self.until)).sum::<f64>()
-            / waves().map(|wave| wave.entries).sum::<u64>().max(1) as f64;
-        let size = model.bytes_until(engine, Cycle::MAX);
-        whole_waves.min((2.0 * part * size as f64) as u64 + SPARE_BYTES)
+        model.bytes_until(engine, last_end.min(self.until))
     }
 }
 

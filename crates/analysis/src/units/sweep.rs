@@ -1,6 +1,7 @@
 //! Plays the waves of each SIMD in time order, as far as the decoder has settled them.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use wavesight_capture::{Context, DispatchKey};
 use wavesight_isa::PipeCycles;
@@ -49,8 +50,8 @@ struct Simd {
     pipes: Pipes,
     unplayed: Vec<Interval>,
     lanes_until: [Cycle; LANES],
-    /// Waves that reach beyond the history of the pipes.
-    waiting: Vec<WaitingWave>,
+    /// The chunks that reach beyond the history of the pipes.
+    waiting: Vec<WaitingChunk>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,14 +62,31 @@ struct Interval {
     tally: Option<u32>,
 }
 
-/// A wave whose entries have yet to be compared with the history of the pipes.
-pub(crate) struct WaitingWave {
+pub(crate) struct SweptWave {
     /// A wave that is not selected has none, but still keeps the pipes busy.
     tally: Option<u32>,
     simd: (u8, u8),
     issue_slot: Cycle,
-    begin: Cycle,
-    end: Cycle,
+    /// When its latest entry ended.
+    previous_end: Cycle,
+    /// Up to when it has been counted as resident.
+    resident_until: Cycle,
+}
+
+impl SweptWave {
+    fn resident(&mut self, until: Cycle) -> Interval {
+        let start = std::mem::replace(&mut self.resident_until, until);
+        Interval { start, end: until, lane: Lane::Resident, tally: self.tally }
+    }
+}
+
+/// Entries of one wave that have yet to be compared with the history of the pipes.
+struct WaitingChunk {
+    tally: u32,
+    /// When the entry before them ended.
+    previous_end: Cycle,
+    /// The history that they need.
+    span: Range<Cycle>,
     steps: Vec<TimedEntry>,
 }
 
@@ -136,12 +154,10 @@ impl Simd {
         }
         self.pipes.advance(time);
 
-        for wave in self.waiting.extract_if(.., |wave| wave.end <= time) {
-            let Some(tally) = wave.tally.map(|index| &mut tallies[index as usize]) else {
-                continue;
-            };
-            let (mut previous_end, mut hint) = (wave.begin, 0);
-            for step in &wave.steps {
+        for chunk in self.waiting.extract_if(.., |chunk| chunk.span.end <= time) {
+            let tally = &mut tallies[chunk.tally as usize];
+            let (mut previous_end, mut hint) = (chunk.previous_end, 0);
+            for step in &chunk.steps {
                 let [attempt, issue, end] = step.times();
                 let idle = cycles_between(previous_end, attempt);
                 let total = Stretches { idle, stall: step.stall.into(), issue: step.issue.into() };
@@ -154,30 +170,35 @@ impl Simd {
                 previous_end = end;
             }
         }
-        self.pipes.forget_before(self.waiting.iter().map(|wave| wave.begin).fold(time, Cycle::min));
+        self.pipes.forget_before(
+            self.waiting.iter().map(|chunk| chunk.span.start).fold(time, Cycle::min),
+        );
     }
 }
 
 impl Consumer for UnitSweep {
-    type Wave = WaitingWave;
+    type Wave = SweptWave;
 
     fn needs(&self) -> Needs {
-        Needs::EVERY_WAVE
+        Needs::EVERY_WAVE | Needs::STATUS
     }
 
-    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<WaitingWave> {
-        (start.status != Status::NoInstructions).then(|| WaitingWave {
+    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<SweptWave> {
+        (start.status != Status::NoInstructions).then(|| SweptWave {
             tally: start.dispatch.map(|key| self.index_of((key, start.status == Status::Complete))),
             simd: (start.place.cu, start.place.simd),
             issue_slot: issue_slot(context.generation) as Cycle,
-            begin: start.begin,
-            end: start.begin,
-            steps: Vec::with_capacity(start.expected_entries),
+            previous_end: start.begin,
+            resident_until: start.begin,
         })
     }
 
-    fn chunk(&mut self, wave: &mut WaitingWave, chunk: &Chunk<'_>) {
+    fn chunk(&mut self, wave: &mut SweptWave, chunk: &Chunk<'_>) {
         let simd = self.simds.entry(wave.simd).or_default();
+        simd.unplayed.extend(chunk.all.last().map(|last| wave.resident(last.end)));
+        let (previous_end, mut steps) =
+            (wave.previous_end, Vec::with_capacity(chunk.entries.len()));
+        let mut span = previous_end..previous_end;
         for (row, entry) in
             chunk.steps().flat_map(|(it, entries, _)| entries.iter().map(|entry| (it.row, entry)))
         {
@@ -197,21 +218,19 @@ impl Consumer for UnitSweep {
                 lane,
                 tally: wave.tally,
             }));
-            wave.end = wave.end.max(end);
-            wave.steps.push(step);
+            (span, wave.previous_end) = (span.start.min(entry.time)..span.end.max(end), end);
+            steps.push(step);
         }
+        simd.waiting.extend(wave.tally.map(|tally| WaitingChunk {
+            tally,
+            previous_end,
+            span,
+            steps,
+        }));
     }
 
-    fn end(&mut self, wave: WaitingWave, end: &WaveEnd<'_>, _: &Context<'_>) {
-        let (simd, life) = (self.simds.entry(wave.simd).or_default(), end.info.span());
-        simd.unplayed.push(Interval {
-            start: life.start,
-            end: life.end,
-            lane: Lane::Resident,
-            tally: wave.tally,
-        });
-        simd.waiting
-            .extend(wave.tally.map(|_| WaitingWave { end: wave.end.max(life.end), ..wave }));
+    fn end(&mut self, mut wave: SweptWave, end: &WaveEnd<'_>, _: &Context<'_>) {
+        self.simds.entry(wave.simd).or_default().unplayed.push(wave.resident(end.info.span().end));
     }
 
     fn event(&mut self, event: &Event<'_>, _: &Context<'_>) {

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use wavesight_sqtt::{Pc, Record, Wave};
 
 use super::Code;
-use crate::{Trace, decode};
+use crate::decode;
 
 /// How many waves of a kernel are kept. With several, one damaged wave does not decide.
 const SAMPLES: usize = 3;
@@ -16,10 +16,6 @@ const SAMPLE_INSTRUCTIONS: usize = 16_384;
 const MAX_ENTRIES: usize = 4096;
 /// A jump further than this is taken to leave the code object.
 const NEAR_BYTES: u64 = 1 << 20;
-/// The decoder delivers a wave only when it or the trace ends, and a wave can last for the whole
-/// trace. So a long trace is first cut to this length, which then grows by [`GROWTH`].
-const FIRST_BYTES: u64 = 1 << 20;
-const GROWTH: u64 = 4;
 
 /// Entry points, each with the starts of the waves that were kept for it.
 #[derive(Default)]
@@ -32,35 +28,29 @@ pub(super) struct Samples {
 impl Samples {
     /// Samples every kernel of the run, which takes decoding all of it.
     pub fn of_all(code: &Code) -> Self {
-        Self::take(code, u64::MAX, |_| false)
+        Self::take(code, |_, _| false)
     }
 
     /// Samples the first kernels of the run, and reads no further than that takes.
     pub fn of_first(code: &Code) -> Self {
-        let longest = code.traces.iter().map(Trace::size).max().unwrap_or(0);
-        let lengths = std::iter::successors(Some(FIRST_BYTES), |it| it.checked_mul(GROWTH));
-        let is_enough = |samples: &[Wave]| samples.len() == SAMPLES;
-        (lengths.take_while(|&length| length <= longest / GROWTH))
-            .map(|length| Self::take(code, length, is_enough))
-            .find(|taken| taken.by_entry.values().any(|samples| !samples.is_empty()))
-            .unwrap_or_else(|| Self::take(code, u64::MAX, is_enough))
+        Self::take(code, |samples, has_long_wave| has_long_wave || samples.len() == SAMPLES)
     }
 
-    /// Reads up to `length` bytes of each trace, until the samples of some kernel are enough.
-    fn take(code: &Code, length: u64, is_enough: impl Fn(&[Wave]) -> bool) -> Self {
+    /// Reads the traces until the samples of some kernel are enough.
+    fn take(code: &Code, is_enough: impl Fn(&[Wave], bool) -> bool) -> Self {
         let mut taken = Self::default();
         let mut has_enough = false;
         for trace in code.traces.iter() {
-            let is_cut = length < trace.size();
-            // The pass that the caller is waiting in reports any damage.
-            let Ok(opening) = trace.opening(length) else { continue };
             let mut read = 0;
-            decode::decode(&opening, &mut |_| None, &mut |record: Record<'_>| {
+            // The pass that the caller is waiting in reports any damage.
+            decode::decode(trace, &mut |_| None, &mut |record: Record<'_>| {
                 match record {
-                    Record::Wave(wave) if !has_enough && is_usable(wave, is_cut) => {
+                    Record::Wave(wave) | Record::Piece(wave) if !has_enough && is_usable(wave) => {
                         if let Some(samples) = taken.of(wave.entry) {
                             samples.extend((samples.len() < SAMPLES).then(|| start_of(wave)));
-                            has_enough = is_enough(samples);
+                            // A long wave may be the only one.
+                            let is_long = matches!(record, Record::Piece(_));
+                            has_enough = is_enough(samples, is_long);
                         }
                     }
                     Record::Occupancy(batch) => batch.iter().for_each(|one| _ = taken.of(one.pc)),
@@ -79,7 +69,7 @@ impl Samples {
                 break;
             }
         }
-        Self { is_whole: !has_enough && length == u64::MAX, ..taken }
+        Self { is_whole: !has_enough, ..taken }
     }
 
     /// The samples for `entry`, which is noted as an entry point if there is room.
@@ -89,11 +79,8 @@ impl Samples {
     }
 }
 
-/// A wave that outlasts a trace which we cut must reach well past its sample, since the kinds of
-/// its last instructions may not have been reported yet.
-fn is_usable(wave: &Wave, is_cut: bool) -> bool {
-    let least = if is_cut && !wave.ended { 2 * SAMPLE_INSTRUCTIONS } else { 1 };
-    wave.instructions.len() >= least && !wave.lost_data
+fn is_usable(wave: &Wave) -> bool {
+    wave.earlier_instructions == 0 && !wave.instructions.is_empty() && !wave.lost_data
 }
 
 /// The start of `wave`, up to where it leaves its code object.

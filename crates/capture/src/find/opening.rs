@@ -14,8 +14,9 @@ const MAX_WAVES: usize = 16;
 /// The first waves that have instructions. Those that outlast the opening have not `ended`.
 pub(super) fn waves(trace: &Trace) -> Vec<Wave> {
     search(trace, |record, waves: &mut Vec<Wave>| {
-        if let Record::Wave(wave) = record {
-            waves.extend((!wave.instructions.is_empty()).then(|| wave.clone()));
+        if let Record::Wave(wave) | Record::Piece(wave) = record {
+            let is_start = wave.earlier_instructions == 0 && !wave.instructions.is_empty();
+            waves.extend(is_start.then(|| wave.clone()));
         }
         waves.len() >= MAX_WAVES
     })

@@ -260,7 +260,7 @@ impl Consumer for Visited {
     }
 
     fn end(&mut self, (): (), end: &WaveEnd<'_>, _: &Context<'_>) {
-        self.0.extend(end.anchors.iter().map(|anchor| anchor.pc));
+        self.0.extend(end.stated_pcs);
     }
 
     fn event(&mut self, event: &Event<'_>, _: &Context<'_>) {

@@ -4,7 +4,7 @@ use std::io;
 
 use wavesight_capture::Context;
 use wavesight_model::{Chunk, Consumer, Event, Needs, PcTable, WaveEnd, WaveStart};
-use wavesight_sqtt::Record;
+use wavesight_sqtt::{Record, Span};
 
 use super::listing::Listing;
 use super::occupancy::Activity;
@@ -100,13 +100,17 @@ impl Consumer for Engines<'_> {
         });
     }
 
+    fn timeline(&mut self, file: &mut WaveWriter, spans: &[Span]) {
+        file.timeline.extend(spans);
+    }
+
     fn end(&mut self, file: WaveWriter, end: &WaveEnd<'_>, context: &Context<'_>) {
         let target = self.target;
         self.on_engine(context.engine, |engine| {
             let Some(number) = engine.lives.add(end, &file) else { return Ok(()) };
             engine
                 .changes
-                .add(end.info.begin, end.timeline, target.spill)
+                .add(end.info.begin, &file.timeline, target.spill)
                 .map_err(|cause| target.unwritable(cause))?;
             file.write(end, number, target)
         });

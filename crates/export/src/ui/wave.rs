@@ -7,7 +7,7 @@ use wavesight_capture::ui_format::{
     InstructionRow, StateRow, Time, WaveBody, WaveExtras, WaveFile, wave_file,
 };
 use wavesight_model::{Chunk, Status, WaveEnd, WaveInfo};
-use wavesight_sqtt::{Cycle, Generation, Pc, Place};
+use wavesight_sqtt::{Cycle, Generation, Pc, Place, Span};
 
 use super::engine::Target;
 use super::json;
@@ -29,7 +29,7 @@ impl Lives {
     /// Notes the wave, and gives its number if it gets a file.
     pub fn add(&mut self, end: &WaveEnd<'_>, file: &WaveWriter) -> Option<usize> {
         let (wave, Place { cu, simd, slot }) = (end.info, end.info.place);
-        if file.rows.is_empty() && (wave.entries > 0 || end.timeline.len() < FEWEST_STATES) {
+        if file.rows.is_empty() && (wave.entries > 0 || file.timeline.len() < FEWEST_STATES) {
             self.without_files.push((cu, simd, slot, Time(wave.begin), Time(wave.end)));
             return None;
         }
@@ -47,11 +47,18 @@ pub(super) struct WaveWriter {
     /// The line of each wait, and where in `released` is what it released from one counter.
     waits: Vec<(u32, Range<usize>)>,
     released: Vec<(u32, u8)>,
+    pub timeline: Vec<Span>,
 }
 
 impl WaveWriter {
     pub fn new(generation: Generation) -> Self {
-        Self { generation, rows: Vec::new(), waits: Vec::new(), released: Vec::new() }
+        Self {
+            generation,
+            rows: Vec::new(),
+            waits: Vec::new(),
+            released: Vec::new(),
+            timeline: Vec::new(),
+        }
     }
 
     /// Takes the next `chunk`. `line` gives the line of the listing that has a PC.
@@ -93,7 +100,7 @@ impl WaveWriter {
     ) -> Result<(), Error> {
         let WaveInfo { engine, begin, place: Place { cu, simd, slot }, status, entries, .. } =
             end.info;
-        let timeline = end
+        let timeline = self
             .timeline
             .iter()
             .map(|span| StateRow { state: span.state as u8, duration: span.duration });

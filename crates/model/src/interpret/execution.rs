@@ -174,6 +174,22 @@ pub struct Chunk<'a> {
 }
 
 impl<'a> Chunk<'a> {
+    /// Entries of a wave that the scope takes whole, without their executions.
+    pub(crate) fn of_entries(entries: &'a [Instruction], first_entry: u64) -> Self {
+        let (all, releases, freed, loop_events, rows) = Default::default();
+        Self {
+            entries,
+            first_entry,
+            is_whole: true,
+            all,
+            in_scope: all,
+            releases,
+            freed,
+            loop_events,
+            rows,
+        }
+    }
+
     /// Calls `visit` with each trace entry, and with whether its execution is a hit in the scope.
     #[inline]
     pub fn for_each_entry(&self, mut visit: impl FnMut(&Instruction, bool)) {

@@ -57,7 +57,7 @@ pub(crate) struct Cursor {
     /// When the latest execution ended.
     pub free: Cycle,
     /// No execution owns a cycle from here on.
-    limit: Cycle,
+    pub limit: Cycle,
     row: RowId,
     outstanding: Outstanding,
     /// The entries of the waves that it has been through before this one.
@@ -67,12 +67,17 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    /// Starts on a wave that lives from `begin` to `end`.
-    pub fn reset(&mut self, begin: Cycle, end: Cycle) {
+    /// Starts on a wave that began at `begin`.
+    pub fn reset(&mut self, begin: Cycle) {
         self.earlier_entries += self.entry;
-        (self.entry, self.free, self.row) = (0, begin, RowId::UNPLACED);
-        self.limit = begin.saturating_add_unsigned(cycles_between(begin, end));
+        (self.entry, self.free, self.row, self.limit) = (0, begin, RowId::UNPLACED, Cycle::MAX);
         self.outstanding.clear();
+    }
+
+    /// Learns that the wave lives from `begin` to `end`. Only a clock that went back can have taken
+    /// it further already.
+    pub fn end_at(&mut self, begin: Cycle, end: Cycle) {
+        self.limit = begin.saturating_add_unsigned(cycles_between(begin, end)).max(self.free);
     }
 }
 

@@ -7,6 +7,9 @@ use super::effect::{Effect, Memory};
 use crate::RowId;
 
 const COUNTERS: usize = WaitCounter::ALL.len();
+/// A counter holds at least its latest so many instructions. The hardware counts to 63, but a
+/// persistent kernel may never wait for its stores.
+const REMEMBERED: usize = 2048;
 
 /// One execution of an instruction that can be waited for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +63,12 @@ impl Outstanding {
     #[inline(always)]
     pub fn raise(&mut self, raises: Raises, access: Access) {
         let mut raise = |counter: WaitCounter| {
-            self.queues[counter as usize].push(access);
+            let queue = &mut self.queues[counter as usize];
+            if queue.len() == 2 * REMEMBERED {
+                std::hint::cold_path();
+                queue.drain(..REMEMBERED);
+            }
+            queue.push(access);
             self.unordered[counter as usize] |= !raises.in_order;
         };
         raise(raises.counter);

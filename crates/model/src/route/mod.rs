@@ -1,9 +1,12 @@
 //! Decodes a run, and routes what it holds to a consumer.
 //!
 //! `router` gives each wave and record its dispatch, `feed` interprets a wave and applies the scope
-//! to it, and `slots` pairs the starts and ends of waves.
+//! to it, `fit` sums up how it fits the program, `guesses` checks what was assumed of long waves,
+//! and `slots` pairs the starts and ends of waves.
 
 mod feed;
+mod fit;
+mod guesses;
 mod router;
 mod slots;
 
@@ -13,10 +16,11 @@ use std::sync::Arc;
 use wavesight_capture::{Folded, Run, Selection, TraceOutcome};
 use wavesight_sqtt::{self as sqtt, Occupancy, Progress, Record};
 
+use self::guesses::Corrections;
 use self::router::Router;
 pub use self::slots::{Ending, SlotWave};
 use crate::program::RowTables;
-use crate::{Consumer, Filter, InParts};
+use crate::{Consumer, Filter, InParts, Needs};
 
 /// The executions of a chunk then fit the first-level cache beside the tables that they index.
 const CHUNK_ENTRIES: usize = 256;
@@ -51,7 +55,8 @@ pub enum Event<'a> {
         /// How it does.
         ending: Ending<'a>,
     },
-    /// This consumer has had every traced wave that overlaps a span of time.
+    /// This consumer has had every traced wave that overlaps a span of time. Of a long one that is
+    /// still running, it has had the executions that do.
     Settled(&'a Progress),
     /// A record of any other kind. Shader data is only that of the selected dispatches.
     Other(Record<'a>),
@@ -76,6 +81,7 @@ impl<'a> Event<'a> {
 }
 
 /// One decode of a run.
+#[derive(Clone)]
 pub struct Pass<'a> {
     run: &'a Run,
     /// The dispatches that it takes.
@@ -85,6 +91,7 @@ pub struct Pass<'a> {
     stops_early: bool,
     most_bytes: BTreeMap<u32, u64>,
     chunk_entries: usize,
+    corrections: Corrections,
 }
 
 impl<'a> Pass<'a> {
@@ -98,6 +105,7 @@ impl<'a> Pass<'a> {
             stops_early: false,
             most_bytes: BTreeMap::new(),
             chunk_entries: CHUNK_ENTRIES,
+            corrections: Corrections::new(),
         }
     }
 
@@ -126,8 +134,8 @@ impl<'a> Pass<'a> {
         self.run_all(true, make)
     }
 
-    /// Like [`in_parts`](Self::in_parts), but one consumer gets all of a trace, so threads help
-    /// only across traces.
+    /// Like [`in_parts`](Self::in_parts), but one consumer gets all of a trace, so a trace takes at
+    /// most two threads.
     pub fn in_order<C: Consumer>(&self, make: impl Fn() -> C + Sync) -> (C, Vec<TraceOutcome>) {
         self.run_all(false, make)
     }
@@ -149,10 +157,19 @@ impl<'a> Pass<'a> {
         in_parts: bool,
         make: impl Fn() -> C + Sync,
     ) -> (C, Vec<TraceOutcome>) {
-        let reach = |engine| self.reach(engine);
-        let Folded { fold, traces, .. } =
-            self.run.fold_within(&reach, in_parts, || Router::new(self, make()));
-        (fold.consumer, traces)
+        let run = |pass: &Self| {
+            let reach = |engine| pass.reach(engine);
+            let Folded { fold, traces, .. } =
+                pass.run.fold_within(&reach, in_parts, || Router::new(pass, make()));
+            ((fold.consumer, traces), fold.guesses.corrections())
+        };
+        match run(self) {
+            (misled, Some(corrections)) if misled.0.needs().includes(Needs::STATUS) => {
+                drop(misled);
+                run(&Self { corrections, ..self.clone() }).0
+            }
+            (result, _) => result,
+        }
     }
 
     /// Whether it takes every dispatch of the run, at least in part.
@@ -168,8 +185,9 @@ impl<'a> Pass<'a> {
         }
         let (scope, traced) = (filter.scope, filter.span_on(engine).map(|span| span.end));
         let untraced = filter.dispatch_span_on(engine).filter(|_| scope.waves.is_empty());
-        let untraced = untraced.map(|span| span.end.min(scope.window().end));
-        let until = traced.max(untraced).filter(|_| filter.takes_engine(engine))?;
+        let until =
+            traced.max(untraced.map(|span| span.end)).filter(|_| filter.takes_engine(engine))?;
+        let until = until.min(scope.window().end);
         let most = self.most_bytes.get(&engine).copied().unwrap_or(u64::MAX);
         Some(filter.model.timing.bytes_until(engine, until).min(most))
     }

@@ -2,27 +2,52 @@
 
 use rustc_hash::FxHashMap;
 use wavesight_capture::{Code, Context, DispatchKey, Fold, Launches};
-use wavesight_sqtt::{Occupancy, Pc, Record, Wave};
+use wavesight_sqtt::{Cycle, Occupancy, Pc, Place, Progress, Record, Wave};
 
-use super::feed::Feed;
+use super::feed::{Feed, Reading};
+use super::fit::Fit;
+use super::guesses::Guesses;
 use super::slots::Slots;
 use super::{Ending, Event, Pass, SlotWave};
-use crate::{Consumer, Needs, WaveEnd, WaveInfo, WaveStart};
+use crate::{Chunk, Consumer, Needs, Status, WaveInfo, WaveStart};
 
-pub(super) struct Router<'a, C> {
+pub(super) struct Router<'a, C: Consumer> {
     pub consumer: C,
+    pub guesses: Guesses,
     pass: &'a Pass<'a>,
     needs: Needs,
     selected_kernels: FxHashMap<Pc, bool>,
     launches: Launches,
     slots: Slots,
     feed: Feed,
+    /// The long waves that are running, by place and begin. There is none that no consumer wants.
+    long_waves: FxHashMap<(Place, Cycle), Option<OpenWave<'a, C::Wave>>>,
+}
+
+/// A wave between its first piece and its last.
+struct OpenWave<'a, State> {
+    start: WaveStart,
+    /// Its row in the table of a first pass.
+    row: Option<WaveInfo>,
+    state: State,
+    reading: Reading<'a>,
+    fit: Fit,
 }
 
 impl<'a, C: Consumer> Router<'a, C> {
     pub fn new(pass: &'a Pass<'a>, consumer: C) -> Self {
-        let (selected_kernels, launches, slots, feed) = Default::default();
-        Self { needs: consumer.needs(), consumer, pass, selected_kernels, launches, slots, feed }
+        let (guesses, selected_kernels, launches, slots, feed, long_waves) = Default::default();
+        Self {
+            needs: consumer.needs(),
+            consumer,
+            guesses,
+            pass,
+            selected_kernels,
+            launches,
+            slots,
+            feed,
+            long_waves,
+        }
     }
 
     /// The dispatch that `launch` belongs to, if it is selected.
@@ -32,6 +57,81 @@ impl<'a, C: Consumer> Router<'a, C> {
         let includes = || selection.includes_kernel(launch.entry, code);
         let is_selected = *self.selected_kernels.entry(launch.entry).or_insert_with(includes);
         (is_selected && filter.is_none_or(|filter| filter.get(key).is_some())).then_some(key)
+    }
+
+    /// Begins a wave with its first piece, unless the consumer wants none of it.
+    fn begin(
+        &mut self,
+        wave: &Wave,
+        is_running: bool,
+        context: &Context<'_>,
+    ) -> Option<OpenWave<'a, C::Wave>> {
+        let (launch, info) =
+            (DispatchKey::of_launch(wave.dispatch, wave.entry), WaveInfo::of(wave, context));
+        let (dispatch, has_entries) = (self.dispatch_of(launch, context.code), info.entries > 0);
+        let status = match info.status {
+            Status::Cut if is_running && wave.misfit.is_none() => {
+                self.pass.corrections.get(&info.identity()).copied().unwrap_or(Status::Complete)
+            }
+            status => status,
+        };
+        let mut known = None;
+        let mut start = WaveStart {
+            place: wave.place,
+            workgroup: wave.workgroup,
+            begin: wave.begin,
+            launch,
+            dispatch,
+            number: None,
+            status,
+            in_scope: dispatch.is_some(),
+            is_neighbour: false,
+            may_be_measured: dispatch.is_some() && has_entries,
+            expected_entries: wave.instructions.len(),
+        };
+        let filter = self
+            .pass
+            .filter
+            .zip(dispatch)
+            .and_then(|(filter, key)| Some((filter.scope, filter.get(key)?)));
+        if let Some((scope, filter)) = filter {
+            if let Some(&row) = filter.dispatch.waves.find(&info).filter(|_| has_entries) {
+                (known, start.number, start.status) = (Some(row), Some(row.number), row.status);
+                start.in_scope = filter.takes_wave(row.number);
+                start.is_neighbour = !start.in_scope && filter.is_beside(&row);
+                start.may_be_measured =
+                    (start.in_scope || start.is_neighbour) && filter.measures(&row);
+            } else {
+                let overlaps = wave.begin < filter.window.end
+                    && filter.window.start <= wave.end.max(wave.begin);
+                start.in_scope = !has_entries && overlaps && !scope.needs_traced_waves();
+                start.may_be_measured = false;
+            }
+        }
+        let state = self.consumer.begin(&start, context)?;
+        let reading = self.feed.begin(&start, filter.map(|(_, filter)| filter), self.needs);
+        Some(OpenWave { start, row: known, state, reading, fit: Fit::default() })
+    }
+
+    fn feed(
+        &mut self,
+        open: &mut OpenWave<'a, C::Wave>,
+        (piece, is_last): (&Wave, bool),
+        context: &Context<'_>,
+    ) {
+        let OpenWave { state, reading, fit, .. } = open;
+        let take = |chunk: &Chunk<'_>| self.consumer.chunk(state, chunk);
+        self.feed.piece(reading, (piece, is_last), self.pass, context, take);
+        self.consumer.timeline(state, &piece.timeline);
+        fit.add(piece, is_last);
+    }
+
+    /// Tells the consumer of settled time, as far as it has had the executions of long waves.
+    fn settle(&mut self, Progress { bytes, settled, .. }: &Progress, context: &Context<'_>) {
+        let running = self.long_waves.values().flatten().map(|open| open.reading.read_until());
+        let end = running.fold(settled.end, Cycle::min).max(settled.start);
+        let progress = Progress::new(bytes.clone(), settled.start..end);
+        self.consumer.event(&Event::Settled(&progress), context);
     }
 
     fn start_or_end(&mut self, record: &Occupancy, context: &Context<'_>) {
@@ -72,48 +172,26 @@ impl<'a, C: Consumer> Router<'a, C> {
 impl<C: Consumer> Fold for Router<'_, C> {
     const TIMELINES: bool = C::TIMELINES;
 
+    const PIECES: bool = true;
+
+    fn piece(&mut self, wave: &Wave, context: &Context<'_>) {
+        let key = (wave.place, wave.begin);
+        let mut open =
+            self.long_waves.remove(&key).unwrap_or_else(|| self.begin(wave, true, context));
+        open.iter_mut().for_each(|open| self.feed(open, (wave, false), context));
+        self.long_waves.insert(key, open);
+    }
+
     fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        let (launch, mut info) =
-            (DispatchKey::of_launch(wave.dispatch, wave.entry), WaveInfo::of(wave, context));
-        let (dispatch, has_entries) = (self.dispatch_of(launch, context.code), info.entries > 0);
-        let mut start = WaveStart {
-            place: wave.place,
-            workgroup: wave.workgroup,
-            begin: wave.begin,
-            launch,
-            dispatch,
-            number: None,
-            status: info.status,
-            in_scope: dispatch.is_some(),
-            is_neighbour: false,
-            may_be_measured: dispatch.is_some() && has_entries,
-            expected_entries: wave.instructions.len(),
+        let open = self.long_waves.remove(&(wave.place, wave.begin));
+        let Some(mut open) = open.unwrap_or_else(|| self.begin(wave, false, context)) else {
+            return;
         };
-        let filter = self
-            .pass
-            .filter
-            .zip(dispatch)
-            .and_then(|(filter, key)| Some((filter.scope, filter.get(key)?)));
-        if let Some((scope, filter)) = filter {
-            if let Some(&row) = filter.dispatch.waves.find(&info).filter(|_| has_entries) {
-                (info, start.number, start.status) = (row, Some(row.number), row.status);
-                start.in_scope = filter.takes_wave(row.number);
-                start.is_neighbour = !start.in_scope && filter.is_beside(&row);
-                start.may_be_measured =
-                    (start.in_scope || start.is_neighbour) && filter.measures(&row);
-            } else {
-                let overlaps = wave.begin < filter.window.end
-                    && filter.window.start <= wave.end.max(wave.begin);
-                start.in_scope = !has_entries && overlaps && !scope.needs_traced_waves();
-                start.may_be_measured = false;
-            }
-        }
-        let Some(mut state) = self.consumer.begin(&start, context) else { return };
-        let target = (&start, filter.map(|(_, filter)| filter), self.needs);
-        let tail = self
-            .feed
-            .wave(wave, target, self.pass, context, |chunk| self.consumer.chunk(&mut state, chunk));
-        self.consumer.end(state, &WaveEnd::new(wave, info, tail), context);
+        self.feed(&mut open, (wave, true), context);
+        let info = open.row.unwrap_or_else(|| WaveInfo::of(wave, context));
+        self.guesses.note(&open.start, &info);
+        let end = open.fit.end(wave, info, self.feed.end(open.reading));
+        self.consumer.end(open.state, &end, context);
     }
 
     fn record(&mut self, record: Record<'_>, context: &Context<'_>) {
@@ -129,7 +207,7 @@ impl<C: Consumer> Fold for Router<'_, C> {
             Record::Occupancy(batch) => {
                 batch.iter().for_each(|one| self.start_or_end(one, context))
             }
-            Record::Progress(progress) => self.consumer.event(&Event::Settled(progress), context),
+            Record::Progress(progress) => self.settle(progress, context),
             Record::ShaderData(batch) if !self.pass.takes_whole_run() => {
                 let kept =
                     Vec::from_iter(batch.iter().copied().filter(|one| self.slots.is_selected(one)));
@@ -153,5 +231,6 @@ impl<C: Consumer> Fold for Router<'_, C> {
 
     fn merge(&mut self, other: Self) {
         self.consumer.merge(other.consumer);
+        self.guesses.merge(other.guesses);
     }
 }

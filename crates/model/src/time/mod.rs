@@ -149,7 +149,7 @@ impl Timing {
         (self.condition(seen.engine) != Condition::Unreliable).then_some(seen.last_cycle)
     }
 
-    /// How many bytes of the trace of `engine` hold every wave that ends by `time`.
+    /// How many bytes of the trace of `engine` hold all that its waves did up to `time`.
     pub fn bytes_until(&self, engine: u32, time: Cycle) -> u64 {
         // The clock of a damaged trace can go back.
         let is_reliable = self.condition(engine) != Condition::Unreliable;

@@ -24,7 +24,7 @@ pub struct Spans {
     realtime_hertz: Option<u64>,
 }
 
-/// Once so many `bytes` of an engine's trace are read, every wave before `settled` has ended.
+/// Once so many `bytes` of an engine's trace are read, all that waves did before `settled` is known.
 pub(super) struct Milestone {
     pub engine: u32,
     pub settled: Cycle,

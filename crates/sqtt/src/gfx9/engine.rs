@@ -130,8 +130,12 @@ impl Machine {
         match Signal::of(write) {
             None => self.registers.write_compute(write),
             Some(Signal::Dispatch) => {
-                let launch =
-                    self.registers.launch(write.queue, (time, offset), self.units, out.program);
+                let launch = self.registers.launch(
+                    write.queue,
+                    (time, offset),
+                    self.units,
+                    out.outlet.program(),
+                );
                 out.emit(Record::Dispatch(&launch));
             }
             Some(Signal::PartialFlush) => {

@@ -28,7 +28,7 @@ use crate::bits::bits;
 use crate::machine::ResidentWave;
 use crate::output::Output;
 use crate::registers::{Registers, ResourceUnits};
-use crate::{Cycle, Error, Header};
+use crate::{Cycle, Error, Header, PieceRules};
 
 /// Slots are indexed by 16 × SIMD + slot, which is how an `INST` token lays them out.
 type Slots = [Slot; 64];
@@ -105,6 +105,19 @@ impl Machine {
 
     pub fn residents(&self) -> impl Iterator<Item = ResidentWave> {
         self.slots.iter().filter(|slot| slot.mode() != Mode::Empty).map(|slot| (&slot.wave).into())
+    }
+
+    pub fn give_pieces(
+        &mut self,
+        is_long: impl Fn(ResidentWave) -> bool,
+        rules: &PieceRules,
+        out: &mut Output<'_>,
+    ) {
+        for slot in self.slots.iter_mut().filter(|slot| is_long((&slot.wave).into())) {
+            if let Some(piece) = slot.take_piece(rules.evidence_entries, || out.blank_wave()) {
+                out.deliver(piece, &self.registers.objects);
+            }
+        }
     }
 
     pub fn finish(&mut self, out: &mut Output<'_>) {

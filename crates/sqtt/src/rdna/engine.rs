@@ -93,8 +93,12 @@ impl Machine {
             }
             Kind::Initiator => {
                 if let Some(queue) = launching_queue(format, word) {
-                    let launch =
-                        self.registers.launch(queue, (time, offset), format.units, out.program);
+                    let launch = self.registers.launch(
+                        queue,
+                        (time, offset),
+                        format.units,
+                        out.outlet.program(),
+                    );
                     out.emit(Record::Dispatch(&launch));
                 }
             }

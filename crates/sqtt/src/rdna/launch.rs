@@ -151,7 +151,7 @@ impl Machine {
 
     /// Delivers the waves that ended long enough ago. Waiting for their slots to be used again
     /// could hold them to the trace's end.
-    fn deliver_lingering(&mut self, now: Cycle, out: &mut Output<'_>) {
+    pub fn deliver_lingering(&mut self, now: Cycle, out: &mut Output<'_>) {
         if now < self.next_sweep {
             return;
         }

@@ -31,11 +31,11 @@ use recent::RecentSlots;
 pub(crate) use settings::Settings;
 use slot::{Slot, TracePoint};
 
-use crate::Cycle;
 use crate::batches::EntryByPlace;
 use crate::machine::ResidentWave;
 use crate::output::Output;
 use crate::registers::Registers;
+use crate::{Cycle, PieceRules};
 
 const SLOTS: usize = 32;
 
@@ -184,12 +184,26 @@ impl Machine {
 
     pub fn residents(&self) -> impl Iterator<Item = ResidentWave> {
         let waves = self.slots.iter().chain(self.displaced.iter().flatten());
-        // A token that is held may yet begin a wave.
-        let held = self
-            .held
-            .iter()
-            .map(|held| ResidentWave { offset: held.token.position as u64 / 2, begin: held.time });
+        // A token that is held may yet begin a wave, which cannot be long.
+        let held = self.held.iter().map(|held| ResidentWave {
+            offset: held.token.position as u64 / 2,
+            begin: Some(held.time),
+            has_ended: true,
+        });
         waves.filter(|slot| !slot.is_empty()).map(|slot| (&slot.wave).into()).chain(held.take(1))
+    }
+
+    pub fn give_pieces(
+        &mut self,
+        is_long: impl Fn(ResidentWave) -> bool,
+        rules: &PieceRules,
+        out: &mut Output<'_>,
+    ) {
+        for slot in self.slots.iter_mut().filter(|slot| is_long((&slot.wave).into())) {
+            if let Some(piece) = slot.take_piece(rules.evidence_entries, || out.blank_wave()) {
+                out.deliver(piece, &self.registers.objects);
+            }
+        }
     }
 
     pub fn finish(&mut self, trace: &[u8], out: &mut Output<'_>) {

@@ -1,5 +1,7 @@
 //! Corrects the times that a trace cannot give right without knowing the instruction.
 
+use std::collections::VecDeque;
+
 use crate::timeline::narrow;
 use crate::{Category, Cycle, Instruction, Pc, Span, State, Wave};
 
@@ -33,10 +35,14 @@ pub(super) fn widen_moves(wave: &mut Wave, indices: &[usize]) {
     }
 }
 
-/// Makes up an entry and a waiting span for each `s_barrier_wait` that left none.
-pub(super) fn insert_mute_waits(wave: &mut Wave, waits: &[(usize, Pc)]) {
+/// Makes up an entry for each `s_barrier_wait` that left none, and returns their starts and ends.
+pub(super) fn insert_mute_waits(wave: &mut Wave, waits: &[(usize, Pc)]) -> Vec<(Cycle, Cycle)> {
+    let mut times = Vec::with_capacity(waits.len());
+    if waits.is_empty() {
+        return times;
+    }
     let mut entries = Vec::with_capacity(wave.instructions.len() + waits.len());
-    let mut timeline = Splitter::new(wave.begin, &wave.timeline);
+
     let mut copied = 0;
     let misfit_index = wave.misfit.map_or(0, |misfit| misfit.index);
     for &(index, pc) in waits {
@@ -60,46 +66,69 @@ pub(super) fn insert_mute_waits(wave: &mut Wave, waits: &[(usize, Pc)]) {
             narrow::<true>(end - start),
             pc,
         ));
-        timeline.wait(start, end);
+        times.push((start, end));
         if let Some(misfit) = &mut wave.misfit {
             misfit.index += usize::from(index <= misfit_index);
         }
     }
     entries.extend_from_slice(&wave.instructions[copied..]);
-    (wave.instructions, wave.timeline) = (entries, timeline.finish());
+    wave.instructions = entries;
+    times
 }
 
-/// Copies a timeline, cutting waits out of its spans.
-struct Splitter<'a> {
-    done: Vec<Span>,
-    /// When the last span of `done` ends.
+/// Cuts waits out of the spans of a timeline. Spans and waits may come a few at a time.
+#[derive(Debug)]
+pub(super) struct Splitter {
+    /// The latest span that has been passed. The next wait may lie in it too.
+    last: Option<Span>,
+    /// When that span ends.
     end: Cycle,
-    rest: std::slice::Iter<'a, Span>,
+    spans: VecDeque<Span>,
+    waits: VecDeque<(Cycle, Cycle)>,
 }
 
-impl<'a> Splitter<'a> {
-    fn new(begin: Cycle, timeline: &'a [Span]) -> Self {
-        Self { done: Vec::with_capacity(timeline.len()), end: begin, rest: timeline.iter() }
+impl Splitter {
+    pub fn new(begin: Cycle) -> Self {
+        Self { last: None, end: begin, spans: VecDeque::new(), waits: VecDeque::new() }
     }
 
-    fn wait(&mut self, start: Cycle, end: Cycle) {
-        while self.end <= start
-            && let Some(&span) = self.rest.next()
+    /// Takes the next spans of `timeline` and the next `waits`, and leaves in `timeline` what is
+    /// final. If more are to come, every wait that starts before `known_until` has been given.
+    pub fn split(
+        &mut self,
+        timeline: &mut Vec<Span>,
+        waits: Vec<(Cycle, Cycle)>,
+        known_until: Option<Cycle>,
+    ) {
+        self.spans.extend(timeline.drain(..));
+        self.waits.extend(waits);
+        while let Some(&(start, end)) = self.waits.front() {
+            if !self.pass(start, timeline) && known_until.is_some() {
+                return;
+            }
+            self.waits.pop_front();
+            let Some(span) = &mut self.last else { continue };
+            let span_start = self.end - Cycle::from(span.duration);
+            if span_start <= start && end <= self.end {
+                timeline.push(Span { duration: (start - span_start) as i32, ..*span });
+                timeline.push(Span { state: State::Wait, duration: (end - start) as i32 });
+                span.duration = (self.end - end) as i32;
+            }
+        }
+        match known_until {
+            Some(time) => _ = self.pass(time, timeline),
+            None => timeline.extend(self.last.take().into_iter().chain(self.spans.drain(..))),
+        }
+    }
+
+    /// Goes on to the span that holds `time`, and returns whether there is one.
+    fn pass(&mut self, time: Cycle, done: &mut Vec<Span>) -> bool {
+        while self.end <= time
+            && let Some(span) = self.spans.pop_front()
         {
-            self.done.push(span);
+            done.extend(self.last.replace(span));
             self.end += Cycle::from(span.duration);
         }
-        let Some(span) = self.done.last_mut() else { return };
-        let (state, span_start) = (span.state, self.end - Cycle::from(span.duration));
-        if span_start <= start && end <= self.end {
-            span.duration = (start - span_start) as i32;
-            self.done.push(Span { state: State::Wait, duration: (end - start) as i32 });
-            self.done.push(Span { state, duration: (self.end - end) as i32 });
-        }
-    }
-
-    fn finish(mut self) -> Vec<Span> {
-        self.done.extend(self.rest);
-        self.done
+        self.end > time
     }
 }

@@ -7,6 +7,7 @@ mod compiled;
 mod counters;
 mod findings;
 mod ledger;
+mod long_waves;
 mod loops;
 mod real;
 mod rules;

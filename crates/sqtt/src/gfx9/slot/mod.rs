@@ -18,7 +18,8 @@ use super::phase::{InstTiming, Phase};
 use super::token::{self, Status, Token};
 use super::types::{Access, INST_TYPES, PC_WRITE, Special};
 use crate::anchors::Anchors;
-use crate::output::FinishedWave;
+use crate::outlet::TracedWave;
+use crate::pieces::OPEN_ENTRIES;
 use crate::stitch::Quirks;
 use crate::timeline::Timeline;
 use crate::{Category, CodeObjectId, Cycle, Instruction, Pc, State, Wave};
@@ -29,7 +30,7 @@ const NO_STALL: Cycle = Cycle::MAX;
 const NO_ACCESS: usize = usize::MAX - 1;
 /// An entry is removed only if at most this many follow it. Hardware has two instructions in
 /// flight, and the bound keeps the time linear on damaged input.
-const MAX_IN_FLIGHT: usize = 256;
+const MAX_IN_FLIGHT: usize = OPEN_ENTRIES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -294,7 +295,7 @@ impl Slot {
         self.mode = Mode::AwaitingPc;
         self.wave.trapped = true;
         let last = self.len() - 1;
-        self.anchors.recent_indices().filter(|index| **index == last).for_each(|index| *index += 1);
+        self.anchors.shift_recent(last..=last, 1);
     }
 
     fn drop_entry(&mut self, dropped: usize) {
@@ -302,7 +303,7 @@ impl Slot {
             self.requeue_stalls(dropped);
             self.wave.instructions.remove(dropped);
             self.oldest = dropped;
-            self.anchors.recent_indices().filter(|index| **index > dropped).for_each(|i| *i -= 1);
+            self.anchors.shift_recent(dropped + 1.., -1);
         }
     }
 
@@ -349,12 +350,33 @@ impl Slot {
         }
     }
 
+    /// Gives up the entries that are final, if there are any. A later replay no longer lengthens
+    /// one of those.
+    pub fn take_piece(
+        &mut self,
+        patience: usize,
+        blank: impl FnOnce() -> Wave,
+    ) -> Option<TracedWave> {
+        let count = self.anchors.known_entries(self.oldest.saturating_sub(OPEN_ENTRIES), patience);
+        if count == 0 {
+            return None;
+        }
+        self.oldest -= count;
+        for index in self.latest_access.iter_mut().filter(|index| **index != NO_ACCESS) {
+            *index = index.checked_sub(count).unwrap_or(NO_ACCESS);
+        }
+        let mut wave = self.wave.split_piece(count, &mut self.anchors, blank());
+        self.timeline.give(&mut wave.timeline);
+        let losses = std::mem::take(&mut self.losses);
+        Some(TracedWave { wave, quirks: Quirks::GFX9, losses, is_running: true })
+    }
+
     /// Empties the slot.
-    pub fn take(&mut self) -> FinishedWave {
+    pub fn take(&mut self) -> TracedWave {
         self.catch_up();
         let mut slot = std::mem::replace(self, Self::empty());
         slot.wave.timeline = slot.timeline.finish();
         slot.wave.anchors = slot.anchors.finish();
-        FinishedWave { wave: slot.wave, quirks: Quirks::GFX9, losses: slot.losses }
+        TracedWave { wave: slot.wave, quirks: Quirks::GFX9, losses: slot.losses, is_running: false }
     }
 }

@@ -8,7 +8,8 @@ mod tests;
 use super::Settings;
 use super::codes::{Action, Code};
 use crate::anchors::Anchors;
-use crate::output::FinishedWave;
+use crate::outlet::TracedWave;
+use crate::pieces::OPEN_ENTRIES;
 use crate::stitch::Quirks;
 use crate::timeline::{Timeline, narrow};
 use crate::{Category, Cycle, Instruction, Pc, State, Wave};
@@ -53,6 +54,9 @@ pub(crate) struct Slot {
     pub wave: Wave,
     /// When the latest replayed instruction issued again.
     replay_end: Cycle,
+    /// So many entries can no longer be withdrawn. Hardware withdraws a few, and the bound lets a
+    /// long wave give up the others.
+    final_entries: usize,
     pub ended_at: Option<Cycle>,
     anchors: Anchors,
     quirks: Quirks,
@@ -70,6 +74,7 @@ impl Slot {
             finish: Cycle::MAX,
             timeline: Timeline::new(wave.begin, std::mem::take(&mut wave.timeline)),
             replay_end: -1,
+            final_entries: 0,
             ended_at: None,
             anchors: Anchors::new(wave.entry, std::mem::take(&mut wave.anchors)),
             quirks,
@@ -221,10 +226,17 @@ impl Slot {
     /// Withdraws the memory instruction that faulted, and the waits after it.
     fn replay(&mut self) {
         let instructions = &mut self.wave.instructions;
-        while instructions.pop_if(|last| last.category == Category::Immediate).is_some() {}
+        self.final_entries =
+            self.final_entries.max(instructions.len().saturating_sub(OPEN_ENTRIES));
+        let open = &instructions[self.final_entries..];
+        let waits =
+            open.iter().rev().take_while(|entry| entry.category == Category::Immediate).count();
+        instructions.truncate(instructions.len() - waits);
         if let Some(last) = instructions.last() {
             self.timeline.rewind(last.time - 1);
-            if matches!(last.category, Category::Vmem | Category::Lds | Category::Smem) {
+            if matches!(last.category, Category::Vmem | Category::Lds | Category::Smem)
+                && instructions.len() > self.final_entries
+            {
                 instructions.pop();
             }
         }
@@ -272,9 +284,27 @@ impl Slot {
         }
     }
 
-    pub fn into_finished(mut self) -> FinishedWave {
+    /// Gives up the entries that are final, if there are any, but for the last of them.
+    pub fn take_piece(
+        &mut self,
+        patience: usize,
+        blank: impl FnOnce() -> Wave,
+    ) -> Option<TracedWave> {
+        let count = self.wave.instructions.len().saturating_sub(OPEN_ENTRIES + 1);
+        let count = self.anchors.known_entries(count, patience);
+        if count == 0 {
+            return None;
+        }
+        self.final_entries = self.final_entries.saturating_sub(count);
+        let mut wave = self.wave.split_piece(count, &mut self.anchors, blank());
+        self.timeline.give(&mut wave.timeline);
+        let losses = std::mem::take(&mut self.losses);
+        Some(TracedWave { wave, quirks: self.quirks, losses, is_running: true })
+    }
+
+    pub fn into_finished(mut self) -> TracedWave {
         self.wave.timeline = self.timeline.finish();
         self.wave.anchors = self.anchors.finish();
-        FinishedWave { wave: self.wave, quirks: self.quirks, losses: self.losses }
+        TracedWave { wave: self.wave, quirks: self.quirks, losses: self.losses, is_running: false }
     }
 }

@@ -3,6 +3,7 @@
 mod agreement;
 mod damage;
 mod mutations;
+mod pieces;
 mod programs;
 mod round_trip;
 mod simulated;

@@ -21,6 +21,11 @@ struct Stream {
 
 /// A trace of about `bytes` bytes.
 pub fn stream(generation: Generation, seed: u64, bytes: usize) -> Vec<u8> {
+    stream_of_waves(generation, seed, bytes, false)
+}
+
+/// The same, in which waves seldom start or end if they `are_long`.
+pub fn stream_of_waves(generation: Generation, seed: u64, bytes: usize, are_long: bool) -> Vec<u8> {
     let mut rng = Rng::with_seed(seed);
     let weights = (0..KINDS).map(|kind| match kind {
         0..4 => [5, 20, 100][rng.usize(..3)],
@@ -29,7 +34,7 @@ pub fn stream(generation: Generation, seed: u64, bytes: usize) -> Vec<u8> {
     });
     let kinds: Vec<u8> = (0..).zip(weights).flat_map(|(kind, weight)| vec![kind; weight]).collect();
     let (slots, has_traps, gap_percent) = (rng.u8(1..=4), rng.u8(..4) == 0, rng.u8(10..100));
-    let is_divisible = rng.u8(..4) != 0;
+    let is_divisible = rng.u8(..4) != 0 && !are_long;
     let mut stream = Stream { trace: Trace::new(generation), rng, slots, has_traps };
     stream.trace.restate_clock().enable_userdata().program(0x1000);
     while stream.trace.buffered_bytes() < bytes {
@@ -40,6 +45,13 @@ pub fn stream(generation: Generation, seed: u64, bytes: usize) -> Vec<u8> {
             stream.end_all_waves();
         }
         let kind = kinds[stream.rng.usize(..kinds.len())];
+        if are_long
+            && (4..6).contains(&kind)
+            && stream.trace.buffered_bytes() > 200
+            && stream.rng.u8(..) > 0
+        {
+            continue;
+        }
         if generation == Gfx9 { stream.put_gfx9(kind) } else { stream.put_rdna(kind) }
     }
     let mut trace = stream.trace.finish();
@@ -79,7 +91,7 @@ impl Stream {
         let types = if self.has_traps { 32 } else { gfx9::kind::TRAP };
         let status = [Status::Nothing, Status::Stalled, Status::Issued, Status::Immediate];
         match kind {
-            0 | 1 => trace.issue_as(place, rng.u8(..7), 0),
+            0 | 1 => trace.issue_as(place, [0, 1, 2, 3, 4, 5, 6, 12, 13][rng.usize(..9)], 0),
             2 => trace.put_gfx9(Inst { simd, slot, kind: rng.u8(..types) }),
             3 => {
                 let slots = std::array::from_fn(|_| status[rng.usize(..4)]);

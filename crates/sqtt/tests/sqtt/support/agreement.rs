@@ -140,7 +140,7 @@ pub fn assert_parts_make_the_whole(
 }
 
 /// The most by which a gfx9 timestamp sets the clock back, which no decoder can foresee.
-fn setback(trace: &[u8]) -> Cycle {
+pub fn setback(trace: &[u8]) -> Cycle {
     let times = Tokens::new(trace).into_iter().flatten().flatten().map(|token| token.time);
     let is_gfx9 = Generation::detect(trace) == Ok(Generation::Gfx9);
     let step = |(latest, most): (Cycle, Cycle), time| (latest.max(time), most.max(latest - time));
@@ -172,7 +172,7 @@ fn assert_settled(sink: &Decoded, all: &[Wave], setback: Cycle) -> usize {
 }
 
 #[track_caller]
-fn assert_same_but_waves(found: &Decoded, expected: &Decoded) {
+pub fn assert_same_but_waves(found: &Decoded, expected: &Decoded) {
     assert_same("occupancy record", &found.occupancy, &expected.occupancy);
     assert_same("counter sample", &found.counters, &expected.counters);
     assert_same("shader datum", &found.data, &expected.data);
@@ -186,7 +186,7 @@ fn assert_same_but_waves(found: &Decoded, expected: &Decoded) {
 }
 
 #[track_caller]
-fn assert_same_waves(found: &[Wave], expected: &[Wave]) {
+pub fn assert_same_waves(found: &[Wave], expected: &[Wave]) {
     let offsets = |waves: &[Wave]| waves.iter().map(|wave| wave.offset).collect::<Vec<_>>();
     assert_same("wave's offset", &offsets(found), &offsets(expected));
     for (found, expected) in found.iter().zip(expected).filter(|pair| pair.0 != pair.1) {
@@ -199,7 +199,7 @@ fn assert_same_waves(found: &[Wave], expected: &[Wave]) {
 
 /// Shows only the first difference.
 #[track_caller]
-fn assert_same<T: Debug + PartialEq>(what: &str, found: &[T], expected: &[T]) {
+pub fn assert_same<T: Debug + PartialEq>(what: &str, found: &[T], expected: &[T]) {
     let index = found.iter().zip(expected).take_while(|pair| pair.0 == pair.1).count();
     assert_eq!(found.get(index), expected.get(index), "{what} {index}");
 }

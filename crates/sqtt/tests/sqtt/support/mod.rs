@@ -3,6 +3,7 @@
 pub mod agreement;
 mod decoded;
 mod describe;
+pub mod pieces;
 
 use std::ops::ControlFlow;
 
