@@ -2,10 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Pair, with_unpaired};
-
-/// The share of their words that two names must have in common to be one kernel, renamed.
-const LEAST_LIKENESS: f64 = 0.5;
+use super::{Pair, likeness, with_unpaired};
 
 /// Pairs each name with itself or its new form. Neither list has a name twice.
 pub(super) fn pair(before: &[String], after: &[String]) -> Vec<Pair> {
@@ -26,32 +23,11 @@ fn renamings<'a>(
     new: &BTreeSet<&'a str>,
     old_kernels: usize,
 ) -> BTreeMap<&'a str, &'a str> {
-    let is_only_choice = old_kernels == 1 && new.len() == 1;
-    let with_words = |names: &BTreeSet<&'a str>| {
-        let words = |name: &'a str| {
-            name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
-        };
-        Vec::from_iter(names.iter().map(|&name| (name, BTreeSet::from_iter(words(name)))))
-    };
-    let mut candidates = Vec::new();
-    let new = with_words(new);
-    for (old_name, old) in with_words(gone) {
-        for (new_name, new) in &new {
-            let likeness =
-                2.0 * old.intersection(new).count() as f64 / (old.len() + new.len()) as f64;
-            if is_only_choice || likeness >= LEAST_LIKENESS {
-                candidates.push((likeness, old_name, *new_name));
-            }
-        }
+    let [gone, new] = [gone, new].map(|names| Vec::from_iter(names.iter().copied()));
+    if let (1, [old], [new]) = (old_kernels, &gone[..], &new[..]) {
+        return BTreeMap::from([(*old, *new)]);
     }
-    candidates.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let (mut renamed, mut taken) = (BTreeMap::new(), BTreeSet::new());
-    for (_, old, new) in candidates {
-        if !renamed.contains_key(old) && taken.insert(new) {
-            renamed.insert(old, new);
-        }
-    }
-    renamed
+    likeness::pair(&gone, &new).into_iter().map(|(i, j)| (gone[i], new[j])).collect()
 }
 
 #[cfg(test)]

@@ -32,7 +32,10 @@ pub(super) struct Member<'a> {
     pub launch: Option<&'a LaunchTime>,
 }
 
-impl Member<'_> {
+/// What tells apart kernels that share a name: the GPU, a hash of the code, and the registers.
+type Version<'a> = (&'a str, Option<u64>, Option<u32>);
+
+impl<'a> Member<'a> {
     pub fn reference(&self) -> LaunchRef {
         (self.index, self.launch.map_or(self.summary.key, |launch| launch.key))
     }
@@ -41,8 +44,13 @@ impl Member<'_> {
         self.launch.map_or(0.0, LaunchTime::waves_per_engine)
     }
 
-    /// What tells apart kernels that share a name.
-    fn version(&self) -> (&str, Option<u64>, Option<u32>) {
+    fn workgroup_waves(&self) -> f64 {
+        let needs = self.summary.resources;
+        let waves = |threads: u32| threads.div_ceil(needs.wave_size.unwrap_or(32).max(1));
+        f64::from(needs.workgroup_size.map_or(USUAL_MOST_WORKGROUP_WAVES, waves))
+    }
+
+    fn version(&self) -> Version<'a> {
         (&self.summary.target, self.summary.code_hash, self.summary.resources.vgprs)
     }
 
@@ -52,14 +60,9 @@ impl Member<'_> {
 
     /// Whether the two launched clearly different numbers of waves.
     pub fn differs_in_size(&self, other: &Self) -> bool {
-        let workgroup_waves = [self, other].map(|member| {
-            let needs = member.summary.resources;
-            let waves = |threads: u32| threads.div_ceil(needs.wave_size.unwrap_or(32).max(1));
-            f64::from(needs.workgroup_size.map_or(USUAL_MOST_WORKGROUP_WAVES, waves))
-        });
+        let workgroup_waves = self.workgroup_waves().min(other.workgroup_waves());
         let (one, other) = (self.waves_per_engine(), other.waves_per_engine());
-        let chance =
-            SAME_SIZE_TOLERANCE * one.min(other) + workgroup_waves[0].min(workgroup_waves[1]);
+        let chance = SAME_SIZE_TOLERANCE * one.min(other) + workgroup_waves;
         (one - other).abs() > chance
     }
 }
@@ -195,23 +198,55 @@ fn pair_variants<'a>(
         if has_one_version(&old) && has_one_version(&new) {
             break;
         }
-        let fits = |one: &Group<'_>, other: &Group<'_>| {
-            let (one, other) = (one.members[0], other.members[0]);
-            !one.differs_in_size(&other)
-                && (!needs_same_version || one.version() == other.version())
-        };
-        let only_fit = |one: &Group<'_>, others: &[Group<'_>]| {
-            let mut fitting = (0..others.len()).filter(|&index| fits(one, &others[index]));
-            fitting.next().filter(|_| fitting.next().is_none())
-        };
-        for i in (0..old.len()).rev() {
-            if let Some(j) = only_fit(&old[i], &new).filter(|&j| only_fit(&new[j], &old).is_some())
-            {
-                pairs.push([old.remove(i), new.remove(j)]);
+        let [in_old, in_new] = [&old, &new].map(|groups| Sizes::new(groups, needs_same_version));
+        let partners = old.iter().map(|group| {
+            in_new.only_fit(group).filter(|&index| in_old.only_fit(&new[index]).is_some())
+        });
+        let partners = Vec::from_iter(partners);
+        let mut unpaired = Vec::from_iter(new.into_iter().map(Some));
+        for (group, partner) in std::mem::take(&mut old).into_iter().zip(partners).rev() {
+            match partner.and_then(|index| unpaired[index].take()) {
+                Some(partner) => pairs.push([group, partner]),
+                None => old.push(group),
             }
         }
+        old.reverse();
+        new = unpaired.into_iter().flatten().collect();
     }
     // The sizes of one version are in ascending order.
     let is_clear = has_one_version(&old) && has_one_version(&new);
     is_clear.then(|| old.into_iter().zip(new).map(<[_; 2]>::from).chain(pairs).collect())
+}
+
+/// The first launch of each of some groups, with the group's index, from the smallest up.
+struct Sizes<'a> {
+    /// By version, if a fit must have the same.
+    launches: HashMap<Option<Version<'a>>, Vec<(Member<'a>, usize)>>,
+    needs_same_version: bool,
+}
+
+impl<'a> Sizes<'a> {
+    fn new(groups: &[Group<'a>], needs_same_version: bool) -> Self {
+        let mut firsts = Vec::from_iter(groups.iter().map(|group| group.members[0]).zip(0..));
+        firsts
+            .sort_by(|one, other| one.0.waves_per_engine().total_cmp(&other.0.waves_per_engine()));
+        let mut launches = HashMap::<_, Vec<_>>::new();
+        for first in firsts {
+            launches.entry(needs_same_version.then(|| first.0.version())).or_default().push(first);
+        }
+        Self { launches, needs_same_version }
+    }
+
+    /// The index of the group that fits `group`, if just one does.
+    fn only_fit(&self, group: &Group<'a>) -> Option<usize> {
+        let one = group.members[0];
+        let all = self.launches.get(&self.needs_same_version.then(|| one.version()))?;
+        let size = one.waves_per_engine();
+        let reach = SAME_SIZE_TOLERANCE * size + one.workgroup_waves();
+        let is_near = |other: &Member<'_>| (size - other.waves_per_engine()).abs() <= reach;
+        let smaller = all.partition_point(|(it, _)| it.waves_per_engine() < size && !is_near(it));
+        let near = all[smaller..].iter().take_while(|(other, _)| is_near(other));
+        let mut fitting = near.filter(|(other, _)| !one.differs_in_size(other));
+        fitting.next().filter(|_| fitting.next().is_none()).map(|&(_, index)| index)
+    }
 }

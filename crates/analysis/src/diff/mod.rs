@@ -11,6 +11,7 @@ mod diagnosis;
 mod instructions;
 mod kernels;
 mod launches;
+mod likeness;
 mod loops;
 mod noise;
 mod places;
