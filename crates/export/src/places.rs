@@ -15,13 +15,18 @@ pub fn folders(runs: &[Run]) -> Vec<PathBuf> {
     let mut uses = HashMap::<String, usize>::new();
     runs.iter().for_each(|run| *uses.entry(key(run)).or_default() += 1);
     let mut taken = HashSet::new();
+    // For each process and name, the last number that was tried.
+    let mut tried = HashMap::<_, usize>::new();
     let place = |run: &Run| {
         if uses[&key(run)] == 1 {
             return PathBuf::new();
         }
         let process = format!("process_{}", run.prefix());
-        let mut names =
-            (1..).map(|n| if n == 1 { process.clone() } else { format!("{process}.{n}") });
+        let last = tried.entry((process.to_lowercase(), key(run))).or_default();
+        let mut names = std::iter::repeat_with(|| {
+            *last += 1;
+            if *last == 1 { process.clone() } else { format!("{process}.{last}") }
+        });
         names.find(|name| taken.insert((name.to_lowercase(), key(run)))).unwrap_or_default().into()
     };
     runs.iter().map(place).collect()

@@ -1,6 +1,8 @@
 //! The first pass over a capture, and what is kept of it.
 
 use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
@@ -28,41 +30,45 @@ pub struct Survey {
     kept: Cache,
 }
 
-/// Analyses with their run's index and their size, the first to be dropped last.
+/// The analyses of some runs.
 #[derive(Default)]
-struct Cache(Mutex<Vec<Kept>>);
+struct Cache(Mutex<Kept>);
 
+#[derive(Default)]
 struct Kept {
-    run: usize,
-    weight: (u64, u64),
+    /// By the run's index, each with its size.
+    analyses: HashMap<usize, (Arc<RunAnalysis>, usize)>,
+    /// Those runs by their weight and then by when they were added, the first to be dropped first.
+    order: BTreeMap<((u64, u64), usize), usize>,
+    added: usize,
     bytes: usize,
-    analysis: Arc<RunAnalysis>,
 }
 
 impl Cache {
-    fn lock(&self) -> MutexGuard<'_, Vec<Kept>> {
+    fn lock(&self) -> MutexGuard<'_, Kept> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn find(&self, run: usize) -> Option<Arc<RunAnalysis>> {
-        self.lock().iter().find(|kept| kept.run == run).map(|kept| Arc::clone(&kept.analysis))
+        self.lock().analyses.get(&run).map(|(analysis, _)| Arc::clone(analysis))
     }
 
     /// Keeps `analysis` before all those of a lesser `weight`, and drops what no longer fits.
     fn add(&self, run: usize, weight: (u64, u64), analysis: &Arc<RunAnalysis>) {
         let dispatches = analysis.model.dispatches.iter();
-        let bytes = dispatches
+        let size = dispatches
             .map(|it| ROW_BYTES * (it.program.rows().len() + 1) + WAVE_BYTES * it.waves.all().len())
             .sum();
-        let mut all = self.lock();
-        let position = all.partition_point(|kept| kept.weight > weight);
-        all.insert(position, Kept { run, weight, bytes, analysis: Arc::clone(analysis) });
-        let totals = all.iter().scan(0, |total, kept| {
-            *total += kept.bytes;
-            Some(*total)
-        });
-        let fitting = totals.take_while(|&total| total <= KEPT_BYTES).count();
-        all.truncate(fitting.max(1));
+        let Kept { analyses, order, added, bytes } = &mut *self.lock();
+        let Entry::Vacant(place) = analyses.entry(run) else { return };
+        place.insert((Arc::clone(analysis), size));
+        order.insert((weight, *added), run);
+        *added += 1;
+        *bytes += size;
+        while *bytes > KEPT_BYTES && order.len() > 1 {
+            let dropped = order.pop_first().and_then(|(_, run)| analyses.remove(&run));
+            *bytes -= dropped.map_or(0, |(_, size)| size);
+        }
     }
 }
 

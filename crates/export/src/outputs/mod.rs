@@ -4,7 +4,7 @@ mod error;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -27,13 +27,14 @@ pub struct Outputs {
 #[derive(Default)]
 struct State {
     staging: Option<TempDir>,
-    staged: Vec<Staged>,
+    /// By destination, which only a mistake gives more than one.
+    staged: BTreeMap<PathBuf, Vec<Staged>>,
     /// How many places in `staging` have been given out.
     reserved: usize,
     /// Files of an earlier output that the new one has no file of the same name for.
     obsolete: BTreeSet<PathBuf>,
     made_folders: Vec<PathBuf>,
-    inputs: Vec<PathBuf>,
+    inputs: BTreeSet<PathBuf>,
     abandoned: bool,
 }
 
@@ -94,7 +95,10 @@ impl Outputs {
 
     fn check_as(&self, state: &State, path: &Path, is_folder: bool) -> Result<(), Error> {
         let unwritable = |cause| Err(Error::Unwritable(path.into(), cause));
-        let holds_input = |real: PathBuf| state.inputs.iter().any(|one| one.starts_with(&real));
+        // What lies in a folder sorts right after it.
+        let holds_input = |real: PathBuf| {
+            state.inputs.range(real.clone()..).next().is_some_and(|one| one.starts_with(&real))
+        };
         match fs::symlink_metadata(path) {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
             Err(cause) => unwritable(cause),
@@ -139,8 +143,7 @@ impl Outputs {
     /// Takes back the staged file `name`, so that the commit leaves its place alone.
     #[cfg(feature = "tables")]
     pub(crate) fn withdraw(&self, name: &Path) {
-        let destination = self.folder.join(name);
-        self.lock().staged.retain(|one| one.destination != destination);
+        self.lock().staged.remove(&self.folder.join(name));
     }
 
     /// The folder that will be `name`.
@@ -169,12 +172,11 @@ impl Outputs {
     /// Moves the staged files into place, and returns their paths.
     pub fn commit(&self) -> Result<Vec<PathBuf>, Error> {
         // Reading two folders takes long, and Ctrl-C must not wait for the lock meanwhile.
-        let staged = self.lock().staged.clone();
+        let staged = Vec::from_iter(self.lock().staged.values().flatten().cloned());
         staged.iter().try_for_each(|one| self.require_no_loss(one))?;
 
         let mut state = self.lock();
-        let mut all = std::mem::take(&mut state.staged);
-        all.sort_by(|one, other| one.destination.cmp(&other.destination));
+        let all = Vec::from_iter(std::mem::take(&mut state.staged).into_values().flatten());
         if let Some(twice) = all.windows(2).find(|two| two[0].destination == two[1].destination) {
             let cause = io::Error::other("two runs have this name; export them one by one");
             return Err(Error::Unwritable(twice[0].destination.clone(), cause));
@@ -273,7 +275,9 @@ impl Drop for Outputs {
 impl Folder<'_> {
     /// Takes it back, so that the commit leaves its place alone.
     pub fn withdraw(&self) {
-        self.outputs.lock().staged.retain(|one| one.at != self.at);
+        if let Some(staged) = self.outputs.lock().staged.get_mut(&self.destination) {
+            staged.retain(|one| one.at != self.at);
+        }
     }
 
     /// Has `write` fill the file `name` in it.
@@ -339,7 +343,8 @@ impl State {
         self.reserved += 1;
         let number = self.reserved.to_string();
         let at = self.staging(folder)?.join(number);
-        self.staged.push(Staged { at: at.clone(), destination: folder.join(name), kind });
+        let staged = Staged { at: at.clone(), destination: folder.join(name), kind };
+        self.staged.entry(folder.join(name)).or_default().push(staged);
         Ok(at)
     }
 

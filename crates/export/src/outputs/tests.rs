@@ -48,7 +48,7 @@ fn obsolete_files_go_only_if_the_new_ones_arrive() {
         stage(&outputs, "new");
         if is_spoiled {
             stage(&outputs, "vanishes");
-            fs::remove_file(&outputs.lock().staged[1].at).unwrap();
+            fs::remove_file(&outputs.lock().staged.values().nth(1).unwrap()[0].at).unwrap();
         }
         assert_eq!(outputs.commit().is_err(), is_spoiled);
         drop(outputs);

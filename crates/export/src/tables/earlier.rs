@@ -47,7 +47,14 @@ fn is_same_life(one: Life, other: Life) -> bool {
 }
 
 /// The runs of a dataset that have the name of the capture, but the id of none of its runs.
-pub struct EarlierRuns(Vec<EarlierRun>);
+pub struct EarlierRuns {
+    runs: Vec<EarlierRun>,
+    /// By the name of the capture.
+    sampled: HashMap<String, Sampled>,
+}
+
+/// The indexes of the earlier runs that have a wave, by its key and its rounded end.
+type Sampled = HashMap<WaveKey, HashMap<Option<i64>, Vec<usize>>>;
 
 pub struct EarlierRun {
     pub id: i64,
@@ -68,19 +75,34 @@ impl EarlierRuns {
         let found = files.flatten().filter_map(|file| id_of(file.file_name().to_str()?));
         let others = BTreeSet::from_iter(found.filter(|id| !ids.contains(id)));
         let runs = others.into_par_iter().filter_map(|id| EarlierRun::read(dataset, id, &names));
-        Self(runs.collect())
+        let (runs, mut sampled): (Vec<_>, HashMap<_, Sampled>) = (runs.collect(), HashMap::new());
+        for (index, run) in runs.iter().enumerate() {
+            let named = sampled.entry(run.capture.clone()).or_default();
+            for (&key, &(_, end)) in run.first_waves.values().flatten() {
+                named.entry(key).or_default().entry(end.map(rounded)).or_default().push(index);
+            }
+        }
+        Self { runs, sampled }
     }
 
     /// The earlier runs that are the same as `run`, which is decoded if any has its name.
     pub fn of(&self, run: &Identified<'_>) -> Vec<&EarlierRun> {
-        let mut named = Vec::from_iter(self.0.iter().filter(|one| one.capture == run.capture));
-        if named.is_empty() {
-            return named;
+        let Some(sampled) = self.sampled.get(&run.capture) else { return Vec::new() };
+        let waves = Waves::of(run, sampled);
+        // Only a run that shares the life of some wave can agree.
+        let mut sharing = BTreeSet::<usize>::new();
+        for (key, &(_, end)) in &waves.lives {
+            let by_end = &sampled[key];
+            match end.map(rounded) {
+                Some(end) => {
+                    sharing.extend([Some(end), None].iter().flat_map(|it| by_end.get(it)).flatten())
+                }
+                None => sharing.extend(by_end.values().flatten()),
+            }
         }
-        let waves = Waves::of(run, &named);
         let number = run.run.number().to_string();
-        named.retain(|one| waves.agree_with(one, one.number == number));
-        named
+        let sharing = sharing.into_iter().map(|index| &self.runs[index]);
+        sharing.filter(|one| waves.agree_with(one, one.number == number)).collect()
     }
 }
 
@@ -119,8 +141,8 @@ struct Waves {
     last_begins: BTreeMap<i32, i64>,
 }
 
-/// Finds the [`Waves`] of a run, given the keys of the sampled ones.
-struct Sampler<'a>(&'a HashSet<&'a WaveKey>, Waves);
+/// Finds the [`Waves`] of a run, given the sampled ones.
+struct Sampler<'a>(&'a Sampled, Waves);
 
 impl InParts for Sampler<'_> {}
 
@@ -139,7 +161,7 @@ impl Consumer for Sampler<'_> {
         let last = waves.last_begins.entry(engine).or_insert(key.0);
         *last = key.0.max(*last);
         let end = ending.time().filter(|_| matches!(ending, Ending::Recorded(_)));
-        waves.lives.extend(self.0.contains(&key).then_some((key, (begin, end))));
+        waves.lives.extend(self.0.contains_key(&key).then_some((key, (begin, end))));
     }
 
     fn merge(&mut self, other: Self) {
@@ -149,10 +171,8 @@ impl Consumer for Sampler<'_> {
 }
 
 impl Waves {
-    fn of(run: &Identified<'_>, earlier: &[&EarlierRun]) -> Self {
-        let sampled = earlier.iter().flat_map(|one| one.first_waves.values());
-        let sampled = HashSet::<_>::from_iter(sampled.flat_map(BTreeMap::keys));
-        let make = || Sampler(&sampled, Self::default());
+    fn of(run: &Identified<'_>, sampled: &Sampled) -> Self {
+        let make = || Sampler(sampled, Self::default());
         let (Sampler(_, waves), _) = Pass::first(run.run, &Selection::default()).in_parts(make);
         waves
     }
