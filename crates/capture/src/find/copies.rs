@@ -32,6 +32,11 @@ pub(super) fn fingerprint(bytes: &TraceBytes) -> (usize, [u8; 16]) {
     (bytes.len(), ends.finalize().into())
 }
 
+/// The first bytes of `trace`, which every copy of it starts with as far as it goes.
+pub(super) fn start_of(trace: &Trace) -> Option<Vec<u8>> {
+    Some(trace.bytes().ok()?.part(0, FINGERPRINT_BYTES).to_vec())
+}
+
 /// `paths` without those whose bytes another in the same folder has too. The shortest name stays.
 pub(super) fn distinct_files(paths: &[PathBuf]) -> Vec<&PathBuf> {
     let read = |path: &Path| bytes::map(&InputFile::new(path)).ok();

@@ -135,14 +135,50 @@ fn merge_other_prefixes(groups: &mut [TraceGroup], folders: &mut Folders) {
         });
         let processes = indexes.partition_point(|&index| has_code(&groups[index])).max(1);
         let (homes, renamed) = indexes.split_at(processes);
+        let mut by_engine = HashMap::new();
         for &index in renamed {
-            let fitting = homes.iter().filter(|&&home| groups[home].has_room_for(&groups[index]));
-            match Vec::from_iter(fitting)[..] {
+            let first = groups[index].first();
+            let shortlist = by_engine.entry(first.engine);
+            let shortlist = shortlist.or_insert_with(|| Homes::new(groups, homes, first.engine));
+            let has_room = |home: &usize| groups[*home].has_room_for(&groups[index]);
+            match Vec::from_iter(shortlist.for_trace(first).filter(has_room).take(2))[..] {
                 [] => {}
-                [&home] => merge(groups, index, home),
-                [&home, ..] => doubt(groups, index, home),
+                [home] => merge(groups, index, home),
+                [one, ..] => {
+                    doubt(groups, index, homes.iter().copied().find(has_room).unwrap_or(one))
+                }
             }
         }
+    }
+}
+
+/// The groups that a renamed trace of one engine may belong to, so that few need be compared with it.
+#[derive(Default)]
+struct Homes {
+    /// Those that had no trace of the engine.
+    lacking: Vec<usize>,
+    /// The others, by how that trace starts.
+    by_start: BTreeMap<Vec<u8>, Vec<usize>>,
+}
+
+impl Homes {
+    fn new(groups: &[TraceGroup], homes: &[usize], engine: u32) -> Self {
+        let mut all = Self::default();
+        for &home in homes {
+            match groups[home].traces.get(&engine).map(copies::start_of) {
+                Some(Some(start)) => all.by_start.entry(start).or_default().push(home),
+                Some(None) => {}
+                None => all.lacking.push(home),
+            }
+        }
+        all
+    }
+
+    fn for_trace(&self, trace: &Trace) -> impl Iterator<Item = usize> {
+        let alike = copies::start_of(trace).into_iter().flat_map(|start| {
+            self.by_start.range(start.clone()..).take_while(move |(own, _)| own.starts_with(&start))
+        });
+        alike.flat_map(|(_, homes)| homes).chain(&self.lacking).copied()
     }
 }
 

@@ -22,8 +22,8 @@ const END_TOLERANCE: u64 = 8;
 type Life = (WaveSlot, Cycle, Option<Cycle>);
 /// The end of each wave that a folder lists, by slot and start.
 type ListedEnds = BTreeMap<(WaveSlot, Cycle), Cycle>;
-/// The groups and engines that have a wave with this slot and start.
-type GroupsByStart = HashMap<(WaveSlot, Cycle), Vec<usize>>;
+/// The groups that have a wave with this life.
+type GroupsByLife = BTreeMap<Life, Vec<usize>>;
 
 pub(super) struct Owners {
     pub groups: Vec<TraceGroup>,
@@ -31,8 +31,8 @@ pub(super) struct Owners {
     lives: Vec<BTreeMap<u32, OnceCell<Vec<Life>>>>,
     /// The groups that are in each folder or one level below it.
     near: HashMap<PathBuf, BTreeMap<Option<RunKey>, Vec<usize>>>,
-    by_run_key: BTreeMap<Option<RunKey>, (Vec<usize>, OnceCell<GroupsByStart>)>,
-    all_starts: OnceCell<GroupsByStart>,
+    by_run_key: BTreeMap<Option<RunKey>, (Vec<usize>, OnceCell<GroupsByLife>)>,
+    all_lives: OnceCell<GroupsByLife>,
 }
 
 /// How the first waves of a trace compare with those that a folder lists.
@@ -70,7 +70,7 @@ impl Owners {
             group.traces.keys().map(|&engine| (engine, OnceCell::new())).collect()
         };
         let lives = groups.iter().map(cells).collect();
-        Self { groups, lives, near, by_run_key, all_starts: OnceCell::new() }
+        Self { groups, lives, near, by_run_key, all_lives: OnceCell::new() }
     }
 
     /// The indexes of the groups that `folder` was decoded from. Renaming can make them several.
@@ -90,15 +90,13 @@ impl Owners {
         let mut indexes = Vec::new();
         match (run_key, &namesakes[..]) {
             (None, _) => {
-                indexes.push(self.all_starts.get_or_init(|| self.starts(0..self.groups.len())))
+                indexes.push(self.all_lives.get_or_init(|| self.by_life(0..self.groups.len())))
             }
             (_, &[only]) if !self.contradicts(only, folder, &listed) => _ = owners.insert(only),
-            _ => indexes.extend(self.starts_of(run_key)),
+            _ => indexes.extend(self.lives_of(run_key)),
         }
-        indexes.extend(run_key.and_then(|_| self.starts_of(None)));
-        let coinciding =
-            indexes.iter().flat_map(|starts| listed.keys().filter_map(|key| starts.get(key)));
-        let candidates = BTreeSet::from_iter(coinciding.flatten().copied());
+        indexes.extend(run_key.and_then(|_| self.lives_of(None)));
+        let candidates = BTreeSet::from_iter(indexes.iter().flat_map(|it| coinciding(it, &listed)));
         owners.extend(candidates.into_iter().filter(|&group| self.agrees(group, folder, &listed)));
         owners.into_iter().collect()
     }
@@ -137,21 +135,21 @@ impl Owners {
         Vec::from_iter(BTreeSet::from_iter(groups.flatten().copied()))
     }
 
-    fn starts_of(&self, run_key: Option<RunKey>) -> Option<&GroupsByStart> {
-        let (groups, starts) = self.by_run_key.get(&run_key)?;
-        Some(starts.get_or_init(|| self.starts(groups.iter().copied())))
+    fn lives_of(&self, run_key: Option<RunKey>) -> Option<&GroupsByLife> {
+        let (groups, by_life) = self.by_run_key.get(&run_key)?;
+        Some(by_life.get_or_init(|| self.by_life(groups.iter().copied())))
     }
 
-    fn starts(&self, groups: impl Iterator<Item = usize>) -> GroupsByStart {
-        let mut starts = GroupsByStart::new();
+    fn by_life(&self, groups: impl Iterator<Item = usize>) -> GroupsByLife {
+        let mut by_life = GroupsByLife::new();
         for group in groups {
             for trace in self.groups[group].traces.values() {
-                for &(slot, begin, _) in self.lives(group, trace) {
-                    starts.entry((slot, begin)).or_default().push(group);
+                for &life in self.lives(group, trace) {
+                    by_life.entry(life).or_default().push(group);
                 }
             }
         }
-        starts
+        by_life
     }
 
     fn lives(&self, group: usize, trace: &Trace) -> &[Life] {
@@ -220,6 +218,17 @@ impl WaveMatches {
         }
         matches
     }
+}
+
+/// The groups that have a wave which starts as one of `listed` does, and is not seen to end otherwise.
+fn coinciding(groups: &GroupsByLife, listed: &ListedEnds) -> impl Iterator<Item = usize> {
+    let lists = listed.iter().flat_map(|(&(slot, begin), &end)| {
+        let earliest = Some(end.saturating_sub_unsigned(END_TOLERANCE));
+        let latest = Some(end.saturating_add_unsigned(END_TOLERANCE));
+        let ended = groups.range((slot, begin, earliest)..=(slot, begin, latest));
+        ended.map(|(_, list)| list).chain(groups.get(&(slot, begin, None)))
+    });
+    lists.flatten().copied()
 }
 
 fn slot_of(wave: &Wave, trace: &Trace) -> WaveSlot {
