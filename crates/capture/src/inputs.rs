@@ -11,18 +11,15 @@ impl Capture {
     /// Every file and folder that it reads or may read, and those that it could not use.
     pub fn paths(&self) -> BTreeSet<&Path> {
         let doubts = self.runs.iter().flat_map(|run| &run.doubts);
-        let mut paths = BTreeSet::new();
+        let mut paths = BTreeSet::from_iter(self.watch.code_paths());
         for fault in self.faults.iter().chain(&self.remarks).chain(doubts) {
             // The remedy for an archive names the folder to unpack it into.
             let folder = fault.path().parent().filter(|_| matches!(fault, Error::Packed { .. }));
             paths.extend(folder.into_iter().chain([fault.path()]));
         }
         for Run { path, code, .. } in &self.runs {
-            let loaded = code.loads.iter().map(|load| &load.file);
-            let loose = code.candidates.iter().flatten().map(|candidate| &candidate.file);
-            let objects = code.by_id.values().chain(loaded).chain(loose).map(|file| &file.path);
             let folder = code.ui.iter().map(|folder| &folder.path);
-            paths.extend(objects.chain(folder).chain([path]).map(PathBuf::as_path));
+            paths.extend(folder.chain([path]).map(PathBuf::as_path));
             paths.extend(code.traces.iter().map(|trace| trace.path()));
         }
         paths

@@ -21,6 +21,7 @@ impl Capture {
             engine,
             embedded: Some(TraceBytes::owned(bytes)),
             file: None,
+            part: None,
         });
         let mut code = Code { traces: traces.collect(), ..Code::default() };
         if code.traces.is_empty() {
@@ -34,9 +35,9 @@ impl Capture {
                 file: file.clone(),
                 guessed: false,
             }));
-            candidates.push(Candidate { file, id: None, own: false });
+            candidates.push(Candidate::unnamed(file));
         }
-        code.candidates = [candidates].into();
+        code.candidates.given = candidates.into();
         let mut run = Run::new(Format::Att, Path::new(name), name.into(), code);
         run.number = 1;
         let (faults, remarks, choices, watch) = Default::default();

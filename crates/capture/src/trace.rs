@@ -17,17 +17,19 @@ const HEADER_BYTES: usize = 8;
 pub struct Trace {
     pub(crate) path: PathBuf,
     pub(crate) engine: u32,
-    /// The trace itself, if it is only a part of its file.
+    /// The trace itself, if it is not mapped from its file when it is needed.
     pub(crate) embedded: Option<TraceBytes>,
     /// There is none for a trace that is only in memory.
     pub(crate) file: Option<Arc<InputFile>>,
+    /// Where it is in its file, if it is only a part of that.
+    pub(crate) part: Option<Range<usize>>,
 }
 
 impl Trace {
     /// The trace that is all of the file at `path`. Without an `engine`, its header is asked.
     pub(crate) fn at(path: &Path, engine: Option<u32>) -> Self {
-        let trace =
-            Self { path: path.into(), engine: 0, embedded: None, file: Some(InputFile::new(path)) };
+        let file = Some(InputFile::new(path));
+        let trace = Self { path: path.into(), engine: 0, embedded: None, file, part: None };
         Self { engine: engine.or_else(|| trace.engine_in_header()).unwrap_or(0), ..trace }
     }
 
@@ -43,16 +45,18 @@ impl Trace {
 
     /// Its length in bytes; 0 if it cannot be read.
     pub fn size(&self) -> u64 {
-        match &self.embedded {
-            Some(bytes) => bytes.len() as u64,
-            None => self.file.as_ref().map_or(0, |file| file.size()),
+        match (&self.embedded, &self.part) {
+            (Some(bytes), _) => bytes.len() as u64,
+            (None, Some(part)) => part.len() as u64,
+            (None, None) => self.file.as_ref().map_or(0, |file| file.size()),
         }
     }
 
     /// Its bytes, from the header on.
     pub fn bytes(&self) -> Result<TraceBytes, Error> {
         let whole = || map(self.file.as_ref().expect("a trace is in memory or in a file"));
-        self.embedded.clone().map_or_else(whole, Ok)
+        let part = self.part.clone().unwrap_or(0..usize::MAX);
+        self.embedded.clone().map_or_else(|| Ok(whole()?.part(part.start, part.len())), Ok)
     }
 
     /// Its first `length` bytes, as a trace of their own.

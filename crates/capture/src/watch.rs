@@ -1,5 +1,6 @@
 //! Notices when the files of an open capture change.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use wavesight_codeobj::{Change, InputFile};
@@ -22,6 +23,11 @@ impl Watch {
         let traces = runs.iter().flat_map(Run::traces).filter_map(|trace| trace.file.clone());
         let folders = runs.iter().filter_map(|run| Some(run.code.ui.as_ref()?.inputs(run.format)));
         Self { files: traces.chain(folders.flatten()).collect(), code: code.into() }
+    }
+
+    /// The files of code that some run may use.
+    pub(crate) fn code_paths(&self) -> impl Iterator<Item = &Path> {
+        self.code.iter().map(|file| file.path.as_path())
     }
 
     /// Fails, and names the file, if one has been changed, replaced or deleted.

@@ -1,11 +1,10 @@
 //! Shared bytes, so that the code objects of a bundle need no copies.
 
-use std::io;
 use std::ops::{Deref, Range};
-use std::path::Path;
 use std::sync::Arc;
 
 use crate::InputFile;
+use crate::error::{ErrorKind, Fault};
 
 /// A part of a mapped file or of a buffer.
 #[derive(Clone)]
@@ -21,10 +20,10 @@ impl Bytes {
         Self { range: 0..owner.as_ref().len(), owner: Arc::new(owner), file: None }
     }
 
-    pub fn map(path: &Path) -> io::Result<Self> {
-        let file = InputFile::new(path);
-        let bytes = Self::new(file.map()?);
-        Ok(Self { file: Some(file), ..bytes })
+    pub fn map(file: &Arc<InputFile>) -> Result<Self, Fault> {
+        let unreadable = |cause| Fault::new(ErrorKind::Io, format!("cannot read: {cause}"));
+        let bytes = Self::new(file.map().map_err(unreadable)?);
+        Ok(Self { file: Some(Arc::clone(file)), ..bytes })
     }
 
     /// `size` bytes from `offset`, if they are all there.

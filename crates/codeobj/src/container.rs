@@ -1,6 +1,8 @@
 //! Finds the code objects in whatever file the user has.
 
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 use std::{fmt, iter};
 
 use object::elf;
@@ -38,7 +40,25 @@ impl Container {
     /// Opens a path, or a URI such as `file:///opt/app/lib.so#offset=8192&size=4096`.
     pub fn open(location: impl AsRef<Path>) -> Result<Self, Error> {
         let name = location.as_ref().display().to_string();
-        let bytes = uri::map(location.as_ref()).map_err(|fault| fault.in_file(&name))?;
+        Self::mapped(name, uri::map(location.as_ref()))
+    }
+
+    /// Opens `file`, or a `part` of it, unless it has changed. `name` stands for that in messages.
+    pub fn from_file(
+        name: impl Into<String>,
+        file: &Arc<InputFile>,
+        part: Option<Range<u64>>,
+    ) -> Result<Self, Error> {
+        let bytes = Bytes::map(file).and_then(|whole| match part {
+            Some(Range { start, end }) => (whole.slice(start, end.saturating_sub(start)))
+                .ok_or_else(|| layout::past_end("the code object", &whole)),
+            None => Ok(whole),
+        });
+        Self::mapped(name.into(), bytes)
+    }
+
+    fn mapped(name: String, bytes: Result<Bytes, Fault>) -> Result<Self, Error> {
+        let bytes = bytes.map_err(|fault| fault.in_file(&name))?;
         if let Some((packing, file)) = Packing::of(&bytes).zip(bytes.file.as_ref()) {
             let message = packing.explain(file.path());
             return Err(Fault::new(ErrorKind::Packed(packing), message).in_file(&name));
@@ -111,13 +131,13 @@ impl Container {
 
 impl CodeObject {
     /// The file that it is mapped from. There is none if it was in memory or had to be expanded.
-    pub fn file(&self) -> Option<&InputFile> {
-        self.bytes.file.as_deref()
+    pub fn file(&self) -> Option<&Arc<InputFile>> {
+        self.bytes.file.as_ref()
     }
 
     /// Fails if that file has changed, so that what was read from it may be wrong.
     pub fn require_unchanged(&self) -> Result<(), Error> {
-        let change = self.file().and_then(InputFile::change);
+        let change = self.file().and_then(|file| file.change());
         change.map_or(Ok(()), |change| Err(Fault::new(ErrorKind::Io, change).in_file(self.name())))
     }
 }

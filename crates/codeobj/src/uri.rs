@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::InputFile;
 use crate::bytes::Bytes;
 use crate::error::{ErrorKind, Fault};
 
@@ -16,7 +17,7 @@ pub(crate) fn map(location: &Path) -> Result<Bytes, Fault> {
 }
 
 fn map_file(path: &Path) -> Result<Bytes, Fault> {
-    Bytes::map(path).map_err(|cause| Fault::new(ErrorKind::Io, format!("cannot read: {cause}")))
+    Bytes::map(&InputFile::new(path))
 }
 
 fn bad_uri(message: String) -> Fault {

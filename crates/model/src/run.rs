@@ -183,7 +183,7 @@ impl RunModel {
             });
             let recorded_rows = recorded_totals.iter().flat_map(|(rows, _)| rows).map(|row| row.0);
             let program = Program::new(table, &flow, recorded_rows, code, sources);
-            let target = code.target_name(key.entry).map(String::from);
+            let target = code.target_name(key.entry);
             Dispatch {
                 key,
                 number: selection.label(key, run, timing.needs_own_number(key)),

@@ -1,5 +1,6 @@
 //! The program behind a run's PCs, wherever it is kept.
 
+mod candidates;
 mod file;
 mod launch;
 mod markers;
@@ -7,7 +8,6 @@ mod pairing;
 mod samples;
 mod sources;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
@@ -19,10 +19,10 @@ use rustc_hash::FxBuildHasher;
 use wavesight_codeobj::{CodeObject, Resources};
 use wavesight_sqtt::{CodeObjectId, Generation, Line, Pc, Program};
 
+pub(crate) use self::candidates::{Candidate, Candidates};
 pub(crate) use self::file::CodeFile;
 pub(crate) use self::launch::UNKNOWN_LDS_BYTES;
 pub use self::markers::MarkerDefinition;
-pub(crate) use self::pairing::Candidate;
 use self::pairing::Pairings;
 pub use self::sources::{CompiledFile, SourceFrame, Sources};
 use crate::Trace;
@@ -39,9 +39,8 @@ pub struct Code {
     pub(crate) by_id: Arc<BTreeMap<CodeObjectId, Arc<CodeFile>>>,
     /// The code objects with known load addresses. Of two that hold an address, the earlier wins.
     pub(crate) loads: Vec<Load>,
-    /// Files that may hold what the others lack, in groups of falling preference. The first group
-    /// is those that the user named.
-    pub(crate) candidates: Arc<[Vec<Candidate>]>,
+    /// Files that may hold what the others lack.
+    pub(crate) candidates: Candidates,
     pub(crate) ui: Option<Arc<UiFolder>>,
     pub(crate) traces: Arc<[Trace]>,
     pub(crate) generation: OnceLock<Generation>,
@@ -64,9 +63,9 @@ pub(crate) struct Load {
 
 impl Load {
     pub fn holds(&self, pc: Pc) -> bool {
-        let mut objects = self.file.objects().unwrap_or_default().iter();
+        let holds = |object: &Arc<_>| file::offset_in(object, self.base, pc.address).is_some();
         pc.code_object == CodeObjectId::NONE
-            && objects.any(|object| file::offset_in(object, self.base, pc.address).is_some())
+            && self.file.objects().is_ok_and(|objects| objects.iter().any(holds))
     }
 }
 
@@ -106,9 +105,8 @@ pub enum MissingCode {
     Ambiguous(Vec<(PathBuf, Option<u64>)>),
 }
 
-#[derive(Clone, Copy)]
 enum Located<'a> {
-    Object(&'a CodeObject, u64),
+    Object(Arc<CodeObject>, u64),
     Listed(&'a Listing),
 }
 
@@ -130,7 +128,9 @@ impl Code {
     }
 
     /// The code object that holds `pc`, and the ELF address there. A listing has none.
-    pub fn object(&self, pc: Pc) -> Option<(&CodeObject, u64)> {
+    ///
+    /// Its file stays mapped for as long as it is held.
+    pub fn object(&self, pc: Pc) -> Option<(Arc<CodeObject>, u64)> {
         match self.locate(pc)?.0 {
             Located::Object(object, address) => Some((object, address)),
             Located::Listed(_) => None,
@@ -138,9 +138,9 @@ impl Code {
     }
 
     /// The GPU that the code at `pc` was compiled for, such as `gfx950`, if that is known.
-    pub fn target_name(&self, pc: Pc) -> Option<Cow<'_, str>> {
+    pub fn target_name(&self, pc: Pc) -> Option<String> {
         match self.locate(pc)?.0 {
-            Located::Object(object, _) => Some(object.target_name()),
+            Located::Object(object, _) => Some(object.target_name().into()),
             Located::Listed(listing) => Some(listing.known.origin(pc)?.0.into()),
         }
     }
@@ -189,7 +189,8 @@ impl Code {
     /// code, so there it is one of the function's length.
     pub fn function_hash(&self, pc: Pc) -> Option<u64> {
         let Function { start, size, .. } = self.function(pc)?;
-        let code = self.object(start).and_then(|(object, address)| object.code_at(address));
+        let object = self.object(start);
+        let code = object.as_ref().and_then(|(object, address)| object.code_at(*address));
         Some(FxBuildHasher.hash_one((size, code.and_then(|code| code.get(..size as usize)))))
     }
 
@@ -309,20 +310,22 @@ impl Code {
             let origin = Origin { path: &file.path, inferred: false };
             return Some((Located::Object(object, pc.address), origin));
         }
-        self.loads.iter().find_map(|load| {
+        let mut loads = self.loads.iter().filter(|load| load.file.may_hold(load.base, pc.address));
+        loads.find_map(|load| {
             let object =
                 load.file.object(self.generation()).filter(|one| one.check_gpu().is_ok())?;
-            let located = Located::Object(object, file::offset_in(object, load.base, pc.address)?);
+            let address = file::offset_in(&object, load.base, pc.address)?;
+            let located = Located::Object(object, address);
             Some((located, Origin { path: &load.file.path, inferred: load.guessed }))
         })
     }
 
     fn paired(&self, pc: Pc) -> Option<(Located<'_>, Origin<'_>)> {
         // Pairing decodes traces, so it waits for a PC that some candidate could hold.
-        self.candidates.iter().flatten().find(|candidate| candidate.may_hold(pc.code_object))?;
+        self.candidates.may_hold(pc.code_object).then_some(())?;
         let (pairing, address) = self.pairings.find(pc, self)?;
-        let origin = Origin { path: &pairing.path, inferred: pairing.inferred };
-        Some((Located::Object(&pairing.object, address), origin))
+        let origin = Origin { path: &pairing.file.path, inferred: pairing.inferred };
+        Some((Located::Object(pairing.object()?, address), origin))
     }
 }
 

@@ -7,53 +7,54 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use wavesight_codeobj::{CodeObject, ErrorKind};
+use wavesight_codeobj::{CodeObject, Error, ErrorKind};
 use wavesight_sqtt::{CodeObjectId, Generation, Pc, Wave};
 
 use super::samples::Samples;
-use super::{Code, CodeFile, MissingCode, file};
+use super::{Candidate, Code, CodeFile, MissingCode, file};
 use crate::find::names;
 
 /// Loaders put a code object at the start of a page.
 const PAGE_BYTES: u64 = 4096;
 /// The stub that a kernel with preloaded arguments skips.
 const PRELOAD_STUB_BYTES: u64 = 256;
-
-#[derive(Clone)]
-pub(crate) struct Candidate {
-    pub file: Arc<CodeFile>,
-    /// The id in its name, if `rocprofv3` named it.
-    pub id: Option<CodeObjectId>,
-    /// Whether its name makes it part of the run's process, which needs no remark to the user.
-    pub own: bool,
-}
-
-impl Candidate {
-    pub(super) fn may_hold(&self, id: CodeObjectId) -> bool {
-        id == CodeObjectId::NONE || (!self.own && self.id.is_none_or(|own| own == id))
-    }
-}
+/// With more files elsewhere than this, one beside the traces that fits every sample is taken
+/// without trying those. Otherwise each run of a sweep would try the code of all the others.
+const MOST_ALWAYS_TRIED: usize = 256;
 
 pub(super) struct Pairing {
-    pub path: PathBuf,
-    pub object: Arc<CodeObject>,
+    pub file: Arc<CodeFile>,
+    /// Which of the file's code objects it is.
+    index: usize,
     pub inferred: bool,
     id: CodeObjectId,
     base: u64,
 }
 
 impl Pairing {
+    /// `None` only if its file has changed.
+    pub fn object(&self) -> Option<Arc<CodeObject>> {
+        self.file.objects().ok()?.get(self.index).cloned()
+    }
+
     fn address_of(&self, pc: Pc) -> Option<u64> {
         match pc.code_object {
             id if id != self.id => None,
-            CodeObjectId::NONE => file::offset_in(&self.object, self.base, pc.address),
+            CodeObjectId::NONE if !self.file.may_hold(self.base, pc.address) => None,
+            CodeObjectId::NONE => file::offset_in(&*self.object()?, self.base, pc.address),
             _ => Some(pc.address),
         }
     }
 
-    fn fits(&self, sample: &Wave, generation: Generation) -> bool {
-        let mut program = |pc| self.object.line_at(self.address_of(pc)?, generation);
+    fn fits(&self, object: &CodeObject, sample: &Wave, generation: Generation) -> bool {
+        let mut program = |pc| object.line_at(self.address_of(pc)?, generation);
         sample.fits(generation, &mut program)
+    }
+
+    fn is_same_as(&self, other: &Self) -> bool {
+        let objects = || self.object().zip(other.object());
+        self.base == other.base
+            && objects().is_some_and(|(one, other)| one.bytes() == other.bytes())
     }
 }
 
@@ -125,72 +126,99 @@ impl Search {
 }
 
 fn pair(code: &Code, entry: Pc, samples: &[Wave]) -> Result<Pairing, MissingCode> {
-    let generation = code.generation();
-    let mut tried = Vec::new();
-    let mut unusable = None;
-    // Where the file with the right id is unusable, only the user may put another in its place.
-    // And with no instructions to go by, half the files on a disk would fit.
-    let strangers_allowed = !code.by_id.contains_key(&entry.code_object) && !samples.is_empty();
-    for (rank, group) in code.candidates.iter().enumerate() {
-        let allowed = |candidate: &&Candidate| rank == 0 || candidate.own || strangers_allowed;
-        let group = group.iter().filter(allowed).filter(|one| one.may_hold(entry.code_object));
-        let (mut best, mut fitting) = (1, Vec::new());
-        for candidate in group {
-            // A packed file may be the right one, whatever its name.
-            let is_packed =
-                |error: &wavesight_codeobj::Error| matches!(error.kind(), ErrorKind::Packed(_));
-            let fault = || candidate.file.fault().filter(|error| candidate.own || is_packed(error));
-            unusable = unusable.or_else(fault);
-            let Ok(objects) = candidate.file.objects() else { continue };
-            tried.push(candidate.file.path.clone());
-            let objects = objects.iter().filter(|object| file::is_for(object, generation));
-            let placements = objects.flat_map(|object| placements(candidate, object, entry));
-            for pairing in placements {
-                let score = match samples {
-                    [] => usize::from(pairing.base % PAGE_BYTES == 0),
-                    _ => samples.iter().filter(|sample| pairing.fits(sample, generation)).count(),
-                };
-                if score > best {
-                    (best, fitting) = (score, Vec::new());
-                }
-                fitting.extend((score == best).then_some(pairing));
-            }
-        }
-        prefer(&mut fitting, |pairing| pairing.base % PAGE_BYTES == 0);
-        prefer(&mut fitting, |pairing| names::trailing_number(&pairing.path) == Some(pairing.id.0));
-        let same = |one: &Pairing, other: &Pairing| {
-            one.base == other.base && one.object.bytes() == other.object.bytes()
-        };
-        if fitting.iter().any(|other| !same(&fitting[0], other)) {
-            let raw = entry.code_object == CodeObjectId::NONE;
-            let choices = fitting.into_iter().map(|one| (one.path, raw.then_some(one.base)));
-            return Err(MissingCode::Ambiguous(choices.collect()));
-        }
-        if let Some(pairing) = fitting.into_iter().next() {
+    let candidates = &code.candidates;
+    let new_trial = || Trial { code, entry, samples, tried: Vec::new(), unusable: None };
+    let mut trial = new_trial();
+    for group in [&candidates.given, &candidates.own] {
+        if let Some((pairing, _)) = trial.best_of(group.iter())? {
             return Ok(pairing);
         }
     }
-    Err(match unusable {
+    // Where the file with the right id is unusable, only the user may put another in its place.
+    // And with no instructions to go by, half the files on a disk would fit.
+    if !code.by_id.contains_key(&entry.code_object) && !samples.is_empty() {
+        if candidates.count_elsewhere() > MOST_ALWAYS_TRIED
+            && let Ok(Some((pairing, score))) = new_trial().best_of(candidates.strangers(false))
+            && score == samples.len()
+        {
+            return Ok(pairing);
+        }
+        if let Some((pairing, _)) = trial.best_of(candidates.strangers(true))? {
+            return Ok(pairing);
+        }
+    }
+    Err(match trial.unusable {
         Some(error) => MissingCode::Unusable(error),
-        None if tried.is_empty() => MissingCode::NoFile,
-        None => MissingCode::NoneFits(tried),
+        None if trial.tried.is_empty() => MissingCode::NoFile,
+        None => MissingCode::NoneFits(trial.tried),
     })
 }
 
+/// The search for the file of one entry point.
+struct Trial<'a> {
+    code: &'a Code,
+    entry: Pc,
+    samples: &'a [Wave],
+    tried: Vec<PathBuf>,
+    unusable: Option<Error>,
+}
+
+impl Trial<'_> {
+    /// The best pairing with a file of `group`, and how many samples fit it. It fails if several
+    /// are as good.
+    fn best_of<'c>(
+        &mut self,
+        group: impl Iterator<Item = &'c Candidate>,
+    ) -> Result<Option<(Pairing, usize)>, MissingCode> {
+        let (entry, generation) = (self.entry, self.code.generation());
+        let (mut best, mut fitting) = (1, Vec::new());
+        for candidate in group.filter(|one| one.may_hold(entry.code_object)) {
+            // A packed file may be the right one, whatever its name.
+            let is_packed = |error: &Error| matches!(error.kind(), ErrorKind::Packed(_));
+            let fault = || candidate.file.fault().filter(|error| candidate.own || is_packed(error));
+            self.unusable = self.unusable.take().or_else(fault);
+            let Ok(objects) = candidate.file.objects() else { continue };
+            self.tried.push(candidate.file.path.clone());
+            let objects = objects.iter().enumerate();
+            for (index, object) in objects.filter(|(_, object)| file::is_for(object, generation)) {
+                for pairing in placements(candidate, index, object, entry) {
+                    let fits = |sample: &&Wave| pairing.fits(object, sample, generation);
+                    let score = match self.samples {
+                        [] => usize::from(pairing.base % PAGE_BYTES == 0),
+                        samples => samples.iter().filter(fits).count(),
+                    };
+                    if score > best {
+                        (best, fitting) = (score, Vec::new());
+                    }
+                    fitting.extend((score == best).then_some(pairing));
+                }
+            }
+        }
+        prefer(&mut fitting, |pairing| pairing.base % PAGE_BYTES == 0);
+        prefer(&mut fitting, |one| names::trailing_number(&one.file.path) == Some(one.id.0));
+        if fitting.iter().skip(1).any(|other| !fitting[0].is_same_as(other)) {
+            let raw = entry.code_object == CodeObjectId::NONE;
+            let choices =
+                fitting.iter().map(|one| (one.file.path.clone(), raw.then_some(one.base)));
+            return Err(MissingCode::Ambiguous(choices.collect()));
+        }
+        Ok(fitting.into_iter().next().map(|pairing| (pairing, best)))
+    }
+}
+
 fn only_own_kernel(code: &Code, entry: Pc) -> Option<Pairing> {
-    let mut own = code.candidates.iter().flatten().filter(|candidate| candidate.own);
-    let only =
-        own.next().filter(|only| own.next().is_none() && only.may_hold(entry.code_object))?;
-    let [object] = only.file.objects().ok()? else { return None };
+    let [only] = &*code.candidates.own else { return None };
+    let objects = only.may_hold(entry.code_object).then(|| only.file.objects())?.ok()?;
+    let [object] = &*objects else { return None };
     let ([function], Ok(())) = (object.functions(), object.check_gpu()) else { return None };
     let start = object.kernels().first().map_or(function.address, |kernel| kernel.entry);
-    placements(only, object, entry)
+    placements(only, 0, object, entry)
         .into_iter()
         .find(|one| one.base.wrapping_add(start) == entry.address)
 }
 
-/// The ways to load `object` so that one of its kernels starts at `entry`.
-fn placements(candidate: &Candidate, object: &Arc<CodeObject>, entry: Pc) -> Vec<Pairing> {
+/// The ways to load `object`, which is at `index` in its file, so that a kernel starts at `entry`.
+fn placements(candidate: &Candidate, index: usize, object: &CodeObject, entry: Pc) -> Vec<Pairing> {
     let mut starts: Vec<_> = object.kernels().iter().map(|kernel| kernel.entry).collect();
     starts.extend(object.kernels().iter().map(|kernel| kernel.address));
     if starts.is_empty() {
@@ -205,8 +233,8 @@ fn placements(candidate: &Candidate, object: &Arc<CodeObject>, entry: Pc) -> Vec
     bases
         .filter(|&base| base == 0 || entry.code_object == CodeObjectId::NONE)
         .map(|base| Pairing {
-            path: candidate.file.path.clone(),
-            object: Arc::clone(object),
+            file: Arc::clone(&candidate.file),
+            index,
             inferred: !candidate.own,
             id: entry.code_object,
             base,

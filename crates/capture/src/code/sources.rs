@@ -1,11 +1,16 @@
 //! Source lines, from DWARF or from a listing's Source column.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::marker::PhantomData;
+use std::sync::Arc;
 
 use wavesight_codeobj::{Checksum, CodeObject, Symbolizer};
 use wavesight_sqtt::Pc;
 
 use super::{Code, Located};
+
+/// For how many code objects the DWARF is remembered. Each stays mapped meanwhile.
+const MOST_SYMBOLIZERS: usize = 16;
 
 /// One level of an inline stack.
 #[derive(
@@ -36,7 +41,18 @@ pub struct CompiledFile {
 /// Finds the source of PCs. It remembers the DWARF it has read, so keep one for many PCs and runs.
 #[derive(Default)]
 pub struct Sources<'a> {
-    symbolizers: Vec<(&'a CodeObject, Symbolizer<'a>)>,
+    /// The one that was used last comes first.
+    symbolizers: VecDeque<OwnedSymbolizer>,
+    code: PhantomData<&'a Code>,
+}
+
+self_cell::self_cell! {
+    /// A symbolizer that keeps its code object open.
+    struct OwnedSymbolizer {
+        owner: Arc<CodeObject>,
+        #[not_covariant]
+        dependent: Symbolizer,
+    }
 }
 
 impl<'a> Sources<'a> {
@@ -50,7 +66,7 @@ impl<'a> Sources<'a> {
         let Some((object, address)) = code.object(pc) else {
             return self.column(code, pc).split(" -> ").filter_map(listed_frame).collect();
         };
-        let frames = self.symbolizer(object).frames(address).into_iter();
+        let frames = self.ask(object, |symbolizer| symbolizer.frames(address)).into_iter();
         frames
             .filter_map(|frame| {
                 let location = frame.location?;
@@ -93,7 +109,7 @@ impl<'a> Sources<'a> {
     /// The MD5 that `file` had when the code at `pc` was compiled, if that is recorded.
     pub fn checksum(&mut self, code: &'a Code, pc: Pc, file: &str) -> Option<Checksum> {
         match code.locate(pc)?.0 {
-            Located::Object(object, address) => self.symbolizer(object).checksum(address, file),
+            Located::Object(object, address) => self.ask(object, |it| it.checksum(address, file)),
             Located::Listed(listing) => listing.known.checksum(pc, file),
         }
     }
@@ -102,7 +118,7 @@ impl<'a> Sources<'a> {
     pub fn column(&mut self, code: &'a Code, pc: Pc) -> String {
         match code.locate(pc) {
             Some((Located::Object(object, address), _)) => {
-                self.symbolizer(object).source_column(address)
+                self.ask(object, |symbolizer| symbolizer.source_column(address))
             }
             Some((Located::Listed(listing), _)) => {
                 listing.row(pc).map(|row| row.source.clone()).unwrap_or_default()
@@ -111,13 +127,21 @@ impl<'a> Sources<'a> {
         }
     }
 
-    fn symbolizer(&mut self, object: &'a CodeObject) -> &Symbolizer<'a> {
-        let known = self.symbolizers.iter().position(|(one, _)| std::ptr::eq(*one, object));
-        let index = known.unwrap_or_else(|| {
-            self.symbolizers.push((object, object.symbolizer()));
-            self.symbolizers.len() - 1
-        });
-        &self.symbolizers[index].1
+    fn ask<T>(
+        &mut self,
+        object: Arc<CodeObject>,
+        question: impl FnOnce(&Symbolizer<'_>) -> T,
+    ) -> T {
+        let all = &mut self.symbolizers;
+        let known = all.iter().position(|one| Arc::ptr_eq(one.borrow_owner(), &object));
+        if known != Some(0) {
+            let known = known.and_then(|index| all.remove(index));
+            all.push_front(
+                known.unwrap_or_else(|| OwnedSymbolizer::new(object, |it| it.symbolizer())),
+            );
+            all.truncate(MOST_SYMBOLIZERS);
+        }
+        all[0].with_dependent(|_, symbolizer| question(symbolizer))
     }
 }
 

@@ -77,7 +77,7 @@ pub(super) fn as_trace(path: &Path) -> Option<PathBuf> {
 }
 
 /// `PREFIX_<gfx>_code_object_id_<id>.out`.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct ObjectName {
     pub prefix: String,
     pub id: u64,

@@ -1,6 +1,6 @@
 //! Which code objects a process may use.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use wavesight_sqtt::CodeObjectId;
 
 use super::names::ObjectName;
 use super::{Folders, scan};
-use crate::code::{Candidate, CodeFile, Load};
+use crate::code::{Candidate, Candidates, CodeFile, Load};
 use crate::{Code, CodeObjectChoice, Error, Options};
 
 /// A traced process. The ids of code objects and dispatches mean something only within one.
@@ -23,9 +23,26 @@ pub(super) struct Process {
 
 type ById = BTreeMap<CodeObjectId, Arc<CodeFile>>;
 
+#[derive(Clone)]
 struct Shared {
     by_id: Arc<ById>,
-    candidates: Arc<[Vec<Candidate>]>,
+    candidates: Candidates,
+}
+
+/// The code objects directly in one folder.
+#[derive(Default)]
+struct FolderObjects {
+    /// Those that `rocprofv3` named, by their prefix in lower case.
+    by_prefix: HashMap<String, Vec<(ObjectName, PathBuf)>>,
+    /// The others, and all of them. Each list is made when a process first needs it.
+    unnamed: Option<Arc<[Candidate]>>,
+    all: Option<Arc<[Candidate]>>,
+}
+
+impl FolderObjects {
+    fn list(&mut self, with_named: bool) -> &mut Option<Arc<[Candidate]>> {
+        if with_named { &mut self.all } else { &mut self.unnamed }
+    }
 }
 
 #[derive(Default)]
@@ -33,27 +50,23 @@ pub(super) struct Objects {
     library: Option<External>,
     given_ids: ById,
     given_loads: Vec<Load>,
-    given_loose: Vec<Candidate>,
+    given_loose: Arc<[Candidate]>,
     /// The code objects under the user's paths that `rocprofv3` did not name.
-    loose: Vec<PathBuf>,
+    loose: Arc<[Candidate]>,
     files: BTreeMap<PathBuf, Arc<CodeFile>>,
+    folders: HashMap<PathBuf, FolderObjects>,
     processes: BTreeMap<Process, Shared>,
 }
 
 impl Objects {
     pub fn new(options: &Options, found: &[PathBuf]) -> Result<Self, Error> {
-        let loose = found.iter().filter(|path| ObjectName::of(path).is_none()).cloned().collect();
-        let mut objects = Self { loose, library: options.library.clone(), ..Self::default() };
-        let given = |path| CodeFile::new(path, options.library.as_ref()).usable();
+        let mut objects = Self { library: options.library.clone(), ..Self::default() };
+        objects.loose = objects.candidates(found, false);
+        let given = |path| CodeFile::given(path, options.library.as_ref()).usable();
+        let mut given_loose = Vec::new();
         for choice in &options.code_objects {
             match choice {
-                CodeObjectChoice::Loose(path) => {
-                    objects.given_loose.push(Candidate {
-                        file: given(path)?,
-                        id: None,
-                        own: false,
-                    });
-                }
+                CodeObjectChoice::Loose(path) => given_loose.push(Candidate::unnamed(given(path)?)),
                 CodeObjectChoice::WithId(id, path) => {
                     objects.given_ids.insert(*id, given(path)?);
                 }
@@ -66,7 +79,7 @@ impl Objects {
                 }
             }
         }
-        Ok(objects)
+        Ok(Self { given_loose: given_loose.into(), ..objects })
     }
 
     /// The code of `process`, one of whose traces is `trace`.
@@ -75,26 +88,20 @@ impl Objects {
             let shared = self.gather(process, trace, folders);
             self.processes.insert(process.clone(), shared);
         }
-        let Shared { by_id, candidates } = &self.processes[process];
-        Code {
-            by_id: Arc::clone(by_id),
-            candidates: Arc::clone(candidates),
-            loads: self.given_loads.clone(),
-            ..Code::default()
-        }
+        let Shared { by_id, candidates } = self.processes[process].clone();
+        Code { by_id, candidates, loads: self.given_loads.clone(), ..Code::default() }
     }
 
     /// Puts the user's code objects before those that a container holds.
     pub fn add_given(&self, code: &mut Code) {
         code.loads.splice(0..0, self.given_loads.iter().cloned());
-        let held = code.candidates.iter().cloned();
-        code.candidates = [self.given_loose.clone()].into_iter().chain(held).collect();
+        code.candidates.given = Arc::clone(&self.given_loose);
     }
 
     /// Every file that some run may use.
     pub fn into_files(self) -> Vec<Arc<CodeFile>> {
         let loads = self.given_loads.into_iter().map(|load| load.file);
-        let loose = self.given_loose.into_iter().map(|candidate| candidate.file);
+        let loose = self.given_loose.iter().map(|candidate| Arc::clone(&candidate.file));
         let given = self.given_ids.into_values().chain(loads).chain(loose);
         given.chain(self.files.into_values()).collect()
     }
@@ -104,43 +111,67 @@ impl Objects {
         if trace.is_symlink() {
             homes.push(scan::folder_of(&scan::identity(trace)).into());
         }
+        let prefix = process.prefix.to_ascii_lowercase();
         let mut named = Vec::new();
-        let mut others = Vec::new();
-        for path in homes.iter().flat_map(|home| folders.list(home).objects.clone()) {
-            match ObjectName::of(&path) {
-                Some(name) if name.prefix.eq_ignore_ascii_case(&process.prefix) => {
-                    named.push((name, path))
-                }
-                Some(_) if !process.renamed => {}
-                _ => others.push(path),
-            }
+        for home in &homes {
+            named.extend(
+                self.folder(home, folders).by_prefix.get(&prefix).into_iter().flatten().cloned(),
+            );
         }
         named.sort_by_key(|(name, _)| (name.prefix != process.prefix, name.is_copy));
-        let mut by_id = ById::new();
-        for (name, path) in named {
-            by_id.entry(CodeObjectId(name.id)).or_insert_with(|| self.file(&path));
-        }
-        let own = by_id.iter().map(|(&id, file)| Candidate {
-            file: Arc::clone(file),
-            id: Some(id),
-            own: true,
-        });
-        let own = own.collect();
-        by_id.extend(self.given_ids.clone());
+        named.sort_by_key(|(name, _)| name.id);
+        named.dedup_by_key(|(name, _)| name.id);
+        let own = named.iter().map(|(_, path)| Candidate { own: true, ..self.candidate(path) });
+        let own: Arc<[_]> = own.collect();
+        let by_id = own.iter().filter_map(|one| Some((one.id?, Arc::clone(&one.file))));
+        let by_id = ById::from_iter(by_id.chain(self.given_ids.clone()));
 
+        let beside = homes.iter().map(|home| self.in_folder(home, process.renamed, folders));
+        let beside = beside.collect();
         // `rocprofv3` puts the raw files one level below the folder that the user chose.
-        let above = folders.list(&scan::above(&process.folder));
-        let above = above.objects.iter().filter(|path| ObjectName::of(path).is_none());
-        others.extend(self.loose.iter().chain(above).cloned());
-        let mut seen = HashSet::new();
-        others.retain(|path| seen.insert(scan::identity(path)));
-        let loose = others.iter().map(|path| Candidate {
+        let above = self.in_folder(&scan::above(&process.folder), false, folders);
+        let (given, elsewhere) =
+            (Arc::clone(&self.given_loose), vec![Arc::clone(&self.loose), above]);
+        Shared { by_id: by_id.into(), candidates: Candidates { given, own, beside, elsewhere } }
+    }
+
+    fn folder(&mut self, folder: &Path, folders: &mut Folders) -> &mut FolderObjects {
+        self.folders.entry(folder.into()).or_insert_with(|| {
+            let mut objects = FolderObjects::default();
+            for path in &folders.list(folder).objects {
+                let Some(name) = ObjectName::of(path) else { continue };
+                let namesakes = objects.by_prefix.entry(name.prefix.to_ascii_lowercase());
+                namesakes.or_default().push((name, path.clone()));
+            }
+            objects
+        })
+    }
+
+    /// The candidates directly in `folder`, with or without those that `rocprofv3` named.
+    fn in_folder(
+        &mut self,
+        folder: &Path,
+        with_named: bool,
+        folders: &mut Folders,
+    ) -> Arc<[Candidate]> {
+        let known = self.folder(folder, folders).list(with_named).take();
+        let list =
+            known.unwrap_or_else(|| self.candidates(&folders.list(folder).objects, with_named));
+        Arc::clone(self.folder(folder, folders).list(with_named).insert(list))
+    }
+
+    fn candidates(&mut self, paths: &[PathBuf], with_named: bool) -> Arc<[Candidate]> {
+        let paths = paths.iter().filter(|path| with_named || ObjectName::of(path).is_none());
+        paths.map(|path| self.candidate(path)).collect()
+    }
+
+    fn candidate(&mut self, path: &Path) -> Candidate {
+        Candidate {
             file: self.file(path),
             id: ObjectName::of(path).map(|name| CodeObjectId(name.id)),
             own: false,
-        });
-        let loose = loose.collect();
-        Shared { by_id: by_id.into(), candidates: [self.given_loose.clone(), own, loose].into() }
+            real_path: Some(scan::identity(path).into()),
+        }
     }
 
     fn file(&mut self, path: &Path) -> Arc<CodeFile> {

@@ -11,7 +11,7 @@ use wavesight_codeobj::{CodeObject, InputFile};
 use wavesight_sqtt::Generation;
 
 use self::chunks::{Contents, Description, Hash, LoadEvent};
-use crate::code::{Candidate, CodeFile, Load};
+use crate::code::{Candidate, Candidates, CodeFile, Load};
 use crate::find::names;
 use crate::{Code, Error, Format, Options, Run, Trace, TraceBytes, bytes};
 
@@ -38,12 +38,13 @@ pub(crate) fn open(path: &Path, options: &Options, faults: &mut Vec<Error>) -> O
         let engine = description.map_or(u32::from(*index), |description| description.engine);
         // An engine that was not traced has a chunk all the same.
         if !stream.is_empty() {
-            let embedded = Some(with_header(stream, description));
+            let embedded = with_header(stream, description);
             traces.push(Trace {
                 path: path.into(),
                 engine,
                 embedded,
                 file: Some(Arc::clone(&file)),
+                part: Some(stream.range.clone()),
             });
         }
     }
@@ -55,18 +56,21 @@ pub(crate) fn open(path: &Path, options: &Options, faults: &mut Vec<Error>) -> O
 
     let mut objects = Vec::new();
     for (index, bytes) in contents.objects.iter().enumerate() {
-        match CodeObject::from_bytes(format!("its code object {index}"), bytes.clone()) {
+        let name = format!("its code object {index}");
+        match CodeObject::from_bytes(&name, bytes.clone()) {
             Ok(object) => {
-                objects.push(Object::new(path, object.with_library(options.library.as_ref())))
+                let part = bytes.range.start as u64..bytes.range.end as u64;
+                let file = CodeFile::embedded(name, &file, part, options.library.as_ref());
+                objects.push(Object::new(file, &object));
             }
             Err(cause) => faults.push(Error::damaged(path, cause)),
         }
     }
     // Should the load events not place some waves, the objects can still be tried against them.
-    let candidate = |object: &Object| Candidate { file: object.file.clone(), id: None, own: false };
+    let held = objects.iter().map(|object| Candidate::unnamed(Arc::clone(&object.file)));
     let code = Code {
         loads: loads(&objects, &contents.events),
-        candidates: [objects.iter().map(candidate).collect()].into(),
+        candidates: Candidates { beside: vec![held.collect()], ..Candidates::default() },
         traces: traces.into(),
         ..Code::default()
     };
@@ -99,17 +103,18 @@ fn read(input: &Arc<InputFile>) -> Result<Contents, Error> {
     Ok(contents)
 }
 
-/// On gfx9 the header is not the hardware's, but something that `rocprofv3` adds.
-fn with_header(stream: &TraceBytes, description: Option<&Description>) -> TraceBytes {
+/// A copy of `stream` behind a header, if it lacks one. On gfx9 the header is not the hardware's,
+/// but something that `rocprofv3` adds.
+fn with_header(stream: &TraceBytes, description: Option<&Description>) -> Option<TraceBytes> {
     match description {
         Some(Description { version: GFX9_TRACE_VERSION, traced_unit, .. })
             if Generation::detect(stream) != Ok(Generation::Gfx9) =>
         {
             let (magic, generation, all_simds) = (0x11, 4 << 13, 0xF << 16);
             let header = magic | generation | all_simds | u64::from(traced_unit & 0x1F) << 20;
-            TraceBytes::owned([&header.to_le_bytes(), &stream[..]].concat())
+            Some(TraceBytes::owned([&header.to_le_bytes(), &stream[..]].concat()))
         }
-        _ => stream.clone(),
+        _ => None,
     }
 }
 
@@ -122,12 +127,12 @@ struct Object {
 
 impl Object {
     /// Graphics drivers name a pipeline's hash and its code; tinygrad hashes and loads a whole ELF.
-    fn new(path: &Path, object: CodeObject) -> Self {
+    fn new(file: Arc<CodeFile>, object: &CodeObject) -> Self {
         let (hash, anchor) = match object.pipeline_hash() {
             Some(hash) => (hash, object.code_sections().next().map_or(0, |text| text.address)),
             None => ([chunks::long(&Md5::digest(object.bytes()), 0).unwrap_or(0); 2], 0),
         };
-        Self { file: CodeFile::embedded(path, object), hash, anchor }
+        Self { file, hash, anchor }
     }
 }
 

@@ -7,6 +7,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use wavesight_analysis::FirstPass;
 use wavesight_capture::{Context, Position, Run, Sources, Trace};
@@ -110,7 +111,7 @@ impl<'a> Excerpt<'a> {
         };
         let (objects, listing) = self.code();
         for (id, object) in objects {
-            stage_code(names.object(id, object), object.bytes())?;
+            stage_code(names.object(id, &object), object.bytes())?;
         }
         if let Some(listing) = listing {
             let bytes = fs::read(listing);
@@ -121,7 +122,7 @@ impl<'a> Excerpt<'a> {
     }
 
     /// The code objects that it entered, and the listing if that stands in for any.
-    fn code(&self) -> (BTreeMap<CodeObjectId, &'a CodeObject>, Option<PathBuf>) {
+    fn code(&self) -> (BTreeMap<CodeObjectId, Arc<CodeObject>>, Option<PathBuf>) {
         let code = self.run.code();
         let mut objects = BTreeMap::new();
         let mut listing = None;
@@ -133,7 +134,7 @@ impl<'a> Excerpt<'a> {
             };
             if pc.code_object != CodeObjectId::NONE {
                 objects.insert(pc.code_object, object);
-            } else if !objects.values().any(|&known| std::ptr::eq(known, object)) {
+            } else if !objects.values().any(|known| Arc::ptr_eq(known, &object)) {
                 let free = (1..).map(CodeObjectId).find(|id| !objects.contains_key(id));
                 objects.extend(free.map(|id| (id, object)));
             }

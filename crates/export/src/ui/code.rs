@@ -106,7 +106,7 @@ fn extras<'a>(
             code_object: pc.code_object.0,
             elf_address: code.elf_address(pc)?,
             source_md5,
-            target: code.target_name(pc)?.into(),
+            target: code.target_name(pc)?,
         })
     });
     CodeExtras { kernels: kernels.collect(), origins: origins.collect(), stacks, strings }

@@ -20,7 +20,8 @@ pub(super) fn tables(listing: &Listing, code: &Code) -> Tables {
     let with_code = listing.starts().filter(|&pc| code.origin(pc).is_ok());
     for (code_object, pc) in BTreeMap::from_iter(with_code.map(|pc| (pc.code_object.0, pc))) {
         let Some(section) = code.marker_table(pc) else { continue };
-        let functions = code.object(pc).into_iter().flat_map(|(object, _)| object.functions());
+        let object = code.object(pc);
+        let functions = object.iter().flat_map(|(object, _)| object.functions());
         let addresses =
             HashMap::<_, _>::from_iter(functions.map(|one| (one.name.as_str(), one.address)));
         for row in MarkerDefinition::all(&section) {

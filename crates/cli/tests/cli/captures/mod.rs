@@ -14,6 +14,8 @@ mod formats;
 mod hardware;
 mod judging;
 mod manual;
+#[cfg(target_os = "linux")]
+mod many;
 mod mutating;
 mod neighbours;
 #[cfg(unix)]

@@ -48,6 +48,21 @@ fn two_that_fit_are_listed_with_the_flag() {
 }
 
 #[test]
+fn in_a_large_sweep_the_object_beside_the_trace_is_taken() {
+    let lab = Lab::new();
+    let totals = lab.record("a", &kernel("gemm"));
+    lab.rename(format!("a/{OBJECT}"), "a/gemm.hsaco");
+    let twin = elf_of(&twin());
+    lab.write("b/twin.hsaco", &twin);
+    lab.problem("ambiguous_code_object", &["."]);
+    (0..256).for_each(|number| lab.write(format!("b/{number}/twin.hsaco"), &twin));
+    assert_eq!(lab.dispatches(&["."]), [whole("gemm", totals)]);
+    // The others are still tried if it does not fit.
+    lab.write("a/gemm.hsaco", elf_of(&kernel("softmax")));
+    assert_eq!(lab.dispatches(&["."]), [whole("twin", totals)]);
+}
+
+#[test]
 fn raw_addresses_find_their_object_and_load_address() {
     let lab = Lab::new();
     let totals = record_raw(&lab, &kernel("gemm"));
