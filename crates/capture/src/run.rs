@@ -95,7 +95,7 @@ impl Run {
         self.traces().len().max(1)
     }
 
-    /// Decodes one piece on this thread, in an order that never varies, with a fold for each trace.
+    /// Decodes one piece in an order that never varies, with a fold for each trace.
     pub fn fold_piece<F: Fold>(
         &self,
         piece: usize,
@@ -104,10 +104,14 @@ impl Run {
     ) -> Vec<(F, TraceOutcome)> {
         match (self.format, &self.code.ui) {
             (Format::UiOutput, Some(folder)) => folder.fold(&self.code, reach, true, &make),
-            _ => Vec::from_iter(
-                reach(self.traces()[piece].engine)
-                    .map(|bytes| decode::fold_trace(self, piece, bytes, Threads::One, &make)),
-            ),
+            _ => {
+                let trace = &self.traces()[piece];
+                Vec::from_iter(reach(trace.engine).map(|bytes| {
+                    let total = self.traces().iter().map(Trace::size).sum();
+                    let threads = Threads::of(bytes.min(trace.size()), total, false);
+                    decode::fold_trace(self, piece, bytes, threads, &make)
+                }))
+            }
         }
     }
 

@@ -33,6 +33,8 @@ pub struct WaveStart {
     pub is_neighbour: bool,
     /// Whether it can be among the [`Measured`](crate::Measured) waves, or is a neighbour of those.
     pub may_be_measured: bool,
+    /// Whether it comes in pieces. Only then can other waves come between its begin and its end.
+    pub is_long: bool,
     /// How many of its trace entries have been decoded, for reserving memory.
     pub expected_entries: usize,
 }

@@ -140,8 +140,8 @@ impl<'a> Pass<'a> {
         self.run_all(false, make)
     }
 
-    /// Decodes one of the [pieces](Run::pieces) of the run on this thread, in an order that never
-    /// varies, with a consumer for each trace.
+    /// Decodes one of the [pieces](Run::pieces) of the run in an order that never varies,
+    /// with a consumer for each trace.
     pub fn piece<C: Consumer>(
         &self,
         piece: usize,

@@ -87,6 +87,7 @@ impl<'a, C: Consumer> Router<'a, C> {
             in_scope: dispatch.is_some(),
             is_neighbour: false,
             may_be_measured: dispatch.is_some() && has_entries,
+            is_long: is_running,
             expected_entries: wave.instructions.len(),
         };
         let filter = self
