@@ -135,7 +135,6 @@ impl Files {
                 self.add(kind, path);
             }
         }
-        self.ui_folders.dedup();
     }
 
     fn add(&mut self, kind: FileKind, path: PathBuf) {
@@ -145,6 +144,8 @@ impl Files {
             FileKind::Object => self.objects.push(path),
             FileKind::Rgp => self.rgp.push(path),
             FileKind::Archive => self.archives.push(path),
+            FileKind::UiFile if self.ui_folders.last().is_some_and(|it| it == folder_of(&path)) => {
+            }
             FileKind::UiFile => self.ui_folders.push(folder_of(&path).into()),
         }
     }
