@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
+use std::slice;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
 use wavesight_isa::external::External;
 use wavesight_sqtt::{CodeObjectId, Pc, PieceRules};
 
+use crate::find::Folders;
 use crate::{Error, Run, Selection, Watch, find};
 
 /// The runs under some paths. Opening reads names and indexes, and of a trace at most its start.
@@ -50,7 +52,21 @@ impl Capture {
     /// It fails if a path does not exist or none leads to a trace. A file that cannot be used
     /// costs only itself, and is listed in [`faults`](Self::faults).
     pub fn open(paths: &[PathBuf], options: &Options) -> Result<Self, Error> {
-        let mut capture = find::capture(paths, options)?;
+        Self::open_among(paths, options, &mut Folders::default())
+    }
+
+    /// Opens each of `paths` as a capture of its own, and lists the folders around them only once.
+    pub fn open_each(paths: &[PathBuf], options: &Options) -> Vec<Result<Self, Error>> {
+        let folders = &mut Folders::default();
+        paths.iter().map(|path| Self::open_among(slice::from_ref(path), options, folders)).collect()
+    }
+
+    fn open_among(
+        paths: &[PathBuf],
+        options: &Options,
+        folders: &mut Folders,
+    ) -> Result<Self, Error> {
+        let mut capture = find::capture(paths, options, folders)?;
         capture.runs.iter_mut().for_each(|run| run.piece_rules = options.piece_rules);
         if capture.runs.is_empty() && capture.faults.is_empty() {
             return Err(Error::NoTrace { path: paths.first().cloned().unwrap_or_default() });

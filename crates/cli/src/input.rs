@@ -93,10 +93,15 @@ impl Reading {
     }
 
     pub fn open(&self, paths: &[PathBuf]) -> anyhow::Result<Capture> {
+        Ok(Capture::open(paths, &self.options()?)?)
+    }
+
+    /// Each call starts a process if a library disassembles, so many captures should share one.
+    pub fn options(&self) -> anyhow::Result<Options> {
         let mut options = Options::default();
         options.code_objects = self.code_object.clone();
         options.library = self.disassembler.start()?;
-        Ok(Capture::open(paths, &options)?)
+        Ok(options)
     }
 }
 

@@ -9,21 +9,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::owners::Owners;
-use super::{Files, Folders, copies, group, names, opening, scan};
+use super::{Files, Folders, copies, names, opening, scan};
 use crate::ui::UiFolder;
 use crate::{Code, Error, Format, Run};
 
 /// Adds the raw traces near each `ui_output` folder that the user named, or named a file of.
 pub(super) fn add_raw_files(paths: &[PathBuf], files: &mut Files, folders: &mut Folders) {
     let mut known = None;
-    let mut by_root = HashMap::new();
     let is_file_or_folder = |path: &PathBuf| if path.is_dir() { 1 } else { 2 };
     let named: HashSet<&Path> =
         paths.iter().flat_map(|path| path.ancestors().take(is_file_or_folder(path))).collect();
     for folder in files.ui_folders.iter().filter(|folder| named.contains(folder.as_path())) {
-        let owners = by_root.entry(scan::above(folder)).or_insert_with_key(|root| {
-            Owners::new(group::runs(&traces_near(root, folders), folders))
-        });
+        let owners = folders.raw_runs_near(&scan::above(folder));
         let [only] = owners.of(&UiFolder::new(folder))[..] else { continue };
         let known: &mut HashSet<_> = known
             .get_or_insert_with(|| files.traces.iter().map(|path| scan::identity(path)).collect());
@@ -37,17 +34,6 @@ pub(super) fn add_raw_files(paths: &[PathBuf], files: &mut Files, folders: &mut 
             .traces
             .extend(raw.filter(|path| known.insert(scan::identity(path))).map(Path::to_owned));
     }
-}
-
-/// The traces in `root` and one level below it, each once.
-fn traces_near(root: &Path, folders: &mut Folders) -> Vec<PathBuf> {
-    let root = folders.list(root);
-    let mut near = root.traces.clone();
-    for host in root.subfolders.iter().filter(|path| names::ui_run_key(path).is_none()) {
-        near.extend(folders.list(host).traces.iter().cloned());
-    }
-    scan::keep_one_path_to_each(&mut near);
-    near
 }
 
 /// Gives each of `runs` its folder, and returns the runs of the folders in `found` that have none.
@@ -64,9 +50,8 @@ pub(super) fn link(
     let mut nearby = Vec::new();
     for root in BTreeSet::from_iter(homes.iter().flat_map(|home| [home.clone(), scan::above(home)]))
     {
-        let files = folders.list(&root);
-        let with_code = files.subfolders.iter().filter(|path| UiFolder::new(path).has_listing());
-        nearby.extend(files.ui_folders.iter().chain(with_code).cloned());
+        let near = folders.ui_folders_near(&root).iter();
+        nearby.extend(near.filter(|(_, key)| owners.may_have(*key)).map(|(path, _)| path.clone()));
     }
 
     let mut seen = HashSet::new();

@@ -4,6 +4,7 @@ mod archive_names;
 mod archives;
 pub(crate) mod copies;
 mod decoded;
+mod folders;
 mod group;
 mod misnamed;
 pub(crate) mod names;
@@ -12,32 +13,34 @@ mod opening;
 mod owners;
 mod scan;
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::path::PathBuf;
 
+pub(crate) use self::folders::Folders;
 use self::objects::Objects;
 use self::owners::Owners;
 use self::scan::Files;
 use crate::{Capture, Error, Format, Options, Run, Watch, rgp};
 
-pub(crate) fn capture(paths: &[PathBuf], options: &Options) -> Result<Capture, Error> {
+pub(crate) fn capture(
+    paths: &[PathBuf],
+    options: &Options,
+    folders: &mut Folders,
+) -> Result<Capture, Error> {
     let mut files = Files::below(paths)?;
-    let mut folders = Folders::default();
     let mut faults = std::mem::take(&mut files.faults);
-    decoded::add_raw_files(paths, &mut files, &mut folders);
+    decoded::add_raw_files(paths, &mut files, folders);
 
     let mut objects = Objects::new(options, &files.objects)?;
-    let owners = Owners::new(group::runs(&files.traces, &mut folders));
+    let owners = Owners::new(group::runs(&files.traces, folders));
     let mut runs = Vec::new();
     for group in &owners.groups {
         let process = &group.process;
-        let mut code = objects.code_for(process, &group.first().path, &mut folders);
+        let mut code = objects.code_for(process, &group.first().path, folders);
         code.traces = group.traces.values().cloned().collect();
         let run = Run::new(Format::Att, &process.folder, process.prefix.clone(), code);
         runs.push(Run { run_key: group.run_key, doubts: group.doubts.clone(), ..run });
     }
-    let alone = decoded::link(&mut runs, &owners, &files.ui_folders, &mut folders, &mut faults);
+    let alone = decoded::link(&mut runs, &owners, &files.ui_folders, folders, &mut faults);
     crate::listed::expect_engines(&mut runs, paths);
     runs.extend(alone);
     for path in copies::distinct_files(&files.rgp) {
@@ -58,14 +61,4 @@ pub(crate) fn capture(paths: &[PathBuf], options: &Options) -> Result<Capture, E
     let watch = Watch::new(&runs, objects.into_files());
     let (choices, originals) = (options.code_objects.clone(), Default::default());
     Ok(Capture { runs, faults, remarks, choices, watch, originals })
-}
-
-/// The folders around the user's paths, each listed once.
-#[derive(Default)]
-struct Folders(HashMap<PathBuf, Rc<Files>>);
-
-impl Folders {
-    fn list(&mut self, folder: &Path) -> Rc<Files> {
-        Rc::clone(self.0.entry(folder.into()).or_insert_with(|| Rc::new(Files::within(folder))))
-    }
 }

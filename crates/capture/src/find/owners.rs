@@ -73,6 +73,11 @@ impl Owners {
         Self { groups, lives, near, by_run_key, all_lives: OnceCell::new() }
     }
 
+    /// False if a folder that is named for `run_key` cannot be of any of the groups.
+    pub fn may_have(&self, run_key: Option<RunKey>) -> bool {
+        run_key.is_none() || [run_key, None].iter().any(|key| self.by_run_key.contains_key(key))
+    }
+
     /// The indexes of the groups that `folder` was decoded from. Renaming can make them several.
     pub fn of(&self, folder: &UiFolder) -> Vec<usize> {
         let real = scan::identity(&folder.path);

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 use std::path::PathBuf;
-use std::slice;
 
 use anyhow::ensure;
+use wavesight_capture::Capture;
 use wavesight_model::Scope;
 use wavesight_query::compare::{self, Variant};
 use wavesight_query::{FrontEnd, Query};
@@ -38,8 +38,7 @@ impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         self.reading.start_threads()?;
         let scope = Scope::of(self.dispatches.selection());
-        let captures =
-            Vec::from_iter(self.paths.iter().map(|path| self.reading.open(slice::from_ref(path))));
+        let captures = Capture::open_each(&self.paths, &self.reading.options()?);
         let variants = self.paths.iter().zip(&captures).map(|(path, capture)| Variant {
             name: path.to_string_lossy().into(),
             query: capture
@@ -47,7 +46,7 @@ impl Args {
                 .map(|capture| {
                     Query::with_options(capture, scope.clone(), self.device.costs_only())
                 })
-                .map_err(|cause| format!("{cause:#}")),
+                .map_err(ToString::to_string),
         });
         let variants = Vec::from_iter(variants);
         let inputs = Vec::from_iter(captures.iter().flatten().map(|capture| (capture, &scope)));

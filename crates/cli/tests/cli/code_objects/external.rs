@@ -151,6 +151,20 @@ fn capture_of_new_gpu(folder: &Folder) -> String {
     folder.path("capture")
 }
 
+#[cfg(unix)]
+#[test]
+fn the_variants_of_a_ranking_share_one_process() {
+    let folder = Folder::new();
+    let mut compare = Command::new("sh");
+    compare.args(["-c", r#"ulimit -n 32 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_wavesight")]);
+    compare.args(["compare", "--json", "--disassembler=llvm"]).args(["examples/gemm"; 20]);
+    compare.current_dir(workspace()).env("WAVESIGHT_LLVM", fake_llvm(&folder));
+    // The library does not know the GPU, so none is ranked, but each is opened and has a kernel.
+    let ranking: serde_json::Value = serde_json::from_str(&compare.ends_with(1).0).unwrap();
+    let variants = ranking["kernels"][0]["variants"].as_array().unwrap();
+    assert_eq!(variants.iter().filter(|one| one["kernel"].is_string()).count(), 20, "{ranking}");
+}
+
 #[test]
 fn check_says_when_the_library_does_not_know_the_gpu() {
     let folder = Folder::new();
