@@ -16,6 +16,7 @@ use wavesight_model::{Filter, Scope, ScopeError};
 
 use crate::choices::Choice;
 use crate::report::DispatchRow;
+use crate::survey::Purpose;
 use crate::{Answer, Checked, Error, Listed, OpenDispatch, Survey, Warning};
 
 /// An opened capture, and the part of it that is asked about.
@@ -171,7 +172,13 @@ impl<'a> Query<'a> {
 
     /// The first pass over the selected runs, which it makes if it has not.
     pub fn survey(&self) -> &Survey {
-        self.survey.get_or_init(|| Survey::of(self.capture, &self.scope.dispatches, &self.options))
+        self.survey_for(Purpose::Browsing)
+    }
+
+    pub(crate) fn survey_for(&self, purpose: Purpose) -> &Survey {
+        self.survey.get_or_init(|| {
+            Survey::of(self.capture, &self.scope.dispatches, &self.options, purpose)
+        })
     }
 
     /// The dispatch that commands show if they show one: of those that the scope takes anything
@@ -204,7 +211,10 @@ impl<'a> Query<'a> {
     pub fn compare(&self, after: &Self, top: usize) -> (Diff, Option<(usize, ScopeError)>) {
         let sides = [self, after];
         if !std::ptr::eq(self, after) {
-            rayon::join(|| self.survey(), || after.survey());
+            rayon::join(
+                || self.survey_for(Purpose::Comparing),
+                || after.survey_for(Purpose::Comparing),
+            );
         }
         let subjects = sides.map(Self::subject);
         let errors = [OnceLock::new(), OnceLock::new()];

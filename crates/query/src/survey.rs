@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
@@ -30,6 +30,16 @@ pub struct Survey {
     kept: Cache,
 }
 
+/// What a survey is made for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    /// Questions about a few of its dispatches.
+    Browsing,
+    /// A comparison. That holds the figures of every kernel at once, so a run of each is kept
+    /// whatever its size.
+    Comparing,
+}
+
 /// The analyses of some runs.
 #[derive(Default)]
 struct Cache(Mutex<Kept>);
@@ -38,7 +48,9 @@ struct Cache(Mutex<Kept>);
 struct Kept {
     /// By the run's index, each with its size.
     analyses: HashMap<usize, (Arc<RunAnalysis>, usize)>,
-    /// Those runs by their weight and then by when they were added, the first to be dropped first.
+    /// The kernels that have a run which is never dropped.
+    kernels: HashSet<String>,
+    /// The other runs by their weight and then by when they were added, the first to be dropped first.
     order: BTreeMap<((u64, u64), usize), usize>,
     added: usize,
     bytes: usize,
@@ -53,13 +65,23 @@ impl Cache {
         self.lock().analyses.get(&run).map(|(analysis, _)| Arc::clone(analysis))
     }
 
+    /// Keeps `analysis` for good, if it is the first to have one of its kernels.
+    fn add_if_first(&self, run: usize, analysis: &Arc<RunAnalysis>) {
+        let mut kept = self.lock();
+        let known = kept.kernels.len();
+        kept.kernels.extend(analysis.dispatches.iter().map(|one| one.summary.kernel.clone()));
+        if kept.kernels.len() > known {
+            kept.analyses.insert(run, (Arc::clone(analysis), 0));
+        }
+    }
+
     /// Keeps `analysis` before all those of a lesser `weight`, and drops what no longer fits.
     fn add(&self, run: usize, weight: (u64, u64), analysis: &Arc<RunAnalysis>) {
         let dispatches = analysis.model.dispatches.iter();
         let size = dispatches
             .map(|it| ROW_BYTES * (it.program.rows().len() + 1) + WAVE_BYTES * it.waves.all().len())
             .sum();
-        let Kept { analyses, order, added, bytes } = &mut *self.lock();
+        let Kept { analyses, order, added, bytes, .. } = &mut *self.lock();
         let Entry::Vacant(place) = analyses.entry(run) else { return };
         place.insert((Arc::clone(analysis), size));
         order.insert((weight, *added), run);
@@ -73,7 +95,12 @@ impl Cache {
 }
 
 impl Survey {
-    pub(crate) fn of(capture: &Capture, selection: &Selection, options: &AnalysisOptions) -> Self {
+    pub(crate) fn of(
+        capture: &Capture,
+        selection: &Selection,
+        options: &AnalysisOptions,
+        purpose: Purpose,
+    ) -> Self {
         let kept = Cache::default();
         let runs =
             capture.runs().par_iter().enumerate().filter(|(_, run)| selection.may_include(run));
@@ -83,6 +110,9 @@ impl Survey {
             let listed =
                 Vec::from_iter(summaries.enumerate().map(|(own, summary)| (summary, (index, own))));
             let weight = listed.iter().map(|(summary, _)| summary.weight()).max();
+            if purpose == Purpose::Comparing {
+                kept.add_if_first(index, &analysis);
+            }
             kept.add(index, weight.unwrap_or_default(), &analysis);
             Some((analysis.health.clone(), listed))
         });

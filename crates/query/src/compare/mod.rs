@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use wavesight_analysis::diff::{Entrant, Ranking};
 
 pub use self::table::write;
+use crate::survey::Purpose;
 use crate::{Answer, Error, FrontEnd, Query};
 
 /// So many kernels have a table, unless the user asks for another number.
@@ -24,9 +25,11 @@ pub struct Variant<'a> {
 /// has a kernel, or if none can have run on the GPU that was named.
 pub fn rank(variants: &[Variant<'_>]) -> Result<Answer<Ranking>, Error> {
     let queries = Vec::from_iter(variants.iter().map(|one| one.query.as_ref()));
-    let verdicts = queries
-        .par_iter()
-        .map(|query| query.map_or(Ok(Vec::new()), |query| query.accept(&query.survey().health)));
+    let verdicts = queries.par_iter().map(|query| {
+        query.map_or(Ok(Vec::new()), |query| {
+            query.accept(&query.survey_for(Purpose::Comparing).health)
+        })
+    });
     let verdicts: Vec<_> = verdicts.collect();
     let entrants = variants.iter().zip(&verdicts).map(|(Variant { name, query }, verdict)| {
         let subject = match (query, verdict) {

@@ -112,6 +112,24 @@ fn a_ranking_takes_one_pass_over_each_variant() {
 }
 
 #[test]
+fn a_diff_of_more_kernels_than_a_query_keeps_takes_one_pass() {
+    let lab = Lab::new();
+    // A query keeps about 90,000 rows.
+    for number in 0..12 {
+        let name = format!("gemm_{number}");
+        let long = TiledLoop { multiplies: 8000, iterations: 1, workgroups: 1, ..kernel(&name) };
+        lab.record(&format!("run/{name}"), &long);
+    }
+    let captures =
+        [(); 2].map(|()| Capture::open(&[lab.path("run")], &Options::default()).unwrap());
+    let [before, after] = captures.each_ref().map(|side| Query::new(side, Scope::default()));
+    assert_eq!(before.diff(&after, ["a", "b"], 5).unwrap().value.dispatches.len(), 12);
+    for run in captures.iter().flat_map(Capture::runs) {
+        assert_eq!(run.decoded_bytes(), run.traces()[0].size());
+    }
+}
+
+#[test]
 fn no_scope_takes_a_third_pass() {
     let mut scope = Scope::default();
     (scope.waves, scope.r#loop) = (vec![WaveChoice::Slowest], Some(LoopChoice::Main));
