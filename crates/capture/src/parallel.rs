@@ -1,10 +1,12 @@
 //! Decodes one large trace on several threads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::Range;
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Mutex, PoisonError};
 
 use rayon::iter::{ParallelBridge, ParallelIterator};
-use wavesight_sqtt::{self as sqtt, Decoder, Part, Record, Seam, Summary, Survey};
+use wavesight_sqtt::{self as sqtt, Decoder, Outline, Part, Record, Seam, Summary, Survey};
 
 use crate::Fold;
 use crate::bytes::Pages;
@@ -40,6 +42,46 @@ impl Threads {
             Self::Parts
         } else {
             Self::Stages
+        }
+    }
+}
+
+enum Task<'t> {
+    Outline(Range<usize>, Sender<Outline>),
+    /// A part, with its index.
+    Decode(usize, Part<'t>),
+}
+
+/// The outlines that other threads make ahead of the survey.
+struct Outlines {
+    /// The bytes that no task has yet.
+    left: Range<usize>,
+    /// Those that the survey has yet to get, each with its first byte.
+    coming: VecDeque<(usize, Receiver<Outline>)>,
+}
+
+impl Outlines {
+    fn new(bytes: usize) -> Self {
+        Self { left: 0..bytes, coming: VecDeque::new() }
+    }
+
+    /// A task that makes one more, unless there is one for each thread.
+    fn next_task<'t>(&mut self) -> Option<Task<'t>> {
+        if self.left.is_empty() || self.coming.len() >= rayon::current_num_threads().max(2) {
+            return None;
+        }
+        let ((sender, receiver), start) = (channel(), self.left.start);
+        self.left.start = self.left.end.min(start + PART_BYTES);
+        self.coming.push_back((start, receiver));
+        Some(Task::Outline(start..self.left.start, sender))
+    }
+
+    /// Gives `survey` those of its next part. A thread is at work on each that is not ready.
+    fn give(&mut self, survey: &mut Survey<'_>) {
+        while let Some((_, receiver)) =
+            self.coming.pop_front_if(|next| next.0 < survey.next_reach())
+        {
+            receiver.recv().into_iter().for_each(|outline| survey.add_outline(outline));
         }
     }
 }
@@ -102,8 +144,21 @@ pub(crate) fn fold_parts<F: Fold>(
     // Parts are merged in order. A thread that finishes early leaves its part for whoever is next.
     let state = Mutex::new((Some(Merged { count: 0, fold: None, seam: None }), BTreeMap::new()));
     let lock = || state.lock().unwrap_or_else(PoisonError::into_inner);
-    let parts = std::iter::from_fn(|| survey.next_part(&mut code, &mut sink));
-    parts.enumerate().par_bridge().for_each(|(index, part)| {
+    let (mut outlines, mut indexes) = (Outlines::new(job.bytes.len()), 0..);
+    let tasks = std::iter::from_fn(|| {
+        if let Some(task) = outlines.next_task() {
+            return Some(task);
+        }
+        outlines.give(&mut survey);
+        Some(Task::Decode(indexes.next()?, survey.next_part(&mut code, &mut sink)?))
+    });
+    tasks.par_bridge().for_each(|task| {
+        let (index, part) = match task {
+            Task::Outline(bytes, sender) => {
+                return drop(sender.send(Outline::of(job.bytes, bytes)));
+            }
+            Task::Decode(index, part) => (index, part),
+        };
         let decoded = decode(job, part, make);
         let mut guard = lock();
         guard.1.insert(index, decoded);

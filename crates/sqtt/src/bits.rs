@@ -32,6 +32,20 @@ pub(crate) fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+#[cfg(target_arch = "x86_64")]
+const fn set_bits(lowest: u64) -> [u64; 256] {
+    let (mut table, mut byte) = ([0; 256], 1usize);
+    while byte < 256 {
+        table[byte] = table[byte & (byte - 1)] << 8 | (lowest + byte.trailing_zeros() as u64);
+        byte += 1;
+    }
+    table
+}
+
+/// The positions of a byte's set bits, one to a byte, counting its lowest bit as 0 and as 8.
+#[cfg(target_arch = "x86_64")]
+pub(crate) static SET_BITS: [[u64; 256]; 2] = [set_bits(0), set_bits(8)];
+
 /// The place of a field in a token. One that a generation lacks reads as 0.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Field {

@@ -135,8 +135,9 @@ impl Instruction {
     /// Cycles from the first attempt to the issue.
     #[inline]
     pub fn stall(&self) -> u32 {
-        let [low, middle, high] = self.stall;
-        u32::from_le_bytes([self.category as u8, low, middle, high]) >> 8
+        // SAFETY: the category and the stall are the first four bytes of an aligned C struct. The
+        // compiler would read them in two or three parts.
+        u32::from_le(unsafe { std::ptr::from_ref(self).cast::<u32>().read() }) >> 8
     }
 
     /// The first cycle after the instruction.

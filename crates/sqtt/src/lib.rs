@@ -64,7 +64,7 @@ pub use error::Error;
 pub use generation::Generation;
 pub use header::Header;
 pub use instruction::{Category, Cycle, Instruction, Span, State};
-pub use parts::{Part, Seam, Survey};
+pub use parts::{Outline, Part, Seam, Survey};
 pub use pc::{CodeObjectId, Pc};
 pub use pieces::PieceRules;
 pub use program::{Class, Line, Program};

@@ -15,6 +15,10 @@ pub(crate) struct Scratch {
 
     #[cfg(target_arch = "x86_64")]
     pub list: Option<Box<crate::rdna::list::List>>,
+    #[cfg(target_arch = "x86_64")]
+    pub batch: Option<Box<crate::gfx9::batch::Batch>>,
+    #[cfg(target_arch = "x86_64")]
+    pub ahead: crate::rdna::outline::Ahead,
     spare_waves: Vec<Wave>,
 }
 

@@ -3,6 +3,8 @@
 //! A quick serial pass, the survey, delivers everything but the waves and leaves a copy of its state
 //! at the start of each part. A part owns the waves that begin in it, and reads on until they end.
 //!
+//! From gfx10 on, most of a survey's work is framing, which [outlines](Outline) do in parallel.
+//!
 //! From gfx10 on, waves are independent. On gfx9 they share a phase that only a full decode knows,
 //! but it soon settles whatever its first value. So a part starts early with a guess, and the part
 //! before, which overlaps it, later confirms or corrects the guess.
@@ -15,6 +17,8 @@ use crate::outlet::Direct;
 use crate::output::{Output, RecordScope, Scratch};
 use crate::stitch::Stitcher;
 use crate::{Cycle, Decoder, Error, Generation, PieceRules, Program, Sink, Summary};
+#[cfg(target_arch = "x86_64")]
+use crate::{Header, rdna, rdna::outline::Stretches};
 
 /// A part starts reading `1 / WARM_UP_DIVISOR` of its length early, so that the gfx9 phase can
 /// settle.
@@ -72,6 +76,28 @@ impl<'t> Part<'t> {
     }
 }
 
+/// What a [`Survey`] needs of a range of bytes. Any thread can make it, in any order, which leaves
+/// little to the survey. From gfx10 on, with AVX2, that is; otherwise it holds nothing.
+#[derive(Debug)]
+pub struct Outline {
+    #[cfg(target_arch = "x86_64")]
+    stretches: Option<Stretches>,
+}
+
+impl Outline {
+    /// The outline of `bytes` of `trace`. They need not start or end with a token.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub fn of(trace: &[u8], bytes: Range<usize>) -> Self {
+        Self {
+            #[cfg(target_arch = "x86_64")]
+            stretches: Header::parse(trace).ok().and_then(|header| {
+                let bytes = bytes.start.min(trace.len())..bytes.end.min(trace.len());
+                Some(Stretches::of(rdna::format_of(header.generation)?, trace, bytes))
+            }),
+        }
+    }
+}
+
 /// The serial pass that divides a trace into [`Part`]s.
 ///
 /// The survey's sink and those of the confirmed parts together get the records that
@@ -107,6 +133,20 @@ impl<'t> Survey<'t> {
     /// a part delivers its waves whole.
     pub fn refusing_long_waves(self, rules: Option<PieceRules>) -> Self {
         Self { pieces: rules, ..self }
+    }
+
+    /// Lets it use the `outline` of a later range of its trace. Its records stay the same.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub fn add_outline(&mut self, outline: Outline) {
+        #[cfg(target_arch = "x86_64")]
+        outline.stretches.into_iter().for_each(|more| self.scratch.ahead.push(more));
+    }
+
+    /// Up to which byte [`next_part`](Self::next_part) will read, unless waves are long.
+    pub fn next_reach(&self) -> usize {
+        let start =
+            self.open.as_ref().and_then(|part| part.start).map_or(0, |border| border.offset);
+        start + self.part_bytes + self.part_bytes / OVERLAP_DIVISOR
     }
 
     /// Reads on to the end of the next part, giving `sink` every record but the waves.

@@ -97,10 +97,14 @@ impl<const SATURATE: bool> Timeline<SATURATE> {
         (self.since, self.written) = (end, end);
     }
 
-    /// Adds stalls and waits to a wave that has otherwise executed. Each is a state, a start that
+    /// Adds `count` stalls and waits to a wave that has otherwise executed. Each is a state, a start that
     /// is not before `since`, and a later end.
     #[inline]
-    pub fn interrupt(&mut self, mut all: impl ExactSizeIterator<Item = (State, Cycle, Cycle)>) {
+    pub fn interrupt(
+        &mut self,
+        count: usize,
+        mut all: impl Iterator<Item = (State, Cycle, Cycle)>,
+    ) {
         // Only the first can have to merge, as each ends after any stall before it has.
         match all.next() {
             Some((State::Wait, start, end)) => self.append(State::Wait, start, end),
@@ -111,7 +115,7 @@ impl<const SATURATE: bool> Timeline<SATURATE> {
             None => return,
         }
         let (first, mut written) = (self.spans.len(), self.written);
-        self.spans.resize(first + 2 * all.len(), Span { state: State::Exec, duration: 0 });
+        self.spans.resize(first + 2 * count, Span { state: State::Exec, duration: 0 });
         let (spans, mut next) = (&mut self.spans[..], first);
         for (state, start, end) in all {
             spans[next].duration = narrow::<SATURATE>(start - written);

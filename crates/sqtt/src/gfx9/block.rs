@@ -21,7 +21,7 @@ pub(crate) struct Block {
     pub insts: u64,
     /// The length in units; below [`UNITS`] if a token of another kind comes next.
     pub units: usize,
-    /// The ticks from the block's start up to and including each unit.
+    /// The ticks up to and including each unit, with the earlier ones that [`frame`] was given.
     pub ticks: [u16; UNITS],
 }
 
@@ -61,7 +61,7 @@ fn second_halves(lookalikes: u64) -> u64 {
 
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-pub(crate) fn frame(window: &[u8; WINDOW]) -> Block {
+pub(crate) fn frame(window: &[u8; WINDOW], earlier_ticks: u16) -> Block {
     let units = load(window);
     let all = |value: u16| _mm256_set1_epi16(value as i16);
     let is = |unit, mask, value| _mm256_cmpeq_epi16(_mm256_and_si256(unit, all(mask)), all(value));
@@ -83,7 +83,7 @@ pub(crate) fn frame(window: &[u8; WINDOW]) -> Block {
         1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, -32768,
     );
     let last_of_half = all(0x0F0E);
-    let mut before = _mm256_setzero_si256();
+    let mut before = all(earlier_ticks);
     let mut sums = units;
     for (index, sum) in sums.iter_mut().enumerate() {
         let unit = units[index];

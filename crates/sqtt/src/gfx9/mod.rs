@@ -1,14 +1,20 @@
 //! The gfx9 decoder: Vega, MI200, MI300 and MI350.
 //!
 //! [`token`] and [`types`] are the tables. [`reader`] frames one token at a time, and
-//! [`simd_decode`] takes many at once. This module routes tokens to the waves in [`slot`] and to
+//! [`simd_decode`] takes many at once, sorted by [`batch`]. This module routes tokens to the waves in [`slot`] and to
 //! [`engine`], which handles everything that is not an instruction.
 
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod batch;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod block;
 mod counters;
 pub(crate) mod engine;
+#[cfg(target_arch = "x86_64")]
+mod list;
 mod phase;
+#[cfg(target_arch = "x86_64")]
+mod queues;
 pub(crate) mod reader;
 #[cfg(target_arch = "x86_64")]
 mod simd_decode;
@@ -21,7 +27,7 @@ use phase::Phase;
 pub(crate) use phase::PhaseLog;
 use reader::Reader;
 use slot::{Mode, Slot};
-use token::{Statuses, Token};
+use token::Token;
 
 use crate::batches::EntryByPlace;
 use crate::bits::bits;
@@ -77,8 +83,15 @@ impl Machine {
         while self.reader.offset < limit {
             #[cfg(target_arch = "x86_64")]
             if vectors {
+                let bytes = &trace[..limit.min(trace.len())];
                 // SAFETY: `vectors` is set only if the processor has these features.
-                unsafe { self.simd_decode(&trace[..limit.min(trace.len())], out.is_survey()) };
+                unsafe {
+                    if out.is_survey() {
+                        self.simd_survey(bytes)
+                    } else {
+                        self.simd_decode(bytes, out)
+                    }
+                };
                 if self.reader.offset >= limit {
                     break;
                 }
@@ -89,9 +102,7 @@ impl Machine {
                 token::ISSUE if out.is_survey() => {}
                 // Whether a trap stops its wave depends on the `ISSUE` tokens, which a survey skips.
                 token::INST if out.is_survey() && is_trap(token) => return Err(Error::Indivisible),
-                token::ISSUE => {
-                    issue(&mut self.slots, token, token.statuses(), self.reader.clock, 2 * offset)
-                }
+                token::ISSUE => issue(&mut self.slots, token, self.reader.clock, 2 * offset),
                 token::INST => {
                     if !inst(&mut self.slots, &mut self.phase, token, self.reader.clock) {
                         self.inst_of_stopped_wave(token, self.reader.clock, offset, out);
@@ -129,38 +140,11 @@ impl Machine {
     }
 }
 
-/// Applies an `ISSUE` token's statuses by the fast path, and returns those from the first that
-/// needs the general rules.
-#[inline(always)]
-fn issue_fast(
-    slots: &mut Slots,
-    token: Token,
-    mut statuses: Statuses,
-    time: Cycle,
-    nibble: u64,
-) -> Statuses {
-    while statuses.any() {
-        if !statuses.with_first(
-            token,
-            #[inline(always)]
-            |wave, status| slots[wave].try_status(status, time, nibble),
-        ) {
-            break;
-        }
-        statuses.drop_first();
-    }
-    statuses
-}
-
 #[inline]
-fn issue(slots: &mut Slots, token: Token, mut statuses: Statuses, time: Cycle, nibble: u64) {
-    loop {
-        statuses = issue_fast(slots, token, statuses, time, nibble);
-        if !statuses.any() {
-            return;
-        }
-        statuses.with_first(token, |wave, status| slots[wave].take_status(status, time, nibble));
-        statuses.drop_first();
+fn issue(slots: &mut Slots, token: Token, time: Cycle, nibble: u64) {
+    let first = 16 * token.get(token::ISSUE_SIMD) as usize;
+    for (slot, status) in token.statuses() {
+        slots[(first + slot) % slots.len()].status(status, time, nibble);
     }
 }
 

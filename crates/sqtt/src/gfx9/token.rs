@@ -112,45 +112,21 @@ pub(crate) static TYPES: [Type; 16] = [
 /// What an `ISSUE` token says of a slot.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Status {
-    Stalled,
-    Issued,
+    Stalled = 1,
+    Issued = 2,
     /// A wait or a no-op has completed.
-    Immediate,
+    Immediate = 3,
 }
 
-/// The statuses of an `ISSUE` token that are yet to be applied, with two bits to a slot.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Statuses {
-    bits: u32,
-    /// A mask with the lower bit of each slot's status.
-    left: u32,
-}
-
-impl Statuses {
+impl Status {
+    /// The status in the low two bits, which are not both 0.
     #[inline(always)]
-    pub fn any(self) -> bool {
-        self.left != 0
-    }
-
-    /// Calls `apply` with the [wave](INST_WAVE) of the first status and that status. Once inlined,
-    /// each call is code of its own behind a plain branch.
-    #[inline(always)]
-    pub fn with_first<T>(self, token: Token, apply: impl FnOnce(usize, Status) -> T) -> T {
-        let shift = self.left.trailing_zeros() as usize % 32;
-        let wave = ((token.get(ISSUE_SIMD) as usize) << 5 | shift) / 2;
-        let bit = self.left & self.left.wrapping_neg();
-        if self.bits & bit == 0 {
-            apply(wave, Status::Issued)
-        } else if self.bits & bit << 1 == 0 {
-            apply(wave, Status::Stalled)
-        } else {
-            apply(wave, Status::Immediate)
+    pub fn from_bits(bits: u32) -> Self {
+        match bits & 3 {
+            1 => Self::Stalled,
+            2 => Self::Issued,
+            _ => Self::Immediate,
         }
-    }
-
-    #[inline(always)]
-    pub fn drop_first(&mut self) {
-        self.left &= self.left - 1;
     }
 }
 
@@ -191,10 +167,12 @@ impl Token {
         self.byte(if self.kind() == MISC { field(11, 4) } else { flag(4) })
     }
 
+    /// The slots that an `ISSUE` token names, with what it says of each.
     #[inline(always)]
-    pub fn statuses(self) -> Statuses {
-        let bits = self.0 as u32 >> ISSUE_STATUSES.low;
-        Statuses { bits, left: (bits | bits >> 1) & 0x5555_5555 & ISSUE_STATUSES.mask as u32 }
+    pub fn statuses(self) -> impl Iterator<Item = (usize, Status)> {
+        let bits = self.get(ISSUE_STATUSES);
+        let shifts = crate::bits::ones((bits | bits >> 1) & 0x5555_5555);
+        shifts.map(move |shift| (shift / 2, Status::from_bits((bits >> shift) as u32)))
     }
 
     pub fn is_time_reset(self) -> bool {

@@ -23,6 +23,16 @@ pub(crate) struct Format {
 }
 
 impl Format {
+    /// The length of the tokens of `kind`, of which there is one type.
+    #[cfg(target_arch = "x86_64")]
+    pub const fn nibbles_of(&self, kind: Kind) -> usize {
+        let mut byte = 0;
+        while self.rows[byte].kind as u8 != kind as u8 {
+            byte += 1;
+        }
+        self.rows[byte].nibbles as usize
+    }
+
     /// The layout of the token that starts with `head`.
     #[inline(always)]
     pub fn row(&self, head: u32) -> &TokenLayout {

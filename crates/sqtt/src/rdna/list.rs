@@ -4,9 +4,11 @@ use std::ops::ControlFlow;
 
 use super::format::{Format, Kind};
 use super::formats::FORMATS;
-use super::reader::{TimestampValue, word_at};
+use super::reader::{TAIL, TimestampValue, word_at};
 use super::shuffles::NEEDS_CARE;
-use super::window::{self, LANE, NIBBLES, PER_LANE, StretchPoint, WINDOW};
+use super::slot::TracePoint;
+use super::window::{self, LANE, LanePaths, NIBBLES, PER_LANE, StretchPoint, WINDOW};
+use crate::Cycle;
 use crate::bits::ones;
 
 /// The longest stretch. It has at most as many listed tokens as bytes.
@@ -23,13 +25,35 @@ pub(crate) struct List {
     points: [StretchPoint; ROOM],
 }
 
-pub(super) struct Listing<'a> {
-    pub heads: &'a [u32],
-    pub points: &'a [StretchPoint],
+/// How much of a stretch a [`List`] has.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Listing {
+    pub count: usize,
     /// The first token that is not listed, with the time before its delta.
     pub end: StretchPoint,
-    /// Whether the first token that is not listed needs the plain path.
-    pub stopped: bool,
+    /// The nibble up to which the plain path must go on from there, if it must.
+    pub plain_until: Option<u16>,
+}
+
+impl Listing {
+    /// For a stretch that starts at nibble `start`: the nibble of the first token that is not
+    /// listed, and that up to which the plain path must go on.
+    pub fn nibbles_from(&self, start: usize) -> (usize, usize) {
+        let absolute = |nibble: u16| (start & !1) + usize::from(nibble);
+        (absolute(self.end.position), self.plain_until.map_or(0, absolute))
+    }
+}
+
+/// At most `length` bytes from the one of `nibble` up to `limit`, if they are enough to list.
+#[inline]
+pub(super) fn stretch_at(
+    trace: &[u8],
+    nibble: usize,
+    length: usize,
+    limit: usize,
+) -> Option<&[u8]> {
+    let end = limit.min(trace.len().saturating_sub(TAIL)).min(nibble / 2 + length);
+    trace.get(nibble / 2..end).filter(|stretch| stretch.len() >= WINDOW)
 }
 
 /// Whether the token that starts with `head` is sure to be later than all before it.
@@ -39,11 +63,72 @@ pub(super) fn opens_cycle(format: &Format, head: u32) -> bool {
 }
 
 /// The position of a listed token, with the time before its delta.
-pub(super) fn before(format: &Format, head: u32, point: StretchPoint) -> StretchPoint {
+fn before(format: &Format, head: u32, point: StretchPoint) -> StretchPoint {
     StretchPoint { cycles: point.cycles - i16::from(format.shuffles.step(head).delta), ..point }
 }
 
+/// Goes through the first tokens of a [`List`].
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    list: &'a List,
+    next: usize,
+    count: usize,
+    /// The nibble at the start of the stretch.
+    pub nibble: u64,
+    /// The clock there, plus the time so far that the vector tables do not know of.
+    pub clock: Cycle,
+}
+
+impl Cursor<'_> {
+    /// The head of the next token, and where it is.
+    #[inline(always)]
+    pub fn peek(&self) -> Option<(u32, TracePoint)> {
+        if self.next >= self.count.min(ROOM) {
+            return None;
+        }
+        let StretchPoint { cycles, position } = self.list.points[self.next];
+        let (time, nibble) = (self.clock + Cycle::from(cycles), self.nibble + u64::from(position));
+        Some((self.list.heads[self.next], TracePoint { time, nibble }))
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self) {
+        self.next += 1;
+    }
+}
+
 impl List {
+    /// Its first `count` tokens, for a stretch that starts at `nibble` and at `clock`.
+    pub(super) fn cursor(&self, count: usize, nibble: u64, clock: Cycle) -> Cursor<'_> {
+        Cursor { list: self, next: 0, count, nibble, clock }
+    }
+
+    /// Those of its first `count` tokens whose head is `wanted`. It loses the others.
+    #[inline(always)]
+    pub(super) fn retain(
+        &mut self,
+        count: usize,
+        wanted: impl Fn(u32) -> bool,
+    ) -> (&[u32], &[StretchPoint]) {
+        let (mut kept, mut mask) = (0, 0u64);
+        for first in (0..count).step_by(64) {
+            for &head in self.heads[first..count.min(first + 64)].iter().rev() {
+                mask = 2 * mask + u64::from(wanted(head));
+            }
+            for index in ones(std::mem::take(&mut mask)) {
+                let (from, to) = ((first + index) % STRETCH_BYTES, kept % STRETCH_BYTES);
+                (self.heads[to], self.points[to]) = (self.heads[from], self.points[from]);
+                kept += 1;
+            }
+        }
+        (&self.heads[..kept], &self.points[..kept])
+    }
+
+    pub(super) fn set(&mut self, heads: &[u32], points: &[StretchPoint]) {
+        self.heads[..heads.len()].copy_from_slice(heads);
+        self.points[..points.len()].copy_from_slice(points);
+    }
+
     pub(super) fn new() -> Box<Self> {
         Box::new(Self { heads: [0; ROOM], points: [StretchPoint::default(); ROOM] })
     }
@@ -53,11 +138,7 @@ impl List {
     /// Short tokens are framed a window at a time. Where long ones follow each other, as in the
     /// register writes before a dispatch, taking them singly is cheaper.
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-    pub(super) fn fill<const FORMAT: usize>(
-        &mut self,
-        stretch: &[u8],
-        entry: usize,
-    ) -> Listing<'_> {
+    pub(super) fn fill<const FORMAT: usize>(&mut self, stretch: &[u8], entry: usize) -> Listing {
         let mut lister = Lister::<FORMAT> {
             list: self,
             stretch,
@@ -72,8 +153,18 @@ impl List {
                 break stopped;
             }
         };
-        let Lister { count, next: end, .. } = lister;
-        Listing { heads: &self.heads[..count], points: &self.points[..count], end, stopped }
+        let Lister { mut count, next: mut end, .. } = lister;
+        let (format, reached) = (FORMATS[FORMAT], end.position);
+        // The last cycle's tokens may yet be overtaken, so they are left for the next stretch.
+        if format.quirks.ready_is_late {
+            end = match self.heads[..count].iter().rposition(|&head| opens_cycle(format, head)) {
+                Some(last) => before(format, self.heads[last], self.points[last]),
+                None => StretchPoint { cycles: 0, position: entry as u16 },
+            };
+            count = self.points[..count].partition_point(|point| point.position < end.position);
+        }
+        let is_stuck = stopped || usize::from(end.position) == entry;
+        Listing { count, end, plain_until: is_stuck.then_some(reached + 1) }
     }
 }
 
@@ -113,11 +204,25 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
             cycles += i16::from(step.delta);
             list.heads[index] = word as u32;
             list.points[index] = StretchPoint { cycles, position: position as u16 };
-            // Register writes come in runs, and a predicted length need not wait for the table.
-            if step.length == 16 && step.acts {
+            // These kinds come in runs, and a predicted length need not wait for the table.
+            let (timestamp, misc) = const {
+                (
+                    FORMATS[FORMAT].nibbles_of(Kind::Timestamp),
+                    FORMATS[FORMAT].nibbles_of(Kind::Misc),
+                )
+            };
+            if format.shuffles.is(Kind::Reg, word as u32) {
                 (position, count, short_tokens) = (position + 16, count + 1, 0);
+            } else if format.shuffles.is(Kind::Timestamp, word as u32)
+                && TimestampValue::read(format, word.into()).is_ordinary()
+            {
+                (position, count, short_tokens) = (position + timestamp, count + 1, 0);
+            } else if format.row(word as u32).kind == Kind::Misc {
+                (position, count, short_tokens) = (position + misc, count + 1, 0);
+            } else if word << 8 == 0 {
+                position += 14;
             } else if step.length == 0 {
-                let zeros = (word | 1 << 56).trailing_zeros() as usize / 4;
+                let zeros = word.trailing_zeros() as usize / 4;
                 // MI400's `NOP` is a byte, of which only the low nibble need be zero.
                 let length = usize::from(format.row(0).nibbles);
                 position += length.max(zeros - zeros % length);
@@ -142,18 +247,33 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
     fn by_windows(&mut self) -> ControlFlow<bool> {
         let mut origin = StretchPoint { position: self.next.position & !1, ..self.next };
         let mut entry = usize::from(self.next.position % 2);
+        let (mut both, mut turn) = ([LanePaths::NONE; 2], 0);
         loop {
             let Some(window) = window_at(self.stretch, origin.position.into(), origin.cycles)
             else {
                 return ControlFlow::Break(false);
             };
-            if FORMATS[FORMAT].shuffles.step(word_at(window, entry % LANE) as u32).is_long {
+            let first_bytes =
+                u16::from_le_bytes([window[entry % LANE / 2], window[entry % LANE / 2 + 1]]);
+            if FORMATS[FORMAT].shuffles.step(u32::from(first_bytes) >> (4 * (entry % 2))).is_long {
                 return ControlFlow::Continue(());
             }
-            let paths = window::paths::<FORMAT>(window);
+            // A processor may hold back loads until it knows where all earlier stores go. So the next
+            // window is read before the tokens of this one are stored.
+            let following = window_at(self.stretch, usize::from(origin.position) + NIBBLES, 0);
+            if turn == 0 {
+                both[0] = window::paths::<FORMAT>(window);
+            }
+            both[(turn + 1) % 2] = window::paths::<FORMAT>(following.unwrap_or(window));
+            let paths = &both[turn % 2];
+            turn += 1;
             let (first, mut count, mut acting) = (self.count, self.count, 0);
-            for lane in 0..NIBBLES / LANE {
+            let lanes: [_; NIBBLES / LANE] = std::array::from_fn(|lane| {
                 let path = paths.through(lane, entry);
+                entry = path.exit;
+                path
+            });
+            for (lane, path) in lanes.into_iter().enumerate() {
                 origin.cycles += i16::from(path.cycles);
                 let (heads, points) = paths.gather(window, lane, path.acting, origin);
                 self.list.heads[count % STRETCH_BYTES..][..PER_LANE].copy_from_slice(&heads);
@@ -161,7 +281,6 @@ impl<const FORMAT: usize> Lister<'_, FORMAT> {
                 count += path.acting.count_ones() as usize;
                 acting |= u64::from(path.acting) << (LANE * lane);
                 origin.position += LANE as u16;
-                entry = path.exit;
             }
             self.count = count;
             self.next = StretchPoint { position: origin.position + entry as u16, ..origin };

@@ -1,7 +1,8 @@
 //! The decoder for gfx10, gfx11, gfx12 and MI400.
 //!
 //! Generations differ only by their table in [`formats`]. [`reader`] frames one token at a time,
-//! and [`simd_decode`] many at once, with [`list`] and [`window`]. This module puts tokens in time
+//! and [`simd_decode`] many at once, with [`list`] and [`window`]; [`outline`] does that ahead of a
+//! survey. This module puts tokens in time
 //! order and hands them on: through [`route`] to the waves in [`slot`], to [`launch`] for starts
 //! and ends, to [`engine`] for the rest.
 
@@ -13,6 +14,8 @@ mod formats;
 mod launch;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod list;
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod outline;
 pub(crate) mod reader;
 pub(crate) mod recent;
 mod route;
@@ -103,7 +106,8 @@ impl Machine {
                 && let Some(stretch) = self.next_stretch(trace, limit, out)
             {
                 // SAFETY: `vectors` is set only if the processor has the features that it uses.
-                plain_until = unsafe { simd_decode::simd_decoder(self.format)(self, stretch, out) };
+                plain_until =
+                    unsafe { (simd_decode::simd_decoder(self.format).decode)(self, stretch, out) };
                 continue;
             }
             if !self.step(trace, limit, out) {

@@ -1,5 +1,7 @@
 //! The five slots that last issued a vector instruction, which an MI400 `VALU` token chooses among.
 
+use std::hint::select_unpredictable;
+
 /// The value of an entry that no token has set. It selects slot 31, but does not equal an entry
 /// that names that slot.
 pub(crate) const UNSET: u8 = 32 + 31;
@@ -11,6 +13,7 @@ impl RecentSlots {
     pub const NEW: Self = Self([UNSET; 5]);
 
     /// The slot that a `VALU` token means.
+    #[inline]
     pub fn select(&mut self, selector: u8) -> u8 {
         let position = if selector < 14 { selector / 4 } else { 4 };
         let entry = self.0[usize::from(position)];
@@ -19,17 +22,39 @@ impl RecentSlots {
     }
 
     /// Takes note of an `INST` token.
+    #[inline]
     pub fn observe(&mut self, slot: u8, code: u16) {
-        if (10..=14).contains(&(code as u8)) {
+        if Self::heeds_code(code) {
             self.promote(slot);
         }
     }
 
+    /// Whether an `INST` token with this code can change it.
+    #[inline(always)]
+    pub fn heeds_code(code: u16) -> bool {
+        (code as u8).wrapping_sub(10) <= 4
+    }
+
+    /// Whether a `VALU` token with this selector can.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub fn heeds_selector(selector: u8) -> bool {
+        selector >= 4
+    }
+
+    /// Moves `entry` to the front, unless it is there, in place of its last copy or of the last
+    /// entry. Where it is found is hard to predict, so this works on a whole word.
+    #[inline(always)]
     fn promote(&mut self, entry: u8) {
-        if self.0[0] != entry {
-            let position = self.0.iter().rposition(|&other| other == entry).unwrap_or(4);
-            self.0.copy_within(..position, 1);
-            self.0[0] = entry;
-        }
+        const ONES: u64 = 0x01_0101_0101;
+        let [a, b, c, d, e] = self.0;
+        let all = u64::from_le_bytes([a, b, c, d, e, 0, 0, 0]);
+        // Entries are below 128, so the top bit of a byte says whether it differs.
+        let copies = !((all ^ (ONES * u64::from(entry))) + 0x7F * ONES) & (0x80 * ONES);
+        let place = select_unpredictable(copies == 0, 0x80 << 32, copies);
+        let moved = u64::MAX >> place.leading_zeros();
+        let promoted = (all << 8 | u64::from(entry)) & moved | all & !moved;
+        let [a, b, c, d, e, ..] = select_unpredictable(a == entry, all, promoted).to_le_bytes();
+        self.0 = [a, b, c, d, e];
     }
 }

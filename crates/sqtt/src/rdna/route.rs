@@ -2,6 +2,8 @@
 
 use super::codes::{Action, Code};
 use super::format::{Format, Kind};
+#[cfg(target_arch = "x86_64")]
+use super::list::Cursor;
 use super::recent::RecentSlots;
 use super::slot::TracePoint;
 use super::{Machine, SLOTS};
@@ -43,27 +45,62 @@ impl Machine {
         }
     }
 
-    /// Applies an instruction token by the fast path, or returns false for [`Self::route`] to do
-    /// it. Without `WAVES`, as in a survey, only the effects that outlast the token's wave are
-    /// applied.
+    /// Applies the next of `tokens` by the fast path, or several. Returns false if there is none, or
+    /// for [`Self::route`] to do it. Without `WAVES`, as in a survey, only the effects that outlast
+    /// the token's wave are applied.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
     pub(super) fn try_route<const WAVES: bool>(
+        &mut self,
+        format: &Format,
+        tokens: &mut Cursor<'_>,
+        other_simd: &mut Vec<OtherSimd>,
+    ) -> bool {
+        let Some((head, at)) = tokens.peek() else { return false };
+        if !format.shuffles.is(Kind::Valu, head) {
+            if !self.try_route_other::<WAVES>(format, head, at, other_simd) {
+                return false;
+            }
+            tokens.advance();
+            return true;
+        }
+        let mut recent = self.recent;
+        let slot = &mut self.slots[valu_slot(format, &mut recent, head)];
+        if WAVES && !slot.try_valu(at) {
+            return false;
+        }
+        tokens.advance();
+        if format.quirks.recent_slots {
+            self.recent = recent;
+        } else if WAVES {
+            // Two in three follow another of the same wave.
+            let field = format.fields.valu.slot;
+            let mask = (field.mask as u32) << field.low | format.shuffles.mask_of(Kind::Valu);
+            slot.repeat_valu(
+                #[inline(always)]
+                || {
+                    let (next, at) = tokens.peek()?;
+                    if (next ^ head) & mask != 0 {
+                        return None;
+                    }
+                    tokens.advance();
+                    Some(at)
+                },
+            );
+        }
+        true
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn try_route_other<const WAVES: bool>(
         &mut self,
         format: &Format,
         head: u32,
         at: TracePoint,
         other_simd: &mut Vec<OtherSimd>,
     ) -> bool {
-        if format.shuffles.is(Kind::Valu, head) {
-            let mut recent = self.recent;
-            let slot = valu_slot(format, &mut recent, head);
-            let done = !WAVES || self.slots[slot].try_valu(at);
-            if done && format.quirks.recent_slots {
-                self.recent = recent;
-            }
-            done
-        } else if format.shuffles.is(Kind::Inst, head) {
+        if format.shuffles.is(Kind::Inst, head) {
             let (slot, code) = inst_slot_and_code(format, &mut self.recent, head);
             if code.action != Action::OtherSimd {
                 return !WAVES || self.slots[slot].try_inst(code, at);

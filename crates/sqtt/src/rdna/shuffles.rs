@@ -3,7 +3,7 @@
 use super::format::{Kind, Quirks, TokenLayout};
 
 /// How many values of a token's first nibble may leave its length to the second.
-const OPEN_NIBBLES: usize = 5;
+const OPEN_NIBBLES: usize = 2;
 pub(crate) const UNUSED: u8 = 0xFF;
 /// This bit is set in the length of a token that the tables alone cannot frame or put in order.
 pub(crate) const NEEDS_CARE: u8 = 0x80;
@@ -17,8 +17,8 @@ const PATTERNED: [Kind; 7] = {
 /// A generation's token table, in the form that byte shuffles can look up.
 #[derive(Debug)]
 pub(crate) struct Shuffles {
-    /// By first nibble: the length, or 0 if the second nibble decides.
-    pub lengths: [u8; 16],
+    /// By the second nibble's lowest bit and the first nibble: the length, or 0 if more bits decide.
+    pub lengths: [[u8; 16]; 2],
     /// Each first nibble that leaves the length open, with the lengths by second nibble.
     pub open: [(u8, [u8; 16]); OPEN_NIBBLES],
     /// By first nibble: 0xFF unless the token only passes time.
@@ -50,7 +50,7 @@ pub(crate) struct TokenStep {
 impl Shuffles {
     pub const fn new(rows: &[TokenLayout; 256], quirks: &Quirks) -> Self {
         let mut shuffles = Self {
-            lengths: [0; 16],
+            lengths: [[0; 16]; 2],
             open: [(UNUSED, [0; 16]); OPEN_NIBBLES],
             acts: [0; 16],
             delta_masks: [[0; 16]; 3],
@@ -71,11 +71,11 @@ impl Shuffles {
                 step.length = if matches!(row.kind, Kind::Nop) { 0 } else { lengths[second] };
                 step.acts = shuffles.acts[first] != 0;
                 step.is_long = matches!(row.kind, Kind::Reg | Kind::Misc | Kind::Timestamp);
-                uniform &= lengths[second] == lengths[0];
+                uniform &= lengths[second] == lengths[second % 2];
                 second += 1;
             }
             if uniform {
-                shuffles.lengths[first] = lengths[0];
+                (shuffles.lengths[0][first], shuffles.lengths[1][first]) = (lengths[0], lengths[1]);
             } else {
                 shuffles.open[open] = (first as u8, lengths);
                 open += 1;
@@ -96,6 +96,15 @@ impl Shuffles {
         match self.patterns[kind as usize] {
             Some((mask, value)) => head as u8 & mask == value,
             None => self.timed_kinds[usize::from(head as u8)] == kind,
+        }
+    }
+
+    /// Tokens whose first bytes agree in these bits are both of `kind`, or neither is.
+    #[inline(always)]
+    pub fn mask_of(&self, kind: Kind) -> u32 {
+        match self.patterns[kind as usize] {
+            Some((mask, _)) => mask.into(),
+            None => 0xFF,
         }
     }
 

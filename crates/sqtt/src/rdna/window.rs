@@ -10,6 +10,7 @@ use std::mem::transmute;
 
 use super::formats::FORMATS;
 use super::shuffles::{NEEDS_CARE, UNUSED};
+use crate::bits::SET_BITS;
 
 pub(crate) const NIBBLES: usize = 64;
 pub(crate) const LANE: usize = 16;
@@ -53,19 +54,15 @@ pub(crate) struct LaneTokens {
     pub exit: usize,
 }
 
-/// The positions of a byte's set bits, one to a byte, counting its lowest bit as `lowest`.
-const fn set_bits(lowest: u64) -> [u64; 256] {
-    let (mut table, mut byte) = ([0; 256], 1usize);
-    while byte < 256 {
-        table[byte] = table[byte & (byte - 1)] << 8 | (lowest + byte.trailing_zeros() as u64);
-        byte += 1;
-    }
-    table
-}
-
-static SET_BITS: [[u64; 256]; 2] = [set_bits(0), set_bits(8)];
-
 impl LanePaths {
+    pub const NONE: Self = Self {
+        exits: [0; _],
+        acting: [[0; _]; 2],
+        cycles: [0; _],
+        cycles_after: [0; _],
+        needs_care: 0,
+    };
+
     #[inline(always)]
     pub fn through(&self, lane: usize, entry: usize) -> LaneTokens {
         let at = LANE * lane + entry % LANE;
@@ -167,7 +164,9 @@ pub(crate) fn paths<const FORMAT: usize>(window: &[u8; WINDOW]) -> LanePaths {
         let second = low_nibbles(_mm256_srli_epi16::<4>(bytes), _mm256_slli_epi16::<8>(next_bytes));
         let by_first = |table| _mm256_shuffle_epi8(both_lanes(table), first);
 
-        let mut lengths = by_first(&shuffles.lengths);
+        let [even, odd] = &shuffles.lengths;
+        let mut lengths =
+            _mm256_blendv_epi8(by_first(even), by_first(odd), _mm256_slli_epi16::<7>(second));
         for (nibble, table) in &shuffles.open {
             if *nibble != UNUSED {
                 let applies = _mm256_cmpeq_epi8(first, _mm256_set1_epi8(*nibble as i8));

@@ -69,7 +69,7 @@ fn instruction_bytes(tokens: &[u8]) -> usize {
 
     let mut offset = 0;
     while let Some(window) = tokens[offset..].first_chunk() {
-        let units = block::frame(window).units;
+        let units = block::frame(window, 0).units;
         offset += 2 * units;
         if units < block::UNITS {
             break;

@@ -5,14 +5,13 @@
 //! [`fast_path`] takes the common cases.
 
 mod fast_path;
-mod interruptions;
+
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
 
 use fast_path::NO_FAST_PATH;
-use interruptions::Interruptions;
 
 use super::phase::{InstTiming, Phase};
 use super::token::{self, Status, Token};
@@ -56,8 +55,9 @@ pub(crate) struct Slot {
     /// How many entries after the oldest need no `INST` token.
     complete_ahead: usize,
     timeline: Timeline<false>,
-    interruptions: Interruptions,
-    /// Whether the timeline is wanted. If not, it gets no interruptions and is thrown away.
+    /// The entries from here on come from the fast path, and are not yet in the timeline.
+    untold: usize,
+    /// Whether the timeline is wanted. If not, it gets none of those and is thrown away.
     keeps_timeline: bool,
     /// The one pending stall, if there is only one and it follows every issue so far. It becomes
     /// part of the next entry.
@@ -79,7 +79,7 @@ fn trim(entry: &mut Instruction, time: Cycle) {
     }
 }
 
-/// An entry that has issued. Until it is finished, its PC holds the time of its first attempt.
+/// An entry that has issued. Until it is stitched, its PC holds the time of its first attempt.
 #[inline(always)]
 fn unfinished(first_attempt: Cycle, issue: Cycle, nibble: u64) -> Instruction {
     let pc = Pc::new(CodeObjectId(first_attempt as u64), nibble);
@@ -87,8 +87,8 @@ fn unfinished(first_attempt: Cycle, issue: Cycle, nibble: u64) -> Instruction {
 }
 
 #[inline(always)]
-fn first_attempt(unfinished: &Instruction) -> Cycle {
-    unfinished.pc.code_object.0 as Cycle
+fn first_attempt(entry: &Instruction) -> Cycle {
+    entry.pc.code_object.0 as Cycle
 }
 
 /// Fills in an unfinished entry. It takes in a stall that precedes its issue.
@@ -123,7 +123,7 @@ impl Slot {
             previous_end: NO_FAST_PATH,
             complete_ahead: 0,
             timeline: Timeline::new(wave.begin, std::mem::take(&mut wave.timeline)),
-            interruptions: Interruptions::default(),
+            untold: 0,
             keeps_timeline,
             lone_stall: NO_STALL,
             stalls: VecDeque::new(),
@@ -361,7 +361,8 @@ impl Slot {
         if count == 0 {
             return None;
         }
-        self.oldest -= count;
+        self.in_general(|_| {});
+        (self.oldest, self.untold) = (self.oldest - count, self.untold - count);
         for index in self.latest_access.iter_mut().filter(|index| **index != NO_ACCESS) {
             *index = index.checked_sub(count).unwrap_or(NO_ACCESS);
         }

@@ -31,13 +31,8 @@ pub(super) const FORMATS: [&Format; 4] =
 /// The vector path, compiled for each of [`FORMATS`] so that its shifts and masks are constants.
 #[cfg(target_arch = "x86_64")]
 pub(super) const SIMD_DECODERS: [super::simd_decode::SimdDecoder; FORMATS.len()] = {
-    use super::Machine;
-    [
-        Machine::simd_decode::<0>,
-        Machine::simd_decode::<1>,
-        Machine::simd_decode::<2>,
-        Machine::simd_decode::<3>,
-    ]
+    use super::simd_decode::SimdDecoder;
+    [SimdDecoder::of::<0>(), SimdDecoder::of::<1>(), SimdDecoder::of::<2>(), SimdDecoder::of::<3>()]
 };
 
 /// The table of `generation`; `None` for gfx9, whose format is of another family.

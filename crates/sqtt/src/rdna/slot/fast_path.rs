@@ -13,6 +13,23 @@ impl Slot {
         self.try_issue(Category::Valu, 1, at)
     }
 
+    /// After [`Self::try_valu`] has succeeded, adds as many more from `next` as there is room for.
+    #[cfg(any(target_arch = "x86_64", test))]
+    #[inline(always)]
+    pub fn repeat_valu(&mut self, mut next: impl FnMut() -> Option<TracePoint>) {
+        let entries = &mut self.wave.instructions;
+        let (mut count, mut latest) = (entries.len(), self.finish - 1);
+        for room in entries.spare_capacity_mut() {
+            let Some(TracePoint { time, nibble }) = next() else { break };
+            prefetch(room, 512);
+            room.write(Instruction::traced(time, Category::Valu, 0, 1, nibble));
+            (count, latest) = (count + 1, time);
+        }
+        // SAFETY: the entries up to there have just been written.
+        unsafe { entries.set_len(count) };
+        (self.timeline.since, self.finish) = (self.timeline.since.max(latest), latest + 1);
+    }
+
     #[inline(always)]
     pub fn try_inst(&mut self, code: &Code, at: TracePoint) -> bool {
         let applies = code.action == Action::Issue

@@ -18,8 +18,17 @@ fn live(seed: u64, use_fast_path: bool) -> (Wave, usize) {
             _ => issue(Category::Vmem, random.u16(1..5)),
         };
         match random.u8(..4) {
-            0 if use_fast_path && slot.try_valu(at) => taken += 1,
-            0 => slot.valu(at),
+            0 => {
+                let mut run = (0..nibble as i64 % 4)
+                    .map(|step| TracePoint { time: time + step, nibble })
+                    .peekable();
+                if use_fast_path && run.next_if(|&at| slot.try_valu(at)).is_some() {
+                    slot.repeat_valu(|| run.next());
+                    taken += 1;
+                }
+                run.for_each(|at| slot.valu(at));
+                time += 3;
+            }
             1 if use_fast_path && slot.try_inst(&code, at) => taken += 1,
             1 => slot.inst(&code, at, &settings),
             2 if use_fast_path && slot.try_ready(time) => taken += 1,

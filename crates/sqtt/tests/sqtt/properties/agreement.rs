@@ -82,3 +82,11 @@ fn a_long_dispatch_falls_into_many_parts() {
         assert!(division.parts >= 5 && division.settled_waves > 0, "{generation}: {division:?}");
     }
 }
+
+#[test]
+fn vectors_change_nothing_at_the_edges_of_a_usual_gfx9_instruction() {
+    for seed in 0..60 {
+        let trace = super::streams::nearly_regular_gfx9(seed, 8 << (seed % 6));
+        assert_vectors_change_nothing(&trace, &mut any_line);
+    }
+}

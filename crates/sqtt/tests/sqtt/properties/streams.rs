@@ -60,6 +60,45 @@ pub fn stream_of_waves(generation: Generation, seed: u64, bytes: usize, are_long
     trace
 }
 
+/// A gfx9 trace of a few waves that stall, issue and report as hardware does, but for one token in
+/// `rarity`. Such orders test where the vector path's usual case ends.
+pub fn nearly_regular_gfx9(seed: u64, rarity: u32) -> Vec<u8> {
+    use Status::*;
+    let (mut rng, mut trace) = (Rng::with_seed(seed), Trace::new(Gfx9));
+    let places = Vec::from_iter((0..rng.u8(1..12)).map(|wave| place(0, wave % 4, wave / 4 * 4)));
+    trace.restate_clock().program(0x1000);
+    places.iter().for_each(|&place| _ = trace.start(place));
+    // For each wave: whether it is stalled, and how many of its instructions are unreported.
+    let mut waves = vec![(false, 0); places.len()];
+    for _ in 0..6000 {
+        let index = rng.usize(..places.len());
+        let (Place { simd, slot, .. }, (stalled, unreported)) = (places[index], &mut waves[index]);
+        let is_odd = rng.u32(..rarity) == 0;
+        trace.after(gfx9::TICK * if is_odd { rng.i64(0..2) } else { rng.i64(1..4) });
+        let status = match rng.u8(..8) {
+            _ if is_odd => [Nothing, Stalled, Issued, Immediate][rng.usize(..4)],
+            0..6 if *unreported > 0 => Nothing,
+            _ if *unreported > 1 => Nothing,
+            0 if !*stalled => Immediate,
+            1..3 | 6 if !*stalled => Stalled,
+            _ => Issued,
+        };
+        if status == Nothing {
+            let kind =
+                if is_odd { rng.u8(..gfx9::kind::TRAP) } else { [0, 2, 5, 6][rng.usize(..4)] };
+            trace.put_gfx9(gfx9::Token::Inst { simd, slot, kind });
+            *unreported = 0.max(*unreported - 1);
+        } else {
+            let slots =
+                std::array::from_fn(|at| if at == usize::from(slot) { status } else { Nothing });
+            trace.put_gfx9(gfx9::Token::Issue { simd, slots });
+            (*stalled, *unreported) =
+                (status == Stalled, *unreported + i32::from(status == Issued));
+        }
+    }
+    trace.finish()
+}
+
 impl Stream {
     fn pass_time(&mut self) {
         let longest = match self.rng.u8(..200) {

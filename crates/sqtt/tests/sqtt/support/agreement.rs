@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::fmt::Debug;
 
 use wavesight_sqtt::{
-    Class, Cycle, Decoder, Delivery, Dispatch, Error, Generation, Line, Pc, Program, Scanner,
-    Survey, Tokens, Wave,
+    Class, Cycle, Decoder, Delivery, Dispatch, Error, Generation, Line, Outline, Pc, Program,
+    Scanner, Survey, Tokens, Wave,
 };
 
 use super::decoded::Decoded;
@@ -108,6 +108,11 @@ pub fn assert_parts_make_the_whole(
             return division;
         }
     };
+    // Two in three of the ranges get an outline.
+    let step = 100 + 3 * part_bytes % 5000;
+    for (start, _) in (0..trace.len()).step_by(step).zip(0..).filter(|(_, index)| index % 3 < 2) {
+        survey.add_outline(Outline::of(trace, start..start + step));
+    }
     let parts: Vec<_> = std::iter::from_fn(|| survey.next_part(program, &mut surveyed)).collect();
     match survey.finish() {
         Err(Error::Indivisible) => return division,
