@@ -92,7 +92,7 @@ impl<'a> Stats<'a> {
                 lacks_stall_and_idle: !recorded.has_stall_and_idle,
             };
         }
-        let executed = sums.0.iter().filter(|(_, totals)| totals.hits > 0);
+        let executed = sums.0.iter().filter(|(pc, totals)| totals.hits > 0 && !pc.is_null());
         let executed = executed.map(|(pc, totals)| (pc, *totals)).collect();
         Self { run, executed, lacks_stall_and_idle: false }
     }
@@ -276,13 +276,28 @@ impl Consumer for Sums {
 
     fn chunk(&mut self, wave: &mut AmdIdle, chunk: &Chunk<'_>) {
         let mut idle = AmdIdle(wave.0);
-        chunk.for_each_entry(|entry, is_hit| {
-            let idle = idle.before(entry) as u64;
-            if is_hit && !entry.pc.is_null() {
-                let (latency, stall) = (entry.duration.max(0) as u64, entry.stall().into());
-                add(self.0.at(entry.pc), &Totals { hits: 1, latency, stall, idle });
+        let mut totals = |entry: &Instruction| {
+            let (latency, stall) = (entry.duration.max(0) as u64, entry.stall().into());
+            (entry.pc, Totals { hits: 1, latency, stall, idle: idle.before(entry) as u64 })
+        };
+        // What is unplaced is summed too, and left out later.
+
+        if chunk.is_whole {
+            let (groups, rest) = chunk.entries.as_chunks();
+            for [a, b, c, d] in groups {
+                self.0.change_each([totals(a), totals(b), totals(c), totals(d)], |sum, more| {
+                    add(sum, &more)
+                });
             }
-        });
+            rest.iter().map(totals).for_each(|(pc, more)| add(self.0.at(pc), &more));
+        } else {
+            chunk.for_each_entry(|entry, is_hit| {
+                let (pc, more) = totals(entry);
+                if is_hit {
+                    add(self.0.at(pc), &more);
+                }
+            });
+        }
         *wave = idle;
     }
 
