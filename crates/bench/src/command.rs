@@ -6,30 +6,30 @@ use crate::amplify::amplify;
 use crate::process::Measurement;
 use crate::{Bench, GFX950, median};
 
-const JOBS: usize = 2;
+pub const JOBS: usize = 2;
 const ROUNDS: usize = 5;
 
 /// Runs each of `N` commands once in every round, so that a busy moment weighs on all alike.
-struct Rounds<const N: usize>(Vec<[Measurement; N]>);
+pub struct Rounds<const N: usize>(Vec<[Measurement; N]>);
 
 impl<const N: usize> Rounds<N> {
-    fn run(round: impl Fn() -> Result<[Measurement; N]>) -> Result<Self> {
+    pub fn run(round: impl Fn() -> Result<[Measurement; N]>) -> Result<Self> {
         (0..ROUNDS).map(|_| round()).collect::<Result<_>>().map(Self)
     }
 
-    fn seconds(&self, command: usize) -> f64 {
+    pub fn seconds(&self, command: usize) -> f64 {
         median(self.0.iter().map(|round| round[command].seconds))
     }
 
-    fn megabytes(&self, command: usize) -> f64 {
+    pub fn megabytes(&self, command: usize) -> f64 {
         self.0.iter().map(|round| round[command].megabytes).fold(0.0, f64::max)
     }
 
-    fn time_ratio(&self, above: usize, below: usize) -> f64 {
+    pub fn time_ratio(&self, above: usize, below: usize) -> f64 {
         median(self.0.iter().map(|round| round[above].seconds / round[below].seconds))
     }
 
-    fn agree(&self, one: usize, other: usize) -> bool {
+    pub fn agree(&self, one: usize, other: usize) -> bool {
         self.0.iter().all(|round| round[one].output == round[other].output)
     }
 }
@@ -52,6 +52,9 @@ fn gigabyte(bench: &Bench) -> Result<()> {
             bench.export(tenth, JOBS)?,
             bench.report(whole, JOBS)?,
             bench.report(tenth, JOBS)?,
+            bench.run(&["annotate", "--timeline"], whole, JOBS)?,
+            bench.run(&["annotate", "--wave=8000"], whole, JOBS)?,
+            bench.export_as("parquet", &[], whole, JOBS)?.0,
         ])
     })?;
     let peer = before.min(bench.peer_decode(whole)?);
@@ -66,6 +69,14 @@ fn gigabyte(bench: &Bench) -> Result<()> {
         );
     }
     println!("1 GB, report: {:.2} x the time of export", rounds.time_ratio(2, 0));
+    for (name, command, other, base) in [
+        ("annotate --timeline", 4, "report", 2),
+        ("annotate --wave", 5, "report", 2),
+        ("export parquet", 6, "export", 0),
+    ] {
+        let (ratio, megabytes) = (rounds.time_ratio(command, base), rounds.megabytes(command));
+        println!("1 GB, {name}: {ratio:.2} x the time of {other}, {megabytes:.0} MB");
+    }
     Ok(())
 }
 

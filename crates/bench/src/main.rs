@@ -7,9 +7,11 @@ mod amplify;
 mod client;
 mod command;
 mod library;
+mod persistent;
 mod process;
 mod scale;
 mod scan;
+mod serial;
 mod view;
 
 use std::path::{Path, PathBuf};
@@ -41,7 +43,11 @@ struct Args {
 enum Section {
     /// Whole commands on a gigabyte, and on a small capture
     Command,
-    /// A file over 4 GiB, a persistent kernel, many dispatches and many code objects
+    /// Every command on a gigabyte of waves that never end
+    Persistent,
+    /// The share of one file that only one thread can work on
+    Serial,
+    /// A file over 4 GiB, many dispatches and many code objects
     Scale,
     /// The viewer on gigabytes, in headless Chromium
     View,
@@ -72,6 +78,9 @@ fn main() -> Result<()> {
     if wanted(Section::Command) {
         command::run(&bench)?;
     }
+    if wanted(Section::Persistent) {
+        persistent::run(&bench)?;
+    }
     if wanted(Section::View) {
         view::run(&bench)?;
     }
@@ -81,6 +90,9 @@ fn main() -> Result<()> {
     // This runs last, because a child's peak memory starts from that of its parent.
     if wanted(Section::Library) {
         library::run(&bench)?;
+    }
+    if wanted(Section::Serial) {
+        serial::run(&bench)?;
     }
     if wanted(Section::Scan) {
         scan::run(&bench)?;

@@ -44,13 +44,31 @@ impl Bench {
     }
 
     pub fn report(&self, capture: &Path, jobs: usize) -> Result<Measurement> {
-        measure(self.wavesight("report", capture, jobs).arg("--json"))
+        self.run(&["report", "--json"], capture, jobs)
     }
 
-    pub fn export(&self, capture: &Path, jobs: usize) -> Result<Measurement> {
+    /// Runs the command that `words` begin with, and gives it the rest of them.
+    pub fn run(&self, words: &[&str], capture: &Path, jobs: usize) -> Result<Measurement> {
+        measure(self.wavesight(words[0], capture, jobs).args(&words[1..]))
+    }
+
+    /// An export, with the folder that it wrote into.
+    pub fn export_as(
+        &self,
+        format: &str,
+        options: &[&str],
+        capture: &Path,
+        jobs: usize,
+    ) -> Result<(Measurement, TempDir)> {
         let folder = TempDir::new()?;
         let mut command = self.wavesight("export", capture, jobs);
-        let measured = measure(command.args(["--format", "stats-csv", "-o"]).arg(folder.path()))?;
+        command.args(options).args(["--format", format, "-o"]).arg(folder.path());
+        Ok((measure(&mut command)?, folder))
+    }
+
+    /// The export `stats-csv`.
+    pub fn export(&self, capture: &Path, jobs: usize) -> Result<Measurement> {
+        let (measured, folder) = self.export_as("stats-csv", &[], capture, jobs)?;
         let mut output = Vec::new();
         for entry in walkdir::WalkDir::new(folder.path()).min_depth(1).sort_by_file_name() {
             output.extend(std::fs::read(entry?.path())?);

@@ -16,7 +16,6 @@ const JOBS: usize = 2;
 pub fn run(bench: &Bench) -> Result<()> {
     println!("\nOther large captures on {JOBS} threads, one run each");
     beyond_32_bits(bench)?;
-    persistent_kernel(bench)?;
     unused_code_objects(bench)?;
     // Last, because reading its report raises the memory from which later children start.
     many_dispatches(bench)
@@ -48,19 +47,6 @@ fn beyond_32_bits(bench: &Bench) -> Result<()> {
     let engine_0 = |times| amplify(&bench.captures.join(GFX950), times, "shader_engine_0_");
     let once = total(&bench.report(engine_0(1)?.path(), JOBS)?, "instructions")?;
     show(bench, "one file of 4.4 GB", engine_0(TIMES)?.path(), TIMES * once)
-}
-
-fn persistent_kernel(bench: &Bench) -> Result<()> {
-    const PER_WAVE: u64 = 5_000_000;
-    let folder = TempDir::new()?;
-    let write = |iterations| {
-        TiledLoop { iterations, workgroups: 1, ..TiledLoop::default() }.write_capture(folder.path())
-    };
-    let (short, long) = (write(1)?, write(2)?);
-    let per_iteration = (long.instructions - short.instructions) / long.waves;
-    let totals = write(PER_WAVE.div_ceil(per_iteration))?;
-    let name = format!("simulated persistent kernel, {} waves", totals.waves);
-    show(bench, &name, folder.path(), totals.instructions)
 }
 
 fn many_dispatches(bench: &Bench) -> Result<()> {

@@ -61,8 +61,8 @@ struct Outlines {
 }
 
 impl Outlines {
-    fn new(bytes: usize) -> Self {
-        Self { left: 0..bytes, coming: VecDeque::new() }
+    fn of(bytes: Range<usize>) -> Self {
+        Self { left: bytes, coming: VecDeque::new() }
     }
 
     /// A task that makes one more, unless there is one for each thread.
@@ -144,13 +144,17 @@ pub(crate) fn fold_parts<F: Fold>(
     // Parts are merged in order. A thread that finishes early leaves its part for whoever is next.
     let state = Mutex::new((Some(Merged { count: 0, fold: None, seam: None }), BTreeMap::new()));
     let lock = || state.lock().unwrap_or_else(PoisonError::into_inner);
-    let (mut outlines, mut indexes) = (Outlines::new(job.bytes.len()), 0..);
+    let (mut outlines, mut parts) = (Outlines::of(PART_BYTES..job.bytes.len()), 0);
     let tasks = std::iter::from_fn(|| {
-        if let Some(task) = outlines.next_task() {
+        // The first part shows whether the trace can be divided at all.
+        if parts > 0
+            && let Some(task) = outlines.next_task()
+        {
             return Some(task);
         }
         outlines.give(&mut survey);
-        Some(Task::Decode(indexes.next()?, survey.next_part(&mut code, &mut sink)?))
+        parts += 1;
+        Some(Task::Decode(parts - 1, survey.next_part(&mut code, &mut sink)?))
     });
     tasks.par_bridge().for_each(|task| {
         let (index, part) = match task {

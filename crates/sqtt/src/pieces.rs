@@ -21,9 +21,13 @@ pub struct PieceRules {
 }
 
 impl PieceRules {
-    /// The rules under which the waves that stay whole hold about 20 MB together.
+    /// The rules under which the waves that stay whole hold 20 to 50 MB together.
     pub fn of(generation: Generation) -> Self {
-        let long_bytes = if generation == Generation::Gfx9 { 4 << 20 } else { 2 << 20 };
+        let long_bytes = match generation {
+            Generation::Gfx9 => 4 << 20,
+            Generation::Mi400 => 1 << 20,
+            _ => 2 << 20,
+        };
         Self { long_bytes, step_bytes: 1 << 16, evidence_entries: 8192 }
     }
 
@@ -38,7 +42,8 @@ impl Wave {
     /// anchors. The wave goes on in the lists of `blank`, so that only its open entries are copied.
     pub(crate) fn split_piece(&mut self, count: usize, anchors: &mut Anchors, blank: Self) -> Self {
         let mut piece = self.with_lists(blank);
-        piece.instructions.extend(self.instructions.drain(count..));
+        piece.instructions.extend_from_slice(&self.instructions[count..]);
+        self.instructions.truncate(count);
         std::mem::swap(&mut piece.instructions, &mut self.instructions);
         anchors.give(count, &mut piece.anchors);
         self.earlier_instructions += count;

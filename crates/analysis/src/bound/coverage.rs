@@ -54,7 +54,16 @@ impl Coverage {
         let (mut active, mut now) = ([BinaryHeap::new(), BinaryHeap::new()], Cycle::MIN);
         for (span, doubt) in inside {
             self.advance(&mut active, now..span.start);
-            active[usize::from(doubt.is_scalar)].push((doubt.age, span.end));
+            let heap = &mut active[usize::from(doubt.is_scalar)];
+            // Most intervals have the same age, and then only the one that ends last matters.
+            let end = match heap.peek() {
+                Some(&(age, end)) if age == doubt.age => {
+                    heap.pop();
+                    end.max(span.end)
+                }
+                _ => span.end,
+            };
+            heap.push((doubt.age, end));
             now = span.start;
         }
         self.advance(&mut active, now..Cycle::MAX);

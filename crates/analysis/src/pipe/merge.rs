@@ -1,5 +1,6 @@
 //! Puts the changes of state of a SIMD's waves in order of time, a cache-sized window at a time.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -45,8 +46,38 @@ impl Change {
 }
 
 /// A part of one lane of a track, as if the wave were absent outside it.
-pub(super) struct Cursor<'a> {
-    track: &'a Track,
+pub(super) struct LanePart<'a> {
+    begin: Cycle,
+    /// The state in which it starts, and the later ones.
+    opening: StateChange,
+    rest: Cow<'a, [StateChange]>,
+    /// Its cycles since `begin`.
+    part: Range<u64>,
+}
+
+impl<'a> LanePart<'a> {
+    /// `None` if the wave is absent from `lane` throughout `part`.
+    pub fn new(track: &Track, lane: &'a [StateChange], part: Range<u64>) -> Option<Self> {
+        let (before, rest) = lane.split_at(lane.partition_point(|it| it.time() <= part.start));
+        let opening = before.last().copied().unwrap_or(StateChange::BEFORE);
+        let within = rest[..rest.partition_point(|it| it.time() < part.end)].into();
+        (!rest.is_empty() && !part.is_empty()).then_some(Self {
+            begin: track.begin,
+            opening,
+            rest: within,
+            part,
+        })
+    }
+
+    pub fn into_owned(self) -> LanePart<'static> {
+        let Self { begin, opening, rest, part } = self;
+        LanePart { begin, opening, rest: Cow::Owned(rest.into_owned()), part }
+    }
+}
+
+/// How far the changes of a [`LanePart`] have been taken.
+struct Cursor<'a> {
+    begin: Cycle,
     /// The state so far.
     current: StateChange,
     /// The state in which the part starts, until it has been entered.
@@ -56,13 +87,14 @@ pub(super) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    /// `None` if the wave is absent from `lane` throughout `part`.
-    pub fn new(track: &'a Track, lane: &'a [StateChange], part: Range<u64>) -> Option<Self> {
-        let (before, rest) = lane.split_at(lane.partition_point(|it| it.time() <= part.start));
-        let opening = Some(before.last().copied().unwrap_or(StateChange::BEFORE));
-        let cursor = Self { track, current: StateChange::BEFORE, opening, rest, part };
-        let rest = &rest[..rest.partition_point(|it| it.time() < cursor.part.end)];
-        (!cursor.rest.is_empty() && !cursor.part.is_empty()).then_some(Self { rest, ..cursor })
+    fn new(lane: &'a LanePart<'_>) -> Self {
+        let (current, opening) = (StateChange::BEFORE, Some(lane.opening));
+        Self { begin: lane.begin, current, opening, rest: &lane.rest, part: lane.part.clone() }
+    }
+
+    /// The time of the next change, on the engine's clock.
+    fn due(&self) -> Cycle {
+        self.begin.saturating_add_unsigned(self.next())
     }
 
     /// The time of the next change, since the wave's begin.
@@ -75,7 +107,7 @@ impl<'a> Cursor<'a> {
 
     /// Appends the changes in the window that starts at `start`. Returns whether any are left.
     fn advance(&mut self, start: Cycle, changes: &mut Vec<Change>) -> bool {
-        let base = self.next().wrapping_sub(self.track.at(self.next()).abs_diff(start));
+        let base = self.next().wrapping_sub(self.due().abs_diff(start));
         let limit = base.wrapping_add(WINDOW_CYCLES);
         if let Some(opening) = self.opening.take() {
             changes.push(Change::new(self.part.start.wrapping_sub(base), self.current, opening));
@@ -101,8 +133,9 @@ impl<'a> Cursor<'a> {
 }
 
 /// Calls `take` with the start of each window that has changes, and those changes by time.
-pub(super) fn in_windows(cursors: &mut [Cursor<'_>], mut take: impl FnMut(Cycle, &[Change])) {
-    let due = |cursor: &Cursor<'_>, index| Reverse((cursor.track.at(cursor.next()), index));
+pub(super) fn in_windows(lanes: &[LanePart<'_>], mut take: impl FnMut(Cycle, &[Change])) {
+    let mut cursors = Vec::from_iter(lanes.iter().map(Cursor::new));
+    let due = |cursor: &Cursor<'_>, index| Reverse((cursor.due(), index));
     let mut queue = BinaryHeap::from_iter(cursors.iter().zip(0..).map(|(it, at)| due(it, at)));
     let (mut changes, mut spare) = (Vec::new(), Vec::new());
     while let Some(&Reverse((start, _))) = queue.peek() {

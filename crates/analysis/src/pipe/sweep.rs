@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use wavesight_sqtt::Cycle;
 
-use super::merge::{Cursor, in_windows};
+use super::merge::{LanePart, in_windows};
 use super::track::OVERHANG;
 use super::walk::{Shares, Walk};
 use super::{Coincidence, Entry, Pipe, Track};
@@ -29,12 +30,54 @@ pub(super) const ENTRIES: usize = (1 << Entry::ALL.len()) - 1;
 
 /// The ledgers of both units. Which one counts is known only when every wave has been seen.
 #[derive(Default)]
-pub(crate) struct Sweep([Book; 2]);
+pub(crate) struct Sweep(Arc<Mutex<Ledgers>>);
+
+#[derive(Default)]
+struct Ledgers {
+    books: [Book; 2],
+    /// It is done by whichever thread gets to it first.
+    waiting: Option<Job<'static>>,
+}
+
+/// A span of time to account for.
+struct Job<'a> {
+    /// The lanes of each SIMD.
+    simds: Vec<Vec<LanePart<'a>>>,
+    units: &'static [Unit],
+    accounts: usize,
+}
 
 #[derive(Default)]
 struct Book {
     cycles_by_set: BTreeMap<usize, u64>,
     shares: Vec<Shares>,
+}
+
+impl Ledgers {
+    fn up_to_date(shared: &Mutex<Self>) -> MutexGuard<'_, Self> {
+        let mut ledgers = shared.lock().expect("no sweep has panicked");
+        ledgers.waiting.take().into_iter().for_each(|job| ledgers.add(job));
+        ledgers
+    }
+
+    fn add(&mut self, Job { simds, units, accounts }: Job<'_>) {
+        let mut walks = Vec::from_iter(units.iter().map(|&unit| Walk::new(unit)));
+        for &unit in units {
+            self.books[unit as usize].shares.resize(accounts, Shares::default());
+        }
+        for lanes in simds {
+            in_windows(&lanes, |start, changes| {
+                for walk in &mut walks {
+                    walk.follow(start, changes, &mut self.books[walk.unit as usize].shares);
+                }
+            });
+        }
+        for walk in walks {
+            for (set, cycles) in walk.cycles_by_set() {
+                *self.books[walk.unit as usize].cycles_by_set.entry(set).or_default() += cycles;
+            }
+        }
+    }
 }
 
 impl Sweep {
@@ -45,7 +88,7 @@ impl Sweep {
         &mut self,
         tracks: &mut [Track],
         settled: &Range<Cycle>,
-        units: &[Unit],
+        units: &'static [Unit],
         accounts: usize,
     ) {
         // A wave that ended just before the span may have left a pipe busy.
@@ -70,32 +113,32 @@ impl Sweep {
         if parts.is_empty() {
             return;
         }
-        let mut walks = Vec::from_iter(units.iter().map(|&unit| Walk::new(unit)));
-        for &unit in units {
-            self.0[unit as usize].shares.resize(accounts, Shares::default());
-        }
-        for parts in parts.into_values() {
-            let cursors = parts.into_iter().flat_map(|(index, part)| {
-                let track = &tracks[index];
-                let lanes = units.iter().map(|&unit| &track.busy[unit as usize]);
-                let lanes = lanes.chain([&track.steps]);
-                lanes.filter_map(move |lane| Cursor::new(track, lane, part.clone()))
-            });
-            in_windows(&mut Vec::from_iter(cursors), |start, changes| {
-                for walk in &mut walks {
-                    walk.follow(start, changes, &mut self.0[walk.unit as usize].shares);
-                }
+        let has_running = tracks.iter().any(|track| track.is_running);
+        let lanes_of = |(index, part): (usize, Range<u64>)| {
+            let track = &tracks[index];
+            let lanes = units.iter().map(|&unit| &track.busy[unit as usize]).chain([&track.steps]);
+            lanes.filter_map(move |lane| LanePart::new(track, lane, part.clone()))
+        };
+        let simds = parts.into_values().map(|parts| parts.into_iter().flat_map(lanes_of));
+        let mut ledgers = Ledgers::up_to_date(&self.0);
+        if !has_running || rayon::current_num_threads() == 1 {
+            return ledgers.add(Job {
+                simds: simds.map(Vec::from_iter).collect(),
+                units,
+                accounts,
             });
         }
-        for walk in walks {
-            for (set, cycles) in walk.cycles_by_set() {
-                *self.0[walk.unit as usize].cycles_by_set.entry(set).or_default() += cycles;
-            }
-        }
+        // A trace with long waves is not divided, so a thread is likely to be free.
+        let simds = simds.map(|lanes| lanes.map(LanePart::into_owned).collect()).collect();
+        ledgers.waiting = Some(Job { simds, units, accounts });
+        drop(ledgers);
+        let shared = Arc::downgrade(&self.0);
+        rayon::spawn(move || shared.upgrade().iter().for_each(|it| drop(Ledgers::up_to_date(it))));
     }
 
     pub fn merge(&mut self, other: Self, accounts: usize, renumber: impl Fn(u32) -> u32) {
-        for (ours, theirs) in self.0.iter_mut().zip(other.0) {
+        let theirs = std::mem::take(&mut Ledgers::up_to_date(&other.0).books);
+        for (ours, theirs) in Ledgers::up_to_date(&self.0).books.iter_mut().zip(theirs) {
             for (set, cycles) in theirs.cycles_by_set {
                 *ours.cycles_by_set.entry(set).or_default() += cycles;
             }
@@ -107,14 +150,18 @@ impl Sweep {
     }
 
     pub fn shares(&self, unit: Unit, account: u32) -> Shares {
-        self.0[unit as usize].shares.get(account as usize).copied().unwrap_or_default()
+        Ledgers::up_to_date(&self.0).books[unit as usize]
+            .shares
+            .get(account as usize)
+            .copied()
+            .unwrap_or_default()
     }
 
     /// The figures of `unit` that come from the sweep.
     pub fn pipe(&self, unit: Unit) -> Pipe {
         let mut pipe = Pipe::default();
         let mut coincidences = BTreeMap::new();
-        for (&set, &cycles) in &self.0[unit as usize].cycles_by_set {
+        for (&set, &cycles) in &Ledgers::up_to_date(&self.0).books[unit as usize].cycles_by_set {
             let present = Entry::ALL.iter().copied().filter(|&entry| set >> entry as u8 & 1 == 1);
             let empty =
                 || Coincidence { states: present.collect(), idle_cycles: 0, busy_cycles: 0 };

@@ -45,12 +45,17 @@ impl LongWave {
         }
     }
 
-    pub fn append(&mut self, more: &Wave, losses: &[Cycle]) {
+    pub fn append(&mut self, more: &mut Wave, losses: &[Cycle]) {
         // An entry point that a late marker explains must not change the wave's dispatch midway.
         let Wave { entry, earlier_instructions, .. } = self.pending;
         let lists = std::mem::take(&mut self.pending);
         self.pending = Wave { entry, earlier_instructions, ..more.with_lists(lists) };
-        self.pending.instructions.extend_from_slice(&more.instructions);
+        // The first piece is by far the longest, and is not copied.
+        if self.pending.instructions.is_empty() {
+            std::mem::swap(&mut self.pending.instructions, &mut more.instructions);
+        } else {
+            self.pending.instructions.extend_from_slice(&more.instructions);
+        }
         self.pending.timeline.extend_from_slice(&more.timeline);
         self.pending.anchors.extend_from_slice(&more.anchors);
         self.losses.extend_from_slice(losses);
@@ -132,7 +137,8 @@ impl LongWave {
         let earlier_instructions = piece.earlier_instructions + piece.instructions.len();
         let lists = std::mem::take(piece).emptied();
         *piece = Wave { earlier_instructions, misfit, ..pending.with_lists(lists) };
-        piece.instructions.extend(pending.instructions.drain(count..));
+        piece.instructions.extend_from_slice(&pending.instructions[count..]);
+        pending.instructions.truncate(count);
         std::mem::swap(&mut piece.instructions, &mut pending.instructions);
         std::mem::swap(&mut piece.timeline, &mut pending.timeline);
         pending.earlier_instructions += count;

@@ -1,0 +1,53 @@
+//! A simulated persistent kernel, whose waves live for all of a gigabyte.
+
+use anyhow::{Result, ensure};
+use tempfile::TempDir;
+use wavesight_synth::TiledLoop;
+
+use crate::Bench;
+use crate::command::{JOBS, Rounds};
+
+/// With 16 waves, so many make a gigabyte.
+const ITERATIONS: u64 = 142_000;
+
+pub fn run(bench: &Bench) -> Result<()> {
+    let folder = TempDir::new()?;
+    let (path, kernel) = (folder.path(), TiledLoop::default());
+    let totals =
+        TiledLoop { iterations: ITERATIONS, workgroups: 8, ..kernel }.write_capture(path)?;
+    println!(
+        "\nA persistent kernel of 1 GB: {} waves, {} instructions",
+        totals.waves, totals.instructions
+    );
+
+    let rounds = Rounds::run(|| {
+        Ok([
+            bench.export(path, 1)?,
+            bench.export(path, JOBS)?,
+            bench.report(path, 1)?,
+            bench.report(path, JOBS)?,
+        ])
+    })?;
+    for (name, command) in [("export stats-csv", 0), ("report", 2)] {
+        ensure!(rounds.agree(command, command + 1), "{name} depends on the number of threads");
+        let (seconds, megabytes) = (rounds.seconds(command + 1), rounds.megabytes(command + 1));
+        let speed = rounds.time_ratio(command, command + 1);
+        println!("{name}: {seconds:.2} s, {megabytes:.0} MB, {speed:.2} x the speed of one thread");
+    }
+
+    let itself = path.to_string_lossy();
+    let commands: [&[&str]; 4] =
+        [&["check"], &["annotate"], &["annotate", "--timeline"], &["diff", &itself]];
+    for command in commands {
+        let run = bench.run(command, path, JOBS)?;
+        let name = command.join(" ").replace(&*itself, "with itself");
+        println!("{name}: {:.2} s, {:.0} MB", run.seconds, run.megabytes);
+    }
+    for (format, options) in
+        [("parquet", &[][..]), ("ui", &[]), ("perfetto", &["--max-events=1000000000"])]
+    {
+        let run = bench.export_as(format, options, path, JOBS)?.0;
+        println!("export {format}: {:.2} s, {:.0} MB", run.seconds, run.megabytes);
+    }
+    Ok(())
+}
