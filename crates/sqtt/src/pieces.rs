@@ -21,12 +21,12 @@ pub struct PieceRules {
 }
 
 impl PieceRules {
-    /// The rules under which the waves that stay whole hold 20 to 50 MB together.
+    /// The rules under which the waves that stay whole hold about half a million entries together.
     pub fn of(generation: Generation) -> Self {
         let long_bytes = match generation {
             Generation::Gfx9 => 4 << 20,
-            Generation::Mi400 => 1 << 20,
-            _ => 2 << 20,
+            Generation::Mi400 => 1 << 19,
+            _ => 1 << 20,
         };
         Self { long_bytes, step_bytes: 1 << 16, evidence_entries: 8192 }
     }
