@@ -86,8 +86,7 @@ impl Queues {
                 (either(seconds, firsts), either(thirds, seconds), either(fourths, thirds));
             let is_usual = issue.is(Status::Issued) & (!stalls | (issue.ticks() > first.ticks()));
             // The next stall or issue often precedes the `INST` token, and means the same after it.
-            let can_wait = !next.is(Status::Immediate) & (next.ticks() > issue.ticks());
-            let deadline = select_unpredictable(can_wait, after, next);
+            let deadline = select_unpredictable(next.is(Status::Immediate), next, after);
             (issues[at], deadlines[at]) =
                 (issue, select_unpredictable(is_usual, deadline, Mark::START));
         }

@@ -58,3 +58,31 @@ impl RecentSlots {
         self.0 = [a, b, c, d, e];
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_moves_to_the_front_from_its_last_place() {
+        let after = |entries, slot| {
+            let mut recent = RecentSlots(entries);
+            recent.observe(slot, 10);
+            recent.0
+        };
+        assert_eq!(after([1, 2, 3, 4, 5], 3), [3, 1, 2, 4, 5]);
+        assert_eq!(after([1, 2, 3, 4, 5], 0), [0, 1, 2, 3, 4]);
+        assert_eq!(after([1, 2, 1, 4, 5], 1), [1, 2, 1, 4, 5]);
+        assert_eq!(after([1, 2, 3, 2, UNSET], 2), [2, 1, 2, 3, UNSET]);
+    }
+
+    #[test]
+    #[cfg(target_arch = "x86_64")]
+    fn it_heeds_exactly_the_selectors_that_change_it() {
+        for selector in 0..16 {
+            let mut recent = RecentSlots([1, 2, 3, 4, 5]);
+            recent.select(selector);
+            assert_eq!(recent.0[0] != 1, RecentSlots::heeds_selector(selector), "{selector}");
+        }
+    }
+}
