@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use wavesight_sqtt::Generation;
-use wavesight_synth::{Kernel, Listing, Simulation};
+use wavesight_synth::{Kernel, Listing, Simulation, Trace, place, rdna};
 
 use super::mutations::{mutated, mutations};
 use super::programs::simulations;
@@ -89,4 +89,20 @@ fn vectors_change_nothing_at_the_edges_of_a_usual_gfx9_instruction() {
         let trace = super::streams::nearly_regular_gfx9(seed, 8 << (seed % 6));
         assert_vectors_change_nothing(&trace, &mut any_line);
     }
+}
+
+/// No `INST` token names a slot again, so a survey that missed one `VALU` token would stay wrong.
+#[test]
+fn parts_know_the_recent_slots_of_mi400() {
+    let (mut rng, mut trace) = (fastrand::Rng::with_seed(0), Trace::new(Generation::Mi400));
+    let places = [0, 1, 2, 3, 4].map(|slot| place(0, 0, slot));
+    for _ in 0..100 {
+        places.iter().for_each(|&place| _ = trace.start(place));
+        for _ in 0..200 {
+            trace.after(1).put_rdna(rdna::Token::Valu { slot: rng.u8(..5) });
+        }
+        places.iter().for_each(|&place| _ = trace.end(place));
+        trace.after(1 << 15).start(places[0]).end(places[0]);
+    }
+    assert!(assert_parts_make_the_whole(&trace.finish(), 2000, &mut any_line).parts >= 5);
 }
