@@ -103,7 +103,7 @@ impl Run {
         make: impl Fn() -> F + Sync,
     ) -> Vec<(F, TraceOutcome)> {
         match (self.format, &self.code.ui) {
-            (Format::UiOutput, Some(folder)) => folder.fold(&self.code, reach, true, &make),
+            (Format::UiOutput, Some(folder)) => folder.fold(self, reach, true, &make),
             _ => {
                 let trace = &self.traces()[piece];
                 Vec::from_iter(reach(trace.engine).map(|bytes| {
@@ -136,7 +136,7 @@ impl Run {
         };
         let merged = match (self.format, &self.code.ui) {
             (Format::UiOutput, Some(folder)) => {
-                folder.fold(&self.code, reach, false, &make).into_iter().map(alone).reduce(join)
+                folder.fold(self, reach, false, &make).into_iter().map(alone).reduce(join)
             }
             // Traces are merged as they finish, so that few folds exist at once.
             _ => (wanted.into_par_iter().with_max_len(1))

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashMap;
 use wavesight_isa::MAX_INSTRUCTION_BYTES;
 use wavesight_sqtt::{Class, CodeObjectId, Generation, Line, Pc};
 
@@ -44,7 +45,7 @@ pub(crate) struct Listing {
     /// The marker tables, in the form of the `.sqtt_funcmap` sections that they were read from.
     pub marker_tables: BTreeMap<CodeObjectId, String>,
     pub known: ExportedFacts,
-    by_number: HashMap<u64, Pc>,
+    by_number: FxHashMap<u64, Pc>,
     functions: BTreeMap<Pc, Function>,
     labels: HashMap<String, u64>,
     with_sources: BTreeSet<CodeObjectId>,

@@ -6,6 +6,7 @@ mod json;
 mod listing;
 mod occupancy;
 mod reindex;
+mod schedule;
 mod series;
 mod source_copies;
 mod v2;
@@ -17,19 +18,25 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use wavesight_sqtt::{Cycle, Generation, Place, Record, Wave};
+use wavesight_sqtt::{Cycle, Generation, PieceRules, Place, Record, Wave};
 
 use self::files::Inputs;
 pub(crate) use self::files::is_essential_file;
 pub(crate) use self::listing::Listing;
 pub use self::listing::Totals;
 use self::occupancy::OccupancyFile;
+use self::schedule::Schedule;
+use self::series::OtherSimdFiles;
 pub(crate) use self::source_copies::SourceCopies;
 pub use self::source_copies::is_copy_name;
+use self::wave::{Wanted, WaveReader};
 use crate::ui_format::{
     CODE_FILE, EngineExtras, FileSpan, INDEX_FILE, IndexFile, Map, OCCUPANCY_FILE, Time,
 };
-use crate::{Code, Context, Error, Fold, TraceOutcome};
+use crate::{Context, Error, Fold, Run, TraceOutcome};
+
+/// At least so many instructions of a wave are compared with the opening of a trace.
+const COMPARED_INSTRUCTIONS: usize = 1 << 20;
 
 #[derive(Default)]
 pub(crate) struct UiFolder {
@@ -164,23 +171,27 @@ impl UiFolder {
         self.listing.get()?.as_ref().err().filter(|_| self.has_listing())
     }
 
-    /// The wave that began in `slot` at `begin`, if its file can be read. Its PCs are null.
+    /// The start of the wave that began in `slot` at `begin`, if its file can be read. Its PCs are
+    /// null.
     pub fn wave_at(&self, slot: WaveSlot, begin: Cycle) -> Option<Wave> {
         let (_, waves) = self.index().ok()?.slots(slot.engine).find(|(own, _)| *own == slot)?;
         let FileSpan(name, ..) = waves.0.values().find(|span| span.1.0 == begin)?;
-        wave::read(&self.file(name), None, &Default::default()).ok()
+        let wanted = Wanted { pieces: true, timeline: false };
+        let reader = WaveReader::open(&self.file(name), None, &Default::default(), wanted);
+        reader.ok()?.read(2 * COMPARED_INSTRUCTIONS).ok()
     }
 
     /// One fold for each shader engine; `serially`, one after the other on this thread.
     pub fn fold<F: Fold>(
         &self,
-        code: &Code,
+        run: &Run,
         reach: crate::Reach<'_>,
         serially: bool,
         make: &(impl Fn() -> F + Sync),
     ) -> Vec<(F, TraceOutcome)> {
         let Ok(index) = self.index() else { return Vec::new() };
-        let listing = self.listing().ok();
+        let (code, listing) = (&run.code, self.listing().ok());
+        let rules = run.piece_rules.unwrap_or(schedule::PIECE_RULES);
         let mut faults = Vec::from_iter(index.fault.iter().chain(self.listing().err()).cloned());
         let occupancy = OccupancyFile::read(&self.file(OCCUPANCY_FILE), index, listing)
             .unwrap_or_else(|fault| {
@@ -199,7 +210,7 @@ impl UiFolder {
         let fold_one = |(trace, engine)| {
             let context = Context { trace, engine, generation, code };
             let mut fold = make();
-            let outcome = self.fold_engine(index, &occupancy, &context, &mut fold);
+            let outcome = self.fold_engine(index, &occupancy, rules, &context, &mut fold);
             fold.end_trace(&context);
             (fold, outcome)
         };
@@ -220,6 +231,7 @@ impl UiFolder {
         &self,
         index: &Index,
         occupancy: &OccupancyFile,
+        rules: PieceRules,
         context: &Context<'_>,
         fold: &mut impl Fold,
     ) -> TraceOutcome {
@@ -231,30 +243,20 @@ impl UiFolder {
         outcome.unread_waves.extend(extras.unread_waves.iter().map(|(begin, end)| begin.0..end.0));
         let starts = occupancy.deliver(context, fold);
         outcome.faults.extend(series::deliver(self, index, context, fold));
-        let waves = index.waves(context.engine).take_while(|_| context.code.go_on().is_continue());
-        for FileSpan(name, Time(begin), Time(end)) in waves {
-            let path = self.file(name);
-            let read = wave::read(&path, self.listing().ok(), &starts);
-            self.note_change(&path);
-            match read {
-                Ok(mut wave) => {
-                    // From gfx10 on, the end of the program has no entry in any form.
-                    if let (Ok(listing @ Listing { is_v2: true, .. }), Generation::Gfx9) =
-                        (self.listing(), context.generation)
-                    {
-                        v2::add_end(&mut wave, listing);
-                    }
-                    fold.wave(&wave, context);
-                }
-                Err(fault) => {
-                    outcome.unread_waves.push(*begin..*end);
-                    // People share a few wave files of hundreds, so that is no fault.
-                    outcome.faults.extend(path.exists().then_some(fault));
-                }
-            }
-        }
         for &(cu, simd, slot, Time(begin), Time(end)) in &extras.waves_without_instructions {
             fold.wave(&starts.wave(Place { cu, simd, slot }, begin, end), context);
+        }
+        let files = &Vec::from_iter(index.waves(context.engine));
+        let mut other_simd = OtherSimdFiles::new(self, index, context.engine);
+        let schedule = Schedule { folder: self, files, starts: &starts, rules };
+        let unread = schedule.deliver(&mut other_simd, context, fold);
+        other_simd.deliver_until(Cycle::MAX, context, fold);
+        outcome.faults.extend(other_simd.faults);
+        for (file, fault) in unread {
+            let FileSpan(name, Time(begin), Time(end)) = files[file];
+            outcome.unread_waves.push(*begin..*end);
+            // People share a few wave files of hundreds, so that is no fault.
+            outcome.faults.extend(self.file(name).exists().then_some(fault));
         }
         if extras.lost_data || !starts.losses.is_empty() {
             fold.record(Record::DataLost, context);

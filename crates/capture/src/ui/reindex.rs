@@ -1,10 +1,9 @@
 //! Stands in for a `filenames.json` that is lost, from the wave files and the listing.
 
-use serde::Deserialize;
-
-use super::{Index, UiFolder, json};
+use super::wave::{self, Life};
+use super::{Index, UiFolder};
 use crate::Error;
-use crate::ui_format::{FileSpan, IndexFile, Time, WaveFile, wave_file_numbers};
+use crate::ui_format::{FileSpan, IndexFile, wave_file_numbers};
 
 /// Words of assembly that no earlier generation has, newest first.
 const DISTINCTIVE_WORDS: &[(u32, &[&str])] = &[
@@ -13,19 +12,12 @@ const DISTINCTIVE_WORDS: &[(u32, &[&str])] = &[
     (10, &["s_clause", "s_waitcnt_vscnt", "s_code_end", "_nc_u32", "s_and_saveexec_b32"]),
 ];
 
-#[derive(Default, Deserialize)]
-struct Life {
-    begin: Time,
-    end: Time,
-}
-
 /// The index of the wave files that are there, with `fault` noted; without any, only `fault`.
 pub(super) fn index(folder: &UiFolder, fault: Error) -> Result<Index, Error> {
     let mut file = <IndexFile>::default();
     for (name, (engine, simd, slot, number)) in wave_files(folder) {
         // A damaged file is reported when its instructions are read.
-        let life = json::read::<WaveFile<Life>>(&folder.file(name)).map(|file| file.wave);
-        let Life { begin, end } = life.unwrap_or_default();
+        let Life { begin, end } = wave::life(&folder.file(name)).unwrap_or_default();
         file.slot_mut(engine, simd, slot).0.insert(number, FileSpan(name.into(), begin, end));
     }
     if file.wave_filenames.0.is_empty() {

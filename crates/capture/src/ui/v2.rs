@@ -14,7 +14,7 @@ use std::collections::HashSet;
 use wavesight_sqtt::{Category, Class, Generation, Instruction, Pc, Wave};
 
 use super::listing::Listing;
-use crate::ui_format::{CodeRow, Issued};
+use crate::ui_format::CodeRow;
 
 const INSTRUCTION_STEP: u64 = 4;
 /// The kind of a label, a comment or a directive. Instructions have smaller ones.
@@ -102,10 +102,4 @@ pub(super) fn add_end(wave: &mut Wave, listing: &Listing) -> Option<()> {
         Instruction::new(last.end(), Category::Message, 0, duration, next.or(listing.default_end)?);
     wave.instructions.push(end);
     Some(())
-}
-
-/// Whether `listed` lacks some of the `issued`. The tool drops the rest of a wave that it cannot
-/// follow.
-pub(super) fn is_cut_short(listed: &[Instruction], issued: &Issued) -> bool {
-    issued.total() > listed.iter().filter(|one| one.category != Category::Immediate).count() as u64
 }

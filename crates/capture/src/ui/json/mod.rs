@@ -1,10 +1,19 @@
 //! Reads a JSON file of a `ui_output` folder.
 
+mod list;
+mod outline;
+#[cfg(test)]
+mod tests;
+mod text;
+
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use wavesight_codeobj::InputFile;
 
+pub(super) use self::list::{LongList, RowReader, skip_rows};
+pub(super) use self::outline::read_outline;
+use self::text::Text;
 use crate::{Error, bytes};
 
 pub(super) fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
