@@ -1,7 +1,9 @@
 //! The bytes of a trace, and keeping few of them in memory.
 
 use std::ops::{Deref, Range};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
 
 use wavesight_codeobj::{InputFile, MappedFile, Packing};
 
@@ -57,6 +59,24 @@ impl TraceBytes {
             })
     }
 
+    /// Does `work`, which reads these bytes without saying how far it has come. Meanwhile another
+    /// thread releases the pages, so that memory does not grow with the trace.
+    pub fn keeping_few_pages<T>(&self, work: impl FnOnce() -> T) -> T {
+        if self.len() as u64 <= 4 * RELEASE_STEP {
+            return work();
+        }
+        thread::scope(|scope| {
+            let (_working, done) = mpsc::channel::<()>();
+            // Without the thread, the work only takes more memory.
+            let _ = thread::Builder::new().spawn_scoped(scope, move || {
+                while done.recv_timeout(RELEASE_PERIOD) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    self.release(0..self.len() as u64);
+                }
+            });
+            work()
+        })
+    }
+
     /// Takes the pages of `bytes` out of this process's memory; reading them brings them back.
     fn release(&self, bytes: Range<u64>) {
         if let Storage::Mapped(map) = &*self.storage {
@@ -67,6 +87,8 @@ impl TraceBytes {
 
 /// How many bytes are released with one system call.
 const RELEASE_STEP: u64 = 2 << 20;
+/// In this time, the quickest reader gets through about 10 MB.
+const RELEASE_PERIOD: Duration = Duration::from_millis(1);
 
 /// Releases the pages behind a reader, so that memory does not grow with the trace.
 pub(crate) struct Pages<'a> {

@@ -76,7 +76,7 @@ enum Pass {
 enum Message {
     Rows(RecordBatch),
     /// With the warnings.
-    End(Result<Vec<Warning>, wavesight_query::Error>),
+    End(anyhow::Result<Vec<Warning>>),
 }
 
 impl Pass {
@@ -112,8 +112,8 @@ fn start(py: Python<'_>, handle: Handle, table: Table) -> PyResult<(Task<Message
             if is_sent { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let health = Tables::new(&capture, &selection).named(name.as_deref()).read(table, send);
-        let _ =
-            sender.send(Message::End(Query::new(&capture, Scope::of(selection)).accept(&health)));
+        let accept = || Ok(Query::new(&capture, Scope::of(selection)).accept(&health?)?);
+        let _ = sender.send(Message::End(accept()));
     })?;
     Ok((task, loan))
 }

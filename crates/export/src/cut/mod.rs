@@ -177,8 +177,10 @@ impl Names<'_> {
 
 fn write_part(trace: &Trace, part: Range<usize>, file: &mut dyn Write) -> io::Result<()> {
     let bytes = trace.bytes().map_err(io::Error::other)?;
-    let cut = Scanner::new(&bytes).map_err(io::Error::other)?.cut(&bytes, part);
-    cut.pieces().try_for_each(|piece| file.write_all(piece))
+    let scanner = Scanner::new(&bytes).map_err(io::Error::other)?;
+    bytes.keeping_few_pages(|| {
+        scanner.cut(&bytes, part).pieces().try_for_each(|piece| file.write_all(piece))
+    })
 }
 
 /// By trace: the launches, and how many waves were running when.

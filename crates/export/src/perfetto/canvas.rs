@@ -78,6 +78,13 @@ impl<'a> Canvas<'a> {
         self.encoder.as_mut()
     }
 
+    /// Learns that so many more `events` are sure to come.
+    pub fn expect(&mut self, events: u64) {
+        if events > self.allowance.load(Ordering::Relaxed) {
+            self.encoder = None;
+        }
+    }
+
     pub fn begin(&mut self, track: Track, time: Cycle, label: &Label<'a>) {
         self.count(time).into_iter().for_each(|encoder| encoder.begin(track, time, label));
     }

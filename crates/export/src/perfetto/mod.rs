@@ -11,6 +11,7 @@ mod proto;
 mod scene;
 mod sequence;
 mod size;
+mod steps;
 mod tracks;
 mod waves;
 
@@ -79,8 +80,10 @@ impl<'a> Timeline<'a> {
             let encoder = Encoder::new(context, run.code(), counter_names, spill.stream());
             Canvas { tally: Default::default(), encoder: Some(encoder), allowance, events: 0 }
         };
-        let (scene, _) =
-            Pass::second(run, &filter).stopping_early().in_order(|| Scene::new(&filter, &make));
+        let (scene, _) = Pass::second(run, &filter)
+            .stopping_early()
+            .in_order(|| Scene::new(&filter, &make, &spill));
+        scene.fault.map_err(|cause| outputs.unwritable(name, cause))?;
         let (tallies, encoders): (Vec<_>, Vec<_>) =
             scene.finished.into_iter().map(|it| (it.tally, it.encoder)).unzip();
         let size = Size::of(tallies, scope);

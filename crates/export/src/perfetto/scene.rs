@@ -1,6 +1,7 @@
 //! The consumer that draws each shader engine on a canvas of its own.
 
 use std::collections::{HashMap, HashSet};
+use std::io;
 use std::ops::Range;
 
 use wavesight_analysis::{Mark, MarkKind, MarkerWalker};
@@ -13,7 +14,9 @@ use wavesight_sqtt::{self as sqtt, Cycle, EventKind, Place, Record};
 use super::canvas::{Canvas, Label, Track};
 use super::lane::Lane;
 use super::levels::Residents;
+use super::steps::{Step, Steps};
 use super::waves::WaveDrawing;
+use crate::spill::{HeldRows, Spill};
 
 /// How many of a slot's lanes are tried for a wave, which keeps a damaged trace quick.
 const LANES_TRIED: usize = 16;
@@ -21,8 +24,20 @@ const LANES_TRIED: usize = 16;
 pub(super) struct Scene<'a, 'm> {
     filter: &'a Filter<'a>,
     make: &'m (dyn Fn(&Context<'_>) -> Canvas<'a> + Sync),
+    spill: &'a Spill<'a>,
     current: Option<Engine<'a>>,
     pub finished: Vec<Canvas<'a>>,
+    /// Why the steps of a long wave were lost, if any were.
+    pub fault: io::Result<()>,
+}
+
+pub(super) struct SceneWave<'a> {
+    steps: Steps<'a>,
+    /// A wave without instructions is in no table, so it is drawn only at its end.
+    info: Option<WaveInfo>,
+    /// A long wave is drawn at its end too, as a whole one is. Its steps wait here.
+    held: Option<HeldRows<'a, 7>>,
+    drawing: Option<WaveDrawing<'a>>,
 }
 
 struct Engine<'a> {
@@ -36,6 +51,8 @@ struct Engine<'a> {
     /// When the latest wave in each lane of each slot ended.
     lane_ends: HashMap<Place, Vec<Cycle>>,
     flows: u64,
+    /// How many executions of long waves have yet to be drawn.
+    held_executions: u64,
     walker: MarkerWalker,
     marker_lanes: HashMap<Place, Lane<'a>>,
     residents: Residents,
@@ -45,8 +62,9 @@ impl<'a, 'm> Scene<'a, 'm> {
     pub fn new(
         filter: &'a Filter<'a>,
         make: &'m (dyn Fn(&Context<'_>) -> Canvas<'a> + Sync),
+        spill: &'a Spill<'a>,
     ) -> Self {
-        Self { filter, make, current: None, finished: Vec::new() }
+        Self { filter, make, spill, current: None, finished: Vec::new(), fault: Ok(()) }
     }
 
     fn engine(&mut self, context: &Context<'_>) -> &mut Engine<'a> {
@@ -70,6 +88,7 @@ impl<'a, 'm> Scene<'a, 'm> {
                 }),
                 chosen: names_waves.then(|| waves.map(|wave| (wave.place, wave.begin)).collect()),
                 flows: (context.trace as u64) << 40,
+                held_executions: 0,
                 lane_ends,
                 walker,
                 marker_lanes,
@@ -87,13 +106,30 @@ impl<'a> Engine<'a> {
         ends.resize(ends.len().max(lane + 1), 0);
         ends[lane] = wave.span().end;
         let lane = Lane::new(Track::Slot(wave.place, lane), self.window.clone());
-        WaveDrawing::new(filter, wave, lane)
+        WaveDrawing::new(filter.dispatch, wave, lane)
+    }
+
+    /// The drawing of `wave`, with all its steps so far.
+    fn catch_up(
+        &mut self,
+        wave: &mut SceneWave<'a>,
+        info: WaveInfo,
+        fault: &mut io::Result<()>,
+    ) -> WaveDrawing<'a> {
+        let drawing = wave.drawing.take();
+        let mut drawing = drawing.unwrap_or_else(|| self.drawing(wave.steps.filter, info));
+        if let Some(held) = wave.held.take() {
+            for step in held.read(fault).map(Step::of_row) {
+                self.held_executions -= u64::from(matches!(step, Step::Execution { .. }));
+                drawing.add(&mut self.canvas, step, &mut self.flows);
+            }
+        }
+        drawing
     }
 }
 
 impl<'a> Consumer for Scene<'a, '_> {
-    /// A wave without instructions is in no table, so it is drawn only at its end.
-    type Wave = (&'a DispatchFilter<'a>, Option<WaveDrawing<'a>>);
+    type Wave = SceneWave<'a>;
 
     fn needs(&self) -> Needs {
         Needs::LOOP_EVENTS | Needs::FREED
@@ -102,19 +138,34 @@ impl<'a> Consumer for Scene<'a, '_> {
     fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<Self::Wave> {
         let filter = self.filter.get(start.dispatch.filter(|_| start.in_scope)?)?;
         let info = start.number.and_then(|number| filter.dispatch.waves.get(number));
-        let engine = self.engine(context);
-        Some((filter, info.map(|&info| engine.drawing(filter, info))))
+        self.engine(context);
+        let held = start.is_long.then(|| HeldRows::new(self.spill.stream()));
+        Some(SceneWave { steps: Steps::new(filter), info: info.copied(), held, drawing: None })
     }
 
-    fn chunk(&mut self, (_, drawing): &mut Self::Wave, chunk: &Chunk<'_>) {
-        if let Some((drawing, engine)) = drawing.as_mut().zip(self.current.as_mut()) {
-            drawing.add(&mut engine.canvas, chunk, &mut engine.flows);
+    fn chunk(&mut self, wave: &mut Self::Wave, chunk: &Chunk<'_>) {
+        let Some((info, engine)) = wave.info.zip(self.current.as_mut()) else { return };
+        // Once the trace is too large to write, events are only counted, which any order allows.
+        if let Some(held) = wave.held.as_mut().filter(|_| engine.canvas.encoder.is_some()) {
+            wave.steps.add(chunk, |step| {
+                engine.held_executions += u64::from(matches!(step, Step::Execution { .. }));
+                held.push(step.to_row());
+            });
+            held.set_aside();
+            return engine.canvas.expect(engine.held_executions);
         }
+        let mut drawing = engine.catch_up(wave, info, &mut self.fault);
+        wave.steps.add(chunk, |step| drawing.add(&mut engine.canvas, step, &mut engine.flows));
+        wave.drawing = Some(drawing);
     }
 
-    fn end(&mut self, (filter, drawing): Self::Wave, end: &WaveEnd<'_>, context: &Context<'_>) {
-        let engine = self.engine(context);
-        drawing.unwrap_or_else(|| engine.drawing(filter, end.info)).finish(&mut engine.canvas);
+    fn end(&mut self, mut wave: Self::Wave, end: &WaveEnd<'_>, _: &Context<'_>) {
+        let Some(engine) = &mut self.current else { return };
+        let mut drawing = engine.catch_up(&mut wave, end.info, &mut self.fault);
+        for step in wave.steps.finish() {
+            drawing.add(&mut engine.canvas, step, &mut engine.flows);
+        }
+        drawing.finish(&mut engine.canvas);
     }
 
     fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
@@ -166,6 +217,9 @@ impl<'a> Consumer for Scene<'a, '_> {
 
     fn merge(&mut self, other: Self) {
         self.finished.extend(other.finished);
+        if self.fault.is_ok() {
+            self.fault = other.fault;
+        }
     }
 }
 

@@ -1,28 +1,28 @@
-//! Draws a wave: its iterations, its instructions, and the flows from loads to waits.
+//! Draws the steps of a wave, with flows from loads to waits.
 
 use std::collections::VecDeque;
 
-use wavesight_model::{Chunk, DispatchFilter, LoopStep, WaveInfo};
+use wavesight_model::{Dispatch, WaveInfo};
 use wavesight_sqtt::Cycle;
 
 use super::canvas::{Canvas, ExecutionSlice, Label};
 use super::lane::Lane;
+use super::steps::Step;
 
 /// A slice is written with its flows, so it waits for the waits that release it. One that is more
 /// than this many slices old is written without them.
 const MOST_QUEUED: usize = 1 << 16;
+/// So many slices are drawn at once.
+const DRAWN_AT_ONCE: usize = 256;
 
 /// One wave that is being drawn.
 pub(super) struct WaveDrawing<'a> {
-    filter: &'a DispatchFilter<'a>,
+    dispatch: &'a Dispatch,
     info: WaveInfo,
     lane: Lane<'a>,
-    /// Each with the index of its trace entry, or of the next one.
+    /// Each with the index of its trace entry, or one more than that of the execution before.
     queue: VecDeque<(u64, Item<'a>)>,
-    /// For each open iteration, whether it is drawn.
-    open: Vec<bool>,
-    /// When its latest execution ended.
-    free: Cycle,
+    next_entry: u64,
 }
 
 enum Item<'a> {
@@ -32,70 +32,59 @@ enum Item<'a> {
 }
 
 impl<'a> WaveDrawing<'a> {
-    pub fn new(filter: &'a DispatchFilter<'a>, info: WaveInfo, lane: Lane<'a>) -> Self {
+    pub fn new(dispatch: &'a Dispatch, info: WaveInfo, lane: Lane<'a>) -> Self {
         let number = (info.number > 0).then_some(info.number);
-        let label = Label::Wave { dispatch: filter.dispatch, number, status: info.status };
+        let label = Label::Wave { dispatch, number, status: info.status };
         let queue = VecDeque::from([(0, Item::Enter(info.begin, label))]);
-        Self { filter, info, lane, queue, open: Vec::new(), free: info.begin }
+        Self { dispatch, info, lane, queue, next_entry: 0 }
     }
 
-    /// Takes the next `chunk` of the wave. `flows` is the latest flow id.
-    pub fn add(&mut self, canvas: &mut Canvas<'a>, chunk: &Chunk<'_>, flows: &mut u64) {
-        let (program, mut entry) = (&self.filter.dispatch.program, chunk.first_entry);
-        for (execution, entries, events) in chunk.steps() {
-            for event in events {
-                let item = match event.step {
-                    LoopStep::Begin(id, number) => {
-                        let is_wanted =
-                            self.filter.iterations.as_ref().is_none_or(|(wanted, numbers)| {
-                                *wanted == id && numbers.contains(&number)
-                            });
-                        self.open.push(is_wanted || self.open.last() == Some(&true));
-                        let label = Label::Iteration { of: &program.loops()[id], number };
-                        (self.open.last() == Some(&true)).then_some(Item::Enter(event.time, label))
-                    }
-                    LoopStep::End => {
-                        (self.open.pop() == Some(true)).then_some(Item::Leave(event.time))
-                    }
-                };
-                self.queue.extend(item.map(|item| (entry, item)));
+    /// Takes the next `step` of the wave. `flows` is the latest flow id.
+    #[inline]
+    pub fn add(&mut self, canvas: &mut Canvas<'a>, step: Step, flows: &mut u64) {
+        let (program, is_encoded) = (&self.dispatch.program, canvas.encoder.is_some());
+        let item = match step {
+            Step::Enter { time, id, number } => {
+                let label = Label::Iteration { of: &program.loops()[id], number };
+                (self.next_entry, Item::Enter(time, label))
             }
-            if execution.is_hit {
+            Step::Leave { time } => (self.next_entry, Item::Leave(time)),
+            Step::Execution { entry, row, category, cycles, stall_cycles } => {
+                let instruction = row.map(|row| &*program.rows()[row].instruction);
+                let (flows_out, flows_in) = Default::default();
                 let slice = ExecutionSlice {
-                    instruction: program.row(execution.row).map(|row| &*row.instruction),
-                    category: entries[0].category,
-                    cycles: execution.attempt..execution.end,
-                    stall_cycles: execution.stall_cycles(),
-                    flows_out: Vec::new(),
-                    flows_in: Vec::new(),
+                    instruction,
+                    category,
+                    cycles,
+                    stall_cycles,
+                    flows_out,
+                    flows_in,
                 };
-                self.queue.push_back((entry, Item::Execution(slice)));
+                self.next_entry = entry + 1;
+                (entry, Item::Execution(slice))
             }
-            (entry, self.free) = (entry + entries.len() as u64, execution.end);
+            Step::Release { entry } if is_encoded => return self.link(entry, flows),
+            Step::Release { .. } => return,
+        };
+        // What is only counted needs no flows.
+        let kept = if is_encoded { MOST_QUEUED } else { 0 };
+        if self.queue.len() + 1 >= kept.max(DRAWN_AT_ONCE) {
+            self.draw(canvas, kept.saturating_sub(DRAWN_AT_ONCE));
         }
-
-        // A flat instruction is released from two counters.
-        let mut links = Vec::from_iter(chunk.freed.iter().map(|freed| (freed.wait, freed.access)));
-        links.sort_unstable();
-        links.dedup();
-        for (wait, access) in links {
-            if self.slice(wait).is_some()
-                && let Some(access) = self.slice(access)
-            {
-                *flows += 1;
-                access.flows_out.push(*flows);
-                self.slice(wait).into_iter().for_each(|wait| wait.flows_in.push(*flows));
-            }
-        }
-        self.draw(canvas, MOST_QUEUED);
+        self.queue.push_back(item);
     }
 
-    /// The slice of the trace entry number `entry`, if it is seen and has not been written.
-    fn slice(&mut self, entry: u64) -> Option<&mut ExecutionSlice<'a>> {
-        let index = self.queue.partition_point(|item| item.0 <= entry).checked_sub(1)?;
-        match &mut self.queue[index] {
-            (own, Item::Execution(slice)) if *own == entry => Some(slice),
-            _ => None,
+    /// Adds a flow to the latest slice from that of `entry`, if that is seen and not yet written.
+    fn link(&mut self, entry: u64, flows: &mut u64) {
+        let index = self.queue.partition_point(|item| item.0 <= entry).checked_sub(1);
+        if let Some((own, Item::Execution(access))) = index.map(|index| &mut self.queue[index])
+            && *own == entry
+        {
+            *flows += 1;
+            access.flows_out.push(*flows);
+            if let Some((_, Item::Execution(wait))) = self.queue.back_mut() {
+                wait.flows_in.push(*flows);
+            }
         }
     }
 
@@ -110,12 +99,13 @@ impl<'a> WaveDrawing<'a> {
             }
         }
         canvas.tally.set_wave(None);
+        if kept == 0 {
+            self.queue.shrink_to(DRAWN_AT_ONCE);
+        }
     }
 
     pub fn finish(mut self, canvas: &mut Canvas<'a>) {
-        let ends = self.open.iter().filter(|&&is_drawn| is_drawn).map(|_| self.free);
-        self.queue
-            .extend(ends.chain([self.info.span().end]).map(|time| (u64::MAX, Item::Leave(time))));
+        self.queue.push_back((u64::MAX, Item::Leave(self.info.span().end)));
         self.draw(canvas, 0);
     }
 }

@@ -155,7 +155,10 @@ pub trait ColumnSet: Default {
     const TABLE: super::Table;
     fn fields() -> Vec<Field>;
     fn len(&self) -> usize;
-    fn reserve(&mut self, rows: usize);
+    /// Keeps the room for more rows.
+    fn clear(&mut self);
+    /// Moves the rows from `at` on to the end of `other`.
+    fn move_tail(&mut self, at: usize, other: &mut Self);
     fn into_arrays(self) -> Vec<ArrayRef>;
 }
 
@@ -176,9 +179,13 @@ macro_rules! rows {
             fn len(&self) -> usize {
                 self.$first.len()
             }
-            fn reserve(&mut self, rows: usize) {
-                self.$first.reserve(rows);
-                $(self.$name.reserve(rows);)*
+            fn clear(&mut self) {
+                self.$first.clear();
+                $(self.$name.clear();)*
+            }
+            fn move_tail(&mut self, at: usize, other: &mut Self) {
+                other.$first.extend(self.$first.drain(at..));
+                $(other.$name.extend(self.$name.drain(at..));)*
             }
             fn into_arrays(self) -> Vec<ArrayRef> {
                 vec![Cell::array(self.$first), $(Cell::array(self.$name)),*]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use arrow_array::RecordBatch;
+use parquet::file::metadata::ParquetMetaData;
 
 use super::dataset::file_name;
 use super::{Table, earlier};
@@ -18,31 +18,20 @@ const COUNTED: [(&str, Table, &str); 6] = [
     ("counter samples", Table::Counters, "value"),
 ];
 
-#[derive(Default)]
 pub struct Counts([u64; COUNTED.len()]);
 
 impl Counts {
     /// What the footers of a run's files say. A file that is missing or damaged holds nothing.
     pub fn read(dataset: &Path, run_id: i64) -> Self {
+        let open = |table| earlier::open(&dataset.join(file_name(table, run_id)));
         Self(COUNTED.map(|(_, table, column)| {
-            let Some(file) = earlier::open(&dataset.join(file_name(table, run_id))) else {
-                return 0;
-            };
-            let chunks = file.metadata().row_groups().iter().flat_map(|group| group.columns());
-            let values =
-                chunks.filter(|chunk| chunk.column_descr().name() == column).map(|chunk| {
-                    let nulls = chunk.statistics().and_then(|it| it.null_count_opt()).unwrap_or(0);
-                    (chunk.num_values() as u64).saturating_sub(nulls)
-                });
-            values.fold(0, u64::saturating_add)
+            open(table).map_or(0, |file| values_in(file.metadata(), column))
         }))
     }
 
-    pub fn add(&mut self, table: Table, batch: &RecordBatch) {
-        for (count, (_, _, column)) in self.0.iter_mut().zip(COUNTED).filter(|it| it.1.1 == table) {
-            let values = batch.column_by_name(column).expect("the table has the column");
-            *count += (values.len() - values.logical_null_count()) as u64;
-        }
+    /// What these footers say, of which there is one for each table.
+    pub fn of(footers: &[ParquetMetaData]) -> Self {
+        Self(COUNTED.map(|(_, table, column)| values_in(&footers[table as usize], column)))
     }
 
     /// What these have and the `new` ones lack.
@@ -50,4 +39,13 @@ impl Counts {
         let pairs = self.0.into_iter().zip(new.0).zip(COUNTED);
         pairs.filter_map(|((before, after), (things, ..))| Error::loss(things, before, after))
     }
+}
+
+fn values_in(footer: &ParquetMetaData, column: &str) -> u64 {
+    let chunks = footer.row_groups().iter().flat_map(|group| group.columns());
+    let values = chunks.filter(|chunk| chunk.column_descr().name() == column).map(|chunk| {
+        let nulls = chunk.statistics().and_then(|it| it.null_count_opt()).unwrap_or(0);
+        (chunk.num_values() as u64).saturating_sub(nulls)
+    });
+    values.fold(0, u64::saturating_add)
 }

@@ -17,16 +17,19 @@
 //! let health = Tables::new(&capture, &Selection::default()).read(Table::Instructions, |batch| {
 //!     rows += batch.num_rows() as u64;
 //!     ControlFlow::Continue(())
-//! });
+//! })?;
 //! assert_eq!(rows, health.instructions);
-//! # Ok::<(), wavesight_capture::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod column;
 mod counts;
 mod dataset;
 mod earlier;
+mod file;
 mod identity;
+mod instructions;
+mod lanes;
 mod read;
 mod schema;
 mod stream;

@@ -1,6 +1,7 @@
 //! One table, in order, with several threads working ahead of the reader.
 
 use std::collections::VecDeque;
+use std::io;
 use std::ops::ControlFlow;
 use std::sync::mpsc;
 use std::thread;
@@ -13,7 +14,10 @@ use wavesight_capture::Sources;
 use wavesight_model::{Filter, RunModel};
 
 use super::identity::Identified;
+use super::stream::Sink;
 use super::{Table, Tables, stream, summary};
+use crate::Error;
+use crate::spill::Spill;
 use crate::stats_csv::Stats;
 
 /// How many traces may be under way, and how many batches of each may wait for the reader.
@@ -26,13 +30,15 @@ impl<'a> Tables<'a> {
     /// A run is decoded at most twice, and only a few batches exist at once. A run of which the
     /// scope holds nothing has no rows. After a `Break`, the traces that are under way are decoded
     /// to their end unless the capture is [stopped](wavesight_capture::Capture::stop).
+    ///
+    /// The instructions of a long wave wait for its end in a temporary file. Only that can fail.
     pub fn read(
         &self,
         table: Table,
         mut sink: impl FnMut(RecordBatch) -> ControlFlow<()>,
-    ) -> Health {
+    ) -> Result<Health, Error> {
         let mut verdicts = Vec::new();
-        let _ = self.runs().chunks(8 * rayon::current_num_threads()).try_for_each(|runs| {
+        let ending = self.runs().chunks(8 * rayon::current_num_threads()).try_for_each(|runs| {
             let each = runs
                 .par_iter()
                 .map_init(Sources::default, |sources, run| self.first_pass(table, run, sources));
@@ -41,14 +47,16 @@ impl<'a> Tables<'a> {
                 let Some((batches, model, health)) = first else { continue };
                 verdicts.push(health);
                 models.extend(model.map(|model| (run, model)));
-                batches.into_iter().try_for_each(&mut sink)?;
+                batches.into_iter().try_for_each(&mut sink).map_break(Ok)?;
             }
             let filters = models
                 .iter()
                 .filter_map(|(run, model)| Some((*run, model.filter(&self.scope).ok()?)));
             stream(table, &Vec::from_iter(filters), &mut sink)
         });
-        Health::of(self.capture, verdicts)
+        let unwritable = |cause| Error::Unwritable(std::env::temp_dir(), cause);
+        ending.break_value().transpose().map_err(unwritable)?;
+        Ok(Health::of(self.capture, verdicts))
     }
 
     /// The rows of a `table` that sums up `run`, or the model that a streamed one needs.
@@ -76,11 +84,17 @@ impl<'a> Tables<'a> {
     }
 }
 
+impl Sink for mpsc::SyncSender<io::Result<RecordBatch>> {
+    fn batch(&mut self, _: Table, batch: RecordBatch) -> ControlFlow<()> {
+        self.send(Ok(batch)).map_or(ControlFlow::Break(()), ControlFlow::Continue)
+    }
+}
+
 fn stream(
     table: Table,
     runs: &[(&Identified<'_>, Filter<'_>)],
     sink: &mut impl FnMut(RecordBatch) -> ControlFlow<()>,
-) -> ControlFlow<()> {
+) -> ControlFlow<io::Result<()>> {
     // Often every other trace is tiny, as its engine ran no traced wave.
     let ahead = (2 * rayon::current_num_threads() - 1).min(TRACES_AHEAD);
     // They block on the reader, so they are not rayon's.
@@ -89,17 +103,24 @@ fn stream(
             (0..run.run.pieces()).map(move |piece| (*run, filter, piece))
         });
         let mut waiting = pieces.map(|(run, filter, piece)| {
-            let (sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
-            let mut send = move |_, batch| match sender.send(batch) {
-                Ok(()) => ControlFlow::Continue(()),
-                Err(_) => ControlFlow::Break(()),
-            };
-            scope.spawn(move || stream::piece(run, filter, piece, &[table], &mut send, || ()));
+            let (mut sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
+            scope.spawn(move || {
+                let spill = Spill::temporary();
+                let read =
+                    stream::piece(run, filter, (piece, &[table]), &spill, &mut sender, || ());
+                if let Err(fault) = read {
+                    // A reader that has left needs no reason.
+                    let _ = sender.send(Err(fault));
+                }
+            });
             batches
         });
         let mut under_way = VecDeque::from_iter(waiting.by_ref().take(ahead));
         while let Some(batches) = under_way.pop_front() {
-            batches.into_iter().try_for_each(&mut *sink)?;
+            batches.into_iter().try_for_each(|batch| match batch {
+                Ok(batch) => sink(batch).map_break(Ok),
+                Err(fault) => ControlFlow::Break(Err(fault)),
+            })?;
             under_way.extend(waiting.next());
         }
         ControlFlow::Continue(())

@@ -1,39 +1,56 @@
 //! The tables that grow with the trace, built as it is decoded and passed on in batches.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::ops::ControlFlow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use arrow_array::RecordBatch;
 use wavesight_capture::{Context, DispatchKey};
 use wavesight_model::{
-    Chunk, Consumer, DispatchFilter, Ending, Event, Filter, LoopStep, Needs, Pass, SlotWave,
-    WaveEnd, WaveStart,
+    Chunk, Consumer, Ending, Event, Filter, Needs, Pass, SlotWave, WaveEnd, WaveStart,
 };
 use wavesight_sqtt::{CounterSample, Record};
 
 use super::Table;
-use super::column::{BATCH_ROWS, ColumnSet, Usual};
+use super::column::{BATCH_ROWS, ColumnSet};
 use super::identity::Identified;
+use super::instructions::{HELD_COLUMNS, InstructionRows};
 use super::schema::{Counters, Instructions, Occupancy, Waves};
-use crate::stats_csv::AmdIdle;
+use crate::spill::{HeldRows, Spill};
 
 /// Takes the batches. After a `Break` it gets no more.
-pub type Sink<'a> = &'a mut (dyn FnMut(Table, RecordBatch) -> ControlFlow<()> + Send);
+pub trait Sink: Send {
+    /// The most rows that it wants in a batch of instructions.
+    fn instruction_rows(&self) -> usize {
+        BATCH_ROWS
+    }
+
+    fn batch(&mut self, table: Table, batch: RecordBatch) -> ControlFlow<()>;
+
+    /// Takes at least one row, and may leave anything in `rows`.
+    fn instructions(&mut self, run: &Identified<'_>, rows: &mut Instructions) -> ControlFlow<()> {
+        let batch = run.batch(std::mem::take(rows));
+        batch.map_or(ControlFlow::Continue(()), |batch| self.batch(Table::Instructions, batch))
+    }
+}
 
 /// Gives `sink` the rows of `tables` that come from one piece of `run`. It also feeds a consumer
-/// from `make` for each trace, and returns those.
+/// from `make` for each trace, and returns those. Only `spill`, where long waves wait, can fail.
 pub fn piece<C: Consumer>(
     run: &Identified<'_>,
     filter: &Filter<'_>,
-    piece: usize,
-    tables: &[Table],
-    sink: Sink<'_>,
+    (piece, tables): (usize, &[Table]),
+    spill: &Spill<'_>,
+    sink: &mut dyn Sink,
     make: impl Fn() -> C + Sync,
-) -> Vec<C> {
+) -> io::Result<Vec<C>> {
     let stream = Mutex::new(Stream {
         out: Out { run, tables, sink },
         filter,
+        spill,
+        fault: Ok(()),
+        spare: Instructions::default(),
         // Pieces take turns at the ids, so that none need wait for another's count.
         next_wave: piece as i32,
         wave_step: run.run.pieces() as i32,
@@ -44,12 +61,14 @@ pub fn piece<C: Consumer>(
         counters: Counters::default(),
     });
     let traces = Pass::second(run.run, filter).piece(piece, || (Feed(&stream), make()));
-    let Stream { out, waves, instructions, occupancy, counters, .. } = &mut *Feed(&stream).lock();
+    let Stream { out, waves, instructions, occupancy, counters, fault, .. } =
+        &mut *Feed(&stream).lock();
+    std::mem::replace(fault, Ok(()))?;
     out.pass_on(waves);
-    out.pass_on(instructions);
+    out.pass_on_instructions(instructions);
     out.pass_on(occupancy);
     out.pass_on(counters);
-    traces.into_iter().map(|((_, consumer), _)| consumer).collect()
+    Ok(traces.into_iter().map(|((_, consumer), _)| consumer).collect())
 }
 
 /// The traces of one piece are decoded one after another, and fill the same batches.
@@ -63,15 +82,13 @@ impl<'f, 'a> Feed<'f, 'a> {
 
 /// What the rows of one wave have in common, and how far they have come.
 struct WaveRows<'a> {
-    filter: &'a DispatchFilter<'a>,
-    dispatch_id: i64,
-    id: i32,
     start: WaveStart,
-    idle: AmdIdle,
+    /// `None` for a wave outside the scope.
+    rows: Option<InstructionRows<'a>>,
+    /// The rows of a long wave wait here for its end, so that they follow each other.
+    held: Option<HeldRows<'a, HELD_COLUMNS>>,
     /// How many of its trace entries are in the scope.
     entries: i64,
-    /// The header and the number of each open iteration.
-    iterations: Vec<(Usual, Usual)>,
 }
 
 impl<'a> Consumer for Feed<'_, 'a> {
@@ -83,79 +100,44 @@ impl<'a> Consumer for Feed<'_, 'a> {
 
     fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<WaveRows<'a>> {
         let stream = &mut *self.lock();
-        // A wave keeps its id whatever is selected.
-        let id = stream.next_wave;
-        stream.next_wave = id.wrapping_add(stream.wave_step);
-        let key = start.dispatch.filter(|_| start.in_scope)?;
-        let filter = stream.filter.get(key)?;
-        let dispatch_id = stream.dispatch_id(key);
-        let (idle, iterations) = (AmdIdle::new(start), Vec::new());
-        Some(WaveRows { filter, dispatch_id, id, start: *start, idle, entries: 0, iterations })
+        let key = start.dispatch.filter(|_| start.in_scope);
+        let rows = key.and_then(|key| {
+            Some(InstructionRows::new(start, stream.filter.get(key)?, stream.dispatch_id(key)))
+        });
+        // Waves get their ids as they end, selected or not, so that each always has the same.
+        if rows.is_none() && !start.is_long {
+            stream.next_wave_id();
+            return None;
+        }
+        let held = start.is_long.then(|| HeldRows::new(stream.spill.stream()));
+        Some(WaveRows { start: *start, rows, held, entries: 0 })
     }
 
     fn chunk(&mut self, wave: &mut WaveRows<'a>, chunk: &Chunk<'_>) {
-        let Stream { out, instructions: rows, .. } = &mut *self.lock();
-        if out.wants(Table::Waves) {
-            chunk.for_each_entry(|_, is_hit| wave.entries += i64::from(is_hit));
-        }
-        if !out.wants(Table::Instructions) {
+        let (stream, Some(rows)) = (&mut *self.lock(), &mut wave.rows) else { return };
+        chunk.for_each_entry(|_, is_hit| wave.entries += i64::from(is_hit));
+        if !stream.out.wants(Table::Instructions) {
             return;
         }
-        let mut step = chunk.first_entry as i32;
-        for (execution, entries, events) in chunk.steps() {
-            for event in events {
-                match event.step {
-                    LoopStep::Begin(id, number) => {
-                        let header = wave.filter.dispatch.program.loops()[id].header.pc.address;
-                        wave.iterations.push((Usual(header as i64), Usual(number as i64)));
-                    }
-                    LoopStep::End => drop(wave.iterations.pop()),
-                }
-            }
-            let (header, iteration) =
-                wave.iterations.last().copied().unwrap_or((Usual::NULL, Usual::NULL));
-            let mut owned =
-                execution.clipped(&wave.filter.window).map_or(0, |part| part.cycles() as i64);
-            for entry in entries {
-                let idle = wave.idle.before(entry);
-                if execution.is_hit {
-                    let placed = |value: u64| {
-                        if entry.pc.is_null() { Usual::NULL } else { Usual(value as i64) }
-                    };
-                    if rows.len() == 0 {
-                        rows.reserve(BATCH_ROWS);
-                    }
-                    rows.dispatch_id.push(wave.dispatch_id);
-                    rows.wave.push(wave.id);
-                    rows.step.push(step);
-                    rows.code_object.push(placed(entry.pc.code_object.0));
-                    rows.address.push(placed(entry.pc.address));
-                    rows.category.push(entry.category);
-                    rows.begin_cycle.push(entry.time);
-                    rows.latency_cycles.push(entry.duration.max(0));
-                    rows.stall_cycles.push(entry.stall() as i32);
-                    rows.idle_cycles.push(idle);
-                    // The first of a gfx9 barrier's two entries has all of its cycles.
-                    let owned = Usual(std::mem::take(&mut owned));
-                    rows.owned_cycles.push(if wave.start.may_be_measured {
-                        owned
-                    } else {
-                        Usual::NULL
-                    });
-                    rows.loop_header.push(header);
-                    rows.iteration.push(iteration);
-                    out.pass_on_if_full(rows);
-                }
-                step = step.wrapping_add(1);
-            }
+        if let Some(held) = &mut wave.held {
+            rows.add(chunk, 0, &mut stream.spare);
+            stream.spare.move_to(held);
+        } else {
+            // No other wave ends before this one.
+            rows.add(chunk, stream.next_wave, &mut stream.instructions);
+            stream.pass_on_full_batches();
         }
     }
 
     fn end(&mut self, wave: WaveRows<'a>, end: &WaveEnd<'_>, _: &Context<'_>) {
-        let (Stream { out, waves: rows, .. }, info) = (&mut *self.lock(), end.info);
+        let stream = &mut *self.lock();
+        let id = stream.next_wave_id();
+        let Some(InstructionRows { dispatch_id, .. }) = wave.rows else { return };
+        wave.held.iter().for_each(|held| stream.release(held, dispatch_id, id));
+        let (Stream { out, waves: rows, .. }, info) = (stream, end.info);
         if out.wants(Table::Waves) {
-            rows.dispatch_id.push(wave.dispatch_id);
-            rows.wave.push(wave.id);
+            rows.dispatch_id.push(dispatch_id);
+            rows.wave.push(id);
             rows.engine.push(info.engine as i32);
             rows.cu.push(info.place.cu.into());
             rows.simd.push(info.place.simd.into());
@@ -193,7 +175,7 @@ impl<'a> Consumer for Feed<'_, 'a> {
 struct Out<'a> {
     run: &'a Identified<'a>,
     tables: &'a [Table],
-    sink: Sink<'a>,
+    sink: &'a mut dyn Sink,
 }
 
 impl Out<'_> {
@@ -203,9 +185,17 @@ impl Out<'_> {
 
     fn pass_on<R: ColumnSet>(&mut self, rows: &mut R) {
         let batch = self.run.batch(std::mem::take(rows)).filter(|_| self.wants(R::TABLE));
-        if batch.is_some_and(|batch| (self.sink)(R::TABLE, batch).is_break()) {
+        if batch.is_some_and(|batch| self.sink.batch(R::TABLE, batch).is_break()) {
             self.tables = &[];
         }
+    }
+
+    fn pass_on_instructions(&mut self, rows: &mut Instructions) {
+        let is_wanted = rows.len() > 0 && self.wants(Table::Instructions);
+        if is_wanted && self.sink.instructions(self.run, rows).is_break() {
+            self.tables = &[];
+        }
+        rows.clear();
     }
 
     #[inline]
@@ -219,6 +209,10 @@ impl Out<'_> {
 struct Stream<'a> {
     out: Out<'a>,
     filter: &'a Filter<'a>,
+    spill: &'a Spill<'a>,
+    fault: io::Result<()>,
+    /// Room for rows on their way elsewhere. It is empty between calls.
+    spare: Instructions,
     next_wave: i32,
     wave_step: i32,
     dispatch_ids: BTreeMap<DispatchKey, i64>,
@@ -229,6 +223,39 @@ struct Stream<'a> {
 }
 
 impl Stream<'_> {
+    fn next_wave_id(&mut self) -> i32 {
+        let id = self.next_wave;
+        self.next_wave = id.wrapping_add(self.wave_step);
+        id
+    }
+
+    /// Passes on the full batches of instructions, whose borders do not depend on the chunks.
+    fn pass_on_full_batches(&mut self) {
+        let most = self.out.sink.instruction_rows();
+        while self.instructions.len() >= most {
+            self.instructions.move_tail(most, &mut self.spare);
+            self.out.pass_on_instructions(&mut self.instructions);
+            self.spare.move_tail(0, &mut self.instructions);
+        }
+    }
+
+    /// Adds the instructions of a long wave.
+    fn release(&mut self, held: &HeldRows<'_, HELD_COLUMNS>, dispatch_id: i64, wave: i32) {
+        let (mut fault, most) = (Ok(()), self.out.sink.instruction_rows());
+        for row in held.read(&mut fault) {
+            self.instructions.push_held(dispatch_id, wave, row);
+            if self.instructions.len() >= most {
+                self.pass_on_full_batches();
+            }
+            if !self.out.wants(Table::Instructions) {
+                break;
+            }
+        }
+        if fault.is_err() {
+            (self.fault, self.out.tables) = (fault, &[]);
+        }
+    }
+
     fn dispatch_id(&mut self, key: DispatchKey) -> i64 {
         *self.dispatch_ids.entry(key).or_insert_with(|| self.out.run.dispatch_id(key))
     }

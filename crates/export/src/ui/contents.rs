@@ -73,18 +73,25 @@ impl Contents {
 }
 
 impl Fold for Contents {
+    const PIECES: bool = true;
+
     fn wave(&mut self, wave: &Wave, context: &Context<'_>) {
-        if wave.instructions.is_empty() {
+        if wave.instructions.is_empty() && wave.earlier_instructions == 0 {
             return;
         }
         self.waves.insert((context.engine, wave.place, wave.begin));
+        for (things, count) in [("waves", true), ("waves that fit the code", wave.misfit.is_none())]
+        {
+            self.add(Item::OfEngine(things, context.engine), count.into());
+        }
+        self.piece(wave, context);
+    }
+
+    fn piece(&mut self, wave: &Wave, context: &Context<'_>) {
         let placed = wave.instructions.iter().filter(|one| !one.pc.is_null());
-        for (things, count) in [
-            ("waves", 1),
-            ("waves that fit the code", usize::from(wave.misfit.is_none())),
-            ("instructions", wave.instructions.len()),
-            ("placed instructions", placed.count()),
-        ] {
+        for (things, count) in
+            [("instructions", wave.instructions.len()), ("placed instructions", placed.count())]
+        {
             self.add(Item::OfEngine(things, context.engine), count as u64);
         }
     }

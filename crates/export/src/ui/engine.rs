@@ -81,8 +81,8 @@ impl<'a> Engines<'a> {
     }
 }
 
-impl Consumer for Engines<'_> {
-    type Wave = WaveWriter;
+impl<'a> Consumer for Engines<'a> {
+    type Wave = WaveWriter<'a>;
 
     const TIMELINES: bool = true;
 
@@ -90,28 +90,27 @@ impl Consumer for Engines<'_> {
         Needs::FREED
     }
 
-    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<WaveWriter> {
-        start.in_scope.then(|| WaveWriter::new(context.generation))
+    fn begin(&mut self, start: &WaveStart, context: &Context<'_>) -> Option<Self::Wave> {
+        start.in_scope.then(|| WaveWriter::new(start, context.generation, self.target.spill))
     }
 
-    fn chunk(&mut self, file: &mut WaveWriter, chunk: &Chunk<'_>) {
+    fn chunk(&mut self, file: &mut Self::Wave, chunk: &Chunk<'_>) {
         file.add(chunk, |pc| {
             *self.lines.at(pc).get_or_insert_with(|| self.target.listing.line(pc))
         });
     }
 
-    fn timeline(&mut self, file: &mut WaveWriter, spans: &[Span]) {
-        file.timeline.extend(spans);
+    fn timeline(&mut self, file: &mut Self::Wave, spans: &[Span]) {
+        file.add_spans(spans);
     }
 
-    fn end(&mut self, file: WaveWriter, end: &WaveEnd<'_>, context: &Context<'_>) {
+    fn end(&mut self, file: Self::Wave, end: &WaveEnd<'_>, context: &Context<'_>) {
         let target = self.target;
         self.on_engine(context.engine, |engine| {
             let Some(number) = engine.lives.add(end, &file) else { return Ok(()) };
-            engine
-                .changes
-                .add(end.info.begin, &file.timeline, target.spill)
-                .map_err(|cause| target.unwritable(cause))?;
+            let mut fault = Ok(());
+            let added = engine.changes.add(end.info.begin, file.states(&mut fault), target.spill);
+            added.and(fault).map_err(|cause| target.unwritable(cause))?;
             file.write(end, number, target)
         });
     }

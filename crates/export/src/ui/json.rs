@@ -33,16 +33,24 @@ impl List {
 }
 
 /// A list whose rows are made while it is serialised, which it can be only once.
-pub(super) struct Lazy<I>(Cell<Option<I>>);
+pub(super) struct Lazy<I> {
+    rows: Cell<Option<I>>,
+    may_be_null: bool,
+}
 
 pub(super) fn lazy<I: Iterator<Item: Serialize>>(rows: I) -> Lazy<I> {
-    Lazy(Cell::new(Some(rows)))
+    Lazy { rows: Cell::new(Some(rows)), may_be_null: true }
+}
+
+/// One that is `[]` if it is empty.
+pub(super) fn lazy_array<I: Iterator<Item: Serialize>>(rows: I) -> Lazy<I> {
+    Lazy { may_be_null: false, ..lazy(rows) }
 }
 
 impl<I: Iterator<Item: Serialize>> Serialize for Lazy<I> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut rows = self.0.take().expect("a lazy list is serialised once").peekable();
-        if rows.peek().is_some() {
+        let mut rows = self.rows.take().expect("a lazy list is serialised once").peekable();
+        if rows.peek().is_some() || !self.may_be_null {
             serializer.collect_seq(rows)
         } else {
             serializer.serialize_none()

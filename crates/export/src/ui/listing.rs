@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use wavesight_capture::ui_format::name_of_entry;
 use wavesight_capture::{Code, Context};
-use wavesight_model::{Chunk, Consumer, Event, Needs, PcTable, WaveStart};
+use wavesight_model::{Chunk, Consumer, Event, Needs, PcTable, WaveEnd, WaveStart};
 use wavesight_sqtt::{Pc, Record};
 
 use crate::stats_csv::Stats;
@@ -94,23 +94,34 @@ pub(super) struct FirstSeen {
     was_launched: HashSet<Pc>,
 }
 
+impl FirstSeen {
+    fn see(&mut self, pcs: impl Iterator<Item = Pc>) {
+        for pc in pcs.filter(|pc| !pc.is_null()) {
+            if !std::mem::replace(self.is_seen.at(pc), true) {
+                self.instructions.push(pc);
+            }
+        }
+    }
+}
+
 impl Consumer for FirstSeen {
-    type Wave = ();
+    /// What a long wave has seen. It counts at the wave's end, as that of a whole one does.
+    type Wave = Option<Box<Self>>;
 
     fn needs(&self) -> Needs {
         Needs::ENTRIES
     }
 
-    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<()> {
-        start.in_scope.then_some(())
+    fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<Self::Wave> {
+        start.in_scope.then(|| start.is_long.then(Box::default))
     }
 
-    fn chunk(&mut self, (): &mut (), chunk: &Chunk<'_>) {
-        for pc in chunk.entries.iter().map(|one| one.pc).filter(|pc| !pc.is_null()) {
-            if !std::mem::replace(self.is_seen.at(pc), true) {
-                self.instructions.push(pc);
-            }
-        }
+    fn chunk(&mut self, own: &mut Self::Wave, chunk: &Chunk<'_>) {
+        own.as_deref_mut().unwrap_or(self).see(chunk.entries.iter().map(|one| one.pc));
+    }
+
+    fn end(&mut self, own: Self::Wave, _: &WaveEnd<'_>, _: &Context<'_>) {
+        self.see(own.into_iter().flat_map(|own| own.instructions));
     }
 
     fn event(&mut self, event: &Event<'_>, _: &Context<'_>) {

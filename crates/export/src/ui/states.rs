@@ -4,10 +4,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::Range;
 
-use wavesight_sqtt::{Cycle, Span};
+use wavesight_capture::ui_format::StateRow;
+use wavesight_sqtt::Cycle;
 
 use super::engine::Engine;
 use super::json::{Deferred, List};
@@ -32,14 +34,22 @@ pub(super) struct Changes([Batches; STATES]);
 #[derive(Default)]
 struct Batches {
     unsorted: Vec<Change>,
-    stored: Vec<Range<u64>>,
+    stored: Vec<Stored>,
 }
 
+/// The time of a batch's first change, and where the batch lies.
+type Stored = (Cycle, Range<u64>);
+
 impl Changes {
-    pub fn add(&mut self, begin: Cycle, timeline: &[Span], spill: &Spill<'_>) -> io::Result<()> {
+    pub fn add(
+        &mut self,
+        begin: Cycle,
+        timeline: impl Iterator<Item = StateRow>,
+        spill: &Spill<'_>,
+    ) -> io::Result<()> {
         let mut time = begin;
         for span in timeline {
-            let (batches, begin) = (&mut self.0[span.state as usize], time);
+            let (batches, begin) = (&mut self.0[usize::from(span.state)], time);
             time = time.saturating_add(span.duration.into());
             batches.unsorted.extend([(begin, 1), (time, -1)]);
             if batches.unsorted.len() >= BATCH {
@@ -67,8 +77,8 @@ impl Batches {
             bytes.extend(at_once[0].0.to_le_bytes());
             bytes.extend(at_once.iter().map(|change| change.1).sum::<i32>().to_le_bytes());
         }
+        self.stored.push((self.unsorted[0].0, spill.store(&bytes)?));
         self.unsorted.clear();
-        self.stored.push(spill.store(&bytes)?);
         Ok(())
     }
 }
@@ -102,26 +112,41 @@ fn merge(
     out: &mut dyn Write,
     name: &str,
     spill: &Spill<'_>,
-    stored: Vec<Range<u64>>,
+    mut stored: Vec<Stored>,
 ) -> io::Result<()> {
     let buffer = (MERGE_BYTES / stored.len()).clamp(LEAST_BUFFER_BYTES, 1 << 16);
-    let batches = stored.into_iter().map(|at| BufReader::with_capacity(buffer, spill.reader(at)));
-    let mut batches = Vec::from_iter(batches);
-    let mut next = BinaryHeap::new();
-    for (index, batch) in batches.iter_mut().enumerate() {
-        next.extend(read_change(batch)?.map(|change| Reverse((change, index))));
-    }
+    stored.sort_by_key(|&(first, _)| first);
+    // A batch has a buffer only while the merge is within its time.
+    let (mut unread, mut batches) = (stored.into_iter().peekable(), Vec::new());
+    let (mut next, mut spent) = (BinaryHeap::<Reverse<(Change, usize)>>::new(), Vec::new());
 
     write!(out, r#"{{"name":"{name}","state":"#)?;
     let (mut counts, mut times) = (List::default(), Deferred::new(spill.stream()));
     let mut waves = 0_i64;
-    while let Some(Reverse(((time, more), index))) = next.pop() {
-        waves += i64::from(more);
-        next.extend(read_change(&mut batches[index])?.map(|change| Reverse((change, index))));
-        if next.peek().is_none_or(|Reverse(((later, _), _))| *later != time) {
-            counts.value(out, &waves)?;
-            times.push(&time)?;
+    loop {
+        let firsts =
+            [next.peek().map(|Reverse(((time, _), _))| *time), unread.peek().map(|it| it.0)];
+        let Some(time) = firsts.into_iter().flatten().min() else { break };
+        while let Some((_, at)) = unread.next_if(|&(first, _)| first == time) {
+            let batch = BufReader::with_capacity(buffer, spill.reader(at));
+            let index = spent.pop().unwrap_or(batches.len());
+            if index < batches.len() {
+                batches[index] = batch
+            } else {
+                batches.push(batch)
+            }
+            next.push(Reverse(((time, 0), index)));
         }
+        while let Some(mut first) = next.peek_mut().filter(|first| first.0.0.0 == time) {
+            let Reverse(((_, more), index)) = *first;
+            waves += i64::from(more);
+            match read_change(&mut batches[index])? {
+                Some(change) => *first = Reverse((change, index)),
+                None => spent.push(PeekMut::pop(first).0.1),
+            }
+        }
+        counts.value(out, &waves)?;
+        times.push(&time)?;
     }
     counts.close(out)?;
     out.write_all(br#","time":"#)?;
@@ -145,9 +170,11 @@ mod tests {
         let mut steps = BTreeMap::<Cycle, i64>::new();
         // Each span of the first wave ends where the next begins, and the count stays the same.
         for (begin, busy, idle) in [(500, 4, 0), (0, 3, 2), (7, 1, 6)] {
-            let span = |state, duration| Span { state, duration };
+            let span = |state: State, duration| (state as u8, duration);
             let timeline = [span(State::Exec, busy), span(State::Idle, idle)].repeat(BATCH / 3);
-            changes.add(begin, &timeline, &spill).unwrap();
+            let timeline =
+                timeline.into_iter().map(|(state, duration)| StateRow { state, duration });
+            changes.add(begin, timeline, &spill).unwrap();
             for time in (begin..).step_by((busy + idle) as usize).take(BATCH / 3) {
                 *steps.entry(time).or_default() += 1;
                 *steps.entry(time + Cycle::from(busy)).or_default() -= 1;

@@ -1,6 +1,9 @@
 //! `export --format perfetto` on simulated captures.
 
-use wavesight_sqtt::Category;
+use wavesight_capture::{Capture, Options};
+use wavesight_export::{Outputs, perfetto};
+use wavesight_model::Scope;
+use wavesight_sqtt::{Category, PieceRules};
 use wavesight_synth::{gfx9, place};
 
 use super::protobuf::{Slice, Timeline};
@@ -162,4 +165,34 @@ fn a_cut_trace_without_code_still_has_its_slices() {
     assert_mentions(printed.err, &["code object 1"]);
     assert_eq!(printed.out, "out/agent_4000_dispatch_1.pftrace\n");
     assert!(!Timeline::read(&lab.read(printed.out.trim())).named("(VALU)").is_empty());
+}
+
+/// The slices, flows and counters of a window, with waves that are long after so many bytes.
+fn drawn_in_window(path: &Path, start: u64, long_bytes: usize) -> Vec<String> {
+    let (mut options, mut scope) = (Options::default(), Scope::default());
+    options.piece_rules = Some(PieceRules { long_bytes, step_bytes: 1000, evidence_entries: 500 });
+    scope.cycles = Some(start..=start + 5000);
+    let (capture, out) = (Capture::open(&[path.into()], &options).unwrap(), Lab::new());
+    let outputs = Outputs::new(&out.path("out"), false);
+    let found = perfetto::Timeline::of(&capture.runs()[0], &scope, &mut Default::default());
+    found.unwrap().unwrap().0.stage(&outputs, Path::new("t"), &[], u64::MAX).unwrap();
+    outputs.commit().unwrap();
+
+    let Timeline { slices, flows, counters } = Timeline::read(&out.read("out/t"));
+    assert!(!flows.is_empty());
+    let mut all = Vec::from_iter(slices.iter().map(|slice| format!("{slice:?}")));
+    all.extend(flows.iter().map(|ends| format!("{:?}", ends.map(|at| &slices[at]))));
+    all.push(format!("{counters:?}"));
+    all.sort_unstable();
+    all
+}
+
+#[test]
+fn a_window_of_long_waves_is_drawn_as_that_of_whole_ones() {
+    let lab = Lab::new();
+    lab.record("run", &TiledLoop { iterations: 200, workgroups: 2, ..TiledLoop::default() });
+    for start in [0, 20_011, 61_234] {
+        let drawn = |long_bytes| drawn_in_window(&lab.path("run"), start, long_bytes);
+        assert!(drawn(5000) == drawn(usize::MAX), "{start}");
+    }
 }
