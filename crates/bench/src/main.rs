@@ -1,11 +1,13 @@
 //! Measures Wavesight against AMD's decoder library, as ratios in one run.
 //!
 //! [`amplify`] makes large captures of real ones. [`library`] times decoder libraries through the
-//! C interface in [`client`]; [`command`] and [`scale`] run the `wavesight` program in [`process`].
+//! C interface in [`client`]; [`command`], [`scale`] and [`growth`] run the `wavesight` program in
+//! [`process`].
 
 mod amplify;
 mod client;
 mod command;
+mod growth;
 mod library;
 mod persistent;
 mod process;
@@ -49,6 +51,8 @@ enum Section {
     Serial,
     /// A file over 4 GiB, many dispatches and many code objects
     Scale,
+    /// Ten times as many processes, folders and kernels, and 70,000 captures
+    Growth,
     /// The viewer on gigabytes, in headless Chromium
     View,
     /// One thread, through the C interface
@@ -78,8 +82,13 @@ fn main() -> Result<()> {
     if wanted(Section::Command) {
         command::run(&bench)?;
     }
+<<<<<<< Updated upstream
     if wanted(Section::Persistent) {
         persistent::run(&bench)?;
+=======
+    if wanted(Section::Growth) {
+        growth::run(&bench)?;
+>>>>>>> Stashed changes
     }
     if wanted(Section::View) {
         view::run(&bench)?;

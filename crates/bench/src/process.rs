@@ -18,7 +18,7 @@ pub struct Measurement {
     pub output: Vec<u8>,
 }
 
-fn measure(command: &mut Command) -> Result<Measurement> {
+pub fn measure(command: &mut Command) -> Result<Measurement> {
     let start = Instant::now();
     let child = command.stdout(Stdio::piped()).spawn();
     let mut child = child.with_context(|| format!("cannot run {command:?}"))?;
@@ -37,9 +37,15 @@ fn measure(command: &mut Command) -> Result<Measurement> {
 }
 
 impl Bench {
-    pub fn wavesight(&self, command: &str, capture: &Path, jobs: usize) -> Command {
+    pub fn program(&self) -> Command {
         let mut program = Command::new(self.build.join("wavesight"));
-        program.arg(command).arg(capture).arg(format!("--jobs={jobs}")).stderr(Stdio::null());
+        program.stderr(Stdio::null());
+        program
+    }
+
+    pub fn wavesight(&self, command: &str, capture: &Path, jobs: usize) -> Command {
+        let mut program = self.program();
+        program.arg(command).arg(capture).arg(format!("--jobs={jobs}"));
         program
     }
 
