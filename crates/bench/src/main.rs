@@ -82,13 +82,11 @@ fn main() -> Result<()> {
     if wanted(Section::Command) {
         command::run(&bench)?;
     }
-<<<<<<< Updated upstream
     if wanted(Section::Persistent) {
         persistent::run(&bench)?;
-=======
+    }
     if wanted(Section::Growth) {
         growth::run(&bench)?;
->>>>>>> Stashed changes
     }
     if wanted(Section::View) {
         view::run(&bench)?;
