@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use wavesight_codeobj::{InputFile, MappedFile, Packing};
 
+use wavesight_sqtt::Record;
+
 use crate::Error;
 
 /// The bytes of a trace, usually mapped from its file.
@@ -87,6 +89,8 @@ impl TraceBytes {
 
 /// How many bytes are released with one system call.
 const RELEASE_STEP: u64 = 2 << 20;
+/// Reading a page maps its neighbours too, so this much before a scout's bytes is released again.
+const SCOUT_LAG: u64 = 2 << 20;
 /// In this time, the quickest reader gets through about 10 MB.
 const RELEASE_PERIOD: Duration = Duration::from_millis(1);
 
@@ -101,6 +105,17 @@ pub(crate) struct Pages<'a> {
 impl<'a> Pages<'a> {
     pub fn new(bytes: &'a TraceBytes, lag: u64) -> Self {
         Self { bytes, lag, mapped: None }
+    }
+
+    /// Takes note of any bytes that `record` says have been read.
+    pub fn follow(&mut self, record: Record<'_>) {
+        match record {
+            Record::Progress(progress) => self.read(progress.bytes.clone()),
+            Record::Scouted(bytes) => {
+                self.bytes.release(bytes.start.saturating_sub(SCOUT_LAG)..bytes.end)
+            }
+            _ => {}
+        }
     }
 
     pub fn read(&mut self, read: Range<u64>) {

@@ -28,8 +28,8 @@ impl Job<'_> {
             if let Record::Progress(progress) = record {
                 let read = &progress.bytes;
                 self.count(read.end.min(own.end).saturating_sub(read.start.max(own.start)));
-                pages.read(read.clone());
             }
+            pages.follow(record);
             self.context.deliver(record, fold);
             self.context.code.go_on()
         }
@@ -114,9 +114,7 @@ pub(crate) fn decode(
             bytes,
             program,
             &mut |record: Record<'_>| {
-                if let Record::Progress(progress) = record {
-                    pages.read(progress.bytes.clone());
-                }
+                pages.follow(record);
                 sink.record(record)
             },
         )

@@ -274,6 +274,8 @@ impl<C> Measured<C> {
 impl<C: Consumer + Default> Consumer for Measured<C> {
     type Wave = (bool, C::Wave);
 
+    const TIMELINES: bool = C::TIMELINES;
+
     fn needs(&self) -> Needs {
         C::default().needs() | Needs::STATUS
     }
@@ -291,6 +293,10 @@ impl<C: Consumer + Default> Consumer for Measured<C> {
     #[inline]
     fn chunk(&mut self, (is_complete, wave): &mut Self::Wave, chunk: &Chunk<'_>) {
         self.side(*is_complete).chunk(wave, chunk);
+    }
+
+    fn timeline(&mut self, (is_complete, wave): &mut Self::Wave, spans: &[Span]) {
+        self.side(*is_complete).timeline(wave, spans);
     }
 
     fn end(&mut self, (is_complete, wave): Self::Wave, end: &WaveEnd<'_>, context: &Context<'_>) {

@@ -134,6 +134,7 @@ impl FirstStage {
 
     pub fn output<'a>(&'a mut self, scope: RecordScope, outlet: &'a mut dyn Outlet) -> Output<'a> {
         self.scratch.batches.clear();
+        self.scratch.scouted = Default::default();
         let prompt = self.delivery == Delivery::Prompt;
         Output {
             outlet,

@@ -53,6 +53,7 @@ mod record;
 mod registers;
 mod relay;
 mod scan;
+mod scout;
 mod stitch;
 mod text;
 mod timeline;

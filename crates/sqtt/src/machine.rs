@@ -5,7 +5,8 @@ use std::ops::Range;
 use crate::generation::{HEADER_BYTES, header_word};
 use crate::output::Output;
 use crate::{
-    Cycle, Error, Generation, Header, PieceRules, Progress, Record, Summary, Wave, gfx9, rdna,
+    Cycle, Error, Generation, Header, Instruction, PieceRules, Progress, Record, Summary, Wave,
+    gfx9, rdna, scout,
 };
 
 /// At every multiple of this many bytes, the decoder sends a progress record and checks whether to stop.
@@ -17,13 +18,17 @@ pub(crate) struct ResidentWave {
     pub offset: u64,
     /// When it began, unless it has given a piece.
     pub begin: Option<Cycle>,
-    pub has_ended: bool,
+    /// Unless it can give no piece: the byte from which nothing of it has been delivered.
+    pub waits_since: Option<u64>,
 }
 
 impl From<&Wave> for ResidentWave {
     fn from(wave: &Wave) -> Self {
         let begin = (wave.earlier_instructions == 0).then_some(wave.begin);
-        Self { offset: wave.offset, begin, has_ended: wave.ended }
+        let oldest = wave.instructions.first().filter(|_| begin.is_none());
+        let waits_since =
+            (!wave.ended).then(|| oldest.map_or(wave.offset, Instruction::token_offset));
+        Self { offset: wave.offset, begin, waits_since }
     }
 }
 
@@ -52,6 +57,8 @@ pub(crate) struct Machine<'t> {
     vectors: bool,
     family: Family,
     has_long_waves: bool,
+    /// Whether it is a copy that [reads ahead](scout).
+    is_scout: bool,
 }
 
 impl<'t> Machine<'t> {
@@ -70,7 +77,12 @@ impl<'t> Machine<'t> {
             vectors: use_vectors && has_vectors(),
             family,
             has_long_waves: false,
+            is_scout: false,
         })
+    }
+
+    pub fn scout(&self) -> Self {
+        Self { is_scout: true, ..self.clone() }
     }
 
     /// The byte in which the next token starts.
@@ -141,9 +153,14 @@ impl<'t> Machine<'t> {
                 }
                 if let Some(rules) = out.pieces.filter(|_| cuts) {
                     self.give_pieces(&rules, cut, out)?;
+                    if self.has_long_waves && !self.is_scout {
+                        scout::read_ahead(self, &rules, out);
+                    }
                 }
                 out.flush_other_simd();
-                let begins = self.residents().into_iter().filter_map(|wave| wave.begin);
+                let waves =
+                    self.residents().into_iter().filter(|wave| !out.scratch.scouted.has(wave));
+                let begins = waves.filter_map(|wave| wave.begin);
                 let horizon =
                     begins.fold(self.clock().min(window.end), Cycle::min).max(window.start);
                 let bytes = start as u64..self.offset() as u64;
@@ -163,7 +180,8 @@ impl<'t> Machine<'t> {
         now: usize,
         out: &mut Output<'_>,
     ) -> Result<(), Error> {
-        let is_long = |wave: ResidentWave| !wave.has_ended && rules.is_long(wave.offset, now);
+        let is_long =
+            |wave: ResidentWave| wave.waits_since.is_some() && rules.is_long(wave.offset, now);
         self.has_long_waves = self.residents().into_iter().any(is_long);
         match &mut self.family {
             _ if !self.has_long_waves => {}

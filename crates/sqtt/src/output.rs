@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::batches::{BATCH, Batches};
 use crate::outlet::{Outlet, TracedWave};
 use crate::registers::LoadedObjects;
+use crate::scout::Scouted;
 
 use crate::{OtherSimd, PieceRules, Record, ShaderData, Wave};
 
@@ -12,6 +13,7 @@ use crate::{OtherSimd, PieceRules, Record, ShaderData, Wave};
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     pub batches: Batches,
+    pub scouted: Scouted,
 
     #[cfg(target_arch = "x86_64")]
     pub list: Option<Box<crate::rdna::list::List>>,
@@ -95,7 +97,7 @@ impl Output<'_> {
     pub fn deliver(&mut self, mut traced: TracedWave, objects: &LoadedObjects) {
         let wave = &mut traced.wave;
         let wanted = match &self.scope {
-            RecordScope::Everything => true,
+            RecordScope::Everything => !self.scratch.scouted.take(wave.offset),
             RecordScope::Survey => false,
             RecordScope::Waves(range) => range.contains(&wave.offset),
         };

@@ -46,6 +46,9 @@ pub enum Record<'a> {
     DataLost,
     /// How far the decoder has come. Only with [`Delivery::Prompt`](crate::Delivery).
     Progress(&'a Progress),
+    /// These bytes were read ahead for long waves that had gone quiet, whose next pieces thus come
+    /// early. Time that settles from now on depends on them.
+    Scouted(&'a Range<u64>),
 }
 
 /// How far the decoder has come.

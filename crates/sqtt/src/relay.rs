@@ -1,6 +1,6 @@
 //! Carries records from the thread that reads tokens to the one that stitches and delivers them.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
 use crate::outlet::{Outlet, TracedWave};
@@ -25,6 +25,7 @@ enum Owned {
     Dispatch(Dispatch),
     DataLost,
     Progress(Progress),
+    Scouted(Range<u64>),
 }
 
 /// The reader's end. Records cross in parcels, which end with a progress record.
@@ -89,8 +90,13 @@ impl Outlet for Relay<'_> {
             Record::Dispatch(dispatch) => Owned::Dispatch(*dispatch),
             Record::DataLost => Owned::DataLost,
             Record::Progress(progress) => Owned::Progress(progress.clone()),
+            Record::Scouted(bytes) => Owned::Scouted(bytes.clone()),
         });
-        if matches!(record, Record::Progress(_)) { self.send() } else { ControlFlow::Continue(()) }
+        if matches!(record, Record::Progress(_) | Record::Scouted(_)) {
+            self.send()
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     fn wave(&mut self, traced: &mut TracedWave) -> ControlFlow<()> {
@@ -120,6 +126,7 @@ impl Inbox {
             Owned::Dispatch(dispatch) => outlet.record(Record::Dispatch(&dispatch)),
             Owned::DataLost => outlet.record(Record::DataLost),
             Owned::Progress(progress) => outlet.record(Record::Progress(&progress)),
+            Owned::Scouted(bytes) => outlet.record(Record::Scouted(&bytes)),
         })
     }
 }

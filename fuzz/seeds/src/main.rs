@@ -43,7 +43,7 @@ fn main() -> Result<()> {
         traces.extend((0..12).map(|seed| streams::stream(generation, seed, 150 << (seed % 4))));
     }
     traces.extend((0..4).map(|seed| streams::nearly_regular_gfx9(seed, 64)[..2000].to_vec()));
- for target in TRACE_TARGETS {
+    for target in TRACE_TARGETS {
         write(target, traces.clone())?;
     }
     let long_waves = Generation::ALL.iter().flat_map(|&generation| {

@@ -30,6 +30,24 @@ pub(crate) struct Lateness {
     pub accounts: FxHashMap<u32, u64>,
 }
 
+/// A wave of a workgroup, and how many of its arrivals have been taken.
+struct Attendee<'a> {
+    member: Member,
+    track: &'a mut Track,
+    passed: usize,
+}
+
+impl Attendee<'_> {
+    fn stay(&self) -> Option<(Cycle, Cycle)> {
+        stay(self.track, self.passed)
+    }
+}
+
+/// When `track` signalled a barrier that it has yet to wait for.
+fn signal(track: &Track) -> Option<Cycle> {
+    Some(track.at(track.signal?))
+}
+
 /// The cycles in which `track` was in its barrier number `nth`, both ends included.
 fn stay(track: &Track, nth: usize) -> Option<(Cycle, Cycle)> {
     track.arrivals.get(nth).map(|arrival| (track.at(arrival.time), track.at(arrival.release)))
@@ -105,11 +123,10 @@ fn divide(tracks: &mut [Track], mut candidates: Vec<usize>, limit: Cycle) {
 
 impl Meetings {
     /// Takes the meetings that are known, of the workgroups whose first barrier lies in `settled`.
-    /// Returns the time from which the other meetings need the steps of waves.
+    /// Returns, in order, the times from which the other meetings may need the steps of waves.
     ///
     /// `tracks` are of one trace, and include all that overlaps `settled`.
-    pub fn settle(&mut self, tracks: &mut [Track], settled: &Range<Cycle>) -> Cycle {
-        let signal = |track: &Track| Some(track.at(track.signal?));
+    pub fn settle(&mut self, tracks: &mut [Track], settled: &Range<Cycle>) -> Vec<Cycle> {
         let newcomers = tracks.iter().filter(|it| it.member.is_none() && it.arrivals.is_empty());
         let known_until = newcomers.filter_map(signal).fold(settled.end, Cycle::min);
         find_workgroups(tracks, &(settled.start..known_until));
@@ -117,54 +134,77 @@ impl Meetings {
         let mut workgroups = BTreeMap::<_, Vec<_>>::new();
         for track in tracks.iter_mut() {
             if let Some(member) = track.member {
-                workgroups.entry(member.workgroup).or_default().push((member, track));
+                workgroups.entry(member.workgroup).or_default().push(Attendee {
+                    member,
+                    track,
+                    passed: 0,
+                });
             }
         }
         for mut waves in workgroups.into_values() {
-            let running = waves.iter().filter(|(_, wave)| wave.is_running);
-            let known = running.map(|(_, wave)| wave.arrivals.len()).min().unwrap_or(usize::MAX);
-            self.add(&waves, known);
-            for (_, wave) in &mut waves {
-                let last = wave.arrivals.drain(..known.min(wave.arrivals.len())).next_back();
-                wave.previous_arrival = last.map_or(wave.previous_arrival, |last| last.time);
-            }
+            while self.add_next(&mut waves, settled.end) {}
+            waves.into_iter().for_each(|wave| drop(wave.track.arrivals.drain(..wave.passed)));
         }
-        let waiting = tracks.iter().filter_map(|it| stay(it, 0).map(|stay| stay.0).or(signal(it)));
-        waiting.fold(settled.end, Cycle::min)
+        if !tracks.iter().any(|track| track.is_running) {
+            return Vec::new();
+        }
+        let arrivals = tracks.iter().flat_map(|track| {
+            let times = track.arrivals.iter().map(|arrival| track.at(arrival.time));
+            times.chain(signal(track)).filter(|&time| time < settled.end)
+        });
+        let mut times = Vec::from_iter(arrivals.chain([settled.end]));
+        times.sort_unstable();
+        times
     }
 
-    /// Adds up to `count` meetings of one workgroup.
-    fn add(&mut self, waves: &[(Member, &mut Track)], count: usize) {
-        for nth in 0..count {
-            let arrivals = waves.iter().enumerate();
-            let arrivals = arrivals.filter_map(|(index, (member, wave))| {
-                Some((stay(wave, nth)?.0, member.rank, index))
-            });
-            let (Some(first), Some(last)) = (arrivals.clone().min(), arrivals.max()) else { break };
-            if first == last {
-                break;
-            }
-            let (Member { waves: size, rank, .. }, wave) = (waves[last.2].0, &*waves[last.2].1);
-            let lateness = self.0.entry(wave.arrivals[nth].account).or_default();
-            lateness.meetings += 1;
-            lateness.most_waves = lateness.most_waves.max(size);
-            if first.0 < last.0 {
-                lateness.count_last(rank, 1);
-            }
-            // Going no further back than its previous barrier keeps the work linear.
-            let floor = nth
-                .checked_sub(1)
-                .map_or(wave.previous_arrival, |previous| wave.arrivals[previous].time);
-            let from = wave.since_begin(first.0).max(floor);
-            let mut to = wave.arrivals[nth].time;
-            let earlier = &wave.steps[..wave.steps.partition_point(|step| step.time() < to)];
-            for step in earlier.iter().rev() {
-                let Some(entry) = step.entry().filter(|_| from < to) else { break };
-                let cycles = to - step.time().max(from);
-                lateness.last_wave_cycles[entry] += cycles;
-                *lateness.accounts.entry(step.account()).or_default() += cycles;
-                to = step.time();
-            }
+    /// Takes the earliest barrier of one workgroup, unless there is none or a wave may yet turn out to
+    /// have been in it. A wave that was not, as one that lost data, only misses that meeting.
+    fn add_next(&mut self, waves: &mut [Attendee<'_>], settled_until: Cycle) -> bool {
+        let Some(release) = waves.iter().filter_map(|wave| Some(wave.stay()?.1)).min() else {
+            return false;
+        };
+        let may_come = |wave: &Attendee<'_>| {
+            let known_until =
+                signal(wave.track).map_or(settled_until, |time| time.min(settled_until));
+            wave.track.is_running && wave.stay().is_none() && known_until <= release
+        };
+        if waves.iter().any(may_come) {
+            return false;
+        }
+        let arrival = |wave: &Attendee<'_>| Some(wave.stay()?.0).filter(|&time| time <= release);
+        let present = waves.iter().enumerate();
+        let present =
+            present.filter_map(|(index, wave)| Some((arrival(wave)?, wave.member.rank, index)));
+        if let (Some(first), Some(last)) = (present.clone().min(), present.max())
+            && first != last
+        {
+            self.add(first.0, &waves[last.2]);
+        }
+        for wave in waves.iter_mut().filter(|wave| arrival(wave).is_some()) {
+            wave.track.previous_arrival = wave.track.arrivals[wave.passed].time;
+            wave.passed += 1;
+        }
+        true
+    }
+
+    /// Adds a meeting from its `first` arrival and its `last` wave.
+    fn add(&mut self, first: Cycle, last: &Attendee<'_>) {
+        let (wave, arrival) = (&*last.track, last.track.arrivals[last.passed]);
+        let lateness = self.0.entry(arrival.account).or_default();
+        lateness.meetings += 1;
+        lateness.most_waves = lateness.most_waves.max(last.member.waves);
+        if first < wave.at(arrival.time) {
+            lateness.count_last(last.member.rank, 1);
+        }
+        // Going no further back than its previous barrier keeps the work linear.
+        let (from, mut to) = (wave.since_begin(first).max(wave.previous_arrival), arrival.time);
+        let earlier = &wave.steps[..wave.steps.partition_point(|step| step.time() < to)];
+        for step in earlier.iter().rev() {
+            let Some(entry) = step.entry().filter(|_| from < to) else { break };
+            let cycles = to - step.time().max(from);
+            lateness.last_wave_cycles[entry] += cycles;
+            *lateness.accounts.entry(step.account()).or_default() += cycles;
+            to = step.time();
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use wavesight_model::WaveStart;
 use wavesight_sqtt::{Cycle, Place};
 
@@ -9,6 +10,7 @@ use super::{Entry, Unit};
 
 /// How long after its wave's end an instruction can still hold a pipe.
 pub(super) const OVERHANG: u64 = 1024;
+const LEAST_CONDENSED_STEPS: usize = 1 << 15;
 
 /// A change of state: 40 bits of time since the wave's begin, 4 of state and 20 of account.
 ///
@@ -112,6 +114,8 @@ pub(crate) struct Track {
     pub member: Option<Member>,
     /// The cycles since its begin that the ledger has accounted for.
     pub swept: Range<u64>,
+    /// With more steps than this, it condenses them.
+    condense_at: usize,
 }
 
 impl Track {
@@ -133,6 +137,7 @@ impl Track {
             signal: None,
             member: None,
             swept: 0..0,
+            condense_at: LEAST_CONDENSED_STEPS,
         }
     }
 
@@ -176,16 +181,29 @@ impl Track {
         is_swept && !self.is_running && self.arrivals.is_empty()
     }
 
-    /// Lets go of the changes that the ledger has accounted for, as far as they precede `time`.
-    pub fn forget_before(&mut self, time: Cycle) {
-        let until =
-            if self.swept.start == 0 { self.since_begin(time).min(self.swept.end) } else { 0 };
-        for lane in self.busy.iter_mut().chain([&mut self.steps]) {
+    /// Lets go of the changes that the ledger has accounted for, but keeps the cycles of each account
+    /// between any two of the sorted `times` and its previous arrival.
+    pub fn forget(&mut self, times: &[Cycle]) {
+        if self.swept.start != 0 {
+            return;
+        }
+        let mut cuts =
+            Vec::from_iter(times.iter().map(|&time| self.since_begin(time).min(self.swept.end)));
+        let first = cuts.first().copied().unwrap_or(0);
+        let busy = self.busy.iter_mut().map(|lane| (lane, self.swept.end));
+        for (lane, until) in busy.chain([(&mut self.steps, first)]) {
             let stale = lane.partition_point(|step| step.time() < until).saturating_sub(1);
             if stale > lane.len() / 2 {
                 lane.drain(..stale);
                 lane.shrink_to(4 * stale);
             }
+        }
+        // A sibling may wait at a barrier for most of the trace.
+        if self.steps.len() > self.condense_at {
+            cuts.push(self.previous_arrival.min(self.swept.end));
+            cuts.sort_unstable();
+            self.steps = condensed(&self.steps, &cuts);
+            self.condense_at = LEAST_CONDENSED_STEPS.max(2 * self.steps.len());
         }
     }
 
@@ -195,5 +213,57 @@ impl Track {
             *step = StateChange::of(step.time(), step.state() as u8, new(step.account()));
         }
         self.arrivals.iter_mut().for_each(|arrival| arrival.account = new(arrival.account));
+    }
+}
+
+/// A lane that has the same cycles in each state and account between any two `cuts`, with fewer
+/// steps. It is the same from the step before the last cut on, and cycles stay on their side of a gap.
+fn condensed(mut steps: &[StateChange], cuts: &[u64]) -> Vec<StateChange> {
+    let (mut lane, mut cycles) = (Vec::new(), FxHashMap::<u64, u64>::default());
+    for &cut in cuts {
+        // The step that reaches the cut stays as it is.
+        let count = steps.partition_point(|step| step.time() < cut);
+        for run in steps[..count].split_inclusive(|step| step.entry().is_none()) {
+            for pair in run.windows(2) {
+                *cycles.entry(pair[0].label()).or_default() += pair[1].time() - pair[0].time();
+            }
+            let mut time = run[0].time();
+            for (label, cycles) in cycles.drain() {
+                lane.push(StateChange(time << StateChange::LABEL_BITS | label));
+                time += cycles;
+            }
+            lane.extend(run.last());
+        }
+        steps = &steps[count..];
+    }
+    lane.extend(steps);
+    lane
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn condensing_keeps_the_cycles_between_cuts() {
+        let step = |index: u64| StateChange::new(10 * index, Entry::Valu, index as u32 % 3);
+        let steps = Vec::from_iter((0..1000).map(step).chain([StateChange::end(10_000)]));
+        let cuts = [0, 2505, 2505, 7000, 9001];
+        let short = condensed(&steps, &cuts);
+        assert!(short.len() < 120, "{}", short.len());
+        let cycles = |lane: &[StateChange], span: &[u64], account| -> u64 {
+            let own = lane.windows(2).filter(|pair| pair[0].account() == account);
+            own.map(|pair| pair[1].time().min(span[1]).saturating_sub(pair[0].time().max(span[0])))
+                .sum()
+        };
+        for span in cuts.windows(2).chain([&[9001, 9507][..]]) {
+            for account in 0..3 {
+                assert_eq!(
+                    cycles(&short, span, account),
+                    cycles(&steps, span, account),
+                    "{span:?}"
+                );
+            }
+        }
     }
 }

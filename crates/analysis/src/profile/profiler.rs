@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use wavesight_capture::Context;
 use wavesight_isa::Control;
-use wavesight_model::{Chunk, Consumer, Event, InParts, WaveEnd, WaveStart, WaveState};
+use wavesight_model::{Chunk, Consumer, Event, InParts, RowId, WaveEnd, WaveStart, WaveState};
 use wavesight_sqtt::Cycle;
 
 use super::{CostSummer, SummedWave};
@@ -36,6 +36,9 @@ pub struct Profiler {
     running: Vec<Option<Track>>,
     /// How many steps those have gained since time was last settled.
     new_steps: usize,
+    /// How many more they must gain, since settling also goes through the barriers that are open.
+    backlog: usize,
+
     /// Room for the steps of one chunk.
     steps: Vec<StateChange>,
 }
@@ -61,7 +64,7 @@ impl Profiler {
     /// Accounts for `span` of `trace`. All that overlaps it has been added.
     pub(super) fn settle(&mut self, trace: usize, span: Range<Cycle>) {
         let has_running = self.running.iter().any(Option::is_some);
-        if has_running && self.new_steps < LEAST_SETTLED_STEPS {
+        if has_running && self.new_steps < LEAST_SETTLED_STEPS + self.backlog {
             return;
         }
         let Pending { tracks, settled } = self.traces.entry(trace).or_default();
@@ -73,14 +76,14 @@ impl Profiler {
             Vec::from_iter((0..self.running.len()).filter(|&at| self.running[at].is_some()));
         tracks.extend(self.running.iter_mut().filter_map(Option::take));
         let units = if self.has_matrix { &[Unit::Matrix][..] } else { &[Unit::Matrix, Unit::Valu] };
-        let needed_from = self.meetings.settle(tracks, &span);
+        let needed = self.meetings.settle(tracks, &span);
         self.sweep.settle(tracks, &span, units, 2 * self.summer.accounts.len());
         for (mut track, place) in tracks.drain(ended..).zip(places) {
-            track.forget_before(needed_from);
+            track.forget(&needed);
             self.running[place] = Some(track);
         }
         tracks.retain(|track| !track.is_done());
-        (*settled, self.new_steps) = (span, 0);
+        (*settled, self.new_steps, self.backlog) = (span, 0, 8 * needed.len());
     }
 
     /// Accounts for what is left, once there are no more waves.
@@ -169,6 +172,8 @@ impl Consumer for Profiler {
         track.steps.extend_from_slice(&steps[..filled]);
         track.steps.push(StateChange::end(until));
         track.life = chunk.all.last().map_or(track.life, |last| since_begin(last.end));
+        // The wait of a wave that is no longer placed would never be seen.
+        track.signal.take_if(|_| chunk.all.last().is_some_and(|last| last.row == RowId::UNPLACED));
         self.new_steps += chunk.all.len();
         *traced_until = until;
     }

@@ -49,7 +49,8 @@ impl Tally {
 struct Simd {
     pipes: Pipes,
     unplayed: Vec<Interval>,
-    lanes_until: [Cycle; LANES],
+    /// For each tally, up to when each lane has been counted as busy.
+    lanes_until: Vec<[Cycle; LANES]>,
     /// The chunks that reach beyond the history of the pipes.
     waiting: Vec<WaitingChunk>,
 }
@@ -140,13 +141,14 @@ impl UnitSweep {
 
 impl Simd {
     fn play(&mut self, time: Cycle, tallies: &mut [Tally]) {
+        self.lanes_until.resize(tallies.len(), [Cycle::MIN; LANES]);
         // Each wave is a sorted run, which the stable sort merges.
         self.unplayed.sort_by_key(|interval| interval.start);
         let due = self.unplayed.partition_point(|interval| interval.start < time);
         for Interval { start, end, lane, tally } in self.unplayed.drain(..due) {
             self.pipes.issue(lane, start, end - start);
             if let Some(tally) = tally {
-                let until = &mut self.lanes_until[lane as usize];
+                let until = &mut self.lanes_until[tally as usize][lane as usize];
                 let busy = &mut tallies[tally as usize].busy[lane as usize];
                 *busy = busy.saturating_add(cycles_between(start.max(*until), end));
                 *until = end.max(*until);

@@ -30,7 +30,7 @@ pub use self::iterations::{LoopEvent, LoopStep};
 pub use self::outstanding::released_by_waits;
 use self::outstanding::{Access, Outstanding};
 use crate::program::RowTable;
-use crate::{Behaviour, RowId, WaveState, cycles_between, issue_slot};
+use crate::{Behaviour, MAX_LIFE_CYCLES, RowId, WaveState, cycles_between, issue_slot};
 
 /// The interpreter looks this many entries beyond the one that it is at.
 pub(crate) const LOOKAHEAD: usize = 2;
@@ -70,7 +70,8 @@ impl Cursor {
     /// Starts on a wave that began at `begin`.
     pub fn reset(&mut self, begin: Cycle) {
         self.earlier_entries += self.entry;
-        (self.entry, self.free, self.row, self.limit) = (0, begin, RowId::UNPLACED, Cycle::MAX);
+        (self.entry, self.free, self.row, self.limit) =
+            (0, begin, RowId::UNPLACED, begin.saturating_add(MAX_LIFE_CYCLES));
         self.outstanding.clear();
     }
 

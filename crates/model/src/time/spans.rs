@@ -21,6 +21,8 @@ pub struct Spans {
     /// The launches that have a traced wave, each with whether one of those has instructions.
     pub(super) traced: BTreeMap<DispatchKey, bool>,
     pub(super) milestones: Vec<Milestone>,
+    /// How far the decoder has read ahead in the trace that this consumer gets.
+    scouted_bytes: u64,
     realtime_hertz: Option<u64>,
 }
 
@@ -133,8 +135,8 @@ impl Consumer for Spans {
         if let Event::Settled(Progress { settled, bytes, .. }) = event
             && !settled.is_empty()
         {
-            let engine = context.engine;
-            self.milestones.push(Milestone { engine, settled: settled.end, bytes: bytes.end });
+            let (engine, bytes) = (context.engine, bytes.end.max(self.scouted_bytes));
+            self.milestones.push(Milestone { engine, settled: settled.end, bytes });
         }
         let trace = TraceSpans::of(&mut self.traces, context);
         match *event {
@@ -142,6 +144,9 @@ impl Consumer for Spans {
             Event::Start { wave, record, .. }
             | Event::End { wave, ending: Ending::Recorded(record) } => {
                 trace.occupancy(record, wave.launch);
+            }
+            Event::Other(Record::Scouted(bytes)) => {
+                self.scouted_bytes = self.scouted_bytes.max(bytes.end)
             }
             Event::Other(Record::Realtime(batch)) => {
                 for &reading in batch {

@@ -192,7 +192,7 @@ impl Machine {
         let held = self.held.iter().map(|held| ResidentWave {
             offset: held.token.position as u64 / 2,
             begin: Some(held.time),
-            has_ended: true,
+            waits_since: None,
         });
         waves.filter(|slot| !slot.is_empty()).map(|slot| (&slot.wave).into()).chain(held.take(1))
     }

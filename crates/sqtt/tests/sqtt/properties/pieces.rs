@@ -3,8 +3,10 @@
 use std::ops::ControlFlow;
 
 use proptest::prelude::*;
-use wavesight_sqtt::{Decoder, Error, Generation, MisfitCause, PieceRules, Record, Survey};
-use wavesight_synth::{Kernel, Listing, Simulation};
+use wavesight_sqtt::{
+    Category, Decoder, Error, Generation, MisfitCause, Pc, PieceRules, Record, Survey,
+};
+use wavesight_synth::{Kernel, Listing, Simulation, Trace, place};
 
 use super::mutations::{mutated, mutations};
 use super::programs::simulations;
@@ -80,6 +82,30 @@ fn a_persistent_kernel_comes_in_small_pieces_while_time_settles() {
         let mut survey = Survey::new(&trace, 4096).unwrap().refusing_long_waves(Some(RULES));
         assert!(survey.next_part(&mut any_line, &mut Decoded::default()).is_none());
         assert_eq!(survey.finish(), Err(Error::Indivisible));
+    }
+}
+
+#[test]
+fn time_settles_while_a_wave_is_quiet() {
+    let source = "top: \n v_add_f32 \n s_cbranch_scc1 top \n s_endpgm";
+    for &generation in Generation::ALL {
+        let listing = Listing::parse(generation, source).unwrap();
+        // One wave never issues, one pauses for most of the trace, and one works throughout.
+        let (mut trace, waves) = (Trace::new(generation), [0, 1, 2].map(|slot| place(0, 0, slot)));
+        trace.restate_clock().program(Listing::START);
+        waves.iter().for_each(|&wave| _ = trace.start(wave));
+        for round in 0..8000 {
+            for &wave in &waves[if (500..7000).contains(&round) { 2 } else { 1 }..] {
+                trace.after(8).issue(wave, Category::Valu).after(8).issue(wave, Category::Jump);
+            }
+        }
+        waves.iter().for_each(|&wave| _ = trace.after(8).end(wave));
+        let (trace, mut program) =
+            (trace.finish(), |pc: Pc| listing.row(pc.address).map(|row| row.line));
+        assert_pieces_make_the_whole(&trace, 512, &mut program);
+        let Decoded { progress, waves, .. } = decode_in_pieces(&trace, RULES, &mut program).decoded;
+        let half = progress.iter().find(|it| it.0.bytes.end > trace.len() as u64 / 2).unwrap();
+        assert!(half.0.settled.end > waves[2].end / 3, "{generation}: {half:?}");
     }
 }
 

@@ -46,6 +46,7 @@ impl Decoded {
                 ("frequency", 1)
             }
             Record::DataLost => ("data lost", 1),
+            Record::Scouted(_) => return,
             Record::Progress(progress) => {
                 return self.progress.push((progress.clone(), self.waves.len()));
             }

@@ -89,8 +89,11 @@ pub fn assert_pieces_make_the_whole(
     // A doubt is decided by all the rest of its wave, as for a whole one, and then by very little.
     let [patient, hasty] = [usize::MAX, 16].map(|evidence_entries| {
         let rules = PieceRules { long_bytes: step_bytes, step_bytes, evidence_entries };
-        decode_in_pieces(trace, rules, program)
+        let mut joined = decode_in_pieces(trace, rules, program);
+        joined.decoded.waves.sort_by_key(|wave| wave.offset);
+        joined
     });
+    whole.waves.sort_by_key(|wave| wave.offset);
     let has_replays = has_gfx9_replays(trace);
     for Joined { decoded, .. } in [&patient, &hasty] {
         assert_same_but_waves(decoded, &whole);
