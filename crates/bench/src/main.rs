@@ -5,6 +5,7 @@
 //! [`process`].
 
 mod amplify;
+mod arithmetic;
 mod client;
 mod command;
 mod growth;

@@ -1,10 +1,13 @@
 //! A simulated persistent kernel, whose waves live for all of a gigabyte.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
 use wavesight_synth::TiledLoop;
 
 use crate::Bench;
+use crate::arithmetic::arithmetic_loop;
 use crate::command::{JOBS, Rounds};
 
 /// With 16 waves, so many make a gigabyte.
@@ -15,11 +18,21 @@ pub fn run(bench: &Bench) -> Result<()> {
     let (path, kernel) = (folder.path(), TiledLoop::default());
     let totals =
         TiledLoop { iterations: ITERATIONS, workgroups: 8, ..kernel }.write_capture(path)?;
-    println!(
-        "\nA persistent kernel of 1 GB: {} waves, {} instructions",
-        totals.waves, totals.instructions
-    );
+    println!("\nA persistent gfx942 kernel of 1 GB: {totals:?}");
+    commands(bench, path)?;
+    for (format, options) in
+        [("parquet", &[][..]), ("ui", &[]), ("perfetto", &["--max-events=1000000000"])]
+    {
+        let run = bench.export_as(format, options, path, JOBS)?.0;
+        println!("export {format}: {:.2} s, {:.0} MB", run.seconds, run.megabytes);
+    }
 
+    let (folder, totals) = arithmetic_loop("gfx1200", 16, 100_000)?;
+    println!("A persistent gfx1200 kernel: {totals:?}");
+    commands(bench, folder.path())
+}
+
+fn commands(bench: &Bench, path: &Path) -> Result<()> {
     let rounds = Rounds::run(|| {
         Ok([
             bench.export(path, 1)?,
@@ -42,12 +55,6 @@ pub fn run(bench: &Bench) -> Result<()> {
         let run = bench.run(command, path, JOBS)?;
         let name = command.join(" ").replace(&*itself, "with itself");
         println!("{name}: {:.2} s, {:.0} MB", run.seconds, run.megabytes);
-    }
-    for (format, options) in
-        [("parquet", &[][..]), ("ui", &[]), ("perfetto", &["--max-events=1000000000"])]
-    {
-        let run = bench.export_as(format, options, path, JOBS)?.0;
-        println!("export {format}: {:.2} s, {:.0} MB", run.seconds, run.megabytes);
     }
     Ok(())
 }

@@ -4,14 +4,12 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
-use tempfile::TempDir;
+use anyhow::Result;
 use wavesight_capture::{Capture, Options};
-use wavesight_isa::Target;
 use wavesight_sqtt::{Outline, Record, Survey};
-use wavesight_synth::{CaptureFolder, Elf, Kernel, Listing, Resources, Simulation};
 
 use crate::amplify::amplify;
+use crate::arithmetic::arithmetic_loop;
 use crate::{Bench, GFX11, GFX12, GFX950, median};
 
 const ROUNDS: usize = 5;
@@ -27,29 +25,10 @@ pub fn run(bench: &Bench) -> Result<()> {
         let folder = amplify(&bench.captures.join(capture), times, "shader_engine_0_")?;
         show(bench, &format!("captured {name}"), folder.path())?;
     }
-    // Each target with its encodings of `s_cbranch_scc1` and `s_endpgm`.
-    for (target, branch, end) in [("gfx1030", 0xbf85, 0xbf81), ("gfx1250", 0xbfa2, 0xbfb0)] {
-        let folder = simulate(Target::from_name(target).context("unknown target")?, branch, end)?;
-        show(bench, &format!("simulated {target}"), folder.path())?;
+    for target in ["gfx1030", "gfx1250"] {
+        show(bench, &format!("simulated {target}"), arithmetic_loop(target, 8000, 100)?.0.path())?;
     }
     Ok(())
-}
-
-/// Many short waves in a loop of arithmetic.
-fn simulate(target: Target, branch: u32, end: u32) -> Result<TempDir> {
-    const V_ADD_F32: u32 = 0x0600_0501;
-    const S_ADD_I32: u32 = 0x8102_8102;
-    let mut words = [V_ADD_F32, V_ADD_F32, V_ADD_F32, S_ADD_I32].repeat(12);
-    words.extend([branch << 16 | u32::from(!(words.len() as u16)), end << 16]);
-    let mut elf = Elf::new(target);
-    elf.add_kernel("arithmetic", &words, Resources::default());
-    let listing = Listing::disassemble(target, Listing::START, elf.text())?;
-    let kernel = Kernel { iterations: 100, workgroups: 8000, ..Kernel::new(listing) };
-    let directory = TempDir::new()?;
-    let folder = CaptureFolder::new(directory.path());
-    folder.code_object(target, kernel.code_object, &elf.to_bytes())?;
-    folder.dispatch(1, &Simulation::new(kernel))?;
-    Ok(directory)
 }
 
 fn show(bench: &Bench, name: &str, folder: &Path) -> Result<()> {

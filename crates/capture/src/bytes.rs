@@ -1,12 +1,9 @@
 //! The bytes of a trace, and keeping few of them in memory.
 
 use std::ops::{Deref, Range};
-use std::sync::{Arc, mpsc};
-use std::thread;
-use std::time::Duration;
+use std::sync::Arc;
 
 use wavesight_codeobj::{InputFile, MappedFile, Packing};
-
 use wavesight_sqtt::Record;
 
 use crate::Error;
@@ -61,22 +58,10 @@ impl TraceBytes {
             })
     }
 
-    /// Does `work`, which reads these bytes without saying how far it has come. Meanwhile another
-    /// thread releases the pages, so that memory does not grow with the trace.
-    pub fn keeping_few_pages<T>(&self, work: impl FnOnce() -> T) -> T {
-        if self.len() as u64 <= 4 * RELEASE_STEP {
-            return work();
-        }
-        thread::scope(|scope| {
-            let (_working, done) = mpsc::channel::<()>();
-            // Without the thread, the work only takes more memory.
-            let _ = thread::Builder::new().spawn_scoped(scope, move || {
-                while done.recv_timeout(RELEASE_PERIOD) == Err(mpsc::RecvTimeoutError::Timeout) {
-                    self.release(0..self.len() as u64);
-                }
-            });
-            work()
-        })
+    /// Releases the pages that a reader has just been through. Reading a page maps its neighbours
+    /// too, so some before `bytes` are released again.
+    pub fn release_behind(&self, bytes: &Range<u64>) {
+        self.release(bytes.start.saturating_sub(RELEASE_STEP)..bytes.end);
     }
 
     /// Takes the pages of `bytes` out of this process's memory; reading them brings them back.
@@ -89,10 +74,6 @@ impl TraceBytes {
 
 /// How many bytes are released with one system call.
 const RELEASE_STEP: u64 = 2 << 20;
-/// Reading a page maps its neighbours too, so this much before a scout's bytes is released again.
-const SCOUT_LAG: u64 = 2 << 20;
-/// In this time, the quickest reader gets through about 10 MB.
-const RELEASE_PERIOD: Duration = Duration::from_millis(1);
 
 /// Releases the pages behind a reader, so that memory does not grow with the trace.
 pub(crate) struct Pages<'a> {
@@ -111,9 +92,7 @@ impl<'a> Pages<'a> {
     pub fn follow(&mut self, record: Record<'_>) {
         match record {
             Record::Progress(progress) => self.read(progress.bytes.clone()),
-            Record::Scouted(bytes) => {
-                self.bytes.release(bytes.start.saturating_sub(SCOUT_LAG)..bytes.end)
-            }
+            Record::Scouted(bytes) => self.bytes.release_behind(bytes),
             _ => {}
         }
     }

@@ -102,6 +102,9 @@ pub(crate) fn fold_trace<F: Fold>(
     (fold.unwrap_or_else(make), outcome)
 }
 
+/// Those who only want the starts of waves need not read further than this for them.
+const FIRST_PIECE_BYTES: usize = 1 << 20;
+
 /// Gives `sink` the records of `trace`, with long waves in pieces.
 pub(crate) fn decode(
     trace: &Trace,
@@ -110,14 +113,12 @@ pub(crate) fn decode(
 ) -> TraceOutcome {
     examine(trace, |bytes, generation| {
         let mut pages = Pages::new(bytes, 0);
-        Decoder::new().with_pieces(Some(PieceRules::of(generation))).decode(
-            bytes,
-            program,
-            &mut |record: Record<'_>| {
-                pages.follow(record);
-                sink.record(record)
-            },
-        )
+        let rules = PieceRules::of(generation);
+        let rules = PieceRules { long_bytes: rules.long_bytes.min(FIRST_PIECE_BYTES), ..rules };
+        Decoder::new().with_pieces(Some(rules)).decode(bytes, program, &mut |record: Record<'_>| {
+            pages.follow(record);
+            sink.record(record)
+        })
     })
 }
 

@@ -90,26 +90,26 @@ impl Run {
         self.fold_within(&|_| Some(u64::MAX), true, make)
     }
 
-    /// How many pieces [`Run::fold_piece`] takes it in: each raw trace, or a whole folder.
-    pub fn pieces(&self) -> usize {
+    /// How many portions [`Run::fold_portion`] takes it in: each raw trace, or a whole folder.
+    pub fn portions(&self) -> usize {
         self.traces().len().max(1)
     }
 
-    /// Decodes one piece in an order that never varies, with a fold for each trace.
-    pub fn fold_piece<F: Fold>(
+    /// Decodes one portion in an order that never varies, with a fold for each trace.
+    pub fn fold_portion<F: Fold>(
         &self,
-        piece: usize,
+        portion: usize,
         reach: Reach<'_>,
         make: impl Fn() -> F + Sync,
     ) -> Vec<(F, TraceOutcome)> {
         match (self.format, &self.code.ui) {
             (Format::UiOutput, Some(folder)) => folder.fold(self, reach, true, &make),
             _ => {
-                let trace = &self.traces()[piece];
+                let trace = &self.traces()[portion];
                 Vec::from_iter(reach(trace.engine).map(|bytes| {
                     let total = self.traces().iter().map(Trace::size).sum();
                     let threads = Threads::of(bytes.min(trace.size()), total, false);
-                    decode::fold_trace(self, piece, bytes, threads, &make)
+                    decode::fold_trace(self, portion, bytes, threads, &make)
                 }))
             }
         }

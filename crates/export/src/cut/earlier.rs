@@ -111,19 +111,21 @@ fn code_of(run: &Run, folder: &Path) -> BTreeSet<PathBuf> {
 /// is of a whole trace, at the start. So cutting it again there gives the same beginning.
 fn is_original(trace: &Trace) -> bool {
     let Ok(bytes) = trace.header().and_then(|_| trace.bytes()) else { return false };
-    bytes.keeping_few_pages(|| begins_unlike_a_cut(&bytes))
-}
-
-fn begins_unlike_a_cut(bytes: &[u8]) -> bool {
-    let Ok(scanner) = Scanner::new(bytes) else { return false };
+    let Ok(scanner) = Scanner::new(&bytes) else { return false };
     let mut first_launch = None;
     // The only error is the stop at the first launch.
-    let _ = scanner.clone().scan(bytes, &mut |_: Pc| None::<Line>, &mut |record: Record<'_>| {
+    let _ = scanner.clone().scan(&bytes, &mut |_: Pc| None::<Line>, &mut |record: Record<'_>| {
+        if let Record::Progress(progress) = record {
+            bytes.release_behind(&progress.bytes);
+        }
         let Record::Dispatch(launch) = record else { return ControlFlow::Continue(()) };
         first_launch = Some(launch.offset as usize);
         ControlFlow::Break(())
     });
-    let begins_like_cut =
-        |start: usize| bytes.starts_with(&scanner.cut(bytes, start..start).to_vec());
+    let begins_like_cut = |start: usize| {
+        let cut =
+            scanner.cut_with_progress(&bytes, start..start, |read| bytes.release_behind(&read));
+        bytes.starts_with(&cut.to_vec())
+    };
     !first_launch.into_iter().chain([0]).any(begins_like_cut)
 }

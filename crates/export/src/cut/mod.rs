@@ -178,8 +178,13 @@ impl Names<'_> {
 fn write_part(trace: &Trace, part: Range<usize>, file: &mut dyn Write) -> io::Result<()> {
     let bytes = trace.bytes().map_err(io::Error::other)?;
     let scanner = Scanner::new(&bytes).map_err(io::Error::other)?;
-    bytes.keeping_few_pages(|| {
-        scanner.cut(&bytes, part).pieces().try_for_each(|piece| file.write_all(piece))
+    let mut written = part.start as u64;
+    let cut = scanner.cut_with_progress(&bytes, part, |read| bytes.release_behind(&read));
+    cut.pieces().flat_map(|piece| piece.chunks(1 << 20)).try_for_each(|block| {
+        file.write_all(block)?;
+        let end = written + block.len() as u64;
+        bytes.release_behind(&(std::mem::replace(&mut written, end)..end));
+        Ok(())
     })
 }
 

@@ -1,6 +1,6 @@
 //! Writes the tables that grow with the trace, for several traces at once.
 //!
-//! A lane is some pieces of a run that follow each other. The first lane writes to the run's files.
+//! A lane is some portions of a run that follow each other. The first lane writes to the run's files.
 //! Each other one writes to scratch files, whose row groups are then appended to those.
 
 use std::collections::BTreeSet;
@@ -44,15 +44,16 @@ pub fn write<C: Consumer>(
     make: impl Fn() -> C + Sync,
 ) -> Result<Streamed<C>, Fault> {
     let mut first = Some(Vec::from_iter(writers.drain(..).map(Some)));
-    let lanes = Vec::from_iter(divide(run.run).into_iter().map(|pieces| {
+    let lanes = Vec::from_iter(divide(run.run).into_iter().map(|portions| {
         let writers = first.take().unwrap_or_else(|| Table::ALL.iter().map(|_| None).collect());
-        (pieces, Lane { outputs, writers, engines: BTreeSet::new(), fault: None })
+        (portions, Lane { outputs, writers, engines: BTreeSet::new(), fault: None })
     }));
-    let lanes = lanes.into_par_iter().with_max_len(1).map(|(pieces, mut lane)| {
+    let lanes = lanes.into_par_iter().with_max_len(1).map(|(portions, mut lane)| {
         let mut consumer = None;
-        for piece in pieces {
+        for portion in portions {
             let spill = Spill::new(outputs);
-            let read = stream::piece(run, filter, (piece, Table::ALL), &spill, &mut lane, &make);
+            let read =
+                stream::portion(run, filter, (portion, Table::ALL), &spill, &mut lane, &make);
             lane.fault.take().map_or(Ok(()), Err)?;
             let consumers = read.map_err(|cause| (Table::Instructions, cause))?;
             consumers.into_iter().for_each(|more| consumer.merge(Some(more)));
@@ -75,14 +76,14 @@ pub fn write<C: Consumer>(
     Ok(all)
 }
 
-/// The pieces of each lane. They do not depend on the number of threads, and so no byte does.
+/// The portions of each lane. They do not depend on the number of threads, and so no byte does.
 fn divide(run: &Run) -> Vec<Range<usize>> {
     let (mut lanes, mut start, mut bytes) = (Vec::new(), 0, 0);
-    for piece in 0..run.pieces() {
-        bytes += run.traces().get(piece).map_or(0, Trace::size);
-        if bytes >= LEAST_LANE_BYTES || piece + 1 == run.pieces() {
-            lanes.push(start..piece + 1);
-            (start, bytes) = (piece + 1, 0);
+    for portion in 0..run.portions() {
+        bytes += run.traces().get(portion).map_or(0, Trace::size);
+        if bytes >= LEAST_LANE_BYTES || portion + 1 == run.portions() {
+            lanes.push(start..portion + 1);
+            (start, bytes) = (portion + 1, 0);
         }
     }
     lanes

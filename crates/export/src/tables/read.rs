@@ -99,15 +99,15 @@ fn stream(
     let ahead = (2 * rayon::current_num_threads() - 1).min(TRACES_AHEAD);
     // They block on the reader, so they are not rayon's.
     thread::scope(|scope| {
-        let pieces = runs.iter().flat_map(|(run, filter)| {
-            (0..run.run.pieces()).map(move |piece| (*run, filter, piece))
+        let portions = runs.iter().flat_map(|(run, filter)| {
+            (0..run.run.portions()).map(move |portion| (*run, filter, portion))
         });
-        let mut waiting = pieces.map(|(run, filter, piece)| {
+        let mut waiting = portions.map(|(run, filter, portion)| {
             let (mut sender, batches) = mpsc::sync_channel(BATCHES_AHEAD);
             scope.spawn(move || {
                 let spill = Spill::temporary();
                 let read =
-                    stream::piece(run, filter, (piece, &[table]), &spill, &mut sender, || ());
+                    stream::portion(run, filter, (portion, &[table]), &spill, &mut sender, || ());
                 if let Err(fault) = read {
                     // A reader that has left needs no reason.
                     let _ = sender.send(Err(fault));

@@ -35,12 +35,12 @@ pub trait Sink: Send {
     }
 }
 
-/// Gives `sink` the rows of `tables` that come from one piece of `run`. It also feeds a consumer
+/// Gives `sink` the rows of `tables` that come from one portion of `run`. It also feeds a consumer
 /// from `make` for each trace, and returns those. Only `spill`, where long waves wait, can fail.
-pub fn piece<C: Consumer>(
+pub fn portion<C: Consumer>(
     run: &Identified<'_>,
     filter: &Filter<'_>,
-    (piece, tables): (usize, &[Table]),
+    (portion, tables): (usize, &[Table]),
     spill: &Spill<'_>,
     sink: &mut dyn Sink,
     make: impl Fn() -> C + Sync,
@@ -51,16 +51,16 @@ pub fn piece<C: Consumer>(
         spill,
         fault: Ok(()),
         spare: Instructions::default(),
-        // Pieces take turns at the ids, so that none need wait for another's count.
-        next_wave: piece as i32,
-        wave_step: run.run.pieces() as i32,
+        // Portions take turns at the ids, so that none need wait for another's count.
+        next_wave: portion as i32,
+        wave_step: run.run.portions() as i32,
         dispatch_ids: BTreeMap::new(),
         waves: Waves::default(),
         instructions: Instructions::default(),
         occupancy: Occupancy::default(),
         counters: Counters::default(),
     });
-    let traces = Pass::second(run.run, filter).piece(piece, || (Feed(&stream), make()));
+    let traces = Pass::second(run.run, filter).portion(portion, || (Feed(&stream), make()));
     let Stream { out, waves, instructions, occupancy, counters, fault, .. } =
         &mut *Feed(&stream).lock();
     std::mem::replace(fault, Ok(()))?;
@@ -71,7 +71,7 @@ pub fn piece<C: Consumer>(
     Ok(traces.into_iter().map(|((_, consumer), _)| consumer).collect())
 }
 
-/// The traces of one piece are decoded one after another, and fill the same batches.
+/// The traces of one portion are decoded one after another, and fill the same batches.
 struct Feed<'f, 'a>(&'f Mutex<Stream<'a>>);
 
 impl<'f, 'a> Feed<'f, 'a> {

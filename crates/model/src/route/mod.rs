@@ -140,15 +140,16 @@ impl<'a> Pass<'a> {
         self.run_all(false, make)
     }
 
-    /// Decodes one of the [pieces](Run::pieces) of the run in an order that never varies,
+    /// Decodes one of the [portions](Run::portions) of the run in an order that never varies,
     /// with a consumer for each trace.
-    pub fn piece<C: Consumer>(
+    pub fn portion<C: Consumer>(
         &self,
-        piece: usize,
+        portion: usize,
         make: impl Fn() -> C + Sync,
     ) -> Vec<(C, TraceOutcome)> {
-        let routers =
-            self.run.fold_piece(piece, &|engine| self.reach(engine), || Router::new(self, make()));
+        let routers = self
+            .run
+            .fold_portion(portion, &|engine| self.reach(engine), || Router::new(self, make()));
         routers.into_iter().map(|(router, outcome)| (router.consumer, outcome)).collect()
     }
 

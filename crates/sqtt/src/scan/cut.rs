@@ -39,10 +39,20 @@ impl Scanner {
     /// recent slots as they were at its first token. It lacks the clock, which starts at 0 again,
     /// the real-time frequency, the counter interval, and the starts of waves already running.
     pub fn cut<'a>(&self, chunk: &'a [u8], bytes: Range<usize>) -> Cut<'a> {
+        self.cut_with_progress(chunk, bytes, |_| {})
+    }
+
+    /// Like [`cut`](Self::cut), and calls `progress` with each megabyte or so that it has read.
+    pub fn cut_with_progress<'a>(
+        &self,
+        chunk: &'a [u8],
+        bytes: Range<usize>,
+        mut progress: impl FnMut(Range<u64>),
+    ) -> Cut<'a> {
         let mut scanner = self.clone();
-        let start = scanner.pass_over(chunk, self.first_token(), bytes.start);
+        let start = scanner.pass_over(chunk, self.first_token(), bytes.start, &mut progress);
         let mut front = scanner.prologue();
-        let end = scanner.pass_over(chunk, start, bytes.end);
+        let end = scanner.pass_over(chunk, start, bytes.end, &mut progress);
         if start == end {
             return Cut { front, whole_bytes: &[], last_half_byte: None };
         }
@@ -52,9 +62,20 @@ impl Scanner {
         Cut { front, whole_bytes: &chunk[start.div_ceil(2)..end / 2], last_half_byte }
     }
 
-    fn pass_over(&mut self, chunk: &[u8], start: usize, limit: usize) -> usize {
+    fn pass_over(
+        &mut self,
+        chunk: &[u8],
+        start: usize,
+        limit: usize,
+        progress: &mut impl FnMut(Range<u64>),
+    ) -> usize {
         let program = &mut |_: Pc| None::<Line>;
-        let sink = &mut |_: Record<'_>| ControlFlow::Continue(());
+        let sink = &mut |record: Record<'_>| {
+            if let Record::Progress(read) = record {
+                progress(read.bytes.clone());
+            }
+            ControlFlow::Continue(())
+        };
         let end =
             self.walk(chunk, start, limit.min(chunk.len()), &mut ScanOutput { program, sink });
         end.unwrap_or(start)

@@ -16,7 +16,7 @@ use crate::machine::has_vectors;
 use crate::rdna::format::Format;
 use crate::rdna::recent::RecentSlots;
 use crate::registers::Registers;
-use crate::{Error, Generation, Program, Record, Sink};
+use crate::{Error, Generation, Program, Progress, Record, Sink};
 
 /// Lists the dispatches and queue events of a trace, several times faster than a decode.
 ///
@@ -60,6 +60,9 @@ pub struct Scanner {
     recent: RecentSlots,
 }
 
+/// A scan says how far it has come after so many bytes.
+const PROGRESS_BYTES: usize = 1 << 20;
+
 /// The sink that gets the records of a scan, and the program that gives the unit of LDS.
 struct ScanOutput<'a> {
     program: &'a mut dyn Program,
@@ -98,7 +101,8 @@ impl Scanner {
     ///
     /// `sink` gets each [`Record::Dispatch`], and each [`Record::Event`] of a queue other than the
     /// loads and unloads of code objects. Their times are 0 and their offsets count from the start
-    /// of `chunk`. Of `program`, only [`Program::lds_unit`] is used.
+    /// of `chunk`. It also gets a [`Record::Progress`] for each megabyte, which settles no time. Of
+    /// `program`, only [`Program::lds_unit`] is used.
     ///
     /// Tokens are not checked, and a last one that the chunk's end cuts short is ignored. The only
     /// error is [`Error::Stopped`], after which the scanner is of no use for later chunks.
@@ -127,9 +131,18 @@ impl Scanner {
         limit: usize,
         output: &mut ScanOutput<'_>,
     ) -> Result<usize, Stopped> {
-        match self.format {
-            None => self.walk_gfx9(chunk, start / 2, limit, output).map(|offset| 2 * offset),
-            Some(format) => self.walk_rdna(format, chunk, start, limit, output),
+        let (mut position, mut read) = (start, start / 2);
+        loop {
+            let pause = limit.min(read + PROGRESS_BYTES);
+            position = match self.format {
+                None => 2 * self.walk_gfx9(chunk, position / 2, pause, output)?,
+                Some(format) => self.walk_rdna(format, chunk, position, pause, output)?,
+            };
+            if pause == limit {
+                return Ok(position);
+            }
+            output.send(Record::Progress(&Progress::new(read as u64..pause as u64, 0..0)))?;
+            read = pause;
         }
     }
 }

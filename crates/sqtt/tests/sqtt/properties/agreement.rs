@@ -56,6 +56,18 @@ fn a_scan_finds_the_dispatches_of_random_streams() {
 }
 
 #[test]
+fn a_scan_goes_on_where_it_paused_for_progress() {
+    for &generation in Generation::ALL {
+        let dispatches = (1..).map(|seed| stream(generation, seed, 3000));
+        let seed =
+            1 + dispatches.take_while(|it| assert_scan_finds_the_dispatches(it) < 10).count();
+        assert!(
+            assert_scan_finds_the_dispatches(&stream(generation, seed as u64, 1_100_000)) > 1000
+        );
+    }
+}
+
+#[test]
 fn parts_make_the_whole_of_random_streams() {
     for &generation in Generation::ALL {
         let (mut divided, mut settled_waves, mut corrections) = (0, 0, 0);
