@@ -45,6 +45,8 @@ impl Watch {
         let mut files = self.files.iter().map(Arc::as_ref).chain(code);
         files.try_for_each(|file| {
             change(file).map_or(Ok(()), |cause| Err(Error::changed(file, cause)))
-        })
+        })?;
+        let lost = self.code.iter().find_map(|file| file.lost.get().map(|cause| (file, cause)));
+        lost.map_or(Ok(()), |(file, cause)| Err(Error::unsupported(&file.path, cause.to_string())))
     }
 }

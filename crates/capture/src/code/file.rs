@@ -36,6 +36,8 @@ pub(crate) struct CodeFile {
     objects: RwLock<Option<Objects>>,
     /// Whether it has been used since it last came up for closing.
     is_in_use: AtomicBool,
+    /// Why it could not be opened again, which spoils any result since.
+    pub lost: OnceLock<Error>,
 }
 
 struct Source {
@@ -143,7 +145,13 @@ impl CodeFile {
             self.input.iter().for_each(|input| _ = input.change());
             Source { name: self.path.display().to_string(), file, part: None }
         });
-        let objects = self.read(Container::from_file(name, file, part.clone()))?;
+        let was_read = self.extent.get().is_some();
+        let objects = self.read(Container::from_file(name, file, part.clone()));
+        let objects = objects.inspect_err(|error| {
+            if was_read {
+                _ = self.lost.set(error.clone())
+            }
+        })?;
         *open = Some(Arc::clone(&objects));
         drop(open);
         self.make_room();

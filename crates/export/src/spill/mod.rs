@@ -62,6 +62,16 @@ impl<'a> Spill<'a> {
         Ok(start..start + bytes.len() as u64)
     }
 
+    /// Stores all of `file`, so that it can be closed, and says where.
+    #[cfg(feature = "tables")]
+    pub fn store_file(&self, mut file: &File) -> io::Result<Range<u64>> {
+        let length = file.seek(SeekFrom::End(0))?;
+        let start = self.size.fetch_add(length, Ordering::Relaxed);
+        file.rewind()?;
+        self.at(start, |own| io::copy(&mut file, own))?;
+        Ok(start..start + length)
+    }
+
     /// Reads back what was stored at `range`.
     pub fn reader(&self, range: Range<u64>) -> Piece<'_> {
         Piece { spill: self, range }

@@ -48,8 +48,10 @@ pub fn write<C: Consumer>(
         let writers = first.take().unwrap_or_else(|| Table::ALL.iter().map(|_| None).collect());
         (portions, Lane { outputs, writers, engines: BTreeSet::new(), fault: None })
     }));
+    // Open files are few on some systems, so only the lanes at work keep theirs.
+    let finished = Spill::new(outputs);
     let lanes = lanes.into_par_iter().with_max_len(1).map(|(portions, mut lane)| {
-        let mut consumer = None;
+        let (mut consumer, mut set_aside, is_first) = (None, Vec::new(), portions.start == 0);
         for portion in portions {
             let spill = Spill::new(outputs);
             let read =
@@ -58,19 +60,22 @@ pub fn write<C: Consumer>(
             let consumers = read.map_err(|cause| (Table::Instructions, cause))?;
             consumers.into_iter().for_each(|more| consumer.merge(Some(more)));
         }
-        Ok((lane, consumer))
+        for &table in Table::ALL.iter().filter(|_| !is_first) {
+            if let Some(writer) = lane.writers[table as usize].take() {
+                set_aside
+                    .push((table, writer.set_aside(&finished).map_err(|cause| (table, cause))?));
+            }
+        }
+        Ok((lane, set_aside, consumer))
     });
 
     let mut all = Streamed { consumer: None, engines: BTreeSet::new() };
-    for (lane, consumer) in lanes.collect::<Result<Vec<_>, Fault>>()? {
+    for (lane, set_aside, consumer) in lanes.collect::<Result<Vec<_>, Fault>>()? {
         all.consumer.merge(consumer);
         all.engines.extend(lane.engines);
-        if writers.is_empty() {
-            writers.extend(lane.writers.into_iter().flatten());
-            continue;
-        }
-        for ((ours, theirs), &table) in writers.iter_mut().zip(lane.writers).zip(Table::ALL) {
-            theirs.map_or(Ok(()), |theirs| ours.append(theirs)).map_err(|cause| (table, cause))?;
+        writers.extend(lane.writers.into_iter().flatten());
+        for (table, file) in set_aside {
+            writers[table as usize].append(&file).map_err(|cause| (table, cause))?;
         }
     }
     Ok(all)

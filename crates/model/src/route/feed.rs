@@ -103,7 +103,8 @@ impl Feed {
         }
         let new = || Interpreter::new(pass.tables.of_kernel(piece.entry));
         self.interpreters.entry(piece.entry).or_insert_with(new);
-        if is_last {
+        // A `ui_output` folder tells the end from the first piece on.
+        if is_last || piece.ended {
             wave.cursor.end_at(piece.begin, piece.end);
         }
         let mut joined = std::mem::take(&mut wave.carried);

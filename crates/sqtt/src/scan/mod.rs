@@ -16,7 +16,7 @@ use crate::machine::has_vectors;
 use crate::rdna::format::Format;
 use crate::rdna::recent::RecentSlots;
 use crate::registers::Registers;
-use crate::{Error, Generation, Program, Progress, Record, Sink};
+use crate::{Error, Header, Program, Progress, Record, Sink};
 
 /// Lists the dispatches and queue events of a trace, several times faster than a decode.
 ///
@@ -81,9 +81,15 @@ impl ScanOutput<'_> {
 impl Scanner {
     /// A scanner at the start of `trace`, of which only the header is read.
     pub fn new(trace: &[u8]) -> Result<Self, Error> {
+        let Header { generation, well_formed, .. } = Header::parse(trace)?;
+        let (format, header) = (crate::rdna::format_of(generation), header_word(trace)?);
+        // From gfx10 on the header is a token. A decode would take any other for tokens of its own.
+        if format.is_some() && !well_formed {
+            return Err(Error::NotATrace { header });
+        }
         Ok(Self {
-            format: crate::rdna::format_of(Generation::detect(trace)?),
-            header: header_word(trace)?,
+            format,
+            header,
             at_start: true,
             vectors: has_vectors(),
             registers: Registers::default(),

@@ -37,3 +37,11 @@ fn a_cut_in_the_middle_of_a_marker_keeps_its_object() {
         }
     }
 }
+
+#[test]
+fn a_scan_refuses_a_header_that_is_other_tokens() {
+    let mut trace = Trace::new(Generation::Gfx11).program(0x1000).dispatch().finish();
+    trace[0] = 0xDB;
+    assert_eq!(Generation::detect(&trace), Ok(Generation::Gfx11));
+    assert!(matches!(Scanner::new(&trace), Err(wavesight_sqtt::Error::NotATrace { .. })));
+}

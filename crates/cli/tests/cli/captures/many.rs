@@ -45,6 +45,22 @@ fn assert_few_are_open(lab: &Lab) {
 }
 
 #[test]
+fn the_tables_of_many_large_traces_need_few_open_files() {
+    let lab = Lab::new();
+    record_short(&lab);
+    // Zeros pass no time, and make each trace large enough to be written apart.
+    let trace = [lab.read(TRACE), vec![0; 1 << 20]].concat();
+    (0..24).for_each(|engine| {
+        lab.write(TRACE.replace("engine_0", &format!("engine_{engine}")), &trace)
+    });
+    let mut export = std::process::Command::new("sh");
+    export.args(["-c", r#"ulimit -n 40 && exec "$@""#, "sh", env!("CARGO_BIN_EXE_wavesight")]);
+    export.args(["export", "--format=parquet", "-j2", "-o", "tables", "."]);
+    let output = export.current_dir(&lab.root).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
 fn code_objects_are_closed_and_opened_again() {
     let lab = Lab::new();
     let totals = record_short(&lab);

@@ -11,10 +11,12 @@ mod group;
 mod tests;
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufReader, Read};
+use std::ops::Range;
 
 use arrow_array::RecordBatch;
 use arrow_schema::DataType;
+use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{
     ArrowColumnWriter, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves,
@@ -24,12 +26,14 @@ use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::{ParquetError, Result as Written};
 use parquet::file::metadata::{ColumnChunkMetaData, KeyValue, ParquetMetaData};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::writer::SerializedFileWriter;
 
 use self::group::InstructionGroup;
 pub use self::group::PAGE_ROWS;
 use super::schema::{Instructions, VERSION_KEY};
 use super::{SCHEMA_VERSION, Table};
+use crate::spill::{Piece, Spill};
 
 /// A row group waits in memory, compressed, until it has this many rows.
 const GROUP_ROWS: usize = 1 << 20;
@@ -88,16 +92,21 @@ impl Writer {
         Ok(())
     }
 
-    /// Adds the rows of `other`, which must be able to read its file, without encoding them again.
-    pub fn append(&mut self, other: Self) -> io::Result<()> {
-        let file = other.file.inner().try_clone()?;
-        let footer = other.close()?;
-        self.copy_groups(&file, &footer).map_err(io_error)
+    /// Ends its file, which it must be able to read, and moves it into `spill`.
+    pub(crate) fn set_aside<'a>(self, spill: &'a Spill<'a>) -> io::Result<SetAside<'a>> {
+        let file = self.file.inner().try_clone()?;
+        let footer = self.close()?;
+        Ok(SetAside { spill, bytes: spill.store_file(&file)?, footer })
     }
 
-    fn copy_groups(&mut self, file: &File, footer: &ParquetMetaData) -> Written<()> {
+    /// Adds the rows of `file`, without encoding them again.
+    pub(crate) fn append(&mut self, file: &SetAside<'_>) -> io::Result<()> {
+        self.copy_groups(file).map_err(io_error)
+    }
+
+    fn copy_groups(&mut self, file: &SetAside<'_>) -> Written<()> {
         self.end_group()?;
-        for theirs in footer.row_groups() {
+        for theirs in file.footer.row_groups() {
             let mut group = self.file.next_row_group()?;
             for chunk in theirs.columns() {
                 group.append_column(file, closed(chunk.clone(), theirs.num_rows()))?;
@@ -124,6 +133,34 @@ impl Writer {
     /// Ends the file, and gives its footer.
     pub fn close(mut self) -> io::Result<ParquetMetaData> {
         self.end_group().and_then(|()| self.file.close()).map_err(io_error)
+    }
+}
+
+/// A whole file that waits to be appended to another.
+pub(crate) struct SetAside<'a> {
+    spill: &'a Spill<'a>,
+    bytes: Range<u64>,
+    footer: ParquetMetaData,
+}
+
+impl Length for SetAside<'_> {
+    fn len(&self) -> u64 {
+        self.bytes.end - self.bytes.start
+    }
+}
+
+impl<'a> ChunkReader for SetAside<'a> {
+    type T = BufReader<Piece<'a>>;
+
+    fn get_read(&self, start: u64) -> Written<Self::T> {
+        let rest = self.spill.reader(self.bytes.start + start..self.bytes.end);
+        Ok(BufReader::with_capacity(1 << 16, rest))
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Written<Bytes> {
+        let mut bytes = vec![0; length];
+        self.get_read(start)?.read_exact(&mut bytes)?;
+        Ok(bytes.into())
     }
 }
 

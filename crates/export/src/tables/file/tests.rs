@@ -61,7 +61,7 @@ fn both(pages: Vec<Instructions>) -> [(ParquetMetaData, Vec<RecordBatch>); 2] {
         let batch = RecordBatch::try_new(Table::Instructions.schema(), columns).unwrap();
         theirs.0.write(&batch).unwrap();
     }
-    ours.0.append(scratch).unwrap();
+    ours.0.append(&scratch.set_aside(&Spill::temporary()).unwrap()).unwrap();
     [ours, theirs].map(|(writer, file)| {
         writer.close().unwrap();
         let reader = ParquetRecordBatchReaderBuilder::try_new(file).unwrap();
