@@ -16,7 +16,7 @@ pub(crate) struct Marker {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct LoadedObjects {
     /// Each object with the number of loads before it.
-    pub(super) by_id: HashMap<u64, (u64, Marker)>,
+    by_id: HashMap<u64, (u64, Marker)>,
     loads: u64,
     current: AddressMap,
     /// Objects loaded before the trace began. Their markers can come after waves that run them.
@@ -45,6 +45,17 @@ impl LoadedObjects {
         let id = CodeObjectId(id);
         self.current.remove(id, marker.address);
         Some(EventKind::CodeObjectUnload { id })
+    }
+
+    /// The objects that are loaded, in order. One that another has displaced has no size any more.
+    pub fn markers(&self) -> Vec<Marker> {
+        let mut loads = Vec::from_iter(self.by_id.values().copied());
+        loads.sort_by_key(|&(order, _)| order);
+        let is_mapped = |marker: &Marker| self.translate(marker.address).code_object.0 == marker.id;
+        let markers = loads.into_iter().map(|(_, marker)| marker);
+        markers
+            .map(|marker| if is_mapped(&marker) { marker } else { Marker { size: 0, ..marker } })
+            .collect()
     }
 
     pub fn translate(&self, address: u64) -> Pc {

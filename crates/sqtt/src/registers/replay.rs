@@ -52,11 +52,10 @@ impl Registers {
             push(true, Queue::default(), address, value);
         }
         if self.userdata.enabled {
-            let mut loads = Vec::from_iter(self.objects.by_id.values().copied());
-            loads.sort_by_key(|&(order, _)| order);
+            let loads = self.objects.markers();
             let mut replayed = [Marker::default(); QUEUES];
-            replayed[0] = loads.last().map(|&(_, marker)| marker).unwrap_or_default();
-            let markers = loads.into_iter().flat_map(|(_, marker)| marker_words(marker));
+            replayed[0] = loads.last().copied().unwrap_or_default();
+            let markers = loads.into_iter().flat_map(marker_words);
             for word in [ENABLE_WORD].into_iter().chain(markers) {
                 push(false, Queue::default(), PACKET_REGISTER, word);
             }

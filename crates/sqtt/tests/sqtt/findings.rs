@@ -45,3 +45,16 @@ fn a_scan_refuses_a_header_that_is_other_tokens() {
     assert_eq!(Generation::detect(&trace), Ok(Generation::Gfx11));
     assert!(matches!(Scanner::new(&trace), Err(wavesight_sqtt::Error::NotATrace { .. })));
 }
+
+#[test]
+fn a_cut_does_not_bring_back_an_object_that_was_displaced() {
+    // Objects 7 and 8 are loaded at one address, and 8 is unloaded.
+    let load = |id| [0x504, id, 0x104, 0x1000, 0x204, 0x4000, 0x004, 0];
+    let words = [&load(7)[..], &load(8), &[0x004, 1]].concat();
+    let mut trace = Trace::new(Generation::Gfx9);
+    trace.enable_userdata().userdata(register::USERDATA2, &words);
+    let trace = trace.program(0x4100).dispatch().finish();
+    let launch = decode(&trace).dispatches[0];
+    let cut = Scanner::new(&trace).unwrap().cut(&trace, launch.offset as usize..trace.len());
+    assert_eq!([launch.entry, decode(&cut.to_vec()).dispatches[0].entry], [pc(0, 0x4100); 2]);
+}
