@@ -62,8 +62,10 @@ impl Job<'_> {
         in_stages: bool,
     ) -> (F, Result<Summary, sqtt::Error>) {
         let (mut fold, mut code) = (self.first_fold(make), self.context.code);
-        let mut decoder =
-            Decoder::new().with_timelines(F::TIMELINES).with_pieces(self.pieces::<F>());
+        let mut decoder = Decoder::new()
+            .with_timelines(F::TIMELINES)
+            .with_pieces(self.pieces::<F>())
+            .with_scouting(fold.needs_scouting());
         let mut sink = self.sink(&mut fold, 0..u64::MAX);
         let ending = if in_stages {
             decoder.decode_in_stages(self.bytes, code, &mut sink)

@@ -26,6 +26,12 @@ pub trait Fold: Send + Sized {
     /// memory takes both: waves and pieces roughly in order of time, and those records.
     fn piece(&mut self, _wave: &Wave, _context: &Context<'_>) {}
 
+    /// Whether time must settle even while a long wave is quiet, at the price of reading ahead and
+    /// of the order in which waves end.
+    fn needs_scouting(&self) -> bool {
+        false
+    }
+
     /// Takes a record that is not a wave.
     fn record(&mut self, _record: Record<'_>, _context: &Context<'_>) {}
 

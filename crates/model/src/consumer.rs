@@ -74,6 +74,9 @@ impl Needs {
     /// A [`WaveStart::status`] that tells the complete waves of a dispatch from its others.
     pub const STATUS: Self = Self(16);
 
+    /// An [`Event::Settled`] that keeps up with the trace, even while a long wave is quiet.
+    pub const SETTLED: Self = Self(32);
+
     pub(crate) fn includes(self, other: Self) -> bool {
         self.0 & other.0 == other.0
     }

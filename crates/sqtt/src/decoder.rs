@@ -46,6 +46,7 @@ pub(crate) struct FirstStage {
     plain: bool,
     without_timelines: bool,
     pieces: Option<PieceRules>,
+    scouts: bool,
 }
 
 impl Decoder {
@@ -78,6 +79,13 @@ impl Decoder {
     /// with `None`, every wave is delivered whole, in memory that grows with its length.
     pub fn with_pieces(mut self, rules: Option<PieceRules>) -> Self {
         self.first_stage.pieces = rules;
+        self
+    }
+
+    /// Whether to [read ahead](crate::Record::Scouted) for long waves that go quiet, so that time
+    /// settles meanwhile. Such a wave may then end before others that really end sooner.
+    pub fn with_scouting(mut self, wanted: bool) -> Self {
+        self.first_stage.scouts = wanted;
         self
     }
 
@@ -127,6 +135,7 @@ impl Decoder {
 impl FirstStage {
     fn decode(&mut self, trace: &[u8], outlet: &mut dyn Outlet) -> Result<Summary, Error> {
         let mut machine = Machine::new(trace, !self.plain)?;
+        machine.may_scout = self.scouts;
         let mut out = self.output(RecordScope::Everything, outlet);
         let result = machine.run(usize::MAX, &(Cycle::MIN..Cycle::MAX), &mut out);
         machine.finish(result, &mut out)

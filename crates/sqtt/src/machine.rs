@@ -57,8 +57,8 @@ pub(crate) struct Machine<'t> {
     vectors: bool,
     family: Family,
     has_long_waves: bool,
-    /// Whether it is a copy that [reads ahead](scout).
-    is_scout: bool,
+    /// Whether a copy of it may [read ahead](scout).
+    pub may_scout: bool,
 }
 
 impl<'t> Machine<'t> {
@@ -77,12 +77,12 @@ impl<'t> Machine<'t> {
             vectors: use_vectors && has_vectors(),
             family,
             has_long_waves: false,
-            is_scout: false,
+            may_scout: false,
         })
     }
 
     pub fn scout(&self) -> Self {
-        Self { is_scout: true, ..self.clone() }
+        Self { may_scout: false, ..self.clone() }
     }
 
     /// The byte in which the next token starts.
@@ -153,7 +153,7 @@ impl<'t> Machine<'t> {
                 }
                 if let Some(rules) = out.pieces.filter(|_| cuts) {
                     self.give_pieces(&rules, cut, out)?;
-                    if self.has_long_waves && !self.is_scout {
+                    if self.has_long_waves && self.may_scout {
                         scout::read_ahead(self, &rules, out);
                     }
                 }

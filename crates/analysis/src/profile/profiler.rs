@@ -6,7 +6,9 @@ use std::ops::Range;
 
 use wavesight_capture::Context;
 use wavesight_isa::Control;
-use wavesight_model::{Chunk, Consumer, Event, InParts, RowId, WaveEnd, WaveStart, WaveState};
+use wavesight_model::{
+    Chunk, Consumer, Event, InParts, Needs, RowId, WaveEnd, WaveStart, WaveState,
+};
 use wavesight_sqtt::Cycle;
 
 use super::{CostSummer, SummedWave};
@@ -99,6 +101,10 @@ impl Profiler {
 
 impl Consumer for Profiler {
     type Wave = ProfiledWave;
+
+    fn needs(&self) -> Needs {
+        Needs::EXECUTIONS | Needs::SETTLED
+    }
 
     fn begin(&mut self, start: &WaveStart, _: &Context<'_>) -> Option<ProfiledWave> {
         let (summed, burst) = Default::default();

@@ -60,7 +60,7 @@ impl Samples {
                             return ControlFlow::Break(());
                         }
                     }
-                    Record::Scouted(_) if has_enough => return ControlFlow::Break(()),
+
                     _ => {}
                 }
                 code.go_on()

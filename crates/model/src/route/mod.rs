@@ -89,6 +89,9 @@ pub struct Pass<'a> {
     pub(crate) tables: Arc<RowTables>,
     filter: Option<&'a Filter<'a>>,
     stops_early: bool,
+    /// Whether waves must end in the order of the trace.
+    keeps_order: bool,
+
     most_bytes: BTreeMap<u32, u64>,
     chunk_entries: usize,
     corrections: Corrections,
@@ -103,6 +106,7 @@ impl<'a> Pass<'a> {
             tables: Arc::default(),
             filter: None,
             stops_early: false,
+            keeps_order: false,
             most_bytes: BTreeMap::new(),
             chunk_entries: CHUNK_ENTRIES,
             corrections: Corrections::new(),
@@ -147,9 +151,10 @@ impl<'a> Pass<'a> {
         portion: usize,
         make: impl Fn() -> C + Sync,
     ) -> Vec<(C, TraceOutcome)> {
+        let pass = Self { keeps_order: true, ..self.clone() };
         let routers = self
             .run
-            .fold_portion(portion, &|engine| self.reach(engine), || Router::new(self, make()));
+            .fold_portion(portion, &|engine| self.reach(engine), || Router::new(&pass, make()));
         routers.into_iter().map(|(router, outcome)| (router.consumer, outcome)).collect()
     }
 

@@ -175,6 +175,10 @@ impl<C: Consumer> Fold for Router<'_, C> {
 
     const PIECES: bool = true;
 
+    fn needs_scouting(&self) -> bool {
+        self.needs.includes(Needs::SETTLED) && !self.pass.keeps_order
+    }
+
     fn piece(&mut self, wave: &Wave, context: &Context<'_>) {
         let key = (wave.place, wave.begin);
         let mut open =

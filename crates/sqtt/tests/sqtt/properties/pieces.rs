@@ -126,7 +126,7 @@ fn stages_give_the_same_records_in_the_same_order() {
         for seed in 0..10 {
             let trace = stream_of_waves(generation, seed, 20_000, seed % 2 == 0);
             let mut staged = Joined::default();
-            let mut decoder = Decoder::new().with_pieces(Some(RULES));
+            let mut decoder = Decoder::new().with_pieces(Some(RULES)).with_scouting(true);
             staged.decoded.error = decoder.decode_in_stages(&trace, any_line, &mut staged).err();
             assert!(
                 staged == decode_in_pieces(&trace, RULES, &mut any_line),

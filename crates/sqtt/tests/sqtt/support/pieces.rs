@@ -56,7 +56,11 @@ impl Sink for Joined {
 #[track_caller]
 pub fn decode_in_pieces(trace: &[u8], rules: PieceRules, program: &mut dyn Program) -> Joined {
     let mut joined = Joined::default();
-    let ending = Decoder::new().with_pieces(Some(rules)).decode(trace, program, &mut joined);
+    let ending = Decoder::new().with_pieces(Some(rules)).with_scouting(true).decode(
+        trace,
+        program,
+        &mut joined,
+    );
     joined.decoded.error = ending.err();
     assert!(joined.running.is_empty());
     let setback = setback(trace);
