@@ -1,5 +1,7 @@
 //! Whole commands: on a gigabyte, on a tenth of it, on one file, and on a small capture.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use crate::amplify::amplify;
@@ -10,26 +12,26 @@ pub const JOBS: usize = 2;
 const ROUNDS: usize = 5;
 
 /// Runs each of `N` commands once in every round, so that a busy moment weighs on all alike.
-pub struct Rounds<const N: usize>(Vec<[Measurement; N]>);
+struct Rounds<const N: usize>(Vec<[Measurement; N]>);
 
 impl<const N: usize> Rounds<N> {
-    pub fn run(round: impl Fn() -> Result<[Measurement; N]>) -> Result<Self> {
+    fn run(round: impl Fn() -> Result<[Measurement; N]>) -> Result<Self> {
         (0..ROUNDS).map(|_| round()).collect::<Result<_>>().map(Self)
     }
 
-    pub fn seconds(&self, command: usize) -> f64 {
+    fn seconds(&self, command: usize) -> f64 {
         median(self.0.iter().map(|round| round[command].seconds))
     }
 
-    pub fn megabytes(&self, command: usize) -> f64 {
+    fn megabytes(&self, command: usize) -> f64 {
         self.0.iter().map(|round| round[command].megabytes).fold(0.0, f64::max)
     }
 
-    pub fn time_ratio(&self, above: usize, below: usize) -> f64 {
+    fn time_ratio(&self, above: usize, below: usize) -> f64 {
         median(self.0.iter().map(|round| round[above].seconds / round[below].seconds))
     }
 
-    pub fn agree(&self, one: usize, other: usize) -> bool {
+    fn agree(&self, one: usize, other: usize) -> bool {
         self.0.iter().all(|round| round[one].output == round[other].output)
     }
 }
@@ -82,7 +84,11 @@ fn gigabyte(bench: &Bench) -> Result<()> {
 
 fn one_file(bench: &Bench) -> Result<()> {
     let folder = amplify(&bench.captures.join(GFX950), 300, "shader_engine_0_")?;
-    let path = folder.path();
+    against_one_thread(bench, "engine 0 alone", folder.path())
+}
+
+/// Runs `export` and `report` on one thread and on [`JOBS`], which must give the same output.
+pub fn against_one_thread(bench: &Bench, capture: &str, path: &Path) -> Result<()> {
     let rounds = Rounds::run(|| {
         Ok([
             bench.export(path, 1)?,
@@ -93,10 +99,10 @@ fn one_file(bench: &Bench) -> Result<()> {
     })?;
     for (name, command) in [("export", 0), ("report", 2)] {
         ensure!(rounds.agree(command, command + 1), "{name} depends on the number of threads");
-        let (speed, megabytes) =
-            (rounds.time_ratio(command, command + 1), rounds.megabytes(command + 1));
+        let (seconds, megabytes) = (rounds.seconds(command + 1), rounds.megabytes(command + 1));
+        let speed = rounds.time_ratio(command, command + 1);
         println!(
-            "engine 0 alone, {name}: {speed:.2} x the speed of one thread, {megabytes:.0} MB, same output"
+            "{capture}, {name}: {seconds:.2} s, {speed:.2} x the speed of one thread, {megabytes:.0} MB, same output"
         );
     }
     Ok(())

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use tempfile::TempDir;
 use wavesight_synth::TiledLoop;
 
 use crate::Bench;
 use crate::arithmetic::arithmetic_loop;
-use crate::command::{JOBS, Rounds};
+use crate::command::{JOBS, against_one_thread};
 
 /// With 16 waves, so many make a gigabyte.
 const ITERATIONS: u64 = 142_000;
@@ -33,20 +33,7 @@ pub fn run(bench: &Bench) -> Result<()> {
 }
 
 fn commands(bench: &Bench, path: &Path) -> Result<()> {
-    let rounds = Rounds::run(|| {
-        Ok([
-            bench.export(path, 1)?,
-            bench.export(path, JOBS)?,
-            bench.report(path, 1)?,
-            bench.report(path, JOBS)?,
-        ])
-    })?;
-    for (name, command) in [("export stats-csv", 0), ("report", 2)] {
-        ensure!(rounds.agree(command, command + 1), "{name} depends on the number of threads");
-        let (seconds, megabytes) = (rounds.seconds(command + 1), rounds.megabytes(command + 1));
-        let speed = rounds.time_ratio(command, command + 1);
-        println!("{name}: {seconds:.2} s, {megabytes:.0} MB, {speed:.2} x the speed of one thread");
-    }
+    against_one_thread(bench, "persistent", path)?;
 
     let itself = path.to_string_lossy();
     let commands: [&[&str]; 4] =
