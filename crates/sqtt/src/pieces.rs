@@ -21,12 +21,12 @@ pub struct PieceRules {
 }
 
 impl PieceRules {
-    /// The rules under which the waves that stay whole hold about half a million entries together.
+    /// The rules under which the waves that stay whole hold at most half a million entries together.
     pub fn of(generation: Generation) -> Self {
         let long_bytes = match generation {
             Generation::Gfx9 => 4 << 20,
-            Generation::Mi400 => 1 << 19,
-            _ => 1 << 20,
+            Generation::Mi400 => 1 << 18,
+            _ => 1 << 19,
         };
         Self { long_bytes, step_bytes: 1 << 16, evidence_entries: 8192 }
     }

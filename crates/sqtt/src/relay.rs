@@ -9,8 +9,10 @@ use crate::{
     ShaderData, Wave,
 };
 
-/// The reader is at most so many progress records ahead.
+/// The reader is at most so many parcels ahead.
 const LEAD: usize = 8;
+/// A parcel is full with so many entries, of which a dense trace has many in few bytes.
+const PARCEL_ENTRIES: usize = 1 << 13;
 
 /// A [`Record`] that owns its contents.
 enum Owned {
@@ -28,10 +30,11 @@ enum Owned {
     Scouted(Range<u64>),
 }
 
-/// The reader's end. Records cross in parcels, which end with a progress record.
+/// The reader's end. Records cross in parcels, which end with a progress record or when full.
 struct Relay<'a> {
     program: &'a mut dyn Program,
     parcel: Vec<Owned>,
+    parcel_entries: usize,
     parcels: SyncSender<Vec<Owned>>,
     /// Waves that have been delivered, whose buffers are used again.
     spent: Receiver<Wave>,
@@ -52,7 +55,8 @@ pub(crate) fn run<T: Send>(
     let ((sender, parcels), (spent_sender, spent)) = (sync_channel(LEAD), channel());
     std::thread::scope(|scope| {
         let reader = scope.spawn(move || {
-            let mut relay = Relay { program, parcel: Vec::new(), parcels: sender, spent };
+            let (parcel, parcel_entries) = Default::default();
+            let mut relay = Relay { program, parcel, parcel_entries, parcels: sender, spent };
             let result = read(&mut relay);
             _ = relay.send();
             result
@@ -65,6 +69,7 @@ pub(crate) fn run<T: Send>(
 
 impl Relay<'_> {
     fn send(&mut self) -> ControlFlow<()> {
+        self.parcel_entries = 0;
         match self.parcels.send(std::mem::take(&mut self.parcel)) {
             Ok(()) => ControlFlow::Continue(()),
             Err(_) => ControlFlow::Break(()),
@@ -102,8 +107,9 @@ impl Outlet for Relay<'_> {
     fn wave(&mut self, traced: &mut TracedWave) -> ControlFlow<()> {
         let wave = std::mem::replace(&mut traced.wave, self.spent.try_recv().unwrap_or_default());
         let losses = std::mem::take(&mut traced.losses);
+        self.parcel_entries += wave.instructions.len();
         self.parcel.push(Owned::Wave(TracedWave { wave, losses, ..*traced }));
-        ControlFlow::Continue(())
+        if self.parcel_entries < PARCEL_ENTRIES { ControlFlow::Continue(()) } else { self.send() }
     }
 }
 

@@ -78,7 +78,7 @@ impl Reader {
     }
 
     /// The next token, whose time the clock then shows; `None` if no whole token is left.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, trace: &[u8]) -> Option<Token> {
         let end = 2 * trace.len();
         loop {
