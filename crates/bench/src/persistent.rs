@@ -14,6 +14,10 @@ use crate::command::{JOBS, against_one_thread};
 const ITERATIONS: u64 = 142_000;
 
 pub fn run(bench: &Bench) -> Result<()> {
+    let (folder, totals) = arithmetic_loop("gfx1200", 16, 100_000)?;
+    println!("\nA persistent gfx1200 kernel: {totals:?}");
+    commands(bench, folder.path())?;
+
     let folder = TempDir::new()?;
     let (path, kernel) = (folder.path(), TiledLoop::default());
     let totals =
@@ -27,9 +31,7 @@ pub fn run(bench: &Bench) -> Result<()> {
         println!("export {format}: {:.2} s, {:.0} MB", run.seconds, run.megabytes);
     }
 
-    let (folder, totals) = arithmetic_loop("gfx1200", 16, 100_000)?;
-    println!("A persistent gfx1200 kernel: {totals:?}");
-    commands(bench, folder.path())
+    Ok(())
 }
 
 fn commands(bench: &Bench, path: &Path) -> Result<()> {

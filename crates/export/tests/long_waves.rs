@@ -260,11 +260,34 @@ fn a_folder_reads_the_same_in_pieces() {
 }
 
 #[test]
+fn a_listed_wave_ends_at_its_end_in_every_piece() {
+    let (folder, recorded) = (tempfile::tempdir().unwrap(), &simulated()[0]);
+    let outputs = Outputs::new(&folder.path().join("out"), false);
+    ui(&open(recorded.path(), WHOLE), &Scope::default(), &outputs).unwrap();
+    outputs.commit().unwrap();
+    let report = |rules| {
+        let capture = open(outputs.folder(), rules);
+        json!(Report::of(&capture, &Selection::default(), usize::MAX))
+    };
+    let uncut = report(WHOLE);
+    for entry in walkdir::WalkDir::new(outputs.folder()).into_iter().flatten() {
+        if entry.file_name().to_string_lossy().contains("_wv") {
+            let mut file: Value = serde_json::from_slice(&fs::read(entry.path()).unwrap()).unwrap();
+            let [begin, end] = ["begin", "end"].map(|key| file["wave"][key].as_i64().unwrap());
+            file["wave"]["end"] = json!(begin + (end - begin) / 3);
+            fs::write(entry.path(), file.to_string()).unwrap();
+        }
+    }
+    let whole = report(WHOLE);
+    assert!(whole != uncut && report(PIECES) == whole);
+}
+
+#[test]
 #[ignore = "needs ../shared"]
 fn real_waves_give_the_same_exports_in_pieces() {
     let captures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/captures");
     for name in [
-        "gfx950-mxfp4-m128-v0",
+        "gfx950-mxfp4-bn128-v2-stride",
         "gfx1100-r_2_8_16_4_4_16_4-c2a02a",
         "gfx1200-r_2_8_16_4_4_16_4-5bc7f1",
     ] {

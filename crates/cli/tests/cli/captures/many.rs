@@ -95,3 +95,20 @@ fn a_code_object_that_changes_while_it_is_closed_is_an_error() {
     let checked = Query::new(&capture, Scope::default()).check(false);
     assert!(matches!(checked, Err(Error::Changed(_))));
 }
+
+#[test]
+fn a_code_object_that_cannot_be_opened_again_is_an_error() {
+    let lab = Lab::new();
+    record_short(&lab);
+    let capture = open_copies(&lab, &[TRACE, OBJECT]);
+    let pc = Pc { code_object: CodeObjectId(1), address: 0 };
+    assert!(capture.runs().iter().all(|run| run.code().object(pc).is_some()));
+    // Its size and time stay, so it does not count as changed.
+    let path = capture.runs()[0].path().join(OBJECT);
+    let before = fs::metadata(&path).unwrap();
+    fs::write(&path, vec![0; before.len() as usize]).unwrap();
+    let file = fs::File::options().write(true).open(&path).unwrap();
+    file.set_modified(before.modified().unwrap()).unwrap();
+    let error = Query::new(&capture, Scope::default()).check(false).unwrap_err().to_string();
+    assert!(error.contains(path.to_str().unwrap()), "{error}");
+}
