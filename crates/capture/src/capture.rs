@@ -17,6 +17,7 @@ pub struct Capture {
     pub(crate) runs: Vec<Run>,
     pub(crate) faults: Vec<Error>,
     pub(crate) remarks: Vec<Error>,
+    pub(crate) unused_side_files: Vec<Error>,
     pub(crate) choices: Vec<CodeObjectChoice>,
     pub(crate) watch: Watch,
     pub(crate) originals: OnceLock<HashMap<usize, usize>>,
@@ -28,6 +29,8 @@ pub struct Capture {
 pub struct Options {
     /// Code objects that the capture lacks or should not use its own copy of.
     pub code_objects: Vec<CodeObjectChoice>,
+    /// Files or folders with the counters of the one traced program, from `rocprofv3 --pmc`.
+    pub counters: Vec<PathBuf>,
     /// LLVM or comgr, to read machine code in place of the built-in tables.
     pub library: Option<External>,
     /// When waves come in pieces, in place of the rules for their generation. Tests use it.
@@ -100,6 +103,11 @@ impl Capture {
     /// The archives that may hold files of a capture, but none that its runs are known to lack.
     pub fn unopened_archives(&self) -> &[Error] {
         &self.remarks
+    }
+
+    /// The counter files that could be about several of its processes, and so are used for none.
+    pub fn unused_side_files(&self) -> &[Error] {
+        &self.unused_side_files
     }
 
     /// Tells whether its files are still as they were. Ask it before a result is used.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::side::{SideFile, side_files};
 use crate::ui::{SourceCopies, UiFolder};
 use crate::{Capture, Code, Error, Format, Run};
 
@@ -12,7 +13,10 @@ impl Capture {
     pub fn paths(&self) -> BTreeSet<&Path> {
         let doubts = self.runs.iter().flat_map(|run| &run.doubts);
         let mut paths = BTreeSet::from_iter(self.watch.code_paths());
-        for fault in self.faults.iter().chain(&self.remarks).chain(doubts) {
+        paths.extend(side_files(&self.runs).map(SideFile::path));
+        for fault in
+            self.faults.iter().chain(&self.remarks).chain(&self.unused_side_files).chain(doubts)
+        {
             // The remedy for an archive names the folder to unpack it into.
             let folder = fault.path().parent().filter(|_| matches!(fault, Error::Packed { .. }));
             paths.extend(folder.into_iter().chain([fault.path()]));

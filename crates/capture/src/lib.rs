@@ -8,6 +8,7 @@
 //! | [`Code`] | The instruction, function and source line at a PC |
 //! | [`SourceFinder`] | The text of a source file, checked against the line table |
 //! | [`Fold`] | An analysis; [`Run::fold`] feeds it from several threads |
+//! | [`side`] | The GPUs, launches and counters that `rocprofv3` lists beside the traces |
 //! | [`Selection`] | The dispatches that the user wants |
 //! | [`Watch`] | Whether the files have changed since they were opened |
 //! | [`ui_format`] | The files of a `ui_output` folder, for its reader and its writer |
@@ -51,6 +52,7 @@ mod memory;
 mod parallel;
 mod rgp;
 mod run;
+pub mod side;
 mod source_files;
 mod trace;
 mod ui;

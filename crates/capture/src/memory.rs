@@ -40,7 +40,7 @@ impl Capture {
         code.candidates.given = candidates.into();
         let mut run = Run::new(Format::Att, Path::new(name), name.into(), code);
         run.number = 1;
-        let (faults, remarks, choices, watch) = Default::default();
-        Ok(Self { runs: vec![run], faults, remarks, choices, watch, originals: Default::default() })
+        let (faults, remarks, unused_side_files, choices, watch, originals) = Default::default();
+        Ok(Self { runs: vec![run], faults, remarks, unused_side_files, choices, watch, originals })
     }
 }

@@ -1,13 +1,16 @@
 //! The traces that were recorded together.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
+use wavesight_isa::Description;
 use wavesight_sqtt::{Pc, PieceRules};
 
 use crate::find::names::RunKey;
 use crate::parallel::Threads;
+use crate::side::SideFiles;
 use crate::{Code, Error, Fold, Totals, Trace, TraceOutcome, decode};
 
 /// The traces that were recorded together, one for each shader engine. They hold one dispatch or
@@ -26,6 +29,8 @@ pub struct Run {
     /// Whether it should have a trace for every engine of its `ui_output` folder.
     pub(crate) expects_all_engines: bool,
     pub(crate) doubts: Vec<Error>,
+    pub(crate) side_files: Arc<SideFiles>,
+    pub(crate) described_gpu: Option<Description>,
     pub(crate) realtime_frequency: Option<u64>,
     pub(crate) piece_rules: Option<PieceRules>,
     pub(crate) decoded_bytes: AtomicU64,
@@ -77,6 +82,8 @@ impl Run {
             code,
             expects_all_engines: false,
             doubts: Vec::new(),
+            side_files: Arc::default(),
+            described_gpu: None,
             realtime_frequency: None,
             piece_rules: None,
             decoded_bytes: AtomicU64::new(0),
@@ -215,6 +222,16 @@ impl Run {
     /// Why it may not be whole: traces that could belong to it, or a packed list of its engines.
     pub fn doubts(&self) -> &[Error] {
         &self.doubts
+    }
+
+    /// The files beside it that tell of its GPU, its launches and their counters.
+    pub fn side_files(&self) -> &SideFiles {
+        &self.side_files
+    }
+
+    /// Its GPU, if the file of its traces describes that.
+    pub fn described_gpu(&self) -> Option<&Description> {
+        self.described_gpu.as_ref()
     }
 
     /// How many bytes of its traces the folds so far have got through, for a progress bar.

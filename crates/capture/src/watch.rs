@@ -6,6 +6,7 @@ use std::sync::Arc;
 use wavesight_codeobj::{Change, InputFile};
 
 use crate::code::CodeFile;
+use crate::side::side_files;
 use crate::{Error, Run};
 
 /// The files of a capture, as they were when it was opened.
@@ -22,7 +23,8 @@ impl Watch {
     pub(crate) fn new(runs: &[Run], code: Vec<Arc<CodeFile>>) -> Self {
         let traces = runs.iter().flat_map(Run::traces).filter_map(|trace| trace.file.clone());
         let folders = runs.iter().filter_map(|run| Some(run.code.ui.as_ref()?.inputs(run.format)));
-        Self { files: traces.chain(folders.flatten()).collect(), code: code.into() }
+        let side = side_files(runs).map(|file| Arc::clone(&file.input));
+        Self { files: traces.chain(folders.flatten()).chain(side).collect(), code: code.into() }
     }
 
     /// The files of code that some run may use.

@@ -51,11 +51,11 @@ mod template;
 #[allow(missing_docs)]
 mod word;
 
-pub use counters::Measurement;
+pub use counters::{Bytes, Counted, Measurement};
 pub use disassembler::{Disassembler, MAX_INSTRUCTION_BYTES};
 pub use gpu::Gpu;
 pub use hardware::{Hardware, RegisterFile};
-pub use product::Product;
+pub use product::{Description, Product};
 pub use semantics::{
     Access, Amount, BufferAddress, Control, Operation, PipeCycles, Raises, RegisterSet, Registers,
     Semantics, Space, Unit, WaitCounter, WaitLimits, mnemonic,

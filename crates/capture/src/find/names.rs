@@ -110,7 +110,7 @@ pub(super) fn ui_folder_run_key(folder: &Path) -> Option<RunKey> {
 }
 
 /// `x` for `x (1)`, `x - Copy (2)`, `x copy 2`, `x (copy)` and `Copy of x`.
-pub(super) fn without_copy_marks(mut name: &str) -> &str {
+pub(crate) fn without_copy_marks(mut name: &str) -> &str {
     while let Some(shorter) = without_last_copy_mark(name).filter(|rest| !rest.is_empty()) {
         name = shorter;
     }
@@ -145,7 +145,7 @@ pub(crate) fn stem(path: &Path) -> String {
 }
 
 /// What is on either side of the last `word`, which `text` may have in any case.
-fn split_at_last<'a>(text: &'a str, word: &str) -> Option<(&'a str, &'a str)> {
+pub(crate) fn split_at_last<'a>(text: &'a str, word: &str) -> Option<(&'a str, &'a str)> {
     let start = text.to_ascii_lowercase().rfind(word)?;
     Some((&text[..start], &text[start + word.len()..]))
 }

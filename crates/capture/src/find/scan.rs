@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use wavesight_codeobj::{Packing, has_extension};
 
 use super::names;
+use crate::side::SideFile;
 use crate::ui_format::{CODE_FILE, INDEX_FILE};
 use crate::{Error, rgp};
 
@@ -33,6 +34,7 @@ pub(crate) struct Files {
     pub objects: Vec<PathBuf>,
     pub rgp: Vec<PathBuf>,
     pub archives: Vec<PathBuf>,
+    pub side: Vec<PathBuf>,
     pub ui_folders: Vec<PathBuf>,
     pub subfolders: Vec<PathBuf>,
     pub faults: Vec<Error>,
@@ -125,6 +127,7 @@ impl Files {
         names.sort();
         // A compressed file sorts after its expanded form, and is passed over if that is there.
         let mut seen = HashSet::new();
+        let is_ui_folder = names.iter().any(|name| name.eq_ignore_ascii_case(INDEX_FILE));
         for path in names.iter().map(|name| folder.join(name)).filter(|path| !is_mac_litter(path)) {
             // A `ui_output` folder has thousands of JSON files, none worth a system call.
             if !has_extension(&path, &["json"]) && path.is_dir() {
@@ -133,6 +136,10 @@ impl Files {
                 && seen.insert(Packing::uncompressed_path(&path))
             {
                 self.add(kind, path);
+            } else if SideFile::is_at(&path, is_ui_folder)
+                && seen.insert(Packing::uncompressed_path(&path))
+            {
+                self.side.push(path);
             }
         }
     }
@@ -162,7 +169,10 @@ impl Files {
             Some(FileKind::Archive) if packing.is_some() => FileKind::Archive,
             Some(kind @ (FileKind::Trace | FileKind::Object | FileKind::Rgp)) => kind,
             _ if start.starts_with(b"\x7fELF") => FileKind::Object,
-            _ if has_extension(&plain, BY_PRODUCT_EXTENSIONS) => return Ok(()),
+            _ if has_extension(&plain, BY_PRODUCT_EXTENSIONS) => {
+                self.side.extend(SideFile::is_at(path, false).then(|| path.into()));
+                return Ok(());
+            }
             _ if matches!(packing, Some(Packing::Zip | Packing::Tar)) => FileKind::Archive,
             _ => read.map(|_| FileKind::Trace).map_err(Error::unreadable(path))?,
         };

@@ -1,5 +1,9 @@
 //! The hardware counters that show what a trace cannot, as `rocprofv3 --pmc` takes them.
 
+mod figures;
+mod passes;
+
+pub use self::figures::{Bytes, Counted};
 use crate::Gpu;
 use crate::gpu::{agreed, is_among};
 
