@@ -74,5 +74,5 @@ pub use listed::ListedWaves;
 pub use run::{Folded, Format, Reach, RecordedTotals, Run};
 pub use source_files::{Audience, MissingSource, SourceFinder, SourceText, base_name, real_path};
 pub use trace::{Trace, TraceOutcome};
-pub use ui::{Totals, is_copy_name};
+pub use ui::{Totals, copy_name, is_copy_name};
 pub use watch::Watch;

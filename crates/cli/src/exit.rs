@@ -28,6 +28,10 @@ pub fn status(result: anyhow::Result<Outcome>) -> u8 {
         Err(error) => {
             output::warnings(error.downcast_ref().map_or(&[], wavesight_query::Error::warnings));
             output::error(format_args!("{error:#}"));
+            #[cfg(target_os = "linux")]
+            if let Some(failure) = error.downcast_ref::<crate::record::Failure>() {
+                return failure.pass_on();
+            }
             if error.is::<Usage>() { 2 } else { 1 }
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! [`main`] runs it. Each subcommand is a module of `commands`, with an `Args` and a `run`. `exit` turns what `run`
 //! returns into a message and an exit status, and `output` holds what all commands print with. The
-//! results and their words come from `wavesight-query`.
+//! results and their words come from `wavesight-query`. `record` runs a program under `rocprofv3`.
 //!
 //! ```text
 //! wavesight report examples/gemm
@@ -16,6 +16,8 @@ mod input;
 mod objects;
 mod output;
 mod progress;
+#[cfg(target_os = "linux")]
+mod record;
 mod scope;
 mod signals;
 

@@ -30,6 +30,12 @@ pub fn paths(paths: &[PathBuf]) -> io::Result<()> {
     out.flush()
 }
 
+/// Says what a command of several steps is doing.
+#[cfg(target_os = "linux")]
+pub fn step(message: impl Display) {
+    diagnostic(HEADING, "wavesight", message);
+}
+
 pub fn warning(message: impl Display) {
     diagnostic(WARNING, "warning", message);
 }

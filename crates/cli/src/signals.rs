@@ -1,18 +1,24 @@
 //! Cleaning up when the user or the system ends the program.
 
 #[cfg(unix)]
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, mpsc};
 
 /// Held from a signal to the program's death, so that `main` cannot end it some other way first.
+/// While it holds a sender, signals go there and end nothing.
 #[cfg(unix)]
-static DYING: Mutex<()> = Mutex::new(());
+static DYING: Mutex<Option<mpsc::Sender<Signal>>> = Mutex::new(None);
 #[cfg(unix)]
 static CLEAN_UPS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
+
+/// The number of a signal, and its `si_code`, which tells who sent it.
+#[cfg(unix)]
+pub type Signal = (libc::c_int, libc::c_int);
 
 /// Has Ctrl-C, a hang-up or a request to terminate call `clean_up`, and then take its usual course.
 #[cfg(unix)]
 pub fn before_dying(clean_up: fn()) {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    use signal_hook::iterator::{SignalsInfo, exfiltrator::WithRawSiginfo};
 
     let clean_ups = || CLEAN_UPS.lock().unwrap_or_else(PoisonError::into_inner);
     let mut all = clean_ups();
@@ -23,14 +29,30 @@ pub fn before_dying(clean_up: fn()) {
     }
     let heeded = [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal));
     // Without a handler the program still dies, only less tidily.
-    let Ok(mut signals) = signal_hook::iterator::Signals::new(heeded) else { return };
+    let Ok(mut signals) = SignalsInfo::<WithRawSiginfo>::new(heeded) else { return };
     std::thread::spawn(move || {
         for signal in &mut signals {
-            let _dying = DYING.lock();
+            let dying = DYING.lock().unwrap_or_else(PoisonError::into_inner);
+            if let Some(diverted) = &*dying {
+                let _ = diverted.send((signal.si_signo, signal.si_code));
+                continue;
+            }
             clean_ups().iter().for_each(|clean_up| clean_up());
-            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            let _ = signal_hook::low_level::emulate_default_handler(signal.si_signo);
         }
     });
+}
+
+/// Gives `work` the signals that [`before_dying`] has caught, in place of their usual course. Those
+/// that it leaves unread are returned with its result.
+#[cfg(target_os = "linux")]
+pub fn divert<T>(work: impl FnOnce(&mpsc::Receiver<Signal>) -> T) -> (T, Vec<Signal>) {
+    let (sender, receiver) = mpsc::channel();
+    let set = |to| *DYING.lock().unwrap_or_else(PoisonError::into_inner) = to;
+    set(Some(sender));
+    let result = work(&receiver);
+    set(None);
+    (result, receiver.try_iter().collect())
 }
 
 /// Never returns if a signal is being handled: the clean-up makes work fail, which is no error.

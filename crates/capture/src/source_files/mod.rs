@@ -2,6 +2,7 @@
 //!
 //! A capture can come from anyone and name any file, so [`Audience`] limits what is taken.
 
+mod recorded;
 mod text;
 
 use std::cell::Cell;
@@ -9,6 +10,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use self::recorded::RecordedCopies;
 pub use self::text::SourceText;
 use crate::ui::SourceCopies;
 use crate::{CompiledFile, Run};
@@ -77,6 +79,7 @@ pub struct SourceFinder<'a> {
     /// The source roots, each as the user gave it and with its links resolved.
     roots: Vec<(&'a Path, PathBuf)>,
     copies: Option<SourceCopies<'a>>,
+    recorded: Option<RecordedCopies>,
     audience: Audience,
     bytes_read: Cell<usize>,
 }
@@ -86,14 +89,15 @@ impl<'a> SourceFinder<'a> {
     pub fn new(run: &'a Run, roots: &'a [PathBuf], audience: Audience) -> Self {
         let roots = roots.iter().filter_map(|root| Some((root.as_path(), real_path(root)?)));
         let copies = run.code.ui.as_deref().map(SourceCopies::of);
-        Self { run, roots: roots.collect(), copies, audience, bytes_read: Cell::new(0) }
+        let recorded = RecordedCopies::of(run);
+        Self { run, roots: roots.collect(), copies, recorded, audience, bytes_read: Cell::new(0) }
     }
 
     /// The text of `file`, or what was wrong with the first file that had its name.
     ///
-    /// It looks under the roots, among the copies in a `ui_output` folder, at an absolute path
-    /// itself, and then in the run's folder and the one above. Under a folder, longer endings of
-    /// the path come first. The first text that can be the compiled one is taken.
+    /// It looks under the roots, among the copies in a recording or a `ui_output` folder, at an
+    /// absolute path itself, and then in the run's folder and the one above. Under a folder, longer
+    /// endings of the path come first. The first text that can be the compiled one is taken.
     pub fn find(&self, file: &CompiledFile) -> Result<SourceText, MissingSource> {
         let (mut seen, mut first_fault) = (HashSet::new(), None);
         for path in self.candidates(&file.path) {
@@ -120,10 +124,11 @@ impl<'a> SourceFinder<'a> {
 
     fn candidates(&self, file: &str) -> impl Iterator<Item = PathBuf> {
         let named = self.roots.iter().flat_map(|(root, _)| under(root, file));
+        let recorded = self.recorded.as_ref().and_then(|copies| copies.find(file));
         let copy = self.copies.as_ref().and_then(|copies| copies.find(file));
         let original = Path::new(file).is_absolute().then(|| PathBuf::from(file));
         let nearby = self.run.path.ancestors().take(2).flat_map(|folder| under(folder, file));
-        named.chain(copy).chain(original).chain(nearby)
+        named.chain(recorded).chain(copy).chain(original).chain(nearby)
     }
 
     fn accept(
@@ -164,6 +169,7 @@ impl<'a> SourceFinder<'a> {
 
     fn is_own_copy(&self, real: &Path) -> bool {
         self.copies.as_ref().is_some_and(|copies| copies.holds(real, &self.run.path))
+            || self.recorded.as_ref().is_some_and(|copies| copies.holds(real))
     }
 }
 

@@ -28,7 +28,7 @@ use self::occupancy::OccupancyFile;
 use self::schedule::Schedule;
 use self::series::OtherSimdFiles;
 pub(crate) use self::source_copies::SourceCopies;
-pub use self::source_copies::is_copy_name;
+pub use self::source_copies::{copy_name, is_copy_name};
 use self::wave::{Wanted, WaveReader};
 use crate::ui_format::{
     CODE_FILE, EngineExtras, FileSpan, INDEX_FILE, IndexFile, Map, OCCUPANCY_FILE, Time,

@@ -9,6 +9,9 @@ use super::{UiFolder, json};
 use crate::source_files::real_path;
 use crate::ui_format::SNAPSHOTS_FILE;
 
+/// So that the name of a copy stays within 255 bytes.
+const MAX_NAME_CHARACTERS: usize = 56;
+
 /// The `source_<number>_<name>` files of a folder, and what its `snapshots.json` says of them.
 pub(crate) struct SourceCopies<'a> {
     folder: &'a UiFolder,
@@ -76,7 +79,14 @@ impl<'a> SourceCopies<'a> {
     }
 }
 
-/// Whether `name` is that of a copy of a source file in a `ui_output` folder.
+/// The name for copy `number`, of a source file called `name`. Every file system accepts it.
+pub fn copy_name(number: usize, name: &str) -> String {
+    let end = name.chars().skip(name.chars().count().saturating_sub(MAX_NAME_CHARACTERS));
+    let end = end.map(|c| if c.is_control() || r#"\:*?"<>|"#.contains(c) { '_' } else { c });
+    format!("source_{number}_{}", String::from_iter(end))
+}
+
+/// Whether `name` is that of a copy of a source file in a `ui_output` folder or a recording.
 pub fn is_copy_name(name: &str) -> bool {
     original_name(&name.to_ascii_lowercase()).is_some() && !name.contains('/')
 }

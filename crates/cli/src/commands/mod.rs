@@ -8,6 +8,7 @@ mod diff;
 mod disasm;
 mod export;
 mod manual;
+pub mod record;
 mod report;
 mod symbolize;
 mod tokens;
@@ -19,6 +20,8 @@ use crate::exit::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Trace a kernel of a program with rocprofv3, and report on it
+    Record(record::Args),
     /// Say what bounds a kernel, and what to try
     Report(report::Args),
     /// Predict what a change to the main loop would gain
@@ -54,6 +57,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<Outcome> {
         match self {
+            Self::Record(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::WhatIf(args) => args.run(),
             Self::Annotate(args) => args.run(),

@@ -250,9 +250,9 @@ impl Consumer for Timetable {
     }
 }
 
-/// The PCs that the waves of one dispatch start at or jump to.
+/// The PCs that waves start at or jump to, and so the code that a copy of their traces needs.
 #[derive(Default)]
-struct Visited(BTreeSet<Pc>);
+pub struct Visited(pub BTreeSet<Pc>);
 
 impl InParts for Visited {}
 

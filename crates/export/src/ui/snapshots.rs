@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 use wavesight_capture::ui_format::SNAPSHOTS_FILE;
-use wavesight_capture::{Audience, CompiledFile, MissingSource, Run, SourceFinder, SourceText};
+use wavesight_capture::{
+    Audience, CompiledFile, MissingSource, Run, SourceFinder, SourceText, copy_name,
+};
 
 use super::json;
 use crate::Error;
@@ -13,8 +15,6 @@ use crate::outputs::Folder;
 
 /// Readers of JSON limit its depth.
 const MAX_COMPONENTS: usize = 100;
-/// So that the name of a copy stays within 255 bytes.
-const MAX_NAME_CHARACTERS: usize = 56;
 
 /// Copies those of `files` that may be passed on, and says why each of the others is left out.
 pub(super) fn write(
@@ -80,17 +80,11 @@ impl Copies<'_> {
         });
         let Some(leaf) = leaf.filter(|leaf| leaf.is_null()) else { return Ok(()) };
         if !self.names.contains_key(&text.path) {
-            let copy = format!("source_{}_{}", self.names.len(), portable(name));
+            let copy = copy_name(self.names.len(), name);
             self.folder.stage(&copy, |out| out.write_all(&text.bytes))?;
             self.names.insert(text.path.clone(), copy);
         }
         *leaf = self.names[&text.path].as_str().into();
         Ok(())
     }
-}
-
-/// The end of `name`, without the characters that some file system refuses.
-fn portable(name: &str) -> String {
-    let characters = name.chars().skip(name.chars().count().saturating_sub(MAX_NAME_CHARACTERS));
-    characters.map(|c| if c.is_control() || r#"\:*?"<>|"#.contains(c) { '_' } else { c }).collect()
 }

@@ -26,6 +26,8 @@ mod predicting;
 mod process;
 mod ranking;
 mod real;
+#[cfg(target_os = "linux")]
+mod recording;
 mod remedies;
 mod rgp;
 mod scopes;
@@ -129,10 +131,7 @@ impl Lab {
     /// Runs a command that must end with `status`.
     #[track_caller]
     fn run(&self, status: i32, arguments: &[&str]) -> Printed {
-        let output = self.command(arguments).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        assert_eq!(output.status.code(), Some(status), "{arguments:?}\n{out}{err}");
-        Printed { out, err }
+        finish(status, &mut self.command(arguments))
     }
 
     #[track_caller]
@@ -171,6 +170,15 @@ impl Lab {
     fn export(&self, status: i32, arguments: &[&str]) -> Printed {
         self.run(status, &[&["export", "--format", "stats-csv"], arguments].concat())
     }
+}
+
+/// Runs `command`, which must end with `status`.
+#[track_caller]
+fn finish(status: i32, command: &mut Command) -> Printed {
+    let output = command.output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert_eq!(output.status.code(), Some(status), "{command:?}\n{out}{err}");
+    Printed { out, err }
 }
 
 /// A kernel that simulates quickly. Its code differs with the length of its name.
