@@ -23,10 +23,12 @@ fn counter_passes(args: &Args) -> usize {
 pub fn announcement(args: &Args) -> String {
     let (runs, purposes) = match counter_passes(args) {
         0 => (2, "to list its kernels and to trace one".into()),
-        passes => (2 + passes, format!("to list its kernels, to trace one and {passes} to count")),
+        passes => {
+            (2 + passes, format!("to list its kernels, to trace one, and {passes} times to count"))
+        }
     };
     let most = runs + MOST_RETRIES;
-    format!("The program will run {runs} times, {purposes}; at most {most} if the trace fails.")
+    format!("The program will run {runs} times: {purposes}. Retries can make that {most}.")
 }
 
 /// Prints the commands, with words in capitals for what only the first run can tell.

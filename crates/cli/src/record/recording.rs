@@ -57,7 +57,7 @@ fn say_what_is_kept(attempt: &Attempt) {
     if *processes > 1 {
         output::step(format_args!(
             "{processes} processes ran the kernel. Keeping process {}: of those that launched it \
-             most often, it has the lowest id.",
+             most often with this size, it has the lowest id.",
             process.prefix
         ));
     }

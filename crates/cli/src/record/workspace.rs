@@ -39,6 +39,7 @@ pub struct Workspace {
 impl Workspace {
     /// One for a recording at `destination`, or else under the next free number. Make only one.
     pub fn new(destination: Option<&Path>) -> anyhow::Result<Self> {
+        let destination = destination.map(|path| path.components().as_path());
         destination.map_or(Ok(()), require_free)?;
         signals::before_dying(clear_away);
         let parent = destination.and_then(Path::parent).unwrap_or(Path::new(""));
@@ -68,7 +69,7 @@ impl Workspace {
             new.decoder = temporary()?.join(DECODER_FOLDER);
             install_decoder(&new.decoder).with_context(|| {
                 format!(
-                    "rocprofv3 must load a library of ours, which it can neither in {} nor in {}. \
+                    "rocprofv3 needs a library of ours, which cannot be loaded from {} or {}. \
                      Set TMPDIR to a folder that is not mounted noexec",
                     parent.display(),
                     env::temp_dir().display()

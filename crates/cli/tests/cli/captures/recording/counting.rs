@@ -30,7 +30,7 @@ fn with_ranks(ranks: [&str; 2]) -> Bench {
 fn each_pass_of_the_gpu_is_a_run_of_its_own() {
     let bench = Bench::new(PLAIN);
     let err = bench.record(0, &["--counters", "--repeat", "2"]).err;
-    assert_mentions(&err, &["will run 4 times", "at most 6"]);
+    assert_mentions(&err, &["will run 4 times", "can make that 6"]);
     assert!(!err.contains("warning"), "{err}");
     let (runs, sets) = (bench.runs(), Gpu::from_name("gfx942").unwrap().counter_passes());
     assert_eq!((runs.len(), sets.len()), (4, 2));

@@ -118,3 +118,13 @@ fn the_decoder_loads_and_finds_nothing() {
         library.get::<Pointer>(&name("get_version")).unwrap();
     }
 }
+
+#[test]
+fn a_code_object_that_cannot_be_read_is_kept_all_the_same() {
+    let bench = Bench::new(PLAIN);
+    bench.rig.edit("gpu/code.out", |elf| elf.truncate(100));
+    assert_mentions(bench.record(3, &[]).out, &["code_object_id_1.out"]);
+    let objects = bench.names("recording-1").into_iter().filter(|name| name.ends_with(".out"));
+    assert_eq!(Vec::from_iter(objects), ["PID_gfx942_code_object_id_1.out"]);
+    assert_eq!(bench.runs().len(), 2);
+}

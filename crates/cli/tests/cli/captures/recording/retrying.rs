@@ -34,6 +34,22 @@ fn a_full_buffer_is_enlarged() {
 }
 
 #[test]
+fn packet_loss_is_met_with_one_engine_and_then_one_simd() {
+    let bench = Bench::new(
+        "[ \"$ROCPROF_ATT_PARAM_SIMD_SELECT\" != 1 ] || cp \"$LAB/gpu/sound\" \"$LAB/gpu/whole\"
+         busy_engine=2; launch k 1 8 5000 2",
+    );
+    let (mut trace, wave) = (Trace::new(Generation::Gfx9), place(0, 0, 0));
+    trace.program(0x1000).at(60).start(wave).at(200).lose_packets().at(440).end(wave);
+    bench.rig.rename("gpu/whole", "gpu/sound");
+    bench.rig.write("gpu/whole", trace.finish());
+    assert_mentions(bench.record(0, &[]).err, &["dropped trace data"]);
+    let mut expected = settings("1", "0x4", "0x20000000");
+    expected["--att-simd-select"] = "0x1".into();
+    assert_eq!((bench.runs().len(), &bench.manifest()["settings"]), (4, &expected));
+}
+
+#[test]
 fn waves_that_always_land_elsewhere_end_in_a_verdict() {
     let bench = Bench::new(&format!(
         "case $ROCPROF_ATT_PARAM_TARGET_CU in 1) busy_unit=3;; 3) busy_unit=5;; *) busy_unit=7;; esac
