@@ -2,11 +2,13 @@
 
 use std::str::FromStr;
 
+use wavesight_capture::Run;
 use wavesight_isa::{Gpu, Measurement, Product};
 use wavesight_model::Dispatch;
 use wavesight_sqtt::Generation;
 
-use crate::{AnalysisOptions, Occupancy, words};
+use crate::side::described_gpu;
+use crate::{AnalysisOptions, CounterFigures, DescribedGpu, Occupancy, Pmc, words};
 
 /// A GPU as the user names it: a product such as `MI300X`, or a target such as `gfx942`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,8 +38,14 @@ pub(crate) struct Device {
     /// The products that it could be, the most common first. It is empty if it could be a model of
     /// which no product is known.
     pub products: Vec<Product>,
-    /// Whether the user named the product.
+    /// Whether the user or a file named the product.
     pub is_named: bool,
+    /// The product as a file describes it, unless the user named another.
+    pub described: Option<(Product, DescribedGpu)>,
+    /// The hardware counters of the launch.
+    pub pmc: Option<Pmc>,
+    /// The models that the trace alone allows, and the highest number of its engines.
+    shown: (Gpu, u32),
     /// Whether the user named a GPU that it cannot be.
     pub contradicts_name: bool,
     /// The lanes of a wave.
@@ -50,7 +58,7 @@ pub(crate) struct Device {
 
 impl Device {
     pub fn of(
-        dispatch: &Dispatch,
+        (run, dispatch): (&Run, &Dispatch),
         occupancy: Option<&Occupancy>,
         seen_units: u64,
         options: &AnalysisOptions,
@@ -66,12 +74,19 @@ impl Device {
         let choice = options.gpu.filter(|it| it.product.as_ref().is_none_or(fits));
         let choice = choice.and_then(|it| Some((it.gpu.intersection(shown)?, it.product)));
         let (gpu, named) = choice.unwrap_or((shown, None));
+        let described = described_gpu(run, |it| allows((gpu, last_engine), it))
+            .filter(|(it, _)| named.is_none_or(|named| named.name == it.name));
+        let named = described.map(|it| it.0).or(named);
+        let gpu = named.and_then(|it| Gpu::from_name(it.target)).unwrap_or(gpu);
         let (wave_size, is_gfx9) =
             (occupancy.and_then(|it| it.resources.wave_size), gpu.generation() == Generation::Gfx9);
         let mut device = Self {
             gpu,
             products: Vec::from_iter(named),
             is_named: named.is_some(),
+            described: described.map(|(it, file)| (it, DescribedGpu::new(&it, file))),
+            pmc: None,
+            shown: (shown, last_engine),
             contradicts_name: options.gpu.is_some() && choice.is_none(),
             lanes: wave_size.unwrap_or(if is_gfx9 { 64 } else { 32 }),
             are_lanes_assumed: wave_size.is_none() && !is_gfx9,
@@ -106,14 +121,38 @@ impl Device {
             / f64::from(product.engines * self.compute_units_per_unit())
     }
 
-    /// A space and a sentence that names the counters for `what`, or nothing if none are known.
+    /// Whether the trace allows `product`.
+    pub fn could_be(&self, product: &Product) -> bool {
+        allows(self.shown, product)
+    }
+
+    /// What the launch's counters give, which is nothing if it has none.
+    pub fn counted(&self) -> CounterFigures {
+        self.pmc.as_ref().map(|pmc| pmc.figures).unwrap_or_default()
+    }
+
+    /// A space and a sentence on `what`: the figure if it was counted, or else the counters for it.
+    /// It is empty if none are known.
     pub fn counters_for(&self, what: &str, measurement: Measurement) -> String {
-        match self.gpu.counters(measurement) {
-            [] => String::new(),
-            [name] => format!(" The counter {name} shows {what}."),
-            names => format!(" The counters {} show {what}.", words::list(names)),
+        if let Some(remark) = self.pmc.as_ref().and_then(|pmc| pmc.remark(measurement)) {
+            return remark;
+        }
+        let value = |name: &str| self.pmc.as_ref()?.value(name);
+        let all = self.gpu.counters(measurement);
+        match (all, &Vec::from_iter(all.iter().copied().filter(|name| value(name).is_none()))[..]) {
+            ([name], []) => format!(
+                " The counter {name} is {} for this launch.",
+                words::number(value(name).unwrap_or(0.0) as u64)
+            ),
+            (_, []) => String::new(),
+            (_, [name]) => format!(" The counter {name} shows {what}."),
+            (_, names) => format!(" The counters {} show {what}.", words::list(names)),
         }
     }
+}
+
+fn allows((gpu, last_engine): (Gpu, u32), product: &Product) -> bool {
+    last_engine < product.engines && gpu.models().any(|model| model.name() == product.target)
 }
 
 fn compute_units_per_unit(gpu: Gpu) -> u32 {

@@ -9,6 +9,7 @@
 //! | [`annotate`] | The listing and source of one dispatch, with costs |
 //! | [`diff`] | What changed between two captures |
 //! | [`Bound`], [`Work`], [`Structure`] | What limits a kernel, what it does, and how it is laid out |
+//! | [`SideFacts`] | Its GPU, launch and hardware counters, from the files beside its trace |
 //! | [`Finding`] | What to try first |
 //! | [`replay`] | What a change would gain |
 //! | [`check`] | Whether a capture is sound; if not, where, why and what to change |
@@ -43,6 +44,7 @@ pub mod replay;
 mod report;
 mod run;
 mod series;
+mod side;
 mod source;
 mod split;
 mod structure;
@@ -67,6 +69,7 @@ pub use series::{
     Counter, CounterCurves, Counters, Mark, MarkKind, MarkerWalker, Markers, MemoryLatency, Ratio,
     Region, RunReport, Series, Throughput, UnitUtilisation,
 };
+pub use side::{CounterFigures, DescribedGpu, ListedLaunch, Pmc, Roofline, SideFacts, Unjoined};
 pub use source::{Attributed, BlockCost, FunctionCost, LineCost, SourceCosts};
 pub use split::{ByUnit, Split, Waits};
 pub use structure::{EarlyExit, Filling, LoadLatency, Structure, WaveClass, WavePhase};

@@ -10,7 +10,7 @@ use crate::check::Health;
 use crate::replay::Fit;
 use crate::{
     AnalysisOptions, Bound, Costs, DispatchAnalysis, Finding, Occupancy, RunAnalysis, RunReport,
-    SourceCosts, Structure, Time, UnadvisedChange, Units, WaveCounts, Work,
+    SideFacts, SourceCosts, Structure, Time, UnadvisedChange, Units, WaveCounts, Work,
 };
 
 /// The result of `wavesight report`.
@@ -48,6 +48,9 @@ pub struct DispatchReport {
     pub bound: Bound,
     /// What it does. Null if no wave is complete.
     pub work: Option<Work>,
+    /// What the files beside its trace say of it.
+    #[serde(flatten)]
+    pub side: SideFacts,
     /// How it is laid out over the GPU and over time.
     #[serde(flatten)]
     pub structure: Structure,
@@ -148,6 +151,7 @@ impl DispatchReport {
             time: summary.time(),
             bound: analysis.bound.clone(),
             work: analysis.work.clone(),
+            side: analysis.side.clone(),
             structure: analysis.structure.shortened(top),
             waves: summary.waves(),
             mean_wave_cycles: summary.mean_wave_cycles(),

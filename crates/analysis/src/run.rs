@@ -16,9 +16,10 @@ use crate::occupancy::Residency;
 use crate::profile::Profiler;
 use crate::replay::{Fit, Plan, add_gains};
 use crate::series::{LatencyEstimator, Series, SeriesReader};
+use crate::side::Traced;
 use crate::units::UnitSweep;
 use crate::{
-    Bound, BoundKind, Finding, FirstPass, GpuChoice, Occupancy, Profile, Structure,
+    Bound, BoundKind, Finding, FirstPass, GpuChoice, Occupancy, Pmc, Profile, SideFacts, Structure,
     UnadvisedChange, Units, Work, findings,
 };
 
@@ -80,6 +81,8 @@ pub struct DispatchAnalysis {
     pub work: Option<Work>,
     /// How it is laid out over the GPU and over time.
     pub structure: Structure,
+    /// What the files beside its trace say of it.
+    pub side: SideFacts,
     /// What to try first.
     pub findings: Vec<Finding>,
     /// The changes that a replay predicts to gain too little.
@@ -274,12 +277,16 @@ impl DispatchAnalysis {
             .for_each(|launch| launch.hertz = launch.hertz.or(options.clock_hertz));
 
         let used = &totals.units_by_engine;
-        let device = Device::of(
-            dispatch,
+        let mut device = Device::of(
+            (run, dispatch),
             occupancy.as_ref(),
             used.iter().copied().fold(0, u64::max),
             options,
         );
+
+        let workgroup_threads = totals.workgroup_threads().map(u64::from);
+        let joined = Traced { run, dispatch, workgroup_threads, device: &device }.join();
+        device.pmc = Pmc::of(&joined, &device, &summary.time());
 
         let structure = Structure::of(
             (dispatch, &profile, run.code()),
@@ -301,7 +308,17 @@ impl DispatchAnalysis {
         let (findings, plan) = (findings::of(subject), findings::plan(subject));
         let units = units.and_then(|units| units.of(dispatch, &profile));
         profile.use_recorded_totals(dispatch);
+        let side = SideFacts {
+            pmc: device
+                .pmc
+                .take()
+                .map(|pmc| pmc.with_roofline(work.as_ref(), joined.waves, &device)),
+            gpu: device.described.map(|(_, gpu)| gpu),
+            launch: joined.launch,
+            unjoined: joined.unjoined,
+        };
         Self {
+            side,
             summary,
             profile,
             bound,
@@ -324,6 +341,7 @@ impl DispatchAnalysis {
             profile,
             bound: self.bound.clone(),
             work: self.work.clone(),
+            side: self.side.clone(),
             structure: self.structure.clone(),
             findings: self.findings.clone(),
             not_advised: self.not_advised.clone(),

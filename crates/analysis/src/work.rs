@@ -60,6 +60,17 @@ pub struct Rates {
     pub needs_gpu: bool,
     /// Whether giving the clock would.
     pub needs_clock: bool,
+    #[serde(skip)]
+    pub(crate) mean_wave: MeanWave,
+}
+
+/// The arithmetic of the mean measured wave.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct MeanWave {
+    pub matrix_flops: f64,
+    pub vector_flops: f64,
+    /// How long a compute unit at its peak would take for the first.
+    pub cycles_at_peak: Option<f64>,
 }
 
 /// The matrix operations of some executions, unless an instruction does not say.
@@ -184,6 +195,11 @@ impl Rates {
             vector_tflops: per_second(mean.vector_flops_per_wave / 1e12),
             gigabytes_per_second: per_second(bytes / 1e9),
             assumptions,
+            mean_wave: MeanWave {
+                matrix_flops: mean.matrix_flops_per_wave,
+                vector_flops: mean.vector_flops_per_wave,
+                cycles_at_peak,
+            },
             needs_gpu: is_sample && product.is_none(),
             needs_clock: is_sample && measured_hertz.or(rated_hertz).is_none(),
         })

@@ -13,6 +13,7 @@ use wavesight_model::Scope;
 use wavesight_sqtt::CodeObjectId;
 
 use crate::disassembler::DisassemblerArgs;
+use crate::exit::Usage;
 use crate::scope::ScopeArgs;
 
 #[derive(clap::Args)]
@@ -38,6 +39,9 @@ pub struct Reading {
     /// Code that the capture lacks: FILE, ID=FILE or 0xLOAD_ADDRESS=FILE; may be repeated
     #[arg(long, value_name = "[WHERE=]FILE", value_parser = OsStringValueParser::new().try_map(code_object))]
     code_object: Vec<CodeObjectChoice>,
+    /// Counters from `rocprofv3 --pmc` that do not lie with the capture: a file or a folder; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pmc: Vec<PathBuf>,
     /// How many threads decode [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
@@ -62,6 +66,11 @@ impl Input {
             outputs.protect(run.first_file());
             run.traces().iter().skip(1).for_each(|trace| outputs.protect(trace.path()));
         }
+        capture
+            .runs()
+            .iter()
+            .flat_map(|run| run.side_files().all())
+            .for_each(|file| outputs.protect(file.path()));
         for choice in &self.choices.reading.code_object {
             if let CodeObjectChoice::Loose(path)
             | CodeObjectChoice::WithId(_, path)
@@ -87,6 +96,12 @@ impl Reading {
         pool.build_global().context("cannot start threads; try --jobs 1")
     }
 
+    /// For a command that opens several captures, which cannot share their counters.
+    pub fn refuse_counters(&self) -> anyhow::Result<()> {
+        let message = "--pmc names the counters of one capture; to compare several, put each one's counters into its folder";
+        if self.pmc.is_empty() { Ok(()) } else { Err(Usage(message.into()).into()) }
+    }
+
     pub fn threads(&self) -> rayon::ThreadPoolBuilder {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or_else(cores, usize::from))
@@ -100,6 +115,7 @@ impl Reading {
     pub fn options(&self) -> anyhow::Result<Options> {
         let mut options = Options::default();
         options.code_objects = self.code_object.clone();
+        options.counters = self.pmc.clone();
         options.library = self.disassembler.start()?;
         Ok(options)
     }

@@ -65,6 +65,7 @@ struct ListedTime {
 #[pymethods]
 impl Handle {
     #[staticmethod]
+    #[pyo3(signature = (paths, code_objects, code_object_ids, load_addresses, name, jobs, pmc = Vec::new()))]
     fn files(
         paths: Vec<PathBuf>,
         code_objects: Vec<PathBuf>,
@@ -72,8 +73,10 @@ impl Handle {
         load_addresses: BTreeMap<u64, PathBuf>,
         name: Option<String>,
         jobs: usize,
+        pmc: Vec<PathBuf>,
     ) -> Self {
         let mut options = Options::default();
+        options.counters = pmc;
         let choices = &mut options.code_objects;
         choices.extend(code_objects.into_iter().map(CodeObjectChoice::Loose));
         for (id, path) in code_object_ids {

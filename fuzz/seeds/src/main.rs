@@ -21,6 +21,7 @@ use input::{SEPARATOR, TinyProgram};
 use kernels::Sample;
 use wavesight_isa::Target;
 use wavesight_sqtt::Generation;
+use wavesight_synth::{ListedLaunch, ListedProcess};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -62,6 +63,8 @@ fn main() -> Result<()> {
     write("rgp_damage_is_reported", samples.iter().map(rgp::file))?;
     write("ui_damage_is_reported", samples.iter().map(|it| ui::files(it).join(SEPARATOR)))?;
 
+    write("side_files_are_read_or_refused", side_files()?)?;
+
     let mut captures = vec![[&GEMM_TRACE[..6000], GEMM_OBJECT].join(SEPARATOR)];
     for (seed, sample) in (0..).zip(&samples) {
         let (trace, elf) = (&sample.run.trace[..], &sample.elf.to_bytes()[..]);
@@ -69,6 +72,29 @@ fn main() -> Result<()> {
         captures.extend([[trace, elf].join(SEPARATOR), [trace, elf, &stream].join(SEPARATOR)]);
     }
     write("report_survives_damage", captures)
+}
+
+fn side_files() -> Result<Vec<Vec<u8>>> {
+    let counters = vec![("TCC_HIT_sum", 3.0), ("TCC_MISS_sum", 5.0), ("FETCH_SIZE", 10.5)];
+    let launch = |dispatch_id| ListedLaunch {
+        dispatch_id,
+        kernel: "gemm(float*, int)".into(),
+        workgroups: 8,
+        nanoseconds: 900,
+        counters: counters.clone(),
+    };
+    let process = ListedProcess { agent: 4000, launches: vec![launch(1), launch(3)] };
+    let path = std::env::temp_dir().join(format!("wavesight-seed-{}.db", std::process::id()));
+    process.write_database(&path, "")?;
+    let database = fs::read(&path)?;
+    fs::remove_file(path)?;
+    let texts = [
+        ListedProcess::agent_info().into(),
+        process.kernel_trace(),
+        process.counter_collection(),
+        process.json(),
+    ];
+    Ok(texts.into_iter().map(String::into_bytes).chain([database]).collect())
 }
 
 fn instructions(sample: &Sample) -> impl Iterator<Item = Vec<u8>> {

@@ -58,7 +58,7 @@ pub enum BoundKind {
     Short,
     /// The capture does not show enough.
     Unknown,
-    /// `full` is at least a third.
+    /// `full` is at least a third, or counters show the memory near its peak.
     MemoryThroughput,
     /// The matrix pipe is the busiest unit, at 60% or more.
     Matrix,
@@ -82,7 +82,7 @@ pub struct Shares {
     pub matrix: f64,
     /// The VALU cycles of its busiest SIMD, with 4 for each matrix instruction.
     pub valu: f64,
-    /// The least time that its LDS needs for the requests, without bank conflicts.
+    /// The least time that its LDS needs for the requests; with bank conflicts only if they were counted.
     pub lds: f64,
     /// The least time that its vector cache needs for them.
     pub l1: f64,
@@ -167,12 +167,17 @@ impl Bound {
     ) -> Self {
         let (unit, time) = (usage.busiest(), summary.time());
         let longest = unit.iter().flat_map(|unit| unit.cycles()).chain(time.at_least_cycles).max();
+        let counted = device.counted();
         let (engine, cu) = unit.as_ref().map(|unit| (unit.engine, unit.cu)).unzip();
         let lacks = missing(dispatch, summary, profile).or(unit.is_none().then_some(
             "Some instructions of every traced compute unit are lost or not matched to code.",
         ));
         let shares = unit.filter(|_| lacks.is_none()).map(|unit| {
-            unit.shares(dispatch.usual_ages, device.lanes, device.gpu.lds_bytes_per_cycle())
+            let shares =
+                unit.shares(dispatch.usual_ages, device.lanes, device.gpu.lds_bytes_per_cycle());
+            let useful = 1.0 - counted.lds_conflict_share.unwrap_or(0.0);
+            let lds = (shares.lds / useful.max(f64::EPSILON)).min(shares.lds.max(1.0));
+            Shares { lds, ..shares }
         });
         let (kind, evidence, advice) = match shares {
             _ if time.cycles.is_some_and(|cycles| cycles < SHORT_CYCLES) => (
@@ -188,9 +193,20 @@ impl Bound {
                 (BoundKind::Unknown, "The traced waves did not do the kernel's work.".into(), None)
             }
             Some(shares) => {
-                let (kind, margin) = shares.verdict();
-                let mut evidence = evidence(kind, &shares, profile);
-                if margin < NARROW_MARGIN {
+                let (traced, margin) = shares.verdict();
+// Requests to a saturated memory come back late, which one unit sees as latency.
+let is_saturated = !traced.is_unit() && counted.saturates_memory(device);
+let kind = if is_saturated { BoundKind::MemoryThroughput } else { traced };
+let mut evidence = match traced {
+BoundKind::Mixed if is_saturated => evidence(BoundKind::MemoryLatency, &shares, profile),
+_ => evidence(traced, &shares, profile),
+};
+match (kind, counted.rate(), counted.costly_conflicts()) {
+(BoundKind::Lds, _, Some(lost)) => evidence += &format!(" Bank conflicts take {} of that.", share(lost)),
+(_, Some(rate), _) if !kind.is_unit() => evidence += &format!(" Counters show {rate}."),
+_ => {}
+}
+                if margin < NARROW_MARGIN && !is_saturated {
                     evidence += " The verdict is narrow.";
                 }
                 if device.gpu.generation() > Generation::Gfx9 {
@@ -282,6 +298,9 @@ fn advice(
         BoundKind::MemoryThroughput if shares.l1 >= LEAST_BUSY => {
             return Some("The requests nearly fill the vector cache itself, so only requesting fewer bytes, or the same bytes in fewer requests, helps. Hiding latency will not.".into());
         }
+        BoundKind::MemoryThroughput if device.counted().spares_memory() => {
+            return Some("The memory has bandwidth to spare, so the limit lies in the caches on the way to it. Requesting fewer bytes, or the same bytes in fewer requests, helps. Hiding latency will not.".into());
+        }
         BoundKind::MemoryThroughput => {
             let stalls = |loads: bool| -> u64 {
                 let rows = profile
@@ -302,12 +321,12 @@ fn advice(
         }
         BoundKind::MemoryLatency if shares.flight >= DOMINANT_FLIGHT => {
             let counters = device.counters_for("the L2 hit rate", Measurement::L2Hits);
-            return Some(format!(
-                "What helps is more loads in flight at once, or more cache hits.{counters}"
-            ));
+            let hits = if device.counted().mostly_hits() { "" } else { ", or more cache hits" };
+            return Some(format!("What helps is more loads in flight at once{hits}.{counters}"));
         }
         BoundKind::Matrix => "less matrix arithmetic or a narrower type",
         BoundKind::Valu => "fewer vector instructions",
+        BoundKind::Lds if device.counted().costly_conflicts().is_some() => "fewer bank conflicts",
         BoundKind::Lds => "less traffic through LDS",
         BoundKind::L1 => "requesting fewer bytes",
         _ => return None,

@@ -76,6 +76,8 @@ pub enum Kind {
     CopiedRun,
     /// The `ui_output` folder was exported with only a part of the waves.
     PartialExport,
+    /// A file of GPUs, launches or counters cannot be read, or may be about several processes.
+    SideFile,
 }
 
 /// One thing that is wrong with a capture, or worth knowing.
@@ -111,7 +113,11 @@ impl Diagnostic {
         self.severity == Severity::Problem
             || matches!(
                 self.kind,
-                Kind::Truncated | Kind::Damaged | Kind::MostlyZeros | Kind::UnusedCodeObject
+                Kind::Truncated
+                    | Kind::Damaged
+                    | Kind::MostlyZeros
+                    | Kind::UnusedCodeObject
+                    | Kind::SideFile
             )
     }
 

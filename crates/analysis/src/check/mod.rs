@@ -14,6 +14,7 @@ mod listed;
 mod packed;
 mod recorder;
 mod remedy;
+mod side;
 mod waves;
 
 use std::collections::{BTreeMap, HashSet};
@@ -106,7 +107,8 @@ impl Health {
     /// Adds up the verdicts on the runs of `capture`, and the faults met in opening it.
     pub fn of(capture: &Capture, runs: impl IntoIterator<Item = Self>) -> Self {
         let faults = capture.faults().iter().map(damage::of_fault);
-        let findings = faults.chain(packed::unopened(capture)).collect();
+        let findings =
+            faults.chain(packed::unopened(capture)).chain(side::unowned(capture)).collect();
         let mut all = Self { findings, ..Self::default() };
         for run in runs {
             all.runs += run.runs;
@@ -214,6 +216,7 @@ impl Evidence {
             empty::explain(&checked, &setup, &mut health.findings);
         }
         health.findings.extend(code::of_v2(run));
+        health.findings.extend(side::unreadable(run));
         health.findings.extend(code::diagnostics(&checked, &garbage));
         health.findings.retain(|finding| finding.engine.is_none_or(&takes));
         damage::explain_partial_export(run, &mut health.findings);

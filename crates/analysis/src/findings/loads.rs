@@ -169,7 +169,11 @@ fn in_loop(case: &Case<'_>, draft: Draft, link: &WaitLink, around: &Loop) -> Dra
         .with(stage.has_workgroup_size.then_some(("stage_lds_bytes", stage.lds_bytes.into())))
         .advises(can_stage, tactic, format!("{ahead} That takes {needs}."))
         .advises(can_hoist, Tactic::HoistLoads, hoist)
-        .advises(room == Some(false) && !can_hoist, Tactic::RaiseCacheHits, no_room)
+        .advises(
+            room == Some(false) && !can_hoist && !case.of.device.counted().mostly_hits(),
+            Tactic::RaiseCacheHits,
+            no_room,
+        )
 }
 
 pub(super) fn scalar_wait(case: &Case<'_>) -> Option<Draft> {

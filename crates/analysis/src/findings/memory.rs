@@ -147,6 +147,9 @@ pub(super) fn lds(case: &Case<'_>) -> Option<Draft> {
     });
     let reuse =
         "Move fewer bytes through LDS, by using each value more often while it is in a register.";
+    let spread = case.of.device.counted().costly_conflicts().map(|lost| {
+format!("Bank conflicts take {} of LDS cycles: pad or swizzle the layout, so that the lanes of an access fall into different banks.", words::share(lost))
+});
     let conflicts = (2 * stalled > issuing).then(|| {
         case.of
             .device
@@ -162,6 +165,8 @@ pub(super) fn lds(case: &Case<'_>) -> Option<Draft> {
                 },
                 evidence + ".",
             )
+            .with(case.of.device.counted().lds_conflict_share.map(|lost| ("conflict_share", lost)))
+            .advises(spread.is_some(), Tactic::AvoidBankConflicts, spread.unwrap_or_default())
             .advises(widen.is_some(), Tactic::WidenLdsAccesses, widen.unwrap_or_default())
             .advises(earlier.is_some(), Tactic::ReadLdsEarlier, earlier.unwrap_or_default())
             .advises(is_limit || 2 * stalled > issuing + waiting, Tactic::ReuseInRegisters, reuse)

@@ -30,6 +30,8 @@ pub enum Tactic {
     DeferStores,
     /// Move the same bytes through LDS with fewer instructions.
     WidenLdsAccesses,
+    /// Lay out LDS so that the lanes of an access fall into different banks.
+    AvoidBankConflicts,
     /// Read from LDS further ahead of the use.
     ReadLdsEarlier,
     /// Move fewer bytes through LDS.

@@ -71,7 +71,7 @@ impl Occupancy {
             return None;
         }
         let (declared, target) = (code.resources(entry), code.target_name(entry));
-        let resources = Resources::of(&declared, totals.launch, code, uses_lds);
+        let resources = Resources::of(&declared, totals, code, uses_lds);
         let (timeline, timeline_step_cycles) = totals.timeline();
         Some(Self {
             mean_waves_per_simd: totals.wave_cycles as f64 / totals.occupied_cycles as f64,
@@ -104,21 +104,31 @@ impl Occupancy {
     }
 }
 
+impl Totals {
+    /// A launch whose registers were set before the trace began reads as zeros.
+    fn whole_launch(&self) -> Option<Dispatch> {
+        self.launch.filter(|launch| !launch.workgroup_size.contains(&0))
+    }
+
+    /// The threads of a workgroup, if the trace has the launch's registers.
+    pub(crate) fn workgroup_threads(&self) -> Option<u32> {
+        Some(self.whole_launch()?.workgroup_size.into_iter().fold(1, u32::saturating_mul))
+    }
+}
+
 impl Resources {
     fn of(
         declared: &wavesight_codeobj::Resources,
-        launch: Option<Dispatch>,
+        totals: &Totals,
         code: &Code,
         uses_lds: bool,
     ) -> Self {
-        // A launch whose registers were set before the trace began reads as zeros.
-        let launch = launch.filter(|launch| !launch.workgroup_size.contains(&0));
-        let threads = |one: Dispatch| one.workgroup_size.into_iter().fold(1, u32::saturating_mul);
+        let launch = totals.whole_launch();
         // Triton's LDS is dynamic, so its code objects declare none.
         let static_lds = declared.lds_bytes.filter(|&bytes| bytes > 0 || !uses_lds);
         Self {
             wave_size: declared.wave_size,
-            workgroup_size: launch.map(threads).or(declared.max_workgroup_size),
+            workgroup_size: totals.workgroup_threads().or(declared.max_workgroup_size),
             vgprs: declared
                 .allocated_vgprs
                 .or(declared.vgprs)

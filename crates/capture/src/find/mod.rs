@@ -11,7 +11,7 @@ pub(crate) mod names;
 mod objects;
 mod opening;
 mod owners;
-mod scan;
+pub(crate) mod scan;
 mod side;
 
 use std::path::PathBuf;

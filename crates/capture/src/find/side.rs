@@ -23,8 +23,35 @@ fn folder_of(run: &Run) -> Option<PathBuf> {
 
 fn process_of(run: &Run) -> Option<Process> {
     let agent = run.agent().filter(|_| run.format == Format::UiOutput);
-    let prefix = agent.map_or_else(|| run.prefix.clone(), |agent| format!("agent {agent}"));
+    let prefix = agent.map_or_else(|| run.prefix.clone(), agent_prefix);
     Some((scan::identity(&folder_of(run)?), prefix))
+}
+
+/// The processes whose traces lie beside those of `runs`, though the user may not have named them.
+fn neighbours(runs: &[Run], folders: &mut Folders) -> Vec<Process> {
+    let read: HashSet<_> = runs.iter().flat_map(Run::traces).map(|trace| trace.path()).collect();
+    let homes = runs.iter().filter_map(|run| Some((folder_of(run)?, run.format == Format::Att)));
+    let mut all = Vec::new();
+    for (folder, is_raw) in BTreeSet::from_iter(homes) {
+        let real = scan::identity(&folder);
+        if is_raw {
+            let files = folders.list(&folder);
+            let names = files
+                .traces
+                .iter()
+                .filter(|it| !read.contains(it.as_path()))
+                .map(|it| TraceName::of(it));
+            all.extend(names.filter(|it| it.run_key.is_some()).map(|it| (real.clone(), it.prefix)));
+        } else {
+            let keys = folders.ui_folders_near(&folder).iter().filter_map(|(_, key)| *key);
+            all.extend(keys.map(|key| (real.clone(), agent_prefix(key.agent))));
+        }
+    }
+    all
+}
+
+fn agent_prefix(agent: u64) -> String {
+    format!("agent {agent}")
 }
 
 /// The files at `path`, which the user named for their counters. Each must be usable.
@@ -37,9 +64,7 @@ fn named_files(path: &PathBuf) -> Result<Vec<Arc<SideFile>>, Error> {
     let files = Vec::from_iter(paths.iter().map(|path| SideFile::new(path)));
     let mut has_counters = false;
     for file in &files {
-        let mut launches =
-            file.records().map_err(Error::clone)?.iter().flat_map(|it| it.launches());
-        has_counters |= launches.any(|launch| !launch.counters.is_empty());
+        has_counters |= file.records().map_err(Error::clone)?.iter().any(|it| it.has_counters());
     }
     let cause =
         "no counters here: expected what rocprofv3 --pmc writes, such as a counter_collection.csv";
@@ -64,7 +89,9 @@ pub(super) fn attach(
     let processes = Vec::from_iter(runs.iter().map(process_of));
     let mut shares: BTreeMap<&Process, SideFiles> =
         processes.iter().flatten().map(|process| (process, SideFiles::default())).collect();
-    let (owners, count) = (Owners::of(shares.keys().copied()), shares.len());
+    let left_out = neighbours(runs, folders);
+    let all = BTreeSet::from_iter(shares.keys().copied().chain(&left_out));
+    let (owners, count) = (Owners::of(all.into_iter()), shares.len());
     let (mut traced_prefixes, mut unowned) = (HashMap::<_, HashSet<_>>::new(), Vec::new());
     scan::keep_one_path_to_each(&mut paths);
     for path in &paths {

@@ -24,7 +24,7 @@ use wavesight_codeobj::{InputFile, Packing, has_extension};
 
 pub use self::manifest::Manifest;
 pub use self::records::{Agent, AgentId, Launch, Records, Size};
-use crate::find::names;
+use crate::find::{names, scan};
 use crate::{Error, Run, bytes};
 
 /// A larger CSV or JSON file is refused. One of this size lists about five million launches.
@@ -136,6 +136,12 @@ impl SideFile {
     /// Where it is.
     pub fn path(&self) -> &Path {
         self.input.path()
+    }
+
+    /// Its folder and prefix, which the files of one process share. A renamed one stands alone.
+    pub fn process(&self) -> (&Path, String) {
+        let path = self.path();
+        Self::prefix(path).map_or((path, String::new()), |prefix| (scan::folder_of(path), prefix))
     }
 
     /// What it holds of each process, or why it cannot be used. No part of a damaged file is used.

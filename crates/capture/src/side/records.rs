@@ -20,6 +20,7 @@ pub struct Records {
     /// The dispatch ids of each kernel in order, by its name in lower case.
     by_kernel: HashMap<String, Vec<u64>>,
     is_complete: bool,
+    has_counters: bool,
 }
 
 /// A GPU of the machine.
@@ -172,6 +173,11 @@ impl Records {
         self.is_complete
     }
 
+    /// Whether any launch has counters.
+    pub fn has_counters(&self) -> bool {
+        self.has_counters
+    }
+
     /// One copy of `name` for all the rows that have it.
     pub(super) fn shared(&mut self, name: &str) -> Arc<str> {
         self.names.get(name).cloned().unwrap_or_else(|| {
@@ -216,8 +222,10 @@ impl Records {
     /// Numbers the launches. `asked` are the iterations to which a filter was set, if that is known.
     pub(super) fn finish(mut self, asked: &[u64]) -> Self {
         self.agents.sort_by_key(|agent| agent.logical_node);
-        let has_counters = self.launches().any(|launch| !launch.counters.is_empty());
-        self.is_complete = !has_counters || self.launches.keys().zip(1..).all(|(&id, n)| id == n);
+        self.has_counters = self.launches.values().any(|launch| !launch.counters.is_empty());
+
+        self.is_complete =
+            !self.has_counters || self.launches.keys().zip(1..).all(|(&id, n)| id == n);
         let (mut loaded, mut times) =
             (HashMap::<_, Vec<u64>>::new(), HashMap::<_, Vec<u64>>::new());
         for Launch { dispatch_id, kernel, kernel_id, size, span, .. } in self.launches.values() {

@@ -36,6 +36,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
+        self.reading.refuse_counters()?;
         self.reading.start_threads()?;
         let scope = Scope::of(self.dispatches.selection());
         let captures = Capture::open_each(&self.paths, &self.reading.options()?);

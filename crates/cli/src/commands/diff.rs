@@ -42,6 +42,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
+        self.choices.reading.refuse_counters()?;
         self.choices.reading.start_threads()?;
         let open = |path: &PathBuf| self.choices.reading.open(std::slice::from_ref(path));
         let (before, after) = (open(&self.before)?, open(&self.after)?);

@@ -53,6 +53,7 @@ class Handle:
         load_addresses: dict[int, str],
         name: str | None,
         jobs: int,
+        pmc: Sequence[str] = ...,
     ) -> Handle: ...
     @staticmethod
     def memory(

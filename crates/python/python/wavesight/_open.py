@@ -21,6 +21,7 @@ def open(
     code_objects: AnyPath | Iterable[AnyPath] = (),
     code_object_ids: Mapping[int, AnyPath] | None = None,
     load_addresses: Mapping[int, AnyPath] | None = None,
+    pmc: AnyPath | Iterable[AnyPath] = (),
     name: str | None = None,
     jobs: int | None = None,
 ) -> Capture:
@@ -33,6 +34,7 @@ def open(
         code_objects: Code that the capture lacks, to be used where it fits.
         code_object_ids: The same, by the id that the trace gives it.
         load_addresses: The same, by the GPU address of its ELF address 0.
+        pmc: Counters from `rocprofv3 --pmc` that do not lie with the capture: files or folders.
         name: The `capture` column of its tables; by default the path of each run's folder.
         jobs: How many threads decode; by default one for each core.
 
@@ -48,6 +50,7 @@ def open(
         "code_objects": _paths(code_objects),
         "code_object_ids": {key: absolute(file) for key, file in (code_object_ids or {}).items()},
         "load_addresses": {key: absolute(file) for key, file in (load_addresses or {}).items()},
+        "pmc": _paths(pmc),
         "name": name,
     }
     return _verified("files", source, kernel, dispatch, jobs)

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::{DispatchReport, Occupancy, Resource, Resources};
 
+use super::side;
 use super::time::{iterations, pipe_name};
 use crate::layout::{self, WIDTH, amount, count, number, share};
 use crate::sheet::{Cell, Section, Tone};
@@ -25,6 +26,8 @@ pub struct Head {
     /// Which waves the figures leave out.
     caveat: Option<String>,
     resources: String,
+    /// What side files say of the GPU, and of the launch.
+    listed: Vec<String>,
     /// The page shows the main figures as tiles, and the terminal has them in its sentences.
     tiles: Vec<Tile>,
     #[serde(skip)]
@@ -51,6 +54,13 @@ impl Head {
             launch: format!("{}, dispatch {}: {}", one.target, one.dispatch, waves(one)),
             caveat: caveat(one),
             resources: occupancy.map(|it| resources(&it.resources)).unwrap_or_default(),
+            listed: [
+                one.side.gpu.as_ref().map(side::gpu),
+                one.side.launch.as_ref().map(side::launch),
+            ]
+            .into_iter()
+            .flatten()
+            .collect(),
             tiles: tiles(one),
             time: time + &remark,
             occupancy: occupancy.map(residents).unwrap_or_default(),
@@ -70,7 +80,11 @@ impl Head {
 
     /// The launch and its resources, for a terminal. The page has them in its heading and its tiles.
     pub fn launch(&self) -> Section {
-        let lines = [&self.resources, &self.occupancy].into_iter().filter(|line| !line.is_empty());
+        let lines = self
+            .listed
+            .iter()
+            .chain([&self.resources, &self.occupancy])
+            .filter(|line| !line.is_empty());
         Section::new("Launch", &self.launch).paragraphs(lines.cloned())
     }
 }

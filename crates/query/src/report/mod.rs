@@ -5,6 +5,7 @@ mod answer;
 mod hardware;
 mod kernel;
 mod places;
+mod side;
 mod structure;
 mod summary;
 mod time;
@@ -24,6 +25,7 @@ use wavesight_model::Scope;
 use self::advice::Advice;
 use self::kernel::Head;
 pub use self::kernel::launch_summary;
+use self::side::RooflineChart;
 pub use self::summary::Summary;
 pub use self::time::loop_summary;
 use crate::choices::{self, Choice};
@@ -43,6 +45,9 @@ const ROWS: usize = 4;
 pub struct DispatchSheet {
     head: Head,
     answer: Section,
+    /// The hardware counters, and the side files that are not used.
+    side: Vec<Section>,
+    roofline: Option<RooflineChart>,
     structure: Option<Section>,
     split: Option<Section>,
     /// The terminal describes the main loop and lists the others. The page has room for a table.
@@ -60,11 +65,17 @@ impl DispatchSheet {
     pub fn of(one: &DispatchReport, run: Option<&RunReport>, top: usize) -> Self {
         let measured = (one.costs.measured_waves > 0).then_some(one);
         let facts = structure::facts(&one.bound, &one.structure);
+        let pmc = one.side.pmc.as_ref();
         let mut details = places::sections(one, top);
         details.extend(one.units.iter().flat_map(|units| hardware::units(units, top, one.is_part)));
         details.extend(run.into_iter().flat_map(hardware::sections));
         Self {
             head: Head::of(one),
+            side: [pmc.map(side::counters), side::unjoined(&one.side.unjoined)]
+                .into_iter()
+                .flatten()
+                .collect(),
+            roofline: pmc.and_then(|pmc| pmc.roofline.as_ref()).map(RooflineChart::of),
             answer: answer::section(&one.bound, one.work.as_ref(), &one.structure),
             structure: (!facts.is_empty()).then(|| Section::new("Structure", "").facts(facts)),
             split: measured.map(time::split),
@@ -128,9 +139,10 @@ pub fn write(
     front: FrontEnd,
 ) -> io::Result<()> {
     if let Some((one, sheet)) = write_answer(out, report, top, front)? {
-        let DispatchSheet { head, structure, split, main_loop, pipe, details, .. } = sheet;
+        let DispatchSheet { head, side, structure, split, main_loop, pipe, details, .. } = sheet;
         head.launch().write(out, front)?;
         structure.map_or(Ok(()), |structure| structure.write_body(out, front))?;
+        side.iter().try_for_each(|section| section.write(out, front))?;
         let waves = layout::count(one.costs.measured_waves, "wave");
         let caption = |scope| format!("the tables below cover {scope}: {waves}");
         let scope = report.scope.as_ref().map(|scope| Section::new("Scope", caption(scope)));

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::check::Kind;
 use wavesight_analysis::{
-    Bound, DispatchReport, EarlyExit, Finding, Pattern, Report, Tactic, Time, Work,
+    Bound, CounterFigures, DispatchReport, EarlyExit, Finding, Pattern, Report, Tactic, Time, Work,
 };
 
 use super::places;
@@ -40,6 +40,12 @@ pub struct DispatchAnswer {
     early_exit: Option<EarlyExit>,
     bound: Bound,
     work: Option<Work>,
+    /// The name of the GPU, if a file describes it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gpu: Option<&'static str>,
+    /// What follows from its hardware counters, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pmc: Option<CounterFigures>,
     findings: Vec<BriefFinding>,
     /// Whether the last findings are left out for their size.
     findings_truncated: bool,
@@ -97,6 +103,8 @@ impl DispatchAnswer {
             early_exit: one.structure.early_exit,
             bound: one.bound.clone(),
             work: one.work.clone(),
+            gpu: one.side.gpu.as_ref().map(|gpu| gpu.name),
+            pmc: one.side.pmc.as_ref().map(|pmc| pmc.figures),
             findings: one.findings.iter().map(BriefFinding::of).collect(),
             findings_truncated: false,
             not_advised: one.not_advised.iter().map(|it| it.tactic).collect(),

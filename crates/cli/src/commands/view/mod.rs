@@ -130,6 +130,7 @@ impl Args {
         let names_b = self.second.are_given();
         match &self.paths[..] {
             [before, after] if names_b || !self.are_engines_of_one_run() => {
+                self.choices.reading.refuse_counters()?;
                 let before = open(slice::from_ref(before), self.choices.scope())?;
                 let after = open(slice::from_ref(after), self.second.scope(self.choices.scope()))?;
                 Ok((before, Some(after)))

@@ -31,6 +31,7 @@ mod recording;
 mod remedies;
 mod rgp;
 mod scopes;
+mod side;
 mod timing;
 mod tokens;
 mod tutorial;

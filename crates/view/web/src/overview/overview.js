@@ -6,6 +6,7 @@ import { sectionCard } from "../ui/sections.js";
 import { durationsCard } from "./durations.js";
 import { findingsCard } from "./findings.js";
 import { healthBox } from "./health.js";
+import { rooflineCard } from "./roofline.js";
 
 /** @import { Head, Section, Tile } from "../api.js" */
 /** @import { Subject } from "../app/dispatches.js" */
@@ -16,7 +17,7 @@ const FEW_FINDINGS = 2;
 /** @param {Subject} subject @param {AbortSignal} signal */
 export async function overviewView({ capture, of }, signal) {
   const { sheet } = await recall("overview", of);
-  const { head, answer, structure, split, pipe, loops, details, advice } = sheet;
+  const { head, answer, structure, split, pipe, loops, details, advice, side, roofline } = sheet;
   const names = dispatchNames(capture);
   /** @param {Section | null} section */
   const card = (section) => section && sectionCard(section, (index) => toDispatch(names[index]));
@@ -33,6 +34,7 @@ export async function overviewView({ capture, of }, signal) {
     healthBox(capture.health, capture.verdict),
     el("div", "tiles", head.tiles.map(tile)),
     split && el("div", "columns", el("div", "column", findings), el("div", "column", time)),
+    side.length > 0 && el("div", "columns", side.map(card), roofline && rooflineCard(roofline)),
     card(loops),
     el("div", "columns", details.map(card)),
     card(capture.table),
@@ -40,12 +42,13 @@ export async function overviewView({ capture, of }, signal) {
 }
 
 /** @param {Head} head */
-const heading = ({ kernel, short_kernel, launch, resources, caveat }) =>
+const heading = ({ kernel, short_kernel, launch, resources, listed, caveat }) =>
   el(
     "header",
     "",
     el("h1", { title: kernel }, short_kernel),
     el("p", "faint", launch, resources && ` · ${resources}`),
+    el("p", "faint", listed.join(" · ")),
     el("p", "bad", caveat),
   );
 
