@@ -21,6 +21,8 @@ const OWN_RUN_SLACK: f64 = 0.4;
 /// Two counts of one thing may differ by so much.
 const COUNT_SLACK: f64 = 0.1;
 
+const NAMELESS: &str = "without its code, the traced kernel has no name to look for";
+
 /// A launch as a side file lists it.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
@@ -100,6 +102,10 @@ impl Traced<'_> {
                 .unjoined
                 .push(Unjoined::new(source.file, "none of its GPUs can have run this trace"));
         }
+        let empty = all
+            .iter()
+            .filter(|it| it.records.agents().is_empty() && it.records.launches().next().is_none());
+        joined.unjoined.extend(empty.map(|source| Unjoined::new(source.file, "it has no rows")));
         joined.add_launch(&rows, self.device.lanes);
         joined.add_counters(&rows);
         joined
@@ -168,10 +174,13 @@ impl Traced<'_> {
         source: Source<'a>,
         own: Option<Row<'_>>,
     ) -> Result<&'a Launch, String> {
+        if self.run.agent().is_none() {
+            return self.only_row(source);
+        }
         let numbered = own.and_then(|own| by_number(source, own)).transpose()?;
         let launch = numbered.map_or_else(|| self.with_id(source), Ok)?;
         let name = own.map(|(_, own)| &*own.kernel).or(self.kernel());
-        let name = name.ok_or("without its code, the traced kernel has no name to look for")?;
+        let name = name.ok_or(NAMELESS)?;
         if !are_one_kernel(name, &launch.kernel) {
             return Err(format!("its dispatch {} is of another kernel", launch.dispatch_id));
         }
@@ -183,6 +192,28 @@ impl Traced<'_> {
                 threads(own.size)
             )),
             None => self.confirm_size(launch.size, false).map(|()| launch),
+        }
+    }
+
+    /// For a capture that has lost its dispatch number with its name, the one row that can be it.
+    fn only_row<'a>(&self, Source { records, .. }: Source<'a>) -> Result<&'a Launch, String> {
+        let name = self.kernel().ok_or(NAMELESS)?;
+        let is_named = |ids: &&[u64]| {
+            records.launch(ids[0]).is_some_and(|it| are_one_kernel(name, &it.kernel))
+        };
+        let mut named = Vec::from_iter(
+            records.kernels().filter(is_named).flatten().filter_map(|&id| records.launch(id)),
+        );
+        named.sort_by_key(|launch| launch.dispatch_id);
+        let last = *named.last().ok_or("it has no launch of this kernel")?;
+        named.retain(|launch| self.confirm_size(launch.size, false).is_ok());
+        match named[..] {
+            [] => self.confirm_size(last.size, false).map(|()| last),
+            [only] => Ok(only),
+            _ => Err(format!(
+                "it has {} launches of this kernel and size, and the capture lacks the name from rocprofv3 that says which was traced",
+                named.len()
+            )),
         }
     }
 

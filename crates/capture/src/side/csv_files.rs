@@ -112,6 +112,9 @@ fn counters(sheet: Spreadsheet<'_>, records: &mut Records) -> Result<(), String>
         let time = |column: Option<Column>| row.integer(column?).ok();
         launch.span = time(start).zip(time(end)).filter(|(start, end)| start < end);
         let (name, value) = (records.counter_name(row.text(name)?), row.number(value)?);
+        if !name.chars().all(|it| it.is_ascii_alphanumeric() || "_[]:.".contains(it)) {
+            return Err(format!("{name:.60} is not the name of a counter"));
+        }
         let launch = records.add(launch)?;
         match launch.counters.insert(name.clone(), value) {
             Some(earlier) if earlier != value => Err(format!(

@@ -168,6 +168,11 @@ impl Records {
         self.by_kernel.get(&name.to_lowercase()).map_or(&[], Vec::as_slice)
     }
 
+    /// For each name of a kernel, the ids of its launches.
+    pub fn kernels(&self) -> impl Iterator<Item = &[u64]> {
+        self.by_kernel.values().map(Vec::as_slice)
+    }
+
     /// Whether it lists every launch up to its last. A filter keeps launches out of a counter file.
     pub fn is_complete(&self) -> bool {
         self.is_complete

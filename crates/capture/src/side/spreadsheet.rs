@@ -95,9 +95,8 @@ impl<'a> Spreadsheet<'a> {
         let plain = if self.separator == b';' { text.replace(',', ".") } else { text.into() };
         let value = plain.parse::<f64>().ok().filter(|value| (0.0..1e30).contains(value));
         let value = value.ok_or_else(|| format!("{name} is {text:.40}, not a plain number"))?;
-        let digits = plain.split_once(['e', 'E']).map(|it| it.0.matches(char::is_numeric).count());
-        if digits.is_some_and(|digits| digits < LEAST_DIGITS && value >= 10_f64.powi(digits as i32))
-        {
+        let least = digits_of(value).min(LEAST_DIGITS);
+        if value > 0.0 && written_digits(text).is_some_and(|digits| digits < least) {
             return Err(rounded(column, text));
         }
         Ok(value)
@@ -106,15 +105,31 @@ impl<'a> Spreadsheet<'a> {
     /// A whole number, of which no digit may be lost.
     pub fn integer(&self, column: Column) -> Result<u64, String> {
         let text = self.text(column)?;
+        if let (Some(digits), Ok(value)) =
+            (written_digits(text), text.replace(',', ".").parse::<f64>())
+        {
+            let is_exact = digits >= digits_of(value)
+                && value.fract() == 0.0
+                && (0.0..2_f64.powi(53)).contains(&value);
+            return if is_exact { Ok(value as u64) } else { Err(rounded(column, text)) };
+        }
         // Three zeros after a point or a comma could be thousands.
         let whole = text.split_once(['.', ',']).filter(|(_, decimals)| {
             decimals.len() != 3 && decimals.bytes().all(|digit| digit == b'0')
         });
-        whole.map_or(text, |it| it.0).parse().map_err(|_| match text.contains(['e', 'E']) {
-            true if text.replace(',', ".").parse::<f64>().is_ok() => rounded(column, text),
-            _ => format!("{} is {text:.40}, not a plain whole number", column.1),
-        })
+        let value = whole.map_or(text, |it| it.0).parse();
+        value.map_err(|_| format!("{} is {text:.40}, not a plain whole number", column.1))
     }
+}
+
+/// The digits before the exponent of `number`, if it has one.
+fn written_digits(number: &str) -> Option<usize> {
+    number.split_once(['e', 'E']).map(|(digits, _)| digits.matches(char::is_numeric).count())
+}
+
+/// The digits of the whole part of `value`.
+fn digits_of(value: f64) -> usize {
+    (value as u128).checked_ilog10().unwrap_or(0) as usize + 1
 }
 
 fn rounded(Column(_, name): Column, text: &str) -> String {

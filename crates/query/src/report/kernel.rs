@@ -57,6 +57,7 @@ impl Head {
             listed: [
                 one.side.gpu.as_ref().map(side::gpu),
                 one.side.launch.as_ref().map(side::launch),
+                one.side.launch.as_ref().and_then(side::launch_time),
             ]
             .into_iter()
             .flatten()

@@ -50,23 +50,26 @@ pub fn launch(launch: &ListedLaunch) -> String {
         Vec::from_iter(all[..=used].iter().map(|&size| number(size))).join("×")
     };
     let which = launch.number.map_or("The launch".into(), |it| format!("Launch {}", number(it)));
-    let mut text = format!(
+    format!(
         "{which}: a grid of {} threads in {} of {}",
         axes(&launch.grid),
         count(launch.workgroups, "workgroup"),
         axes(&launch.workgroup)
-    );
-    let run = if launch.is_traced_run { "" } else { " in another run" };
-    text.extend(
-        launch
-            .microseconds
-            .map(|time| format!("; {} µs on the whole GPU{run}", layout::microseconds(time))),
-    );
+    )
+}
+
+pub fn launch_time(launch: &ListedLaunch) -> Option<String> {
+    let run = if launch.is_traced_run { "" } else { ", in another run" };
+    let mut text =
+        format!("{} µs on the whole GPU{run}", layout::microseconds(launch.microseconds?));
     if let (Some(median), Some(alike @ 2..)) = (launch.median_microseconds, launch.alike_launches) {
-        text +=
-            &format!(", where the median of {} is {}", number(alike), layout::microseconds(median));
+        text += &format!(
+            "; the median of {} such launches is {} µs",
+            number(alike),
+            layout::microseconds(median)
+        );
     }
-    text
+    Some(text)
 }
 
 pub fn counters(pmc: &Pmc) -> Section {

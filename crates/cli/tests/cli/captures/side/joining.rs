@@ -151,3 +151,13 @@ fn one_variants_counters_are_not_anothers() {
     lab.write("b/trace/200_5000_shader_engine_0_3.att", lab.read(own));
     assert_eq!(have_counters(&[own]), [false]);
 }
+
+#[test]
+fn a_renamed_trace_joins_only_a_launch_that_has_no_twin() {
+    let lab = traced();
+    lab.rename(TRACE.replace("_1.att", "_3.att"), "mine.att");
+    assert_refused(joined(&lab, program(counted)), "3 launches of this kernel and size");
+    let smaller = ListedLaunch { workgroups: 64, ..counted(4, "gemm") };
+    assert_eq!(joined(&lab, process([counted(1, "fill"), counted(2, "gemm"), smaller])), Ok(2.0));
+    assert_refused(joined(&lab, process([])), "no rows");
+}

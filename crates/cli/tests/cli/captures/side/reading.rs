@@ -52,7 +52,12 @@ fn files_that_were_saved_again_give_the_same() {
         |text| text.to_lowercase().replace(".000000", "").into(),
         |text| format!("\u{feff}Run 7\r\n\r\n{}", text.replace('\n', ",,\r\n,,,,\r\n\r\n")).into(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        |text| text.replace("147456", "147456.0").replace("800.000000", "8.00000000e+02").into(),
+        |text| {
+            text.replace("147456", "1.47456E+05")
+                .replace(",256", ",256.0")
+                .replace("800.000000", "8.00000000e+02")
+                .into()
+        },
     ];
     for (index, edit) in edits.into_iter().enumerate() {
         assert_eq!(facts(&with_csv_files(edit)), expected, "edit {index}");

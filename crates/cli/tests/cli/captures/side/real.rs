@@ -116,7 +116,7 @@ fn two_joins_hold_and_one_does_not() {
     let one =
         dispatch(&lab, &[&data("ui-only/gfx950-attention"), &case("mi350x-attention-other-run")]);
     assert_eq!(one["launch"], Value::Null);
-    assert_mentions(&one["unjoined"], &["discover_kernel_trace.csv"]);
+    assert_mentions(&one["unjoined"], &["64 waves for each engine, and the traced one 16"]);
 }
 
 #[test]
@@ -126,4 +126,42 @@ fn an_agent_file_names_the_gpu_and_gives_its_rates() {
     let lab =
         linked(&[data("captures/gfx950-mxfp4-m128-v0/host"), case("mi350x-aiter-agent-info")]);
     assert_mentions(report_text(&lab, "."), &["MI350X: 256 compute units", "matrix TFLOP/s"]);
+}
+
+#[test]
+#[ignore = "needs the real files in ../shared"]
+fn a_full_queue_is_blamed_on_the_memory_only_if_that_is_busy() {
+    let lab = Lab::new();
+    let advice = |mebibytes: f64| {
+        let requests = mebibytes * 8192.0;
+        let counters = vec![
+            ("TCC_EA0_RDREQ_32B_sum", 0.0),
+            ("TCC_EA0_RDREQ_64B_sum", 0.0),
+            ("TCC_EA0_RDREQ_128B_sum", requests),
+            ("WRITE_SIZE", 0.0),
+        ];
+        let launch = ListedLaunch { workgroups: 4096, counters, ..counted(8, "quant_kernel_0") };
+        lab.write(COUNTERS, process([launch]).counter_collection());
+        dispatch(&lab, &[&case("mi350x-quant-json"), "--pmc", COUNTERS])["bound"]["advice"]
+            .to_string()
+    };
+    assert_mentions(advice(16.0), &["bandwidth to spare"]);
+    assert!(advice(96.0).contains("at the memory's limit") && !advice(96.0).contains("TCC"));
+}
+
+#[test]
+#[ignore = "needs the real files in ../shared"]
+fn counters_of_a_radeon_at_its_default_power_level_are_refused() {
+    let (lab, capture) = (Lab::new(), data("captures/gfx1200-r_2_8_16_4_4_16_4-5bc7f1"));
+    let one = dispatch(&lab, &[&capture]);
+    let (kernel, id) = (one["kernel"].as_str().unwrap(), one["dispatch"].as_str().unwrap());
+    let threads = number(&one["occupancy"]["resources"]["workgroup_size"]);
+    let real = fs::read_to_string(case("rx9070xt-l2/auto-power/r_counter_collection.csv")).unwrap();
+    let size = format!("{},22,{kernel},{threads}", 32 * number(&one["launched_waves"]));
+    let rows = ["GL2C_HIT_sum", "GL2C_MISS_sum"]
+        .map(|name| format!("1,{id},1,1,1,1,{size},0,0,8,0,128,{name},0.00000000e+00,1,2"));
+    lab.write(COUNTERS, [real.lines().next().unwrap(), &rows[0], &rows[1]].join("\n"));
+    let one = dispatch(&lab, &[&capture, "--pmc", COUNTERS, "--gpu", "RX 9070 XT"]);
+    assert_eq!(one["pmc"], Value::Null);
+    assert_mentions(&one["unjoined"], &["STABLE_STD"]);
 }
