@@ -161,7 +161,7 @@ fn counters_of_a_radeon_at_its_default_power_level_are_refused() {
     let rows = ["GL2C_HIT_sum", "GL2C_MISS_sum"]
         .map(|name| format!("1,{id},1,1,1,1,{size},0,0,8,0,128,{name},0.00000000e+00,1,2"));
     lab.write(COUNTERS, [real.lines().next().unwrap(), &rows[0], &rows[1]].join("\n"));
-    let one = dispatch(&lab, &[&capture, "--pmc", COUNTERS, "--gpu", "RX 9070 XT"]);
+    let one = dispatch(&lab, &[&capture, "--pmc", COUNTERS, "--gpu", "RX 9060 XT"]);
     assert_eq!(one["pmc"], Value::Null);
     assert_mentions(&one["unjoined"], &["STABLE_STD"]);
 }
