@@ -274,3 +274,13 @@ def test_the_examples_of_the_page_run(monkeypatch, capsys):
         exec(block.split("```")[0], names)
     assert "Main loop: 0x1820" in capsys.readouterr().out
     assert names["stalled"] == names["steps"].stall_cycles.sum() > 0
+
+
+def test_named_counters_are_those_of_the_command_line(tmp_path):
+    counters = tmp_path / "simulated.csv"
+    rows = [f"1,1,147456,gemm,256,TCC_{name}_sum,{n}" for name, n in [("HIT", 3), ("MISS", 1)]]
+    header = "Dispatch_Id,Agent_Id,Grid_Size,Kernel_Name,Workgroup_Size,Counter_Name,Counter_Value"
+    counters.write_text("\n".join([header, *rows]))
+    report = pickle.loads(pickle.dumps(wavesight.open(EXAMPLE, pmc=counters))).report()
+    assert report["dispatches"][0]["pmc"]["l2_hit_rate"] == 0.75
+    assert_prints(report, "report", EXAMPLE, "--pmc", counters)

@@ -332,7 +332,9 @@ fn advice(
         _ => return None,
     };
     let busy = shares.busiest().1;
-    let opening = if busy >= SATURATED { "Little is left to gain. Keeping" } else { "Keeping" };
+    let is_wasted = kind == BoundKind::Lds && device.counted().costly_conflicts().is_some();
+    let opening =
+        if busy >= SATURATED && !is_wasted { "Little is left to gain. Keeping" } else { "Keeping" };
     Some(format!(
         "{opening} it busy throughout would save at most {} of this compute unit's time; to save more takes {less}.",
         share(1.0 - busy)

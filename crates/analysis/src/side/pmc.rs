@@ -65,6 +65,8 @@ pub struct CounterFigures {
     pub l1_hit_rate: Option<f64>,
     /// That of a kernel that reuses nothing.
     pub l1_hit_rate_without_reuse: Option<f64>,
+    /// The cycles that LDS loses to bank conflicts, on all compute units.
+    pub lds_conflict_cycles: Option<f64>,
     /// The share of LDS cycles that are lost to bank conflicts.
     pub lds_conflict_share: Option<f64>,
     /// The share of the instruction cache's requests that missed.
@@ -120,6 +122,7 @@ impl Pmc {
             l2_hit_rate_without_reuse,
             l1_hit_rate: counted.l1_hit_rate,
             l1_hit_rate_without_reuse,
+            lds_conflict_cycles: counted.lds_conflict_cycles,
             lds_conflict_share: counted.lds_conflict_share,
             instruction_miss_rate: counted.instruction_miss_rate,
         };
@@ -168,6 +171,9 @@ impl Pmc {
                     figures.l2_hit_rate_without_reuse,
                 );
                 format!(" The L2 hit rate is {rate}.")
+            }
+            Measurement::LdsBankConflicts if figures.lds_conflict_cycles == Some(0.0) => {
+                " Counters show no bank conflicts.".into()
             }
             Measurement::LdsBankConflicts => match figures.lds_conflict_share? {
                 COSTLY_CONFLICTS.. => String::new(),

@@ -26,6 +26,8 @@ pub struct Counted {
     pub l2_hit_rate: Option<f64>,
     /// The same for the vector L1 cache.
     pub l1_hit_rate: Option<f64>,
+    /// The cycles that LDS loses to bank conflicts, on all compute units.
+    pub lds_conflict_cycles: Option<f64>,
     /// The share of LDS cycles that are lost to bank conflicts.
     pub lds_conflict_share: Option<f64>,
     /// The share of the instruction cache's requests that missed.
@@ -58,6 +60,7 @@ impl Gpu {
             l2_hit_rate: share(of(l2, "HIT"), of(l2, "MISS"))
                 .or_else(|| fraction(value("L2CacheHit")?, 100.0)),
             l1_hit_rate: to_l2().map(|misses| 1.0 - misses),
+            lds_conflict_cycles: of(lds, "LDS_BANK_CONFLICT"),
             lds_conflict_share: of(lds, "LDS_BANK_CONFLICT")
                 .zip(of(lds, "LDS_IDX_ACTIVE"))
                 .and_then(|(lost, all)| fraction(lost, all)),

@@ -5,7 +5,7 @@ mod passes;
 
 pub use self::figures::{Bytes, Counted};
 use crate::Gpu;
-use crate::gpu::{agreed, is_among};
+use crate::gpu::is_among;
 
 /// Something that only hardware counters measure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,7 @@ type Names = &'static [&'static str];
 
 const GFX9: Names = &["gfx900", "gfx906", "gfx908", "gfx90a", "gfx94", "gfx950"];
 const GFX9_BEFORE_950: Names = &["gfx900", "gfx906", "gfx908", "gfx90a", "gfx94"];
+const FROM_GFX90A: Names = &["gfx90a", "gfx94", "gfx950"];
 const GFX10_AND_11: Names =
     &["gfx1010", "gfx1030", "gfx1031", "gfx1032", "gfx1100", "gfx1101", "gfx1102"];
 const GFX12: Names = &["gfx1200", "gfx1201"];
@@ -60,20 +61,24 @@ const COUNTERS: &[(Measurement, Names, Names)] = &[
     ),
     (BytesWritten, GFX9, &["WRITE_SIZE"]),
     (BytesWritten, GFX10_AND_11, &["WRITE_SIZE"]),
+    (LdsBankConflicts, FROM_GFX90A, &["SQ_LDS_BANK_CONFLICT", "SQ_LDS_IDX_ACTIVE"]),
     (LdsBankConflicts, GFX9, &["SQ_LDS_BANK_CONFLICT"]),
-    (LdsBankConflicts, GFX10_AND_11, &["SQC_LDS_BANK_CONFLICT"]),
-    (LdsBankConflicts, GFX12, &["SQC_LDS_BANK_CONFLICT"]),
-    (InstructionCacheMisses, &["gfx90a", "gfx94", "gfx950"], &["SQC_ICACHE_MISSES"]),
+    (LdsBankConflicts, GFX10_AND_11, &["SQC_LDS_BANK_CONFLICT", "SQC_LDS_IDX_ACTIVE"]),
+    (LdsBankConflicts, GFX12, &["SQC_LDS_BANK_CONFLICT", "SQC_LDS_IDX_ACTIVE"]),
+    (InstructionCacheMisses, FROM_GFX90A, &["SQC_ICACHE_MISSES", "SQC_ICACHE_HITS"]),
 ];
 
 impl Gpu {
-    /// The counters that give `measurement`. There are none unless every model that this GPU could
-    /// be has them under the same names.
+    /// The counters that give `measurement`. They are only those that every model which this GPU
+    /// could be has under the same names.
     pub fn counters(self, measurement: Measurement) -> &'static [&'static str] {
         let rows = self.models().map(|model| {
             let row = COUNTERS.iter().find(|row| row.0 == measurement && is_among(model, row.1));
             row.map_or(&[][..], |row| row.2)
         });
-        agreed(rows).unwrap_or_default()
+        let shared = |one: Names, other: Names| {
+            &one[..one.iter().zip(other).take_while(|(a, b)| a == b).count()]
+        };
+        rows.reduce(shared).unwrap_or_default()
     }
 }

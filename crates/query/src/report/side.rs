@@ -85,10 +85,7 @@ pub fn counters(pmc: &Pmc) -> Section {
         ),
         ("L2 hits", hits(figures.l2_hit_rate, figures.l2_hit_rate_without_reuse)),
         ("Vector cache hits", hits(figures.l1_hit_rate, figures.l1_hit_rate_without_reuse)),
-        (
-            "Bank conflicts",
-            figures.lds_conflict_share.map(|it| format!("{} of LDS cycles.", share(it))),
-        ),
+        ("Bank conflicts", conflicts(pmc)),
         (
             "Instruction cache misses",
             figures.instruction_miss_rate.map(|it| format!("{} of its requests.", share(it))),
@@ -103,6 +100,17 @@ pub fn counters(pmc: &Pmc) -> Section {
         facts.push(("No figure follows from these alone", Vec::from_iter(values).join(", ") + "."));
     }
     Section::new("Hardware counters", "of the whole launch, on the whole GPU").facts(facts)
+}
+
+fn conflicts(pmc: &Pmc) -> Option<String> {
+    let cycles = pmc.figures.lds_conflict_cycles?;
+    let instructions = pmc.values.get("SQ_INSTS_LDS").filter(|&&all| all > 0.0);
+    Some(match (pmc.figures.lds_conflict_share, instructions) {
+        _ if cycles == 0.0 => "none.".into(),
+        (Some(lost), _) => format!("{} of LDS cycles.", share(lost)),
+        (None, Some(all)) => format!("{} cycles for each LDS instruction.", precise(cycles / all)),
+        (None, None) => format!("{} in all.", count(cycles as u64, "cycle")),
+    })
 }
 
 fn traffic(figures: &CounterFigures) -> Option<String> {

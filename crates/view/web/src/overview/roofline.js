@@ -72,7 +72,10 @@ export function rooflineCard({ figures, caption, launch, memory, matrix }) {
     line("memory-roof", [from, from * slope, ridge, ridge * slope]),
     turned(degrees, left, low, text(16, -6, "start", memory)),
     ...(peak && matrix
-      ? [line("matrix-roof", [ridge, peak, x.most, peak]), text(RIGHT, y.at(peak) - 6, "end", matrix)]
+      ? [
+          line("matrix-roof", [ridge, peak, x.most, peak]),
+          text(RIGHT, y.at(peak) - 6, "end", matrix),
+        ]
       : []),
     svg("circle", { cx: pointX, cy: pointY, r: 5 }),
     svg("g", { class: "launch" }, text(pointX, pointY + 19, "middle", launch)),

@@ -83,5 +83,7 @@ fn bank_conflicts_count_towards_the_bound_and_get_advice() {
             && !none["findings"].to_string().contains("SQ_LDS")
     );
     assert_mentions(&many["bound"], &["Bank conflicts take 20.0% of that", "fewer bank conflicts"]);
+    with(&lab, &[("SQ_LDS_BANK_CONFLICT", 30.0), ("SQ_INSTS_LDS", 10.0)]);
+    assert_mentions(report_text(&lab, "."), &["Bank conflicts: 3 cycles for each LDS instruction"]);
     assert_mentions(&many["findings"], &["avoid_bank_conflicts", "pad or swizzle"]);
 }
