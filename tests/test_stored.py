@@ -21,9 +21,10 @@ ROWS = {"dispatches": 1, "waves": 8, "instructions": 16_168, "code": 129, "occup
 
 @pytest.fixture(autouse=True)
 def unpacked(tmp_path, monkeypatch):
-    """Each test runs in a fresh copy of the archive."""
-    with tarfile.open(ROOT / "tests/stored/af88037.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    """Each test runs in a fresh copy of the archives."""
+    for commit in ["af88037", "8f8da10"]:
+        with tarfile.open(ROOT / f"tests/stored/{commit}.tar.xz") as archive:
+            archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
 
 
@@ -138,6 +139,14 @@ def test_a_stored_cut_gives_the_report_and_is_known_as_a_cut():
     assert_is_the_example(*report["dispatches"], wave_cycles=584_504, wait_cycles=252_336)
     # A recorded trace in its place would be refused.
     run("cut", "gemm", "-o", "cut", "--force")
+
+
+def test_a_stored_recording_gives_the_report_and_the_source():
+    report = json.loads(run("report", "recording", "--json").stdout)
+    assert report["check"]["sound"]
+    assert_is_the_example(*report["dispatches"])
+    # Only the manifest leads to the copy.
+    assert "__builtin_amdgcn_s_barrier" in run("annotate", "recording", "--by", "line").stdout
 
 
 @pytest.mark.parametrize("name", ["open", "decode"])
