@@ -14,7 +14,17 @@ TRACE = "simulated_4000_shader_engine_0_1.att"
 OBJECT = "simulated_gfx942_code_object_id_1.out"
 SHARED = ROOT.parent / "shared/data"
 CAPTURES = SHARED / "captures"
-TABLES = ["dispatches", "waves", "instructions", "code", "occupancy", "counters", "waits", "loops"]
+TABLES = [
+    "dispatches",
+    "waves",
+    "instructions",
+    "code",
+    "occupancy",
+    "counters",
+    "waits",
+    "loops",
+    "derived_counters",
+]
 
 # The command that the package installs, unless WAVESIGHT names another build.
 COMMAND = os.environ.get("WAVESIGHT", Path(sys.executable).with_name("wavesight"))

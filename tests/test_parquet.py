@@ -151,6 +151,19 @@ def test_counters_total_those_of_the_report(tmp_path):
 
 
 @pytest.mark.shared
+def test_derived_counters_total_those_of_the_report(tmp_path):
+    capture = SHARED / "rgp/vmem_chain"
+    export(capture, tmp_path)
+    [recording] = json.loads(run("report", capture, "--json").stdout)["recordings"]
+    counters = recording["derived_counters"]["counters"]
+    page = (ROOT / "docs/tables.md").read_text()
+    [query] = re.findall(r"^    (SELECT name, .*?);$", page, re.S | re.M)
+    rows = dataset(tmp_path)(query)
+    assert rows == [(one["name"], pytest.approx(one["value"]), one["doubt"]) for one in counters]
+    assert ("Write size", 512, None) in rows
+
+
+@pytest.mark.shared
 def test_rgp_files_and_ui_folders_join_one_dataset(tmp_path):
     for capture in [SHARED / "rgp", SHARED / "ui-only"]:
         export(capture, tmp_path)

@@ -8,7 +8,7 @@ use wavesight_analysis::{Report, check};
 use wavesight_capture::{Capture, Options, Selection};
 
 /// Writes `files` into this process's folder, and opens it.
-fn open<'a>(names: &[&str], mut files: impl Iterator<Item = &'a [u8]>) -> Option<Capture> {
+pub fn open<'a>(names: &[&str], mut files: impl Iterator<Item = &'a [u8]>) -> Option<Capture> {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         // With one thread, an input always takes the same path.
         rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();

@@ -32,6 +32,11 @@ impl TraceBytes {
         Self { storage: Arc::clone(&self.storage), range: start..end }
     }
 
+    /// Where they are in their file, unless they are only in memory.
+    pub(crate) fn place_in_file(&self) -> Option<Range<usize>> {
+        matches!(*self.storage, Storage::Mapped(_)).then(|| self.range.clone())
+    }
+
     pub(crate) fn trailing_zeros(&self) -> u64 {
         let mut end = self.len();
         for chunk in self.rchunks(RELEASE_STEP as usize) {

@@ -71,6 +71,7 @@ pub use dispatch::{
 pub use error::Error;
 pub use fold::{Context, Fold};
 pub use listed::ListedWaves;
+pub use rgp::{DerivedSamples, DerivedSeries, DerivedUnit};
 pub use run::{Folded, Format, Reach, RecordedTotals, Run};
 pub use source_files::{Audience, MissingSource, SourceFinder, SourceText, base_name, real_path};
 pub use trace::{Trace, TraceOutcome};

@@ -11,7 +11,7 @@ use wavesight_sqtt::{Pc, PieceRules};
 use crate::find::names::RunKey;
 use crate::parallel::Threads;
 use crate::side::SideFiles;
-use crate::{Code, Error, Fold, Totals, Trace, TraceOutcome, decode};
+use crate::{Code, DerivedSamples, Error, Fold, Totals, Trace, TraceOutcome, decode};
 
 /// The traces that were recorded together, one for each shader engine. They hold one dispatch or
 /// several.
@@ -31,6 +31,7 @@ pub struct Run {
     pub(crate) doubts: Vec<Error>,
     pub(crate) side_files: Arc<SideFiles>,
     pub(crate) described_gpu: Option<Description>,
+    pub(crate) derived_counters: Option<Result<DerivedSamples, Error>>,
     pub(crate) realtime_frequency: Option<u64>,
     pub(crate) piece_rules: Option<PieceRules>,
     pub(crate) decoded_bytes: AtomicU64,
@@ -84,6 +85,7 @@ impl Run {
             doubts: Vec::new(),
             side_files: Arc::default(),
             described_gpu: None,
+            derived_counters: None,
             realtime_frequency: None,
             piece_rules: None,
             decoded_bytes: AtomicU64::new(0),
@@ -232,6 +234,16 @@ impl Run {
     /// Its GPU, if the file of its traces describes that.
     pub fn described_gpu(&self) -> Option<&Description> {
         self.described_gpu.as_ref()
+    }
+
+    /// The counters that its `.rgp` file has of the whole GPU.
+    pub fn derived_counters(&self) -> Option<&DerivedSamples> {
+        self.derived_counters.as_ref()?.as_ref().ok()
+    }
+
+    /// Why those could not be read, if the file has some.
+    pub fn derived_counters_fault(&self) -> Option<&Error> {
+        self.derived_counters.as_ref()?.as_ref().err()
     }
 
     /// How many bytes of its traces the folds so far have got through, for a progress bar.

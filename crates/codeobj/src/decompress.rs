@@ -4,7 +4,7 @@ use std::io::{self, Read};
 
 use ruzstd::decoding::{DEFAULT_MAX_WINDOW_SIZE, StreamingDecoder};
 
-use crate::error::{ErrorKind, Fault};
+use crate::error::{Error, ErrorKind, Fault};
 
 /// The most that one bundle or section may expand to.
 const MAX_EXPANDED_BYTES: u64 = 8 << 30;
@@ -23,6 +23,12 @@ impl Method {
             Self::Zstd => 32768,
         }
     }
+}
+
+/// Expands zstd `data` that claims to hold `size` bytes, and never to more. `name` stands for it in
+/// messages.
+pub fn expand_zstd(name: &str, data: &[u8], size: u64) -> Result<Vec<u8>, Error> {
+    expand("zstd data", Method::Zstd, data, size).map_err(|fault| fault.in_file(name))
 }
 
 /// Expands `data`, the contents of `part`, which claims to hold `size` bytes.

@@ -50,6 +50,7 @@ mod uri;
 pub use checksum::Checksum;
 pub use code_object::{CodeObject, CodeSection};
 pub use container::Container;
+pub use decompress::expand_zstd;
 pub use demangle::demangle;
 pub use error::{Error, ErrorKind};
 pub use frame::{Frame, Location};

@@ -77,7 +77,7 @@ pub use scope::{
 pub use state::WaveState;
 pub use status::{Status, WaveCounts};
 pub use table::PcTable;
-pub use time::{Clock, Condition, EngineClock, LaunchTime, Time, median};
+pub use time::{Clock, Condition, EngineClock, LaunchTime, TickScale, Time, median};
 pub use waves::{WaveEnd, WaveInfo, WaveStart, WaveTable};
 use wavesight_sqtt::{Cycle, Generation};
 

@@ -14,8 +14,8 @@ use crate::scope::hull;
 use crate::time::{Spans, Timing};
 use crate::{
     Clock, Condition, Consumer, Event, Filter, Flow, InParts, LaunchTime, LoopTimes, Measured,
-    Needs, Pass, PathClass, PerDispatch, Program, RowId, Scope, ScopeError, UsualAges, WaveCounts,
-    WaveEnd, WaveInfo, WaveStart, WaveTable, cycles_between,
+    Needs, Pass, PathClass, PerDispatch, Program, RowId, Scope, ScopeError, TickScale, UsualAges,
+    WaveCounts, WaveEnd, WaveInfo, WaveStart, WaveTable, cycles_between,
 };
 
 /// The selected dispatches of one run.
@@ -236,6 +236,17 @@ impl RunModel {
         let size =
             self.traces.iter().filter(|trace| trace.engine == engine).map(|trace| trace.size).sum();
         self.timing.bytes_until(engine, time).min(size)
+    }
+
+    /// For each engine whose real-time records allow it, its cycles as the ticks since the
+    /// real-time clock read `origin`, which must be within minutes of the trace.
+    pub fn tick_scales(&self, origin: u64) -> BTreeMap<u32, TickScale> {
+        self.timing.tick_scales(origin)
+    }
+
+    /// How long so many `ticks` of the real-time clock take.
+    pub fn microseconds(&self, ticks: u64) -> f64 {
+        1e6 * ticks as f64 / self.timing.realtime_hertz() as f64
     }
 
     /// What `scope` takes of its dispatches.

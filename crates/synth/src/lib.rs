@@ -7,6 +7,7 @@
 //! | [`Listing`] | A program, from assembly text, machine code or `llvm-objdump` |
 //! | [`Simulation`] | Runs [`Kernel`]s on a [`Machine`], and gives the trace with the truth |
 //! | [`CaptureFolder`] | Streams simulations into files with the names of `rocprofv3` |
+//! | [`rgp`] | Radeon GPU Profiler files, in both containers |
 //! | [`Elf`] | A code object from machine words |
 //! | [`TiledLoop`] | A ready kernel with its code object, and knobs that plant performance problems |
 //! | [`example`] | Builds `examples/gemm` |
@@ -40,6 +41,7 @@ pub mod gfx9;
 mod listing;
 mod random;
 pub mod rdna;
+pub mod rgp;
 mod side_files;
 mod simulator;
 mod tiled_loop;

@@ -60,7 +60,9 @@ fn main() -> Result<()> {
     write("stitching_follows_the_program", traces.iter().map(with_program))?;
     write("disassembly_matches_size", samples.iter().flat_map(instructions))?;
     write("code_object_damage_is_named", code_objects(&samples))?;
-    write("rgp_damage_is_reported", samples.iter().map(rgp::file))?;
+    write("rgp_damage_is_reported", rgp::classic_files(&samples))?;
+    write("rdf_damage_is_reported", rgp::classic_files(&samples).flat_map(rgp::rdf_files))?;
+    write("rgp_counters_are_bounded", rgp::counter_chunks())?;
     write("ui_damage_is_reported", samples.iter().map(|it| ui::files(it).join(SEPARATOR)))?;
 
     write("side_files_are_read_or_refused", side_files()?)?;

@@ -14,6 +14,7 @@ mod listed;
 mod packed;
 mod recorder;
 mod remedy;
+mod rgp;
 mod side;
 mod waves;
 
@@ -217,6 +218,7 @@ impl Evidence {
         }
         health.findings.extend(code::of_v2(run));
         health.findings.extend(side::unreadable(run));
+        health.findings.extend(rgp::of_counters(run));
         health.findings.extend(code::diagnostics(&checked, &garbage));
         health.findings.retain(|finding| finding.engine.is_none_or(&takes));
         damage::explain_partial_export(run, &mut health.findings);

@@ -2,6 +2,8 @@
 
 mod counters;
 mod curves;
+mod derived;
+mod doubt;
 mod latency;
 mod markers;
 
@@ -13,6 +15,8 @@ use wavesight_sqtt::Record;
 
 pub use self::counters::{Counter, Counters, Throughput, UnitUtilisation};
 pub use self::curves::{CounterCurves, Ratio};
+pub use self::derived::{DerivedCounter, DerivedCounters, DerivedTotal, DerivedWindow};
+pub use self::doubt::Doubt;
 pub(crate) use self::latency::LatencyEstimator;
 pub use self::latency::MemoryLatency;
 pub use self::markers::{Mark, MarkKind, MarkerWalker, Markers, Region};
@@ -32,6 +36,8 @@ pub struct RunReport {
     pub clock: Option<Clock>,
     /// Null if no counters were streamed.
     pub counters: Option<Counters>,
+    /// Null unless it is an `.rgp` file that has them.
+    pub derived_counters: Option<DerivedCounters>,
     /// The slowest memory instructions first. It takes `SQ_INST_LEVEL_VMEM` or `_LDS`.
     pub memory_latency: Vec<MemoryLatency>,
     /// Whether `memory_latency` is cut short.
@@ -111,6 +117,8 @@ impl RunReport {
             process: run.prefix().into(),
             clock: analysis.model.clock.clone(),
             counters: counters.clone(),
+            derived_counters: (run.derived_counters())
+                .map(|samples| DerivedCounters::of(samples, &analysis.model)),
             memory_latency: first(memory_latency, top),
             memory_latency_truncated: memory_latency.len() > top,
             markers: Markers::of(markers, run.code(), top),

@@ -10,6 +10,7 @@ use wavesight_codeobj::{CodeObject, Container, Error, ErrorKind, InputFile, has_
 use wavesight_isa::external::External;
 use wavesight_sqtt::Generation;
 
+use crate::TraceBytes;
 use crate::find::names::ObjectName;
 
 /// How many files of all captures together stay open. Each is a memory map, of which Linux allows a
@@ -67,19 +68,20 @@ impl CodeFile {
         Self::closed(path, library).holding(Container::open(path))
     }
 
-    /// The code object called `name` that is a `part` of `file`.
+    /// The code object called `name` whose `bytes` are a part of `file`, or were expanded from one.
     pub fn embedded(
         name: String,
         file: &Arc<InputFile>,
-        part: Range<u64>,
+        bytes: TraceBytes,
         library: Option<&External>,
     ) -> Arc<Self> {
-        Arc::new(Self {
-            path: file.path().into(),
-            library: library.cloned(),
-            source: Source { name, file: Arc::clone(file), part: Some(part) }.into(),
-            ..Self::default()
-        })
+        let closed =
+            Self { path: file.path().into(), library: library.cloned(), ..Self::default() };
+        let Some(Range { start, end }) = bytes.place_in_file() else {
+            return closed.holding(Container::from_bytes(name, bytes));
+        };
+        let source = Source { name, file: Arc::clone(file), part: Some(start as u64..end as u64) };
+        Arc::new(Self { source: source.into(), ..closed })
     }
 
     /// Bytes that `name` stands for.

@@ -1,6 +1,11 @@
-//! Radeon GPU Profiler files: the traces of all engines, the code, and where it was loaded.
+//! Radeon GPU Profiler files: the traces of all engines, the code and where it was loaded, the GPU,
+//! and its derived counters.
 
-mod chunks;
+mod classic;
+mod contents;
+mod counters;
+mod gpu;
+mod rdf;
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -10,58 +15,53 @@ use md5::{Digest, Md5};
 use wavesight_codeobj::{CodeObject, InputFile};
 use wavesight_sqtt::Generation;
 
-use self::chunks::{Contents, Description, Hash, LoadEvent};
+use self::contents::{Contents, Hash, LoadEvent, Setup, Stream};
+pub use self::counters::{DerivedSamples, DerivedSeries, DerivedUnit};
 use crate::code::{Candidate, Candidates, CodeFile, Load};
 use crate::find::names;
 use crate::{Code, Error, Format, Options, Run, Trace, TraceBytes, bytes};
 
-const CLASSIC_MAGIC: &[u8] = b"B00P";
-const RDF_MAGICS: [&[u8]; 2] = [b"AMD_RDF ", b"RTA_DATA"];
 const GFX9_TRACE_VERSION: u32 = 6;
 
 pub(crate) fn is_rgp(start: &[u8]) -> bool {
-    start.starts_with(CLASSIC_MAGIC) || is_rdf(start)
+    start.starts_with(classic::MAGIC) || is_rdf(start)
 }
 
 fn is_rdf(start: &[u8]) -> bool {
-    RDF_MAGICS.iter().any(|magic| start.starts_with(magic))
+    rdf::container::MAGICS.iter().any(|magic| start.starts_with(magic))
 }
 
-/// The run in the file, or as much of it as comes before any damage.
+/// The run in the file, or as much of it as damage leaves.
 pub(crate) fn open(path: &Path, options: &Options, faults: &mut Vec<Error>) -> Option<Run> {
     let file = InputFile::new(path);
     let contents = read(&file).map_err(|fault| faults.push(fault)).ok()?;
-    faults.extend(contents.damage.iter().map(|cause| Error::damaged(path, cause)));
-    let mut traces = Vec::new();
-    for (index, stream) in &contents.streams {
-        let description = contents.descriptions.get(index);
-        let engine = description.map_or(u32::from(*index), |description| description.engine);
-        // An engine that was not traced has a chunk all the same.
-        if !stream.is_empty() {
-            let embedded = with_header(stream, description);
-            traces.push(Trace {
-                path: path.into(),
-                engine,
-                embedded,
-                file: Some(Arc::clone(&file)),
-                part: Some(stream.range.clone()),
-            });
+    faults.extend(contents.faults);
+    // An engine that was not traced has a chunk all the same.
+    let streams = contents.streams.iter().filter(|stream| !stream.bytes.is_empty());
+    let mut traces = Vec::from_iter(streams.map(|Stream { bytes, setup }| {
+        let part = bytes.place_in_file();
+        Trace {
+            path: path.into(),
+            engine: setup.engine,
+            embedded: with_header(bytes, setup).or_else(|| part.is_none().then(|| bytes.clone())),
+            file: Some(Arc::clone(&file)),
+            part,
         }
-    }
+    }));
     if traces.is_empty() {
         faults.push(Error::damaged(path, "it holds no thread trace"));
         return None;
     }
     traces.sort_by_key(|trace| trace.engine);
 
-    let mut objects = Vec::new();
-    for (index, bytes) in contents.objects.iter().enumerate() {
+    let (mut objects, mut is_from_driver) = (Vec::new(), false);
+    for (index, (bytes, hash)) in contents.objects.into_iter().enumerate() {
         let name = format!("its code object {index}");
         match CodeObject::from_bytes(&name, bytes.clone()) {
             Ok(object) => {
-                let part = bytes.range.start as u64..bytes.range.end as u64;
-                let file = CodeFile::embedded(name, &file, part, options.library.as_ref());
-                objects.push(Object::new(file, &object));
+                let file = CodeFile::embedded(name, &file, bytes, options.library.as_ref());
+                is_from_driver |= hash.or(object.pipeline_hash()).is_some();
+                objects.push(Object::new(file, &object, hash));
             }
             Err(cause) => faults.push(Error::damaged(path, cause)),
         }
@@ -75,29 +75,26 @@ pub(crate) fn open(path: &Path, options: &Options, faults: &mut Vec<Error>) -> O
         ..Code::default()
     };
     let mut run = Run::new(Format::Rgp, path, names::stem(path), code);
-    run.realtime_frequency = contents.realtime_frequency;
+    run.realtime_frequency = contents.gpu.realtime_frequency;
+    // tinygrad describes the same card, whichever it ran on.
+    run.described_gpu = contents.gpu.description.filter(|_| is_from_driver);
+    run.derived_counters = contents.counters;
     Some(run)
 }
 
 fn read(input: &Arc<InputFile>) -> Result<Contents, Error> {
     let (path, file) = (input.path(), bytes::map(input)?);
-    if is_rdf(&file) {
-        let cause = "an .rgp file in the RDF container, which newer drivers write; \
-                     only the classic container (B00P) can be read";
-        return Err(Error::unsupported(path, cause));
-    }
-    if file.is_empty() {
+    let contents = if is_rdf(&file) {
+        rdf::read(path, &file)?
+    } else if file.starts_with(classic::MAGIC) {
+        classic::read(path, &file)?
+    } else if file.is_empty() {
         return Err(Error::damaged(path, "it is empty"));
-    }
-    if !file.starts_with(CLASSIC_MAGIC) {
-        return Err(Error::damaged(path, "not an .rgp file: it does not start with B00P"));
-    }
-    if let Some(version @ 2..) = chunks::word(&file, 4) {
-        let cause = format!("file version {version} is newer than the newest known, 1");
-        return Err(Error::unsupported(path, cause));
-    }
-    let contents = Contents::read(&file);
-    if contents.descriptions.values().any(|one| (1..GFX9_TRACE_VERSION).contains(&one.version)) {
+    } else {
+        let cause = "not an .rgp file: it does not start with B00P or AMD_RDF";
+        return Err(Error::damaged(path, cause));
+    };
+    if contents.streams.iter().any(|one| (1..GFX9_TRACE_VERSION).contains(&one.setup.version)) {
         return Err(Error::unsupported(path, "its GPU is older than gfx9, the oldest supported"));
     }
     Ok(contents)
@@ -105,9 +102,9 @@ fn read(input: &Arc<InputFile>) -> Result<Contents, Error> {
 
 /// A copy of `stream` behind a header, if it lacks one. On gfx9 the header is not the hardware's,
 /// but something that `rocprofv3` adds.
-fn with_header(stream: &TraceBytes, description: Option<&Description>) -> Option<TraceBytes> {
-    match description {
-        Some(Description { version: GFX9_TRACE_VERSION, traced_unit, .. })
+fn with_header(stream: &TraceBytes, setup: &Setup) -> Option<TraceBytes> {
+    match setup {
+        Setup { version: GFX9_TRACE_VERSION, traced_unit, .. }
             if Generation::detect(stream) != Ok(Generation::Gfx9) =>
         {
             let (magic, generation, all_simds) = (0x11, 4 << 13, 0xF << 16);
@@ -127,12 +124,13 @@ struct Object {
 
 impl Object {
     /// Graphics drivers name a pipeline's hash and its code; tinygrad hashes and loads a whole ELF.
-    fn new(file: Arc<CodeFile>, object: &CodeObject) -> Self {
-        let (hash, anchor) = match object.pipeline_hash() {
-            Some(hash) => (hash, object.code_sections().next().map_or(0, |text| text.address)),
-            None => ([chunks::long(&Md5::digest(object.bytes()), 0).unwrap_or(0); 2], 0),
-        };
-        Self { file, hash, anchor }
+    /// The RDF container has the `stated` hash of either kind.
+    fn new(file: Arc<CodeFile>, object: &CodeObject, stated: Option<Hash>) -> Self {
+        let pipeline = object.pipeline_hash();
+        let digest = || [contents::long(&Md5::digest(object.bytes()), 0).unwrap_or(0); 2];
+        let text = object.code_sections().next().filter(|_| pipeline.is_some());
+        let anchor = text.map_or(0, |text| text.address);
+        Self { file, hash: stated.or(pipeline).unwrap_or_else(digest), anchor }
     }
 }
 

@@ -9,13 +9,14 @@ use super::{Table, earlier};
 use crate::Error;
 
 /// What is counted, and the column whose values are.
-const COUNTED: [(&str, Table, &str); 6] = [
+const COUNTED: [(&str, Table, &str); 7] = [
     ("instructions", Table::Instructions, "step"),
     ("placed instructions", Table::Instructions, "address"),
     ("waves", Table::Occupancy, "engine"),
     ("traced waves", Table::Waves, "wave"),
     ("source lines", Table::Code, "file"),
     ("counter samples", Table::Counters, "value"),
+    ("derived counter samples", Table::DerivedCounters, "sample"),
 ];
 
 pub struct Counts([u64; COUNTED.len()]);

@@ -11,7 +11,7 @@ use super::earlier::EarlierRuns;
 use super::file::Writer;
 use super::identity::Identified;
 use super::lanes::{self, Streamed};
-use super::{Table, Tables, summary};
+use super::{Table, Tables, derived, summary};
 use crate::stats_csv::{Stats, Sums};
 use crate::{Error, Outputs};
 
@@ -90,6 +90,7 @@ impl Tables<'_> {
         };
         let mut code = stats.iter().flat_map(|stats| summary::code(run, stats, sources));
         code.try_for_each(|batch| write(Table::Code, batch))?;
+        derived::batches(run, model).try_for_each(|batch| write(Table::DerivedCounters, batch))?;
         let footers = (writers.into_iter().zip(Table::ALL))
             .map(|(writer, &table)| writer.close().map_err(|cause| unwritable(table, cause)));
         let counts = Counts::of(&footers.collect::<Result<Vec<_>, _>>()?);

@@ -25,6 +25,7 @@
 mod column;
 mod counts;
 mod dataset;
+mod derived;
 mod earlier;
 mod file;
 mod identity;

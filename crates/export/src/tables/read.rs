@@ -15,7 +15,7 @@ use wavesight_model::{Filter, RunModel};
 
 use super::identity::Identified;
 use super::stream::Sink;
-use super::{Table, Tables, stream, summary};
+use super::{Table, Tables, derived, stream, summary};
 use crate::Error;
 use crate::spill::Spill;
 use crate::stats_csv::Stats;
@@ -52,6 +52,10 @@ impl<'a> Tables<'a> {
             let filters = models
                 .iter()
                 .filter_map(|(run, model)| Some((*run, model.filter(&self.scope).ok()?)));
+            if table == Table::DerivedCounters {
+                let mut batches = filters.flat_map(|(run, it)| derived::batches(run, it.model));
+                return batches.try_for_each(&mut sink).map_break(Ok);
+            }
             stream(table, &Vec::from_iter(filters), &mut sink)
         });
         let unwritable = |cause| Error::Unwritable(std::env::temp_dir(), cause);

@@ -198,4 +198,21 @@ tables! {
         p95_period_cycles: Option<i64>,
         pipe_utilisation: f64,
     }
+
+    /// The samples of the derived counters of an `.rgp` file.
+    DerivedCounters "derived_counters" {
+        sample: i32,
+        end_microseconds: f64,
+        engine: Option<i32>,
+        begin_cycle: Option<i64>,
+        end_cycle: Option<i64>,
+        counter: i32,
+        name: String,
+        group_name: Option<String>,
+        unit: String,
+        value: Option<f64>,
+        numerator: Option<f64>,
+        denominator: Option<f64>,
+        doubt: Option<String>,
+    }
 }

@@ -5,10 +5,12 @@
 //! | `spans` | When each engine held the waves of each launch |
 //! | `readings` | One engine's real-time records, and the time between two of its cycles |
 //! | `clock` | The shader frequency of a run, and how its engines line up |
+//! | `ticks` | One engine's cycles as real time, and back |
 
 mod clock;
 mod readings;
 mod spans;
+mod ticks;
 
 use std::collections::BTreeMap;
 
@@ -20,6 +22,7 @@ use wavesight_sqtt::{Cycle, Pc};
 pub use self::clock::{Clock, EngineClock};
 pub(crate) use self::spans::Spans;
 use self::spans::{Span, TraceSpans};
+pub use self::ticks::TickScale;
 
 /// A kernel's time: the cycles in which the slowest traced engine held one of its waves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema)]
@@ -208,6 +211,17 @@ impl Timing {
             }
         });
         launches.collect()
+    }
+
+    pub fn realtime_hertz(&self) -> u64 {
+        self.spans.realtime_hertz()
+    }
+
+    pub fn tick_scales(&self, origin: u64) -> BTreeMap<u32, TickScale> {
+        let traces = self.spans.traces.values();
+        let reliable = traces.filter(|seen| self.condition(seen.engine) != Condition::Unreliable);
+        let scale = |seen: &TraceSpans| TickScale::new(seen.readings.all(), origin);
+        reliable.filter_map(|seen| Some((seen.engine, scale(seen)?))).collect()
     }
 
     /// The shader clock, if the real-time records fix its frequency.

@@ -19,7 +19,15 @@ if TYPE_CHECKING:
     from wavesight._capture import Scope
 
 TableName: TypeAlias = Literal[
-    "dispatches", "waves", "instructions", "code", "occupancy", "counters", "waits", "loops"
+    "dispatches",
+    "waves",
+    "instructions",
+    "code",
+    "occupancy",
+    "counters",
+    "waits",
+    "loops",
+    "derived_counters",
 ]
 
 

@@ -2,6 +2,7 @@
 
 use wavesight_analysis::{Counters, Markers, MemoryLatency, RunReport, Units};
 
+use super::derived;
 use crate::Hint;
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::layout::{self, amount, count, fraction, mean, number, percent, share};
@@ -45,10 +46,12 @@ pub fn units(units: &Units, top: usize, is_part: bool) -> [Section; 2] {
     ]
 }
 
-pub fn sections(run: &RunReport) -> impl Iterator<Item = Section> {
+/// What `run` has, for the dispatch of it with the number `dispatch`.
+pub fn sections(run: &RunReport, dispatch: &str) -> impl Iterator<Item = Section> + use<> {
     let clock = run.clock.as_ref().map(|clock| format!("{:.0} MHz", clock.shader_hertz / 1e6));
     let all = [
         run.counters.as_ref().map(counters),
+        run.derived_counters.as_ref().map(|all| derived::section(all, dispatch)),
         (!run.memory_latency.is_empty()).then(|| latency(&run.memory_latency)),
         run.markers.as_ref().map(regions),
         clock.map(|clock| Section::new("Shader clock", clock)),

@@ -2,6 +2,7 @@
 
 mod advice;
 mod answer;
+mod derived;
 mod hardware;
 mod kernel;
 mod places;
@@ -68,7 +69,7 @@ impl DispatchSheet {
         let pmc = one.side.pmc.as_ref();
         let mut details = places::sections(one, top);
         details.extend(one.units.iter().flat_map(|units| hardware::units(units, top, one.is_part)));
-        details.extend(run.into_iter().flat_map(hardware::sections));
+        details.extend(run.into_iter().flat_map(|run| hardware::sections(run, &one.dispatch)));
         Self {
             head: Head::of(one),
             side: [pmc.map(side::counters), side::unjoined(&one.side.unjoined)]

@@ -10,6 +10,7 @@ use wavesight_model::store::{self, Columns, ComputeUnit, Store};
 use wavesight_query::report::launch_summary;
 use wavesight_sqtt::Cycle;
 
+use super::derived;
 use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
@@ -71,10 +72,14 @@ pub struct Waves {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Curve {
-    name: String,
-    is_utilisation: bool,
-    values: Vec<f32>,
+pub(super) struct Curve {
+    pub name: String,
+    pub is_utilisation: bool,
+    /// What follows each value of a curve that is no utilisation, such as `%`.
+    pub unit: &'static str,
+    /// Why it may be wrong.
+    pub doubt: Option<&'static str>,
+    pub values: Vec<f32>,
 }
 
 pub fn answer(dispatch: &Dispatch<'_, '_>, query: &GpuQuery) -> Result<Gpu> {
@@ -112,7 +117,8 @@ pub fn gpu(
     let occupancy = store.presence.means(&columns).map(|waves| rounded(waves / simds, 1000.0));
     let engines = store.units.chunk_by(|one, next| one.engine == next.engine).count();
     let report = DispatchReport::of(dispatch.open().figures(), dispatch.open().run, 0);
-    let counters = dispatch.timeline().counters.as_ref();
+    let streamed = dispatch.timeline().counters.as_ref().map(|all| curves(dispatch, all, &columns));
+    let counters = [streamed, derived::curves(dispatch, &columns)].into_iter().flatten().flatten();
     Gpu {
         summary: launch_summary(&report, store.units.len() as u64, engines as u64),
         span: Span { from: columns.span.start, to: columns.span.end },
@@ -122,7 +128,7 @@ pub fn gpu(
         first: screen.start,
         rows: rows.collect(),
         occupancy: occupancy.collect(),
-        counters: counters.map_or_else(Vec::new, |all| curves(dispatch, all, &columns)),
+        counters: counters.collect(),
     }
 }
 
@@ -179,6 +185,8 @@ fn curves(dispatch: &Dispatch<'_, '_>, all: &CounterCurves, columns: &Columns) -
     let counts = named.iter().zip(&means).zip(1..).map(|((counter, means), number)| Curve {
         name: counter.name.clone().unwrap_or_else(|| format!("counter {number}")),
         is_utilisation: false,
+        unit: "",
+        doubt: None,
         values: means.iter().map(|&mean| mean as f32).collect(),
     });
     let utilisations = counters.into_iter().flat_map(|all| all.ratios()).map(|ratio| {
@@ -186,7 +194,7 @@ fn curves(dispatch: &Dispatch<'_, '_>, all: &CounterCurves, columns: &Columns) -
         let part =
             |(own, &busy)| if busy > 0.0 { f64::min(ratio.factor * own / busy, 1.0) } else { 0.0 };
         let values = both.map(part).map(|part| rounded(part, 1000.0)).collect();
-        Curve { name: ratio.unit.into(), is_utilisation: true, values }
+        Curve { name: ratio.unit.into(), is_utilisation: true, unit: "", doubt: None, values }
     });
     counts.chain(utilisations).collect()
 }

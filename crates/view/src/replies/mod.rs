@@ -7,6 +7,7 @@
 
 pub mod code;
 pub mod costs;
+mod derived;
 pub mod diff;
 pub mod gpu;
 pub mod overview;

@@ -72,3 +72,28 @@ fn the_engines_of_the_whole_gpu_share_one_axis() {
         "{span}"
     );
 }
+
+#[test]
+#[ignore = "needs the real captures in ../shared"]
+fn derived_counters_rise_while_the_waves_run() {
+    let capture = open(data("rgp/vmem_chain"));
+    let (run, all) = (&capture.runs()[0], &Default::default());
+    let analysis =
+        wavesight_analysis::RunAnalysis::of(run, all, &Default::default(), &mut Default::default());
+    let (model, times) = (analysis.unwrap().model, &run.derived_counters().unwrap().timestamps);
+    let (scale, waves) = (&model.tick_scales(times[0])[&0], &model.dispatches[0].spans[&0]);
+    assert_eq!(
+        [waves.start, waves.end].map(|it| scale.tick_at(it).unwrap().round()),
+        [6047.0, 6186.0]
+    );
+    assert_eq!([times[38], times[39]].map(|it| it - times[0]), [6040, 6196]);
+
+    // All vector memory accesses are in sample 39, which is little longer than the waves' time.
+    let gpu = Client::new(capture).ask("gpu", "from=0&to=230000&width=2300");
+    let curve = list(&gpu["counters"]).iter().find(|it| it["name"] == "Memory unity busy").unwrap();
+    let busy = Vec::from_iter((0..).zip(list(&curve["values"])).filter(|it| *it.1 != 0.0));
+    let edges = [busy[0].0, busy[busy.len() - 1].0 + 1].map(|column| 100 * column);
+    for (edge, name) in edges.into_iter().zip(["from", "to"]) {
+        assert!(number(&gpu["whole"][name]).abs_diff(edge) < 500, "{edges:?}: {}", gpu["whole"]);
+    }
+}

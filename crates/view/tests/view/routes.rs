@@ -159,3 +159,23 @@ fn a_long_reply_is_compressed_for_those_who_take_it() {
     flate2::read::GzDecoder::new(&packed.body[..]).read_to_string(&mut text).unwrap();
     assert_eq!(text, client.get("api/code?dispatch=0").text());
 }
+
+#[test]
+fn derived_counters_are_placed_by_the_nearest_real_time_records() {
+    let (_folder, capture) = simulated("derived");
+    let client = Client::new(capture);
+    let curves = |query| {
+        let gpu = client.ask("gpu", query);
+        Value::from_iter(list(&gpu["counters"]).iter().map(|it| pick(it, &["name", "values"])))
+    };
+    let expected = json!([
+        ["L0 cache hit", [90.0, 20.0, 0.0]],
+        ["L2 cache hit", [99.0, 0.0, 0.0]],
+        ["Fetch size", [4096.0, 1024.0, 0.0]],
+        ["Write size", [128.0, 256.0, 512.0]],
+        [captures::HOSTILE_NAME, [1.0, 1.0, 1.0]],
+    ]);
+    assert_eq!(curves("from=2000&to=8000&width=3"), expected);
+    // A column of two samples has their hits over their requests, and not the mean of 90 and 20.
+    assert_eq!(curves("from=2000&to=6000&width=1")[0][1], json!([37.5]));
+}

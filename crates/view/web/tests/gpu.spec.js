@@ -1,5 +1,5 @@
 import { expect, numbersIn, test, whole } from "./support/viewer.js";
-import { EXAMPLE, json, real, SHARED } from "./support/wavesight.js";
+import { EXAMPLE, json, real, SHARED, simulated } from "./support/wavesight.js";
 
 test("a traced wave leads to its instructions", async ({ viewer, page }) => {
   const { occupancy, launched_waves } = json("report", EXAMPLE).dispatches[0];
@@ -47,3 +47,13 @@ test(
     expect(perSimd).toBeLessThanOrEqual(occupancy.peak_waves_per_simd);
   },
 );
+
+test("derived counters are drawn as text, with their doubts", async ({ viewer, page }) => {
+  await viewer.open(simulated("derived"), "#view=gpu");
+  const names = page.locator(".series-name");
+  await expect(names.filter({ hasText: "?" })).toHaveText([/L2 cache hit/, /Fetch size/]);
+  await expect(names.last()).toContainText("<img src=x");
+  await page.mouse.move(...(await viewer.pointOf(5000, names.first())));
+  await expect(viewer.tooltip).toContainText(/L0 cache hit\s*20%/);
+  await expect(viewer.tooltip).toContainText(/Fetch size \(doubtful\)\s*1,024 B/);
+});

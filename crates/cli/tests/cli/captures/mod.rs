@@ -6,6 +6,7 @@ mod changing;
 mod checking;
 mod copies;
 mod cutting;
+mod derived;
 mod diffing;
 mod dispatches;
 mod exporting;
@@ -25,6 +26,7 @@ mod passes;
 mod predicting;
 mod process;
 mod ranking;
+mod rdf;
 mod real;
 #[cfg(target_os = "linux")]
 mod recording;

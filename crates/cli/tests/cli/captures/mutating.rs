@@ -88,6 +88,18 @@ fn rgp_files() {
 }
 
 #[test]
+fn rgp_files_with_counters_in_both_containers() {
+    use wavesight_synth::rgp::rdf;
+    let classic = derived::example_file();
+    let chunks = rdf::chunks(&classic, 1);
+    for file in [classic, rdf::file(&chunks, false), rdf::file(&chunks, true)] {
+        let lab = Lab::new();
+        lab.write("frame.rgp", file);
+        survives_damage(&lab, "", &["frame.rgp".into()], &any_byte());
+    }
+}
+
+#[test]
 fn ui_folders() {
     let lab = Lab::new();
     record_decoded(&lab, Form::Version31);

@@ -1,19 +1,9 @@
 //! Radeon GPU Profiler files, put together from simulated traces.
 
 use md5::{Digest, Md5};
+use wavesight_synth::rgp::{chunk, file_header};
 
 use super::*;
-
-fn chunk(kind: u8, index: u8, words: &[u32], tail: &[u8]) -> Vec<u8> {
-    let size = 16 + 4 * words.len() + tail.len();
-    let header = [u32::from(kind) | u32::from(index) << 8, 0, size as u32, 0];
-    header
-        .iter()
-        .chain(words)
-        .flat_map(|word| word.to_le_bytes())
-        .chain(tail.iter().copied())
-        .collect()
-}
 
 /// A file as tinygrad writes it, with `gemm` traced on engine 3 and an object that is not run.
 pub fn rgp_file(true_hashes: bool) -> (Vec<u8>, Totals) {
@@ -34,8 +24,7 @@ pub fn rgp_file(true_hashes: bool) -> (Vec<u8>, Totals) {
         objects.extend((elf.len() as u32).to_le_bytes());
         objects.extend(elf);
     }
-    let mut file =
-        [0x5030_3042_u32, 1, 5, 0, 56, 0, 0, 0, 0, 0, 0, 0, 0, 0].map(u32::to_le_bytes).concat();
+    let mut file = file_header();
     file.extend(chunk(77, 0, &[1, 2, 3], &[]));
     file.extend(chunk(9, 0, &[0, 0, 0, 2], &objects));
     file.extend(chunk(10, 0, &[0, 0, 40, 3], &events));
@@ -83,13 +72,4 @@ fn a_truncated_file_keeps_what_came_before() {
         &["frame.rgp", &format!("ends at byte {length}, inside the chunk")],
     );
     assert!((1..totals.instructions).contains(&lab.dispatches(&["."])[0].2));
-}
-
-#[test]
-fn the_rdf_container_is_refused_by_name() {
-    let lab = Lab::new();
-    lab.write("new.rgp", b"AMD_RDF \x03\0\0\0");
-    for command in ["report", "check", "tokens"] {
-        assert_mentions(lab.run(1, &[command, "new.rgp"]).err, &["new.rgp: ", "RDF"]);
-    }
 }

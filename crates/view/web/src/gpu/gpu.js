@@ -79,6 +79,9 @@ export async function gpuView({ capture, of }, signal) {
     el("span", "", swatch("salu"), "wave with instructions"),
     el("span", "", swatch("vmem"), "selected wave"),
     el("span", "", swatch("other"), "other wave"),
+    outline.counters.some(({ unit }) => unit) &&
+      el("span", "", "counters are of the whole GPU, in each sample"),
+    outline.counters.some(({ doubt }) => doubt) && el("span", "", "? doubtful counter"),
     el("span", "spacer"),
     engines > 1 &&
       (outline.aligned

@@ -1,4 +1,4 @@
-// Occupancy and the streamed counters over time.
+// Occupancy and the streamed or derived counters over time.
 
 import { lengthOf } from "../chart/viewport.js";
 import { el, fill } from "../ui/dom.js";
@@ -6,7 +6,7 @@ import { amount, whole } from "../ui/format.js";
 import { clamp, greatest } from "../ui/numbers.js";
 import { factSheet } from "../ui/tooltip.js";
 
-/** @import { Gpu } from "../api.js" */
+/** @import { Curve, Gpu } from "../api.js" */
 /** @import { Span } from "../app/url.js" */
 /** @import { Paints } from "../chart/palette.js" */
 /** @import { Band, Pen } from "../chart/pen.js" */
@@ -22,12 +22,17 @@ const UNIT_HUES = {
   SCA: "salu",
 };
 
-/** Utilisations come first, as they say more than the counts behind them. @param {Gpu} gpu */
+/**
+ * Utilisations come first, as they say more than the counts behind them.
+ * @param {Gpu} gpu
+ * @returns {Curve[]}
+ */
 function seriesOf({ occupancy, counters }) {
   const sorted = counters.toSorted(
     (one, other) => Number(other.is_utilisation) - Number(one.is_utilisation),
   );
-  return [{ name: "Waves per SIMD", is_utilisation: false, values: occupancy }, ...sorted];
+  const waves = { name: "Waves per SIMD", is_utilisation: false, unit: "", doubt: null };
+  return [{ ...waves, values: occupancy }, ...sorted];
 }
 
 /**
@@ -75,11 +80,12 @@ export class SeriesChart {
     this.#gpu = gpu;
     this.#series = seriesOf(gpu);
     this.#scales = this.#series.map(() => el("span", "faint"));
-    this.labels = this.#series.map(({ name }, row) => {
+    this.labels = this.#series.map(({ name, doubt }, row) => {
+      const title = doubt ? `${name} is doubtful: ${doubt}` : name;
       const text = el(
         "span",
         "series-name",
-        el("span", { class: "clipped", title: name }, name),
+        el("span", { class: "clipped", title }, doubt ? `? ${name}` : name),
         this.#scales[row],
       );
       return el("div", row ? "starts-group" : "", el("span", ""), text);
@@ -102,7 +108,8 @@ export class SeriesChart {
 
   /** @param {number} row @param {number} value */
   #text(row, value) {
-    return this.#series[row]?.is_utilisation ? `${amount(100 * value)}% busy` : amount(value);
+    const { is_utilisation, unit = "" } = this.#series[row] ?? {};
+    return is_utilisation ? `${amount(100 * value)}% busy` : amount(value) + unit;
   }
 
   /** @param {number} room */
@@ -127,8 +134,8 @@ export class SeriesChart {
   /** @param {Point} point */
   describe({ cycle }) {
     /** @type {[string, string][]} */
-    const values = this.#series.map(({ name, values }, row) => [
-      name,
+    const values = this.#series.map(({ name, doubt, values }, row) => [
+      doubt ? `${name} (doubtful)` : name,
       this.#text(row, valueAt(values, this.#gpu, cycle) ?? 0),
     ]);
     return factSheet(`Cycle ${whole(cycle)}`, values);
