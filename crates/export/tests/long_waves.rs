@@ -287,7 +287,7 @@ fn a_listed_wave_ends_at_its_end_in_every_piece() {
 fn real_waves_give_the_same_exports_in_pieces() {
     let captures = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data/captures");
     for name in [
-        "gfx950-mxfp4-bn128-v2-stride",
+        "gfx950-mxfp4-m128-v0",
         "gfx1100-r_2_8_16_4_4_16_4-c2a02a",
         "gfx1200-r_2_8_16_4_4_16_4-5bc7f1",
     ] {

@@ -26,7 +26,7 @@ pub struct Product {
 }
 
 /// A GPU as its driver describes it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Description {
     /// Its model, such as `gfx950`, if the description has that.
     pub target: Option<String>,

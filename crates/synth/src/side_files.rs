@@ -87,6 +87,10 @@ impl ListedProcess {
         })
     }
 
+    fn kernel_id(&self, launch: &ListedLaunch) -> usize {
+        self.launches.iter().take_while(|it| it.kernel != launch.kernel).count()
+    }
+
     /// Each counter of each launch, with an id.
     fn counters(&self) -> impl Iterator<Item = (u64, &ListedLaunch, &'static str, f64)> {
         let all = self.launches.iter().flat_map(|it| it.counters.iter().map(move |one| (it, one)));
@@ -99,7 +103,7 @@ impl ListedProcess {
     pub fn json(&self) -> String {
         let dispatch = |it: &ListedLaunch| {
             json!({"start_timestamp": it.span()[0], "end_timestamp": it.span()[1], "dispatch_info": {
-                "dispatch_id": it.dispatch_id, "kernel_id": it.dispatch_id, "agent_id": {"handle": self.agent},
+                "dispatch_id": it.dispatch_id, "kernel_id": self.kernel_id(it), "agent_id": {"handle": self.agent},
                 "grid_size": {"x": it.grid(), "y": 1, "z": 1},
                 "workgroup_size": {"x": WORKGROUP_THREADS, "y": 1, "z": 1},
             }})
@@ -107,7 +111,7 @@ impl ListedProcess {
         let symbols = self
             .launches
             .iter()
-            .map(|it| json!({"kernel_id": it.dispatch_id, "formatted_kernel_name": it.kernel}));
+            .map(|it| json!({"kernel_id": self.kernel_id(it), "formatted_kernel_name": it.kernel}));
         let names =
             self.counters().map(|(id, _, name, _)| json!({"id": {"handle": id}, "name": name}));
         let values = self.counters().map(|(id, launch, _, value)| {
@@ -140,10 +144,11 @@ impl ListedProcess {
         for it in &self.launches {
             let (id, kernel, [start, end], grid) =
                 (it.dispatch_id, &it.kernel, it.span(), it.grid());
+            let kernel_id = self.kernel_id(it);
             sql += &format!(
-                "INSERT INTO rocpd_info_kernel_symbol_0 VALUES ({id}, '{kernel}');
+                "INSERT INTO rocpd_info_kernel_symbol_0 VALUES ({kernel_id}, '{kernel}');
                 INSERT INTO rocpd_kernel_dispatch_0
-                    VALUES ({id}, {id}, 1, {id} + 50, {start}, {end}, {grid}, 1, 1, {WORKGROUP_THREADS}, 1, 1);"
+                    VALUES ({id}, {kernel_id}, 1, {id} + 50, {start}, {end}, {grid}, 1, 1, {WORKGROUP_THREADS}, 1, 1);"
             );
         }
         for (id, launch, name, value) in self.counters() {

@@ -193,31 +193,39 @@ impl Bound {
                 (BoundKind::Unknown, "The traced waves did not do the kernel's work.".into(), None)
             }
             Some(shares) => {
-                let (traced, margin) = shares.verdict();
-// Requests to a saturated memory come back late, which one unit sees as latency.
-let is_saturated = !traced.is_unit() && counted.saturates_memory(device);
-let kind = if is_saturated { BoundKind::MemoryThroughput } else { traced };
-let mut evidence = match traced {
-BoundKind::Mixed if is_saturated => evidence(BoundKind::MemoryLatency, &shares, profile),
-_ => evidence(traced, &shares, profile),
-};
-match (kind, counted.rate(), counted.costly_conflicts()) {
-(BoundKind::Lds, _, Some(lost)) => evidence += &format!(" Bank conflicts take {} of that.", share(lost)),
-(_, Some(rate), _) if !kind.is_unit() => evidence += &format!(" Counters show {rate}."),
-_ => {}
-}
-                if margin < NARROW_MARGIN && !is_saturated {
-                    evidence += " The verdict is narrow.";
-                }
-                if device.gpu.generation() > Generation::Gfx9 {
-                    evidence += " Only one SIMD is traced, so LDS and memory are seen in part.";
-                }
+                let (kind, evidence) = judge(&shares, profile, device);
                 (kind, evidence, advice(kind, &shares, (profile, structure), device))
             }
         };
         let advice = advice.filter(|_| structure.early_exit.is_none());
         Self { kind, shares, engine, cu, evidence, advice }
     }
+}
+
+/// The verdict of the shares and the counters, with its evidence.
+fn judge(shares: &Shares, profile: &Profile, device: &Device) -> (BoundKind, String) {
+    let ((traced, margin), counted) = (shares.verdict(), device.counted());
+    // Requests to a saturated memory come back late, which one unit sees as latency.
+    let is_saturated = !traced.is_unit() && counted.saturates_memory(device);
+    let kind = if is_saturated { BoundKind::MemoryThroughput } else { traced };
+    let mut evidence = match traced {
+        BoundKind::Mixed if is_saturated => evidence(BoundKind::MemoryLatency, shares, profile),
+        _ => evidence(traced, shares, profile),
+    };
+    match (kind, counted.rate(), counted.costly_conflicts()) {
+        (BoundKind::Lds, _, Some(lost)) => {
+            evidence += &format!(" Bank conflicts take {} of that.", share(lost))
+        }
+        (_, Some(rate), _) if !kind.is_unit() => evidence += &format!(" Counters show {rate}."),
+        _ => {}
+    }
+    if margin < NARROW_MARGIN && !is_saturated {
+        evidence += " The verdict is narrow.";
+    }
+    if device.gpu.generation() > Generation::Gfx9 {
+        evidence += " Only one SIMD is traced, so LDS and memory are seen in part.";
+    }
+    (kind, evidence)
 }
 
 /// What the capture lacks for the shares, if anything.

@@ -76,7 +76,7 @@ pub enum Kind {
     CopiedRun,
     /// The `ui_output` folder was exported with only a part of the waves.
     PartialExport,
-    /// A file of GPUs, launches or counters cannot be read, or may be about several processes.
+    /// A file of GPUs, launches or counters cannot be read, or its place does not say which process it is about.
     SideFile,
 }
 

@@ -148,8 +148,8 @@ pub(super) fn lds(case: &Case<'_>) -> Option<Draft> {
     let reuse =
         "Move fewer bytes through LDS, by using each value more often while it is in a register.";
     let spread = case.of.device.counted().costly_conflicts().map(|lost| {
-format!("Bank conflicts take {} of LDS cycles: pad or swizzle the layout, so that the lanes of an access fall into different banks.", words::share(lost))
-});
+        format!("Bank conflicts take {} of LDS cycles: pad or swizzle the layout, so that the lanes of an access fall into different banks.", words::share(lost))
+    });
     let conflicts = (2 * stalled > issuing).then(|| {
         case.of
             .device

@@ -5,7 +5,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::Run;
-use wavesight_capture::side::{Agent, AgentId};
+use wavesight_capture::side::Agent;
 use wavesight_isa::Product;
 
 use super::{Source, sources};
@@ -60,10 +60,7 @@ pub(crate) fn described_gpu(
     let singled_out = |source: &Source<'_>| {
         let agents = source.records.agents();
         let by_handle = agents.iter().find(|it| it.handle.is_some() && it.handle == run.agent());
-        product(by_handle.or_else(|| match of_launch? {
-            AgentId::LogicalNode(node) => agents.iter().find(|it| it.logical_node == node),
-            AgentId::Gpu(index) => agents.get(usize::try_from(index).ok()?),
-        })?)
+        product(by_handle.or_else(|| source.records.agent(of_launch?))?)
     };
     if let Some(found) = own().find_map(|it| Some((singled_out(it)?, it.file.path()))) {
         return Some(found);

@@ -1,27 +1,21 @@
-//! Finds the traced launch among the rows of each side file, and refuses rows that may be another.
+//! What the rows of the traced launch in all side files say together.
 
 use std::collections::{BTreeMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::Run;
-use wavesight_capture::side::{Launch, SideFile, Size};
+use wavesight_capture::side::{Launch, SideFile};
 use wavesight_isa::Product;
-use wavesight_model::{Dispatch, LaunchTime};
+use wavesight_model::Dispatch;
 
-use super::kernel_names::{are_one_function, are_one_kernel};
 use super::{Source, Unjoined, gpu, sources};
 use crate::device::Device;
-use crate::words::{count, number};
 
-/// By how much the traced engines may miss their share of the waves, beyond a workgroup each: for a
-/// row of another run, and for one of the traced process, which only a misnumbered trace can fail.
-const OTHER_RUN_SLACK: f64 = 0.05;
-const OWN_RUN_SLACK: f64 = 0.4;
+/// About the most that starting and ending a launch add to the time of its waves.
+const LAUNCH_NANOSECONDS: f64 = 5000.0;
 /// Two counts of one thing may differ by so much.
 const COUNT_SLACK: f64 = 0.1;
-
-const NAMELESS: &str = "without its code, the traced kernel has no name to look for";
 
 /// A launch as a side file lists it.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -68,7 +62,7 @@ pub(crate) struct Joined {
     pub unjoined: Vec<Unjoined>,
 }
 
-type Row<'a> = (Source<'a>, &'a Launch);
+pub(super) type Row<'a> = (Source<'a>, &'a Launch);
 
 impl Traced<'_> {
     pub fn join(&self) -> Joined {
@@ -106,9 +100,30 @@ impl Traced<'_> {
             .iter()
             .filter(|it| it.records.agents().is_empty() && it.records.launches().next().is_none());
         joined.unjoined.extend(empty.map(|source| Unjoined::new(source.file, "it has no rows")));
-        joined.add_launch(&rows, self.device.lanes);
+        let counting = all.iter().filter(|it| it.records.has_counters()).map(|it| it.file);
+        let named =
+            self.run.side_files().all().filter(|it| SideFile::is_named_for_counters(it.path()));
+        // Counting slows a launch down, also in the list of launches that such a run writes.
+        let slowed = HashSet::<_>::from_iter(counting.chain(named).map(SideFile::process));
+        let timed = rows.iter().find(|&&(source, launch)| {
+            !slowed.contains(&source.file.process()) && self.has_likely_time(source, launch)
+        });
+        joined.add_launch(timed, rows.first(), self.device.lanes);
         joined.add_counters(&rows);
         joined
+    }
+
+    /// Whether `launch` has a time, which if it is from another run must be near the trace's own.
+    fn has_likely_time(&self, source: Source<'_>, launch: &Launch) -> bool {
+        let Some(nanoseconds) = launch.nanoseconds() else { return false };
+        let traced =
+            self.time().ok().filter(|time| time.is_whole && !source.is_own).and_then(|time| {
+                let rated = self.device.product().map(|it| 1e6 * f64::from(it.megahertz));
+                Some(1e9 * time.cycles as f64 / time.hertz.or(rated)?)
+            });
+        traced.is_none_or(|traced| {
+            (traced / 2.0..2.0 * traced + LAUNCH_NANOSECONDS).contains(&(nanoseconds as f64))
+        })
     }
 
     /// Those that list GPUs, of which none is like the traced one.
@@ -127,205 +142,15 @@ impl Traced<'_> {
         };
         all.iter().filter(differs).map(|source| source.file.process()).collect()
     }
-
-    fn time(&self) -> Result<&LaunchTime, String> {
-        match &self.dispatch.launches[..] {
-            [only] => Ok(only),
-            [] => Err("the capture does not show when the launch's waves began".into()),
-            _ => Err("this dispatch pools several launches".into()),
-        }
-    }
-
-    /// The id that `rocprofv3` gave it. In a trace of several launches, each takes the next.
-    fn dispatch_id(&self) -> Result<u64, String> {
-        let is_numbered = self.dispatch.number.contains('.');
-        let earlier = if is_numbered { self.time()?.key.ordinal().map(u64::from) } else { Some(0) };
-        let first = self.run.agent().map(|_| self.run.number());
-        let id = first.zip(earlier).and_then(|(first, earlier)| first.checked_add(earlier));
-        id.ok_or_else(|| "the capture does not say which dispatch of its program this is".into())
-    }
-
-    /// The kernel's name, unless there is no code to give one.
-    fn kernel(&self) -> Option<&str> {
-        let name = self.dispatch.kernel.as_str();
-        (name != "(unknown)" && !name.starts_with("(at ")).then_some(name)
-    }
-
-    fn with_id<'a>(&self, source: Source<'a>) -> Result<&'a Launch, String> {
-        let id = self.dispatch_id()?;
-        source.records.launch(id).ok_or_else(|| {
-            format!(
-                "it does not list dispatch {id}, and no other launch is known to be the traced one"
-            )
-        })
-    }
-
-    fn own_row<'a>(&self, source: Source<'a>) -> Result<&'a Launch, String> {
-        let launch = self.with_id(source)?;
-        if self.kernel().is_some_and(|name| !are_one_function(name, &launch.kernel)) {
-            return Err(format!("its dispatch {} is of another kernel", launch.dispatch_id));
-        }
-        self.confirm_size(launch.size, true).map(|()| launch)
-    }
-
-    /// The same launch in another run, or in a file that may be of one.
-    fn other_row<'a>(
-        &self,
-        source: Source<'a>,
-        own: Option<Row<'_>>,
-    ) -> Result<&'a Launch, String> {
-        if self.run.agent().is_none() {
-            return self.only_row(source);
-        }
-        let numbered = own.and_then(|own| by_number(source, own)).transpose()?;
-        let launch = numbered.map_or_else(|| self.with_id(source), Ok)?;
-        let name = own.map(|(_, own)| &*own.kernel).or(self.kernel());
-        let name = name.ok_or(NAMELESS)?;
-        if !are_one_kernel(name, &launch.kernel) {
-            return Err(format!("its dispatch {} is of another kernel", launch.dispatch_id));
-        }
-        match own {
-            Some((_, own)) if own.size.agrees_with(&launch.size) => Ok(launch),
-            Some((_, own)) => Err(format!(
-                "its launch has {}, and the traced one {}",
-                threads(launch.size),
-                threads(own.size)
-            )),
-            None => self.confirm_size(launch.size, false).map(|()| launch),
-        }
-    }
-
-    /// For a capture that has lost its dispatch number with its name, the one row that can be it.
-    fn only_row<'a>(&self, Source { records, .. }: Source<'a>) -> Result<&'a Launch, String> {
-        let name = self.kernel().ok_or(NAMELESS)?;
-        let is_named = |ids: &&[u64]| {
-            records.launch(ids[0]).is_some_and(|it| are_one_kernel(name, &it.kernel))
-        };
-        let mut named = Vec::from_iter(
-            records.kernels().filter(is_named).flatten().filter_map(|&id| records.launch(id)),
-        );
-        named.sort_by_key(|launch| launch.dispatch_id);
-        let last = *named.last().ok_or("it has no launch of this kernel")?;
-        named.retain(|launch| self.confirm_size(launch.size, false).is_ok());
-        match named[..] {
-            [] => self.confirm_size(last.size, false).map(|()| last),
-            [only] => Ok(only),
-            _ => Err(format!(
-                "it has {} launches of this kernel and size, and the capture lacks the name from rocprofv3 that says which was traced",
-                named.len()
-            )),
-        }
-    }
-
-    /// Holds the waves of a row against those that the traced engines started.
-    fn confirm_size(&self, size: Size, is_own: bool) -> Result<(), String> {
-        if let Some(traced) = self.workgroup_threads.filter(|&it| it != size.threads().1) {
-            return Err(format!(
-                "its launch has {}, and the traced one workgroups of {}",
-                threads(size),
-                number(traced)
-            ));
-        }
-        let (time, device) = (self.time()?, self.device);
-        let engines = device.product().map(|it| it.engines).filter(|_| time.is_whole);
-        let Some(engines) = engines else {
-            let reason =
-                "the launch's size cannot be confirmed without the whole launch and a known GPU";
-            return if is_own { Ok(()) } else { Err(reason.into()) };
-        };
-        let share = (time.engines as f64 / f64::from(engines)).min(1.0);
-        let fits = |lanes| {
-            let (expected, in_workgroup) =
-                (size.waves(lanes) as f64 * share, size.threads().1.div_ceil(lanes.into()));
-            let uneven = (in_workgroup * time.engines as u64) as f64;
-            let slack = match is_own {
-                true => OWN_RUN_SLACK * expected + uneven,
-                false if share < 1.0 => (OTHER_RUN_SLACK * expected).max(uneven),
-                false => 0.0,
-            };
-            (time.waves as f64 - expected).abs() <= slack
-        };
-        if fits(device.lanes) || is_own && device.are_lanes_assumed && fits(64) {
-            return Ok(());
-        }
-        Err(format!(
-            "its launch has {} for each engine, and the traced one {}",
-            count((size.waves(device.lanes) as f64 / f64::from(engines)).round() as u64, "wave"),
-            number(time.waves_per_engine().round() as u64)
-        ))
-    }
-
-    fn confirm_counters<'a>(
-        &self,
-        source: Source<'_>,
-        launch: &'a Launch,
-    ) -> Result<&'a Launch, String> {
-        let counted = launch.counters.get("SQ_WAVES").filter(|_| !self.device.are_lanes_assumed);
-        let waves = launch.size.waves(self.device.lanes);
-        if let Some(&counted) = counted.filter(|&&it| it > 0.0 && !are_near(it, waves as f64)) {
-            return Err(format!(
-                "it counted {} in a launch of {}, so other work ran too or the count is not whole",
-                count(counted as u64, "wave"),
-                number(waves)
-            ));
-        }
-        // `FETCH_SIZE` is made of those counters, but on gfx12 it is 0 at any power level.
-        let is_derived = |name: &str| {
-            name == "FETCH_SIZE" && matches!(self.device.gpu.generation().gfxip(), 10 | 11)
-        };
-        let of_l2 = |launch: &'_ Launch| {
-            let values = launch
-                .counters
-                .iter()
-                .filter(|(name, _)| name.starts_with("GL2C_") || is_derived(name));
-            values.map(|(_, &value)| value).reduce(f64::max)
-        };
-        if of_l2(launch) == Some(0.0) && source.records.launches().all(|it| of_l2(it) <= Some(0.0))
-        {
-            return Err("all its L2 counters are 0, as on a Radeon at its default power level; \
-                        count again after `amd-smi set --perf-level STABLE_STD`"
-                .into());
-        }
-        Ok(launch)
-    }
 }
 
-/// The launch of `source` with the number that `own` has among those of its kernel, if the file
-/// shows those numbers.
-fn by_number<'a>(source: Source<'a>, (list, own): Row<'_>) -> Option<Result<&'a Launch, String>> {
-    let (ids, own_ids) = (source.records.ids_of(&own.kernel), list.records.ids_of(&own.kernel));
-    let index = own_ids.binary_search(&own.dispatch_id).ok().filter(|_| !ids.is_empty())?;
-    if source.records.is_complete() || ids.len() == own_ids.len() {
-        let found = ids.get(index).and_then(|&id| source.records.launch(id));
-        return Some(found.ok_or_else(|| {
-            format!(
-                "the traced launch is number {} of its kernel, and the file has {}",
-                index + 1,
-                ids.len()
-            )
-        }));
-    }
-    let launches = ids.iter().filter_map(|&id| source.records.launch(id));
-    let mut found = launches.filter(|it| it.iteration.is_some() && it.iteration == own.iteration);
-    found.next().filter(|_| found.next().is_none()).map(Ok)
-}
-
-fn threads(size: Size) -> String {
-    let (grid, workgroup) = size.threads();
-    format!("{} in workgroups of {}", count(grid, "thread"), number(workgroup))
-}
-
-fn are_near(one: f64, other: f64) -> bool {
+pub(super) fn are_near(one: f64, other: f64) -> bool {
     (one - other).abs() <= COUNT_SLACK * one.max(other)
 }
 
 impl Joined {
-    fn add_launch(&mut self, rows: &[Row<'_>], lanes: u32) {
-        // Counting slows a launch down, also in the list of launches that such a run writes.
-        let counting = rows.iter().filter(|(_, launch)| !launch.counters.is_empty());
-        let slowed = HashSet::<_>::from_iter(counting.map(|(_, launch)| launch.span));
-        let timed = rows.iter().find(|(_, it)| it.span.is_some() && !slowed.contains(&it.span));
-        let Some((source, launch)) = timed.or(rows.first()) else { return };
+    fn add_launch(&mut self, timed: Option<&Row<'_>>, first: Option<&Row<'_>>, lanes: u32) {
+        let Some((source, launch)) = timed.or(first) else { return };
         let axes = |all: [u64; 3]| all[..if launch.size.has_axes { 3 } else { 1 }].to_vec();
         let alike = launch.alike.filter(|_| timed.is_some());
         self.waves = Some(launch.size.waves(lanes));

@@ -3,14 +3,14 @@
 //! | Module | Job |
 //! |---|---|
 //! | `gpu` | Which of the listed GPUs ran it |
-//! | `join` | Which row of each file is its launch |
-//! | `kernel_names` | Whether two spellings name one kernel |
+//! | `rows` | Which row of a file is its launch |
+//! | `join` | What those rows say together |
 //! | `pmc` | The figures that its counters give |
 
 mod gpu;
 mod join;
-mod kernel_names;
 mod pmc;
+mod rows;
 
 use schemars::JsonSchema;
 use serde::Serialize;

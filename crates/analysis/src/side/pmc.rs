@@ -79,6 +79,8 @@ pub struct CounterFigures {
 pub struct Roofline {
     /// Whether the arithmetic is that of matrix instructions. That of others is an upper bound.
     pub is_matrix: bool,
+    /// Whether its traffic is only an upper bound, so that it may lie further right.
+    pub is_traffic_upper_bound: bool,
     /// Its arithmetic over its traffic.
     pub flops_per_byte: f64,
     /// Its arithmetic over its time.
@@ -148,6 +150,8 @@ impl Pmc {
                 f64::from(product.compute_units) * f64::from(product.megahertz) * 1e6;
             (flops > 0.0 && bytes > 0.0).then_some(Roofline {
                 is_matrix,
+                is_traffic_upper_bound: self.figures.is_read_upper_bound
+                    || self.figures.is_written_upper_bound,
                 flops_per_byte: flops / bytes,
                 tflops: flops / bytes * self.figures.gigabytes_per_second? / 1e3,
                 peak_tflops: mean

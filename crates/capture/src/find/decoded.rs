@@ -138,12 +138,14 @@ fn drop_copies(runs: &mut Vec<Run>) {
 
 fn run_of(folder: Arc<UiFolder>) -> Result<Run, Error> {
     let generation = folder.index().map_err(Error::clone)?.generation();
+    let described_gpu = folder.index().ok().and_then(|index| index.gpu().cloned());
     let path = folder.path.clone();
     let name = scan::identity(&path).file_name().unwrap_or_default().to_string_lossy().into();
     let generation = generation.map(Into::into).unwrap_or_default();
     let code = Code { ui: Some(folder), generation, ..Code::default() };
     Ok(Run {
         run_key: names::ui_folder_run_key(&path),
+        described_gpu,
         ..Run::new(Format::UiOutput, &path, name, code)
     })
 }

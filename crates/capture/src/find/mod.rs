@@ -59,7 +59,8 @@ pub(crate) fn capture(
     let (needed, remarks) = archives::judge(&files, paths, &runs);
     faults.extend(needed);
     faults.extend(misnamed::judge(&files.misnamed, &mut runs));
-    let unused_side_files = side::attach(&mut runs, &files.side, &options.counters, folders)?;
+    let unused_side_files =
+        side::attach(&mut runs, (&files.side, paths), &options.counters, folders)?;
     let watch = Watch::new(&runs, objects.into_files());
     let (choices, originals) = (options.code_objects.clone(), Default::default());
     Ok(Capture { runs, faults, remarks, unused_side_files, choices, watch, originals })

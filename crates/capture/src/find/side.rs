@@ -71,11 +71,11 @@ fn named_files(path: &PathBuf) -> Result<Vec<Arc<SideFile>>, Error> {
     if has_counters { Ok(files) } else { Err(Error::unsupported(path, cause)) }
 }
 
-/// Shares out the side files that were `found` under the user's paths, those beside the `runs`, and
+/// Shares out the side files that were `found` under the user's `roots`, those beside the `runs`, and
 /// those at the `named` paths. Returns why some belong to no run.
 pub(super) fn attach(
     runs: &mut [Run],
-    found: &[PathBuf],
+    (found, roots): (&[PathBuf], &[PathBuf]),
     named: &[PathBuf],
     folders: &mut Folders,
 ) -> Result<Vec<Error>, Error> {
@@ -94,6 +94,7 @@ pub(super) fn attach(
     let (owners, count) = (Owners::of(all.into_iter()), shares.len());
     let (mut traced_prefixes, mut unowned) = (HashMap::<_, HashSet<_>>::new(), Vec::new());
     scan::keep_one_path_to_each(&mut paths);
+    let roots: HashSet<_> = roots.iter().map(PathBuf::as_path).collect();
     for path in &paths {
         let (folder, prefix) = (scan::folder_of(path), SideFile::prefix(path));
         let place = (scan::identity(folder), prefix.clone().unwrap_or_default());
@@ -108,11 +109,12 @@ pub(super) fn attach(
         if prefix.is_some_and(|prefix| traced.contains(&prefix)) {
             continue;
         }
-        match owners.owner(&place).and_then(|process| shares.get_mut(process)) {
+        let is_named = roots.contains(path.as_path()) || roots.contains(folder);
+        match owners.owner(&place, is_named).and_then(|process| shares.get_mut(process)) {
             Some(share) => share.others.push(SideFile::new(path)),
             None if count > 0 && SideFile::is_named_for_counters(path) => {
                 let cause =
-                    "it is not used, since it lies equally near the traces of several processes";
+                    "it is not used, since its place does not say which traced process it is about";
                 unowned.push(Error::ambiguous(path, cause.into()));
             }
             None => {}
@@ -159,8 +161,19 @@ impl<'a> Owners<'a> {
     }
 
     /// The one traced process that is nearest to a file's folder, or else has its process id.
-    fn owner(&self, (folder, prefix): &Process) -> Option<&'a Process> {
-        let nearest = folder.ancestors().find_map(|above| self.by_folder.get(above).copied());
-        nearest.flatten().or_else(|| *self.by_id.get(&prefix.parse().ok()?)?)
+    fn owner(&self, (folder, prefix): &Process, is_named: bool) -> Option<&'a Process> {
+        let nearest =
+            folder.ancestors().find_map(|above| Some((above, *self.by_folder.get(above)?)));
+        let nearest = nearest.and_then(|(above, process)| {
+            process.filter(|(traced, _)| is_named || !are_two_variants(above, folder, traced))
+        });
+        nearest.or_else(|| *self.by_id.get(&prefix.parse().ok()?)?)
     }
+}
+
+/// Whether two folders under `above` lie as `a/trace` and `b/pmc` do in a sweep, and not as
+/// `run/trace` and `run/pmc`. In each, `rocprofv3` may have made a folder with the host's name.
+fn are_two_variants(above: &Path, one: &Path, other: &Path) -> bool {
+    let depth = |folder: &Path| folder.components().count() - above.components().count();
+    depth(one).min(depth(other)) > 1 + usize::from(one.file_name() == other.file_name())
 }

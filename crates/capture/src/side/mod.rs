@@ -5,10 +5,12 @@
 //! | `records` | What any of them holds |
 //! | `csv_files`, `spreadsheet` | The three CSV files, also as spreadsheets save them |
 //! | `json`, `rocpd` | The results as JSON, and as an SQLite database |
+//! | `kernel_names` | Whether two spellings name one kernel |
 //! | `manifest` | What `wavesight record` notes of a recording |
 
 mod csv_files;
 mod json;
+mod kernel_names;
 mod manifest;
 mod records;
 mod rocpd;
@@ -22,6 +24,7 @@ use std::sync::{Arc, OnceLock};
 
 use wavesight_codeobj::{InputFile, Packing, has_extension};
 
+pub use self::kernel_names::{are_one_function, are_one_kernel};
 pub use self::manifest::Manifest;
 pub use self::records::{Agent, AgentId, Launch, Records, Size};
 use crate::find::{names, scan};
@@ -129,7 +132,8 @@ impl SideFile {
         rest.is_empty().then(|| prefix.strip_suffix('_').unwrap_or(prefix).into())
     }
 
-    pub(crate) fn is_named_for_counters(path: &Path) -> bool {
+    /// Whether `path` has the name of a file of counters.
+    pub fn is_named_for_counters(path: &Path) -> bool {
         names::split_at_last(&names::stem(path), COUNTERS_NAME).is_some()
     }
 

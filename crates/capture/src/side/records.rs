@@ -153,6 +153,14 @@ impl Records {
         &self.agents
     }
 
+    /// The GPU that a launch refers to by `id`.
+    pub fn agent(&self, id: AgentId) -> Option<&Agent> {
+        match id {
+            AgentId::LogicalNode(node) => self.agents.iter().find(|it| it.logical_node == node),
+            AgentId::Gpu(index) => self.agents.get(usize::try_from(index).ok()?),
+        }
+    }
+
     /// The launches, in order.
     pub fn launches(&self) -> impl Iterator<Item = &Launch> {
         self.launches.values()
@@ -166,6 +174,20 @@ impl Records {
     /// The ids of the launches of the kernels that are called `name`, in order.
     pub fn ids_of(&self, name: &str) -> &[u64] {
         self.by_kernel.get(&name.to_lowercase()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The launches of the kernels that are called `name`, in order.
+    pub fn launches_of(&self, name: &str) -> impl Iterator<Item = &Launch> {
+        self.ids_of(name).iter().filter_map(|&id| self.launch(id))
+    }
+
+    /// Whether it has counters of a Radeon's L2 cache and all are 0, as at the default power level.
+    /// `is_derived` tells the names of counters that are made of those.
+    pub fn has_only_zeros_in_l2(&self, is_derived: impl Fn(&str) -> bool) -> bool {
+        let counters = self.launches().flat_map(|launch| &launch.counters);
+        let mut of_l2 =
+            counters.filter(|(name, _)| name.starts_with("GL2C_") || is_derived(name)).peekable();
+        of_l2.peek().is_some() && of_l2.all(|(_, &value)| value == 0.0)
     }
 
     /// For each name of a kernel, the ids of its launches.

@@ -95,6 +95,14 @@ impl<'a> Spreadsheet<'a> {
         let plain = if self.separator == b';' { text.replace(',', ".") } else { text.into() };
         let value = plain.parse::<f64>().ok().filter(|value| (0.0..1e30).contains(value));
         let value = value.ok_or_else(|| format!("{name} is {text:.40}, not a plain number"))?;
+        let is_grouped = text.split_once(['.', ',']).is_some_and(|(whole, rest)| {
+            (1..=3).contains(&whole.len()) && whole != "0" && rest.len() == 3
+        });
+        if is_grouped && self.separator != b',' {
+            return Err(format!(
+                "{name} is {text}, which could be thousands or decimals; use the file that rocprofv3 wrote"
+            ));
+        }
         let least = digits_of(value).min(LEAST_DIGITS);
         if value > 0.0 && written_digits(text).is_some_and(|digits| digits < least) {
             return Err(rounded(column, text));

@@ -74,6 +74,10 @@ impl Index {
         names.filter(|_| !self.file.wavesight.counter_names_unknown).unwrap_or_default()
     }
 
+    pub fn gpu(&self) -> Option<&wavesight_isa::Description> {
+        self.file.wavesight.gpu.as_ref()
+    }
+
     pub fn scope(&self) -> Option<&str> {
         self.file.wavesight.scope.as_deref()
     }

@@ -1,6 +1,7 @@
 //! `filenames.json`, by which readers know the folder and find its other files.
 
 use serde::{Deserialize, Serialize};
+use wavesight_isa::Description;
 use wavesight_sqtt::{Cycle, Generation};
 
 use super::{Map, Time};
@@ -76,6 +77,9 @@ pub struct IndexExtras {
     pub from_rocprof_v2: bool,
     /// The generation's name, which tells MI400 from gfx12. Those have the same `gfxip`.
     pub generation: String,
+    /// The GPU, if the file of the traces described it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gpu: Option<Description>,
     /// The part of each engine's waves that the folder is limited to, in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scope: Option<String>,

@@ -6,7 +6,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use anyhow::{Context, bail, ensure};
-use wavesight_capture::side::Size;
+use wavesight_capture::side::{Size, are_one_kernel};
 use wavesight_codeobj::demangle;
 use wavesight_isa::Description;
 use wavesight_query::columns::{Align, Columns};
@@ -69,10 +69,11 @@ pub fn kernel(listing: &Listing, text: Option<&str>) -> anyhow::Result<Arc<str>>
     Ok(Arc::clone(costs[chosen].0))
 }
 
-/// Whether `text` is all of `name`, but for its return type and arguments.
+/// Whether `text` is all of `name`, but for its return type, namespace and arguments.
 fn is_called(name: &str, text: &str) -> bool {
     let rest = name.strip_prefix("void ").unwrap_or(name).strip_prefix(text);
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '<']))
+        || are_one_kernel(name, text)
 }
 
 fn print_costs(costs: &[(&Arc<str>, Cost)], chosen: Option<usize>) {

@@ -6,7 +6,7 @@ use wavesight_isa::Gpu;
 
 use super::Session;
 use super::attempt::{Attempt, is_like};
-use super::listing::{COUNTERS_ENDING, Listing, Series};
+use super::listing::{COUNTERS_ENDING, Listing};
 use super::rocprofv3::Job;
 use crate::output;
 
@@ -56,7 +56,13 @@ pub fn collect(
             ));
             continue;
         };
-        is_powered_down |= has_only_zeros_in_l2(only);
+        is_powered_down |= only
+            .process
+            .file
+            .records()
+            .unwrap_or_default()
+            .iter()
+            .any(|it| it.has_only_zeros_in_l2(|_| false));
         let (file, name) = (only.process.file.path().into(), job.folder() + COUNTERS_ENDING);
         passes.push(Pass { file, name, counters });
     }
@@ -64,11 +70,4 @@ pub fn collect(
         output::warning(POWER_LEVEL);
     }
     Ok(())
-}
-
-/// Only Radeon GPUs call their L2 cache `GL2C`.
-fn has_only_zeros_in_l2(series: &Series<'_>) -> bool {
-    let counters = series.launches.iter().flat_map(|launch| &launch.counters);
-    let mut of_l2 = counters.filter(|(name, _)| name.starts_with("GL2C_")).peekable();
-    of_l2.peek().is_some() && of_l2.all(|(_, &value)| value == 0.0)
 }

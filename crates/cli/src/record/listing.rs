@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use wavesight_capture::side::{AgentId, Launch, SideFile};
+use wavesight_capture::side::{Launch, SideFile};
 use wavesight_isa::Description;
 
 use super::workspace;
@@ -90,12 +90,7 @@ impl Process {
     /// The GPU of one of its launches.
     pub fn gpu_of(&self, launch: &Launch) -> Option<Description> {
         let file = SideFile::new(&self.agent_file());
-        let agents = file.records().ok()?.first()?.agents();
-        let agent = match launch.agent? {
-            AgentId::LogicalNode(node) => agents.iter().find(|it| it.logical_node == node),
-            AgentId::Gpu(index) => agents.get(index as usize),
-        };
-        Some(agent?.description.clone())
+        Some(file.records().ok()?.first()?.agent(launch.agent?)?.description.clone())
     }
 }
 

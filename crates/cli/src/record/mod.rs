@@ -67,14 +67,18 @@ pub fn run(args: &Args) -> anyhow::Result<Outcome> {
         output::step("Standard input is a pipe, so what one run reads the next will not get.");
     }
 
-    let attempt = session.trace(session.choose()?)?;
+    let (attempt, retried) = session.trace(session.choose()?)?;
     let mut passes = Vec::new();
     // The trace is worth keeping even if a run that counts fails.
-    let counted =
-        if args.counters { counters::collect(&session, &attempt, &mut passes) } else { Ok(()) };
+    let counted = if args.counters && retried.is_ok() {
+        counters::collect(&session, &attempt, &mut passes)
+    } else {
+        Ok(())
+    };
     let folder = recording::save(&session, attempt, &passes)?;
     drop(session);
     output::step(format_args!("The recording is in {}", shell_word(&folder)));
+    retried.context("the recording has the trace from before that run")?;
     counted.context("the recording has its trace, but not all counters")?;
     print_report(folder)
 }
@@ -95,15 +99,23 @@ impl Session<'_> {
         Choice::new(&listing, &choice::kernel(&listing, self.args.kernel.as_deref())?, self.args)
     }
 
-    /// The best of the attempts that it takes.
-    fn trace(&self, mut choice: Choice) -> anyhow::Result<Attempt> {
+    /// The best of the attempts that it takes, and whether the retries ran to their end.
+    fn trace(&self, mut choice: Choice) -> anyhow::Result<(Attempt, anyhow::Result<()>)> {
         let (mut settings, mut best) = (Settings::first(&choice), None::<Attempt>);
         let mut cause = String::new();
         for number in 1..=1 + MOST_RETRIES {
             output::step(format_args!("{cause}Tracing {choice}, with {settings}"));
             let decoder = self.workspace.decoder();
             let job = Job::Trace { number, filter: choice.filter(), settings: &settings, decoder };
-            let folder = self.run(&job)?;
+            let folder = match self.run(&job) {
+                Ok(folder) => folder,
+                Err(failure) => {
+                    return match best {
+                        Some(best) => Ok((best, Err(failure))),
+                        None => Err(failure),
+                    };
+                }
+            };
             let listing = Listing::of_launches(&folder);
             let Some(attempt) = Attempt::of(&folder, &listing, &choice, &settings)? else {
                 // A benchmark that runs for a set time launches less often when it is slowed down.
@@ -121,7 +133,7 @@ impl Session<'_> {
             let Some(retry) = retry else { break };
             (cause, settings) = (format!("{}. ", retry.0), retry.1);
         }
-        Ok(best.expect("the loop returns an error unless an attempt has a trace"))
+        Ok((best.expect("the loop returns an error unless an attempt has a trace"), Ok(())))
     }
 }
 

@@ -49,6 +49,7 @@ pub(super) fn write(
     index.counter_names = Some(if are_unnamed { stand_ins.collect() } else { names.into() });
     index.wavesight.counter_names_unknown = are_unnamed;
     index.wavesight.from_rocprof_v2 = !run.has_stalls();
+    index.wavesight.gpu = run.described_gpu().cloned();
     // Whole engines read back as they are. Anything less has to say so.
     let mut limits = scope.clone();
     limits.engines.clear();

@@ -99,6 +99,7 @@ pub fn counters(pmc: &Pmc) -> Section {
             pmc.values.iter().take(8).map(|(name, &value)| format!("{name} {}", amount(value)));
         facts.push(("No figure follows from these alone", Vec::from_iter(values).join(", ") + "."));
     }
+    facts.push(("From", pmc.files.join(", ")));
     Section::new("Hardware counters", "of the whole launch, on the whole GPU").facts(facts)
 }
 
@@ -134,9 +135,11 @@ fn roofline(it: &Roofline) -> String {
         Some(peak) if peak < memory_roof => (peak, "the matrix pipes allow"),
         _ => (memory_roof, "the memory allows"),
     };
+    let caveat =
+        if it.is_traffic_upper_bound { ", if the traffic reaches its upper bound" } else { "" };
     let (most, kind) = if it.is_matrix { ("", "matrix") } else { ("at most ", "vector") };
     format!(
-        "{most}{} {kind} FLOPs for each byte, and {} TFLOP/s, which is {} of what {name}",
+        "{most}{} {kind} FLOPs for each byte, and {} TFLOP/s, which is {} of what {name}{caveat}",
         precise(it.flops_per_byte),
         precise(it.tflops),
         share(it.tflops / roof)

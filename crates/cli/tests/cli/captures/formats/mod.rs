@@ -87,6 +87,9 @@ impl Lab {
             for list in ["dispatches", "recordings"] {
                 for one in report[list].as_array_mut().unwrap() {
                     (one["path"], one["process"]) = (Value::Null, Value::Null);
+                    one.pointer_mut("/gpu/file").map(Value::take);
+                    // AMD's format has no place for them.
+                    one.get_mut("derived_counters").map(Value::take);
                 }
             }
             report

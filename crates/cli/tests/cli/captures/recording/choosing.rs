@@ -108,3 +108,12 @@ fn a_real_capture_is_chosen_from_its_real_list() {
     assert_eq!(bench.rig.text("matched").lines().count(), 1);
     assert_mentions(bench.rig.text("matched"), &["distribution_elementwise"]);
 }
+
+#[test]
+fn a_kernel_is_named_without_its_namespace() {
+    let bench = Bench::new(
+        "launch 'tiles::gemm_v2(int)' 1 72 9000 2; launch 'tiles::gemm(int)' 2 72 5000 2",
+    );
+    bench.record(0, &["--kernel", "gemm"]);
+    assert_eq!(bench.manifest()["kernel"], "tiles::gemm(int)");
+}

@@ -92,3 +92,12 @@ fn processes_that_cannot_be_told_apart_get_no_counters() {
     assert_mentions(bench.record(0, &["--counters"]).err, &["left out: more than one kernel"]);
     assert!(bench.names("recording-1").iter().all(|name| !name.starts_with("pass")));
 }
+
+#[test]
+fn the_report_of_a_recording_has_its_counters() {
+    let bench = Bench::new("count=128; launch 'gemm(float*)' 1 32 5000 4");
+    assert_mentions(
+        bench.record(0, &["--counters"]).out,
+        &["Hardware counters", "L2 hits: 50.0%", "5.00 µs on the whole GPU"],
+    );
+}

@@ -93,3 +93,15 @@ fn a_gpu_that_cannot_be_traced_is_not_tried_again() {
     assert_mentions(bench.record(1, &[]).err, &["wrote no trace of launch 3"]);
     assert_eq!((bench.runs().len(), bench.names(".").len()), (2, 0));
 }
+
+#[test]
+fn a_retry_that_fails_leaves_the_trace_before_it() {
+    let fails =
+        r#"if tracing && [ "$ROCPROF_ATT_PARAM_BUFFER_SIZE" -gt 300000000 ]; then exit 41; fi"#;
+    let bench = Bench::new(&format!("{fails}; needed_bytes=300000000; {PLAIN}"));
+    assert_mentions(
+        bench.record(41, &["--counters"]).err,
+        &["The recording is in", "exited with 41"],
+    );
+    assert_eq!((bench.runs().len(), bench.traces().len()), (3, 1));
+}

@@ -137,7 +137,10 @@ fn one_variants_counters_are_not_anothers() {
     assert_eq!(have_counters(&["."]), [true, false]);
     lab.rename("a/pass1", "pass1");
     assert_eq!(have_counters(&["."]), [false, false]);
-    assert_mentions(lab.run(0, &["check", "."]).out, &[COUNTERS, "equally near"]);
+    assert_mentions(
+        lab.run(0, &["check", "."]).out,
+        &[COUNTERS, "does not say which traced process"],
+    );
     assert_eq!(have_counters(&["b", "--pmc", "pass1"]), [true]);
     assert_eq!(have_counters(&["b", "--pmc", COUNTERS]), [true]);
     assert_mentions(lab.run(1, &["report", ".", "--pmc", COUNTERS]).err, &["has 2 processes"]);
@@ -160,4 +163,92 @@ fn a_renamed_trace_joins_only_a_launch_that_has_no_twin() {
     let smaller = ListedLaunch { workgroups: 64, ..counted(4, "gemm") };
     assert_eq!(joined(&lab, process([counted(1, "fill"), counted(2, "gemm"), smaller])), Ok(2.0));
     assert_refused(joined(&lab, process([])), "no rows");
+}
+
+#[test]
+fn a_variant_without_a_trace_lends_no_counters() {
+    for (trace, counters, joins) in [
+        ("a/trace", "b/pmc", false),
+        ("a/trace/host", "b/pmc/host", false),
+        ("trace/host", "pmc/host", true),
+        ("trace/host", "pmc/pass_1/host", true),
+        ("trace/host", "pmc", true),
+    ] {
+        let lab = Lab::new();
+        trace_into(&lab, trace, kernel("gemm"));
+        lab.write(
+            format!("{counters}/7_counter_collection.csv"),
+            program(counted).counter_collection(),
+        );
+        assert_eq!(dispatch(&lab, &["."])["pmc"].is_object(), joins, "{counters}");
+        assert!(dispatch(&lab, &[trace, counters])["pmc"].is_object());
+    }
+}
+
+#[test]
+fn of_two_gpus_the_traced_ones_launch_joins() {
+    let lab = traced();
+    let (both, all) = ([2, 3].map(|id| launch(id, "gemm")), [2, 3].map(|id| counted(id, "gemm")));
+    let counters = process(all).counter_collection().replace("3,\"Agent 1", "3,\"Agent 2");
+    lab.write(COUNTERS, counters);
+    assert_mentions(&dispatch(&lab, &["."])["unjoined"], &["several GPUs"]);
+    // In the traced run, the other GPU's thread came first.
+    lab.write(LAUNCHES, process(both).kernel_trace().replace("Agent 1\",2", "Agent 2\",2"));
+    assert_eq!(dispatch(&lab, &["."])["pmc"]["values"]["TCC_HIT"], 2.0);
+}
+
+#[test]
+fn of_an_autotuners_variants_the_one_with_the_traced_size_joins() {
+    let lab = traced();
+    let with_variants = |text: String| {
+        let row = |line: &str| {
+            format!(
+                "{line},{}\n",
+                if line.starts_with(char::is_alphabetic) {
+                    "Kernel_Id"
+                } else if line.contains(",16384,") {
+                    "1"
+                } else {
+                    "2"
+                }
+            )
+        };
+        String::from_iter(text.lines().map(row))
+    };
+    let loser = |one| ListedLaunch { workgroups: 64, ..one };
+    let traced = [loser(launch(1, "gemm")), launch(2, "gemm"), launch(3, "gemm")];
+    lab.write(LAUNCHES, with_variants(process(traced).kernel_trace()));
+    let all =
+        (1..=5).map(|id| if id <= 3 { loser(counted(id, "gemm")) } else { counted(id, "gemm") });
+    lab.write(COUNTERS, with_variants(process(all).counter_collection()));
+    assert_eq!(dispatch(&lab, &["."])["pmc"]["values"]["TCC_HIT"], 5.0);
+}
+
+#[test]
+fn one_engine_does_not_confirm_the_size_of_a_small_launch() {
+    let lab = traced();
+    lab.remove(OBJECT);
+    lab.record("", &TiledLoop { workgroups: 2, ..kernel("gemm") });
+    let with =
+        |workgroups| joined(&lab, process([ListedLaunch { workgroups, ..counted(1, "gemm") }]));
+    assert_refused(with(96), "12 waves for each engine");
+    assert_refused(with(64), "so small a launch");
+}
+
+#[test]
+fn a_time_is_taken_only_from_a_like_run_without_counters() {
+    let lab = traced();
+    let traced = dispatch(&lab, &["."])["time"]["microseconds"].as_f64().unwrap();
+    let time_with = |factor: f64| {
+        let nanoseconds = (1e3 * factor * traced) as u64;
+        lab.write(
+            "pass1/7_kernel_trace.csv",
+            process([ListedLaunch { nanoseconds, ..launch(3, "gemm") }]).kernel_trace(),
+        );
+        dispatch(&lab, &["."])["launch"]["microseconds"].as_f64()
+    };
+    assert!(time_with(1.2).is_some_and(|time| (time / traced - 1.2).abs() < 0.01));
+    assert_eq!([time_with(20.0), time_with(0.2)], [None; 2]);
+    lab.write(COUNTERS, "damaged");
+    assert_eq!(time_with(1.2), None);
 }

@@ -22,9 +22,8 @@ fn with_csv_files(edit: impl Fn(&str) -> Vec<u8>) -> Lab {
 
 #[test]
 fn json_and_the_database_give_what_the_csv_files_give() {
-    let mut expected = facts(&with_csv_files(|text| text.into()));
-    // The simulated files give each launch a kernel of its own.
-    expected[1]["number"] = json!(1);
+    let expected = facts(&with_csv_files(|text| text.into()));
+
     let counting = ListedProcess { agent: 5000, ..program(counted) };
     let lab = traced();
     lab.remove(AGENTS);
@@ -89,6 +88,11 @@ fn a_file_that_cannot_be_trusted_is_named_and_left_out() {
             COUNTERS,
             counters.clone() + &counters.replace("800.0", "900.0"),
             "two values of TCC_EA0_RDREQ",
+        ),
+        (
+            COUNTERS,
+            counters.replace(',', ";").replace("800.000000", "147.456"),
+            "thousands or decimals",
         ),
         (COUNTERS, String::new(), "it is empty"),
         ("100_results.json", program(launch).json()[..300].into(), "line 1 column 300"),

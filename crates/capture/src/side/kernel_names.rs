@@ -26,12 +26,12 @@ fn own_name(plain: &str) -> String {
 
 /// Whether they are the same function, whatever its template's arguments. Demanglers spell those
 /// differently.
-pub(super) fn are_one_function(one: &str, other: &str) -> bool {
+pub fn are_one_function(one: &str, other: &str) -> bool {
     own_name(&plain(one)) == own_name(&plain(other))
 }
 
 /// Whether they are the same, as far as both are spelled out.
-pub(super) fn are_one_kernel(one: &str, other: &str) -> bool {
+pub fn are_one_kernel(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(plain);
     one.replace(' ', "") == other.replace(' ', "")
         || own_name(&one) == other
