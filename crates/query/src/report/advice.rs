@@ -48,6 +48,14 @@ impl Advice {
         }
         let has_gains = one.findings.iter().any(|finding| finding.estimated_gain.is_some());
         let heading = match one.findings[..] {
+            // Without the shares of the bound, no pattern was looked for.
+            [] if one.bound.shares.is_none() => Section::new(
+                "Findings",
+                match one.unplaced_instructions {
+                    0 => "cannot tell from what the capture holds",
+                    _ => "cannot tell, since instructions are not matched to code",
+                },
+            ),
             [] if !one.not_advised.is_empty() => {
                 Section::new("No findings", "no change that a pattern suggests would gain 5%")
             }

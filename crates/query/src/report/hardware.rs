@@ -67,7 +67,7 @@ fn counters(counters: &Counters) -> Section {
     caption.extend(
         counters.overall_utilisation.map(|all| format!("; overall utilisation {}", share(all))),
     );
-    let figures = ["total", "peak", "busy", "at peak"].map(|title| (title, Right));
+    let figures = ["total", "sum of peaks", "busy", "at peaks"].map(|title| (title, Right));
     let mut table = Table::new(&[], &[&[("", Elastic)][..], &figures, &[("", Left)]].concat());
     for (counter, position) in counters.counters.iter().zip(1..) {
         let unit =
@@ -83,6 +83,8 @@ fn counters(counters: &Counters) -> Section {
             unit.map(|unit| Cell::bar(unit.mean.min(1.0), Hue::Accent, BAR_COLUMNS)),
         );
     }
+    let peaks = "Each engine peaks in its own interval, so together they may never reach the sum.";
+    table.note(Cell::new(Tone::Faint, peaks));
     let throughput = counters.matrix_throughput.iter().map(|work| {
         let rate = work
             .peak_operations_per_second
