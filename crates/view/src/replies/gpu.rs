@@ -11,6 +11,7 @@ use wavesight_query::report::launch_summary;
 use wavesight_sqtt::Cycle;
 
 use super::derived;
+use super::states::{WaveStates, wave_states};
 use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
@@ -33,6 +34,7 @@ pub struct Gpu {
     pub rows: Vec<UnitRow>,
     /// The mean waves per SIMD in each column.
     occupancy: Vec<f32>,
+    states: Option<WaveStates>,
     counters: Vec<Curve>,
 }
 
@@ -50,6 +52,8 @@ struct Unit {
     cu: u8,
     traced: bool,
     lanes: u32,
+    /// What is added to the cycles of its engine.
+    offset: Cycle,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -112,6 +116,7 @@ pub fn gpu(
         cu,
         traced: !tracks_of(store, unit).is_empty(),
         lanes,
+        offset: unit.offset,
     });
     let simds = (store.units.len().max(1) * Hardware::SIMDS as usize) as f64;
     let occupancy = store.presence.means(&columns).map(|waves| rounded(waves / simds, 1000.0));
@@ -128,12 +133,13 @@ pub fn gpu(
         first: screen.start,
         rows: rows.collect(),
         occupancy: occupancy.collect(),
+        states: wave_states(dispatch, &columns),
         counters: counters.collect(),
     }
 }
 
 /// In steps of one over `steps`, which keeps the reply short. Anything at all is at least one step.
-fn rounded(value: f64, steps: f64) -> f32 {
+pub(super) fn rounded(value: f64, steps: f64) -> f32 {
     ((value * steps).round().max(f64::from(value > 0.0)) / steps) as f32
 }
 

@@ -13,6 +13,7 @@ pub mod gpu;
 pub mod overview;
 pub mod seek;
 pub mod source;
+mod states;
 mod steps;
 mod summary;
 pub mod timeline;

@@ -79,13 +79,19 @@ pub struct States {
 }
 
 impl Picture {
+    /// For each column, how much of it is issuing, stalled, waiting and idle.
+    pub fn by_state(&self) -> impl Iterator<Item = [f32; 4]> {
+        self.0.iter().map(|lanes| {
+            [0..WaveState::UNITS, STALLED..IDLE, WaveState::UNITS..STALLED, IDLE..WORK]
+                .map(|part| lanes[part].iter().sum())
+        })
+    }
+
     pub fn states(&self) -> States {
         let mut states = States::default();
-        for lanes in &self.0 {
+        for (lanes, parts) in self.0.iter().zip(self.by_state()) {
             let (units, waits) = lanes[..STALLED].split_at(WaveState::UNITS);
             let stalls = &lanes[STALLED..IDLE];
-            let parts =
-                [units, stalls, waits, &lanes[IDLE..WORK]].map(|part| part.iter().sum::<f32>());
             // Rounding the running sum keeps the parts of a full column at 100.
             let (mut sum, mut shown) = (0.0, 0);
             let [issuing, stalled, waiting, idle] = parts.map(|part| {

@@ -8,6 +8,7 @@ mod changing;
 mod client;
 mod declarations;
 mod exporting;
+mod gpu;
 mod real;
 mod refusals;
 mod routes;

@@ -76,7 +76,8 @@ fn occupancy_is_the_mean_of_the_waves() {
         let per_simd = means.iter().sum::<f64>() / (4 * means.len()) as f64;
         assert!((coarse["occupancy"][column].as_f64().unwrap() - per_simd).abs() < 0.001);
     }
-    assert_eq!(exact["units"][1], json!({"engine": 0, "cu": 1, "traced": true, "lanes": 8}));
+    let traced = json!({"engine": 0, "cu": 1, "traced": true, "lanes": 8, "offset": 0});
+    assert_eq!(exact["units"][1], traced);
     assert_eq!(exact["units"][0]["traced"], false);
 }
 

@@ -34,6 +34,12 @@ const SECTIONS = {
     ["↑ ↓", "Move the selection"],
     ["Tab", "Go to the next control or pane"],
   ],
+  "GPU view": [
+    ["↑ ↓", "Move the cursor to another row"],
+    ["← →", "Move it in time, or from wave to wave"],
+    ["J K", "Move it to a traced unit"],
+    ...keys("open"),
+  ],
   Views: keys("overview", "trace", "gpu", "diff", "theme", "help"),
 };
 

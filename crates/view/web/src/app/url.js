@@ -88,6 +88,7 @@ const FIELDS = {
   gpu_cycles: span,
   gpu_span: span,
   gpu_rows: oneOf("compact", "tall"),
+  gpu_formula: text,
   in_a: place,
   in_b: place,
   theme: oneOf("system", "light", "dark"),

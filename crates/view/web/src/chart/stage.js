@@ -1,6 +1,6 @@
 import { watch } from "../app/state.js";
 import { watchTheme } from "../app/theme.js";
-import { el, oncePerFrame, onResize, scrollToShow } from "../ui/dom.js";
+import { el, fill, oncePerFrame, onResize, scrollToShow } from "../ui/dom.js";
 import { clamp, partitionPoint } from "../ui/numbers.js";
 import { followPointer } from "./gestures.js";
 import { Pen } from "./pen.js";
@@ -49,6 +49,10 @@ export class Stage extends EventTarget {
   #tops = [];
   #height = 0;
   #rulerHeight;
+  #corner;
+  #labels = el("div", "labels");
+  /** @type {number | undefined} */
+  #markedCycle;
 
   /**
    * @param {Chart} chart
@@ -62,12 +66,12 @@ export class Stage extends EventTarget {
     this.viewport = viewport;
     this.canvas.ariaLabel = label;
     this.#rulerHeight = hasRuler ? RULER_HEIGHT : 0;
-    const corner =
+    this.#corner =
       hasRuler && el("div", { class: "corner", "--height": `${RULER_HEIGHT}px` }, "cycles");
     this.node = el(
       "div",
       "stage",
-      el("div", "labels", corner, chart.labels),
+      fill(this.#labels, this.#corner, chart.labels),
       el("div", "plot", this.canvas),
     );
     this.node.addEventListener("scroll", () => this.#moved());
@@ -98,6 +102,24 @@ export class Stage extends EventTarget {
     if (offsetY < this.#rulerHeight || y >= top + height) return null;
     const reach = this.cycleAt(REACH_PIXELS) - this.cycleAt(0);
     return { row, cycle: this.cycleAt(offsetX), y: y - top, height, reach };
+  }
+
+  /** For when the chart has other rows than before. */
+  relabel() {
+    fill(this.#labels, this.#corner, this.chart.labels);
+    this.layOut();
+  }
+
+  /**
+   * Highlights the label of `row`, if it has one, and draws a line down at `cycle`.
+   * @param {number} row
+   * @param {number} [cycle]
+   */
+  mark(row, cycle) {
+    for (const [index, label] of this.chart.labels.entries())
+      label.classList.toggle("selected", index === row);
+    this.#markedCycle = cycle;
+    this.repaint();
   }
 
   /** @param {number} row */
@@ -189,6 +211,9 @@ export class Stage extends EventTarget {
       }
       this.chart.paint(pen, row, band);
     }
+    const marked = this.#markedCycle;
+    if (marked !== undefined)
+      pen.block(pen.palette.text, marked, marked, { top: 0, height: this.#height });
     const span = this.draggedSpan ?? this.viewport.span;
     if (span) paintSpan(pen, span, this.#height);
     if (this.#rulerHeight) paintRuler(pen, this.viewport.bounds, span);

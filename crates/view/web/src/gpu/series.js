@@ -1,87 +1,52 @@
-// Occupancy and the streamed or derived counters over time.
+// The curves over time, each in a row of its own.
 
-import { lengthOf } from "../chart/viewport.js";
 import { el, fill } from "../ui/dom.js";
-import { amount, whole } from "../ui/format.js";
-import { clamp, greatest } from "../ui/numbers.js";
+import { whole } from "../ui/format.js";
+import { greatest, sum } from "../ui/numbers.js";
 import { factSheet } from "../ui/tooltip.js";
+import { paintArea, valueAt } from "./area.js";
+import { curvesOf, partsOf } from "./curves.js";
 
-/** @import { Curve, Gpu } from "../api.js" */
-/** @import { Span } from "../app/url.js" */
-/** @import { Paints } from "../chart/palette.js" */
+/** @import { Gpu } from "../api.js" */
 /** @import { Band, Pen } from "../chart/pen.js" */
 /** @import { Point } from "../chart/stage.js" */
+/** @import { Curve } from "./curves.js" */
+/** @import { Formula } from "./formula.js" */
 
-/** @type {Record<string, import("../ui/kinds.js").Hue>} */
-const UNIT_HUES = {
-  MFMA: "matrix",
-  VALU: "valu",
-  LDS: "lds",
-  VMEM: "vmem",
-  FLAT: "vmem",
-  SCA: "salu",
-};
+const LEAST_HEIGHT = 38;
+/** A stack of layers takes the room of so many plain rows. */
+const STACK_ROWS = 2;
 
-/**
- * Utilisations come first, as they say more than the counts behind them.
- * @param {Gpu} gpu
- * @returns {Curve[]}
- */
-function seriesOf({ occupancy, counters }) {
-  const sorted = counters.toSorted(
-    (one, other) => Number(other.is_utilisation) - Number(one.is_utilisation),
-  );
-  const waves = { name: "Waves per SIMD", is_utilisation: false, unit: "", doubt: null };
-  return [{ ...waves, values: occupancy }, ...sorted];
-}
-
-/**
- * The value of a column that holds a cycle.
- * @param {number[]} values
- * @param {Span} span
- * @param {number} cycle
- */
-export const valueAt = (values, span, cycle) =>
-  values[Math.floor(((cycle - span.from) / lengthOf(span)) * values.length)];
-
-/**
- * @param {Pen} pen
- * @param {number[]} values
- * @param {Span} span
- * @param {number} full The value that fills the band.
- * @param {Band} band
- * @param {Paints} paints
- */
-export function paintArea(pen, values, span, full, { top, height }, paints) {
-  const { context } = pen;
-  const cycles = lengthOf(span) / values.length;
-  const edge = new Path2D();
-  for (const [column, value] of values.entries()) {
-    if (value === values[column - 1] && value === values[column + 1]) continue;
-    const y = top + height * (1 - value / (full || 1));
-    for (const side of [column, column + 1])
-      edge.lineTo(clamp(pen.x(span.from + side * cycles), -2, pen.width + 2), y);
-  }
-  const area = new Path2D(edge);
-  for (const cycle of [span.to, span.from])
-    area.lineTo(clamp(pen.x(cycle), -2, pen.width + 2), top + height);
-  Object.assign(context, { fillStyle: paints.pale, strokeStyle: paints.solid, lineWidth: 1.25 });
-  context.fill(area);
-  context.stroke(edge);
+/** @param {Curve} curve @returns {[least: number, most: number]} */
+function scaleOf({ values }) {
+  const known = values.filter(Number.isFinite);
+  return [0 - greatest(known.map((value) => -value)), greatest(known)];
 }
 
 export class SeriesChart {
+  /** @type {HTMLElement[]} */
+  labels = [];
   #gpu;
-  #series;
-  #scales;
+  /** @type {Formula[]} */
+  #formulas = [];
+  /** @type {Curve[]} */
+  #curves = [];
+  /** @type {HTMLElement[]} */
+  #scales = [];
 
   /** @param {Gpu} gpu */
   constructor(gpu) {
     this.#gpu = gpu;
-    this.#series = seriesOf(gpu);
-    this.#scales = this.#series.map(() => el("span", "faint"));
-    this.labels = this.#series.map(({ name, doubt }, row) => {
-      const title = doubt ? `${name} is doubtful: ${doubt}` : name;
+    this.showFormulas([]);
+  }
+
+  /** Makes its labels anew. @param {Formula[]} formulas */
+  showFormulas(formulas) {
+    this.#formulas = formulas;
+    const curves = curvesOf(this.#gpu, formulas);
+    this.#scales = curves.map(() => el("span", "faint clipped"));
+    this.labels = curves.map(({ name, doubt, meaning }, row) => {
+      const title = [name, meaning && `: ${meaning}`, doubt && ` is doubtful: ${doubt}`].join("");
       const text = el(
         "span",
         "series-name",
@@ -90,55 +55,63 @@ export class SeriesChart {
       );
       return el("div", row ? "starts-group" : "", el("span", ""), text);
     });
-    this.show(gpu);
+    this.show(this.#gpu);
   }
 
   /** @param {Gpu} gpu */
   show(gpu) {
-    [this.#gpu, this.#series] = [gpu, seriesOf(gpu)];
-    for (const [row, scale] of this.#scales.entries())
-      fill(scale, `0 to ${this.#text(row, this.#full(row))}`);
-  }
-
-  /** @param {number} row */
-  #full(row) {
-    const { values = [], is_utilisation } = this.#series[row] ?? {};
-    return is_utilisation ? Math.ceil(10 * greatest(values)) / 10 : Math.ceil(greatest(values));
-  }
-
-  /** @param {number} row @param {number} value */
-  #text(row, value) {
-    const { is_utilisation, unit = "" } = this.#series[row] ?? {};
-    return is_utilisation ? `${amount(100 * value)}% busy` : amount(value) + unit;
+    [this.#gpu, this.#curves] = [gpu, curvesOf(gpu, this.#formulas)];
+    for (const [row, curve] of this.#curves.entries()) {
+      const [[least, most], scale] = [scaleOf(curve), this.#scales[row]];
+      if (scale) fill(scale, `${least ? curve.format(least) : 0} to ${curve.format(most)}`);
+    }
   }
 
   /** @param {number} room */
   heights(room) {
-    return this.labels.map(() => Math.max(38, Math.floor(room / this.labels.length)));
+    const rows = this.#curves.map(({ layers }) => (layers ? STACK_ROWS : 1));
+    const each = Math.floor(room / sum(rows));
+    return rows.map((share) => share * Math.max(LEAST_HEIGHT, each));
   }
 
   /** @param {Pen} pen @param {number} row @param {Band} band */
   paint(pen, row, { top, height }) {
-    const { values = [], name = "" } = this.#series[row] ?? {};
-    const paints = pen.palette[row ? (UNIT_HUES[name] ?? "other") : "salu"];
-    paintArea(
-      pen,
-      values,
-      this.#gpu,
-      this.#full(row),
-      { top: top + 6, height: height - 7 },
-      paints,
-    );
+    const curve = this.#curves[row];
+    if (!curve) return;
+    const [scale, band] = [scaleOf(curve), { top: top + 6, height: height - 7 }];
+    const { solid, hatch, pale } = pen.palette[curve.hue];
+    if (!curve.layers) return paintArea(pen, curve.values, this.#gpu, scale, band, { solid, pale });
+    const fills = [solid, hatch, pale, pen.palette.idle.solid];
+    // From the top down, each layer hides the part of the one before that is not its own.
+    let tops = curve.values;
+    for (const [layer, { values }] of [...curve.layers.entries()].reverse()) {
+      const paints = { solid: "transparent", pale: fills[layer] ?? pale };
+      paintArea(pen, tops, this.#gpu, scale, band, paints);
+      tops = tops.map((stacked, column) => stacked - (values[column] ?? 0));
+    }
   }
 
   /** @param {Point} point */
   describe({ cycle }) {
+    return this.#valuesOf(this.#curves, cycle);
+  }
+
+  /** @param {number} row @param {number} cycle */
+  describeRow(row, cycle) {
+    return this.#valuesOf(this.#curves.slice(row, row + 1), cycle);
+  }
+
+  /** @param {Curve[]} curves @param {number} cycle */
+  #valuesOf(curves, cycle) {
     /** @type {[string, string][]} */
-    const values = this.#series.map(({ name, doubt, values }, row) => [
-      doubt ? `${name} (doubtful)` : name,
-      this.#text(row, valueAt(values, this.#gpu, cycle) ?? 0),
-    ]);
-    return factSheet(`Cycle ${whole(cycle)}`, values);
+    const facts = curves.flatMap(partsOf).map(({ name, doubt, values, format }) => {
+      const value = valueAt(values, this.#gpu, cycle);
+      return [
+        doubt ? `${name} (doubtful)` : name,
+        Number.isNaN(value) ? "no value" : format(value),
+      ];
+    });
+    return factSheet(`Cycle ${whole(cycle)}`, facts);
   }
 
   pick() {}

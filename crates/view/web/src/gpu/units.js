@@ -6,11 +6,16 @@ import { el } from "../ui/dom.js";
 import { amount, count, whole } from "../ui/format.js";
 import { clamp } from "../ui/numbers.js";
 import { factSheet } from "../ui/tooltip.js";
-import { paintArea, valueAt } from "./series.js";
+import { paintArea, valueAt } from "./area.js";
 
 /** @import { Gpu } from "../api.js" */
 /** @import { Band, Pen } from "../chart/pen.js" */
 /** @import { Point } from "../chart/stage.js" */
+
+/**
+ * `wave` is its number, if it has instructions.
+ * @typedef {{ begin: number, end: number, lane: number, simd?: number, slot?: number, wave: number | null }} UnitWave
+ */
 
 const LEAST_HEIGHT = 14;
 const TRACED_LANE = 2;
@@ -18,7 +23,15 @@ const TALL_LANE = 6;
 const TALLEST_LANE = 18;
 const MARGIN = 2;
 
+/** Goes to the instructions of a wave, if it has any. @param {UnitWave | null} [found] */
+export function openWave(found) {
+  const [wave, { gpu_cycles, gpu_span }] = [found?.wave ?? null, state];
+  if (wave !== null) update({ ...NO_SELECTION, gpu_cycles, gpu_span, view: "trace", wave });
+}
+
 export class UnitChart {
+  /** The wave at the keyboard's cursor. @type {{ row: number, wave: UnitWave } | null} */
+  marked = null;
   #gpu;
 
   /** @param {Gpu} gpu */
@@ -35,6 +48,15 @@ export class UnitChart {
   /** @param {Gpu} gpu */
   show(gpu) {
     this.#gpu = gpu;
+  }
+
+  get tracedRows() {
+    return this.#gpu.units.flatMap(({ traced }, row) => (traced ? row : []));
+  }
+
+  /** Those that are loaded. @param {number} row @returns {UnitWave[]} */
+  wavesOf(row) {
+    return this.#rowOf(row).waves;
   }
 
   /** @param {number} room */
@@ -71,8 +93,8 @@ export class UnitChart {
   paint(pen, row, band) {
     const { lanes, traced, waves, resident } = this.#rowOf(row);
     const inner = { top: band.top + MARGIN, height: band.height - MARGIN - 1 };
-    if (resident)
-      paintArea(pen, resident, this.#gpu, lanes, inner, pen.palette[traced ? "salu" : "other"]);
+    const hue = traced ? "salu" : "other";
+    if (resident) paintArea(pen, resident, this.#gpu, [0, lanes], inner, pen.palette[hue]);
     const laneHeight = inner.height / lanes;
     // Lanes thinner than a pixel blend; rounding them would make some vanish.
     /** @param {number} lane */
@@ -91,6 +113,9 @@ export class UnitChart {
       if (wave !== null && strip.height >= 11)
         pen.label(paints.ink, [`wave ${wave}`], begin, end, strip);
     }
+    if (this.marked?.row !== row) return;
+    const { begin, end, lane } = this.marked.wave;
+    pen.outline(pen.palette.text, begin, end, { top: topOf(lane), height: laneHeight }, 1.5);
   }
 
   /** @param {Point} point */
@@ -106,29 +131,36 @@ export class UnitChart {
 
   /** @param {Point} point */
   describe(point) {
-    const { engine, cu, resident } = this.#rowOf(point.row);
-    const unit = `SE ${engine} CU ${cu}`;
-    if (resident)
-      return factSheet(unit, [["waves", amount(valueAt(resident, this.#gpu, point.cycle) ?? 0)]]);
+    const { row, cycle } = point;
     const found = this.#waveAt(point);
-    if (!found) return null;
-    return factSheet(`${unit} SIMD ${found.simd} slot ${found.slot}`, [
-      ["from cycle", whole(found.begin)],
-      ["lives", count(found.end - found.begin, "cycle")],
-      found.wave !== null && [`wave ${found.wave}`, "click for its instructions"],
+    return found || this.#rowOf(row).resident ? this.describeRow(row, cycle, found, "click") : null;
+  }
+
+  /**
+   * @param {number} row
+   * @param {number} cycle
+   * @param {UnitWave | null | undefined} found
+   * @param {string} gesture What opens a wave.
+   */
+  describeRow(row, cycle, found, gesture) {
+    const { engine, cu, resident } = this.#rowOf(row);
+    const unit = `SE ${engine} CU ${cu}`;
+    if (found)
+      return factSheet(`${unit} SIMD ${found.simd} slot ${found.slot}`, [
+        ["from cycle", whole(found.begin)],
+        ["lives", count(found.end - found.begin, "cycle")],
+        found.wave !== null && [`wave ${found.wave}`, `${gesture} for its instructions`],
+      ]);
+    const isLoaded = this.#gpu.rows[row - this.#gpu.first] !== undefined;
+    const waves = resident ? valueAt(resident, this.#gpu, cycle) : 0;
+    return factSheet(unit, [
+      ["cycle", whole(cycle)],
+      isLoaded && !Number.isNaN(waves) && ["waves", amount(waves)],
     ]);
   }
 
   /** @param {Point} point */
   pick(point) {
-    const wave = this.#waveAt(point)?.wave ?? null;
-    if (wave !== null)
-      update({
-        ...NO_SELECTION,
-        gpu_cycles: state.gpu_cycles,
-        gpu_span: state.gpu_span,
-        view: "trace",
-        wave,
-      });
+    openWave(this.#waveAt(point));
   }
 }

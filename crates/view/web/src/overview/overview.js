@@ -7,6 +7,7 @@ import { durationsCard } from "./durations.js";
 import { findingsCard } from "./findings.js";
 import { healthBox } from "./health.js";
 import { rooflineCard } from "./roofline.js";
+import { scrollByKeys } from "./scrolling.js";
 
 /** @import { Head, Section, Tile } from "../api.js" */
 /** @import { Subject } from "../app/dispatches.js" */
@@ -27,7 +28,7 @@ export async function overviewView({ capture, of }, signal) {
   const findings = [card(answer), advice && findingsCard(advice)];
   const time = [card(structure), card(split), card(pipe)];
   (advice && advice.items.length > FEW_FINDINGS ? time : findings).push(histogram);
-  return el(
+  const node = el(
     "div",
     "sheet",
     heading(head),
@@ -39,6 +40,7 @@ export async function overviewView({ capture, of }, signal) {
     el("div", "columns", details.map(card)),
     card(capture.table),
   );
+  return scrollByKeys(node, signal);
 }
 
 /** @param {Head} head */

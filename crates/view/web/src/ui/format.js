@@ -7,6 +7,13 @@ export const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 }
 /** `1,235` or `12.3`. */
 export const amount = new Intl.NumberFormat("en-US", { maximumFractionDigits: 1 }).format;
 
+/** `12,346`, `1.235` or `0.001235`. */
+export const significant = new Intl.NumberFormat("en-US", {
+  maximumFractionDigits: 0,
+  maximumSignificantDigits: 4,
+  roundingPriority: "morePrecision",
+}).format;
+
 /**
  * `1 wave` or `1,024 waves`.
  * @param {number} value
