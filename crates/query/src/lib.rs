@@ -4,7 +4,7 @@
 //! | Item | Job |
 //! |---|---|
 //! | [`Query`] | A capture and a scope, with a method for each question. None decodes a trace more than twice |
-//! | [`Survey`], [`OpenDispatch`], [`Timeline`] | What a query keeps, for a front end that asks many questions |
+//! | [`Survey`], [`Folder`], [`OpenDispatch`], [`Timeline`] | What a query keeps, for a front end that asks many questions |
 //! | [`Answer`], [`Warning`], [`Error`] | What those methods give |
 //! | [`FrontEnd`] | Whether advice names flags of the command line or arguments in Python |
 //! | [`report`], [`health`], [`diff`], [`what_if`],  [`compare`], [`choices`] | The words for each result |
@@ -36,6 +36,7 @@ pub mod compare;
 pub mod diff;
 mod dispatch;
 mod error;
+mod folders;
 pub mod health;
 mod hint;
 pub mod layout;
@@ -53,6 +54,7 @@ pub use wavesight_analysis::check::FrontEnd;
 pub use self::answer::{Answer, Checked, Listed, Warning, versioned};
 pub use self::dispatch::OpenDispatch;
 pub use self::error::Error;
+pub use self::folders::Folder;
 pub use self::hint::Hint;
 pub use self::query::Query;
 pub use self::survey::Survey;

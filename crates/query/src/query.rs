@@ -200,6 +200,12 @@ impl<'a> Query<'a> {
         &self.capture.runs()[self.survey().run_of(nth)]
     }
 
+    /// The index among the survey's folders of that of dispatch number `nth`, if there are several.
+    pub fn folder_of(&self, nth: usize) -> Option<usize> {
+        let path = self.run_of(nth).path();
+        self.survey().folders.binary_search_by(|folder| folder.path.as_path().cmp(path)).ok()
+    }
+
     /// Dispatch number `nth` of the survey in full; `None` only if its files have changed since.
     pub fn open(&self, nth: usize) -> Option<OpenDispatch<'a>> {
         let (analysis, index) = self.analysis(nth)?;
@@ -230,6 +236,27 @@ impl<'a> Query<'a> {
             .find_map(|(side, error)| Some((side, error.into_inner()?)));
         let error = error.filter(|_| diff.dispatches.iter().all(|pair| !pair.is_in_scope));
         (diff, error)
+    }
+
+    /// What changed from one dispatch of the survey to another, as if each were a capture.
+    pub fn compare_dispatches(&self, chosen: [usize; 2], top: usize) -> Diff {
+        let (survey, whole) = (self.survey(), self.subject());
+        let subjects = chosen.map(|nth| {
+            let folder = self.folder_of(nth).map(|index| &survey.folders[index]);
+            Subject {
+                check: folder.map_or(whole.check, |folder| &folder.health),
+                has_faults: folder.map_or(whole.has_faults, |folder| folder.has_faults),
+                dispatches: &survey.dispatches[nth..=nth],
+                copies: &[false],
+            }
+        });
+        let analyse = |side: usize, launches: &[LaunchRef]| {
+            let launches = launches.iter().map(|&(_, key)| (chosen[side], key));
+            self.analyse(&Vec::from_iter(launches), &OnceLock::new())
+        };
+        let mut diff = Diff::between(subjects, analyse, top);
+        diff.scope = self.scope.describe(words::number);
+        diff
     }
 
     /// The warnings for a result whose decoding found `health`, such as an export. It fails if the

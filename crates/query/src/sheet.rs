@@ -79,6 +79,20 @@ pub(crate) enum Link {
     },
     /// An index into the dispatches of the report; in a diff, into those of A.
     Dispatch(usize),
+    /// A line of the two listings of a diff.
+    Compared {
+        in_a: Option<ComparedPlace>,
+        in_b: Option<ComparedPlace>,
+    },
+    /// The lines of those listings that match this text.
+    DiffSearch(String),
+}
+
+/// An instruction on one side of a diff. That of a loop is known only by its address.
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
+pub(crate) struct ComparedPlace {
+    pub code_object: Option<u64>,
+    pub address: u64,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]

@@ -10,6 +10,8 @@ use wavesight_analysis::check::Health;
 use wavesight_analysis::{AnalysisOptions, DispatchSummary, RunAnalysis};
 use wavesight_capture::{Capture, Selection, Sources};
 
+use crate::folders::{self, Folder};
+
 /// The analyses of runs stay in memory up to about this many bytes. In a sweep with more, the
 /// cheapest runs are decoded again when they are asked about.
 const KEPT_BYTES: usize = 128 << 20;
@@ -23,7 +25,9 @@ pub struct Survey {
     pub health: Health,
     /// Each dispatch that ran a wave on a traced engine, by process and then launch.
     pub dispatches: Vec<DispatchSummary>,
-    /// For each of them, the index of its run in the capture, and its own in that run.
+    /// The folders of the selected runs, by path, if there are several.
+    pub folders: Vec<Folder>,
+    /// For each dispatch, the index of its run in the capture, and its own in that run.
     places: Vec<(usize, usize)>,
     /// For each of them, whether its run is a copy of another selected one.
     pub(crate) copies: Vec<bool>,
@@ -114,7 +118,7 @@ impl Survey {
                 kept.add_if_first(index, &analysis);
             }
             kept.add(index, weight.unwrap_or_default(), &analysis);
-            Some((analysis.health.clone(), listed))
+            Some(((index, analysis.health.clone()), listed))
         });
         let (verdicts, listed): (Vec<_>, Vec<_>) = each.flatten_iter().unzip();
         let (dispatches, places): (_, Vec<_>) = listed.into_iter().flatten().unzip();
@@ -122,7 +126,9 @@ impl Survey {
             capture.original_of(run).is_some_and(|original| selection.may_include(original))
         };
         let copies = places.iter().map(is_copy).collect();
-        Self { health: Health::of(capture, verdicts), dispatches, places, copies, kept }
+        let health = Health::of(capture, verdicts.iter().map(|(_, verdict)| verdict.clone()));
+        let folders = folders::of(capture, &verdicts, &health);
+        Self { health, dispatches, folders, places, copies, kept }
     }
 
     /// The index in the capture of the run of dispatch number `nth`.

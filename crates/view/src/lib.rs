@@ -23,10 +23,14 @@
 
 mod assets;
 pub mod html;
+mod inline;
+mod labels;
+mod refusal;
 mod replies;
 mod request;
 mod routes;
 mod server;
+mod token;
 mod viewer;
 
 pub use routes::page_schema;

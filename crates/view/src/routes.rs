@@ -7,10 +7,11 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
 use crate::Viewer;
-use crate::html::Embedded;
+use crate::html::Export;
+use crate::refusal::Failure;
 use crate::replies::{self, code, costs, diff, gpu, overview, seek, source, timeline};
 use crate::request::{DispatchQuery, EmptyQuery, Result, SideQuery};
-use crate::server::{self, Failure};
+use crate::server;
 use crate::viewer::Dispatch;
 
 /// A route's parameters, and what it answers.
@@ -54,7 +55,7 @@ macro_rules! routes {
 routes! {
     viewer {
         capture: SideQuery => overview::Capture<'s> = overview::answer;
-        diff: EmptyQuery => &'s diff::Comparison = |viewer, _| diff::comparison(viewer);
+        diff: diff::DiffQuery => Arc<diff::Comparison> = diff::comparison;
         alignment: diff::AlignmentQuery => diff::Alignment = diff::alignment;
     }
     dispatch {
@@ -78,5 +79,5 @@ routes! {
 /// The page's types are generated from it. Like the routes, it may change in any release.
 pub fn page_schema() -> Schema {
     let generator = SchemaSettings::default().for_serialize().into_generator();
-    generator.into_root_schema_for::<(Routes<'_>, Embedded<'_>, Failure)>()
+    generator.into_root_schema_for::<(Routes<'_>, Export<'_>, Failure)>()
 }

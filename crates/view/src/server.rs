@@ -4,66 +4,65 @@ use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
-use axum::extract::rejection::{PathRejection, QueryRejection};
-use axum::extract::{Path, Query, Request, State};
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, Request, State};
 use axum::http::uri::Authority;
-use axum::http::{StatusCode, Uri, header};
+use axum::http::{HeaderValue, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodRouter, get};
 use axum::serve::ListenerExt;
 use axum::{Json, Router};
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sha2::{Digest, Sha256};
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
 use tower_http::compression::predicate::SizeAbove;
 
+use crate::refusal::{Failure, refuse};
 use crate::replies::overview;
 use crate::request::{self, BadQuery, EmptyQuery};
-use crate::{Viewer, assets, routes};
+use crate::token::{self, Token};
+use crate::{Viewer, inline, routes};
 
 type Shared = Arc<Viewer<'static>>;
 
 /// A shorter reply fits a few packets as it is.
 const LEAST_COMPRESSED_BYTES: u64 = 4096;
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; \
-    img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
-const HEADERS: [(&str, &str); 5] = [
-    ("content-security-policy", POLICY),
+/// What no page may do. One that may run anything adds the nonce of its scripts and styles.
+const POLICY: &str = "default-src 'none'; img-src data:; connect-src 'self'; base-uri 'none'; \
+    form-action 'none'; frame-ancestors 'none'";
+const HEADERS: [(&str, &str); 4] = [
     ("x-content-type-options", "nosniff"),
     ("cross-origin-resource-policy", "same-origin"),
     // The URL holds the token.
     ("referrer-policy", "no-referrer"),
     ("cache-control", "no-store"),
 ];
+/// The header in which a request with a wrong token is told the name of this run.
+const RUN: &str = "wavesight-run";
 
-/// A port on loopback, and the random token that every URL must start with.
+/// A port on loopback, and the token that every URL must start with.
 pub struct Server {
     listener: TcpListener,
     port: u16,
-    token: String,
-}
-
-/// The body of every refusal.
-#[derive(Serialize, JsonSchema)]
-pub struct Failure {
-    error: String,
+    token: Token,
 }
 
 impl Server {
     /// Listens on `port`, or with 0 on any free one. Requests wait for [`run`](Self::run).
     pub fn bind(port: u16) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
-        let mut token = [0; 18];
-        getrandom::fill(&mut token).map_err(io::Error::other)?;
-        let (port, token) = (listener.local_addr()?.port(), URL_SAFE_NO_PAD.encode(token));
-        Ok(Self { listener, port, token })
+        Ok(Self { port: listener.local_addr()?.port(), listener, token: Token::single()? })
+    }
+
+    /// Lets the open pages of earlier servers with this port and `secret` go on with this one.
+    ///
+    /// It changes the [`url`](Self::url). Nobody else may know or be able to guess the secret.
+    pub fn resume_pages(&mut self, secret: &[u8]) -> io::Result<()> {
+        self.token = Token::following(secret, self.port)?;
+        Ok(())
     }
 
     /// The port that it listens on.
@@ -73,7 +72,7 @@ impl Server {
 
     /// The address of the page.
     pub fn url(&self) -> String {
-        format!("http://{}:{}/{}/", Ipv4Addr::LOCALHOST, self.port, self.token)
+        format!("http://{}:{}/{}/", Ipv4Addr::LOCALHOST, self.port, self.token.text)
     }
 
     /// Serves `viewer` until the program ends. The calling thread must not be one of rayon's.
@@ -89,7 +88,7 @@ impl Server {
     }
 }
 
-fn router(viewer: Shared, token: Arc<str>) -> Router {
+fn router(viewer: Shared, token: Arc<Token>) -> Router {
     // The page needs the status to start at all, and to tell whether the server is there.
     let api = routes::figures()
         .route_layer(middleware::from_fn_with_state(viewer.clone(), require_unchanged))
@@ -98,24 +97,27 @@ fn router(viewer: Shared, token: Arc<str>) -> Router {
     let compression = CompressionLayer::new()
         .quality(CompressionLevel::Fastest)
         .compress_when(SizeAbove::new(LEAST_COMPRESSED_BYTES));
+    let key = token.key.clone();
     // The router takes any token, and `admit` compares it in constant time.
     Router::new()
         .route("/{token}", get(async |uri: Uri| Redirect::temporary(&format!("{}/", uri.path()))))
-        .route("/{token}/", get(async || file(assets::PAGE)))
-        .route("/{token}/{*path}", get(asset))
+        .route(
+            "/{token}/",
+            get(move || blocking(move || page(|nonce| inline::served(nonce, &key)))),
+        )
         .nest("/{token}/api", api)
-        .fallback(async || not_found())
+        .fallback(async || refuse(StatusCode::NOT_FOUND, "there is no such page"))
         .method_not_allowed_fallback(async || {
             refuse(StatusCode::METHOD_NOT_ALLOWED, "only GET and HEAD are served")
         })
         .layer(middleware::from_fn_with_state(token, admit))
-        .layer(middleware::map_response(async |response: Response| (HEADERS, response)))
+        .layer(middleware::from_fn(finish))
         .layer(compression)
         .with_state(viewer)
 }
 
 /// Refuses a request for another host, or without the token.
-async fn admit(State(token): State<Arc<str>>, request: Request, next: Next) -> Response {
+async fn admit(State(token): State<Arc<Token>>, request: Request, next: Next) -> Response {
     // Another name may be one that a web page has pointed at this machine. Any port will do,
     // since a tunnel can end on another.
     let host = request.headers().get(header::HOST);
@@ -124,11 +126,10 @@ async fn admit(State(token): State<Arc<str>>, request: Request, next: Next) -> R
     if !host.is_some_and(|host| is_local(&host.host().to_ascii_lowercase())) {
         return refuse(StatusCode::FORBIDDEN, "the host must be 127.0.0.1, localhost or [::1]");
     }
-    // The time that it takes to compare digests says nothing about the token.
     let given = request.uri().path().split('/').nth(1).unwrap_or_default();
-    if Sha256::digest(given) != Sha256::digest(&*token) {
+    if !token.is(given) {
         let reason = "the token is missing or wrong; open the URL that `wavesight view` printed";
-        return refuse(StatusCode::FORBIDDEN, reason);
+        return ([(RUN, token.run.clone())], refuse(StatusCode::FORBIDDEN, reason)).into_response();
     }
     next.run(request).await
 }
@@ -161,23 +162,30 @@ async fn blocking(work: impl FnOnce() -> Response + Send + 'static) -> Response 
     response.unwrap_or_else(|panic| refuse(StatusCode::INTERNAL_SERVER_ERROR, panic))
 }
 
-async fn asset(path: Result<Path<(String, String)>, PathRejection>) -> Response {
-    path.map_or_else(|_| not_found(), |Path((_token, path))| file(&path))
+/// Gives every reply its headers, and turns a refusal into a page if a person is to read it.
+async fn finish(request: Request, next: Next) -> Response {
+    let accepted = request.headers().get(header::ACCEPT).and_then(|types| types.to_str().ok());
+    let wants_page = accepted.is_some_and(|types| types.contains("text/html"));
+    let mut response = next.run(request).await;
+    if wants_page && let Some(failure) = response.extensions_mut().remove::<Failure>() {
+        let status = response.status();
+        response = (status, page(|nonce| failure.page(status, nonce))).into_response();
+    }
+    let policy = response.headers_mut().entry(header::CONTENT_SECURITY_POLICY);
+    policy.or_insert(HeaderValue::from_static(POLICY));
+    (HEADERS, response).into_response()
 }
 
-fn file(path: &str) -> Response {
-    let media_type = [(header::CONTENT_TYPE, assets::media_type(path))];
-    assets::get(path).map_or_else(not_found, |bytes| (media_type, bytes).into_response())
+/// A page in which only the scripts and styles work to which `text` gives its nonce.
+fn page(text: impl FnOnce(&str) -> String) -> Response {
+    let nonce = match token::random() {
+        Ok(nonce) => nonce,
+        Err(error) => return refuse(StatusCode::INTERNAL_SERVER_ERROR, error),
+    };
+    let policy = format!("{POLICY}; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'");
+    ([(header::CONTENT_SECURITY_POLICY, policy)], Html(text(&nonce))).into_response()
 }
 
 pub fn json(reply: impl Serialize) -> Response {
     Json(reply).into_response()
-}
-
-fn not_found() -> Response {
-    refuse(StatusCode::NOT_FOUND, "there is no such page")
-}
-
-fn refuse(status: StatusCode, reason: impl ToString) -> Response {
-    (status, Json(Failure { error: reason.to_string() })).into_response()
 }

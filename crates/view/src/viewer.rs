@@ -57,7 +57,7 @@ impl<'a> Subject<'a> {
 /// Several threads may use it at once if none of them is one of rayon's.
 pub struct Viewer<'a> {
     pub(crate) sides: Vec<Side<'a>>,
-    pub(crate) comparison: OnceLock<Comparison>,
+    pub(crate) comparison: OnceLock<Arc<Comparison>>,
     work: Arc<Work<'a>>,
 }
 

@@ -16,7 +16,7 @@ use self::figures::relative;
 pub use self::figures::{signed, time_change};
 use crate::columns::Align::{Elastic, Left, Right};
 use crate::layout::{self, WIDTH, amount, count, number, share};
-use crate::sheet::{Cell, Link, Section, Table, Tone, row};
+use crate::sheet::{Cell, ComparedPlace, Link, Section, Table, Tone, row};
 use crate::style::HEADING;
 use crate::{FrontEnd, Hint, choices, terminal};
 
@@ -122,10 +122,7 @@ pub fn write(
     if sheet.sections.is_empty() {
         return Ok(());
     }
-    // The page has both listings in place of this last section.
-    for section in sheet.sections.into_iter().chain(places::instructions(shown)) {
-        section.write(out, front)?;
-    }
+    sheet.sections.iter().try_for_each(|section| section.write(out, front))?;
     let more = shown.truncated.then(|| Cell::new(Tone::Faint, Hint::MoreRows.words(front)));
     more.map_or(Ok(()), |more| terminal::paragraph(out, &more))
 }
@@ -219,7 +216,9 @@ fn loop_rows(table: &mut Table, change: &LoopChange) {
     title.extend(
         frame.map(|frame| format!(" ({})", layout::source_line(&frame.file, frame.line, 40))),
     );
-    table.note(title.into());
+    let [in_a, in_b] = sides
+        .map(|side| side.map(|side| ComparedPlace { code_object: None, address: side.header }));
+    table.note(Cell::from(title).link(Link::Compared { in_a, in_b }));
     if let Some(period) = &change.period_cycles {
         estimate_row(table, "  period".into(), period);
     }

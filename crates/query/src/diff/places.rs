@@ -5,7 +5,7 @@ use wavesight_analysis::diff::{Change, Comparison, PipeChange};
 use super::figures::{self, relative};
 use crate::columns::Align::{self, Elastic, Left, Right};
 use crate::layout::{self, amount};
-use crate::sheet::{Cell, Section, Table, Tone, row};
+use crate::sheet::{Cell, ComparedPlace, Link, Section, Table, Tone, row};
 
 /// A change of less than this share of wave life is not worth a row.
 const LEAST_SHARE: f64 = 0.002;
@@ -29,7 +29,7 @@ fn with_bars(more: &[(&'static str, Align)]) -> Table {
     Table::new(&[], &[&[("", Left)][..], &cycles, &[("", Right), ("", Left)], more].concat())
 }
 
-/// The changes by state, by entry of the ledger, by mnemonic and by source line.
+/// The changes by state, by entry of the ledger, by mnemonic, by source line and by instruction.
 pub fn sections(one: &Comparison, top: usize) -> Vec<Section> {
     let parts = one.split.iter().filter(|part| matters(one, part.cycles_per_wave)).take(top);
     let greatest = one.split.first().map_or(1.0, |part| part.cycles_per_wave.growth().abs());
@@ -46,13 +46,17 @@ pub fn sections(one: &Comparison, top: usize) -> Vec<Section> {
         let [before, after] = [kind.hits_per_wave.before, kind.hits_per_wave.after].map(amount);
         let hits = if before == after { before } else { format!("{before} → {after}") };
         let [a, b, growth] = figures::cycles(kind.cycles_per_wave);
-        row!(kinds, a, b, growth, hits, Cell::new(Tone::Code, &kind.mnemonic));
+        let search = Link::DiffSearch(kind.mnemonic.clone());
+        row!(kinds, a, b, growth, hits, Cell::new(Tone::Code, &kind.mnemonic).link(search));
     }
 
     let mut lines = Table::new(&CYCLES, &[("in A", Left), ("in B", Left)]);
     for line in one.lines.iter().filter(|line| matters(one, line.cycles_per_wave)).take(top) {
         let [old, new] = [&line.before, &line.after].map(|frame| {
-            frame.as_ref().map_or("-".into(), |one| layout::source_line(&one.file, one.line, 32))
+            frame.as_ref().map_or("-".into(), |one| {
+                let name = |columns| layout::source_line(&one.file, one.line, columns);
+                Cell::from(name(32)).link(Link::DiffSearch(name(usize::MAX)))
+            })
         });
         let [a, b, growth] = figures::cycles(line.cycles_per_wave);
         row!(lines, a, b, growth, old, new);
@@ -63,14 +67,17 @@ pub fn sections(one: &Comparison, top: usize) -> Vec<Section> {
         one.valu.as_ref().and_then(|pipe| ledger("Idle VALU", pipe)),
         section("By kind of instruction", PER_WAVE, kinds),
         section("By source line", PER_WAVE, lines),
+        instructions(one, top),
     ];
     all.into_iter().flatten().collect()
 }
 
-pub fn instructions(one: &Comparison) -> Option<Section> {
+fn instructions(one: &Comparison, top: usize) -> Option<Section> {
     let last = [("in A", Right), ("in B", Right), ("instruction", Elastic), ("source", Left)];
     let mut table = Table::new(&CYCLES, &last);
-    for place in one.instructions.iter().filter(|place| matters(one, place.cycles_per_wave)) {
+    for place in
+        one.instructions.iter().filter(|place| matters(one, place.cycles_per_wave)).take(top)
+    {
         let Some(instruction) = place.after.as_ref().or(place.before.as_ref()) else { continue };
         let [old, new] = [&place.before, &place.after].map(|instruction| {
             instruction.as_ref().map_or("-".into(), |one| format!("{:#x}", one.place.address))
@@ -79,7 +86,12 @@ pub fn instructions(one: &Comparison) -> Option<Section> {
             Cell::new(Tone::Faint, layout::source_line(&one.file, one.line, SOURCE_COLUMNS))
         });
         let [a, b, growth] = figures::cycles(place.cycles_per_wave);
-        row!(table, a, b, growth, old, new, instruction.text.clone(), source);
+        let [in_a, in_b] = [&place.before, &place.after].map(|instruction| {
+            let place = instruction.as_ref()?.place;
+            Some(ComparedPlace { code_object: Some(place.code_object), address: place.address })
+        });
+        let text = Cell::new(Tone::Code, &instruction.text).link(Link::Compared { in_a, in_b });
+        row!(table, a, b, growth, old, new, text, source);
     }
     section("By instruction", PER_WAVE, table)
 }

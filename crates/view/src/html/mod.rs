@@ -1,13 +1,15 @@
-//! The page with its replies for one dispatch, as one file that needs no server.
+//! The page with its replies for one dispatch or the diff of two, as one file that needs no server.
 
-mod inline;
+mod left_out;
 mod paths;
 mod window;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use serde_json::{Value, json};
 use wavesight_capture::MissingSource;
 use wavesight_model::ScopeError;
 use wavesight_sqtt::Cycle;
@@ -15,12 +17,15 @@ use wavesight_sqtt::Cycle;
 use self::paths::PathShortener;
 use self::window::Excerpt;
 pub use self::window::Window;
-use crate::Viewer;
 use crate::replies::costs::{self, Costs, Measure};
 use crate::replies::timeline::{Timeline, Tracks};
-use crate::replies::{code, gpu, overview, seek, source};
+use crate::replies::{code, diff, gpu, overview, seek, source};
+use crate::viewer::{Dispatch, Side};
+use crate::{Viewer, inline, labels};
 
 const GPU_COLUMNS: usize = 1200;
+/// So many of the last names in a folder's path are shown: that of the output, and of the host in it.
+const FOLDER_NAMES: usize = 2;
 
 /// An exported page.
 #[derive(Clone, Debug)]
@@ -28,7 +33,7 @@ const GPU_COLUMNS: usize = 1200;
 pub struct Page {
     /// The whole file.
     pub text: String,
-    /// The number of its dispatch, as `--dispatch` takes it.
+    /// The number of its dispatch, as `--dispatch` takes it. In a diff, it is that of A.
     pub dispatch: String,
     /// How many other selected dispatches have instructions.
     pub other_dispatches: usize,
@@ -43,6 +48,11 @@ pub enum Error {
     /// No selected dispatch has a traced instruction, or the window holds none.
     #[error(transparent)]
     Scope(#[from] ScopeError),
+    /// No kernel has instructions in both captures.
+    #[error(
+        "the two captures have no traced kernel in common; `wavesight diff` says what each has"
+    )]
+    NothingToCompare,
     /// The window holds too many instructions.
     #[error(
         "these cycles hold more than {} instructions; {begin}-{last} would fit",
@@ -56,13 +66,30 @@ pub enum Error {
     },
 }
 
-/// The replies that an exported file holds. Its tracks are only those of its window.
+/// The replies that an exported file holds.
 #[derive(Serialize, JsonSchema)]
-pub(crate) struct Embedded<'s> {
-    dispatch: usize,
+pub(crate) struct Export<'s> {
     status: overview::ServerStatus<'s>,
+    /// One for each capture.
+    sides: Vec<Embedded<'s>>,
+    compared: Option<Compared>,
+}
+
+/// The replies about two captures. Of the pairs, they have only the one in the file.
+#[derive(Serialize, JsonSchema)]
+struct Compared {
+    #[schemars(with = "diff::Comparison")]
+    diff: Value,
+    alignment: diff::Alignment,
+}
+
+/// The replies about one dispatch. Its tracks are only those of its window.
+#[derive(Serialize, JsonSchema)]
+struct Embedded<'s> {
+    /// What the file lacks of the capture, in words.
+    left_out: String,
     #[schemars(with = "overview::Capture<'s>")]
-    capture: serde_json::Value,
+    capture: Value,
     overview: overview::Overview,
     durations: overview::Durations,
     code: code::Code<'s>,
@@ -86,60 +113,116 @@ struct BothTimelines {
     unit: Timeline,
 }
 
-/// The page of the selected dispatch with the most wave time, with the timeline of `window`.
+/// The page of the selected dispatch with the most wave time, with the timeline of `window`. For
+/// two captures it is their diff, with the typical launches of the kernel that took longest in A.
 ///
-/// It holds no absolute path of the capture, and the whole text of those source files that
+/// It holds no absolute path of a capture, and the whole text of those source files that
 /// [others](wavesight_capture::Audience::Others) may see.
 pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
-    let side = &viewer.sides[0];
-    let all = &side.survey().dispatches;
-    let number = side
-        .query()
-        .costliest()
-        .filter(|&one| all[one].waves() > 0)
-        .ok_or(ScopeError::NoInstructions)?;
-    let window = if window.takes_whole_dispatches() { &side.subject.scope } else { window };
-    let dispatch = &side.dispatch_within(number, window)?;
-    let (store, excerpt) = (dispatch.store(), Excerpt::choose(dispatch, window)?);
-
-    let mut capture = overview::capture(side);
-    (capture.dispatches, capture.costliest) = (vec![capture.dispatches.remove(number)], Some(0));
-    capture.table = None;
-    let mut durations = overview::durations(store);
-    for wave in durations.median.iter_mut().chain(&mut durations.slowest) {
-        wave.track = excerpt.track_of(wave.wave).unwrap_or(excerpt.track_count());
-    }
-    let mut gpu = gpu::gpu(dispatch, None, GPU_COLUMNS, 0..store.units.len());
-    for link in gpu.rows.iter_mut().flat_map(|row| &mut row.waves).flat_map(|all| &mut all.wave) {
-        *link = link.filter(|&wave| excerpt.track_of(wave).is_some());
-    }
-
-    let shortener = PathShortener::new(&side.subject);
-    let mut capture = serde_json::to_value(capture).expect("replies are plain data");
-    shortener.in_commands(&mut capture["health"]);
-    let (source, sources_left_out) = source::shareable(dispatch);
-    let embedded = Embedded {
-        dispatch: 0,
-        status: overview::status(viewer),
-        capture,
-        overview: overview::overview(dispatch),
-        durations,
-        code: code::code(dispatch),
-        costs: BothCosts {
-            all: costs::whole(dispatch, Measure::All),
-            exposed: costs::whole(dispatch, Measure::Exposed),
-        },
-        source,
-        tracks: excerpt.tracks(),
-        timeline: BothTimelines { wave: excerpt.by_wave(dispatch), unit: excerpt.by_unit() },
-        typical: seek::typical(dispatch, 0).and_then(|iteration| excerpt.holding(iteration)),
-        gpu,
+    let (first, comparison) = (&viewer.sides[0], diff::of_captures(viewer).ok());
+    let is_traced = |side: &Side<'_>, number: usize| side.survey().dispatches[number].waves() > 0;
+    let (pair, numbers) = match comparison {
+        None => {
+            let costliest = first.query().costliest().filter(|&one| is_traced(first, one));
+            (0, vec![costliest.ok_or(ScopeError::NoInstructions)?])
+        }
+        Some(comparison) => (comparison.pairs.iter())
+            .map(|pair| vec![pair.a[0], pair.b[0]])
+            .enumerate()
+            .find(|(_, both)| viewer.sides.iter().zip(both).all(|(side, &it)| is_traced(side, it)))
+            .ok_or(Error::NothingToCompare)?,
     };
-    let json = serde_json::to_string(&embedded).expect("replies are plain data");
+    let opened = viewer.sides.iter().zip(&numbers).map(|(side, &number)| {
+        let own = &side.subject.scope;
+        let mut window = if window.takes_whole_dispatches() { own } else { window }.clone();
+        window.dispatches = own.dispatches.clone();
+        Ok((side.dispatch_within(number, &window)?, number, window))
+    });
+    let opened = opened.collect::<Result<Vec<_>, ScopeError>>()?;
+    let mut sources_left_out = BTreeMap::new();
+    let sides = opened.iter().map(|(dispatch, number, window)| {
+        Embedded::of(dispatch, *number, window, &mut sources_left_out)
+    });
+    let sides = sides.collect::<Result<Vec<_>, _>>()?;
+
+    let shorteners = Vec::from_iter(viewer.sides.iter().map(|it| PathShortener::new(&it.subject)));
+    let compared = comparison.map(|comparison| {
+        let mut diff = serde_json::to_value(comparison).expect("replies are plain data");
+        diff["pairs"] = json!([diff::Pair { a: vec![0], b: vec![0] }]);
+        diff["sheets"] = json!([diff["sheets"][pair]]);
+        shorteners.iter().for_each(|shortener| shortener.in_commands(&mut diff));
+        Compared { diff, alignment: diff::align(opened[0].0.open(), opened[1].0.open()) }
+    });
+    let mut status = overview::status(viewer);
+    // Of many paths, the first names the capture, but another may hold the dispatch.
+    if let [only] = &sides[..]
+        && let Some(folder) = only.capture["folders"][0]["name"].as_str()
+    {
+        status.labels = vec![folder.into()];
+    }
+    let json = serde_json::to_string(&Export { status, sides, compared });
+    let json = json.expect("replies are plain data");
+    let all = &first.survey().dispatches;
     Ok(Page {
-        text: inline::page(&shortener.in_json(json)),
+        text: inline::exported(&shorteners.iter().fold(json, |json, one| one.in_json(json))),
         sources_left_out,
-        dispatch: all[number].number.clone(),
+        dispatch: all[numbers[0]].number.clone(),
         other_dispatches: all.iter().filter(|one| one.waves() > 0).count() - 1,
     })
+}
+
+impl<'s> Embedded<'s> {
+    /// The replies about `dispatch`, which has `number` in its survey.
+    fn of(
+        dispatch: &'s Dispatch<'_, '_>,
+        number: usize,
+        window: &Window,
+        sources_left_out: &mut BTreeMap<String, MissingSource>,
+    ) -> Result<Self, Error> {
+        let (store, excerpt) = (dispatch.store(), Excerpt::choose(dispatch, window)?);
+        let mut durations = overview::durations(store);
+        durations.caption.insert_str(0, &left_out::of_durations(dispatch).unwrap_or_default());
+        for wave in durations.median.iter_mut().chain(&mut durations.slowest) {
+            wave.track = excerpt.track_of(wave.wave).unwrap_or(excerpt.track_count());
+        }
+        let mut gpu = gpu::gpu(dispatch, None, GPU_COLUMNS, 0..store.units.len());
+        for link in gpu.rows.iter_mut().flat_map(|row| &mut row.waves).flat_map(|all| &mut all.wave)
+        {
+            *link = link.filter(|&wave| excerpt.track_of(wave).is_some());
+        }
+        let (source, lacking) = source::shareable(dispatch);
+        sources_left_out.extend(lacking);
+        Ok(Self {
+            left_out: left_out::describe(dispatch, &excerpt),
+            capture: capture_of(dispatch.side, number),
+            overview: overview::overview(dispatch),
+            durations,
+            code: code::code(dispatch),
+            costs: BothCosts {
+                all: costs::whole(dispatch, Measure::All),
+                exposed: costs::whole(dispatch, Measure::Exposed),
+            },
+            source,
+            tracks: excerpt.tracks(),
+            timeline: BothTimelines { wave: excerpt.by_wave(dispatch), unit: excerpt.by_unit() },
+            typical: seek::typical(dispatch, 0).and_then(|iteration| excerpt.holding(iteration)),
+            gpu,
+        })
+    }
+}
+
+/// The reply about the capture, as if it had only dispatch `number` and the folder of that.
+fn capture_of(side: &Side<'_>, number: usize) -> Value {
+    let mut capture = overview::capture(side);
+    let mut entry = capture.dispatches.remove(number);
+    if let Some(index) = entry.folder {
+        let mut folder = capture.folders.remove(index);
+        folder.name = labels::ending(Path::new(&folder.name), FOLDER_NAMES);
+        (capture.health, capture.verdict) = (folder.health, folder.verdict.clone());
+        (capture.folders, entry.folder) = (vec![folder], Some(0));
+    }
+    (capture.dispatches, capture.costliest, capture.table) = (vec![entry], Some(0), None);
+    let mut capture = serde_json::to_value(capture).expect("replies are plain data");
+    PathShortener::new(&side.subject).in_commands(&mut capture);
+    capture
 }

@@ -137,6 +137,10 @@ impl<'a> Excerpt<'a> {
         self.tracks.binary_search(track).ok().filter(|_| touches)
     }
 
+    pub fn span(&self) -> &Range<Cycle> {
+        &self.span
+    }
+
     pub fn track_count(&self) -> usize {
         self.tracks.len()
     }

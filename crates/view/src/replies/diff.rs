@@ -1,8 +1,11 @@
 //! Two captures side by side.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wavesight_analysis::diff::Diff;
+use wavesight_query::OpenDispatch;
 use wavesight_query::diff::{self as words, PairSheet};
 use wavesight_query::health::HealthSheet;
 use wavesight_query::layout::{amount, count};
@@ -20,7 +23,7 @@ const ROWS: usize = 8;
 pub struct Comparison {
     diff: Diff,
     /// `pairs` and `sheets` have an entry for each of `diff.dispatches`.
-    pairs: Vec<Pair>,
+    pub pairs: Vec<Pair>,
     sheets: Vec<PairSheet>,
     /// The verdicts on A and B.
     health: [HealthSheet; 2],
@@ -31,22 +34,18 @@ pub struct Comparison {
 
 /// Indexes into each side's dispatches, with the typical launch first.
 #[derive(Serialize, JsonSchema)]
-struct Pair {
-    a: Vec<usize>,
-    b: Vec<usize>,
+pub struct Pair {
+    pub a: Vec<usize>,
+    pub b: Vec<usize>,
 }
 
-pub fn comparison<'s>(viewer: &'s Viewer<'_>) -> Result<&'s Comparison> {
-    let [before, after] = &viewer.sides[..] else {
-        return request::bad("there is only one capture; `wavesight view A B` compares two");
-    };
-    Ok(viewer.comparison.get_or_init(|| {
-        let diff = before.query().compare(after.query(), TOP).0;
+impl Comparison {
+    fn of(diff: Diff) -> Self {
         let pairs = diff
             .dispatches
             .iter()
             .map(|one| Pair { a: one.before.indexes.clone(), b: one.after.indexes.clone() });
-        Comparison {
+        Self {
             pairs: pairs.collect(),
             sheets: diff.dispatches.iter().map(|pair| PairSheet::of(&diff, pair, ROWS)).collect(),
             health: [
@@ -57,13 +56,52 @@ pub fn comparison<'s>(viewer: &'s Viewer<'_>) -> Result<&'s Comparison> {
             unpaired: words::unpaired(&diff).collect(),
             diff,
         }
-    }))
+    }
 }
 
+/// `a` and `b` are two dispatches of the first capture, to compare in place of the two captures.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DiffQuery {
+    a: Option<usize>,
+    b: Option<usize>,
+}
+
+fn picked(viewer: &Viewer<'_>, a: Option<usize>, b: Option<usize>) -> Result<Option<[usize; 2]>> {
+    let index =
+        |name, value| request::index(name, value, viewer.sides[0].survey().dispatches.len());
+    match (a, b) {
+        (None, None) => Ok(None),
+        (Some(a), Some(b)) => Ok(Some([index("a", a)?, index("b", b)?])),
+        _ => request::bad("`a` and `b` come together"),
+    }
+}
+
+/// The comparison of the viewer's two captures, if it has two.
+pub fn of_captures<'s>(viewer: &'s Viewer<'_>) -> Result<&'s Arc<Comparison>> {
+    let [before, after] = &viewer.sides[..] else {
+        return request::bad("there is only one capture; `wavesight view A B` compares two");
+    };
+    let compare = || Comparison::of(before.query().compare(after.query(), TOP).0).into();
+    Ok(viewer.comparison.get_or_init(compare))
+}
+
+pub fn comparison(viewer: &Viewer<'_>, query: &DiffQuery) -> Result<Arc<Comparison>> {
+    let Some([a, b]) = picked(viewer, query.a, query.b)? else {
+        return of_captures(viewer).cloned();
+    };
+    let mut comparison = Comparison::of(viewer.sides[0].query().compare_dispatches([a, b], TOP));
+    comparison.pairs.fill_with(|| Pair { a: vec![a], b: vec![b] });
+    Ok(comparison.into())
+}
+
+/// `pair` is an index into those of the two captures, unless `a` and `b` are given as for `diff`.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AlignmentQuery {
     pair: usize,
+    a: Option<usize>,
+    b: Option<usize>,
 }
 
 /// The executed instructions of a pair side by side, in the order of A, in columns.
@@ -76,17 +114,31 @@ pub struct Alignment {
     b_cycles_per_wave: Vec<f64>,
     /// The cycles per wave in A and in B and their difference, as they are shown.
     texts: Vec<[String; 3]>,
-    /// Indexes into the columns, from the greatest change down.
+    /// The indexes in the columns of what changed, from the greatest change down.
     ranked: Vec<usize>,
     caption: String,
 }
 
 pub fn alignment(viewer: &Viewer<'_>, query: &AlignmentQuery) -> Result<Alignment> {
-    let pairs = &comparison(viewer)?.pairs;
-    let Pair { a, b } = &pairs[request::index("pair", query.pair, pairs.len())?];
-    let before = super::dispatch(viewer, Some(SideName::A), a[0])?;
-    let rows = before.open().align(super::dispatch(viewer, Some(SideName::B), b[0])?.open());
-    let mut ranked = Vec::from_iter(0..rows.len());
+    let (a, (side, b)) = match picked(viewer, query.a, query.b)? {
+        Some([a, b]) => (a, (SideName::A, b)),
+        None => {
+            let pairs = &of_captures(viewer)?.pairs;
+            let Pair { a, b } = &pairs[request::index("pair", query.pair, pairs.len())?];
+            (a[0], (SideName::B, b[0]))
+        }
+    };
+    let before = super::dispatch(viewer, Some(SideName::A), a)?;
+    Ok(align(before.open(), super::dispatch(viewer, Some(side), b)?.open()))
+}
+
+pub fn align(before: &OpenDispatch<'_>, after: &OpenDispatch<'_>) -> Alignment {
+    let rows = before.align(after);
+    let has_changed = |&index: &usize| {
+        let (sides, cycles) = &rows[index];
+        sides.contains(&None) || !words::signed(cycles.growth()).is_empty()
+    };
+    let mut ranked = Vec::from_iter((0..rows.len()).filter(has_changed));
     let size = |index: usize| rows[index].1.growth().abs();
     ranked.sort_by(|&one, &other| size(other).total_cmp(&size(one)));
     let [added, removed] =
@@ -107,5 +159,5 @@ pub fn alignment(viewer: &Viewer<'_>, query: &AlignmentQuery) -> Result<Alignmen
         alignment.a_cycles_per_wave.push(cycles.before);
         alignment.b_cycles_per_wave.push(cycles.after);
     }
-    Ok(alignment)
+    alignment
 }

@@ -1,9 +1,11 @@
 //! What the page shows first.
 
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_analysis::check::Health;
-use wavesight_analysis::{DispatchReport, RunReport};
+use wavesight_analysis::{DispatchReport, RunReport, Time};
 use wavesight_model::store::Store;
 use wavesight_query::health::HealthSheet;
 use wavesight_query::layout::{self, count, number};
@@ -11,6 +13,7 @@ use wavesight_query::report::{self, DispatchSheet};
 use wavesight_query::sheet::Section;
 
 use super::Wave;
+use crate::labels;
 use crate::request::{Result, SideQuery};
 use crate::viewer::{Dispatch, Progress, Side, Viewer};
 
@@ -25,24 +28,37 @@ const ROWS: usize = 8;
 pub struct ServerStatus<'s> {
     /// The paths as the user gave them: one, or two for a diff.
     paths: Vec<&'s str>,
+    /// A short name for each, which tells them apart.
+    pub labels: Vec<String>,
     /// What is being decoded now.
     work: Option<Progress>,
 }
 
 pub fn status<'s>(viewer: &'s Viewer<'_>) -> ServerStatus<'s> {
-    let paths = viewer.sides.iter().map(|side| side.subject.name.as_str()).collect();
-    ServerStatus { paths, work: viewer.progress() }
+    let paths = Vec::from_iter(viewer.sides.iter().map(|side| side.subject.name.as_str()));
+    let labels = labels::distinct(&Vec::from_iter(paths.iter().map(Path::new)));
+    ServerStatus { paths, labels, work: viewer.progress() }
 }
 
 #[derive(Serialize, JsonSchema)]
 pub struct Capture<'s> {
-    health: &'s Health,
+    pub health: &'s Health,
     pub dispatches: Vec<DispatchEntry<'s>>,
     /// The index of the dispatch with the most wave time.
     pub costliest: Option<usize>,
-    verdict: HealthSheet,
+    pub verdict: HealthSheet,
     /// The costliest dispatches, if there are several.
     pub table: Option<Section>,
+    /// Where its runs lie, if that is not one place.
+    pub folders: Vec<Folder<'s>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Folder<'s> {
+    /// Its path without what all share.
+    pub name: String,
+    pub health: &'s Health,
+    pub verdict: HealthSheet,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -52,14 +68,34 @@ pub struct DispatchEntry<'s> {
     label: String,
     /// Its traced waves that have instructions.
     waves: u64,
+    /// An index into the capture's folders.
+    pub folder: Option<usize>,
+    target: &'s str,
+    bound: String,
+    time: Time,
+    /// The cycles and the microseconds of `time`, as they are shown.
+    time_texts: [String; 2],
 }
 
 pub fn capture<'s>(side: &'s Side<'_>) -> Capture<'s> {
     let survey = side.survey();
-    let dispatches = survey.dispatches.iter().map(|one| DispatchEntry {
-        dispatch: &one.number,
-        label: layout::kernel_name(&one.kernel, 60),
-        waves: one.waves(),
+    let dispatches = survey.dispatches.iter().enumerate().map(|(nth, one)| {
+        let time = one.time();
+        let microseconds = time.microseconds.map(layout::microseconds).unwrap_or_default();
+        DispatchEntry {
+            dispatch: &one.number,
+            label: layout::kernel_name(&one.kernel, 60),
+            waves: one.waves(),
+            folder: side.query().folder_of(nth),
+            target: &one.target,
+            bound: one.bound.to_string(),
+            time,
+            time_texts: [layout::time_cell(&time), microseconds],
+        }
+    });
+    let paths = Vec::from_iter(survey.folders.iter().map(|folder| folder.path.as_path()));
+    let folders = survey.folders.iter().zip(labels::below_shared(&paths)).map(|(one, name)| {
+        Folder { verdict: HealthSheet::of(&one.health, "Its folder"), health: &one.health, name }
     });
     Capture {
         health: &survey.health,
@@ -67,6 +103,7 @@ pub fn capture<'s>(side: &'s Side<'_>) -> Capture<'s> {
         costliest: side.query().costliest(),
         verdict: HealthSheet::of(&survey.health, "The capture"),
         table: report::dispatches(&side.query().dispatch_rows(), None),
+        folders: folders.collect(),
     }
 }
 
@@ -98,7 +135,7 @@ pub struct Durations {
     /// A wave of each bin that has one, and each bin in words.
     examples: Vec<Option<u64>>,
     titles: Vec<String>,
-    caption: String,
+    pub caption: String,
     /// The labels under the first bin, in the middle and under the last.
     axis: [String; 3],
     /// The words for `median` and `slowest`.

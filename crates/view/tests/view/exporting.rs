@@ -13,7 +13,7 @@ fn element(page: &str, opening: &str) -> Value {
 }
 
 pub fn embedded(viewer: &Viewer<'_>, window: &Window) -> Value {
-    element(&html::page(viewer, window).unwrap().text, "id=\"embedded\">")
+    element(&html::page(viewer, window).unwrap().text, "id=\"embedded\">")["sides"][0].take()
 }
 
 fn window(cycles: Option<std::ops::RangeInclusive<u64>>, engine: Option<u32>) -> Window {
@@ -55,7 +55,7 @@ fn it_needs_no_other_file_and_a_name_cannot_end_its_script() {
     let (_folder, capture) = simulated("hostile");
     let page = html::page(&viewer(capture), &Window::default()).unwrap().text;
     assert_eq!(
-        element(&page, "id=\"embedded\">")["overview"]["report"]["kernel"],
+        element(&page, "id=\"embedded\">")["sides"][0]["overview"]["report"]["kernel"],
         captures::HOSTILE_NAME
     );
     assert!(!page.contains("<img") && !page.contains("<!--"));
@@ -123,4 +123,43 @@ fn a_long_dispatch_is_cut_around_its_typical_iteration() {
     let Err(Error::TooLong { begin, last }) = refusal else { panic!("it was not refused") };
     let longest = embedded(&viewer, &window(Some(begin as u64..=last as u64), None));
     assert!((99_900..=100_000).contains(&steps(&longest)));
+}
+
+#[test]
+fn it_says_what_it_leaves_out() {
+    let (_folder, capture) = simulated("slow");
+    let (viewer, client) = (viewer(capture), Client::new(capture));
+    assert_eq!(embedded(&self::viewer(example()), &Window::default())["left_out"], "");
+    let waves = number(&client.json("capture")["dispatches"][0]["waves"]);
+    let half = waves / 2;
+    let one_engine = embedded(&viewer, &window(Some(0..=u64::MAX), Some(1)));
+    assert_eq!(
+        one_engine["left_out"],
+        format!("This file's timeline leaves out engine 0; waves 1–{half} ({half} of {waves}).")
+    );
+    let caption = one_engine["durations"]["caption"].as_str().unwrap();
+    assert!(caption.starts_with(&format!("only {half} of {waves} waves; ")), "{caption}");
+    let part = embedded(&viewer, &window(Some(2000..=2999), None))["left_out"].to_string();
+    assert!(part.ends_with("the cycles before 2,000; the cycles from 3,000 on.\""), "{part}");
+}
+
+#[test]
+#[ignore = "needs the real captures in ../shared"]
+fn an_empty_window_is_refused_with_the_cycles_of_its_own_engine() {
+    let capture = open("../../../shared/data/captures/gfx950-mxfp4-m128-v0");
+    let (viewer, client) = (viewer(capture), Client::new(capture));
+    let (tracks, count) = (client.ask("tracks", ""), &client.json("capture")["dispatches"][0]);
+    let waves = (1..=number(&count["waves"])).map(|it| client.ask("wave", format!("wave={it}")));
+    let waves = Vec::from_iter(waves);
+    let spans = [0, 1].map(|engine| {
+        let own = waves
+            .iter()
+            .filter(|it| tracks["wave"][number(&it["track"]) as usize]["engine"] == engine);
+        let begin = own.clone().map(|wave| number(&wave["begin"])).min().unwrap();
+        let end = own.map(|wave| number(&wave["end"])).max().unwrap();
+        let refusal = html::page(&viewer, &window(Some(0..=9), Some(engine))).unwrap_err();
+        assert_eq!(refusal, ScopeError::Empty { begin, end }.into());
+        (begin, end)
+    });
+    assert_ne!(spans[0], spans[1]);
 }

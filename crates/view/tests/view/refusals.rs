@@ -45,7 +45,7 @@ fn the_host_must_be_loopback_at_any_port() {
 #[test]
 fn only_the_page_is_served_and_under_a_strict_policy() {
     let client = Client::new(example());
-    for (path, media_type) in [("", "text/html"), ("src/main.js", "text/javascript")] {
+    for (path, media_type) in [("", "text/html"), ("api/status", "application/json")] {
         let head = client.get(path).head;
         assert!(head.contains(&format!("content-type: {media_type}")), "{head}");
         assert!(
@@ -103,6 +103,8 @@ fn a_bad_query_is_told_what_is_wrong() {
         (&format!("{timeline}&width=9&count=257"), "`count` must be"),
         (&format!("{timeline}&width=9&first=9"), "`first` must be"),
         ("diff", "there is only one capture"),
+        ("diff?a=0", "`a` and `b` come together"),
+        ("diff?a=0&b=1", "`b` must be from 0 to 0"),
         ("alignment?pair=0", "there is only one capture"),
     ] {
         let response = client.get(&format!("api/{route}"));
@@ -152,5 +154,24 @@ fn a_source_must_be_a_regular_file_of_bounded_size() {
             source["lines"] == lines && source["problem"].to_string().contains(problem),
             "{source}"
         );
+    }
+}
+
+#[test]
+fn a_browser_is_refused_with_a_page_that_says_what_to_do() {
+    let client = Client::new(example());
+    for (start, host, status, reason) in [
+        ("GET /wrong/".into(), "localhost", 403, "the token is missing or wrong"),
+        (format!("GET /{}/", client.token), "example.test", 403, "the host must be"),
+        (format!("GET /{}/nothing", client.token), "localhost", 404, "no such page"),
+        (format!("POST /{}/", client.token), "localhost", 405, "only GET"),
+        (format!("GET /{}/api/status?%3Cb%3E=1", client.token), "localhost", 400, "`&lt;b>`"),
+    ] {
+        let response = client.send(&start, &format!("Host: {host}\r\nAccept: text/html\r\n"));
+        let text = response.text();
+        assert_eq!(response.status, status, "{start}");
+        assert!(response.head.contains("content-type: text/html"), "{start}");
+        assert!(text.contains(reason) && text.contains("<code>wavesight view</code>"), "{text}");
+        assert!(!text.contains(&client.token), "{text}");
     }
 }

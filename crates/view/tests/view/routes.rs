@@ -108,7 +108,10 @@ fn two_captures_are_compared_as_by_diff() {
     );
     assert_eq!(reply["diff"], value(&a.compare(&b, 20).0));
     assert_eq!(reply["pairs"], json!([{"a": [0], "b": [0]}]));
-    assert_eq!(client.json("status"), json!({"paths": ["A", "B"], "work": null}));
+    assert_eq!(
+        client.json("status"),
+        json!({"paths": ["A", "B"], "labels": ["A", "B"], "work": null})
+    );
 
     let alignment = client.json("alignment?pair=0");
     for side in ["a", "b"] {

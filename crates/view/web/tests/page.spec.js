@@ -116,7 +116,7 @@ test("loading shows its progress", async ({ viewer, page }) => {
   await viewer.open(EXAMPLE);
   const work = { stage: "report", done_bytes: 250e6, total_bytes: 1e9 };
   await page.route("**/api/status?", (route) =>
-    route.fulfill({ json: { paths: [EXAMPLE], work } }),
+    route.fulfill({ json: { paths: [EXAMPLE], labels: ["gemm"], work } }),
   );
   const held = new Promise((resolve) => page.route("**/api/capture?*", resolve));
   await page.reload();

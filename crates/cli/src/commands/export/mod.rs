@@ -12,8 +12,9 @@ mod ui;
 
 use std::path::PathBuf;
 
-use crate::exit::Outcome;
+use crate::exit::{Outcome, Usage};
 use crate::input::{self, Input};
+use crate::scope::SecondScopeArgs;
 use details::Details;
 use job::Job;
 
@@ -32,6 +33,8 @@ pub struct Args {
     details: Details,
     #[command(flatten)]
     input: Input,
+    #[command(flatten)]
+    second: SecondScopeArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -44,13 +47,16 @@ enum Format {
     Perfetto,
     /// Tables for DuckDB, Polars or Spark; many captures can share one folder
     Parquet,
-    /// The viewer with one dispatch, as one file that needs no server
+    /// The viewer with one dispatch, or with the diff of two captures, as one file that needs no server
     Html,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<Outcome> {
         self.details.check(self.format)?;
+        if self.second.are_given() && self.format != Format::Html {
+            return Err(Usage("--kernel-b and --dispatch-b need --format html".into()).into());
+        }
         let job = Job::open(&self)?;
         match self.format {
             Format::StatsCsv => stats_csv::export(&job),

@@ -1,6 +1,7 @@
 //! `wavesight view`.
 
 mod browser;
+mod secret;
 
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
@@ -14,7 +15,7 @@ use wavesight_view::{Server, Subject, Viewer};
 
 use crate::device::DeviceArgs;
 use crate::exit::{Outcome, Usage};
-use crate::input::{self, Choices};
+use crate::input::{self, Choices, Reading};
 use crate::scope::SecondScopeArgs;
 use crate::{output, progress};
 
@@ -88,8 +89,17 @@ impl Args {
             None => Viewer::new(first),
         });
         let port = self.port.unwrap_or(0);
-        let server = Server::bind(port)
+        let mut server = Server::bind(port)
             .with_context(|| format!("cannot listen on port {port}; choose another with --port"))?;
+        if port != 0 {
+            match secret::for_paths(&self.paths) {
+                Ok(secret) => server.resume_pages(&secret)?,
+                Err(cause) => output::warning(format_args!(
+                    "an open page will not go on after a restart: {}",
+                    output::Escaped(format_args!("{cause:#}"))
+                )),
+            }
+        }
         let (url, port) = (server.url(), server.port());
         let serving = thread::spawn({
             let viewer = viewer.clone();
@@ -127,25 +137,37 @@ impl Args {
                 scope,
             )
         };
-        let names_b = self.second.are_given();
-        match &self.paths[..] {
-            [before, after] if names_b || !self.are_engines_of_one_run() => {
-                self.choices.reading.refuse_counters()?;
-                let before = open(slice::from_ref(before), self.choices.scope())?;
-                let after = open(slice::from_ref(after), self.second.scope(self.choices.scope()))?;
-                Ok((before, Some(after)))
+        match compared(&self.paths, &self.choices.reading, &self.second)? {
+            Some([before, after]) => {
+                let before = open(before, self.choices.scope())?;
+                Ok((before, Some(open(after, self.second.scope(self.choices.scope()))?)))
             }
-            _ if names_b => Err(Usage("--kernel-b and --dispatch-b need two paths".into()).into()),
-            paths => Ok((open(paths, self.choices.scope())?, None)),
+            None => Ok((open(&self.paths, self.choices.scope())?, None)),
         }
     }
+}
 
-    /// As when `*.att` happens to give two files.
-    fn are_engines_of_one_run(&self) -> bool {
-        let is_one_run = |all: Capture| matches!(all.runs(), [run] if run.traces().len() == 2);
-        let are_files = self.paths.iter().all(|path| path.is_file());
-        are_files
-            && self.paths[0] != self.paths[1]
-            && self.choices.reading.open(&self.paths).is_ok_and(is_one_run)
+/// The paths of A and of B, if `paths` are two captures and not the parts of one.
+pub fn compared<'p>(
+    paths: &'p [PathBuf],
+    reading: &Reading,
+    second: &SecondScopeArgs,
+) -> anyhow::Result<Option<[&'p [PathBuf]; 2]>> {
+    match paths {
+        [before, after] if second.are_given() || !are_engines_of_one_run(paths, reading) => {
+            reading.refuse_counters()?;
+            Ok(Some([before, after].map(slice::from_ref)))
+        }
+        _ if second.are_given() => {
+            Err(Usage("--kernel-b and --dispatch-b need two paths".into()).into())
+        }
+        _ => Ok(None),
     }
+}
+
+/// As when `*.att` happens to give two files.
+fn are_engines_of_one_run(paths: &[PathBuf], reading: &Reading) -> bool {
+    let is_one_run = |all: Capture| matches!(all.runs(), [run] if run.traces().len() == 2);
+    let are_files = paths.iter().all(|path| path.is_file());
+    are_files && paths[0] != paths[1] && reading.open(paths).is_ok_and(is_one_run)
 }

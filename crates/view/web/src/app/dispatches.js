@@ -12,8 +12,9 @@ export const SIDES = ["a", "b"];
 /**
  * What a view shows.
  * @typedef {object} Subject
- * @property {Capture} capture
+ * @property {Capture} capture In a sweep, its health is that of the dispatch's folder.
  * @property {DispatchEntry} entry
+ * @property {string} name The dispatch as a URL names it.
  * @property {DispatchQuery} of The part of a query that chooses the dispatch.
  */
 
@@ -32,14 +33,16 @@ export function dispatchNames({ dispatches }) {
 }
 
 /**
- * The dispatch that the URL names, or else the costliest.
+ * The dispatch that the URL names, or else the usual one.
  * @param {Capture} capture
  * @param {SideName} side
+ * @param {number} [usual]
  * @returns {Subject | null}
  */
-export function chosenDispatch(capture, side) {
-  const named = dispatchNames(capture).indexOf(state.dispatch);
-  const dispatch = named < 0 ? (capture.costliest ?? 0) : named;
+export function chosenDispatch(capture, side, usual = capture.costliest ?? 0) {
+  const names = dispatchNames(capture);
+  const named = names.indexOf(state.dispatch);
+  const dispatch = named < 0 ? usual : named;
   const entry = capture.dispatches[dispatch];
   if (!entry) return null;
   if (state.dispatch && named < 0) {
@@ -47,8 +50,13 @@ export function chosenDispatch(capture, side) {
       `This capture has no dispatch ${state.dispatch}, so this is dispatch ${entry.dispatch}.`,
     );
   }
-  return { capture, entry, of: { side, dispatch } };
+  const { health, verdict } = folderOf(capture, entry) ?? capture;
+  const name = names[dispatch] ?? "";
+  return { capture: { ...capture, health, verdict }, entry, name, of: { side, dispatch } };
 }
+
+/** There is none if all dispatches share one. @param {Capture} capture @param {DispatchEntry} entry */
+export const folderOf = ({ folders }, { folder }) => folders[folder ?? -1];
 
 /** @param {string | undefined} dispatch @returns {Partial<State>} */
 export const toDispatch = (dispatch = "") => ({ ...NO_SELECTION, dispatch });

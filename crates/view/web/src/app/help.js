@@ -1,3 +1,4 @@
+import { isExported } from "../server/ask.js";
 import { el } from "../ui/dom.js";
 import { legend } from "../ui/kinds.js";
 import { KEYS } from "./keys.js";
@@ -14,7 +15,7 @@ const SECTIONS = {
     ["Ctrl+Wheel", "Zoom at the pointer"],
     ["Shift+Wheel", "Pan; so does Shift+Drag"],
     ["Wheel", "Scroll the rows; zoom if they all fit"],
-    ["Drag", "Measure a span and limit the costs to it"],
+    ["Drag", isExported ? "Measure a span" : "Measure a span and limit the costs to it"],
     ...keys("measure", "clear"),
   ],
   "Follow a wave": keys(
@@ -40,11 +41,12 @@ const SECTIONS = {
     ["J K", "Move it to a traced unit"],
     ...keys("open"),
   ],
-  Views: keys("overview", "trace", "gpu", "diff", "theme", "help"),
 };
 
-export function helpSheet() {
-  const sections = Object.entries(SECTIONS).map(([title, entries]) => {
+/** @param {Action[]} views Those that the page has. */
+export function helpSheet(views) {
+  const all = { ...SECTIONS, Views: keys(...views, "theme", "help") };
+  const sections = Object.entries(all).map(([title, entries]) => {
     const rows = entries.flatMap(([key, text]) => [
       el("dt", "", el("kbd", "", key)),
       el("dd", "", text),

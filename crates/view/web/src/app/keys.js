@@ -5,7 +5,8 @@ export const KEYS = /** @type {const} */ ({
   overview: ["1", "Overview"],
   trace: ["2", "Trace"],
   gpu: ["3", "GPU"],
-  diff: ["4", "Diff, with two captures"],
+  diff: ["4", "Diff"],
+  sweep: ["5", "All dispatches"],
   theme: ["L", "Light or dark"],
   help: ["?", "This sheet"],
   zoomIn: ["W", "Zoom in"],
@@ -44,7 +45,7 @@ export const KEYS = /** @type {const} */ ({
  * @param {Action} action
  */
 export function isKey(event, action) {
-  const isTaken = event.target instanceof Element && event.target.closest("input, dialog");
+  const isTaken = event.target instanceof Element && event.target.closest("input, select, dialog");
   if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return false;
   return KEYS[action][0].toLowerCase() === event.key.toLowerCase();
 }

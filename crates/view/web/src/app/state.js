@@ -12,6 +12,9 @@ const URL_DELAY_MS = 150;
 /** @type {(keyof State)[]} */
 const PAGE_KEYS = ["view", "capture", "dispatch"];
 
+/** Marks the entries of the history that the page has been at. */
+const VISITED = "visited";
+
 const changes = new EventTarget();
 let urlTimer = 0;
 
@@ -41,7 +44,7 @@ export function update(patch) {
   const next = { ...state, ...patch };
   if (PAGE_KEYS.some((key) => next[key] !== state[key])) {
     saveUrl();
-    history.pushState(null, "", writeState(next));
+    history.pushState(VISITED, "", writeState(next));
   }
   clearTimeout(urlTimer);
   urlTimer = setTimeout(saveUrl, URL_DELAY_MS);
@@ -49,7 +52,7 @@ export function update(patch) {
 }
 
 function saveUrl() {
-  history.replaceState(null, "", writeState(state));
+  history.replaceState(VISITED, "", writeState(state));
 }
 
 /** @param {State} next */
@@ -58,9 +61,13 @@ function become(next) {
   changes.dispatchEvent(new Event("change"));
 }
 
-addEventListener("popstate", () => {
+history.replaceState(VISITED, "");
+addEventListener("popstate", (event) => {
   clearTimeout(urlTimer);
-  become(readState(location.hash));
+  const next = readState(location.hash);
+  // A link may choose the theme, but going back is not meant to.
+  become(event.state === VISITED ? { ...next, theme: state.theme } : next);
+  saveUrl();
 });
 
 /**
@@ -83,12 +90,12 @@ export function watch(keys, react, signal) {
 
 /**
  * A link to the present view with `patch` applied.
- * @param {Partial<State>} patch
+ * @param {Partial<State> | (() => Partial<State>)} patch
  * @param {...Child} children
  */
 export function link(patch, ...children) {
   const aim = () => {
-    anchor.href = writeState({ ...state, ...patch });
+    anchor.href = writeState({ ...state, ...(typeof patch === "function" ? patch() : patch) });
   };
   // The state moves on after a link is made, so it is aimed again before it can be used.
   const anchor = el("a", { onpointerdown: aim, onfocus: aim, onclick: aim }, ...children);

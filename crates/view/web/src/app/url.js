@@ -69,7 +69,7 @@ const line = optional(
 );
 
 const FIELDS = {
-  view: oneOf("", "overview", "trace", "gpu", "diff"),
+  view: oneOf("", "overview", "trace", "gpu", "diff", "sweep"),
   capture: oneOf("a", "b"),
   dispatch: text,
   instruction: place,
@@ -91,6 +91,12 @@ const FIELDS = {
   gpu_formula: text,
   in_a: place,
   in_b: place,
+  diff_search: text,
+  pair_a: text,
+  pair_b: text,
+  sweep_search: text,
+  sweep_sort: oneOf("time", "folder", "dispatch", "gpu", "kernel", "waves", "bound", "health"),
+  sweep_order: oneOf("falling", "rising"),
   theme: oneOf("system", "light", "dark"),
 };
 

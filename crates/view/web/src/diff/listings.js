@@ -1,19 +1,22 @@
+import { showHint } from "../app/banner.js";
 import { SIDES } from "../app/dispatches.js";
 import { state, update, watch } from "../app/state.js";
 import { instructionText } from "../listing/instruction-text.js";
-import { button, buttonGroup } from "../ui/controls.js";
+import { button, buttonGroup, searchField } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
-import { fileName, hex } from "../ui/format.js";
+import { hex, whole } from "../ui/format.js";
 import { bar, isWait, kindLook } from "../ui/kinds.js";
 import { greatest, ratio } from "../ui/numbers.js";
 import { traceLink } from "../ui/sections.js";
 import { pane } from "../ui/split.js";
 import { VirtualList } from "../ui/virtual-list.js";
+import { matchingLines } from "./matches.js";
 
 /** @import { Alignment, SideName } from "../api.js" */
 /** @import { Program } from "../trace/program.js" */
+/** @import { Half } from "./pair.js" */
 
-/** @typedef {Record<SideName, { program: Program, dispatch: string, path: string }>} Sides */
+/** @typedef {Record<SideName, { program: Program, page: Half["page"], label: string, title: string }>} Sides */
 
 /** The two listings with their instructions paired, and the cycles per wave of each. */
 export class PairedListings {
@@ -22,6 +25,8 @@ export class PairedListings {
   #longestBar;
   /** The selected line, or -1. */
   #selected = -1;
+  /** The lines that the search finds, in the order in which it visits them. @type {Set<number>} */
+  #matches = new Set();
 
   /** @param {Alignment} alignment @param {Sides} sides @param {AbortSignal} signal */
   constructor(alignment, sides, signal) {
@@ -37,10 +42,21 @@ export class PairedListings {
     );
 
     const { ranked } = alignment;
-    /** @param {number} step */
-    const go = (step) =>
-      this.#select(ranked[Math.max(0, ranked.indexOf(this.#selected) + step)] ?? this.#selected);
     const links = el("span", "trace-links");
+    const found = el("output", { class: "faint", "aria-label": "Matches" });
+    const showCount = () => {
+      const position = [...this.#matches].indexOf(this.#selected) + 1;
+      const total = whole(this.#matches.size);
+      const text = position ? `${whole(position)} of ${total}` : `${total} found`;
+      fill(found, state.diff_search.trim() && text);
+    };
+    const find = () => {
+      this.#matches = new Set(matchingLines(state.diff_search, alignment, sides));
+      showCount();
+      list.refresh();
+      const [first] = this.#matches;
+      if (first !== undefined) list.reveal(first);
+    };
     const follow = () => {
       const [side, place] = state.in_a
         ? /** @type {const} */ (["a", state.in_a])
@@ -50,36 +66,48 @@ export class PairedListings {
         links,
         SIDES.map((side) => this.#traceLink(side)),
       );
+      showCount();
       list.refresh();
-      list.reveal(this.#selected < 0 ? (ranked[0] ?? 0) : this.#selected);
+      const [first = ranked[0] ?? 0] = this.#matches;
+      list.reveal(this.#selected < 0 ? first : this.#selected);
     };
+    watch(["diff_search"], find, signal);
     watch(["in_a", "in_b"], follow, signal);
 
+    const search = searchField("diff_search", "Search both listings", signal);
+    search.addEventListener("keydown", ({ key, shiftKey }) => {
+      if (key === "Enter") this.#step([...this.#matches], shiftKey ? -1 : 1, "match");
+    });
+    const steps = [
+      button("‹", "To the next greater change", () => this.#step(ranked, -1, "change")),
+      button("Next change ›", "From the greatest change down", () =>
+        this.#step(ranked, 1, "change"),
+      ),
+    ];
+    // What comes and goes is last, so that no button moves from under the pointer.
     const toolbar = el(
       "div",
       "toolbar",
       el("h2", "", "Side by side"),
-      el("span", "faint", alignment.caption),
-      el("span", "spacer"),
+      buttonGroup("Changes", steps),
+      search,
+      found,
+    );
+    const footer = el(
+      "div",
+      "footer pair-footer",
+      el("span", "faint clipped spacer", alignment.caption),
       links,
-      buttonGroup(
-        "Changes",
-        button("‹", "To the next greater change", () => go(-1)),
-        button("Next change ›", "From the greatest change down", () => go(1)),
-      ),
     );
     const [a, b] = SIDES.map((side) =>
-      el(
-        "b",
-        { class: "clipped", title: sides[side].path },
-        `${side.toUpperCase()} · ${fileName(sides[side].path)}`,
-      ),
+      el("b", { class: "clipped", title: sides[side].title }, sides[side].label),
     );
     this.node = pane(
       "Side by side",
       toolbar,
       el("div", "pair titles", a, el("span", "pair-growth", "change"), b),
       list.node,
+      footer,
     );
   }
 
@@ -94,14 +122,24 @@ export class PairedListings {
     update({ in_a: this.#placeOf(index, "a"), in_b: this.#placeOf(index, "b") });
   }
 
+  /** @param {number[]} lines @param {1 | -1} direction @param {string} noun What each line is. */
+  #step(lines, direction, noun) {
+    const position = lines.indexOf(this.#selected);
+    const line = lines[position < 0 ? 0 : position + direction];
+    if (line !== undefined) this.#select(line);
+    else
+      showHint(
+        lines.length
+          ? `This is the ${direction > 0 ? "last" : "first"} ${noun}.`
+          : `There is no ${noun}.`,
+      );
+  }
+
   /** @param {SideName} side */
   #traceLink(side) {
     const instruction = this.#placeOf(this.#selected, side);
-    const { dispatch } = this.#sides[side];
-    return (
-      instruction &&
-      traceLink({ capture: side, dispatch, instruction }, `Trace in ${side.toUpperCase()}`)
-    );
+    const { page } = this.#sides[side];
+    return instruction && traceLink({ ...page, instruction }, `Trace in ${side.toUpperCase()}`);
   }
 
   /** @param {number} index */
@@ -110,7 +148,7 @@ export class PairedListings {
     const growth = this.#alignment.texts[index]?.[2];
     const node = el(
       "div",
-      "pair",
+      this.#matches.has(index) ? "pair related" : "pair",
       a,
       el("span", `pair-growth ${growth?.startsWith("-") ? "good" : "bad"}`, growth),
       b,

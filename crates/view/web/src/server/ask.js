@@ -1,14 +1,14 @@
 // Where the page gets its figures: from the server, or from the exported file itself.
 
 import { embeddedRoutes } from "./embedded.js";
+import { exported } from "./exported.js";
 import { captureChange, get } from "./http.js";
 
 /** @import { Routes } from "../api.js" */
 
-const embedded = document.getElementById("embedded")?.textContent;
-const routes = embedded ? embeddedRoutes(JSON.parse(embedded)) : null;
+const sides = exported?.sides.map((side) => exported && embeddedRoutes(side, exported));
 
-export const isExported = routes !== null;
+export const isExported = exported !== null;
 
 /**
  * @template {keyof Routes} Route
@@ -17,6 +17,7 @@ export const isExported = routes !== null;
  * @returns {Promise<Routes[Route]["reply"]>}
  */
 export async function ask(route, query) {
+  const routes = sides?.["side" in query && query.side === "b" ? 1 : 0];
   if (routes) return routes[route](query);
   return /** @type {Routes[Route]["reply"]} */ (await get(route, query));
 }

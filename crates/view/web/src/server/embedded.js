@@ -3,13 +3,14 @@
 import { stepsOf } from "../timeline/steps.js";
 import { cropTimeline } from "./embedded-timeline.js";
 
-/** @import { CodeLoop, Embedded, LoopIteration, IterationQuery, Routes } from "../api.js" */
+/** @import { CodeLoop, Embedded, Export, LoopIteration, IterationQuery, Routes } from "../api.js" */
 
 /**
- * @param {Embedded} file
+ * @param {Embedded} file The replies about one capture.
+ * @param {Export} whole
  * @returns {{ [Route in keyof Routes]: (query: Routes[Route]["query"]) => Routes[Route]["reply"] }}
  */
-export function embeddedRoutes(file) {
+export function embeddedRoutes(file, whole) {
   const { tracks } = file.timeline.wave;
   const steps = {
     wave: tracks.map((_, track) => stepsOf(file.timeline.wave, track) ?? []),
@@ -41,7 +42,7 @@ export function embeddedRoutes(file) {
     return (index === 0 && file.typical) || nearest;
   };
   return {
-    status: () => file.status,
+    status: () => whole.status,
     capture: () => file.capture,
     overview: () => file.overview,
     durations: () => file.durations,
@@ -54,8 +55,8 @@ export function embeddedRoutes(file) {
     iteration,
     occurrence: ({ which, row, ...from }) => seek(executions(row), which, from),
     gpu: () => file.gpu,
-    diff: () => lacks("a second capture"),
-    alignment: () => lacks("a second capture"),
+    diff: () => whole.compared?.diff ?? lacks("a second capture"),
+    alignment: () => whole.compared?.alignment ?? lacks("a second capture"),
   };
 }
 

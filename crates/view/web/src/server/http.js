@@ -1,4 +1,5 @@
 import { showBanner } from "../app/banner.js";
+import { canResume, urlInRun } from "./resume.js";
 
 /** @import { Failure } from "../api.js" */
 
@@ -26,6 +27,7 @@ export async function get(route, query) {
   for (;;) {
     const reply = await attempt(`api/${route}?${new URLSearchParams(given)}`);
     if (reply?.ok) return reply.body;
+    if (reply?.run) return resume(reply.run);
     if (reply) {
       const { error } = /** @type {Failure} */ (reply.body);
       // This concerns the whole page, and not only the part that asked.
@@ -46,7 +48,9 @@ async function attempt(url) {
   try {
     const response = await fetch(url);
     const { ok, status } = response;
-    return { ok, status, body: /** @type {unknown} */ (await response.json()) };
+    // Only a server that refuses the token says which run it is.
+    const run = response.headers.get("wavesight-run");
+    return { ok, status, run, body: /** @type {unknown} */ (await response.json()) };
   } catch {
     return null;
   } finally {
@@ -61,12 +65,35 @@ function countRequests(change) {
 }
 
 async function reconnect() {
+  const restarted = canResume
+    ? ", or started again with the same paths and port."
+    : "; if you start wavesight view again, open the new URL that it prints.";
   const banner = showBanner(
-    "The server is not answering. This page goes on when it is back; " +
-      "if you start wavesight view again, open the new URL that it prints.",
+    `The server is not answering. This page goes on when it is back${restarted}`,
   );
   do await pause(RETRY_MS);
-  while (!(await attempt("api/status"))?.ok);
+  while (!(await attempt("api/status")));
   banner.remove();
   reconnection = null;
 }
+
+/**
+ * Loads the same view from a later run of the server, whose capture may have been recorded anew.
+ * @param {string} run
+ * @returns {Promise<never>}
+ */
+async function resume(run) {
+  const url = canResume && (await urlInRun(run));
+  if (url && (await attempt(`${url}api/status`))?.ok) {
+    location.replace(url + location.hash);
+    return new Promise(() => {});
+  }
+  const advice =
+    "Another run of wavesight view has this port now. Open the URL that it printed; " +
+    "to come back to the same place, add what follows the # in this address.";
+  showBanner(advice);
+  throw new Error(advice);
+}
+
+// Whoever restarts the server comes back from a terminal, and a reload would lose the key.
+if (canResume) addEventListener("focus", () => get("status", {}));

@@ -1,3 +1,4 @@
+import { onKeys } from "../app/keys.js";
 import { state, update, watch } from "../app/state.js";
 import { el } from "./dom.js";
 
@@ -39,3 +40,28 @@ export function chooser(key, choices, signal) {
  */
 export const notice = (title, ...text) =>
   el("div", "notice", el("h2", "", title), el("p", "", ...text));
+
+/**
+ * A field that shows one text of the state, and that `/` leads to.
+ * @param {"diff_search" | "sweep_search"} key
+ * @param {string} label
+ * @param {AbortSignal} signal
+ */
+export function searchField(key, label, signal) {
+  /** @type {HTMLInputElement} */
+  const field = el("input", {
+    type: "search",
+    placeholder: "Search  /",
+    "aria-label": label,
+    spellcheck: "false",
+    oninput: () => update({ [key]: field.value }),
+  });
+  field.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    update({ [key]: "" });
+    field.blur();
+  });
+  watch([key], () => Object.assign(field, { value: state[key] }), signal);
+  onKeys({ search: () => field.focus() }, signal);
+  return field;
+}

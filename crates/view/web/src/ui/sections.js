@@ -1,6 +1,7 @@
 // Draws the sections that the server has worded. The terminal draws the same ones.
 
 import { link, NO_SELECTION } from "../app/state.js";
+import { lacksWave } from "../server/exported.js";
 import { el } from "./dom.js";
 import { bar, swatch } from "./kinds.js";
 
@@ -8,19 +9,27 @@ import { bar, swatch } from "./kinds.js";
 /** @import { State } from "../app/url.js" */
 /** @import { Child } from "./dom.js" */
 
-/** @typedef {(index: number) => Partial<State>} ToDispatch */
+/** @typedef {(index: number) => Partial<State> | null} ToDispatch */
 
 /**
- * A link to the three panes with nothing selected but `selection`.
+ * A link to the three panes with nothing selected but `selection`. It is disabled if it names a
+ * wave that an exported file lacks.
  * @param {Partial<State>} selection
  * @param {...Child} children
  */
 export const traceLink = (selection, ...children) =>
-  link({ ...NO_SELECTION, view: "trace", ...selection }, ...children);
+  selection.wave && lacksWave(selection.wave)
+    ? el("a", { "aria-disabled": "true", title: "This file leaves out that wave" }, ...children)
+    : link({ ...NO_SELECTION, view: "trace", ...selection }, ...children);
 
 /** @param {Link} target @param {Child} text @param {ToDispatch} [toDispatch] */
-export const linkTo = (target, text, toDispatch = () => ({})) =>
-  "dispatch" in target ? link(toDispatch(target.dispatch), text) : traceLink(target, text);
+export function linkTo(target, text, toDispatch = () => null) {
+  if ("compared" in target) return link(target.compared, text);
+  if ("diff_search" in target) return link({ ...target, in_a: null, in_b: null }, text);
+  if (!("dispatch" in target)) return traceLink(target, text);
+  const patch = toDispatch(target.dispatch);
+  return patch ? link(patch, text) : el("span", "", text);
+}
 
 /**
  * @param {string} title

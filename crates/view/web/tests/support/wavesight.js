@@ -27,14 +27,18 @@ export const run = (...args) =>
 export const json = (...args) => JSON.parse(run(...args, "--json"));
 
 /** Starts `wavesight view`. */
-export async function serve(...args) {
-  const server = spawn(binary, ["view", ...args, "--no-open", "--port", "0"], { cwd: ROOT });
+export const serve = (...args) => serveWith({}, ...args);
+
+/** Starts it on a `port`, with a folder for its `state` in place of the user's. */
+export async function serveWith({ port = "0", state }, ...args) {
+  const options = { cwd: ROOT, env: { ...process.env, XDG_STATE_HOME: state } };
+  const server = spawn(binary, ["view", ...args, "--no-open", "--port", port], options);
   const complaint = text(server.stderr);
   const exited = once(server, "exit");
   const stop = () => {
     server.kill();
     return exited;
   };
-  for await (const url of createInterface(server.stdout)) return { url, stop };
+  for await (const url of createInterface(server.stdout)) return { url, stop, complaint };
   throw new Error(`wavesight view ${args.join(" ")} failed: ${await complaint}`);
 }

@@ -25,7 +25,7 @@ impl Exports {
     fn page_source(&self) -> Value {
         let (_, rest) = self.html.split_once("id=\"embedded\">").unwrap();
         let mut all: Value = serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap();
-        all["source"][0].take()
+        all["sides"][0]["source"][0].take()
     }
 }
 

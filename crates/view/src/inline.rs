@@ -1,4 +1,4 @@
-//! Folds the files of the page into one.
+//! Folds the files of the page into one, for an export and for a server behind a slow tunnel.
 //!
 //! It inlines each stylesheet and module that `index.html` links, and follows the static imports of
 //! those. So the page must not use `import.meta`, workers, or `url()` to other files.
@@ -14,8 +14,8 @@ use crate::assets;
 const STYLE: &str = r#"<link rel="stylesheet" href=""#;
 const SCRIPT: &str = r#"<script type="module" src=""#;
 
-/// The page, with `json` where it looks for the replies of an export.
-pub fn page(json: &str) -> String {
+/// The page with its files inside it, in two parts, and the import map that belongs between them.
+fn folded() -> [String; 3] {
     let mut modules = BTreeMap::new();
     let page = text(assets::PAGE).expect("the page is embedded");
     let page = replace_links(&page, STYLE, |path| data_url(path, &text(path).unwrap_or_default()));
@@ -23,7 +23,25 @@ pub fn page(json: &str) -> String {
         gather(path, &mut modules);
         data_url(path, &format!("import \"{path}\";"))
     });
-    let map = serde_json::json!({ "imports": modules }).to_string();
+    let (head, rest) = page.split_at(page.find(STYLE).or(page.find(SCRIPT)).unwrap_or(0));
+    [head.into(), serde_json::json!({ "imports": modules }).to_string(), rest.into()]
+}
+
+/// The page for a server whose policy allows what has `nonce`, with the `key` to its next runs.
+pub fn served(nonce: &str, key: &str) -> String {
+    let [head, map, rest] = folded();
+    let rest = ["<link ", "<script "]
+        .into_iter()
+        .fold(rest, |rest, tag| rest.replace(tag, &format!("{tag}nonce=\"{nonce}\" ")));
+    format!(
+        "{head}<meta id=\"key\" name=\"key\" content=\"{key}\">\n\
+         <script type=\"importmap\" nonce=\"{nonce}\">{map}</script>\n{rest}"
+    )
+}
+
+/// The page, with `json` where it looks for the replies of an export.
+pub fn exported(json: &str) -> String {
+    let [head, map, rest] = folded();
     let policy = format!(
         "default-src 'none'; script-src data: 'sha256-{}'; style-src data:; img-src data:; \
          base-uri 'none'; form-action 'none'",
@@ -31,7 +49,6 @@ pub fn page(json: &str) -> String {
     );
     // Only strings have this character, and without it none can end the element.
     let json = json.replace('<', "\\u003c");
-    let (head, rest) = page.split_at(page.find(STYLE).or(page.find(SCRIPT)).unwrap_or(0));
     format!(
         "{head}<meta http-equiv=\"Content-Security-Policy\" content=\"{policy}\">\n\
          <script type=\"importmap\">{map}</script>\n\
@@ -71,7 +88,8 @@ fn gather(path: &str, modules: &mut BTreeMap<String, String>) {
             None => link.into(),
         })
     });
-    modules.insert(path.into(), data_url(path, &source));
+    // The comment gives the module its name in a stack trace.
+    modules.insert(path.into(), data_url(path, &format!("{source}//# sourceURL={path}")));
 }
 
 /// The path of the module that the one at `from` knows as `link`.
