@@ -8,7 +8,7 @@ fn names(path: &Path) -> Vec<Component<'_>> {
 }
 
 /// The last `count` names of `path`. It is never absolute.
-pub fn ending(path: &Path, count: usize) -> String {
+fn ending(path: &Path, count: usize) -> String {
     let names = names(path);
     PathBuf::from_iter(&names[names.len().saturating_sub(count)..]).display().to_string()
 }

@@ -128,7 +128,7 @@ async fn admit(State(token): State<Arc<Token>>, request: Request, next: Next) ->
     }
     let given = request.uri().path().split('/').nth(1).unwrap_or_default();
     if !token.is(given) {
-        let reason = "the token is missing or wrong; open the URL that `wavesight view` printed";
+        let reason = "the token is missing or wrong; open the URL that wavesight view printed";
         return ([(RUN, token.run.clone())], refuse(StatusCode::FORBIDDEN, reason)).into_response();
     }
     next.run(request).await

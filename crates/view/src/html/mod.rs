@@ -5,7 +5,6 @@ mod paths;
 mod window;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -21,11 +20,9 @@ use crate::replies::costs::{self, Costs, Measure};
 use crate::replies::timeline::{Timeline, Tracks};
 use crate::replies::{code, diff, gpu, overview, seek, source};
 use crate::viewer::{Dispatch, Side};
-use crate::{Viewer, inline, labels};
+use crate::{Viewer, inline};
 
 const GPU_COLUMNS: usize = 1200;
-/// So many of the last names in a folder's path are shown: that of the output, and of the host in it.
-const FOLDER_NAMES: usize = 2;
 
 /// An exported page.
 #[derive(Clone, Debug)]
@@ -155,10 +152,10 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
     });
     let mut status = overview::status(viewer);
     // Of many paths, the first names the capture, but another may hold the dispatch.
-    if let [only] = &sides[..]
-        && let Some(folder) = only.capture["folders"][0]["name"].as_str()
+    if let [(only, ..)] = &opened[..]
+        && (first.subject.name.ends_with(" …") || !first.survey().folders.is_empty())
     {
-        status.labels = vec![folder.into()];
+        status.labels = vec![only.open().run.path().display().to_string()];
     }
     let json = serde_json::to_string(&Export { status, sides, compared });
     let json = json.expect("replies are plain data");
@@ -217,7 +214,8 @@ fn capture_of(side: &Side<'_>, number: usize) -> Value {
     let mut entry = capture.dispatches.remove(number);
     if let Some(index) = entry.folder {
         let mut folder = capture.folders.remove(index);
-        folder.name = labels::ending(Path::new(&folder.name), FOLDER_NAMES);
+        // Its short name could show a part of the path that the page leaves out.
+        folder.name = side.query().run_of(number).path().display().to_string();
         (capture.health, capture.verdict) = (folder.health, folder.verdict.clone());
         (capture.folders, entry.folder) = (vec![folder], Some(0));
     }

@@ -151,7 +151,7 @@ fn an_empty_window_is_refused_with_the_cycles_of_its_own_engine() {
     let (tracks, count) = (client.ask("tracks", ""), &client.json("capture")["dispatches"][0]);
     let waves = (1..=number(&count["waves"])).map(|it| client.ask("wave", format!("wave={it}")));
     let waves = Vec::from_iter(waves);
-    let spans = [0, 1].map(|engine| {
+    let spans = [0, 2].map(|engine| {
         let own = waves
             .iter()
             .filter(|it| tracks["wave"][number(&it["track"]) as usize]["engine"] == engine);

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { settled } from "./support/browser.js";
 import { expect, hex, test, whole } from "./support/viewer.js";
-import { EXAMPLE, json, ROOT, run, simulated } from "./support/wavesight.js";
+import { EXAMPLE, json, ROOT, real, run, SHARED, simulated } from "./support/wavesight.js";
 
 /** Copies a simulated capture to `name` in the test's own folder. */
 function copy(capture, name) {
@@ -130,4 +130,31 @@ test("a sweep is a table to search and sort, and any two of it compare", async (
   await settled(page);
   await expect(viewer.card("Mean wave life")).toContainText(lives[1]);
   await expect(page.locator("option:checked")).toHaveText(/^v1.* · gfx\d+ · Dispatch /);
+
+  const file = info.outputPath("one.html");
+  run("export", info.outputPath("sweep"), "--format", "html", "-o", file);
+  expect(readFileSync(file, "utf8")).not.toContain(info.outputDir);
+  await viewer.visit(pathToFileURL(file).href);
+  await expect(page.getByRole("banner")).toContainText("Exported from sweep/v0");
+  await expect(page.getByRole("note")).toContainText("2 more dispatches");
+});
+
+test("no source line of the summary is cut at 1,280 pixels", SHARED, async ({ viewer, page }) => {
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await viewer.open(["gfx950-mxfp4-m128-v0", "gfx950-mxfp4-m128-v1"].map(real));
+  for (const name of ["Figures", "By source line", "By instruction"]) {
+    const card = viewer.card(name);
+    await expect(card).toContainText(/gemm_afp4wfp4\.py:\d+/);
+    expect(await card.evaluate((node) => node.scrollWidth - node.clientWidth), name).toBe(0);
+  }
+});
+
+test("two dispatches of one folder compare, even of different kernels", async ({ viewer }) => {
+  const path = simulated("several");
+  const [pair] = json("diff", path, path, "--dispatch", "1", "--dispatch-b", "3").dispatches;
+  await viewer.open(path, "#view=diff&pair_a=1&pair_b=3");
+  await expect(viewer.card("Verdict")).toContainText("first → third");
+  await expect(viewer.card("Verdict")).toContainText(
+    `B · dispatch 3: ${whole(pair.after.time.cycles)} cycles`,
+  );
 });

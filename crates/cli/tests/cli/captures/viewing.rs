@@ -228,3 +228,28 @@ fn the_html_export_is_one_file_written_whole_or_not_at_all() {
         &["needs --format", "html"],
     );
 }
+
+#[test]
+fn the_html_export_of_several_paths_names_the_ones_that_it_shows() {
+    let lab = Lab::new();
+    lab.record("a", &kernel("k"));
+    lab.record("b", &kernel("k"));
+    lab.record("c", &kernel("wanted"));
+    let export = |status, more: &[&str]| {
+        lab.run(
+            status,
+            &[&["export", "--format", "html", "-o", "k.html", "--force"], more].concat(),
+        )
+    };
+    assert_mentions(export(2, &["a", "--kernel-b", "k"]).err, &["two paths"]);
+    assert_mentions(export(1, &["a", "b", "--kernel-b", "none"]).err, &["b: no dispatch matches"]);
+    assert!(!lab.path("k.html").exists());
+    export(0, &["a", "c", "--kernel", "k", "--kernel-b", "wanted"]);
+    assert_mentions(lab.text("k.html"), &[r#""labels":["a","c"]"#, "→ wanted"]);
+    export(0, &["a", "b", "c", "--kernel", "wanted"]);
+    assert_mentions(lab.text("k.html"), &[r#""labels":["c"]"#]);
+    assert_mentions(
+        lab.export(2, &["a", "b", "-o", "csv", "--kernel-b", "k"]).err,
+        &["--format html"],
+    );
+}
