@@ -226,6 +226,11 @@ impl RunModel {
         self.timing.has_several_dispatches
     }
 
+    /// How far the starts and ends of the waves of `engine` can be trusted.
+    pub fn condition(&self, engine: u32) -> Condition {
+        self.timing.condition(engine)
+    }
+
     /// The cycle up to which the waves that trace number `trace` leaves running are known to have run.
     pub fn running_until(&self, trace: usize) -> Option<Cycle> {
         self.timing.running_until(trace)

@@ -30,7 +30,7 @@ pub struct Occupancy {
     /// The share of compute-unit time that lies after a unit's last wave, while others of its
     /// engine still run. Null if the trace ends before the dispatch does.
     pub tail_share: Option<f64>,
-    /// Waves per SIMD in successive steps, from each engine's first wave.
+    /// Waves for each SIMD that ran any, in successive steps from each engine's first wave.
     pub timeline: Vec<f64>,
     /// The length of a step of `timeline`.
     pub timeline_step_cycles: u64,

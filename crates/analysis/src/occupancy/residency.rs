@@ -38,6 +38,8 @@ struct Engine {
 struct Unit {
     /// How many waves each SIMD holds.
     simds: [u32; Hardware::SIMDS as usize],
+    /// Whether each has held any.
+    is_used: [bool; Hardware::SIMDS as usize],
     last_end: u64,
     rounds: UnitRounds,
 }
@@ -50,6 +52,8 @@ pub(crate) struct Totals {
     pub occupied_cycles: u128,
     pub peak: u32,
     pub units: u64,
+    /// The SIMDs that ran a wave.
+    simds: u64,
     pub span: u64,
     unit_cycles: u128,
     tail_cycles: u128,
@@ -102,7 +106,7 @@ impl Totals {
     /// Waves per SIMD in each step, and the cycles of a step.
     pub fn timeline(&self) -> (Vec<f64>, u64) {
         let step = 1 << self.timeline.shift;
-        let simds = (self.units * u64::from(Hardware::SIMDS)) as f64;
+        let simds = self.simds as f64;
         let means = self.timeline.steps.iter().zip(0..).map(|(&wave_cycles, index)| {
             wave_cycles as f64 / simds / (self.span - index * step).min(step) as f64
         });
@@ -130,6 +134,7 @@ impl Engine {
         totals.units_by_engine.extend((used > 0).then_some(used));
         totals.unfinished |= self.waves > 0;
         for unit in self.units.values() {
+            totals.simds += unit.is_used.iter().filter(|&&is_used| is_used).count() as u64;
             totals.unit_cycles += u128::from(self.clock);
             totals.tail_cycles += u128::from(self.clock - unit.last_end);
         }
@@ -142,7 +147,9 @@ impl Residency {
         let Self { engine, totals, .. } = self;
         engine.advance(time, totals);
         let unit = engine.units.entry(place.cu).or_default();
-        let waves = &mut unit.simds[usize::from(place.simd) % Hardware::SIMDS as usize];
+        let simd = usize::from(place.simd) % Hardware::SIMDS as usize;
+        unit.is_used[simd] = true;
+        let waves = &mut unit.simds[simd];
         engine.occupied_simds -= u64::from(*waves != 0);
         (*waves, engine.waves) =
             if starts { (*waves + 1, engine.waves + 1) } else { (*waves - 1, engine.waves - 1) };
@@ -208,6 +215,7 @@ impl Consumer for Residency {
         ours.occupied_cycles += theirs.occupied_cycles;
         ours.peak = ours.peak.max(theirs.peak);
         ours.units += theirs.units;
+        ours.simds += theirs.simds;
         ours.span = ours.span.max(theirs.span);
         ours.unit_cycles += theirs.unit_cycles;
         ours.tail_cycles += theirs.tail_cycles;
@@ -240,7 +248,7 @@ mod tests {
         assert_eq!((totals.wave_cycles, totals.occupied_cycles, totals.peak), (224, 160, 2));
         assert_eq!(totals.tail_share(), Some(96.0 / 256.0));
         let (steps, cycles) = totals.timeline();
-        assert_eq!((steps.len(), cycles, steps[0], steps[63]), (64, 2, 3.0 / 8.0, 1.0 / 8.0));
+        assert_eq!((steps.len(), cycles, steps[0], steps[63]), (64, 2, 3.0 / 2.0, 1.0 / 2.0));
     }
 
     #[test]

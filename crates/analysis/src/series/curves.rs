@@ -6,6 +6,8 @@ use super::counters::{self, BANK, BUSY, COUNTERS, Counters, UNITS};
 
 /// Beyond this many steps they double in length, which bounds the memory.
 const MAX_STEPS: u64 = 1 << 18;
+/// Samples do not lie on the grid of steps, so with one step for each a lone peak would be halved.
+const STEPS_PER_SAMPLE: u64 = 16;
 
 /// The counters of all sampled compute units, in equal steps of time from cycle 0.
 pub struct CounterCurves {
@@ -44,7 +46,7 @@ impl Counters {
 impl CounterCurves {
     /// For counters that were sampled every `interval` cycles.
     pub fn new(interval: u64) -> Self {
-        Self { interval, step: interval, sums: Vec::new() }
+        Self { interval, step: (interval / STEPS_PER_SAMPLE).max(1), sums: Vec::new() }
     }
 
     /// The length of a step.
@@ -125,7 +127,8 @@ mod tests {
     #[test]
     fn a_sample_counts_in_the_interval_before_it_and_no_count_is_lost() {
         let mut near = curves(&[(125, 40), (225, 80)]);
-        assert_eq!([0, 1, 2].map(|step| near.means(step)[5]), [30.0, 70.0, 20.0]);
+        let at = |cycle: u64| near.means((cycle / near.step_cycles()) as usize)[5];
+        assert_eq!([20, 35, 115, 135, 215].map(at), [0.0, 40.0, 40.0, 80.0, 80.0]);
         near.merge(curves(&[(i64::MAX, 8)]));
         assert!(near.steps() as u64 <= MAX_STEPS);
         assert_eq!(near.sums.iter().map(|sums| sums[5]).sum::<u64>(), 128 * 100);

@@ -1,6 +1,6 @@
 //! The waves of every compute unit, of which the trace has only the start and the end.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use wavesight_sqtt::{Cycle, Place};
@@ -31,6 +31,8 @@ pub struct ComputeUnit {
     pub cu: u8,
     /// How many lanes its waves need.
     pub lanes: u32,
+    /// How many of its SIMDs ran any of them.
+    pub simds: usize,
     /// What has been added to the times of its engine.
     pub offset: Cycle,
     waves: Vec<Resident>,
@@ -73,7 +75,8 @@ impl Residents {
             }
             waves.shrink_to_fit();
             let presence = Presence::of(waves.iter());
-            ComputeUnit { engine, cu, lanes: lanes.count, offset, waves, presence }
+            let simds = BTreeSet::from_iter(waves.iter().map(|wave| wave.place.simd)).len();
+            ComputeUnit { engine, cu, lanes: lanes.count, simds, offset, waves, presence }
         });
         units.collect()
     }

@@ -1,5 +1,7 @@
 //! The shader clock's frequency, and how the engines' clocks line up.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_sqtt::{Cycle, Realtime};
@@ -17,6 +19,9 @@ pub struct Clock {
     pub realtime_hertz: u64,
     /// The engines that have real-time records.
     pub engines: Vec<EngineClock>,
+    /// For each other engine, the offset that has its first wave start with the first of these.
+    #[serde(skip)]
+    guessed_offsets: BTreeMap<u32, Cycle>,
 }
 
 /// The clock of one shader engine.
@@ -27,8 +32,8 @@ pub struct EngineClock {
     pub engine: u32,
     /// Its frequency while it ran waves; null unless its records fix that within 2%.
     pub shader_hertz: Option<f64>,
-    /// Add this to its times to put all engines on one axis. Null if some engine has no reading.
-    pub offset_cycles: Option<u64>,
+    /// Add this to its times to put all engines on one axis.
+    pub offset_cycles: u64,
 }
 
 impl TraceSpans {
@@ -36,19 +41,44 @@ impl TraceSpans {
         self.spans.values().filter_map(|span| self.readings.rate(span.extent())).reduce(Rate::plus)
     }
 
+    fn first_start(&self) -> Option<Cycle> {
+        self.spans.values().map(|span| span.extent().start).min()
+    }
+
     /// The record that is nearest to its first wave's start.
     fn first_busy_reading(&self) -> Option<Realtime> {
-        let start = self.spans.values().map(|span| span.extent().start).min()?;
+        let start = self.first_start()?;
         self.readings.all().iter().copied().min_by_key(|one| one.shader_clock.abs_diff(start))
     }
 }
 
 impl Clock {
     /// What to add to the times of `engine` to put them on the axis that all engines share.
+    ///
+    /// For an engine without real-time records, such as one whose trace is cut, it is a guess.
     pub fn offset_of(&self, engine: u32) -> Option<Cycle> {
-        let offset = self.engines.iter().find(|one| one.engine == engine)?.offset_cycles?;
-        Some(Cycle::try_from(offset).unwrap_or(Cycle::MAX))
+        match self.engines.iter().find(|one| one.engine == engine) {
+            Some(one) => Some(Cycle::try_from(one.offset_cycles).unwrap_or(Cycle::MAX)),
+            None => self.guessed_offsets.get(&engine).copied(),
+        }
     }
+
+    /// The engines whose offset is a guess.
+    pub fn guessed_engines(&self) -> impl Iterator<Item = u32> {
+        self.guessed_offsets.keys().copied()
+    }
+
+    fn guess_offsets(&self, spans: &Spans) -> BTreeMap<u32, Cycle> {
+        let starts = spans.traces.values().filter_map(|it| Some((it.engine, it.first_start()?)));
+        let shared =
+            |(engine, start): (u32, Cycle)| Some(start.saturating_add(self.offset_of(engine)?));
+        let first = starts.clone().filter_map(shared).min();
+        let unplaced = starts.filter(|&(engine, _)| self.offset_of(engine).is_none());
+        unplaced
+            .filter_map(|(engine, start)| Some((engine, first?.saturating_sub(start))))
+            .collect()
+    }
+
     pub(super) fn of(spans: &Spans) -> Option<Self> {
         let (realtime_hertz, traces) = (spans.realtime_hertz(), spans.traces.values());
         let rate = traces.clone().filter_map(TraceSpans::rate).reduce(Rate::plus)?;
@@ -63,17 +93,17 @@ impl Clock {
             Some(cycles_later - nearest.shader_clock as f64)
         };
         let origins = Vec::from_iter(traces.map(|trace| (trace, origin(trace))));
-        let all_read = origins.iter().all(|(it, origin)| origin.is_some() || it.spans.is_empty());
         let least = origins.iter().filter_map(|it| it.1).fold(f64::INFINITY, f64::min);
         let engines = origins.into_iter().filter_map(|(trace, origin)| {
-            let offset = (origin? - least) as u64;
             Some(EngineClock {
                 engine: trace.engine,
                 shader_hertz: trace.rate().map(|rate| rate.hertz(realtime_hertz)),
-                offset_cycles: all_read.then_some(offset),
+                offset_cycles: (origin? - least) as u64,
             })
         });
         let shader_hertz = rate.hertz(realtime_hertz);
-        Some(Self { shader_hertz, realtime_hertz, engines: engines.collect() })
+        let (engines, guessed_offsets) = (engines.collect(), BTreeMap::new());
+        let measured = Self { shader_hertz, realtime_hertz, engines, guessed_offsets };
+        Some(Self { guessed_offsets: measured.guess_offsets(spans), ..measured })
     }
 }

@@ -4,19 +4,22 @@ use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wavesight_analysis::{CounterCurves, DispatchReport};
-use wavesight_isa::Hardware;
+use wavesight_analysis::{CounterCurves, DispatchReport, Status};
+use wavesight_model::Clock;
 use wavesight_model::store::{self, Columns, ComputeUnit, Store};
 use wavesight_query::report::launch_summary;
 use wavesight_sqtt::Cycle;
 
 use super::derived;
+use super::flaws::{Flaw, flaws};
 use super::states::{WaveStates, wave_states};
 use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
 /// With more waves than this for each column, on all rows together, rows give their means.
 const WAVES_PER_COLUMN: usize = 16;
+/// After a cut the axis goes on for this part of its length, so that the cut can be seen.
+const PART_AFTER_CUT: u64 = 20;
 
 dispatch_query!(GpuQuery { from: Option<Cycle>, to: Option<Cycle>, width: usize, first: Option<usize>, count: Option<usize> });
 
@@ -27,13 +30,16 @@ pub struct Gpu {
     whole: Span,
     /// Whether all engines are on one axis. If not, each keeps its own clock.
     aligned: bool,
+    /// The engines that are on it only by their first wave.
+    guessed_engines: Vec<u32>,
+    flaws: Vec<Flaw>,
     summary: String,
     units: Vec<Unit>,
     first: usize,
     /// From `units[first]` on. All have `waves`, or all have the mean waves in each column.
     pub rows: Vec<UnitRow>,
-    /// The mean waves per SIMD in each column.
-    occupancy: Vec<f32>,
+    /// The mean waves per SIMD in each column, unless every trace has ended by then.
+    occupancy: Vec<Option<f32>>,
     states: Option<WaveStates>,
     counters: Vec<Curve>,
 }
@@ -100,7 +106,12 @@ pub fn gpu(
     screen: Range<usize>,
 ) -> Gpu {
     let store = dispatch.store();
-    let whole = store.presence.span().filter(|span| !span.is_empty()).unwrap_or(store.span());
+    let mut whole = store.presence.span().filter(|span| !span.is_empty()).unwrap_or(store.span());
+    let flaws = flaws(dispatch, whole.start);
+    if let Some(cut) = flaws.iter().filter_map(|flaw| flaw.unknown_from).max() {
+        let margin = whole.end.abs_diff(whole.start) / PART_AFTER_CUT;
+        whole.end = whole.end.max(cut.saturating_add_unsigned(margin));
+    }
     let columns = Columns::new(span.unwrap_or(whole.clone()), width);
     let visible = &store.units[screen.clone()];
     let waves: usize = visible.iter().map(|unit| unit.presence.count_in(&columns.span)).sum();
@@ -118,8 +129,7 @@ pub fn gpu(
         lanes,
         offset: unit.offset,
     });
-    let simds = (store.units.len().max(1) * Hardware::SIMDS as usize) as f64;
-    let occupancy = store.presence.means(&columns).map(|waves| rounded(waves / simds, 1000.0));
+    let clock = dispatch.open().analysis.model.clock.iter();
     let engines = store.units.chunk_by(|one, next| one.engine == next.engine).count();
     let report = DispatchReport::of(dispatch.open().figures(), dispatch.open().run, 0);
     let streamed = dispatch.timeline().counters.as_ref().map(|all| curves(dispatch, all, &columns));
@@ -129,13 +139,34 @@ pub fn gpu(
         span: Span { from: columns.span.start, to: columns.span.end },
         whole: Span { from: whole.start, to: whole.end },
         aligned: store.is_aligned,
+        guessed_engines: clock.flat_map(Clock::guessed_engines).collect(),
         units: units.collect(),
         first: screen.start,
         rows: rows.collect(),
-        occupancy: occupancy.collect(),
+        occupancy: occupancy(store, &flaws, &columns),
+        flaws,
         states: wave_states(dispatch, &columns),
         counters: counters.collect(),
     }
+}
+
+/// The waves for each SIMD that ran any. Those of a cut engine count only until the cut.
+fn occupancy(store: &Store, flaws: &[Flaw], columns: &Columns) -> Vec<Option<f32>> {
+    let engines = store.units.chunk_by(|one, next| one.engine == next.engine).map(|units| {
+        let flaw = flaws.iter().find(|flaw| flaw.engine == units[0].engine);
+        let simds: usize = units.iter().map(|unit| unit.simds).sum();
+        (simds as f64, flaw.and_then(|flaw| flaw.unknown_from).unwrap_or(Cycle::MAX))
+    });
+    let engines = Vec::from_iter(engines);
+    let means = store.presence.means(columns).enumerate().map(|(column, waves)| {
+        // As in `means`, a column that is shorter than a cycle stands for the cycle before it.
+        let end = columns.start_of(column + 1);
+        let start = columns.start_of(column).min(end.saturating_sub(1));
+        let known = |until: Cycle| until.clamp(start, end).abs_diff(start) as f64;
+        let simd_cycles: f64 = engines.iter().map(|&(simds, until)| simds * known(until)).sum();
+        (simd_cycles > 0.0).then(|| rounded(waves * known(end) / simd_cycles, 1000.0))
+    });
+    means.collect()
 }
 
 /// In steps of one over `steps`, which keeps the reply short. Anything at all is at least one step.
@@ -161,12 +192,13 @@ fn waves_of(store: &Store, unit: &ComputeUnit, span: &Range<Cycle>) -> Waves {
         let traced = near.find(|&&wave| store.waves[wave].info.begin == begin);
         waves.begin.push(start);
         // A traced wave ends with its last instruction, which can be a little after its record.
-        let life = traced.map(|&wave| store.waves[wave].info.life());
+        let info = traced.map(|&wave| store.waves[wave].info);
+        let life = info.filter(|info| info.status != Status::Cut).map(|info| info.life());
         waves.end.push(life.map_or(end, |life| start.saturating_add_unsigned(life)));
         waves.lane.push(resident.lane);
         waves.simd.push(resident.place.simd);
         waves.slot.push(resident.place.slot);
-        waves.wave.push(traced.map(|&wave| store.waves[wave].info.number));
+        waves.wave.push(info.map(|info| info.number));
     }
     waves
 }
@@ -196,10 +228,10 @@ fn curves(dispatch: &Dispatch<'_, '_>, all: &CounterCurves, columns: &Columns) -
         values: means.iter().map(|&mean| mean as f32).collect(),
     });
     let utilisations = counters.into_iter().flat_map(|all| all.ratios()).map(|ratio| {
-        let both = means[ratio.counter].iter().zip(&means[ratio.busy]);
-        let part =
-            |(own, &busy)| if busy > 0.0 { f64::min(ratio.factor * own / busy, 1.0) } else { 0.0 };
-        let values = both.map(part).map(|part| rounded(part, 1000.0)).collect();
+        // Over the busy cycles of the moment, the last few waves would look like the busiest time.
+        let busy = named[ratio.busy].peak.max(1) as f64;
+        let part = |own: &f64| rounded(f64::min(ratio.factor * own / busy, 1.0), 1000.0);
+        let values = means[ratio.counter].iter().map(part).collect();
         Curve { name: ratio.unit.into(), is_utilisation: true, unit: "", doubt: None, values }
     });
     counts.chain(utilisations).collect()

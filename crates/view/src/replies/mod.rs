@@ -9,6 +9,7 @@ pub mod code;
 pub mod costs;
 mod derived;
 pub mod diff;
+mod flaws;
 pub mod gpu;
 pub mod overview;
 pub mod seek;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::*;
 
-fn data(name: &str) -> PathBuf {
+pub fn data(name: &str) -> PathBuf {
     Path::new("../../../shared/data").join(name)
 }
 

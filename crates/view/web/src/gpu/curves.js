@@ -35,7 +35,8 @@ const UNIT_HUES = {
 /** @param {Gpu} gpu @returns {Curve} */
 const occupancyCurve = ({ occupancy }) => ({
   name: "Waves per SIMD",
-  values: occupancy,
+  meaning: "over the SIMDs that ran any, as far as their trace goes",
+  values: occupancy.map((waves) => waves ?? Number.NaN),
   format: amount,
   hue: "salu",
   doubt: null,

@@ -14,6 +14,7 @@ import { swatch } from "../ui/kinds.js";
 import { pane, split } from "../ui/split.js";
 import { Cursor } from "./cursor.js";
 import { namesIn, STATES } from "./curves.js";
+import { flawNote } from "./flaws.js";
 import { formulaField } from "./formula-field.js";
 import { SeriesChart } from "./series.js";
 import { UnitChart } from "./units.js";
@@ -104,7 +105,12 @@ export async function gpuView({ capture, of }, signal) {
     pane("Occupancy", upper.node),
     pane("Compute units", lower.node),
   );
-  const node = pane("GPU", toolbar, charts, el("div", "footer", cursor.node, legendOf(outline)));
+  const node = pane(
+    "GPU",
+    toolbar,
+    charts,
+    el("div", "footer", flawNote(outline.flaws), cursor.node, legendOf(outline)),
+  );
   node.classList.add("gpu");
   return node;
 }
@@ -129,7 +135,7 @@ async function zoomToWave(of, { units }, stage) {
 }
 
 /** @param {Gpu} gpu */
-function legendOf({ units, states, counters, aligned }) {
+function legendOf({ units, states, counters, aligned, guessed_engines }) {
   const engines = new Set(units.map(({ engine }) => engine)).size;
   return el(
     "div",
@@ -146,5 +152,6 @@ function legendOf({ units, states, counters, aligned }) {
     el("span", "spacer"),
     engines > 1 &&
       (aligned ? "The engines are on one clock" : "Each engine counts cycles on its own clock"),
+    guessed_engines.map((engine) => `; SE ${engine} is placed by its first wave`),
   );
 }

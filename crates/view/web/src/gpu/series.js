@@ -6,6 +6,7 @@ import { greatest, sum } from "../ui/numbers.js";
 import { factSheet } from "../ui/tooltip.js";
 import { paintArea, valueAt } from "./area.js";
 import { curvesOf, partsOf } from "./curves.js";
+import { flawFact, flawsAt, paintFlaws } from "./flaws.js";
 
 /** @import { Gpu } from "../api.js" */
 /** @import { Band, Pen } from "../chart/pen.js" */
@@ -75,9 +76,14 @@ export class SeriesChart {
   }
 
   /** @param {Pen} pen @param {number} row @param {Band} band */
-  paint(pen, row, { top, height }) {
+  paint(pen, row, band) {
     const curve = this.#curves[row];
-    if (!curve) return;
+    if (curve) this.#paintCurve(pen, curve, band);
+    paintFlaws(pen, this.#gpu.flaws, band);
+  }
+
+  /** @param {Pen} pen @param {Curve} curve @param {Band} band */
+  #paintCurve(pen, curve, { top, height }) {
     const [scale, band] = [scaleOf(curve), { top: top + 6, height: height - 7 }];
     const { solid, hatch, pale } = pen.palette[curve.hue];
     if (!curve.layers) return paintArea(pen, curve.values, this.#gpu, scale, band, { solid, pale });
@@ -111,7 +117,10 @@ export class SeriesChart {
         Number.isNaN(value) ? "no value" : format(value),
       ];
     });
-    return factSheet(`Cycle ${whole(cycle)}`, facts);
+    return factSheet(`Cycle ${whole(cycle)}`, [
+      ...facts,
+      flawFact(flawsAt(this.#gpu.flaws, cycle)),
+    ]);
   }
 
   pick() {}

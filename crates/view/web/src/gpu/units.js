@@ -7,6 +7,7 @@ import { amount, count, whole } from "../ui/format.js";
 import { clamp } from "../ui/numbers.js";
 import { factSheet } from "../ui/tooltip.js";
 import { paintArea, valueAt } from "./area.js";
+import { flawFact, flawsAt, paintFlaws } from "./flaws.js";
 
 /** @import { Gpu } from "../api.js" */
 /** @import { Band, Pen } from "../chart/pen.js" */
@@ -86,12 +87,13 @@ export class UnitChart {
       slot: waves.slot[index],
       wave: waves.wave[index] ?? null,
     }));
-    return { lanes: 1, traced: false, ...units[row], waves: list ?? [], resident };
+    const flaws = this.#gpu.flaws.filter(({ engine }) => engine === units[row]?.engine);
+    return { lanes: 1, traced: false, ...units[row], waves: list ?? [], resident, flaws };
   }
 
   /** @param {Pen} pen @param {number} row @param {Band} band */
   paint(pen, row, band) {
-    const { lanes, traced, waves, resident } = this.#rowOf(row);
+    const { lanes, traced, waves, resident, flaws } = this.#rowOf(row);
     const inner = { top: band.top + MARGIN, height: band.height - MARGIN - 1 };
     const hue = traced ? "salu" : "other";
     if (resident) paintArea(pen, resident, this.#gpu, [0, lanes], inner, pen.palette[hue]);
@@ -113,6 +115,7 @@ export class UnitChart {
       if (wave !== null && strip.height >= 11)
         pen.label(paints.ink, [`wave ${wave}`], begin, end, strip);
     }
+    paintFlaws(pen, flaws, band);
     if (this.marked?.row !== row) return;
     const { begin, end, lane } = this.marked.wave;
     pen.outline(pen.palette.text, begin, end, { top: topOf(lane), height: laneHeight }, 1.5);
@@ -133,7 +136,9 @@ export class UnitChart {
   describe(point) {
     const { row, cycle } = point;
     const found = this.#waveAt(point);
-    return found || this.#rowOf(row).resident ? this.describeRow(row, cycle, found, "click") : null;
+    const { resident, flaws } = this.#rowOf(row);
+    const hasFacts = found || resident || flawsAt(flaws, cycle).length > 0;
+    return hasFacts ? this.describeRow(row, cycle, found, "click") : null;
   }
 
   /**
@@ -143,19 +148,23 @@ export class UnitChart {
    * @param {string} gesture What opens a wave.
    */
   describeRow(row, cycle, found, gesture) {
-    const { engine, cu, resident } = this.#rowOf(row);
+    const { engine, cu, resident, flaws } = this.#rowOf(row);
+    const isCut = flaws.some(
+      ({ unknown_from }) => found && found.end >= (unknown_from ?? Infinity),
+    );
     const unit = `SE ${engine} CU ${cu}`;
     if (found)
       return factSheet(`${unit} SIMD ${found.simd} slot ${found.slot}`, [
         ["from cycle", whole(found.begin)],
-        ["lives", count(found.end - found.begin, "cycle")],
+        [isCut ? "lives at least" : "lives", count(found.end - found.begin, "cycle")],
         found.wave !== null && [`wave ${found.wave}`, `${gesture} for its instructions`],
       ]);
     const isLoaded = this.#gpu.rows[row - this.#gpu.first] !== undefined;
     const waves = resident ? valueAt(resident, this.#gpu, cycle) : 0;
     return factSheet(unit, [
       ["cycle", whole(cycle)],
-      isLoaded && !Number.isNaN(waves) && ["waves", amount(waves)],
+      flawFact(flawsAt(flaws, cycle)) ||
+        (isLoaded && !Number.isNaN(waves) && ["waves", amount(waves)]),
     ]);
   }
 
