@@ -77,6 +77,13 @@ pub(crate) enum Link {
         file: String,
         line: u32,
     },
+    /// The header of a loop, with the line of its statement, which need not be the header's.
+    Loop {
+        code_object: u64,
+        address: u64,
+        file: String,
+        line: u32,
+    },
     /// An index into the dispatches of the report; in a diff, into those of A.
     Dispatch(usize),
     /// A line of the two listings of a diff.

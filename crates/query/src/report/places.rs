@@ -23,8 +23,13 @@ pub fn sections(one: &DispatchReport, top: usize) -> Vec<Section> {
     all
 }
 
+/// The innermost frame that has a line.
+pub fn named_frame(source: &[SourceFrame]) -> Option<&SourceFrame> {
+    source.iter().find(|frame| frame.line > 0)
+}
+
 fn line(source: &[SourceFrame]) -> Option<String> {
-    let frame = source.iter().find(|frame| frame.line > 0)?;
+    let frame = named_frame(source)?;
     Some(layout::source_line(&frame.file, frame.line, SOURCE_COLUMNS))
 }
 

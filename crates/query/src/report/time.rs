@@ -80,7 +80,11 @@ fn outside_loops(costs: &Costs) -> String {
 }
 
 fn header(one: &Loop) -> Cell {
-    let link = Link::Instruction { code_object: one.code_object, address: one.header };
+    let (code_object, address) = (one.code_object, one.header);
+    let link = match places::named_frame(&one.source) {
+        Some(at) => Link::Loop { code_object, address, file: at.file.clone(), line: at.line },
+        None => Link::Instruction { code_object, address },
+    };
     Cell::new(Tone::Code, places::at(one.header, &one.source)).link(link)
 }
 

@@ -16,9 +16,9 @@ use wavesight_sqtt::Cycle;
 use self::paths::PathShortener;
 use self::window::Excerpt;
 pub use self::window::Window;
-use crate::replies::costs::{self, Costs, Measure};
+use crate::replies::costs::{self, Costs, Limits, Measure};
 use crate::replies::timeline::{Timeline, Tracks};
-use crate::replies::{code, diff, gpu, overview, seek, source};
+use crate::replies::{code, diff, gpu, overview, regions, seek, source};
 use crate::viewer::{Dispatch, Side};
 use crate::{Viewer, inline};
 
@@ -91,6 +91,7 @@ struct Embedded<'s> {
     durations: overview::Durations,
     code: code::Code<'s>,
     costs: BothCosts,
+    regions: regions::Regions,
     source: Vec<source::Source>,
     tracks: Tracks,
     timeline: BothTimelines,
@@ -199,6 +200,7 @@ impl<'s> Embedded<'s> {
                 all: costs::whole(dispatch, Measure::All),
                 exposed: costs::whole(dispatch, Measure::Exposed),
             },
+            regions: regions::within(dispatch, &Limits::default()),
             source,
             tracks: excerpt.tracks(),
             timeline: BothTimelines { wave: excerpt.by_wave(dispatch), unit: excerpt.by_unit() },

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use wavesight_analysis::annotate::call_tree;
 use wavesight_analysis::{Profile, RowCost, WaitLink};
 use wavesight_capture::{SourceFrame, base_name};
+use wavesight_model::store::Store;
 use wavesight_query::layout::{self, count, fraction, listed_share, percent, rounded};
 use wavesight_sqtt::Cycle;
 
@@ -138,13 +139,47 @@ struct Call {
     label: String,
 }
 
+/// The cycles and the wave that figures are limited to.
+#[derive(Default)]
+pub struct Limits {
+    span: Option<Range<Cycle>>,
+    /// An index into the waves of the store.
+    wave: Option<usize>,
+}
+
+impl Limits {
+    /// From the parameters of a query.
+    pub fn new(
+        dispatch: &Dispatch<'_, '_>,
+        from: Option<Cycle>,
+        to: Option<Cycle>,
+        wave: Option<usize>,
+    ) -> Result<Self> {
+        let span = request::optional_span(from, to)?;
+        Ok(Self { span, wave: wave.map(|number| super::wave(dispatch, number)).transpose()? })
+    }
+
+    pub fn span(&self) -> Range<Cycle> {
+        self.span.clone().unwrap_or(Cycle::MIN..Cycle::MAX)
+    }
+
+    /// The waves that count, as indexes into those of `store`.
+    pub fn waves(&self, store: &Store) -> Vec<usize> {
+        self.wave.map(|wave| vec![wave]).unwrap_or_else(|| {
+            let span = self.span();
+            let touching = store.tracks.iter().flat_map(|track| store.waves_in(track, &span));
+            touching.copied().filter(|&wave| store.waves[wave].is_measured).collect()
+        })
+    }
+}
+
 pub fn answer(dispatch: &Dispatch<'_, '_>, query: &CostsQuery) -> Result<Costs> {
-    let span = request::optional_span(query.from, query.to)?;
-    let wave = query.wave.map(|number| super::wave(dispatch, number)).transpose()?;
-    if span.is_none() && wave.is_none() {
+    let limits = Limits::new(dispatch, query.from, query.to, query.wave)?;
+    if limits.span.is_none() && limits.wave.is_none() {
         return Ok(whole(dispatch, query.measure.unwrap_or(Measure::All)));
     }
-    let costs = within(dispatch, span.unwrap_or(Cycle::MIN..Cycle::MAX), wave);
+    let store = dispatch.store();
+    let costs = dispatch.open().costs_within(store, &limits.waves(store), &limits.span());
     Ok(describe(dispatch, &costs, Measure::All))
 }
 
@@ -154,15 +189,6 @@ pub fn whole(dispatch: &Dispatch<'_, '_>, measure: Measure) -> Costs {
         Measure::All => describe(dispatch, profile, measure),
         Measure::Exposed => describe(dispatch, &profile.exposed(), measure),
     }
-}
-
-fn within(dispatch: &Dispatch<'_, '_>, span: Range<Cycle>, only: Option<usize>) -> Profile {
-    let store = dispatch.store();
-    let waves = only.map(|wave| vec![wave]).unwrap_or_else(|| {
-        let touching = store.tracks.iter().flat_map(|track| store.waves_in(track, &span));
-        touching.copied().filter(|&wave| store.waves[wave].is_measured).collect()
-    });
-    dispatch.open().costs_within(store, &waves, &span)
 }
 
 fn describe(dispatch: &Dispatch<'_, '_>, profile: &Profile, measure: Measure) -> Costs {

@@ -12,6 +12,7 @@ pub mod diff;
 mod flaws;
 pub mod gpu;
 pub mod overview;
+pub mod regions;
 pub mod seek;
 pub mod source;
 mod states;

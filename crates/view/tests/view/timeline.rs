@@ -178,3 +178,34 @@ fn markers_nest_and_thin_out() {
     assert_eq!(list(&markers("from=0&to=4000&width=4000")).len(), 24);
     assert_eq!(list(&markers("from=0&to=4000000&width=100")).len(), 2);
 }
+
+#[test]
+fn the_longest_execution_is_that_within_the_limits() {
+    let (_folder, capture) = simulated("nested");
+    let client = Client::new(capture);
+    let longest = |limits| {
+        pick(&client.ask("longest", format!("row=5&{limits}")), &["wave", "begin", "cycles"])
+    };
+    assert_eq!(longest(""), json!([2, 2040, 1616]));
+    assert_eq!(longest("wave=3"), json!([3, 2236, 816]));
+    // Here the longest of all has only its last 56 cycles.
+    assert_eq!(longest("from=3600&to=5000"), json!([4, 4036, 416]));
+    assert_eq!(client.ask("longest", "row=5&from=0&to=1100"), Value::Null);
+}
+
+#[test]
+fn regions_have_the_cycles_of_the_report_and_follow_the_limits() {
+    let (_folder, capture) = simulated("nested");
+    let client = Client::new(capture);
+    let figures = |regions: &Value| {
+        let names = ["name", "depth", "inclusive_cycles", "self_cycles"];
+        Value::from_iter(list(regions).iter().map(|one| pick(one, &names)))
+    };
+    let ours = |limits| figures(&client.ask("regions", limits)["regions"]);
+    assert_eq!(ours(""), figures(&client.ask("overview", "")["recording"]["markers"]["regions"]));
+    assert_eq!(
+        ours("wave=2"),
+        json!([["tile", 0, 2880, 96], ["drain", 1, 1704, 1704], ["compute", 1, 1080, 1080]])
+    );
+    assert_eq!(ours("from=1000&to=1100"), json!([["tile", 0, 92, 16], ["compute", 1, 76, 76]]));
+}

@@ -106,13 +106,13 @@ for (const [name, path] of Object.entries(CAPTURES)) {
       ]);
 
       const [mnemonic] = hotspot.instruction.split(" ");
-      const ran = json("annotate", path).instructions.filter(
-        (row) => row.hits && row.instruction.includes(mnemonic),
+      const matches = json("annotate", path, "--unfold").instructions.filter((row) =>
+        row.instruction.includes(mnemonic),
       );
       await viewer.press("/");
       await page.keyboard.insertText(mnemonic);
       await viewer.press("Enter");
-      await expect(page.getByLabel("Matches")).toHaveText(`1 of ${ran.length}`);
+      await expect(page.getByLabel("Matches")).toHaveText(`1 of ${matches.length}`);
       await expect(viewer.instruction).toContainText(hex(hotspot.address));
       await expect(viewer.execution).toContainText("cycle");
       await viewer.button("Units").click();

@@ -149,9 +149,9 @@ test("a click on a unit's block selects its instruction and wave", async ({ view
   await openTypicalIteration(viewer);
   const step = steps.findLast(({ instruction }) => instruction.startsWith("v_mfma"));
   await viewer.press("u");
-  await expect(viewer.track(0)).toContainText("matrix");
+  await expect(viewer.track(1)).toContainText("matrix");
   await page.mouse.click(
-    ...(await viewer.pointOf(step.attempt_cycle + step.stall_cycles + 2, viewer.track(0))),
+    ...(await viewer.pointOf(step.attempt_cycle + step.stall_cycles + 2, viewer.track(1))),
   );
   await expect(viewer.instruction).toContainText(hex(step.address));
   await expect(viewer.execution).toContainText(`cycle ${whole(step.attempt_cycle)}`);

@@ -33,8 +33,8 @@ export const KEYS = /** @type {const} */ ({
   later: ["ArrowRight", "Later cycle or wave"],
   open: ["Enter", "Open the wave at the cursor"],
   search: ["/", "Search; Enter goes to the next match"],
-  hottest: ["H", "Next costliest instruction"],
-  awaited: ["G", "Go to the load that a wait is for"],
+  hottest: ["H", "Next costliest instruction, at its longest"],
+  awaited: ["G", "Go to the load that this wait waited for"],
 });
 
 /** @typedef {keyof typeof KEYS} Action */

@@ -228,10 +228,5 @@ export const rowLabels = (rows) =>
   rows.map(({ group, name }, row) => {
     const isFirst = group !== rows[row - 1]?.group;
     const props = isFirst && row ? "starts-group" : "";
-    return el(
-      "div",
-      props,
-      el("span", `faint clipped${isFirst ? "" : " ditto"}`, group),
-      el("span", "", name),
-    );
+    return el("div", props, el("span", "faint clipped", group), el("span", "", name));
   });

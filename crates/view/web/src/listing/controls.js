@@ -7,11 +7,13 @@ import { isLimited } from "../trace/costs.js";
 import { button, chooser } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { count, hex, mnemonic } from "../ui/format.js";
+import { isBlank, sortOf } from "./entries.js";
 import { selectedLinks } from "./lines.js";
 
 /** @import { Costs } from "../api.js" */
 /** @import { State } from "../app/url.js" */
 /** @import { CurrentCosts } from "../trace/costs.js" */
+/** @import { Executions } from "../trace/executions.js" */
 /** @import { Program } from "../trace/program.js" */
 
 const MOST_LINKS = 3;
@@ -50,14 +52,19 @@ export function costControls(signal) {
   return [scale, latency, cold];
 }
 
-/** The columns' titles, which sort by them. @param {AbortSignal} signal */
-export function columnTitles(signal) {
+/** The columns' titles, which sort by them. @param {CurrentCosts} costs @param {AbortSignal} signal */
+export function columnTitles(costs, signal) {
   /** @param {State["sort"]} sort @param {string} text @param {string} meaning */
   const title = (sort, text, meaning) => {
     const node = button(text, `Sort by ${meaning}`, () =>
-      update({ sort: state.sort === sort ? "address" : sort }),
+      update({ sort: sortOf(costs.value) === sort ? "address" : sort }),
     );
-    watch(["sort"], () => node.setAttribute("aria-pressed", String(state.sort === sort)), signal);
+    const show = () => {
+      node.ariaPressed = String(sortOf(costs.value) === sort);
+      node.disabled = isBlank(costs.value, sort);
+    };
+    watch(["sort"], show, signal);
+    costs.watch(show);
     return Object.assign(node, { className: "number" });
   };
   return el(
@@ -79,12 +86,17 @@ export function columnTitles(signal) {
  * What the costs cover, and the wait links of the selected instruction.
  * @param {Program} program
  * @param {CurrentCosts} costs
+ * @param {Executions} executions
  * @param {AbortSignal} signal
  */
-export function listingFooter(program, costs, signal) {
+export function listingFooter(program, costs, executions, signal) {
   const node = el("div", "footer listing-footer");
   const show = () =>
-    fill(node, el("span", "clipped spacer", linkTexts(program, costs.value)), scope(costs));
+    fill(
+      node,
+      el("span", "clipped spacer", linkTexts(program, costs.value, executions)),
+      scope(costs),
+    );
   watch(["instruction", "wave", "span"], show, signal);
   costs.watch(show);
   return node;
@@ -111,8 +123,8 @@ function scope({ value, isLimited }) {
   ];
 }
 
-/** @param {Program} program @param {Costs} costs */
-const linkTexts = (program, costs) =>
+/** @param {Program} program @param {Costs} costs @param {Executions} executions */
+const linkTexts = (program, costs, executions) =>
   selectedLinks(program, costs)
     .slice(0, MOST_LINKS)
     .map((link, index) => {
@@ -123,7 +135,7 @@ const linkTexts = (program, costs) =>
       const across = link.from_earlier_iteration && ", across iterations";
       return [
         index ? "; " : isWait ? "Waits for " : "Awaited by ",
-        button(name, link.waited, () => program.select(row)),
+        button(name, link.waited, () => executions.goToLinked(row)),
         `, ${distance}`,
         across,
       ];

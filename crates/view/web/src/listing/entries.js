@@ -3,6 +3,7 @@
 import { state } from "../app/state.js";
 
 /** @import { Costs, AwaitedLoad } from "../api.js" */
+/** @import { State } from "../app/url.js" */
 /** @import { Program } from "../trace/program.js" */
 
 /**
@@ -26,32 +27,56 @@ import { state } from "../app/state.js";
 /** Hiding fewer instructions than this behind a line saves nothing. */
 const SHORTEST_FOLD = 3;
 
-/** The columns in total, per wave or per hit, as the state says. @param {Costs} costs */
-export const scaled = (costs) =>
-  ({ total: costs, wave: costs.per_wave, hit: costs.per_hit })[state.cost];
+/**
+ * The columns in total, per wave or per hit, as the state says. The idle ledger does not tell an
+ * instruction's stall from its issue, so exposed cycles have no parts.
+ * @param {Costs} costs
+ */
+export function scaled(costs) {
+  const columns = { total: costs, wave: costs.per_wave, hit: costs.per_hit }[state.cost];
+  return costs.measure === "all" ? columns : { ...columns, stall_cycles: [], idle_cycles: [] };
+}
+
+/** Whether a column has no figures. @param {Costs} costs @param {State["sort"]} column */
+export const isBlank = ({ measure }, column) =>
+  measure !== "all" && (column === "stall" || column === "idle");
+
+/** The column that the lines are sorted by. @param {Costs} costs */
+export const sortOf = (costs) => (isBlank(costs, state.sort) ? "cost" : state.sort);
 
 /**
- * Whether a row did not run. Some do without a hit, as the trace has no entry for them.
+ * Whether a row did not run. Some do without a hit, as the trace has no entry for them, and a span
+ * can hold only the idle cycles before one.
  * @param {Sheet} sheet
  * @param {number} row
  */
 export const isCold = ({ program, costs, isLimited }, row) =>
-  isLimited ? costs.hits[row] === 0 : program.code.executed[row] === false;
+  (isLimited ? costs.hits[row] === 0 : program.code.executed[row] === false) &&
+  !costs.cycles[row] &&
+  !costs.idle_cycles[row];
+
+/** All rows in the listing's order, cold or not. @param {Sheet} sheet */
+export function orderedRows({ program, costs }) {
+  const sort = sortOf(costs);
+  if (sort === "address") return program.rows;
+  const { cycles, stall_cycles, idle_cycles } = scaled(costs);
+  const keys = { cost: cycles, hits: costs.hits, stall: stall_cycles, idle: idle_cycles }[sort];
+  return program.rows.toSorted((one, other) => (keys[other] ?? 0) - (keys[one] ?? 0));
+}
 
 /**
  * @param {Sheet} sheet
- * @param {Set<number>} unfolded The first rows of the folds that were opened.
+ * @param {Set<number>} unfolded The first rows of the folds that were opened. A sorted listing has
+ *   no folds, and shows of its cold rows only these and the selected one.
  * @returns {Entry[]}
  */
 export function listEntries(sheet, unfolded) {
   if (state.sort === "address") return inAddressOrder(sheet, unfolded);
-  const { cycles, stall_cycles, idle_cycles } = scaled(sheet.costs);
-  const keys = { cost: cycles, hits: sheet.costs.hits, stall: stall_cycles, idle: idle_cycles }[
-    state.sort
-  ];
-  return [...keys.keys()]
-    .filter((row) => !isCold(sheet, row) || state.cold === "shown")
-    .sort((one, other) => (keys[other] ?? 0) - (keys[one] ?? 0))
+  /** @param {number} row */
+  const isWanted = (row) =>
+    state.cold === "shown" || unfolded.has(row) || row === sheet.program.selectedRow;
+  return orderedRows(sheet)
+    .filter((row) => !isCold(sheet, row) || isWanted(row))
     .map((row) => ({ type: "instruction", row }));
 }
 

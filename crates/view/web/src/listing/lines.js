@@ -8,6 +8,7 @@ import { ratio } from "../ui/numbers.js";
 import { isCold, scaled } from "./entries.js";
 import { gutter } from "./gutter.js";
 import { instructionText, marked } from "./instruction-text.js";
+import { addressTest, searchText } from "./search.js";
 
 /** @import { CodeLoop, Costs, AwaitedLoad } from "../api.js" */
 /** @import { Program } from "../trace/program.js" */
@@ -53,12 +54,13 @@ const loopNote = ({ report, summary }, isLimited) =>
 function instructionLine(row, sheet, brackets) {
   const { program, costs, longestBar, linksByWait } = sheet;
   const { hits, cycles, stall_cycles, idle_cycles } = scaled(costs);
-  const search = state.search.trim().toLowerCase();
+  const search = searchText();
+  const address = hex(program.placeOf(row).address);
   const text = program.textOf(row);
   /** @param {string} name @param {number[]} column */
   const figure = (name, column) =>
     el("span", `number ${name}`, !!column[row] && amount(column[row]));
-  const stalled = costs.measure === "all" ? ratio(stall_cycles[row] ?? 0, cycles[row] ?? 0) : 0;
+  const stalled = ratio(stall_cycles[row] ?? 0, cycles[row] ?? 0);
   const [awaited] = linksByWait.get(row) ?? [];
   const target = program.code.target[row] ?? null;
   /** @param {string} arrow @param {number} to */
@@ -73,7 +75,7 @@ function instructionLine(row, sheet, brackets) {
     figure("stall", stall_cycles),
     figure("idle", idle_cycles),
     figure("hits", hits),
-    el("span", "number address", marked(hex(program.placeOf(row).address), search)),
+    el("span", "number address", marked(address, addressTest(program)(row) ? address : search)),
     brackets,
     el(
       "span",

@@ -1,4 +1,3 @@
-import { showHint } from "../app/banner.js";
 import { onKeys } from "../app/keys.js";
 import { state, watch } from "../app/state.js";
 import { el } from "../ui/dom.js";
@@ -7,18 +6,19 @@ import { greatest } from "../ui/numbers.js";
 import { pane } from "../ui/split.js";
 import { VirtualList } from "../ui/virtual-list.js";
 import { columnTitles, costControls, listingFooter } from "./controls.js";
-import { holds, listEntries, scaled } from "./entries.js";
+import { holds, listEntries, orderedRows, scaled } from "./entries.js";
 import { loopLanes } from "./gutter.js";
 import { listingLine, selectedLinks } from "./lines.js";
 import { Search } from "./search.js";
 
 /** @import { AwaitedLoad } from "../api.js" */
 /** @import { CurrentCosts } from "../trace/costs.js" */
+/** @import { Executions } from "../trace/executions.js" */
 /** @import { Program } from "../trace/program.js" */
 /** @import { Entry, Sheet } from "./entries.js" */
 
-/** @param {Program} program @param {CurrentCosts} costs @param {AbortSignal} signal */
-export const listingPane = (program, costs, signal) => new Listing(program, costs, signal).node;
+/** @param {ConstructorParameters<typeof Listing>} parts */
+export const listingPane = (...parts) => new Listing(...parts).node;
 
 class Listing {
   /** @type {Entry[]} */
@@ -32,13 +32,20 @@ class Listing {
   #rank = 0;
   #program;
   #costs;
+  #executions;
   #list;
   #search;
 
-  /** @param {Program} program @param {CurrentCosts} costs @param {AbortSignal} signal */
-  constructor(program, costs, signal) {
+  /**
+   * @param {Program} program
+   * @param {CurrentCosts} costs
+   * @param {Executions} executions
+   * @param {AbortSignal} signal
+   */
+  constructor(program, costs, executions, signal) {
     this.#program = program;
     this.#costs = costs;
+    this.#executions = executions;
     this.#list = new VirtualList("Instructions", (index) => this.#line(index), signal);
     this.#search = new Search(program, this, signal);
     const toolbar = el(
@@ -52,9 +59,9 @@ class Listing {
     this.node = pane(
       "Listing",
       toolbar,
-      columnTitles(signal),
+      columnTitles(costs, signal),
       this.#list.node,
-      listingFooter(program, costs, signal),
+      listingFooter(program, costs, executions, signal),
     );
     this.node.classList.add("listing");
     this.#list.onClick((index, target) => this.#click(index, target));
@@ -82,9 +89,10 @@ class Listing {
 
   /** Scrolls to a row, and unfolds it if need be. @param {number} row */
   reveal(row) {
+    if (row < 0) return;
     const entry = this.#entries[this.#indexOf(row)];
-    if (entry?.type === "fold") this.#unfold(entry.row);
-    if (entry) this.#list.reveal(this.#indexOf(row));
+    if (entry?.type !== "instruction") this.#unfold(entry?.row ?? row);
+    this.#list.reveal(this.#indexOf(row));
   }
 
   /** @param {number} row */
@@ -118,16 +126,17 @@ class Listing {
     this.#entries = listEntries(this.#sheet, this.#unfolded);
     this.#links = selectedLinks(program, costs);
     this.#list.setLength(this.#entries.length);
-    this.#search.setOrder(
-      state.sort === "address" ? program.rows : this.#entries.map(({ row }) => row),
-    );
+    this.#search.setOrder(orderedRows(this.#sheet));
     const selected = this.#indexOf(program.selectedRow);
-    if (selected >= 0 && state.sort === "address") this.#list.reveal(selected);
+    if (selected >= 0) this.#list.reveal(selected);
   }
 
+  /** The list starts at its top, unless it has a selection to stay with. */
   #resort() {
+    this.#unfolded.clear();
     this.#list.reveal(0);
     this.#rebuild();
+    this.reveal(this.#program.selectedRow);
   }
 
   #showSelection() {
@@ -145,8 +154,15 @@ class Listing {
   /** @param {number} index @param {HTMLElement} target */
   #click(index, target) {
     const entry = this.#entries[index];
-    if (entry?.type === "fold") this.#unfold(entry.row);
-    else if (entry) this.#program.select(Number(target.dataset.row ?? entry.row));
+    if (!entry) return;
+    const row = Number(target.dataset.row ?? entry.row);
+    const isToLoad = this.#links.some(
+      (link) => link.wait_row === entry.row && link.load_row === row,
+    );
+    if (entry.type === "fold") this.#unfold(entry.row);
+    else if (isToLoad && entry.row === this.#program.selectedRow) this.#executions.goToLinked(row);
+    // A second click keeps the execution.
+    else if (row !== this.#program.selectedRow || state.line) this.#program.select(row);
   }
 
   /**
@@ -168,12 +184,11 @@ class Listing {
     const program = this.#program;
     const ranked = this.#costs.ranked(program.rows);
     this.#rank = ranked[this.#rank] === program.selectedRow ? (this.#rank + 1) % ranked.length : 0;
-    program.select(ranked[this.#rank] ?? null);
+    this.#executions.selectCostly(ranked[this.#rank] ?? 0);
   }
 
   #selectAwaited() {
     const [link] = this.#sheet?.linksByWait.get(this.#program.selectedRow) ?? [];
-    if (link) this.#program.select(link.load_row);
-    else showHint("Select a wait first.");
+    this.#executions.goToAwaited(link?.load_row);
   }
 }

@@ -5,6 +5,23 @@ import { hex, whole } from "../ui/format.js";
 
 /** @import { Program } from "../trace/program.js" */
 
+/** An address as disassemblers and links write it: `0x0000212c`, `0000212C:` or `4:0x212c`. */
+const ADDRESS = /^(?:(\d+):)?(?:0x)?([\da-f]+):?$/;
+
+/** What is searched for, in lower case. */
+export const searchText = () => state.search.trim().toLowerCase();
+
+/**
+ * A test of whether the search is the address of a row.
+ * @param {Program} program
+ * @returns {(row: number) => boolean}
+ */
+export function addressTest({ code }) {
+  const [, id, digits] = ADDRESS.exec(searchText()) ?? [];
+  const address = Number(`0x${digits}`);
+  return (row) => code.address[row] === address && (!id || code.code_object[row] === Number(id));
+}
+
 /** Finds instructions by their text, address or source line. */
 export class Search {
   #field = el("input", {
@@ -58,14 +75,16 @@ export class Search {
 
   #find() {
     const program = this.#program;
-    const wanted = state.search.trim().toLowerCase();
+    const [wanted, hasAddress] = [searchText(), addressTest(program)];
     this.#field.value = state.search;
     if (wanted) {
       this.#texts ??= program.code.address.map((address, row) =>
         `${program.textOf(row)}\n${hex(address)}\n${program.sourceOf(row)}`.toLowerCase(),
       );
     }
-    this.#matches = wanted ? this.#order.filter((row) => this.#texts?.[row]?.includes(wanted)) : [];
+    /** @param {number} row */
+    const isMatch = (row) => hasAddress(row) || this.#texts?.[row]?.includes(wanted);
+    this.#matches = wanted ? this.#order.filter(isMatch) : [];
     this.#showCount();
   }
 

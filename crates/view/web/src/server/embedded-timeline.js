@@ -21,8 +21,10 @@ export function cropTimeline(whole, steps, query) {
     return { all, inSpan };
   });
   const isDense = shown.some(({ inSpan }) => inSpan.length > width / 2);
-  const tracks = whole.tracks.slice(first, first + count).map((track, index) => {
+  const tracks = whole.tracks.slice(first, first + count).map((stored, index) => {
     const { all = [], inSpan = [] } = shown[index] ?? {};
+    // The file has the iteration numbers of the main loop only.
+    const track = query.loop ? { ...stored, iterations: [] } : stored;
     if (!isDense) return withSteps(track, all, inSpan, from);
     const states = summarise(inSpan, track, query);
     const busy = states.issuing.map((share) => Math.min(share, 100));

@@ -54,6 +54,9 @@ export function embeddedRoutes(file, whole) {
     wave: (query) => waves.find(({ wave }) => wave === query.wave) ?? lacks(`wave ${query.wave}`),
     iteration,
     occurrence: ({ which, row, ...from }) => seek(executions(row), which, from),
+    longest: ({ row }) =>
+      executions(row).sort((one, other) => other.cycles - one.cycles)[0] ?? null,
+    regions: () => file.regions,
     gpu: () => file.gpu,
     diff: () => whole.compared?.diff ?? lacks("a second capture"),
     alignment: () => whole.compared?.alignment ?? lacks("a second capture"),

@@ -1,7 +1,8 @@
 import { notice } from "../ui/controls.js";
 import { el } from "../ui/dom.js";
 import { pane } from "../ui/split.js";
-import { FlameGraph } from "./flame.js";
+import { regionGraph } from "./regions.js";
+import { stackGraph } from "./stacks.js";
 import { SourceText } from "./text.js";
 
 /** @import { DispatchQuery } from "../api.js" */
@@ -28,7 +29,7 @@ export function sourcePane(of, program, costs, signal) {
       triton,
       ".",
     );
-    return pane("Source", el("div", "toolbar", title), remedy);
+    return pane("Source", el("div", "toolbar", title), remedy, regionGraph(of, costs));
   }
   const text = new SourceText(of, program, costs, signal);
   const titles = el(
@@ -39,13 +40,13 @@ export function sourcePane(of, program, costs, signal) {
     el("span", { class: "number", title: "The line's own instructions" }, "self"),
     el("span", "number", "line"),
   );
-  const flame = new FlameGraph(program, costs, signal);
   return pane(
     "Source",
     el("div", "toolbar", title, text.picker),
     text.problem,
     titles,
     text.node,
-    flame.node,
+    stackGraph(program, costs, signal),
+    regionGraph(of, costs),
   );
 }

@@ -147,7 +147,8 @@ export class SourceText {
     const text = this.#shown?.source.lines?.[number - 1];
     if (text !== undefined) return highlighted(text, file);
     const [row] = this.#costs.ranked(this.#program.rowsOf({ file, line: number }));
-    const standIn = number ? this.#program.textOf(row ?? null) : "code that belongs to no one line";
-    return el("i", "faint", standIn);
+    if (!number) return el("span", "stand-in", "code that belongs to no one line");
+    const instruction = el("code", "", this.#program.textOf(row ?? null));
+    return el("span", "stand-in", "costliest instruction: ", instruction);
   }
 }

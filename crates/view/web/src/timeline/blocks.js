@@ -4,7 +4,6 @@ import { state } from "../app/state.js";
 import { mnemonic } from "../ui/format.js";
 import { isWait, kindLook } from "../ui/kinds.js";
 
-/** @import { Track } from "../api.js" */
 /** @import { Band, Pen } from "../chart/pen.js" */
 /** @import { Program } from "../trace/program.js" */
 /** @import { Step } from "./steps.js" */
@@ -57,9 +56,11 @@ export function paintSteps(pen, steps, band, isUnit, program) {
       }
     }
   });
-  for (const step of blocks) {
-    if (step.cycles * pixelsPerCycle >= LABEL_PIXELS)
-      paintLabel(pen, step, band, program.textOf(step.row));
+  for (const [index, step] of blocks.entries()) {
+    // A unit can take its next instruction before it is done, and that block covers this one.
+    const cycles = Math.min(step.cycles, (blocks[index + 1]?.begin ?? Infinity) - step.begin);
+    if (cycles * pixelsPerCycle >= LABEL_PIXELS)
+      paintLabel(pen, { ...step, cycles }, band, program.textOf(step.row));
   }
   const selected = shown.find((step) => isSelected(step, isUnit, program));
   if (selected)
@@ -101,16 +102,16 @@ function paintLabel(pen, { begin, cycles, stall, kind }, band, text) {
 
 /**
  * @param {Pen} pen
- * @param {Track["arrows"]} arrows
  * @param {Step[]} steps
  * @param {Band} band The room above the steps.
  * @param {Program} program
  */
-export function paintArrows(pen, arrows, steps, { top, height }, program) {
+export function paintArrows(pen, steps, { top, height }, program) {
   const { context, palette } = pen;
-  for (const { step, load_row, load_issue } of arrows) {
-    const wait = steps[step];
-    if (!wait || !pen.shows(load_issue, wait.begin + wait.cycles)) continue;
+  for (const wait of steps) {
+    if (!wait.awaited) continue;
+    const { load_row, load_issue } = wait.awaited;
+    if (!pen.shows(load_issue, wait.begin + wait.cycles)) continue;
     const isChosen = [wait.row, load_row].includes(program.selectedRow);
     const pixels = wait.cycles * pen.pixelsPerCycle;
     if (pixels < (isChosen ? 2 : ARROW_PIXELS)) continue;

@@ -14,34 +14,41 @@ import { iterationAt } from "./marks.js";
 
 /**
  * @param {Step} step
- * @param {number} index
  * @param {Track} track
  * @param {boolean} isUnit
  * @param {Program} program
  */
-export function describeStep(step, index, track, isUnit, program) {
-  const { row, kind, cycles, stall, wave } = step;
+export function describeStep(step, track, isUnit, program) {
+  const { row, kind, cycles, stall, wave, awaited } = step;
   const { name } = kindLook(kind);
-  const iteration = program.code.loop[row ?? -1] !== null && iterationAt(track, wave, step.begin);
-  /** @type {[string, string][]} */
-  const loads = track.arrows
-    .filter((arrow) => arrow.step === index)
-    .map(({ load_row, load_issue }) => [
-      "for",
-      `${mnemonic(program.textOf(load_row))}, issued ${count(step.begin - load_issue, "cycle")} earlier`,
-    ]);
   return factSheet(el("code", "", program.textOf(row)), [
     isWait(kind) && ["waiting", `${count(cycles, "cycle")}, ${name}`],
-    ...loads,
+    awaited && [
+      "for",
+      `${mnemonic(program.textOf(awaited.load_row))}, issued ${count(step.begin - awaited.load_issue, "cycle")} earlier`,
+    ],
     !isWait(kind) && stall > 0 && ["stalled", count(stall, "cycle")],
     !isWait(kind) && [
       isUnit ? "busy" : "issuing",
       `${count(isUnit ? cycles : cycles - stall, "cycle")}, ${name}`,
     ],
     ["from cycle", whole(attemptOf(step, isUnit))],
-    ["wave", [wave, iteration && `, iteration ${whole(iteration.number)}`]],
+    ["wave", [wave, iterationText(step, track, program)]],
     row !== null && ["at", `${hex(program.placeOf(row).address)} ${program.sourceOf(row)}`],
   ]);
+}
+
+/**
+ * A track has the iterations of one loop, which say nothing about a step outside it.
+ * @param {Step} step
+ * @param {Track} track
+ * @param {Program} program
+ */
+function iterationText({ row, wave, begin }, track, program) {
+  const [loop, { loops }] = [program.selectedLoop ?? 0, program.code];
+  const iteration = program.isInLoop(row, loop) && iterationAt(track, wave, begin);
+  const which = loops.length > 1 ? ` of loop ${hex(loops[loop]?.report.header ?? 0)}` : "";
+  return iteration && `, iteration ${whole(iteration.number)}${which}`;
 }
 
 /**

@@ -2,11 +2,12 @@ import { showHint } from "../app/banner.js";
 import { state, update } from "../app/state.js";
 import { lengthOf, middleOf, padded } from "../chart/viewport.js";
 import { ask, isExported, recall } from "../server/ask.js";
+import { whole } from "../ui/format.js";
 import { isSelected } from "./blocks.js";
-import { stepAt } from "./steps.js";
-import { NEARBY_CYCLES, stepsNear } from "./tracks.js";
+import { NEARBY_CYCLES, stepAt } from "./steps.js";
 
 /** @import { LoopIteration, Occurrence } from "../api.js" */
+/** @import { Span } from "../app/url.js" */
 /** @import { Scene, TrackChart } from "./tracks.js" */
 
 /** What is shown around one instruction, at least. */
@@ -15,12 +16,23 @@ const CLOSE_UP_CYCLES = 800;
 const MOST_ITERATION_STEPS = 500;
 const ITERATION_MARGIN = 0.04;
 
+/** @param {Span} span @param {number} cycle */
+const holds = ({ from, to }, cycle) => from <= cycle && cycle < to;
+
 /** Moves the timeline and the selection through iterations, executions, steps and waves. */
 export class Navigator {
   #scene;
   #chart;
-  /** Where the selection was last, so that the next one is found near it. @type {number | null} */
-  #lastCycle = null;
+  /**
+   * The last selected execution, so that the next one is found near it.
+   * @type {{ row: number, wave: number, at: number } | null}
+   */
+  #last = null;
+  /**
+   * The cycle in which moves between waves stay, and the execution where the last of them ended.
+   * @type {{ cycle: number, wave: number, at: number } | null}
+   */
+  #crossing = null;
 
   /** @param {Scene} scene @param {() => TrackChart} chart */
   constructor(scene, chart) {
@@ -34,14 +46,46 @@ export class Navigator {
 
   /** @param {number} cycle */
   #sees(cycle) {
-    return this.#sight.from <= cycle && cycle < this.#sight.to;
+    return holds(this.#sight, cycle);
   }
 
-  /** Where a search starts: the selection if it is in sight, or else the middle of what is. */
-  get #origin() {
-    const last = state.at ?? this.#lastCycle;
-    const at = last !== null && this.#sees(last) ? last : Math.round(middleOf(this.#sight));
+  /**
+   * Where a search starts: the selection if it is in `sight`, or else the middle of that.
+   * @param {Span} sight
+   */
+  #originIn(sight) {
+    const last = state.at ?? this.#last?.at;
+    const at = last !== undefined && holds(sight, last) ? last : Math.round(middleOf(sight));
     return { at, wave: state.only_wave ?? state.wave ?? undefined };
+  }
+
+  /** Where a move starts. It goes by the screen, since a span only limits the costs. */
+  get #origin() {
+    return this.#originIn(this.#scene.viewport.window);
+  }
+
+  /**
+   * Whether "only this wave" allows a move to end there.
+   * @param {{ wave: number }} goal
+   */
+  #allows({ wave }) {
+    return wave === (state.only_wave ?? wave);
+  }
+
+  /**
+   * The execution of a row in the same iteration as the last selected one. The nearest is often
+   * in another, as a wait can take most of an iteration.
+   * @param {number} row
+   */
+  async #inSameIteration(row) {
+    const [last, { program, executions }] = [this.#last, this.#scene];
+    const { loop } = program.code;
+    if (!last || last.row === row || loop[last.row] !== loop[row]) return null;
+    if (last.wave !== state.wave || !this.#allows(last) || !this.#sees(last.at)) return null;
+    // An instruction that takes no time shares its cycle with its neighbour.
+    const start = { wave: last.wave, at: last.at - Math.sign(row - last.row) };
+    const found = await executions.inWave(row, row > last.row ? "next" : "previous", start);
+    return found && (!state.span || this.#sees(found.begin)) ? found : null;
   }
 
   /**
@@ -49,14 +93,14 @@ export class Navigator {
    * @param {number} row
    */
   async #nearest(row) {
-    const query = { ...this.#scene.of, ...this.#origin, row };
+    const query = { ...this.#scene.of, ...this.#originIn(this.#sight), row };
     const nearest = await ask("occurrence", { ...query, which: "nearest" });
     if (!nearest || this.#sees(nearest.begin)) return nearest;
     const other = await ask("occurrence", {
       ...query,
       which: nearest.begin < query.at ? "next" : "previous",
     });
-    return other && this.#sees(other.begin) ? other : nearest;
+    return other && this.#sees(other.begin) && this.#allows(other) ? other : nearest;
   }
 
   /** A link can name a wave that is not here; then none is selected. */
@@ -71,35 +115,42 @@ export class Navigator {
 
   /** Finds an execution of an instruction that another pane selected, and shows it. */
   async findSelection() {
-    const { of, program, viewport } = this.#scene;
-    const row = program.selectedRow;
-    this.#lastCycle = state.at ?? this.#lastCycle;
-    if (state.at !== null || !program.code.executed[row]) return;
+    const { of, program, executions, viewport } = this.#scene;
+    const [row, { wave, at }] = [program.selectedRow, state];
+    if (wave !== null && at !== null) this.#last = { row, wave, at };
+    if (at !== null || !program.code.executed[row]) return;
+    const costly = await executions.takeCostly(row);
     const showsSteps = await this.#chart().showsSteps();
     const loop = program.code.loops[program.selectedLoop ?? -1]?.report;
     const isFree = !state.cycles && !state.span && state.only_wave === null && !showsSteps;
-    const typical = isFree && loop ? await this.#iteration("typical", {}) : null;
+    const typical = !costly && isFree && loop ? await this.#iteration("typical", {}) : null;
     const start = typical && { at: Math.max(0, typical.begin - 1), wave: typical.wave };
     const found =
+      costly ??
       (start && (await ask("occurrence", { ...of, ...start, row, which: "next" }))) ??
+      (await this.#inSameIteration(row)) ??
       (await this.#nearest(row));
     if (!found && isExported)
       showHint("That instruction does not run in the cycles that this file holds.");
     if (!found || row !== program.selectedRow || state.at !== null || state.view !== "trace")
       return;
+    if (!this.#allows(found))
+      return showHint(`That instruction does not run in wave ${state.only_wave}.`);
     update({ wave: found.wave, at: found.begin });
     const fits = loop && loop.instructions / loop.iterations <= MOST_ITERATION_STEPS;
     if (typical && fits && found.begin < typical.end) viewport.glideTo(this.#around(typical));
-    else await this.#show(found);
+    else await this.show(found);
   }
 
   /** Zooms to the selected execution, or else wave. */
   async zoomToSelection() {
-    const { of, viewport } = this.#scene;
+    const { executions, viewport } = this.#scene;
     const [wave, { at }] = [await this.selectedWave(), state];
     if (!wave) return;
     const step =
-      at === null ? null : stepAt(await stepsNear(of, "wave", wave.track, at), at + 0.5, 1);
+      at === null
+        ? null
+        : stepAt((await executions.near("wave", wave.track, at)).steps, at + 0.5, 1);
     if (step) viewport.centre(step.begin + step.cycles / 2, Math.max(3 * step.cycles, 60));
     else viewport.glideTo(this.#around(wave));
   }
@@ -112,6 +163,12 @@ export class Navigator {
     if (!found)
       return showHint(
         loop ? `There is no ${which} iteration here.` : "No loop repeated in this dispatch.",
+      );
+    if (!this.#allows(found))
+      return showHint(
+        which === "typical"
+          ? `The typical iteration is in wave ${found.wave}. Choose "All waves" to go there.`
+          : `Wave ${state.only_wave} has no ${which} iteration.`,
       );
     const keepsZoom = which !== "typical" && state.cycles;
     const length = lengthOf(viewport.window);
@@ -127,15 +184,16 @@ export class Navigator {
     const { of, program } = this.#scene;
     const row = program.selectedRow;
     if (row < 0) return showHint("Select an instruction first.");
-    const found = await ask("occurrence", { ...of, ...this.#origin, row, which });
-    if (!found) return showHint(`There is no ${which} execution here.`);
+    const { at, wave } = this.#origin;
+    const found = await ask("occurrence", { ...of, at: state.at ?? at, wave, row, which });
+    if (!found || !this.#allows(found)) return showHint(`There is no ${which} execution here.`);
     update({ wave: found.wave, at: found.begin });
-    return this.#show(found);
+    return this.show(found);
   }
 
   /** To the wave's next or previous instruction. @param {1 | -1} direction */
   async goToStep(direction) {
-    const { of, program } = this.#scene;
+    const { executions, program } = this.#scene;
     const [wave, { at }] = [await this.selectedWave(), state];
     if (!wave || at === null) return showHint("Select an instruction first.");
     const { from, to } = this.#scene.tracks;
@@ -144,29 +202,35 @@ export class Navigator {
       Math.min(to, wave.end) + NEARBY_CYCLES,
     ];
     for (let cycle = at; first <= cycle && cycle <= last; cycle += direction * NEARBY_CYCLES) {
-      const steps = (await stepsNear(of, "wave", wave.track, cycle)).filter(
+      const steps = (await executions.near("wave", wave.track, cycle)).steps.filter(
         (step) => step.wave === wave.wave,
       );
       if (direction < 0) steps.reverse();
       const current = steps.findIndex((step) => isSelected(step, false, program));
       const step =
         current < 0 ? steps.find(({ begin }) => direction * (begin - at) > 0) : steps[current + 1];
-      if (!step) continue;
-      program.select(step.row, step);
-      return this.#show(step);
+      if (step) return executions.goTo(step);
     }
     return showHint(`This is the wave's ${direction > 0 ? "last" : "first"} instruction here.`);
   }
 
   /** To what the wave below or above does in the same cycle. @param {1 | -1} direction */
   async goToWave(direction) {
-    const { of, program, tracks } = this.#scene;
-    const { at } = this.#origin;
+    const { executions, program, tracks } = this.#scene;
+    const last = this.#crossing;
+    // The execution that is reached may have begun long before the cycle.
+    const cycle = last?.wave === state.wave && last.at === state.at ? last.cycle : this.#origin.at;
     const start = (await this.selectedWave())?.track ?? -1;
     for (let track = start + direction; tracks.wave[track]; track += direction) {
-      const step = stepAt(await stepsNear(of, "wave", track, at), at + 0.5, NEARBY_CYCLES);
-      if (step) return program.select(step.row, step);
+      const { steps, waves } = await executions.near("wave", track, cycle);
+      const running = waves.find(({ begin, end }) => begin <= cycle && cycle < end);
+      const own = steps.filter(({ wave }) => wave === running?.wave);
+      const step = stepAt(own, cycle + 0.5, NEARBY_CYCLES);
+      if (!step) continue;
+      this.#crossing = { cycle, wave: step.wave, at: step.begin };
+      return program.select(step.row, step);
     }
+    return showHint(`No wave ${direction > 0 ? "below" : "above"} runs in cycle ${whole(cycle)}.`);
   }
 
   /**
@@ -188,7 +252,7 @@ export class Navigator {
    * Moves only if the execution cannot be seen.
    * @param {Pick<Occurrence, "begin" | "cycles">} execution
    */
-  async #show({ begin, cycles }) {
+  async show({ begin, cycles }) {
     const showsSteps = await this.#chart().showsSteps();
     const { viewport } = this.#scene;
     const { from, to } = viewport.window;

@@ -1,4 +1,4 @@
-/** @import { Timeline } from "../api.js" */
+/** @import { Arrow, Timeline } from "../api.js" */
 
 /**
  * One execution of an instruction, with its begin on the engine's clock.
@@ -9,7 +9,11 @@
  * @property {number} kind
  * @property {number | null} row
  * @property {number} wave
+ * @property {Arrow} [awaited] The load that a wait waited for.
  */
+
+/** So few cycles that the server always lists their steps. */
+export const NEARBY_CYCLES = 500;
 
 /**
  * The steps of a track, or null if the reply only summarises them.
@@ -18,8 +22,9 @@
  * @returns {Step[] | null}
  */
 export function stepsOf(timeline, track) {
-  const steps = timeline.tracks[track - timeline.first]?.steps;
+  const { steps, arrows } = timeline.tracks[track - timeline.first] ?? {};
   if (!steps) return null;
+  const awaited = new Map(arrows?.map((arrow) => [arrow.step, arrow]));
   return steps.begin.map((begin, index) => ({
     begin: timeline.from + begin,
     cycles: steps.cycles[index] ?? 0,
@@ -27,6 +32,7 @@ export function stepsOf(timeline, track) {
     kind: steps.kind[index] ?? 0,
     row: steps.row[index] ?? null,
     wave: steps.wave[index] ?? 0,
+    awaited: awaited.get(index),
   }));
 }
 

@@ -12,18 +12,24 @@ import { whole } from "../ui/format.js";
 import { legend } from "../ui/kinds.js";
 import { greatest } from "../ui/numbers.js";
 import { Navigator } from "./navigator.js";
+import { rowsByUnit, rowsByWave } from "./rows.js";
 import { TrackChart } from "./tracks.js";
 
 /** @import { DispatchQuery } from "../api.js" */
+/** @import { Executions } from "../trace/executions.js" */
 /** @import { Program } from "../trace/program.js" */
-/** @import { Scene } from "./tracks.js" */
 
 const MOST_MARKER_LANES = 6;
 /** A key that is held down must not run far ahead of a slow connection. */
 const MOST_WAITING_MOVES = 4;
 
-/** @param {DispatchQuery} of @param {Program} program @param {AbortSignal} signal */
-export async function timelinePane(of, program, signal) {
+/**
+ * @param {DispatchQuery} of
+ * @param {Program} program
+ * @param {Executions} executions
+ * @param {AbortSignal} signal
+ */
+export async function timelinePane(of, program, executions, signal) {
   const [tracks, { recording }] = await Promise.all([recall("tracks", of), recall("overview", of)]);
   signal.throwIfAborted();
   if (!tracks.wave.length)
@@ -34,14 +40,16 @@ export async function timelinePane(of, program, signal) {
     of,
     tracks,
     program,
+    executions,
     viewport,
     markerLanes: Math.min(greatest(depths), MOST_MARKER_LANES),
   };
   const charts = {
-    waves: new TrackChart(scene, "wave", signal),
-    units: new TrackChart(scene, "unit", signal),
+    waves: new TrackChart(scene, rowsByWave(tracks), "Timeline by wave", signal),
+    units: new TrackChart(scene, rowsByUnit(tracks), "Timeline by unit", signal),
   };
   const navigator = new Navigator(scene, () => charts[state.rows]);
+  executions.show = (execution) => navigator.show(execution);
   const holder = el("div", "pane");
   watch(["rows"], () => fill(holder, charts[state.rows].stage.node), signal);
 
@@ -56,7 +64,7 @@ export async function timelinePane(of, program, signal) {
       wave && state.at !== null && `, cycle ${whole(state.at)}`,
     );
     await chart.ready;
-    markTrack(chart, wave ? rowOfSelection(scene, wave.track, chart.isUnit) : -1);
+    chart.markSelection(wave?.track);
     await navigator.findSelection();
   });
   watch(["instruction", "line", "wave", "at", "rows"], follow, signal);
@@ -116,28 +124,4 @@ function movesOf(navigator) {
     waveBelow: inTurn(() => navigator.goToWave(1)),
     waveAbove: inTurn(() => navigator.goToWave(-1)),
   };
-}
-
-/**
- * By unit, that is the unit of the instruction, or else the first of the wave's SIMD.
- * @param {Scene} scene
- * @param {number} track
- * @param {boolean} isUnit
- */
-function rowOfSelection({ tracks, program }, track, isUnit) {
-  const slot = tracks.wave[track];
-  if (!isUnit || !slot) return track;
-  const units = tracks.unit.filter(
-    ({ engine, cu, simd }) => engine === slot.engine && cu === slot.cu && simd === slot.simd,
-  );
-  const unit =
-    units.find(({ kind }) => kind === program.code.kind[program.selectedRow]) ?? units[0];
-  return unit ? tracks.unit.indexOf(unit) : -1;
-}
-
-/** @param {TrackChart} chart @param {number} row */
-function markTrack({ labels, stage }, row) {
-  for (const [index, label] of labels.entries()) label.classList.toggle("selected", index === row);
-  if (row >= 0) stage.reveal(row);
-  stage.repaint();
 }

@@ -2,8 +2,8 @@ import { state } from "../app/state.js";
 import { rowLabels, Stage } from "../chart/stage.js";
 import { lengthOf } from "../chart/viewport.js";
 import { ask, oneAtATime } from "../server/ask.js";
-import { kindLook } from "../ui/kinds.js";
-import { clamp } from "../ui/numbers.js";
+import { el } from "../ui/dom.js";
+import { clamp, sum } from "../ui/numbers.js";
 import { attemptOf, paintArrows, paintSteps } from "./blocks.js";
 import { describeColumn, describeMarker, describeStep } from "./describe.js";
 import {
@@ -13,15 +13,18 @@ import {
   paintWaveNames,
   paintWaves,
 } from "./marks.js";
+import { rowsByWave, stretchesOf } from "./rows.js";
 import { stepAt, stepsOf } from "./steps.js";
 import { paintSummary } from "./summary.js";
 
-/** @import { DispatchQuery, Timeline, TimelineQuery, Tracks } from "../api.js" */
+/** @import { DispatchQuery, Track, Tracks } from "../api.js" */
 /** @import { Coverage } from "../chart/stage.js" */
 /** @import { Band, Pen } from "../chart/pen.js" */
 /** @import { Point } from "../chart/stage.js" */
 /** @import { Viewport } from "../chart/viewport.js" */
+/** @import { Executions } from "../trace/executions.js" */
 /** @import { Program } from "../trace/program.js" */
+/** @import { Row } from "./rows.js" */
 /** @import { Step } from "./steps.js" */
 
 /**
@@ -29,6 +32,7 @@ import { paintSummary } from "./summary.js";
  * @property {DispatchQuery} of
  * @property {Tracks} tracks
  * @property {Program} program
+ * @property {Executions} executions
  * @property {Viewport} viewport
  * @property {number} markerLanes
  */
@@ -38,41 +42,23 @@ const LAYOUTS = {
   unit: { least: 22, most: 36, above: 3, below: 3 },
 };
 
-/** @type {Record<string, string>} */
-const SHORT_NAMES = { vmem: "VMEM", smem: "SMEM" };
-
-/** So few cycles that the server always lists their steps. */
-export const NEARBY_CYCLES = 500;
-
-/** The rows of the timeline, by wave or by unit, and the reply that they show. */
+/** The rows of the timeline, and the replies that they show. */
 export class TrackChart {
-  /** @type {{ query: TimelineQuery & Coverage, reply: Timeline, steps: (Step[] | null)[] } | null} */
+  /**
+   * `tracks` has what was loaded for each row. A row that gets another track is a new one.
+   * @type {{ query: Coverage & { loop?: number }, tracks: Map<Row, { track: Track, steps: Step[] | null }> } | null}
+   */
   #loaded = null;
   #scene;
-  #by;
-  #markerLanes;
+  #rows;
   load = oneAtATime(() => this.#fetch());
 
-  /** @param {Scene} scene @param {"wave" | "unit"} by @param {AbortSignal} signal */
-  constructor(scene, by, signal) {
+  /** @param {Scene} scene @param {Row[]} rows @param {string} label @param {AbortSignal} signal */
+  constructor(scene, rows, label, signal) {
     this.#scene = scene;
-    this.#by = by;
-    this.isUnit = by === "unit";
-    this.#markerLanes = this.isUnit ? 0 : scene.markerLanes;
-    const rows = scene.tracks[by].map((track) => ({
-      group: `SE ${track.engine} CU ${track.cu} SIMD ${track.simd}`,
-      name:
-        "slot" in track
-          ? `slot ${track.slot}`
-          : (SHORT_NAMES[kindLook(track.kind).hue] ?? kindLook(track.kind).name),
-    }));
+    this.#rows = rows;
     this.labels = rowLabels(rows);
-    this.stage = new Stage(
-      this,
-      scene.viewport,
-      { label: `Timeline by ${by}`, hasRuler: true },
-      signal,
-    );
+    this.stage = new Stage(this, scene.viewport, { label, hasRuler: true }, signal);
     this.stage.addEventListener("move", this.load);
     /** Settles at the first reply. @type {Promise<unknown>} */
     this.ready = new Promise((resolve) => this.stage.addEventListener("load", resolve));
@@ -82,80 +68,127 @@ export class TrackChart {
   async showsSteps() {
     await this.ready;
     await this.load();
-    return !!this.#loaded?.steps[0];
+    return [...(this.#loaded?.tracks.values() ?? [])].every(({ steps }) => steps);
+  }
+
+  /**
+   * Marks the row of the selection: the unit of its instruction if that has one, or else its slot.
+   * @param {number | undefined} track That of the selected wave.
+   */
+  markSelection(track) {
+    const { tracks, program } = this.#scene;
+    const slot = rowsByWave(tracks)[track ?? -1];
+    const slotRow = slot ? this.#showSlot(slot) : -1;
+    const kind = program.code.kind[program.selectedRow];
+    const unitRow = this.#rows.findIndex(
+      (row) =>
+        row.by === "unit" && row.group === slot?.group && tracks.unit[row.track]?.kind === kind,
+    );
+    const marked = unitRow < 0 ? slotRow : unitRow;
+    this.stage.mark(marked);
+    if (marked >= 0) this.stage.reveal(marked);
+  }
+
+  /** The row of a slot. If it has none, it takes that of another in its SIMD. @param {Row} slot */
+  #showSlot(slot) {
+    const own = this.#rows.findIndex(({ by, track }) => by === "wave" && track === slot.track);
+    if (own >= 0) return own;
+    const row = this.#rows.findIndex(({ group }) => group === slot.group);
+    this.#rows[row] = slot;
+    this.labels[row]?.lastChild?.replaceWith(el("span", "", slot.name));
+    this.load();
+    return row;
+  }
+
+  /** @param {Coverage} coverage */
+  #rowsIn({ first, count }) {
+    return this.#rows.slice(first, first + count);
   }
 
   async #fetch() {
     const { of, program } = this.#scene;
-    const loop = program.selectedLoop;
-    const last = this.#loaded?.query;
-    const coverage = this.stage.lacking(last && last.loop === loop ? last : null);
+    const [loop, last] = [program.selectedLoop, this.#loaded];
+    const isCurrent =
+      last &&
+      last.query.loop === loop &&
+      this.#rowsIn(last.query).every((row) => last.tracks.has(row));
+    const coverage = this.stage.lacking(isCurrent ? last.query : null);
     if (!coverage) return;
-    const query = { ...of, ...coverage, by: this.#by, loop };
-    const reply = await ask("timeline", query);
-    this.#loaded = {
-      query,
-      reply,
-      steps: reply.tracks.map((_, index) => stepsOf(reply, reply.first + index)),
-    };
+    const [query, rows, tracks] = [{ ...coverage, loop }, this.#rowsIn(coverage), new Map()];
+    const requests = stretchesOf(rows).map(async (stretch) => {
+      const reply = await ask("timeline", { ...of, ...query, ...stretch });
+      for (const row of rows) {
+        const track = row.by === stretch.by && reply.tracks[row.track - reply.first];
+        if (track) tracks.set(row, { track, steps: stepsOf(reply, row.track) });
+      }
+    });
+    await Promise.all(requests);
+    this.#loaded = { query, tracks };
     this.stage.repaint();
     this.stage.dispatchEvent(new Event("load"));
   }
 
-  /** @param {number} row */
-  #trackAt(row) {
-    if (!this.#loaded) return null;
-    const { query, reply, steps } = this.#loaded;
-    const track = reply.tracks[row - reply.first];
-    return track && { query, track, steps: steps[row - reply.first] };
+  /** @param {number} index */
+  #trackAt(index) {
+    const row = this.#rows[index];
+    const found = row && this.#loaded?.tracks.get(row);
+    return found && this.#loaded && { ...found, row, query: this.#loaded.query };
+  }
+
+  /** @param {Row} row */
+  #markerLanes({ by }) {
+    return by === "wave" ? this.#scene.markerLanes : 0;
   }
 
   /** @param {number} room */
   heights(room) {
-    const { least, most } = LAYOUTS[this.#by];
-    const markers = this.#markerLanes * MARKER_HEIGHT;
-    const height = clamp(Math.floor(room / this.labels.length), least + markers, most + markers);
-    return this.labels.map(() => height);
+    const lowest = this.#rows.map(
+      (row) => LAYOUTS[row.by].least + this.#markerLanes(row) * MARKER_HEIGHT,
+    );
+    const spare = Math.floor((room - sum(lowest)) / lowest.length);
+    return this.#rows.map(({ by }, row) => {
+      const { least, most } = LAYOUTS[by];
+      return (lowest[row] ?? 0) + clamp(spare, 0, most - least);
+    });
   }
 
-  /** @param {Pen} pen @param {number} row @param {Band} band */
-  paint(pen, row, band) {
-    const found = this.#trackAt(row);
+  /** @param {Pen} pen @param {number} index @param {Band} band */
+  paint(pen, index, band) {
+    const found = this.#trackAt(index);
     if (!found) return;
-    const { query, track, steps } = found;
+    const { query, row, track, steps } = found;
     const { program, tracks } = this.#scene;
-    const { above, below } = LAYOUTS[this.#by];
-    const markersTop = band.top + band.height - this.#markerLanes * MARKER_HEIGHT;
+    const [{ above, below }, isUnit] = [LAYOUTS[row.by], row.by === "unit"];
+    const markersTop = band.top + band.height - this.#markerLanes(row) * MARKER_HEIGHT;
     const heading = { top: band.top + 1, height: above - 1 };
     const blocks = { top: band.top + above, height: markersTop - band.top - above - below };
     paintWaves(pen, track, band, blocks);
-    if (steps) paintArrows(pen, track.arrows, steps, heading, program);
+    if (steps) paintArrows(pen, steps, heading, program);
     paintIterations(pen, track, heading);
     if (!steps) paintWaveNames(pen, track, heading);
-    paintMarkers(pen, track, markersTop, this.#markerLanes);
+    paintMarkers(pen, track, markersTop, this.#markerLanes(row));
     if (steps) {
-      paintSteps(pen, steps, blocks, this.isUnit, program);
+      paintSteps(pen, steps, blocks, isUnit, program);
       return;
     }
-    paintSummary(pen, track, query, this.isUnit ? tracks.unit[row]?.kind : undefined, blocks);
-    if (state.at !== null && this.labels[row]?.classList.contains("selected")) {
+    paintSummary(pen, track, query, isUnit ? tracks.unit[row.track]?.kind : undefined, blocks);
+    if (state.at !== null && this.labels[index]?.classList.contains("selected")) {
       pen.outline(pen.palette.text, state.at, state.at, blocks, 1);
     }
   }
 
   /** @param {Point} point */
-  describe({ row, cycle, y, height, reach }) {
-    const found = this.#trackAt(row);
+  describe({ row: index, cycle, y, height, reach }) {
+    const found = this.#trackAt(index);
     if (!found) return null;
-    const { query, track, steps } = found;
-    const lane = Math.floor((y - height) / MARKER_HEIGHT) + this.#markerLanes;
+    const { query, row, track, steps } = found;
+    const lane = Math.floor((y - height) / MARKER_HEIGHT) + this.#markerLanes(row);
     const marker = track.markers.findLast(
       ({ depth, begin, end }) => depth === lane && begin - reach <= cycle && cycle <= end + reach,
     );
     if (marker) return describeMarker(marker);
     const step = steps && stepAt(steps, cycle, reach);
-    if (step)
-      return describeStep(step, steps.indexOf(step), track, this.isUnit, this.#scene.program);
+    if (step) return describeStep(step, track, row.by === "unit", this.#scene.program);
     return describeColumn(
       track,
       cycle,
@@ -164,34 +197,13 @@ export class TrackChart {
   }
 
   /** @param {Point} point */
-  async pick({ row, cycle, reach }) {
+  async pick({ row: index, cycle, reach }) {
+    const [row, { executions, program }] = [this.#rows[index], this.#scene];
+    if (!row) return;
     const steps =
-      this.#trackAt(row)?.steps ?? (await stepsNear(this.#scene.of, this.#by, row, cycle));
+      this.#trackAt(index)?.steps ?? (await executions.near(row.by, row.track, cycle)).steps;
     const step = stepAt(steps, cycle, reach);
     if (step)
-      this.#scene.program.select(step.row, {
-        wave: step.wave,
-        begin: attemptOf(step, this.isUnit),
-      });
+      program.select(step.row, { wave: step.wave, begin: attemptOf(step, row.by === "unit") });
   }
-}
-
-/**
- * @param {DispatchQuery} of
- * @param {"wave" | "unit"} by
- * @param {number} track
- * @param {number} cycle
- */
-export async function stepsNear(of, by, track, cycle) {
-  const from = Math.max(0, Math.round(cycle) - NEARBY_CYCLES);
-  const query = {
-    ...of,
-    by,
-    from,
-    to: from + 2 * NEARBY_CYCLES,
-    width: 4096,
-    first: track,
-    count: 1,
-  };
-  return stepsOf(await ask("timeline", query), track) ?? [];
 }

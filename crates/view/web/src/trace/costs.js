@@ -7,16 +7,18 @@ import { ask, isExported, oneAtATime, recall } from "../server/ask.js";
 /** Whether costs are limited to a span or a wave. An exported file has only those of the whole. */
 export const isLimited = () => !isExported && (state.span !== null || state.only_wave !== null);
 
+/** Those limits, as a query has them. */
+export const limits = () =>
+  isLimited() ? { ...state.span, wave: state.only_wave ?? undefined } : {};
+
 /** @param {DispatchQuery} of */
 function fetchCosts(of) {
   if (!isLimited()) return recall("costs", { ...of, measure: state.latency });
-  return ask("costs", { ...of, ...state.span, wave: state.only_wave ?? undefined }).catch(
-    (error) => {
-      showHint(error.message);
-      update({ span: null, only_wave: null });
-      return null;
-    },
-  );
+  return ask("costs", { ...of, ...limits() }).catch((error) => {
+    showHint(error.message);
+    update({ span: null, only_wave: null });
+    return null;
+  });
 }
 
 /** The costs within the state's limits. */

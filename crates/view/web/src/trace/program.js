@@ -77,6 +77,13 @@ export class Program {
     return this.code.loop[this.selectedRow] ?? undefined;
   }
 
+  /** Whether a row is in a loop, at any depth. @param {number | null} row @param {number} loop */
+  isInLoop(row, loop) {
+    let around = this.code.loop[row ?? -1] ?? null;
+    while (around !== null && around !== loop) around = this.code.loops[around]?.parent ?? null;
+    return around === loop;
+  }
+
   /**
    * The rows that come from a line, or from what is inlined there.
    * @param {Line | null} wanted

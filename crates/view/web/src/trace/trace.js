@@ -12,6 +12,7 @@ import { timelinePane } from "../timeline/timeline.js";
 import { hex } from "../ui/format.js";
 import { pane, split } from "../ui/split.js";
 import { CurrentCosts } from "./costs.js";
+import { Executions } from "./executions.js";
 import { Program } from "./program.js";
 
 /** @import { Subject } from "../app/dispatches.js" */
@@ -23,11 +24,12 @@ export async function traceView({ capture, entry, of }, signal) {
   const [code, costs] = await Promise.all([recall("code", of), CurrentCosts.load(of, signal)]);
   signal.throwIfAborted();
   const program = new Program(code);
+  const executions = new Executions(of, program);
   watch(["line", "instruction"], () => completeSelection(program, costs), signal);
   onKeys({ clear: clearSelection }, signal);
   const timeline = pane("Timeline");
-  showWhenReady(timeline, timelinePane(of, program, signal), signal);
-  const listing = listingPane(program, costs, signal);
+  showWhenReady(timeline, timelinePane(of, program, executions, signal), signal);
+  const listing = listingPane(program, costs, executions, signal);
   const source = sourcePane(of, program, costs, signal);
   const lower = split("listing", "columns", code.files.length ? 0.6 : 0.75, listing, source);
   return split("timeline", "rows", Math.min(0.46, 0.28 + 0.03 * entry.waves), timeline, lower);

@@ -26,6 +26,10 @@ export const traceLink = (selection, ...children) =>
 export function linkTo(target, text, toDispatch = () => null) {
   if ("compared" in target) return link(target.compared, text);
   if ("diff_search" in target) return link({ ...target, in_a: null, in_b: null }, text);
+  if ("loop" in target) {
+    const { file, line, ...instruction } = target.loop;
+    return traceLink({ instruction, line: { file, line } }, text);
+  }
   if (!("dispatch" in target)) return traceLink(target, text);
   const patch = toDispatch(target.dispatch);
   return patch ? link(patch, text) : el("span", "", text);

@@ -6,6 +6,8 @@ import { clamp } from "./numbers.js";
 const GAP = 14;
 const node = el("div", { class: "tooltip", role: "tooltip", hidden: true });
 document.body.append(node);
+// A key may move the chart from under the pointer.
+addEventListener("keydown", hideTooltip, { capture: true });
 
 /**
  * Shows `content` beside the pointer, or hides the tooltip if there is none.
