@@ -42,18 +42,7 @@ impl<'a> OpenDispatch<'a> {
 
     /// What `scope` takes of it.
     pub fn filter<'s>(&'s self, scope: &'s Scope) -> Result<Filter<'s>, ScopeError> {
-        Filter::new(&self.analysis.model, scope, [self.model()]).map_err(|error| match error {
-            // Each engine has its own clock, so the cycles of the others are no help.
-            ScopeError::Empty { begin, end } if scope.waves.is_empty() => {
-                let waves = self.model().waves.all().iter();
-                let taken = waves.filter(|wave| scope.takes_engine(wave.engine));
-                ScopeError::Empty {
-                    begin: taken.clone().map(|wave| wave.begin).min().unwrap_or(begin),
-                    end: taken.map(|wave| wave.span().end).max().unwrap_or(end),
-                }
-            }
-            other => other,
-        })
+        Filter::new(&self.analysis.model, scope, [self.model()])
     }
 
     /// For each row of its listing, its cost in `profile`, if it has any.

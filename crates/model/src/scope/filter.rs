@@ -215,7 +215,13 @@ fn why_empty(dispatch: &Dispatch, scope: &Scope, waves: &[&WaveInfo]) -> ScopeEr
     let all = dispatch.waves.all();
     let known = BTreeSet::from_iter(all.iter().map(|wave| wave.engine));
     let chosen = waves.iter().map(|wave| wave.span()).reduce(hull);
-    match (chosen.or_else(|| all.iter().map(WaveInfo::span).reduce(hull)), scope.engines.first()) {
+    // Each engine has its own clock, so the cycles of the others are no help.
+    let taken =
+        all.iter().filter(|wave| scope.takes_engine(wave.engine)).map(WaveInfo::span).reduce(hull);
+    match (
+        chosen.or(taken).or_else(|| all.iter().map(WaveInfo::span).reduce(hull)),
+        scope.engines.first(),
+    ) {
         (None, _) if dispatch.counts.unread > 0 => ScopeError::NoWaveFiles,
         (None, _) => ScopeError::NoInstructions,
         (_, Some(&engine)) if !known.iter().any(|&one| scope.takes_engine(one)) => {
