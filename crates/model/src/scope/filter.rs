@@ -214,14 +214,11 @@ fn find_loop(dispatch: &Dispatch, choice: LoopChoice) -> Result<LoopId, ScopeErr
 fn why_empty(dispatch: &Dispatch, scope: &Scope, waves: &[&WaveInfo]) -> ScopeError {
     let all = dispatch.waves.all();
     let known = BTreeSet::from_iter(all.iter().map(|wave| wave.engine));
-    let chosen = waves.iter().map(|wave| wave.span()).reduce(hull);
+    let waves = if waves.is_empty() { Vec::from_iter(all) } else { waves.to_vec() };
     // Each engine has its own clock, so the cycles of the others are no help.
-    let taken =
-        all.iter().filter(|wave| scope.takes_engine(wave.engine)).map(WaveInfo::span).reduce(hull);
-    match (
-        chosen.or(taken).or_else(|| all.iter().map(WaveInfo::span).reduce(hull)),
-        scope.engines.first(),
-    ) {
+    let taken = waves.iter().filter(|wave| scope.takes_engine(wave.engine)).map(|wave| wave.span());
+    let span = taken.reduce(hull).or_else(|| waves.iter().map(|wave| wave.span()).reduce(hull));
+    match (span, scope.engines.first()) {
         (None, _) if dispatch.counts.unread > 0 => ScopeError::NoWaveFiles,
         (None, _) => ScopeError::NoInstructions,
         (_, Some(&engine)) if !known.iter().any(|&one| scope.takes_engine(one)) => {
