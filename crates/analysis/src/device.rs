@@ -41,7 +41,7 @@ pub(crate) struct Device {
     /// Whether the user or a file named the product.
     pub is_named: bool,
     /// The product as a file describes it, unless the user named another.
-    pub described: Option<(Product, DescribedGpu)>,
+    pub described: Option<DescribedGpu>,
     /// The hardware counters of the launch.
     pub pmc: Option<Pmc>,
     /// The models that the trace alone allows, and the highest number of its engines.
@@ -84,7 +84,7 @@ impl Device {
             gpu,
             products: Vec::from_iter(named),
             is_named: named.is_some(),
-            described: described.map(|(it, file)| (it, DescribedGpu::new(&it, file))),
+            described: described.map(|(it, file)| DescribedGpu::new(&it, file)),
             pmc: None,
             shown: (shown, last_engine),
             contradicts_name: options.gpu.is_some() && choice.is_none(),

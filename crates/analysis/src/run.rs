@@ -313,7 +313,7 @@ impl DispatchAnalysis {
                 .pmc
                 .take()
                 .map(|pmc| pmc.with_roofline(work.as_ref(), joined.waves, &device)),
-            gpu: device.described.map(|(_, gpu)| gpu),
+            gpu: device.described,
             launch: joined.launch,
             unjoined: joined.unjoined,
         };

@@ -131,10 +131,11 @@ impl Traced<'_> {
         &self,
         all: &[Source<'a>],
     ) -> HashSet<(&'a std::path::Path, String)> {
-        let is_like = |listed: Product| match self.device.described.as_ref() {
-            Some((traced, _)) => gpu::is_same_kind(traced, &listed),
-            None => self.device.could_be(&listed),
-        };
+        let is_like =
+            |listed: Product| match self.device.described.as_ref().and(self.device.product()) {
+                Some(traced) => gpu::is_same_kind(traced, &listed),
+                None => self.device.could_be(&listed),
+            };
         let differs = |source: &&Source<'_>| {
             let agents = source.records.agents().iter();
             let mut known = agents.filter_map(|it| Product::described(&it.description)).peekable();

@@ -183,10 +183,15 @@ impl Files {
 
 /// Reads enough of a file to tell what it is.
 pub(super) fn first_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    head(path, Packing::SIGNATURE_BYTES as u64)
+}
+
+/// At `most` so many bytes from the start of a file, and none of anything else.
+pub(crate) fn head(path: &Path, most: u64) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     // Opening a named pipe would wait for ever.
     if path.is_file() {
-        File::open(path)?.take(Packing::SIGNATURE_BYTES as u64).read_to_end(&mut start)?;
+        File::open(path)?.take(most).read_to_end(&mut start)?;
     }
     Ok(start)
 }

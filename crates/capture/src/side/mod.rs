@@ -17,8 +17,6 @@ mod rocpd;
 mod spreadsheet;
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
@@ -87,15 +85,6 @@ impl Format {
     }
 }
 
-fn head(path: &Path) -> std::io::Result<Vec<u8>> {
-    let mut head = Vec::new();
-    // Opening a named pipe would wait for ever.
-    if std::fs::metadata(path)?.is_file() {
-        File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
-    }
-    Ok(head)
-}
-
 impl SideFile {
     /// The file at `path`. Whatever it is called, it is known by its contents.
     pub fn new(path: &Path) -> Arc<Self> {
@@ -112,7 +101,7 @@ impl SideFile {
         let is_named = Self::prefix(path).is_some();
         is_named && is_csv
             || is_worth_a_look
-                && head(path).is_ok_and(|head| match Format::of_head(&head) {
+                && scan::head(path, HEAD_BYTES).is_ok_and(|head| match Format::of_head(&head) {
                     Some(Format::Rocpd) => is_named || rocpd::names_its_tables(&head),
                     format => format.is_some(),
                 })
