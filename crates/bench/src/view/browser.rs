@@ -20,10 +20,10 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Starts `$CHROMIUM`, or else `chromium`, with one empty tab of a laptop's size.
+    /// Starts `$CHROMIUM`, or else `chromium`, with one empty tab on a large screen.
     pub fn start() -> Result<Self> {
         // Chromium's debugging pipe is on descriptors 3 and 4. Its sandbox refuses to run as root.
-        let script = "exec \"${CHROMIUM:-chromium}\" --headless --no-sandbox --window-size=1440,900 \
+        let script = "exec \"${CHROMIUM:-chromium}\" --headless --no-sandbox --window-size=1920,1080 \
             --disable-background-networking --remote-debugging-pipe --user-data-dir=\"$0\" \
             3<&0 4>&1 </dev/null >/dev/null 2>&1";
         let (profile, mut shell) = (TempDir::new()?, Command::new("sh"));
@@ -57,15 +57,20 @@ impl Browser {
         self.call("Page.navigate", json!({"url": url})).map(drop)
     }
 
+    /// The value of a JavaScript expression, or what it settles with.
+    pub fn evaluate(&mut self, expression: &str) -> Result<Value> {
+        let call = json!({"expression": expression, "awaitPromise": true, "returnByValue": true});
+        Ok(self.call("Runtime.evaluate", call)?["result"]["value"].take())
+    }
+
     /// Returns when a frame with an element that matches `selector` has been drawn.
     pub fn wait_for(&mut self, selector: &str) -> Result<()> {
         let expression = format!(
             "document.querySelector('{selector}') !== null && new Promise((drawn) => \
              requestAnimationFrame(() => requestAnimationFrame(() => drawn(true))))"
         );
-        let (check, start) =
-            (json!({"expression": expression, "awaitPromise": true}), Instant::now());
-        while self.call("Runtime.evaluate", check.clone())?["result"]["value"] != true {
+        let start = Instant::now();
+        while self.evaluate(&expression)? != true {
             ensure!(start.elapsed() < PATIENCE, "the page never showed {selector}");
             thread::sleep(Duration::from_millis(25));
         }

@@ -1,6 +1,7 @@
-//! The viewer on large captures: its first screen, its replies to pans and zooms, and its memory.
+//! The viewer on large captures: its first screen, its pans and zooms, and its memory.
 
 mod browser;
+mod frames;
 mod server;
 
 use std::path::Path;
@@ -63,19 +64,19 @@ fn measure(
     println!("{name}, {instructions} instructions in the costliest dispatch, median of {rounds}");
     println!("  report {report:.2} s; overview drawn {overview:.2} s, {ratio:.2} of report");
     println!("  timeline ready at {timeline:.2} of report");
-    move_about(&server, &dispatch)?;
+    move_about(browser, &server, &dispatch)?;
     println!("  peak memory {:.0} MB", server.megabytes()?);
     Ok(())
 }
 
 /// Halves the span from the whole dispatch down to a few cycles, at several places.
-fn move_about(server: &Server, dispatch: &str) -> Result<()> {
+fn move_about(browser: &mut Browser, server: &Server, dispatch: &str) -> Result<()> {
     let tracks = server.json(&format!("tracks?{dispatch}"))?;
     let (begin, end) = tracks["from"].as_i64().zip(tracks["to"].as_i64()).context("no span")?;
     let costs = server.json(&format!("costs?{dispatch}"))?;
     let hits = costs["hits"].as_array().into_iter().flatten().map(|hits| hits.as_u64());
     let row = hits.enumerate().max_by_key(|(_, hits)| *hits).context("no instruction")?.0;
-    let mut spans = Vec::new();
+    let (mut spans, mut closest) = (Vec::new(), Vec::new());
     for place in PLACES {
         // The zoom centres on an instruction, so that the closest views do not fall between two
         // waves.
@@ -83,15 +84,33 @@ fn move_about(server: &Server, dispatch: &str) -> Result<()> {
         let found =
             server.json(&format!("occurrence?{dispatch}&which=nearest&row={row}&at={at}"))?;
         let middle = found["begin"].as_i64().context("no instruction ran")?;
+        closest.push(format!("{}-{}", middle - 8, middle + 8));
         let halves = std::iter::successors(Some(end - begin), |half| {
             Some(half / 2).filter(|&half| half >= 8)
         });
         spans.extend(halves.map(|half| format!("from={}&to={}", middle - half, middle + half)));
     }
+    for (name, link) in [
+        ("by wave", "view=trace&cycles"),
+        ("by unit", "view=trace&rows=units&cycles"),
+        ("whole GPU", "view=gpu&gpu_cycles"),
+    ] {
+        let mut times = Vec::new();
+        for cycles in &closest {
+            times.extend(frames::zoom_out(browser, &format!("{}#{link}={cycles}", server.url))?);
+        }
+        println!(
+            "  pan or zoom to the drawn frame, {name}: {} turns, median {:.0} ms, slowest {:.0} ms",
+            times.len(),
+            median(times.iter().copied()),
+            times.iter().copied().fold(0.0, f64::max),
+        );
+    }
+    browser.open("about:blank")?;
     for (name, route) in [
-        ("pan or zoom, by wave", format!("timeline?by=wave&{SCREEN}")),
-        ("pan or zoom, by unit", format!("timeline?by=unit&{SCREEN}")),
-        ("pan or zoom, whole GPU", format!("gpu?{SCREEN}")),
+        ("reply, by wave", format!("timeline?by=wave&{SCREEN}")),
+        ("reply, by unit", format!("timeline?by=unit&{SCREEN}")),
+        ("reply, whole GPU", format!("gpu?{SCREEN}")),
         ("costs of a span", "costs?measure=all".into()),
     ] {
         let costs = spans.iter().map(|span| server.time(&format!("{route}&{dispatch}&{span}")));
