@@ -73,6 +73,12 @@ pub(crate) enum Link {
         code_object: u64,
         address: u64,
     },
+    /// A wait, where it waits for the instruction at `load` in the same code object.
+    Wait {
+        code_object: u64,
+        address: u64,
+        load: u64,
+    },
     Line {
         file: String,
         line: u32,

@@ -13,11 +13,15 @@ fn ending(path: &Path, count: usize) -> String {
     PathBuf::from_iter(&names[names.len().saturating_sub(count)..]).display().to_string()
 }
 
-/// The shortest endings in which the first and last of `paths` differ, or else their last names.
-pub fn distinct(paths: &[&Path]) -> Vec<String> {
+/// The shortest endings of at most `most` names in which the first and last of `paths` differ, or
+/// else their last names.
+pub fn distinct(paths: &[&Path], most: usize) -> Vec<String> {
     let endings = |count| Vec::from_iter(paths.iter().map(|path| ending(path, count)));
     let longest = paths.iter().map(|path| names(path).len()).max().unwrap_or(0);
-    (1..=longest).map(endings).find(|all| all.first() != all.last()).unwrap_or_else(|| endings(1))
+    (1..=longest.min(most))
+        .map(endings)
+        .find(|all| all.first() != all.last())
+        .unwrap_or_else(|| endings(1))
 }
 
 /// `paths` without the folders that hold all of them.

@@ -9,7 +9,9 @@ use schemars::{JsonSchema, Schema};
 use crate::Viewer;
 use crate::html::Export;
 use crate::refusal::Failure;
-use crate::replies::{self, code, costs, diff, gpu, overview, regions, seek, source, timeline};
+use crate::replies::{
+    self, code, costly, costs, diff, gpu, overview, regions, seek, source, timeline,
+};
 use crate::request::{DispatchQuery, EmptyQuery, Result, SideQuery};
 use crate::server;
 use crate::viewer::Dispatch;
@@ -70,7 +72,7 @@ routes! {
         wave: replies::WaveQuery => replies::Wave = replies::Wave::answer;
         iteration: seek::IterationQuery => Option<seek::Iteration> = seek::iteration;
         occurrence: seek::OccurrenceQuery => Option<seek::Occurrence> = seek::occurrence;
-        longest: seek::LongestQuery => Option<seek::Occurrence> = seek::longest;
+        costly: costly::CostlyQuery => Option<seek::Occurrence> = costly::answer;
         regions: regions::RegionsQuery => regions::Regions = regions::answer;
         gpu: gpu::GpuQuery => gpu::Gpu = gpu::answer;
     }

@@ -40,7 +40,8 @@ const HEADERS: [(&str, &str); 4] = [
     ("referrer-policy", "no-referrer"),
     ("cache-control", "no-store"),
 ];
-/// The header in which a request with a wrong token is told the name of this run.
+/// The headers in which a page with an old token asks who the server is, and is told.
+const CHALLENGE: &str = "wavesight-challenge";
 const RUN: &str = "wavesight-run";
 
 /// A port on loopback, and the token that every URL must start with.
@@ -92,7 +93,10 @@ fn router(viewer: Shared, token: Arc<Token>) -> Router {
     // The page needs the status to start at all, and to tell whether the server is there.
     let api = routes::figures()
         .route_layer(middleware::from_fn_with_state(viewer.clone(), require_unchanged))
-        .route("/status", reply(|viewer, EmptyQuery {}| Ok(json(overview::status(viewer)))));
+        .route(
+            "/status",
+            reply(|viewer, EmptyQuery {}| Ok(json(overview::status(viewer, usize::MAX)))),
+        );
     // Columns of numbers shrink several times, which counts in an SSH tunnel.
     let compression = CompressionLayer::new()
         .quality(CompressionLevel::Fastest)
@@ -129,7 +133,9 @@ async fn admit(State(token): State<Arc<Token>>, request: Request, next: Next) ->
     let given = request.uri().path().split('/').nth(1).unwrap_or_default();
     if !token.is(given) {
         let reason = "the token is missing or wrong; open the URL that wavesight view printed";
-        return ([(RUN, token.run.clone())], refuse(StatusCode::FORBIDDEN, reason)).into_response();
+        let challenge = request.headers().get(CHALLENGE).and_then(|word| word.to_str().ok());
+        let answer = challenge.map(|word| [(RUN, token.introduction(word))]);
+        return (answer, refuse(StatusCode::FORBIDDEN, reason)).into_response();
     }
     next.run(request).await
 }

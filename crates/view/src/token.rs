@@ -3,6 +3,9 @@
 //! Each run has a new token, since whoever takes the port between two runs is sent the old one. It
 //! is a digest of a key that lasts and of the run's random name. The server tells anyone that name,
 //! but the key only to a page that has the token, which neither stores it nor sends it anywhere.
+//! The page goes on only with a server that proves to have the key, by a digest of a word that the
+//! page has just chosen.
+
 //! `web/src/server/resume.js` is the other half.
 
 use std::io;
@@ -17,7 +20,7 @@ pub struct Token {
     /// What every URL must start with.
     pub text: String,
     /// The name of this run, which is no secret.
-    pub run: String,
+    run: String,
     /// It is empty if no later run can be reached with it.
     pub key: String,
 }
@@ -32,6 +35,12 @@ impl Token {
     pub fn following(secret: &[u8], port: u16) -> io::Result<Self> {
         let (key, run) = (digest([&port.to_be_bytes()[..], secret].concat()), random()?);
         Ok(Self { text: digest(format!("{key} {run}")), run, key })
+    }
+
+    /// The name of this run and the proof that it has the key, for a page that sent `challenge`.
+    pub fn introduction(&self, challenge: &str) -> String {
+        let Self { key, run, .. } = self;
+        format!("{run} {}", digest(format!("{key} {run} {challenge}")))
     }
 
     /// The time that it takes to compare digests says nothing about the token.

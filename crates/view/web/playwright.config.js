@@ -1,7 +1,7 @@
-// These tests need Chromium and the real captures, so `cargo test` leaves them to .ci/web.
+// These tests need browsers and the real captures, so `cargo test` leaves them to .ci/web.
 
 import { defineConfig } from "@playwright/test";
-import { LAPTOP, launchOptions } from "./tests/support/browser.js";
+import { FIREFOX, LAPTOP, launchOptions } from "./tests/support/browser.js";
 
 export default defineConfig({
   testDir: "tests",
@@ -10,5 +10,9 @@ export default defineConfig({
   reporter: "list",
   timeout: 120_000,
   expect: { timeout: 30_000 },
-  use: { viewport: LAPTOP, launchOptions, contextOptions: { reducedMotion: "reduce" } },
+  use: { viewport: LAPTOP },
+  projects: [
+    { name: "chromium", use: { launchOptions, contextOptions: { reducedMotion: "reduce" } } },
+    { name: "firefox", use: FIREFOX },
+  ],
 });

@@ -63,7 +63,7 @@ pub(super) fn tail(case: &Case<'_>) -> Option<Draft> {
     let tail = case.of.occupancy?.tail_share.filter(|&tail| tail >= LEAST_TAIL / 2.0)?;
     let stake = case.resident(tail);
     let empty = format!(
-        "Compute units stand empty for {} of the kernel's time while others finish.",
+        "Compute units stand empty for {} of their engine's time while its others finish.",
         share(tail)
     );
     let draft = case

@@ -39,6 +39,7 @@ pub struct PairSheet {
     caveats: Vec<String>,
     /// There are none if the two are the same or do not compare.
     sections: Vec<Section>,
+    /// Whether the two listings can be compared, for which both need traced waves.
     is_comparable: bool,
 }
 
@@ -81,7 +82,7 @@ impl PairSheet {
             sides: [before, after].map(describe),
             caveats,
             sections,
-            is_comparable,
+            is_comparable: is_comparable && is_measured,
         }
     }
 }

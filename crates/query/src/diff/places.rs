@@ -18,6 +18,11 @@ fn matters(one: &Comparison, change: Change) -> bool {
     change.growth().abs() >= LEAST_SHARE * life.before.max(life.after)
 }
 
+/// In quotes, a mnemonic or a source line finds no longer one.
+fn whole_search(text: &str) -> Link {
+    Link::DiffSearch(format!("\"{text}\""))
+}
+
 /// A titled table, unless it has no rows.
 fn section(title: &str, caption: &str, table: Table) -> Option<Section> {
     (!table.rows.is_empty()).then(|| Section::new(title, caption).table(table))
@@ -46,7 +51,7 @@ pub fn sections(one: &Comparison, top: usize) -> Vec<Section> {
         let [before, after] = [kind.hits_per_wave.before, kind.hits_per_wave.after].map(amount);
         let hits = if before == after { before } else { format!("{before} → {after}") };
         let [a, b, growth] = figures::cycles(kind.cycles_per_wave);
-        let search = Link::DiffSearch(kind.mnemonic.clone());
+        let search = whole_search(&kind.mnemonic);
         row!(kinds, a, b, growth, hits, Cell::new(Tone::Code, &kind.mnemonic).link(search));
     }
 
@@ -55,7 +60,7 @@ pub fn sections(one: &Comparison, top: usize) -> Vec<Section> {
         let [old, new] = [&line.before, &line.after].map(|frame| {
             frame.as_ref().map_or("-".into(), |one| {
                 let name = |columns| layout::source_line(&one.file, one.line, columns);
-                Cell::from(name(32)).link(Link::DiffSearch(name(usize::MAX)))
+                Cell::from(name(32)).link(whole_search(&name(usize::MAX)))
             })
         });
         let [a, b, growth] = figures::cycles(line.cycles_per_wave);

@@ -129,9 +129,13 @@ fn time_remark(one: &DispatchReport) -> String {
     }
 }
 
-/// The waves of a dispatch that ran on so many compute `units` and `engines`, and its occupancy.
-pub fn launch_summary(one: &DispatchReport, units: u64, engines: u64) -> String {
-    let waves = count(one.launched_waves, "wave");
+/// How many of a dispatch's waves are `shown` on so many compute `units` and `engines`, and its
+/// occupancy.
+pub fn launch_summary(one: &DispatchReport, shown: u64, units: u64, engines: u64) -> String {
+    let mut waves = count(one.launched_waves, "wave");
+    if shown < one.launched_waves {
+        waves = format!("{} of {waves},", number(shown));
+    }
     let units = count(units, "compute unit");
     let occupancy = one.occupancy.as_ref().map(|occupancy| format!("; {}", residents(occupancy)));
     format!("{waves} on {units} of {}{}", count(engines, "engine"), occupancy.unwrap_or_default())

@@ -125,7 +125,11 @@ fn waits(links: &[WaitLink], top: usize) -> Option<Section> {
             layout::whole_percent(link.waited_hits, link.hits),
             mean(link.cycles, link.waited_hits),
             format!("{:#x}", link.wait.place.address),
-            Cell::instruction(&link.wait),
+            Cell::instruction(&link.wait).link(Link::Wait {
+                code_object: link.wait.place.code_object,
+                address: link.wait.place.address,
+                load: link.load.place.address
+            }),
             line(&link.wait.source),
         );
         let distance = count(link.median_distance_cycles.round() as u64, "cycle");

@@ -23,6 +23,8 @@ use crate::viewer::{Dispatch, Side};
 use crate::{Viewer, inline};
 
 const GPU_COLUMNS: usize = 1200;
+/// Enough to tell `old/trace` from `new/trace`. More would give away where they lie.
+const LABEL_NAMES: usize = 2;
 
 /// An exported page.
 #[derive(Clone, Debug)]
@@ -151,7 +153,7 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
         shorteners.iter().for_each(|shortener| shortener.in_commands(&mut diff));
         Compared { diff, alignment: diff::align(opened[0].0.open(), opened[1].0.open()) }
     });
-    let mut status = overview::status(viewer);
+    let mut status = overview::status(viewer, LABEL_NAMES);
     // Of many paths, the first names the capture, but another may hold the dispatch.
     if let [(only, ..)] = &opened[..]
         && (first.subject.name.ends_with(" …") || !first.survey().folders.is_empty())

@@ -131,11 +131,12 @@ pub fn gpu(
     });
     let clock = dispatch.open().analysis.model.clock.iter();
     let engines = store.units.chunk_by(|one, next| one.engine == next.engine).count();
+    let shown = store.presence.count_in(&(Cycle::MIN..Cycle::MAX));
     let report = DispatchReport::of(dispatch.open().figures(), dispatch.open().run, 0);
     let streamed = dispatch.timeline().counters.as_ref().map(|all| curves(dispatch, all, &columns));
     let counters = [streamed, derived::curves(dispatch, &columns)].into_iter().flatten().flatten();
     Gpu {
-        summary: launch_summary(&report, store.units.len() as u64, engines as u64),
+        summary: launch_summary(&report, shown as u64, store.units.len() as u64, engines as u64),
         span: Span { from: columns.span.start, to: columns.span.end },
         whole: Span { from: whole.start, to: whole.end },
         aligned: store.is_aligned,

@@ -6,6 +6,7 @@
 //! and worded here, so that the page only draws them.
 
 pub mod code;
+pub mod costly;
 pub mod costs;
 mod derived;
 pub mod diff;

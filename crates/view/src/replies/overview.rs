@@ -34,9 +34,10 @@ pub struct ServerStatus<'s> {
     work: Option<Progress>,
 }
 
-pub fn status<'s>(viewer: &'s Viewer<'_>) -> ServerStatus<'s> {
+/// A label has at most `label_names` names of its path.
+pub fn status<'s>(viewer: &'s Viewer<'_>, label_names: usize) -> ServerStatus<'s> {
     let paths = Vec::from_iter(viewer.sides.iter().map(|side| side.subject.name.as_str()));
-    let labels = labels::distinct(&Vec::from_iter(paths.iter().map(Path::new)));
+    let labels = labels::distinct(&Vec::from_iter(paths.iter().map(Path::new)), label_names);
     ServerStatus { paths, labels, work: viewer.progress() }
 }
 

@@ -1,6 +1,5 @@
 //! Finds the executions of one instruction, and the iterations of a loop.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 
 use schemars::JsonSchema;
@@ -9,14 +8,9 @@ use wavesight_model::store::{self, BLOCK_EXECUTIONS, Block, IterationStarts, Sto
 use wavesight_model::{Execution, RowId};
 use wavesight_sqtt::Cycle;
 
-use super::costs::Limits;
 use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
-/// The search for the longest execution reads at most a million executions.
-const MOST_BLOCKS_READ: usize = (1 << 20) / BLOCK_EXECUTIONS;
-
-dispatch_query!(LongestQuery { row: usize, from: Option<Cycle>, to: Option<Cycle>, wave: Option<usize> });
 dispatch_query!(OccurrenceQuery { which: Which, row: usize, at: Option<Cycle>, wave: Option<usize> });
 dispatch_query!(IterationQuery { which: WhichIteration, r#loop: Option<usize>, at: Option<Cycle>, wave: Option<usize> });
 
@@ -138,7 +132,7 @@ pub struct Occurrence {
 
 impl Occurrence {
     /// `wave` is an index into the waves of `store`.
-    fn new(store: &Store, wave: usize, row: usize, execution: &Execution) -> Self {
+    pub(super) fn new(store: &Store, wave: usize, row: usize, execution: &Execution) -> Self {
         Self {
             wave: store.waves[wave].info.number,
             track: store.waves[wave].track,
@@ -160,27 +154,6 @@ pub fn occurrence(
     // The search for what never ran would read everything.
     let found = rows[row].row.and_then(|id| start.find(store, id, which));
     Ok(found.map(|found| Occurrence::new(store, found.wave, row, &found.execution)))
-}
-
-/// The execution of a row that owns most cycles within the limits; of several, the earliest. In a
-/// large dispatch it is that of an even sample of the blocks.
-pub fn longest(dispatch: &Dispatch<'_, '_>, query: &LongestQuery) -> Result<Option<Occurrence>> {
-    let (rows, store) = (&dispatch.open().listing.rows, dispatch.store());
-    let row = request::index("row", query.row, rows.len())?;
-    let limits = Limits::new(dispatch, query.from, query.to, query.wave)?;
-    let Some(id) = rows[row].row else { return Ok(None) };
-    let (span, waves) = (limits.span(), limits.waves(store));
-    let blocks = waves.iter().map(|&wave| &store.waves[wave]);
-    let blocks = blocks.flat_map(|wave| store.tracks[wave.track].blocks_of(wave, &span));
-    let blocks = blocks.filter(|block| block.may_hold(id));
-    let stride = blocks.clone().count().div_ceil(MOST_BLOCKS_READ).max(1);
-    let all = blocks.step_by(stride).flat_map(|block| {
-        attempts(store, block, id).into_iter().map(|execution| (block.wave as usize, execution))
-    });
-    let found = all.filter(|(_, one)| one.lies_in(&span)).min_by_key(|(wave, one)| {
-        (Reverse(one.end.min(span.end) - one.attempt.max(span.start)), one.attempt, *wave)
-    });
-    Ok(found.map(|(wave, execution)| Occurrence::new(store, wave, row, &execution)))
 }
 
 #[derive(Serialize, JsonSchema)]

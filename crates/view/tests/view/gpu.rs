@@ -91,3 +91,13 @@ fn on_many_engines_every_curve_comes_near_the_peak_of_the_overview() {
         assert!((0.75..1.01).contains(&share), "{highest} for {figures}");
     }
 }
+
+#[test]
+fn of_one_engine_the_summary_counts_the_waves_that_are_shown() {
+    let (_folder, capture) = simulated("slow");
+    let mut subject = Subject::new("slow", capture);
+    subject.scope.engines = vec![0];
+    let summary = &Client::of(Viewer::new(subject)).ask("gpu", "width=1")["summary"];
+    let expected = "96 of 192 waves, on 2 compute units of 1 engine";
+    assert!(summary.as_str().unwrap().starts_with(expected), "{summary}");
+}

@@ -184,13 +184,19 @@ fn the_longest_execution_is_that_within_the_limits() {
     let (_folder, capture) = simulated("nested");
     let client = Client::new(capture);
     let longest = |limits| {
-        pick(&client.ask("longest", format!("row=5&{limits}")), &["wave", "begin", "cycles"])
+        pick(
+            &client.ask("costly", format!("which=longest&row=5&{limits}")),
+            &["wave", "begin", "cycles"],
+        )
     };
     assert_eq!(longest(""), json!([2, 2040, 1616]));
     assert_eq!(longest("wave=3"), json!([3, 2236, 816]));
     // Here the longest of all has only its last 56 cycles.
     assert_eq!(longest("from=3600&to=5000"), json!([4, 4036, 416]));
-    assert_eq!(client.ask("longest", "row=5&from=0&to=1100"), Value::Null);
+    assert_eq!(client.ask("costly", "which=longest&row=5&from=0&to=1100"), Value::Null);
+    // Its waits take 1,616, 816, twice 416 and eight times 56 cycles, so the second passes half.
+    assert_eq!(client.ask("costly", "which=usual&row=5")["cycles"], 816);
+    assert_eq!(client.ask("costly", "which=usual&row=5&load=1"), Value::Null);
 }
 
 #[test]

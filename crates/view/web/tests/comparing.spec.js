@@ -49,14 +49,29 @@ test("the selection passes between the diff and both traces", async ({ viewer, p
 
   const [{ mnemonic }] = pair.kinds;
   await viewer.card("By kind of instruction").getByRole("link").first().click();
-  await expect(page.getByRole("searchbox")).toHaveValue(mnemonic);
+  await expect(page.getByRole("searchbox")).toHaveValue(`"${mnemonic}"`);
   await viewer.press("/", "Enter");
   await expect(selected).toContainText(mnemonic);
   await expect(page.getByLabel("Matches")).toContainText("1 of ");
-  await page.getByRole("searchbox").fill(`0x0000${after.address.toString(16)}`);
-  await expect(
-    page.locator(".pair.related .side-b", { hasText: hex(after.address) }),
-  ).toBeVisible();
+  await page.getByRole("searchbox").fill(`1:0x0000${after.address.toString(16)}`);
+  await expect(page.locator(".pair.found .side-b", { hasText: hex(after.address) })).toBeVisible();
+});
+
+test("A, B and A again is the same place", async ({ viewer, page }) => {
+  const place = "instruction=0x101c&wave=1&at=1380&cycles=1000-2000&span=1100-1500";
+  await viewer.open([simulated("nested"), EXAMPLE], `#view=trace&${place}`);
+  await page.getByRole("button", { name: /^B · / }).click();
+  await expect(viewer.listing).toContainText("v_mfma");
+  await page.getByRole("button", { name: /^A · / }).click();
+  await expect(viewer.execution).toHaveText("Wave 1, cycle 1,380");
+  await viewer.urlWith(place);
+});
+
+test("an export's labels name no folder far above a capture", () => {
+  const paths = [copy(EXAMPLE, "one-user/work/trace"), copy(EXAMPLE, "other-user/work/trace")];
+  const file = test.info().outputPath("diff.html");
+  run("export", ...paths, "--format", "html", "-o", file);
+  expect(readFileSync(file, "utf8").includes("-user/")).toBe(false);
 });
 
 test("Next change stops at no line that is the same in both", async ({ viewer, page }) => {
@@ -147,6 +162,9 @@ test("no source line of the summary is cut at 1,280 pixels", SHARED, async ({ vi
     await expect(card).toContainText(/gemm_afp4wfp4\.py:\d+/);
     expect(await card.evaluate((node) => node.scrollWidth - node.clientWidth), name).toBe(0);
   }
+  // Sixteen more are `buffer_load_dwordx4`.
+  await page.getByRole("searchbox").fill('"buffer_load_dword"');
+  await expect(page.getByLabel("Matches")).toHaveText("4 found");
 });
 
 test("two dispatches of one folder compare, even of different kernels", async ({ viewer }) => {
@@ -157,4 +175,7 @@ test("two dispatches of one folder compare, even of different kernels", async ({
   await expect(viewer.card("Verdict")).toContainText(
     `B · dispatch 3: ${whole(pair.after.time.cycles)} cycles`,
   );
+  await viewer.visit(`${viewer.server.url}#dispatch=2&pair_a=1&pair_b=3`);
+  await viewer.press("4", "1");
+  await expect(viewer.page.getByRole("heading", { level: 1 })).toHaveText("second");
 });

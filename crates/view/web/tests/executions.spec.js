@@ -1,7 +1,7 @@
 // The selection is one execution. The cycles of `nested` follow from its script in the fixtures.
 
 import { pathToFileURL } from "node:url";
-import { expect, hex, test, whole } from "./support/viewer.js";
+import { expect, hex, numbersIn, test, whole } from "./support/viewer.js";
 import { EXAMPLE, json, real, run, SHARED, simulated } from "./support/wavesight.js";
 
 const NESTED = simulated("nested");
@@ -59,8 +59,97 @@ test("H goes to the longest execution and G to the awaited one, in an export too
       /^compute/,
       /^drain/,
     ]);
+    await viewer.card("Flame graph of markers").getByRole("button", { name: "drain" }).click();
+    await expect(viewer.execution).toHaveText("Wave 2");
   }
 });
+
+test("a link may name any cycle, and Back undoes a jump", async ({ viewer, page }) => {
+  await viewer.open(NESTED, `#view=trace&instruction=${hex(WAIT)}&wave=2&at=3600&cycles=1500-4000`);
+  await expectSelected(viewer, WAIT, 2, 2040);
+  await viewer.press("g");
+  await expectSelected(viewer, LOAD, 2, 1676);
+  await page.goBack();
+  await expectSelected(viewer, WAIT, 2, 2040);
+
+  await show(viewer, `instruction=${hex(WAIT)}&wave=2&at=1990&cycles=1500-4000`);
+  await expect(viewer.alert).toContainText("does not run in cycle 1,990 of wave 2");
+  await expectSelected(viewer, WAIT, 2, 2040);
+
+  await show(viewer, `instruction=${hex(LOAD)}&wave=1&at=2288&cycles=4000-4300`);
+  await viewer.press("j");
+  await expectSelected(viewer, WAIT, 2, 2040);
+  expect((await viewer.window()).from).toBe(2288 - 150);
+
+  await show(viewer, "span=1400-1403&only_wave=1");
+  await viewer.press("h", "h");
+  await expectSelected(viewer, WAIT, 1, 1380);
+});
+
+test("a late reply takes back neither a selection nor a view", async ({ viewer, page }) => {
+  const start = `instruction=${hex(WAIT)}&wave=2&at=2040&cycles=1500-4000`;
+  await viewer.open([NESTED, EXAMPLE], `#view=trace&${start}`);
+  /** Presses a key, and holds back the replies to `route` until `meanwhile` is done. */
+  const overtake = async (key, route, meanwhile) => {
+    let [open, isAsked] = [null, false];
+    const gate = new Promise((resolve) => {
+      open = resolve;
+    });
+    const hold = async (request) => {
+      isAsked = true;
+      await gate;
+      await request.continue();
+    };
+    await page.route(route, hold, { times: 1 });
+    await page.keyboard.press(key);
+    await expect.poll(() => isAsked).toBe(true);
+    await meanwhile();
+    open();
+    await viewer.press();
+  };
+  await overtake("g", /api\/occurrence/, () => viewer.row(INNER_BRANCH).click());
+  await expect(viewer.instruction).toContainText(hex(INNER_BRANCH));
+
+  await show(viewer, start);
+  await overtake("n", /api\/iteration/, async () => {
+    await page.getByRole("button", { name: /^B · / }).click();
+    await expect(viewer.listing).toContainText("v_mfma");
+  });
+  await expect(viewer.execution).toBeEmpty();
+  expect(await viewer.urlWith("capture=b")).not.toContain("cycles=");
+});
+
+test("J and K pass to another engine only on a common clock", async ({ viewer }) => {
+  await viewer.open(
+    simulated("cut"),
+    "#view=trace&instruction=0x1000&wave=4&at=5012&cycles=4900-5100",
+  );
+  await viewer.press("j");
+  await expect(viewer.execution).toHaveText("Wave 5, cycle 25,000");
+  await viewer.press("j", "j", "j", "j");
+  await expect(viewer.alert).toContainText("on SE 2, whose clock the trace does not tie");
+  await expect(viewer.execution).toContainText("Wave 8,");
+});
+
+test(
+  "a link of the overview selects an execution with the cost that it names",
+  SHARED,
+  async ({ viewer, page }) => {
+    await viewer.open(real("gfx950-mxfp4-m128-v0"));
+    const waits = viewer.card("Costliest waits").getByRole("row", { name: "0x1f50" });
+    for (const [index, load] of ["0x212c", "0x1de4"].entries()) {
+      const [, , mean] = numbersIn(await waits.nth(index).innerText());
+      await waits.nth(index).getByRole("link").first().click();
+      await expect(viewer.execution).toContainText("cycle");
+      await viewer.press("f");
+      // The zoom shows three times the execution.
+      expect((await viewer.window()).length).toBeGreaterThan((3 * mean) / 2);
+      await viewer.press("g");
+      await expect(viewer.instruction.locator(".address")).toHaveText(load);
+      await page.getByRole("link", { name: "Overview" }).click();
+    }
+  },
+);
 
 test("moves keep their iteration, cycle and wave, and pass a span", async ({ viewer, page }) => {
   await viewer.open(NESTED, `#view=trace&instruction=${hex(WAIT)}&wave=2&at=2040&cycles=1500-4000`);
@@ -173,6 +262,8 @@ test("the listing keeps its selection, and says only what it knows", async ({ vi
     ["1:0x1854", 1],
     ["2:0x1854", 0],
     ["000000001854:", 1],
+    ['"s_waitcn"', 0],
+    ['"s_endpgm"', 1],
   ]) {
     await page.getByRole("searchbox").fill(search);
     await expect(page.getByLabel("Matches")).toHaveText(`${found} found`);

@@ -1,5 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { FormulaError, parseFormulas } from "../src/gpu/formula.js";
+import { meanIn } from "../src/ui/numbers.js";
 import { expect, numbersIn, test } from "./support/viewer.js";
 import { EXAMPLE, run, simulated } from "./support/wavesight.js";
 
@@ -22,6 +23,11 @@ test("a formula follows the rules of arithmetic", () => {
       text,
     ).toEqual([value]);
   expect(parse(" a / b ; x = 1; x").map(({ name }) => name)).toEqual(["a / b", "x", "x"]);
+});
+
+test("a finer curve enters a formula by its means", () => {
+  expect([0, 1].map((column) => meanIn([3, 6, 12], column, 2))).toEqual([4, 10]);
+  expect(meanIn([3, 6, 12], 1, 3)).toBe(6);
 });
 
 test("a wrong formula is told where and why", () => {

@@ -13,7 +13,7 @@ test("a link with every key keeps its meaning", async ({ viewer, page }) => {
   await viewer.open(EXAMPLE, KEPT_LINK);
   await expect(viewer.instruction).toContainText("0x1848");
   await expect(viewer.line).toContainText("82");
-  await expect(viewer.execution).toHaveText("Wave 2, cycle 7,608");
+  await expect(viewer.execution).toHaveText("Wave 2, cycle 7,560");
   await expect(page.getByLabel("Costs cover")).toHaveText("wave 2, cycles 7,400 – 8,599");
   await expect(page.locator("[aria-pressed=true]")).toHaveText([
     "Units",
@@ -38,7 +38,7 @@ test("a link opens an HTML export too", async ({ viewer, page }, info) => {
     "#view=trace&instruction=0x1848&wave=2&at=7608&cycles=7000-9000&cost=wave&sort=cost" +
     "&search=s_waitcnt+vmcnt%281%29&theme=light";
   await viewer.visit(pathToFileURL(file).href + link);
-  await expect(viewer.execution).toHaveText("Wave 2, cycle 7,608");
+  await expect(viewer.execution).toHaveText("Wave 2, cycle 7,560");
   await expect(viewer.listing.getByRole("option").first()).toContainText("31,544");
   await expect(viewer.instruction).toContainText("0x1848s_waitcnt vmcnt(1)");
   await expect(page.getByRole("searchbox")).toHaveValue("s_waitcnt vmcnt(1)");

@@ -48,7 +48,10 @@ test("a loop has a bracket, and a wait leads to its load", async ({ viewer }) =>
   await expect(viewer.instruction).toContainText(load.instruction);
 });
 
-test("a source line and the flame graph select their costliest instruction", async ({ viewer }) => {
+test("a source line and the flame graph select their costliest instruction", async ({
+  viewer,
+  browserName,
+}) => {
   const { instructions, calls, wave_cycles } = json("annotate", EXAMPLE);
   const costliestIn = (name) =>
     instructions
@@ -65,7 +68,8 @@ test("a source line and the flame graph select their costliest instruction", asy
   await expect(viewer.instruction).toContainText(hex(costliestIn("multiply").address));
   await expect(viewer.line.locator(".line-number")).toHaveText(String(call.called_from.line));
   await expect(box).toHaveAttribute("aria-current", "true");
-  await box.dblclick();
+  // Firefox's driver gives two single clicks.
+  await (browserName === "firefox" ? box.dispatchEvent("dblclick") : box.dblclick());
   await expect(viewer.card("Flame graph").getByRole("button", { name: "store_lds" })).toHaveCount(
     0,
   );

@@ -44,7 +44,9 @@ test("a mangled link shows what can be shown, and says what cannot", async ({ vi
 test("the theme follows the system until it is chosen, on the canvas too", async ({
   viewer,
   page,
+  browserName,
 }) => {
+  test.skip(browserName === "firefox", "its driver cannot change the system's theme");
   await viewer.open(EXAMPLE, "#view=trace");
   const { x, y } = await page.locator("canvas").boundingBox();
   const ruler = () => viewer.colours([x + 1, y + 1], 1);

@@ -1,11 +1,15 @@
 // What is around the views: loading, the history, the picker, restarts and the notes of an export.
 
+import { once } from "node:events";
 import { chmodSync, statSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { settled } from "./support/browser.js";
 import { expect, test } from "./support/viewer.js";
-import { EXAMPLE, run, serve, serveWith, simulated } from "./support/wavesight.js";
+import { EXAMPLE, run, serveWith, simulated } from "./support/wavesight.js";
+
+const LOST_SERVER = /403|net::ERR_|Another server has/;
 
 test("the page comes in one request, and Back keeps its scroll and theme", async ({
   viewer,
@@ -52,15 +56,15 @@ test("the picker takes the keys only until a choice is made, and fits a narrow w
 });
 
 test("an open page goes on after a restart, under a new token", async ({ viewer, page }, info) => {
-  const probe = await serve(EXAMPLE);
-  const options = { port: new URL(probe.url).port, state: info.outputPath("state") };
-  await probe.stop();
+  const options = { state: info.outputPath("state") };
+
   const restart = async (path) => {
     await viewer.servers.at(-1)?.stop();
     viewer.servers.push(await serveWith(options, path));
     return viewer.servers.at(-1);
   };
   const first = await restart(EXAMPLE);
+  options.port = new URL(first.url).port;
   const secret = join(options.state, "wavesight/viewer-secret");
   expect(statSync(secret).mode & 0o777).toBe(0o600);
   await viewer.visit(`${first.url}#instruction=0x1848`);
@@ -74,7 +78,7 @@ test("an open page goes on after a restart, under a new token", async ({ viewer,
 
   await restart(simulated("fast"));
   await page.keyboard.press("3");
-  await expect(viewer.alert).toContainText("Open the URL that it printed");
+  await expect(viewer.alert).toContainText("open the URL that it printed");
   await page.reload();
   await expect(page.locator("body")).toContainText("prints a new URL in its terminal");
 
@@ -83,7 +87,29 @@ test("an open page goes on after a restart, under a new token", async ({ viewer,
   expect(await (await fetch(exposed.url)).text()).toContain('name="key" content=""');
   await exposed.stop();
   expect(await exposed.complaint).toContain("other users have access to it");
-  viewer.errors = viewer.errors.filter((error) => !/403|net::ERR_|Another run of/.test(error));
+  viewer.errors = viewer.errors.filter((error) => !LOST_SERVER.test(error));
+});
+
+test("an open page does not follow another program that has its port", async ({ viewer, page }) => {
+  await viewer.open(EXAMPLE);
+  const { port, pathname } = new URL(viewer.server.url);
+  await viewer.server.stop();
+  const asked = [];
+  const other = createServer(({ url }, reply) => {
+    asked.push(url);
+    reply
+      .writeHead(url.startsWith(pathname) ? 403 : 200, { "wavesight-run": "name proof" })
+      .end("{}");
+  });
+  await once(other.listen(port, "127.0.0.1"), "listening");
+  try {
+    await page.keyboard.press("2");
+    await expect(viewer.alert.first()).toContainText("Another server has this port");
+    expect(new Set(asked.map((url) => url.startsWith(pathname)))).toEqual(new Set([true]));
+  } finally {
+    other.close().closeAllConnections();
+  }
+  viewer.errors = viewer.errors.filter((error) => !LOST_SERVER.test(error));
 });
 
 test("an export says what it lacks, and offers none of that", async ({ viewer, page }, info) => {

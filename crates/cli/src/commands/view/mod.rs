@@ -91,14 +91,14 @@ impl Args {
         let port = self.port.unwrap_or(0);
         let mut server = Server::bind(port)
             .with_context(|| format!("cannot listen on port {port}; choose another with --port"))?;
-        if port != 0 {
-            match secret::for_paths(&self.paths) {
-                Ok(secret) => server.resume_pages(&secret)?,
-                Err(cause) => output::warning(format_args!(
-                    "an open page will not go on after a restart: {}",
-                    output::Escaped(format_args!("{cause:#}"))
-                )),
-            }
+        // A port that was left to chance is asked for by the next run, once a tunnel leads to it.
+        match secret::for_paths(&self.paths) {
+            Ok(secret) => server.resume_pages(&secret)?,
+            Err(_) if port == 0 => {}
+            Err(cause) => output::warning(format_args!(
+                "an open page will not go on after a restart: {}",
+                output::Escaped(format_args!("{cause:#}"))
+            )),
         }
         let (url, port) = (server.url(), server.port());
         let serving = thread::spawn({

@@ -1,4 +1,4 @@
-//! The secret by which an open page goes on after `view --port` is started again.
+//! The secret by which an open page goes on after `view` is started again on its port.
 
 use std::env;
 use std::fs::{self, File};

@@ -128,6 +128,7 @@ impl Lab {
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wavesight"));
         command.current_dir(&self.root).args(arguments).env_remove("CLICOLOR_FORCE");
+        command.env("XDG_STATE_HOME", env!("CARGO_TARGET_TMPDIR"));
         command
     }
 

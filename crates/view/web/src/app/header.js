@@ -1,4 +1,4 @@
-import { intoDiff, outOfDiff, sideName, sideOf, toSide } from "../diff/pair.js";
+import { intoDiff, outOfDiff, toSide } from "../diff/selection.js";
 import { isExported } from "../server/ask.js";
 import { leftOut } from "../server/exported.js";
 import { button, buttonGroup } from "../ui/controls.js";
@@ -7,6 +7,7 @@ import { dispatchNames, folderOf, SIDES, toDispatch } from "./dispatches.js";
 import { helpSheet } from "./help.js";
 import { keyHint, onKeys } from "./keys.js";
 import { hasTwoCaptures, labels, paths } from "./opened.js";
+import { sideName, sideOf } from "./sides.js";
 import { link, state, update, watch } from "./state.js";
 import { toggleTheme } from "./theme.js";
 import { ALL_VIEWS, chosenView, TITLES, viewsOf } from "./views.js";
@@ -85,7 +86,12 @@ export class Header {
     for (const [side, node] of this.#sides) {
       const { label, title } = sideName(side, this.#capture);
       const ariaPressed = String(views.includes("diff") && side === sideOf(this.#dispatch));
-      Object.assign(fill(node, label), { title, ariaPressed });
+      // A long name loses its start, which the two sides tend to share.
+      const [letter, name] = [
+        label.slice(0, 4),
+        el("span", "clipped-start", el("bdi", "", label.slice(4))),
+      ];
+      Object.assign(fill(node, letter, name), { title, ariaLabel: label, ariaPressed });
     }
     const showsSeveral = current === "sweep" || (current === "diff" && !hasTwoCaptures);
     this.#picker.hidden = !this.#subject || showsSeveral;

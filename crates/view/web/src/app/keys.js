@@ -51,7 +51,7 @@ export function isKey(event, action) {
 }
 
 /**
- * @param {Partial<Record<Action, () => void>>} handlers
+ * @param {Partial<Record<Action, (event: KeyboardEvent) => void>>} handlers
  * @param {AbortSignal} [signal]
  */
 export function onKeys(handlers, signal) {
@@ -61,7 +61,7 @@ export function onKeys(handlers, signal) {
     const action = actions.find((action) => isKey(event, action));
     if (!action) return;
     event.preventDefault();
-    handlers[action]?.();
+    handlers[action]?.(event);
   };
   addEventListener("keydown", handle, { signal });
 }

@@ -25,6 +25,7 @@ export const state = readState(location.hash);
 export const NO_SELECTION = {
   instruction: null,
   line: null,
+  load: null,
   wave: null,
   at: null,
   cycles: null,
@@ -42,13 +43,19 @@ export const NO_SELECTION = {
  */
 export function update(patch) {
   const next = { ...state, ...patch };
-  if (PAGE_KEYS.some((key) => next[key] !== state[key])) {
-    saveUrl();
-    history.pushState(VISITED, "", writeState(next));
-  }
+  const isAnotherPage = PAGE_KEYS.some((key) => next[key] !== state[key]);
+  if (isAnotherPage) keepPlace();
+
   clearTimeout(urlTimer);
   urlTimer = setTimeout(saveUrl, URL_DELAY_MS);
   become(next);
+  if (isAnotherPage) saveUrl();
+}
+
+/** Has Back lead to the present view. It comes before a jump. */
+export function keepPlace() {
+  saveUrl();
+  history.pushState(VISITED, "");
 }
 
 function saveUrl() {

@@ -1,7 +1,7 @@
 // Which views the page has, and which of them the URL asks for.
 
-import { pickedDispatches } from "../diff/pair.js";
 import { hasTwoCaptures } from "./opened.js";
+import { pickedDispatches } from "./sides.js";
 import { state } from "./state.js";
 
 /** @import { Capture } from "../api.js" */

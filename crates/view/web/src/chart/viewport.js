@@ -27,6 +27,7 @@ export const padded = (span, share) => ({
 export class Viewport extends EventTarget {
   #frame = 0;
   #isGliding = false;
+  #signal;
 
   /**
    * @param {"" | "gpu_"} prefix That of the keys under which the state holds it and its span.
@@ -35,6 +36,7 @@ export class Viewport extends EventTarget {
    */
   constructor(prefix, { from, to }, signal) {
     super();
+    this.#signal = signal;
     this.key = /** @type {const} */ (`${prefix}cycles`);
     this.spanKey = /** @type {const} */ (`${prefix}span`);
     this.bounds = { from, to: Math.max(to, from + LEAST_CYCLES) };
@@ -65,6 +67,8 @@ export class Viewport extends EventTarget {
 
   /** @param {Span} span */
   jumpTo(span) {
+    // A late reply must not move the chart that has taken the place of this one.
+    if (this.#signal.aborted) return;
     const isWhole = lengthOf(span) >= lengthOf(this.bounds);
     update({ [this.key]: isWhole ? null : this.#within(span) });
   }

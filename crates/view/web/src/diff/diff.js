@@ -1,13 +1,14 @@
 // Two captures: what changed, beside their listings.
 
 import { dispatchNames, toDispatch } from "../app/dispatches.js";
+import { sideName } from "../app/sides.js";
 import { healthBox } from "../overview/health.js";
 import { isExported, recall } from "../server/ask.js";
 import { el } from "../ui/dom.js";
 import { sectionCard } from "../ui/sections.js";
 import { split } from "../ui/split.js";
 import { PairedListings } from "./listings.js";
-import { comparisonOf, listingsOf, pairOf, sideName } from "./pair.js";
+import { comparisonOf, listingsOf, pairOf } from "./pair.js";
 
 /** @import { PairSheet, Section } from "../api.js" */
 /** @import { Subject } from "../app/dispatches.js" */

@@ -2,6 +2,7 @@ import { showHint } from "../app/banner.js";
 import { SIDES } from "../app/dispatches.js";
 import { state, update, watch } from "../app/state.js";
 import { instructionText } from "../listing/instruction-text.js";
+import { rowTest } from "../trace/matching.js";
 import { button, buttonGroup, searchField } from "../ui/controls.js";
 import { el, fill } from "../ui/dom.js";
 import { hex, whole } from "../ui/format.js";
@@ -10,7 +11,6 @@ import { greatest, ratio } from "../ui/numbers.js";
 import { traceLink } from "../ui/sections.js";
 import { pane } from "../ui/split.js";
 import { VirtualList } from "../ui/virtual-list.js";
-import { matchingLines } from "./matches.js";
 
 /** @import { Alignment, SideName } from "../api.js" */
 /** @import { Program } from "../trace/program.js" */
@@ -51,7 +51,7 @@ export class PairedListings {
       fill(found, state.diff_search.trim() && text);
     };
     const find = () => {
-      this.#matches = new Set(matchingLines(state.diff_search, alignment, sides));
+      this.#matches = new Set(this.#matchingLines());
       showCount();
       list.refresh();
       const [first] = this.#matches;
@@ -111,6 +111,17 @@ export class PairedListings {
     );
   }
 
+  /** The lines that the search finds on either side, from the greatest change down. */
+  #matchingLines() {
+    const alignment = this.#alignment;
+    const tests = SIDES.map((side) => {
+      const finds = rowTest(this.#sides[side].program, state.diff_search);
+      return (/** @type {number} */ line) => finds(alignment[side][line] ?? -1);
+    });
+    const lines = new Set([...alignment.ranked, ...alignment.a.keys()]);
+    return [...lines].filter((line) => tests.some((test) => test(line)));
+  }
+
   /** @param {number} index @param {SideName} side */
   #placeOf(index, side) {
     const row = this.#alignment[side][index] ?? null;
@@ -148,7 +159,7 @@ export class PairedListings {
     const growth = this.#alignment.texts[index]?.[2];
     const node = el(
       "div",
-      this.#matches.has(index) ? "pair related" : "pair",
+      this.#matches.has(index) ? "pair found" : "pair",
       a,
       el("span", `pair-growth ${growth?.startsWith("-") ? "good" : "bad"}`, growth),
       b,

@@ -1,8 +1,7 @@
 // What is known of the GPU over time: occupancy, wave states, counters, and formulas of those.
 
 import { amount, significant } from "../ui/format.js";
-import { sum } from "../ui/numbers.js";
-import { valueAt } from "./area.js";
+import { meanIn, sum } from "../ui/numbers.js";
 
 /** @import { Fill, Gpu } from "../api.js" */
 /** @import { Hue } from "../ui/kinds.js" */
@@ -35,7 +34,8 @@ const UNIT_HUES = {
 /** @param {Gpu} gpu @returns {Curve} */
 const occupancyCurve = ({ occupancy }) => ({
   name: "Waves per SIMD",
-  meaning: "over the SIMDs that ran any, as far as their trace goes",
+  meaning:
+    "over the SIMDs that ran any, as far as their trace goes. The toolbar's mean leaves out a SIMD while it is empty",
   values: occupancy.map((waves) => waves ?? Number.NaN),
   format: amount,
   hue: "salu",
@@ -81,12 +81,14 @@ export const partsOf = (curve) => curve.layers ?? [curve];
 export function curvesOf(gpu, formulas) {
   const [waves, counters] = [[occupancyCurve(gpu), ...stateCurves(gpu)], counterCurves(gpu)];
   const known = new Map([...waves, ...counters].flatMap(partsOf).map((one) => [one.name, one]));
-  const columns = { from: 0, to: gpu.occupancy.length };
+
   const computed = formulas.map(({ name, evaluate, uses }) => {
-    const values = gpu.occupancy.map((_, column) => {
-      const value = evaluate((used) =>
-        valueAt(known.get(used)?.values ?? [], columns, column + 0.5),
-      );
+    /** @param {string} used */
+    const valuesOf = (used) => known.get(used)?.values ?? [];
+    // Every name must stand for the same cycles, so the coarsest sets the columns.
+    const length = Math.min(gpu.occupancy.length, ...uses.map((used) => valuesOf(used).length));
+    const values = Array.from({ length }, (_, column) => {
+      const value = evaluate((used) => meanIn(valuesOf(used), column, length));
       // Adding 0 turns -0 into 0.
       return Number.isFinite(value) ? value + 0 : Number.NaN;
     });

@@ -19,8 +19,10 @@ export function formulaField(names, show, signal) {
     title: `Use + - * / ( ), min, max, abs and ${names.map(spelled).join(", ")}`,
     spellcheck: "false",
   });
-  input.addEventListener("change", () => update({ gpu_formula: input.value.trim() }));
+  const accept = () => update({ gpu_formula: input.value.trim() });
+  input.addEventListener("change", accept);
   input.addEventListener("keydown", ({ key }) => {
+    if (key === "Enter") accept();
     if (key !== "Escape") return;
     input.value = state.gpu_formula;
     input.blur();

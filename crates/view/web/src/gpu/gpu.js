@@ -16,6 +16,7 @@ import { Cursor } from "./cursor.js";
 import { namesIn, STATES } from "./curves.js";
 import { flawNote } from "./flaws.js";
 import { formulaField } from "./formula-field.js";
+import { outlineOf } from "./outline.js";
 import { SeriesChart } from "./series.js";
 import { UnitChart } from "./units.js";
 
@@ -25,10 +26,7 @@ import { UnitChart } from "./units.js";
 
 /** @param {Subject} subject @param {AbortSignal} signal */
 export async function gpuView({ capture, of }, signal) {
-  const [outline, { recording }] = await Promise.all([
-    recall("gpu", { ...of, width: 256, count: 1 }),
-    recall("overview", of),
-  ]);
+  const [outline, { recording }] = await Promise.all([outlineOf(of), recall("overview", of)]);
   signal.throwIfAborted();
   if (!outline.units.length)
     return emptyCapture(capture, "The capture does not say where this dispatch's waves ran");

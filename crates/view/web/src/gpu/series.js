@@ -91,7 +91,7 @@ export class SeriesChart {
     // From the top down, each layer hides the part of the one before that is not its own.
     let tops = curve.values;
     for (const [layer, { values }] of [...curve.layers.entries()].reverse()) {
-      const paints = { solid: "transparent", pale: fills[layer] ?? pale };
+      const paints = { pale: fills[layer] ?? pale };
       paintArea(pen, tops, this.#gpu, scale, band, paints);
       tops = tops.map((stacked, column) => stacked - (values[column] ?? 0));
     }

@@ -6,7 +6,7 @@ import { el } from "../ui/dom.js";
 import { amount, count, whole } from "../ui/format.js";
 import { clamp } from "../ui/numbers.js";
 import { factSheet } from "../ui/tooltip.js";
-import { paintArea, valueAt } from "./area.js";
+import { paintSmallArea, valueAt } from "./area.js";
 import { flawFact, flawsAt, paintFlaws } from "./flaws.js";
 
 /** @import { Gpu } from "../api.js" */
@@ -96,24 +96,37 @@ export class UnitChart {
     const { lanes, traced, waves, resident, flaws } = this.#rowOf(row);
     const inner = { top: band.top + MARGIN, height: band.height - MARGIN - 1 };
     const hue = traced ? "salu" : "other";
-    if (resident) paintArea(pen, resident, this.#gpu, [0, lanes], inner, pen.palette[hue]);
+    if (resident) paintSmallArea(pen, resident, this.#gpu, lanes, inner, pen.palette[hue]);
     const laneHeight = inner.height / lanes;
     // Lanes thinner than a pixel blend; rounding them would make some vanish.
     /** @param {number} lane */
     const topOf = (lane) =>
       inner.top + (laneHeight < 1 ? lane * laneHeight : Math.round(lane * laneHeight));
-    for (const { begin, end, lane, wave } of waves.filter(({ begin, end }) =>
-      pen.shows(begin, end),
-    )) {
-      const gap = laneHeight >= 3 ? 1 : 0;
-      const strip = { top: topOf(lane), height: topOf(lane + 1) - topOf(lane) - gap };
-      const paints = pen.palette[wave === null ? "other" : wave === state.wave ? "vmem" : "salu"];
-      const last = Math.max(begin, end - 1 / pen.pixelsPerCycle);
-      // Lanes too thin for a gap are told apart by their shade.
-      const shade = (wave === null ? 0.55 : 1) * (gap || laneHeight < 1 || lane % 2 ? 1 : 0.75);
-      pen.faded(shade, () => pen.block(paints.solid, begin, last, strip));
-      if (wave !== null && strip.height >= 11)
-        pen.label(paints.ink, [`wave ${wave}`], begin, end, strip);
+    const gap = laneHeight >= 3 ? 1 : 0;
+    /** @param {number} lane */
+    const stripOf = (lane) => ({ top: topOf(lane), height: topOf(lane + 1) - topOf(lane) - gap });
+    /** @param {number | null} wave */
+    const paintsOf = (wave) =>
+      pen.palette[wave === null ? "other" : wave === state.wave ? "vmem" : "salu"];
+    /** Lanes too thin for a gap are told apart by their shade. @param {UnitWave} one */
+    const shadeOf = ({ wave, lane }) =>
+      (wave === null ? 0.55 : 1) * (gap || laneHeight < 1 || lane % 2 ? 1 : 0.75);
+    const shown = waves.filter(({ begin, end }) => pen.shows(begin, end));
+    for (const [shade, alike] of Map.groupBy(shown, shadeOf)) {
+      const paintAll = () => {
+        for (const { begin, end, lane, wave } of alike)
+          pen.block(
+            paintsOf(wave).solid,
+            begin,
+            Math.max(begin, end - 1 / pen.pixelsPerCycle),
+            stripOf(lane),
+          );
+      };
+      pen.faded(shade, () => pen.batched(paintAll));
+    }
+    for (const { begin, end, lane, wave } of shown) {
+      if (wave !== null && stripOf(lane).height >= 11)
+        pen.label(paintsOf(wave).ink, [`wave ${wave}`], begin, end, stripOf(lane));
     }
     paintFlaws(pen, flaws, band);
     if (this.marked?.row !== row) return;
@@ -158,6 +171,7 @@ export class UnitChart {
         ["from cycle", whole(found.begin)],
         [isCut ? "lives at least" : "lives", count(found.end - found.begin, "cycle")],
         found.wave !== null && [`wave ${found.wave}`, `${gesture} for its instructions`],
+        flawFact(flawsAt(flaws, cycle)),
       ]);
     const isLoaded = this.#gpu.rows[row - this.#gpu.first] !== undefined;
     const waves = resident ? valueAt(resident, this.#gpu, cycle) : 0;

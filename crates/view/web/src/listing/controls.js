@@ -131,10 +131,10 @@ const linkTexts = (program, costs, executions) =>
       const isWait = link.wait_row === program.selectedRow;
       const row = isWait ? link.load_row : link.wait_row;
       const name = `${mnemonic(program.textOf(row))} ${hex(program.placeOf(row).address)}`;
-      const distance = `${link.distance} ${isWait ? "earlier" : "later"}`;
+      const distance = `usually ${link.distance} ${isWait ? "earlier" : "later"}`;
       const across = link.from_earlier_iteration && ", across iterations";
       return [
-        index ? "; " : isWait ? "Waits for " : "Awaited by ",
+        index ? "; or " : isWait ? "Waits for " : "Awaited by ",
         button(name, link.waited, () => executions.goToLinked(row)),
         `, ${distance}`,
         across,

@@ -1,6 +1,7 @@
 // Makes the elements of the listing's lines.
 
 import { state } from "../app/state.js";
+import { addressTest, readSearch } from "../trace/matching.js";
 import { el } from "../ui/dom.js";
 import { amount, count, hex } from "../ui/format.js";
 import { bar, isWait, kindLook } from "../ui/kinds.js";
@@ -8,7 +9,6 @@ import { ratio } from "../ui/numbers.js";
 import { isCold, scaled } from "./entries.js";
 import { gutter } from "./gutter.js";
 import { instructionText, marked } from "./instruction-text.js";
-import { addressTest, searchText } from "./search.js";
 
 /** @import { CodeLoop, Costs, AwaitedLoad } from "../api.js" */
 /** @import { Program } from "../trace/program.js" */
@@ -54,7 +54,7 @@ const loopNote = ({ report, summary }, isLimited) =>
 function instructionLine(row, sheet, brackets) {
   const { program, costs, longestBar, linksByWait } = sheet;
   const { hits, cycles, stall_cycles, idle_cycles } = scaled(costs);
-  const search = searchText();
+  const search = readSearch(state.search).wanted;
   const address = hex(program.placeOf(row).address);
   const text = program.textOf(row);
   /** @param {string} name @param {number[]} column */
@@ -75,7 +75,11 @@ function instructionLine(row, sheet, brackets) {
     figure("stall", stall_cycles),
     figure("idle", idle_cycles),
     figure("hits", hits),
-    el("span", "number address", marked(address, addressTest(program)(row) ? address : search)),
+    el(
+      "span",
+      "number address",
+      marked(address, addressTest(program, search)(row) ? address : search),
+    ),
     brackets,
     el(
       "span",

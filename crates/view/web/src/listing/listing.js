@@ -1,3 +1,4 @@
+import { showHint } from "../app/banner.js";
 import { onKeys } from "../app/keys.js";
 import { state, watch } from "../app/state.js";
 import { el } from "../ui/dom.js";
@@ -182,7 +183,10 @@ class Listing {
   /** Starts from the top, unless the selection is where this left it. */
   #selectNextCostliest() {
     const program = this.#program;
-    const ranked = this.#costs.ranked(program.rows);
+    const { cycles } = this.#costs.value;
+    const ranked = this.#costs.ranked(program.rows.filter((row) => cycles[row]));
+    if (!ranked.length) return showHint("No instruction has cycles here.");
+
     this.#rank = ranked[this.#rank] === program.selectedRow ? (this.#rank + 1) % ranked.length : 0;
     this.#executions.selectCostly(ranked[this.#rank] ?? 0);
   }

@@ -1,6 +1,7 @@
 // Answers the page's questions from the replies in an exported file.
 
 import { stepsOf } from "../timeline/steps.js";
+import { sum } from "../ui/numbers.js";
 import { cropTimeline } from "./embedded-timeline.js";
 
 /** @import { CodeLoop, Embedded, Export, LoopIteration, IterationQuery, Routes } from "../api.js" */
@@ -54,8 +55,19 @@ export function embeddedRoutes(file, whole) {
     wave: (query) => waves.find(({ wave }) => wave === query.wave) ?? lacks(`wave ${query.wave}`),
     iteration,
     occurrence: ({ which, row, ...from }) => seek(executions(row), which, from),
-    longest: ({ row }) =>
-      executions(row).sort((one, other) => other.cycles - one.cycles)[0] ?? null,
+    costly: ({ which, row, load }) => {
+      const all = executions(row).filter(
+        ({ awaited }) => load === undefined || load === awaited?.load_row,
+      );
+      all.sort((one, other) => other.cycles - one.cycles);
+      let before = which === "usual" ? sum(all.map(({ cycles }) => cycles)) / 2 : 0;
+      return (
+        all.find(({ cycles }) => {
+          before -= cycles;
+          return before <= 0;
+        }) ?? null
+      );
+    },
     regions: () => file.regions,
     gpu: () => file.gpu,
     diff: () => whole.compared?.diff ?? lacks("a second capture"),

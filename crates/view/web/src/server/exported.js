@@ -20,3 +20,9 @@ export const lacksWave = (number) =>
   shownSide()?.timeline.wave.tracks.every(({ waves }) =>
     waves.every(({ wave }) => wave !== number),
   ) ?? false;
+
+/** Whether all of these cycles are left out. @param {{ from: number, to: number }} span */
+export function lacksCycles({ from, to }) {
+  const held = shownSide()?.tracks;
+  return held !== undefined && (to <= held.from || held.to <= from);
+}

@@ -1,9 +1,11 @@
 import { showBanner } from "../app/banner.js";
-import { canResume, urlInRun } from "./resume.js";
+import { canResume, nextUrl } from "./resume.js";
 
 /** @import { Failure } from "../api.js" */
 
 const RETRY_MS = 1000;
+/** The status of every reply from a server that has another token. */
+const REFUSED = 403;
 /** The status of every reply once a file of the capture has changed. */
 const CAPTURE_CHANGED = 409;
 
@@ -27,7 +29,7 @@ export async function get(route, query) {
   for (;;) {
     const reply = await attempt(`api/${route}?${new URLSearchParams(given)}`);
     if (reply?.ok) return reply.body;
-    if (reply?.run) return resume(reply.run);
+    if (reply?.status === REFUSED) return resume();
     if (reply) {
       const { error } = /** @type {Failure} */ (reply.body);
       // This concerns the whole page, and not only the part that asked.
@@ -48,9 +50,7 @@ async function attempt(url) {
   try {
     const response = await fetch(url);
     const { ok, status } = response;
-    // Only a server that refuses the token says which run it is.
-    const run = response.headers.get("wavesight-run");
-    return { ok, status, run, body: /** @type {unknown} */ (await response.json()) };
+    return { ok, status, body: /** @type {unknown} */ (await response.json()) };
   } catch {
     return null;
   } finally {
@@ -79,17 +79,17 @@ async function reconnect() {
 
 /**
  * Loads the same view from a later run of the server, whose capture may have been recorded anew.
- * @param {string} run
+ 
  * @returns {Promise<never>}
  */
-async function resume(run) {
-  const url = canResume && (await urlInRun(run));
-  if (url && (await attempt(`${url}api/status`))?.ok) {
+async function resume() {
+  const url = canResume && (await nextUrl());
+  if (url) {
     location.replace(url + location.hash);
     return new Promise(() => {});
   }
   const advice =
-    "Another run of wavesight view has this port now. Open the URL that it printed; " +
+    "Another server has this port now. If it is wavesight view, open the URL that it printed; " +
     "to come back to the same place, add what follows the # in this address.";
   showBanner(advice);
   throw new Error(advice);

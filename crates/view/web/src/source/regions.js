@@ -1,8 +1,10 @@
 // The flame graph of the regions between markers.
 
+import { showHint } from "../app/banner.js";
 import { update } from "../app/state.js";
 import { lengthOf, padded } from "../chart/viewport.js";
-import { ask, isExported, oneAtATime, recall } from "../server/ask.js";
+import { ask, oneAtATime, recall } from "../server/ask.js";
+import { lacksCycles, lacksWave } from "../server/exported.js";
 import { limits } from "../trace/costs.js";
 import { count } from "../ui/format.js";
 import { FlameGraph } from "./flame.js";
@@ -36,8 +38,8 @@ function partOf(region) {
   const { name, longest } = region;
   const remark = `at most ${count(lengthOf(longest), "cycle")} at a time, in wave ${longest.wave}`;
   const select = () => {
-    // The timeline of an exported file may not reach that far.
-    if (isExported) return;
+    if (lacksWave(longest.wave) || lacksCycles(longest))
+      return showHint("This file leaves out the longest passage of that region.");
     const cycles = padded(longest, MARGIN);
     update({ wave: longest.wave, at: null, instruction: null, line: null, cycles });
   };

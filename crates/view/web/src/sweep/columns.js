@@ -36,7 +36,12 @@ export function columnsOf(capture, entry, name) {
       sort: "time",
       cell: { text: cycles, order: entry.time.cycles },
     },
-    { title: "µs", look: "number", cell: { text: microseconds } },
+    {
+      title: "µs",
+      look: "number",
+      sort: "microseconds",
+      cell: { text: microseconds, order: entry.time.microseconds },
+    },
     {
       title: "traced waves",
       look: "number",

@@ -2,8 +2,8 @@
 
 import { dispatchNames, SIDES, toDispatch } from "../app/dispatches.js";
 import { hasTwoCaptures } from "../app/opened.js";
+import { pickedDispatches, sideName } from "../app/sides.js";
 import { link, state, update, watch } from "../app/state.js";
-import { pickedDispatches, sideName } from "../diff/pair.js";
 import { healthBox } from "../overview/health.js";
 import { recall } from "../server/ask.js";
 import { button, buttonGroup, searchField } from "../ui/controls.js";

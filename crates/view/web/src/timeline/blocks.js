@@ -13,6 +13,8 @@ const GAP_PIXELS = 4;
 /** The arrows to narrower waits would only be clutter. */
 const ARROW_PIXELS = 10;
 const LABEL_PIXELS = 28;
+/** An arrow ends this far into its wait, past the number of an iteration that the wait begins. */
+const ARROW_INSET = 32;
 
 /**
  * A unit's step begins at its issue, and a wave's at its attempt.
@@ -117,7 +119,7 @@ export function paintArrows(pen, steps, { top, height }, program) {
     if (pixels < (isChosen ? 2 : ARROW_PIXELS)) continue;
     const [start, length] = pen.extent(
       load_issue,
-      wait.begin + Math.min(pixels / 2, 8) / pen.pixelsPerCycle,
+      wait.begin + Math.min(pixels / 2, ARROW_INSET) / pen.pixelsPerCycle,
     );
     const [left, right, bottom] = [start + 0.5, start + length + 0.5, top + height];
     const level = top + (isChosen ? 2.5 : 4.5);

@@ -30,29 +30,31 @@ export function paintWaves(pen, { waves }, row, blocks) {
   }
 }
 
-/** @param {Pen} pen @param {Track} track @param {Band} band The room above the steps. */
-export function paintIterations(pen, { iterations }, band) {
+/**
+ * The numbers of the iterations, and of the waves if `hasNames`. An iteration gives way to a wave.
+ * @param {Pen} pen
+ * @param {Track} track
+ * @param {Band} band The room above the steps.
+ * @param {boolean} hasNames
+ */
+export function paintNumbers(pen, { iterations, waves }, band, hasNames) {
+  const names = (hasNames ? waves : []).flatMap(({ wave, begin, end }) => {
+    const [left, text] = [Math.max(pen.x(begin), -1), `wave ${wave}`];
+    const right = left + text.length * pen.characterWidth;
+    return pen.x(end) > right ? { text, left, right } : [];
+  });
   const ticks = { top: band.top + band.height - 3, height: 3 };
   const [first, last] = [iterations[0]?.begin ?? 0, iterations.at(-1)?.begin ?? 0];
   const haveRoom = (last - first) * pen.pixelsPerCycle >= NUMBER_PIXELS * (iterations.length - 1);
   for (const { begin, number } of iterations) {
     if (!pen.shows(begin, begin)) continue;
-    if (haveRoom) paintFlag(pen, String(number), pen.x(begin), band);
+    const x = pen.x(begin);
+    const isFree =
+      haveRoom && names.every(({ left, right }) => x + NUMBER_PIXELS < left || right < x);
+    if (isFree) paintFlag(pen, String(number), x, band);
     else pen.block(pen.palette.other.solid, begin, begin, ticks);
   }
-}
-
-/**
- * @param {Pen} pen
- * @param {Track} track
- * @param {Band} band The room above the steps.
- */
-export function paintWaveNames(pen, { waves }, band) {
-  for (const { wave, begin, end } of waves) {
-    const left = Math.max(pen.x(begin), -1);
-    const text = `wave ${wave}`;
-    if (pen.x(end) - left > text.length * pen.characterWidth) paintFlag(pen, text, left, band);
-  }
+  for (const { text, left } of names) paintFlag(pen, text, left, band);
 }
 
 /** @param {Pen} pen @param {string} text @param {number} left @param {Band} band */

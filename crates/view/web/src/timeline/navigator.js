@@ -1,9 +1,11 @@
 import { showHint } from "../app/banner.js";
 import { state, update } from "../app/state.js";
 import { lengthOf, middleOf, padded } from "../chart/viewport.js";
+import { onClockOf } from "../gpu/outline.js";
 import { ask, isExported, recall } from "../server/ask.js";
 import { whole } from "../ui/format.js";
 import { isSelected } from "./blocks.js";
+import { exampleOf } from "./example.js";
 import { NEARBY_CYCLES, stepAt } from "./steps.js";
 
 /** @import { LoopIteration, Occurrence } from "../api.js" */
@@ -12,8 +14,7 @@ import { NEARBY_CYCLES, stepAt } from "./steps.js";
 
 /** What is shown around one instruction, at least. */
 const CLOSE_UP_CYCLES = 800;
-/** The steps of a longer iteration do not fit on a screen. */
-const MOST_ITERATION_STEPS = 500;
+
 const ITERATION_MARGIN = 0.04;
 
 /** @param {Span} span @param {number} cycle */
@@ -106,39 +107,59 @@ export class Navigator {
   /** A link can name a wave that is not here; then none is selected. */
   async selectedWave() {
     if (state.wave === null) return null;
+    const isOvertaken = this.#scene.executions.startMove();
     return recall("wave", { ...this.#scene.of, wave: state.wave }).catch((error) => {
+      if (isOvertaken()) return null;
+
       showHint(error.message);
       update({ wave: null, at: null });
       return null;
     });
   }
 
+  /**
+   * A link can name any cycle. It stands for the execution that holds it, or else the nearest.
+   * @param {number} row
+   * @param {{ wave: number, at: number }} moment
+   */
+  async #confirm(row, moment) {
+    const { executions } = this.#scene;
+    const isOvertaken = executions.startMove();
+    const found = await executions.holding(row, moment);
+    if (isOvertaken() || found?.begin === moment.at) return;
+    if (!found)
+      showHint(
+        `That instruction does not run in cycle ${whole(moment.at)} of wave ${moment.wave}.`,
+      );
+    update({ at: found?.begin ?? null });
+  }
+
   /** Finds an execution of an instruction that another pane selected, and shows it. */
   async findSelection() {
-    const { of, program, executions, viewport } = this.#scene;
+    const { program, executions, viewport } = this.#scene;
     const [row, { wave, at }] = [program.selectedRow, state];
     if (wave !== null && at !== null) this.#last = { row, wave, at };
+    if (wave !== null && at !== null && row >= 0) return this.#confirm(row, { wave, at });
     if (at !== null || !program.code.executed[row]) return;
+    const isOvertaken = executions.startMove();
+
     const costly = await executions.takeCostly(row);
     const showsSteps = await this.#chart().showsSteps();
-    const loop = program.code.loops[program.selectedLoop ?? -1]?.report;
-    const isFree = !state.cycles && !state.span && state.only_wave === null && !showsSteps;
-    const typical = !costly && isFree && loop ? await this.#iteration("typical", {}) : null;
-    const start = typical && { at: Math.max(0, typical.begin - 1), wave: typical.wave };
+    const hasPlace =
+      state.cycles || state.span || state.only_wave !== null || (showsSteps && wave !== null);
+    const example = costly || hasPlace ? null : await exampleOf(this.#scene, row);
     const found =
       costly ??
-      (start && (await ask("occurrence", { ...of, ...start, row, which: "next" }))) ??
+      example?.execution ??
       (await this.#inSameIteration(row)) ??
       (await this.#nearest(row));
     if (!found && isExported)
       showHint("That instruction does not run in the cycles that this file holds.");
-    if (!found || row !== program.selectedRow || state.at !== null || state.view !== "trace")
-      return;
+    if (!found || isOvertaken() || state.at !== null) return;
     if (!this.#allows(found))
       return showHint(`That instruction does not run in wave ${state.only_wave}.`);
-    update({ wave: found.wave, at: found.begin });
-    const fits = loop && loop.instructions / loop.iterations <= MOST_ITERATION_STEPS;
-    if (typical && fits && found.begin < typical.end) viewport.glideTo(this.#around(typical));
+    update({ wave: found.wave, at: found.begin, load: null });
+    if (example?.iteration && !showsSteps) viewport.glideTo(this.#around(example.iteration));
     else await this.show(found);
   }
 
@@ -157,9 +178,12 @@ export class Navigator {
 
   /** @param {"typical" | "next" | "previous"} which */
   async goToIteration(which) {
-    const { program, viewport } = this.#scene;
+    const { executions, program, viewport } = this.#scene;
+    const isOvertaken = executions.startMove();
     const loop = program.code.loops[program.selectedLoop ?? 0];
     const found = loop && (await this.#iteration(which, which === "typical" ? {} : this.#origin));
+    if (isOvertaken()) return;
+
     if (!found)
       return showHint(
         loop ? `There is no ${which} iteration here.` : "No loop repeated in this dispatch.",
@@ -181,11 +205,12 @@ export class Navigator {
 
   /** @param {"next" | "previous"} which */
   async goToExecution(which) {
-    const { of, program } = this.#scene;
-    const row = program.selectedRow;
+    const { of, executions, program } = this.#scene;
+    const [row, isOvertaken] = [program.selectedRow, executions.startMove()];
     if (row < 0) return showHint("Select an instruction first.");
     const { at, wave } = this.#origin;
     const found = await ask("occurrence", { ...of, at: state.at ?? at, wave, row, which });
+    if (isOvertaken()) return;
     if (!found || !this.#allows(found)) return showHint(`There is no ${which} execution here.`);
     update({ wave: found.wave, at: found.begin });
     return this.show(found);
@@ -194,6 +219,7 @@ export class Navigator {
   /** To the wave's next or previous instruction. @param {1 | -1} direction */
   async goToStep(direction) {
     const { executions, program } = this.#scene;
+    const isOvertaken = executions.startMove();
     const [wave, { at }] = [await this.selectedWave(), state];
     if (!wave || at === null) return showHint("Select an instruction first.");
     const { from, to } = this.#scene.tracks;
@@ -205,6 +231,7 @@ export class Navigator {
       const steps = (await executions.near("wave", wave.track, cycle)).steps.filter(
         (step) => step.wave === wave.wave,
       );
+      if (isOvertaken()) return;
       if (direction < 0) steps.reverse();
       const current = steps.findIndex((step) => isSelected(step, false, program));
       const step =
@@ -214,23 +241,37 @@ export class Navigator {
     return showHint(`This is the wave's ${direction > 0 ? "last" : "first"} instruction here.`);
   }
 
-  /** To what the wave below or above does in the same cycle. @param {1 | -1} direction */
+  /** To what the wave below or above does at the same time. @param {1 | -1} direction */
   async goToWave(direction) {
-    const { executions, program, tracks } = this.#scene;
-    const last = this.#crossing;
+    const { of, executions, program, tracks, viewport } = this.#scene;
+    const [last, isOvertaken] = [this.#crossing, executions.startMove()];
     // The execution that is reached may have begun long before the cycle.
-    const cycle = last?.wave === state.wave && last.at === state.at ? last.cycle : this.#origin.at;
+    const isContinued = last?.wave === state.wave && last.at === state.at;
+    const own = isContinued ? last.cycle : (state.at ?? this.#origin.at);
     const start = (await this.selectedWave())?.track ?? -1;
+    const side = direction > 0 ? "below" : "above";
     for (let track = start + direction; tracks.wave[track]; track += direction) {
+      const [from, to] = [start, track].map((one) => tracks.wave[one]?.engine);
+      const cycle = await onClockOf(of, own, from, to);
+      if (cycle === null)
+        return showHint(
+          `The waves ${side} are on SE ${to}, whose clock the trace does not tie to this one.`,
+        );
       const { steps, waves } = await executions.near("wave", track, cycle);
+      if (isOvertaken()) return;
       const running = waves.find(({ begin, end }) => begin <= cycle && cycle < end);
-      const own = steps.filter(({ wave }) => wave === running?.wave);
-      const step = stepAt(own, cycle + 0.5, NEARBY_CYCLES);
+      const step = stepAt(
+        steps.filter(({ wave }) => wave === running?.wave),
+        cycle + 0.5,
+        NEARBY_CYCLES,
+      );
       if (!step) continue;
       this.#crossing = { cycle, wave: step.wave, at: step.begin };
-      return program.select(step.row, step);
+      program.select(step.row, step);
+      if (!holds(viewport.window, cycle)) viewport.centre(cycle);
+      return;
     }
-    return showHint(`No wave ${direction > 0 ? "below" : "above"} runs in cycle ${whole(cycle)}.`);
+    return showHint(`No wave ${side} runs in cycle ${whole(own)}.`);
   }
 
   /**
@@ -253,6 +294,8 @@ export class Navigator {
    * @param {Pick<Occurrence, "begin" | "cycles">} execution
    */
   async show({ begin, cycles }) {
+    // The rows that scroll into sight may have more steps than those before.
+    this.#chart().markSelection((await this.selectedWave())?.track);
     const showsSteps = await this.#chart().showsSteps();
     const { viewport } = this.#scene;
     const { from, to } = viewport.window;

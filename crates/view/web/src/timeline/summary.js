@@ -1,6 +1,6 @@
 // Paints a track that is too dense for its steps: a stack of wave states in each column.
 
-import { contextOf } from "../chart/palette.js";
+import { paintPicture } from "../chart/picture.js";
 import { KINDS } from "../names.js";
 import { kindLook } from "../ui/kinds.js";
 import { clamp } from "../ui/numbers.js";
@@ -10,9 +10,6 @@ import { clamp } from "../ui/numbers.js";
 /** @import { Palette } from "../chart/palette.js" */
 /** @import { Band, Pen } from "../chart/pen.js" */
 
-/** @type {WeakMap<Track, { palette: Palette, image: OffscreenCanvas }>} */
-const images = new WeakMap();
-
 /**
  * @param {Pen} pen
  * @param {Track} track
@@ -20,29 +17,22 @@ const images = new WeakMap();
  * @param {number | undefined} unit The track's, if it is a unit's.
  * @param {Band} band
  */
-export function paintSummary(pen, track, span, unit, { top, height }) {
-  const { palette, context } = pen;
-  let made = images.get(track);
-  if (made?.palette !== palette || made.image.height !== height) {
-    made = { palette, image: imageOf(track, unit, palette, height) };
-    images.set(track, made);
-  }
-  context.imageSmoothingEnabled = false;
-  context.drawImage(made.image, pen.x(span.from), top, pen.x(span.to) - pen.x(span.from), height);
+export function paintSummary(pen, track, span, unit, band) {
+  const columns = (track.states?.issuing ?? track.busy ?? [0]).length;
+  paintPicture(pen, { subject: track, columns, span }, band, (pixels) =>
+    stackStates(pixels, columns, track, unit, pen.palette),
+  );
 }
 
 /**
- * Pixels are written directly: a rectangle for each state of each column would take many frames.
+ * @param {Uint32Array} pixels
+ * @param {number} width
  * @param {Track} track
  * @param {number | undefined} unit
  * @param {Palette} palette
- * @param {number} height
  */
-function imageOf({ states, busy }, unit, palette, height) {
-  const issuing = states?.issuing ?? busy ?? [0];
-  const image = new ImageData(issuing.length, height);
-  const pixels = new Uint32Array(image.data.buffer);
-  const { width } = image;
+function stackStates(pixels, width, { states, busy }, unit, palette) {
+  const [issuing, height] = [states?.issuing ?? busy ?? [], pixels.length / width];
   const paints = Array.from({ length: KINDS.length }, (_, kind) => palette[kindLook(kind).hue]);
   let [x, y, reached] = [0, 0, 0];
   /** @param {number} percentage @param {number} pixel @param {number} stripe */
@@ -63,7 +53,4 @@ function imageOf({ states, busy }, unit, palette, height) {
     stack(states.waiting[x], paints[states.wait[x] ?? 0]?.palePixel);
     stack(states.idle[x], palette.idle.palePixel);
   }
-  const canvas = new OffscreenCanvas(image.width, height);
-  contextOf(canvas).putImageData(image, 0, 0);
-  return canvas;
 }

@@ -107,9 +107,9 @@ export async function timelinePane(of, program, executions, signal) {
  */
 function movesOf(navigator) {
   let [last, waiting] = [Promise.resolve(), 0];
-  /** @param {() => Promise<void>} move */
-  const inTurn = (move) => () => {
-    if (waiting >= MOST_WAITING_MOVES) return;
+  /** @param {() => Promise<void>} move @returns {(event?: Event) => void} */
+  const inTurn = (move) => (event) => {
+    if (event instanceof KeyboardEvent && event.repeat && waiting >= MOST_WAITING_MOVES) return;
     waiting++;
     last = last.then(move, move).finally(() => waiting--);
   };

@@ -6,13 +6,7 @@ import { el } from "../ui/dom.js";
 import { clamp, sum } from "../ui/numbers.js";
 import { attemptOf, paintArrows, paintSteps } from "./blocks.js";
 import { describeColumn, describeMarker, describeStep } from "./describe.js";
-import {
-  MARKER_HEIGHT,
-  paintIterations,
-  paintMarkers,
-  paintWaveNames,
-  paintWaves,
-} from "./marks.js";
+import { MARKER_HEIGHT, paintMarkers, paintNumbers, paintWaves } from "./marks.js";
 import { rowsByWave, stretchesOf } from "./rows.js";
 import { stepAt, stepsOf } from "./steps.js";
 import { paintSummary } from "./summary.js";
@@ -164,8 +158,7 @@ export class TrackChart {
     const blocks = { top: band.top + above, height: markersTop - band.top - above - below };
     paintWaves(pen, track, band, blocks);
     if (steps) paintArrows(pen, steps, heading, program);
-    paintIterations(pen, track, heading);
-    if (!steps) paintWaveNames(pen, track, heading);
+    paintNumbers(pen, track, heading, !steps);
     paintMarkers(pen, track, markersTop, this.#markerLanes(row));
     if (steps) {
       paintSteps(pen, steps, blocks, isUnit, program);

@@ -1,7 +1,7 @@
 // The selection as one execution of an instruction, and the executions that it leads to.
 
 import { showHint } from "../app/banner.js";
-import { state } from "../app/state.js";
+import { keepPlace, state } from "../app/state.js";
 import { ask, recall } from "../server/ask.js";
 import { NEARBY_CYCLES, stepsOf } from "../timeline/steps.js";
 import { limits } from "./costs.js";
@@ -23,17 +23,37 @@ export class Executions {
   #costlyRow = -1;
   #of;
   #program;
+  #signal;
 
-  /** @param {DispatchQuery} of @param {Program} program */
-  constructor(of, program) {
+  /** @param {DispatchQuery} of @param {Program} program @param {AbortSignal} signal */
+  constructor(of, program, signal) {
+    this.#signal = signal;
     this.#of = of;
     this.#program = program;
+  }
+
+  /**
+   * Starts a move that waits for replies. The result tells whether it has been overtaken, because
+   * the user has selected something else or left the view; then it must change nothing.
+   */
+  startMove() {
+    const [row, { wave, at }] = [this.#program.selectedRow, state];
+    return () =>
+      this.#signal.aborted ||
+      row !== this.#program.selectedRow ||
+      (at !== null && (wave !== state.wave || at !== state.at));
   }
 
   /** Selects an execution and shows it. @param {Execution} execution */
   async goTo(execution) {
     this.#program.select(execution.row, execution);
     await this.show(execution);
+  }
+
+  /** The same, so that Back undoes it. @param {Execution} execution */
+  #jumpTo(execution) {
+    keepPlace();
+    return this.goTo(execution);
   }
 
   /**
@@ -60,8 +80,19 @@ export class Executions {
     return found?.wave === start.wave ? found : null;
   }
 
+  /**
+   * The execution of a row that holds a cycle of a wave. A link may name any cycle.
+   * @param {number} row
+   * @param {{ wave: number, at: number }} moment
+   */
+  async holding(row, { wave, at }) {
+    const found = await this.inWave(row, "previous", { wave, at: at + 1 });
+    return found && at < found.begin + Math.max(1, found.cycles) ? found : null;
+  }
+
   /** Selects a row at once, and has its longest execution follow. @param {number} row */
   selectCostly(row) {
+    keepPlace();
     this.#costlyRow = row;
     this.#program.select(row);
   }
@@ -79,15 +110,17 @@ export class Executions {
    * @param {number | undefined} usualRow Its usual load, for a wait that does not run where there is a timeline.
    */
   async goToAwaited(usualRow) {
+    const [isOvertaken, hasExecution] = [this.startMove(), state.at !== null];
     const wait = await this.#selectedStep();
-    if (!wait?.awaited) {
-      if (usualRow === undefined) return showHint("Select a wait for a load first.");
-      return wait
-        ? showHint("This time the wait had no load to wait for.")
-        : this.#program.select(usualRow);
-    }
-    const load = await this.#loadOf(wait);
-    return load ? this.goTo(load) : showHint("The load that it waited for is not in the timeline.");
+    const load = wait && (await this.#loadOf(wait));
+    if (isOvertaken()) return;
+    if (load) return this.#jumpTo(load);
+    if (wait?.awaited) return showHint("The load that it waited for is not in the timeline.");
+    if (usualRow === undefined) return showHint("Select a wait for a load first.");
+    if (wait) return showHint("This time the wait had no load to wait for.");
+    return hasExecution
+      ? showHint("The wait does not run in that cycle.")
+      : this.#program.select(usualRow);
   }
 
   /**
@@ -96,24 +129,27 @@ export class Executions {
    * @param {number} row
    */
   async goToLinked(row) {
+    const isOvertaken = this.startMove();
     const step = await this.#selectedStep();
     const isItsLoad = step?.awaited?.load_row === row;
     const linked = step && (await (isItsLoad ? this.#loadOf(step) : this.#waitFor(step, row)));
-    if (linked) return this.goTo(linked);
+    if (isOvertaken()) return;
+    if (linked) return this.#jumpTo(linked);
     if (step) showHint("The selected execution is linked to none of that instruction.");
     return this.#program.select(row);
   }
 
   /** @param {number} row */
   #longest(row) {
-    return ask("longest", { ...this.#of, ...limits(), row });
+    return ask("costly", { ...this.#of, ...limits(), row, which: "longest" });
   }
 
   /** A row that has no execution yet stands for its longest. */
   async #selectedStep() {
     const [row, { wave, at }] = [this.#program.selectedRow, state];
     if (row < 0) return null;
-    const one = wave !== null && at !== null ? { wave, begin: at, row } : await this.#longest(row);
+    const isChosen = wave !== null && at !== null;
+    const one = await (isChosen ? this.holding(row, { wave, at }) : this.#longest(row));
     return one && this.#stepOf(one);
   }
 

@@ -113,6 +113,7 @@ export class Program {
     update({
       instruction,
       line: null,
+      load: null,
       at: execution?.begin ?? null,
       wave: execution?.wave ?? state.wave,
     });

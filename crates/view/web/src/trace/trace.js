@@ -24,7 +24,7 @@ export async function traceView({ capture, entry, of }, signal) {
   const [code, costs] = await Promise.all([recall("code", of), CurrentCosts.load(of, signal)]);
   signal.throwIfAborted();
   const program = new Program(code);
-  const executions = new Executions(of, program);
+  const executions = new Executions(of, program, signal);
   watch(["line", "instruction"], () => completeSelection(program, costs), signal);
   onKeys({ clear: clearSelection }, signal);
   const timeline = pane("Timeline");

@@ -1,4 +1,4 @@
-import { onKeys } from "../app/keys.js";
+import { keyHint, onKeys } from "../app/keys.js";
 import { state, update, watch } from "../app/state.js";
 import { el } from "./dom.js";
 
@@ -43,7 +43,7 @@ export const notice = (title, ...text) =>
 
 /**
  * A field that shows one text of the state, and that `/` leads to.
- * @param {"diff_search" | "sweep_search"} key
+ * @param {"search" | "diff_search" | "sweep_search"} key
  * @param {string} label
  * @param {AbortSignal} signal
  */
@@ -53,6 +53,7 @@ export function searchField(key, label, signal) {
     type: "search",
     placeholder: "Search  /",
     "aria-label": label,
+    title: keyHint("search"),
     spellcheck: "false",
     oninput: () => update({ [key]: field.value }),
   });
@@ -62,6 +63,10 @@ export function searchField(key, label, signal) {
     field.blur();
   });
   watch([key], () => Object.assign(field, { value: state[key] }), signal);
-  onKeys({ search: () => field.focus() }, signal);
+  const search = () => {
+    field.focus();
+    field.select();
+  };
+  onKeys({ search }, signal);
   return field;
 }

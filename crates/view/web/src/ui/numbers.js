@@ -28,3 +28,17 @@ export function partitionPoint(length, isBefore) {
   }
   return low;
 }
+
+/**
+ * The mean of `values` in one of a number of other `columns` of the same span.
+ * @param {number[]} values
+ * @param {number} column
+ * @param {number} columns
+ */
+export function meanIn(values, column, columns) {
+  const [from, to] = [(column * values.length) / columns, ((column + 1) * values.length) / columns];
+  let total = 0;
+  for (let at = Math.floor(from); at < to; at++)
+    total += (values[at] ?? Number.NaN) * (Math.min(at + 1, to) - Math.max(at, from));
+  return total / (to - from);
+}

@@ -30,6 +30,10 @@ export function linkTo(target, text, toDispatch = () => null) {
     const { file, line, ...instruction } = target.loop;
     return traceLink({ instruction, line: { file, line } }, text);
   }
+  if ("wait" in target) {
+    const { load, ...instruction } = target.wait;
+    return traceLink({ instruction, load: { ...instruction, address: load } }, text);
+  }
   if (!("dispatch" in target)) return traceLink(target, text);
   const patch = toDispatch(target.dispatch);
   return patch ? link(patch, text) : el("span", "", text);

@@ -2,6 +2,8 @@ import { el } from "./dom.js";
 import { clamp } from "./numbers.js";
 
 const KEY_STEP = 0.05;
+/** In such a window no two panes fit side by side. */
+const NARROW = matchMedia("(width < 800px)");
 
 /**
  * Where the user left each divider, for when its view is shown again.
@@ -18,6 +20,7 @@ const chosenShares = new Map();
  * @param {HTMLElement} second
  */
 export function split(name, layout, share, first, second) {
+  if (NARROW.matches && layout === "columns") [name, layout] = [`${name}, above`, "rows"];
   const isRows = layout === "rows";
   const divider = el("div", {
     class: "divider",

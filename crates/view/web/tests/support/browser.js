@@ -2,9 +2,21 @@ import { execSync } from "node:child_process";
 
 export const LAPTOP = { width: 1440, height: 900 };
 
+const pathOf = (command) => execSync(`command -v ${command} || true`, { encoding: "utf8" }).trim();
+
 export const launchOptions = {
-  executablePath: execSync("command -v chromium", { encoding: "utf8" }).trim(),
+  executablePath: pathOf("chromium"),
   args: ["--disable-gpu", "--disable-quic"],
+};
+
+/** Playwright drives a packaged Firefox through WebDriver BiDi. From 1.65 on it needs a newer one than 153. */
+export const FIREFOX = {
+  browserName: "firefox",
+  channel: "moz-firefox",
+  launchOptions: {
+    executablePath: pathOf("firefox"),
+    firefoxUserPrefs: { "ui.prefersReducedMotion": 1 },
+  },
 };
 
 /** Waits until nothing is loading and the canvases are painted. */

@@ -30,7 +30,7 @@ export const json = (...args) => JSON.parse(run(...args, "--json"));
 export const serve = (...args) => serveWith({}, ...args);
 
 /** Starts it on a `port`, with a folder for its `state` in place of the user's. */
-export async function serveWith({ port = "0", state }, ...args) {
+export async function serveWith({ port = "0", state = resolve(ROOT, "target/tmp") }, ...args) {
   const options = { cwd: ROOT, env: { ...process.env, XDG_STATE_HOME: state } };
   const server = spawn(binary, ["view", ...args, "--no-open", "--port", port], options);
   const complaint = text(server.stderr);
