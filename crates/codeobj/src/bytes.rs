@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use crate::InputFile;
-use crate::error::{ErrorKind, Fault};
+use crate::error::Fault;
 
 /// A part of a mapped file or of a buffer.
 #[derive(Clone)]
@@ -21,8 +21,7 @@ impl Bytes {
     }
 
     pub fn map(file: &Arc<InputFile>) -> Result<Self, Fault> {
-        let unreadable = |cause| Fault::new(ErrorKind::Io, format!("cannot read: {cause}"));
-        let bytes = Self::new(file.map().map_err(unreadable)?);
+        let bytes = Self::new(file.map().map_err(Fault::unreadable)?);
         Ok(Self { file: Some(Arc::clone(file)), ..bytes })
     }
 

@@ -144,11 +144,28 @@ impl CodeObject {
         }
     }
 
+    /// The address of the machine code at an offset in [`bytes`](Self::bytes).
+    pub fn code_address(&self, file_offset: u64) -> Option<u64> {
+        let offset = usize::try_from(file_offset).ok()?;
+        let code = self.layout.code.iter().find(|code| code.file_range.contains(&offset))?;
+        Some(code.address + (offset - code.file_range.start) as u64)
+    }
+
     /// The bytes of the first section with this name, such as `.sqtt_funcmap`, as they are stored.
+    /// A section that is cut short counts as missing, and leaves a warning.
     pub fn section(&self, name: &str) -> Option<&[u8]> {
-        let (_, section) = self.sections().section_by_name(LE, name.as_bytes())?;
-        let data = section.data(LE, self.bytes());
-        data.map_err(|_| self.warnings.add(layout::past_end(name, &self.bytes))).ok()
+        self.find_section(name).map_err(|fault| self.warnings.add(fault)).ok()?
+    }
+
+    /// Like [`section`](Self::section), but a section that is cut short is an error.
+    pub fn try_section(&self, name: &str) -> Result<Option<&[u8]>, Error> {
+        self.find_section(name).map_err(|fault| fault.in_file(&self.name))
+    }
+
+    fn find_section(&self, name: &str) -> Result<Option<&[u8]>, Fault> {
+        let found = self.sections().section_by_name(LE, name.as_bytes());
+        let data = found.map(|(_, section)| section.data(LE, self.bytes()));
+        data.transpose().map_err(|_| layout::past_end(name, &self.bytes))
     }
 
     /// Kernels and device functions, by address. One whose symbol has no size is taken to reach

@@ -73,6 +73,10 @@ impl Fault {
         Self { kind, message: message.to_string(), is_in_elf_structure: false }
     }
 
+    pub fn unreadable(cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Io, format_args!("cannot read: {cause}"))
+    }
+
     pub fn damaged(part: impl fmt::Display, cause: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Damaged, format_args!("damaged {part}: {cause}"))
     }

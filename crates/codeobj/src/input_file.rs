@@ -128,11 +128,8 @@ impl InputFile {
         Some(change)
     }
 
-    /// Maps its bytes, unless it has changed.
-    ///
-    /// Bytes that the file loses later read as zeros. On Unix that takes a handler for `SIGBUS`,
-    /// which this installs, and which passes on every signal that is not about such a map.
-    pub fn map(self: &Arc<Self>) -> io::Result<MappedFile> {
+    /// Opens it, unless it has changed or is no regular file.
+    pub(crate) fn open(&self) -> io::Result<File> {
         let refuse = |change: Option<Change>| {
             change.map_or(Ok(()), |it| Err(io::Error::other(it.to_string())))
         };
@@ -145,6 +142,15 @@ impl InputFile {
         }
         let opened = File::open(&self.path)?;
         refuse(self.compare(Some(Stamp::of(&opened.metadata()?))))?;
+        Ok(opened)
+    }
+
+    /// Maps its bytes, unless it has changed.
+    ///
+    /// Bytes that the file loses later read as zeros. On Unix that takes a handler for `SIGBUS`,
+    /// which this installs, and which passes on every signal that is not about such a map.
+    pub fn map(self: &Arc<Self>) -> io::Result<MappedFile> {
+        let opened = self.open()?;
         // SAFETY: the map is read-only, and is read as bytes of no assumed value. If another
         // program shortens the file, the guard keeps every page readable. If it writes to the file,
         // the bytes change but not their number, and `change` has the results thrown away.

@@ -54,12 +54,17 @@ impl CodeObject {
 
     /// The text of the instruction at an address, with the operands of its kernel's wave size.
     pub fn text_at(&self, address: u64) -> Option<String> {
+        self.instruction_at(address).map(|(text, _)| text)
+    }
+
+    /// That text, and the instruction's size in bytes.
+    pub fn instruction_at(&self, address: u64) -> Option<(String, u32)> {
         if let Some(reader) = &self.library {
-            return reader.read(self, address, |it| it.text.clone());
+            return reader.read(self, address, |it| (it.text.clone(), it.size));
         }
         let mut text = String::new();
         let disassembler = self.built_in()?.with_wave64(self.wave_size_at(address) == Some(64));
-        disassembler.write_text(self.code_at(address)?, &mut text).map(|_| text)
+        disassembler.write_text(self.code_at(address)?, &mut text).map(|size| (text, size))
     }
 
     /// A disassembler that uses LLVM or comgr, which may know a GPU that is no [`Target`].

@@ -6,6 +6,7 @@
 //! | Get the target, the instructions and the symbols of one | [`CodeObject`] |
 //! | See a kernel's entry point, registers, LDS and scratch | [`Kernel`], [`Resources`] |
 //! | Turn an address into source lines and inlined calls | [`Symbolizer`], [`Frame`] |
+//! | Read the table that names a kernel's markers | [`MarkerDefinition`] |
 //! | Map a file that may change, or recognise one that is packed | [`InputFile`], [`Packing`] |
 //!
 //! ```no_run
@@ -41,7 +42,9 @@ mod kernel;
 mod layout;
 #[cfg(unix)]
 mod lost_pages;
+mod markers;
 mod metadata;
+mod owned_symbolizer;
 mod packing;
 mod symbolizer;
 mod symbols;
@@ -56,6 +59,9 @@ pub use error::{Error, ErrorKind};
 pub use frame::{Frame, Location};
 pub use input_file::{Change, InputFile, MappedFile};
 pub use kernel::{Kernel, Resources};
+pub use markers::{BadMarkerRow, MarkerDefinition};
+pub use owned_symbolizer::OwnedSymbolizer;
 pub use packing::{Packing, has_extension, shell_word};
 pub use symbolizer::Symbolizer;
 pub use symbols::Symbol;
+pub use uri::read;

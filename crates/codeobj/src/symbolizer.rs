@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::fmt::{self, Write};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::dwarf::{self, DebugSections, LineTable, Reader, Variable, gimli};
 use crate::{Checksum, CodeObject, Frame, Location, Symbol, demangle, symbols};
@@ -22,7 +22,7 @@ pub struct Symbolizer<'a> {
     units: OnceCell<Vec<gimli::Unit<Reader<'a>>>>,
     variables: OnceCell<Vec<Variable>>,
     /// By the unit's offset in `.debug_info`.
-    line_tables: RefCell<HashMap<usize, Rc<LineTable>>>,
+    line_tables: RefCell<HashMap<usize, Arc<LineTable>>>,
     /// Demangling a template's name costs far more than the look-up.
     demangled: RefCell<HashMap<&'a [u8], String>>,
 }
@@ -66,6 +66,27 @@ impl<'a> Symbolizer<'a> {
             approximate: std::mem::take(&mut approximate),
         });
         frames.collect()
+    }
+
+    /// The lines that comgr's symbolizer and `llvm-symbolizer --pretty-print` write for an
+    /// instruction, without their ends. The last is empty.
+    pub fn describe_code(&self, address: u64) -> Vec<String> {
+        let frames = self.frames(address).into_iter().enumerate();
+        let prefix = |depth| if depth == 0 { "" } else { " (inlined by) " };
+        let lines = frames.map(|(depth, frame)| format!("{}{frame}", prefix(depth)));
+        lines.chain([String::new()]).collect()
+    }
+
+    /// The same for a variable: its name, its address and size, and its declaration.
+    pub fn describe_data(&self, address: u64) -> Vec<String> {
+        let symbol = self.data_symbol(address);
+        let declaration = symbol.and_then(|symbol| self.declaration(symbol));
+        vec![
+            symbol.map_or("??".into(), |symbol| symbol.demangled().into()),
+            symbol.map_or("0 0".into(), |symbol| format!("{} {}", symbol.address, symbol.size)),
+            declaration.map_or("??:?".into(), |place| format!("{}:{}", place.file, place.line)),
+            String::new(),
+        ]
     }
 
     /// The text of the Source column in AMD's CSV and JSON files: the instruction's line, then
@@ -118,8 +139,13 @@ impl<'a> Symbolizer<'a> {
         Some((table.location(nearest), nearest.line != row.line))
     }
 
-    fn line_table(&self, address: u64) -> Option<Rc<LineTable>> {
-        let found = self.context.as_ref().map(|context| context.find_dwarf_and_unit(address));
+    /// addr2line adds 1 to an address, which overflows for the last. No code can be there.
+    fn context_for(&self, address: u64) -> Option<&addr2line::Context<Reader<'a>>> {
+        self.context.as_ref().filter(|_| address < u64::MAX)
+    }
+
+    fn line_table(&self, address: u64) -> Option<Arc<LineTable>> {
+        let found = self.context_for(address).map(|context| context.find_dwarf_and_unit(address));
         if let Some(unit) = found.and_then(addr2line::LookupResult::skip_all_loads) {
             return Some(self.line_table_of(unit));
         }
@@ -140,14 +166,14 @@ impl<'a> Symbolizer<'a> {
         units.iter().map(|unit| unit.unit_ref(&self.dwarf))
     }
 
-    fn line_table_of(&self, unit: gimli::UnitRef<'_, Reader<'a>>) -> Rc<LineTable> {
+    fn line_table_of(&self, unit: gimli::UnitRef<'_, Reader<'a>>) -> Arc<LineTable> {
         let mut tables = self.line_tables.borrow_mut();
         let table = tables.entry(unit.header.offset().0).or_insert_with(|| {
             let mut table = LineTable::default();
             self.object.warnings.check("DWARF line table", table.read(unit));
-            Rc::new(table)
+            Arc::new(table)
         });
-        Rc::clone(table)
+        Arc::clone(table)
     }
 
     /// The functions that `address` is in, the innermost first.
@@ -157,7 +183,7 @@ impl<'a> Symbolizer<'a> {
 
     fn read_scopes(&self, address: u64) -> gimli::Result<Vec<InlineScope<'a>>> {
         let mut scopes: Vec<InlineScope<'a>> = Vec::new();
-        let Some(context) = &self.context else { return Ok(scopes) };
+        let Some(context) = self.context_for(address) else { return Ok(scopes) };
         let mut frames = context.find_frames(address).skip_all_loads()?;
         while let Some(frame) = frames.next()? {
             // A frame's location is where the one before it was called.

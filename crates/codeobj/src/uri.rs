@@ -1,23 +1,25 @@
 //! The URIs by which the ROCm runtime names a loaded code object.
 
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use crate::InputFile;
 use crate::bytes::Bytes;
-use crate::error::{ErrorKind, Fault};
+use crate::error::{Error, ErrorKind, Fault};
 
 /// Maps the file that a path names, or the part of one that a URI names.
 pub(crate) fn map(location: &Path) -> Result<Bytes, Fault> {
-    match location.to_str().and_then(|text| text.split_once("://")) {
-        Some((scheme, rest)) if !scheme.contains('/') && !location.exists() => {
-            FileRange::parse(scheme, rest)?.map()
-        }
-        _ => map_file(location),
-    }
+    FileRange::of(location)?.map()
 }
 
-fn map_file(path: &Path) -> Result<Bytes, Fault> {
-    Bytes::map(&InputFile::new(path))
+/// Copies the file that a path names, or the part of one that a `file://` URI names.
+///
+/// Unlike [`CodeObject::open`](crate::CodeObject::open) it maps nothing, and so installs no signal
+/// handler. That suits a library which may be unloaded.
+pub fn read(location: impl AsRef<Path>) -> Result<Vec<u8>, Error> {
+    let location = location.as_ref();
+    let bytes = FileRange::of(location).and_then(|range| range.read());
+    bytes.map_err(|fault| fault.in_file(&location.display().to_string()))
 }
 
 fn bad_uri(message: String) -> Fault {
@@ -32,6 +34,15 @@ struct FileRange {
 }
 
 impl FileRange {
+    fn of(location: &Path) -> Result<Self, Fault> {
+        match location.to_str().and_then(|text| text.split_once("://")) {
+            Some((scheme, rest)) if !scheme.contains('/') && !location.exists() => {
+                Self::parse(scheme, rest)
+            }
+            _ => Ok(Self { path: location.into(), offset: 0, size: None }),
+        }
+    }
+
     fn parse(scheme: &str, rest: &str) -> Result<Self, Fault> {
         if scheme.eq_ignore_ascii_case("memory") {
             return Err(bad_uri(
@@ -63,19 +74,36 @@ impl FileRange {
         if self.size == Some(0) {
             return Ok(Bytes::new([]));
         }
-        let file = map_file(&self.path)?;
-        let part = match self.size {
-            Some(size) => file.slice(self.offset, size),
-            None => file.tail(self.offset),
-        };
-        part.ok_or_else(|| {
-            bad_uri(format!(
-                "the range passes the end of the file, which has {} bytes; \
-                 was it rebuilt after the trace?",
-                file.len()
-            ))
-        })
+        let file = Bytes::map(&InputFile::new(&self.path))?;
+        let length = file.len() as u64;
+        file.slice(self.offset, self.size_within(length)?).ok_or_else(|| past_end(length))
     }
+
+    fn read(&self) -> Result<Vec<u8>, Fault> {
+        let mut bytes = Vec::new();
+        if self.size == Some(0) {
+            return Ok(bytes);
+        }
+        let input = InputFile::new(&self.path);
+        let mut file = input.open().map_err(Fault::unreadable)?;
+        let size = self.size_within(input.size())?;
+        file.seek(SeekFrom::Start(self.offset)).map_err(Fault::unreadable)?;
+        file.take(size).read_to_end(&mut bytes).map_err(Fault::unreadable)?;
+        input.change().map_or(Ok(bytes), |change| Err(Fault::unreadable(change)))
+    }
+
+    /// Its size, if a file of `length` bytes holds all of it.
+    fn size_within(&self, length: u64) -> Result<u64, Fault> {
+        let rest = length.checked_sub(self.offset).ok_or_else(|| past_end(length))?;
+        Some(self.size.unwrap_or(rest)).filter(|&size| size <= rest).ok_or_else(|| past_end(length))
+    }
+}
+
+fn past_end(length: u64) -> Fault {
+    bad_uri(format!(
+        "the range passes the end of the file, which has {length} bytes; \
+         was it rebuilt after the trace?"
+    ))
 }
 
 #[cfg(unix)]

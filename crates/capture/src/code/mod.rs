@@ -3,7 +3,6 @@
 mod candidates;
 mod file;
 mod launch;
-mod markers;
 mod pairing;
 mod samples;
 mod sources;
@@ -16,13 +15,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxBuildHasher;
+pub use wavesight_codeobj::MarkerDefinition;
 use wavesight_codeobj::{CodeObject, Resources};
 use wavesight_sqtt::{CodeObjectId, Generation, Line, Pc, Program};
 
 pub(crate) use self::candidates::{Candidate, Candidates};
 pub(crate) use self::file::CodeFile;
 pub(crate) use self::launch::UNKNOWN_LDS_BYTES;
-pub use self::markers::MarkerDefinition;
 use self::pairing::Pairings;
 pub use self::sources::{CompiledFile, SourceFrame, Sources};
 use crate::Trace;

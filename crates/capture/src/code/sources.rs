@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use wavesight_codeobj::{Checksum, CodeObject, Symbolizer};
+use wavesight_codeobj::{Checksum, CodeObject, OwnedSymbolizer, Symbolizer};
 use wavesight_sqtt::Pc;
 
 use super::{Code, Located};
@@ -44,15 +44,6 @@ pub struct Sources<'a> {
     /// The one that was used last comes first.
     symbolizers: VecDeque<OwnedSymbolizer>,
     code: PhantomData<&'a Code>,
-}
-
-self_cell::self_cell! {
-    /// A symbolizer that keeps its code object open.
-    struct OwnedSymbolizer {
-        owner: Arc<CodeObject>,
-        #[not_covariant]
-        dependent: Symbolizer,
-    }
 }
 
 impl<'a> Sources<'a> {
@@ -133,15 +124,13 @@ impl<'a> Sources<'a> {
         question: impl FnOnce(&Symbolizer<'_>) -> T,
     ) -> T {
         let all = &mut self.symbolizers;
-        let known = all.iter().position(|one| Arc::ptr_eq(one.borrow_owner(), &object));
+        let known = all.iter().position(|one| Arc::ptr_eq(one.object(), &object));
         if known != Some(0) {
             let known = known.and_then(|index| all.remove(index));
-            all.push_front(
-                known.unwrap_or_else(|| OwnedSymbolizer::new(object, |it| it.symbolizer())),
-            );
+            all.push_front(known.unwrap_or_else(|| OwnedSymbolizer::new(object)));
             all.truncate(MOST_SYMBOLIZERS);
         }
-        all[0].with_dependent(|_, symbolizer| question(symbolizer))
+        all[0].ask(question)
     }
 }
 

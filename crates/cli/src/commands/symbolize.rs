@@ -56,22 +56,11 @@ impl Args {
     fn print_text(&self, symbolizer: &Symbolizer<'_>) -> io::Result<()> {
         let mut out = output::stdout();
         for &address in &self.addresses {
-            if !self.data {
-                for (depth, frame) in symbolizer.frames(address).iter().enumerate() {
-                    let prefix = if depth == 0 { "" } else { " (inlined by) " };
-                    writeln!(out, "{prefix}{}", Escaped(frame))?;
-                }
-            } else if let Some(symbol) = symbolizer.data_symbol(address) {
-                let name = Escaped(symbol.demangled());
-                writeln!(out, "{name}\n{} {}", symbol.address, symbol.size)?;
-                match symbolizer.declaration(symbol) {
-                    Some(place) => writeln!(out, "{}:{}", Escaped(place.file), place.line)?,
-                    None => writeln!(out, "??:?")?,
-                }
-            } else {
-                writeln!(out, "??\n0 0\n??:?")?;
+            let describe =
+                if self.data { Symbolizer::describe_data } else { Symbolizer::describe_code };
+            for line in describe(symbolizer, address) {
+                writeln!(out, "{}", Escaped(line))?;
             }
-            writeln!(out)?;
         }
         out.flush()
     }

@@ -146,6 +146,20 @@ fn a_uri_names_a_part_of_a_file() {
 }
 
 #[test]
+fn reading_copies_what_a_path_or_uri_names() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "0123456789").unwrap();
+    let read =
+        |items: &str| wavesight_codeobj::read(format!("file://{}#{items}", file.path().display()));
+    assert_eq!(wavesight_codeobj::read(&file).unwrap(), b"0123456789");
+    assert_eq!(read("offset=2&size=3").unwrap(), b"234");
+    assert_eq!(read("offset=10").unwrap(), b"");
+    for past_the_end in ["offset=11", "offset=8&size=3", "offset=1&size=0xffffffffffffffff"] {
+        assert_eq!(read(past_the_end).unwrap_err().kind(), ErrorKind::Uri);
+    }
+}
+
+#[test]
 fn what_cannot_be_opened_says_why() {
     let folder = tempfile::tempdir().unwrap();
     let cases = [

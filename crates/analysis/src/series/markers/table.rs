@@ -9,7 +9,6 @@ use wavesight_sqtt::ShaderData;
 const LEAVES: u32 = 1;
 const ENTERS: u32 = 2;
 const ID_SHIFT: u32 = 2;
-const MAX_CLOCK_BITS: u32 = 29;
 
 #[derive(Debug, Default)]
 pub(super) struct Table {
@@ -48,9 +47,7 @@ impl Table {
         let mut table = Self::default();
         for row in MarkerDefinition::all(text) {
             match row {
-                MarkerDefinition::Clock { bits, shift }
-                    if bits <= MAX_CLOCK_BITS && shift <= u32::BITS - bits =>
-                {
+                MarkerDefinition::Clock { bits, shift } => {
                     table.packing = (bits > 0).then_some(Packing { bits, shift });
                 }
                 MarkerDefinition::Payload { id, count } => drop(table.payloads.insert(id, count)),
