@@ -36,6 +36,7 @@ ln -s "lib$name.so.0.2.2" "$stage/lib/lib$name.so.0.2"
 ln -s "lib$name.so.0.2" "$stage/lib/lib$name.so"
 install -m 644 "$built/librocprof_trace_decoder.a" "$stage/lib/lib$name.a"
 install -D -m 644 -t "$stage/include/rocprof_trace_decoder" "$here"/include/rocprof_trace_decoder/*.h
+install -D -m 644 -t "$stage/include/rocprof_trace_decoder/cxx" "$here"/include/rocprof_trace_decoder/cxx/*.hpp
 install -D -m 644 -t "$stage/lib/pkgconfig" "$here"/pkg/*.pc
 install -D -m 644 -t "$stage/lib/cmake/$name" "$here"/pkg/*.cmake
 

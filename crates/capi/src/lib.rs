@@ -9,6 +9,7 @@
 //! | `isa`, `objects` | The program: from the ISA callback, or from loaded code objects |
 //! | `handle` | Handles and their settings |
 //! | `chunks` | The quick scan and the standalone cut |
+//! | `code` | Wavesight's own functions: disassembly, symbols and source lines |
 //! | `strings` | Names and the version |
 //!
 //! `rocprofv3` decodes while its process exits, and then unloads the library. So nothing here starts
@@ -56,6 +57,7 @@
 //! ```
 
 mod chunks;
+mod code;
 mod deliver;
 mod handle;
 mod isa;

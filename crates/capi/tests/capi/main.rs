@@ -2,5 +2,6 @@
 #![cfg(target_os = "linux")]
 
 mod callers;
+mod code;
 mod prefix;
 mod real;

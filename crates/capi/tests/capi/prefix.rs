@@ -39,7 +39,7 @@ fn installing_again_replaces_the_files_and_a_failure_leaves_them() {
     let folder = TempDir::with_prefix("a prefix ").unwrap();
     let prefix = folder.path();
     let listed = run(install().args([prefix, &built()]));
-    assert_eq!(listed.lines().count(), 10);
+    assert_eq!(listed.lines().count(), 17);
     assert_eq!(run(install().args([prefix, &built()])), listed);
     assert!(!install().args([prefix, &prefix.join("nothing")]).output().unwrap().status.success());
     assert!(listed.lines().all(|file| Path::new(file).is_file()));
@@ -51,15 +51,18 @@ fn installing_again_replaces_the_files_and_a_failure_leaves_them() {
 
 #[test]
 #[ignore = "needs binutils"]
-fn the_library_has_the_soname_and_only_the_thirteen_symbols() {
+fn the_library_has_the_soname_and_only_the_symbols_of_its_headers() {
     let library = PREFIX.join("lib/librocprof-trace-decoder.so");
     let dynamic = run(Command::new("readelf").arg("-d").arg(&library));
     assert!(dynamic.contains("[librocprof-trace-decoder.so.0.2]"), "{dynamic}");
     let symbols = run(Command::new("nm").args(["-D", "--defined-only", "-j"]).arg(&library));
-    let header = PREFIX.join("include/rocprof_trace_decoder/rocprof_trace_decoder.h");
-    let header = fs::read_to_string(header).unwrap();
+    let folder = PREFIX.join("include/rocprof_trace_decoder");
+    let headers = ["rocprof_trace_decoder.h", "wavesight_code.h"];
+    let header = headers.map(|name| fs::read_to_string(folder.join(name)).unwrap()).concat();
     assert!(symbols.lines().all(|name| header.contains(&format!("{name}("))), "{symbols}");
-    assert_eq!(symbols.lines().count(), 13);
+    let ours = symbols.lines().filter(|name| name.starts_with("wavesight_")).count();
+    assert_eq!(ours, 15);
+    assert_eq!(symbols.lines().count() - ours, 13);
 }
 
 #[test]
