@@ -140,6 +140,10 @@ impl Output<'_> {
         let Batches { occupancy, early_starts, .. } = &self.scratch.batches;
         if (double_buffered || self.prompt) && occupancy.len() + early_starts.len() >= BATCH {
             self.flush_occupancy(objects);
+            // A reader then need not remember every wave for the few values that may follow.
+            if self.prompt {
+                flush!(self, shader_data, ShaderData);
+            }
         }
     }
 
