@@ -24,6 +24,8 @@ TABLES = [
     "waits",
     "loops",
     "derived_counters",
+    "shader_data",
+    "markers",
 ]
 
 # The command that the package installs, unless WAVESIGHT names another build.

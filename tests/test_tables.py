@@ -17,7 +17,7 @@ import pyarrow.parquet
 import pytest
 
 import wavesight
-from support import EXAMPLE, OBJECT, TABLES, TRACE, copy_example
+from support import EXAMPLE, OBJECT, SHARED, TABLES, TRACE, copy_example
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +49,19 @@ def test_tables_are_those_of_the_parquet_files(tmp_path):
     for name in TABLES:
         written = pyarrow.parquet.read_table(files[name])
         assert pyarrow.table(capture.table(name)).cast(written.schema).equals(written)
+
+
+@pytest.mark.shared
+def test_each_value_of_shader_data_joins_its_wave():
+    capture = wavesight.open(SHARED.parent / "cases/faults/raw-ttracedata")
+    values, lives = (capture.table(name).to_polars() for name in ["shader_data", "occupancy"])
+    slot = ["run_id", "engine", "cu", "simd", "slot"]
+    joined = values.join(
+        lives, left_on=[*slot, "wave_begin_cycle"], right_on=[*slot, "begin_cycle"]
+    )
+    assert len(joined) == len(values) == capture.report().recordings[0].shader_data["count"] == 208
+    assert (joined["cycle"] <= joined["end_cycle"]).all()
+    assert sorted(values["wave_number"].drop_nulls()) == list(range(1, 25))
 
 
 def test_every_library_takes_a_table():

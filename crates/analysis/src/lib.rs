@@ -66,9 +66,9 @@ pub use profile::{CostSummer, Profile, Profiler, RowCost, SummedWave};
 pub use report::{DispatchReport, Report};
 pub use run::{AnalysisOptions, DispatchAnalysis, DispatchSummary, PartProfiler, RunAnalysis};
 pub use series::{
-    Counter, CounterCurves, Counters, DerivedCounter, DerivedCounters, DerivedTotal, DerivedWindow,
-    Doubt, Mark, MarkKind, MarkerWalker, Markers, MemoryLatency, Ratio, Region, RunReport, Series,
-    Throughput, UnitUtilisation,
+    Content, Counter, CounterCurves, Counters, DerivedCounter, DerivedCounters, DerivedTotal,
+    DerivedWindow, Doubt, Mark, MarkKind, MarkerWalker, Markers, MemoryLatency, Ratio, Region,
+    RunReport, Series, ShaderValues, Throughput, UnitUtilisation, ValueCount, WritingWave, Written,
 };
 pub use side::{CounterFigures, DescribedGpu, ListedLaunch, Pmc, Roofline, SideFacts, Unjoined};
 pub use source::{Attributed, BlockCost, FunctionCost, LineCost, SourceCosts};

@@ -64,7 +64,7 @@ pub struct RunAnalysis {
     pub health: Health,
     /// One for each dispatch of the model.
     pub dispatches: Vec<Arc<DispatchAnalysis>>,
-    /// Its streamed counters and markers.
+    /// Its streamed counters and shader data.
     pub series: Series,
 }
 
@@ -229,16 +229,18 @@ impl RunAnalysis {
     ) -> Result<Vec<Arc<DispatchAnalysis>>, ScopeError> {
         let measure =
             || Pass::second(run, filter).stopping_early().in_parts(PartProfiler::default).0;
-        self.parts(filter, (!filter.scope.takes_whole_dispatches()).then(measure))
+        let is_divided = !filter.scope.takes_whole_dispatches() && !filter.is_without_detail();
+        self.parts(filter, is_divided.then(measure))
     }
 
-    /// What `filter` takes of its dispatches, from the `profilers` of a second pass. Without them
-    /// it takes those dispatches whole.
+    /// What `filter` takes of its dispatches, from the `profilers` of a second pass. Without them,
+    /// or without instructions to divide, it takes those dispatches whole.
     pub fn parts(
         &self,
         filter: &Filter<'_>,
         mut profilers: Option<PartProfiler>,
     ) -> Result<Vec<Arc<DispatchAnalysis>>, ScopeError> {
+        profilers.take_if(|_| filter.is_without_detail());
         let both = self.model.dispatches.iter().zip(&self.dispatches);
         let taken = both.filter(|(one, _)| filter.get(one.key).is_some());
         let parts = Vec::from_iter(taken.filter_map(|(dispatch, whole)| {

@@ -31,7 +31,6 @@ pub fn paths(paths: &[PathBuf]) -> io::Result<()> {
 }
 
 /// Says what a command of several steps is doing.
-#[cfg(target_os = "linux")]
 pub fn step(message: impl Display) {
     diagnostic(HEADING, "wavesight", message);
 }

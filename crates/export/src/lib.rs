@@ -3,6 +3,7 @@
 //! | Item | Job |
 //! |---|---|
 //! | [`stats_csv`] | The totals per instruction that `rocprofv3` writes |
+//! | [`waves_csv`] | The waves and shader data of a run that has no such totals |
 //! | [`ui`] | The `ui_output` folder that ROCprof Compute Viewer reads |
 //! | [`perfetto`] | A timeline for Perfetto |
 //! | `tables` | Arrow tables and Parquet datasets, with the feature `tables` |
@@ -32,6 +33,7 @@ pub mod stats_csv;
 #[cfg(feature = "tables")]
 pub mod tables;
 pub mod ui;
+pub mod waves_csv;
 
 use rayon::prelude::*;
 use wavesight_analysis::check::Health;

@@ -80,7 +80,11 @@ impl<'a> Stats<'a> {
         filter: &Filter<'_>,
     ) -> Result<Self, ScopeError> {
         let stats = Self::new(run, sums, false);
-        if stats.is_empty() { Err(filter.empty()) } else { Ok(stats) }
+        if stats.is_empty() && !filter.is_without_detail() {
+            Err(filter.empty())
+        } else {
+            Ok(stats)
+        }
     }
 
     /// If a `ui_output` folder `lacks_waves`, its listing has the totals of all of them.
@@ -229,7 +233,7 @@ fn write_row(
 }
 
 /// `text` in a form that a spreadsheet will not run as a formula.
-fn inert(text: &str) -> Cow<'_, str> {
+pub(crate) fn inert(text: &str) -> Cow<'_, str> {
     if text.trim_start().starts_with(FORMULA_SIGNS) {
         format!("'{text}").into()
     } else {

@@ -71,7 +71,7 @@ pub use program::{
 pub use route::{Ending, Event, Pass, SlotWave};
 pub use run::{Dispatch, Reader, RunModel};
 pub use scope::{
-    DispatchFilter, Filter, LoopChoice, Scope, ScopeError, WaveChoice, parse_iterations,
+    DispatchFilter, Filter, LoopChoice, Scope, ScopeError, WaveChoice, hull, parse_iterations,
     parse_range,
 };
 pub use state::WaveState;

@@ -97,6 +97,11 @@ impl WaveCounts {
     pub fn with_instructions(&self) -> u64 {
         self.complete + self.unplaced + self.cut + self.lost_data + self.unread
     }
+
+    /// Whether there are waves and none has instructions, as after `--att-no-detail`.
+    pub fn are_without_detail(&self) -> bool {
+        self.no_instructions > 0 && self.with_instructions() == 0
+    }
 }
 
 impl AddAssign for WaveCounts {

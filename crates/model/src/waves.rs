@@ -162,6 +162,15 @@ impl WaveTable {
         })
     }
 
+    /// The wave that began at `begin` in this place of `engine`.
+    pub fn at(&self, engine: u32, place: Place, begin: Cycle) -> Option<&WaveInfo> {
+        let (measured, others) = self.waves.split_at(self.measured);
+        [measured, others].into_iter().find_map(|waves| {
+            let key = |wave: &WaveInfo| (wave.engine, wave.begin, wave.place);
+            Some(&waves[waves.binary_search_by_key(&(engine, begin, place), key).ok()?])
+        })
+    }
+
     /// The row of a wave that a pass has decoded.
     pub fn find(&self, wave: &WaveInfo) -> Option<&WaveInfo> {
         let (measured, others) = self.waves.split_at(self.measured);

@@ -124,7 +124,10 @@ fn write_some(
 
 fn summary(health: &Health) -> String {
     let waves = &health.waves_by_status;
-    let mut parts = vec![count(health.traces, "trace"), count(waves.complete, "complete wave")];
+    let mut parts = vec![count(health.traces, "trace")];
+    if !(health.sound && waves.are_without_detail()) {
+        parts.push(count(waves.complete, "complete wave"));
+    }
     parts.extend(left_out(waves));
     if waves.no_instructions > 0 {
         parts.push(format!("{} without instructions", count(waves.no_instructions, "wave")));

@@ -4,7 +4,7 @@
 //! | Item | Job |
 //! |---|---|
 //! | [`Query`] | A capture and a scope, with a method for each question. None decodes a trace more than twice |
-//! | [`Survey`], [`Folder`], [`OpenDispatch`], [`Timeline`] | What a query keeps, for a front end that asks many questions |
+//! | [`Survey`], [`Folder`], [`OpenDispatch`], [`Timeline`], [`SlotTrack`] | What a query keeps, for a front end that asks many questions |
 //! | [`Answer`], [`Warning`], [`Error`] | What those methods give |
 //! | [`FrontEnd`] | Whether advice names flags of the command line or arguments in Python |
 //! | [`report`], [`health`], [`diff`], [`what_if`],  [`compare`], [`choices`] | The words for each result |
@@ -41,8 +41,10 @@ pub mod health;
 mod hint;
 pub mod layout;
 mod query;
+mod rank;
 pub mod report;
 pub mod sheet;
+mod slots;
 pub mod style;
 mod survey;
 mod terminal;
@@ -57,5 +59,6 @@ pub use self::error::Error;
 pub use self::folders::Folder;
 pub use self::hint::Hint;
 pub use self::query::Query;
+pub use self::slots::{MarkerSpan, SlotTrack};
 pub use self::survey::Survey;
-pub use self::timeline::{MarkerSpan, Timeline};
+pub use self::timeline::Timeline;

@@ -182,7 +182,8 @@ impl<'a> Query<'a> {
     }
 
     /// The dispatch that commands show if they show one: of those that the scope takes anything
-    /// of, the one with the most wave time. If it takes nothing, that of all.
+    /// of, the one with the most wave time or, without instructions, kernel time. If it takes
+    /// nothing, that of all.
     pub fn costliest(&self) -> Option<usize> {
         let is_taken = |nth: &&usize| {
             self.scope.takes_whole_dispatches()

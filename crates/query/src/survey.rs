@@ -1,6 +1,5 @@
 //! The first pass over a capture, and what is kept of it.
 
-use std::cmp::Reverse;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,6 +10,7 @@ use wavesight_analysis::{AnalysisOptions, DispatchSummary, RunAnalysis};
 use wavesight_capture::{Capture, Selection, Sources};
 
 use crate::folders::{self, Folder};
+use crate::rank::{self, Weight};
 
 /// The analyses of runs stay in memory up to about this many bytes. In a sweep with more, the
 /// cheapest runs are decoded again when they are asked about.
@@ -136,11 +136,13 @@ impl Survey {
         self.places[nth].0
     }
 
-    /// The numbers of its dispatches, from the one with the most wave time down.
+    /// The numbers of its dispatches, from the costliest down.
     pub(crate) fn ranked(&self) -> Vec<usize> {
-        let mut all = Vec::from_iter(0..self.dispatches.len());
-        all.sort_by_key(|&nth| Reverse(self.dispatches[nth].weight()));
-        all
+        rank::ranked(self.dispatches.iter().map(|one| Weight {
+            wave_cycles: one.wave_cycles,
+            waves: one.waves(),
+            time: one.time(),
+        }))
     }
 
     /// The analysis of the run of dispatch number `nth`, and the index of that dispatch in it. If

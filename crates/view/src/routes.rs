@@ -67,7 +67,7 @@ routes! {
         code: DispatchQuery => code::Code<'s> = |one, _| Ok(code::code(one));
         costs: costs::CostsQuery => costs::Costs = costs::answer;
         source: source::SourceQuery => source::Source = source::answer;
-        tracks: DispatchQuery => timeline::Tracks = |one, _| Ok(timeline::tracks(one.store()));
+        tracks: DispatchQuery => timeline::Tracks = |one, _| Ok(timeline::tracks(one));
         timeline: timeline::TimelineQuery => timeline::Timeline = timeline::answer;
         wave: replies::WaveQuery => replies::Wave = replies::Wave::answer;
         iteration: seek::IterationQuery => Option<seek::Iteration> = seek::iteration;

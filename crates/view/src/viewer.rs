@@ -180,7 +180,7 @@ impl<'a> Side<'a> {
                 let mut bytes = 0;
                 opened.truncate(KEPT_DISPATCHES);
                 opened.retain(|(_, cached)| {
-                    bytes += cached.timeline.get().map_or(0, |timeline| timeline.store.bytes);
+                    bytes += cached.timeline.get().map_or(0, Timeline::bytes);
                     bytes <= KEPT_BYTES
                 });
                 (number, Cached::new(self.query().open(number)?, None))

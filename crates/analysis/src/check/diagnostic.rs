@@ -32,7 +32,7 @@ pub enum Kind {
     NoWaves,
     /// Waves ran, but none on the traced compute unit.
     NoWaveOnTracedUnit,
-    /// Waves ran there, but no instruction was recorded.
+    /// Waves ran there, but no instruction was recorded. It is only a note if the run has shader data.
     NoInstructions,
     /// The trace ends while waves are running.
     EndsWithWavesRunning,

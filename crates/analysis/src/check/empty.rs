@@ -17,7 +17,13 @@ const UNITS_LISTED: usize = 16;
 type Engine<'a> = (&'a TraceOutcome, &'a TraceEvidence);
 
 /// Blames the recording flags, unless `diagnostics` has damage that may have cost the instructions.
-pub(super) fn explain(checked: &CheckedRun<'_>, setup: &Setup, diagnostics: &mut Vec<Diagnostic>) {
+/// The verdict is on the engines that it `takes`.
+pub(super) fn explain(
+    checked: &CheckedRun<'_>,
+    setup: &Setup,
+    takes: impl Fn(u32) -> bool,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
     // With no wave anywhere, nothing but a cut sets one trace apart from the others.
     if (0..checked.traces.len()).all(|index| checked.evidence.trace(index).simds.is_empty()) {
         for diagnostic in diagnostics.iter_mut().filter(|one| one.kind == Kind::Truncated) {
@@ -27,11 +33,15 @@ pub(super) fn explain(checked: &CheckedRun<'_>, setup: &Setup, diagnostics: &mut
     let is_damage =
         |one: &Diagnostic| one.severity == Severity::Problem && one.kind != Kind::PacketLoss;
     if !diagnostics.iter().any(is_damage) {
-        diagnostics.extend(advice(checked, setup));
+        diagnostics.extend(advice(checked, setup, takes));
     }
 }
 
-fn advice(checked: &CheckedRun<'_>, setup: &Setup) -> Option<Diagnostic> {
+fn advice(
+    checked: &CheckedRun<'_>,
+    setup: &Setup,
+    takes: impl Fn(u32) -> bool,
+) -> Option<Diagnostic> {
     let CheckedRun { run, traces, evidence } = *checked;
 
     let engines = traces.iter().enumerate().map(|(index, trace)| (trace, evidence.trace(index)));
@@ -39,10 +49,16 @@ fn advice(checked: &CheckedRun<'_>, setup: &Setup) -> Option<Diagnostic> {
         engines.filter(|(trace, _)| trace.generation.is_some()).collect();
     let (first, _) = engines.first()?;
     let generation = first.generation?;
-    let silent: Vec<_> =
+    let mut silent: Vec<_> =
         engines.iter().filter(|(_, seen)| seen.waves.no_instructions > 0).copied().collect();
+    if silent.iter().any(|(trace, _)| takes(trace.engine)) {
+        silent.retain(|(trace, _)| takes(trace.engine));
+    }
     if !silent.is_empty() {
         let is_empty_kernel = runs_only_empty_kernels(run, evidence, generation);
+        if evidence.has_shader_data && !is_empty_kernel {
+            return Some(without_detail(&silent, setup));
+        }
         return Some(no_instructions(&silent, setup, is_empty_kernel));
     }
     let file = files_of(run);
@@ -74,6 +90,16 @@ fn files_of(run: &Run) -> PathBuf {
 fn runs_only_empty_kernels(run: &Run, evidence: &Evidence, generation: Generation) -> bool {
     let is_empty = |&entry| run.code().line(entry).is_some_and(|it| it.class == Class::EndProgram);
     generation != Generation::Gfx9 && evidence.entries.iter().all(is_empty)
+}
+
+/// A run that has shader data was most likely meant to have no instructions.
+fn without_detail(silent: &[Engine<'_>], setup: &Setup) -> Diagnostic {
+    let (first, _) = silent[0];
+    let message =
+        "it holds occupancy and shader data without instructions, as --att-no-detail records them";
+    let remedy =
+        setup.trace_instructions().after("Only the costs of instructions need another recording.");
+    Diagnostic::note(Kind::NoInstructions, &first.path, message.into(), remedy).at(first, None)
 }
 
 fn no_instructions(silent: &[Engine<'_>], setup: &Setup, is_empty_kernel: bool) -> Diagnostic {

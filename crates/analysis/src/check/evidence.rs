@@ -25,6 +25,8 @@ pub struct Evidence {
     pub(super) kernels: BTreeMap<Pc, KernelEvidence>,
     /// Whether a traced wave was running before its trace began.
     pub(super) has_already_running_waves: bool,
+    /// Whether a kernel wrote markers or other values. Those of the trap handler do not count.
+    pub(super) has_shader_data: bool,
 }
 
 #[derive(Default)]
@@ -160,6 +162,9 @@ impl Consumer for Evidence {
                 trace.first_loss.get_or_insert((time, offset));
             }
             Event::Other(Record::Counters(_)) => trace.has_counters = true,
+            Event::Other(Record::ShaderData(batch)) => {
+                self.has_shader_data |= batch.iter().any(|one| !one.privileged)
+            }
             Event::Other(Record::DataLost) => trace.lost_data = true,
             _ => {}
         }
@@ -168,6 +173,7 @@ impl Consumer for Evidence {
     fn merge(&mut self, other: Self) {
         self.entries.extend(other.entries);
         self.has_already_running_waves |= other.has_already_running_waves;
+        self.has_shader_data |= other.has_shader_data;
         self.targets.extend(other.targets);
         for (index, trace) in other.traces {
             self.traces.entry(index).or_default().merge(trace);

@@ -214,7 +214,7 @@ impl Evidence {
         health.findings.extend(damage::of_unread_waves(run, &health.waves_by_status));
         if health.waves_by_status.with_instructions() == 0 {
             health.findings.extend(damage::much_shorter(traces, &health.findings));
-            empty::explain(&checked, &setup, &mut health.findings);
+            empty::explain(&checked, &setup, &takes, &mut health.findings);
         }
         health.findings.extend(code::of_v2(run));
         health.findings.extend(side::unreadable(run));

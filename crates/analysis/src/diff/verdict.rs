@@ -178,9 +178,13 @@ pub(super) fn flaw(name: &str, group: &Group<'_>, has_faults: bool) -> Option<St
     } else if group.all_times().is_none() {
         Some(format!("{name} has no time, since it does not hold the start and end of every wave."))
     } else if !group.typical().is_traced() {
+        let advice = match group.typical().summary.counts.are_without_detail() {
+            true => "Its check says why.",
+            false => "Trace more shader engines.",
+        };
         Some(format!(
             "No wave of {name} has instructions, so nothing shows that it solves the same problem. \
-             Trace more shader engines."
+             {advice}"
         ))
     } else {
         None

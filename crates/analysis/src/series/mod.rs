@@ -1,4 +1,4 @@
-//! What belongs to a whole run, not to one dispatch: its clock, counters and markers.
+//! What belongs to a whole run, not to one dispatch: its clock, counters and shader data.
 
 mod counters;
 mod curves;
@@ -6,6 +6,7 @@ mod derived;
 mod doubt;
 mod latency;
 mod markers;
+mod values;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -19,7 +20,10 @@ pub use self::derived::{DerivedCounter, DerivedCounters, DerivedTotal, DerivedWi
 pub use self::doubt::Doubt;
 pub(crate) use self::latency::LatencyEstimator;
 pub use self::latency::MemoryLatency;
-pub use self::markers::{Mark, MarkKind, MarkerWalker, Markers, Region};
+pub use self::markers::{
+    Content, Mark, MarkKind, MarkerWalker, Markers, Region, WritingWave, Written,
+};
+pub use self::values::{ShaderValues, ValueCount};
 use crate::{Clock, RunAnalysis, first};
 
 /// The traces that were recorded together, one for each shader engine.
@@ -44,21 +48,30 @@ pub struct RunReport {
     pub memory_latency_truncated: bool,
     /// Null unless an instrumented kernel emitted markers.
     pub markers: Option<Markers>,
+    /// Left out unless waves wrote values that no marker table explains.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shader_data: Option<ShaderValues>,
 }
 
-/// The streamed counters and the markers of a run.
+/// The streamed counters and the shader data of a run.
 #[non_exhaustive]
 pub struct Series {
     /// The counters, if any were streamed.
     pub counters: Option<Counters>,
     memory_latency: Vec<MemoryLatency>,
     markers: markers::Totals,
+    values: values::Tally,
 }
 
 impl Series {
     /// Whether an instrumented kernel emitted markers.
     pub fn has_markers(&self) -> bool {
         !self.markers.scopes.is_empty()
+    }
+
+    /// Whether waves wrote values that no marker table explains.
+    pub fn has_values(&self) -> bool {
+        self.values.count > 0
     }
 }
 
@@ -67,6 +80,7 @@ impl Series {
 pub(crate) struct SeriesReader {
     counters: counters::Samples,
     markers: MarkerWalker,
+    values: values::Tally,
 }
 
 impl SeriesReader {
@@ -81,6 +95,7 @@ impl SeriesReader {
             counters: self.counters.finish(names, clock.map(|clock| clock.shader_hertz)),
             memory_latency: latency.map(|latency| latency.finish(code)).unwrap_or_default(),
             markers: self.markers.finish(),
+            values: self.values,
         }
     }
 }
@@ -93,7 +108,11 @@ impl Consumer for SeriesReader {
     }
 
     fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
-        self.markers.follow(event, context, |_| {});
+        self.markers.follow(event, context, |written| {
+            if let Content::Value { value, .. } = written.content {
+                self.values.add(value);
+            }
+        });
         if let Event::Other(Record::Counters(batch)) = event {
             batch.iter().for_each(|sample| self.counters.add(sample));
         }
@@ -102,6 +121,7 @@ impl Consumer for SeriesReader {
     fn merge(&mut self, other: Self) {
         self.counters.merge(other.counters);
         self.markers.merge(other.markers);
+        self.values.merge(other.values);
     }
 }
 
@@ -110,7 +130,7 @@ impl InParts for SeriesReader {}
 impl RunReport {
     /// The report on `analysis`, which is that of `run`. Each ranked list keeps its first `top` rows.
     pub fn of(analysis: &RunAnalysis, run: &Run, top: usize) -> Self {
-        let Series { counters, memory_latency, markers } = &analysis.series;
+        let Series { counters, memory_latency, markers, values } = &analysis.series;
         Self {
             dispatch: run.number(),
             path: run.path().display().to_string(),
@@ -122,6 +142,7 @@ impl RunReport {
             memory_latency: first(memory_latency, top),
             memory_latency_truncated: memory_latency.len() > top,
             markers: Markers::of(markers, run.code(), top),
+            shader_data: ShaderValues::of(values, top),
         }
     }
 }

@@ -85,11 +85,16 @@ impl Attempt {
     pub fn worth(&self) -> (usize, u64, u64) {
         let all = || self.launches.iter().map(|launch| &launch.health);
         (
-            all().filter(|health| health.sound).count(),
+            all().filter(|health| is_success(health)).count(),
             all().map(|health| health.waves_by_status.complete).sum(),
             all().map(|health| health.instructions).sum(),
         )
     }
+}
+
+/// Whether a trace is what `record` is for. One that has only shader data is sound, but is not that.
+pub fn is_success(health: &Health) -> bool {
+    health.sound && health.instructions > 0
 }
 
 /// Whether two launches of one name have the same size and GPU. Nothing else that is listed of a

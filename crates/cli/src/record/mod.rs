@@ -157,7 +157,7 @@ fn print_report(folder: PathBuf) -> anyhow::Result<Outcome> {
     let mut out = output::stdout();
     report::write(&mut out, &report, None, FrontEnd::CommandLine)?;
     out.flush()?;
-    Ok(if report.check.sound { Outcome::Done } else { Outcome::Verdict })
+    Ok(if attempt::is_success(&report.check) { Outcome::Done } else { Outcome::Verdict })
 }
 
 fn open(folder: &Path) -> Result<Capture, wavesight_capture::Error> {

@@ -29,6 +29,9 @@ pub(super) enum Track {
     Slot(Place, usize),
     AllMarkers,
     Markers(Place),
+    /// The shader data that no marker table explains, and below it, that of each slot.
+    AllValues,
+    Values(Place),
 }
 
 /// A slice that can hold others, or an instant.
@@ -37,6 +40,7 @@ pub(super) enum Label<'a> {
     Wave { dispatch: &'a Dispatch, number: Option<u64>, status: Status },
     Iteration { of: &'a NaturalLoop, number: u64 },
     Marker { name: String, source: Option<String> },
+    Value { value: u32, wave_begin: Option<Cycle>, wave_number: Option<u64> },
     Launch(sqtt::Dispatch),
     PacketLoss,
 }

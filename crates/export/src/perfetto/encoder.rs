@@ -61,6 +61,16 @@ impl<'a> Encoder<'a> {
             Label::Marker { name, source } => {
                 event.shared_name("marker", name).text("source", source.as_deref().unwrap_or(""));
             }
+            &Label::Value { value, wave_begin, wave_number } => {
+                event.name("shader_data", format!("{value:#x}"));
+                event.value("value", Value::Number(value.into()));
+                if let Some(begin) = wave_begin {
+                    event.value("wave_begin", Value::Number(begin.max(0) as u64));
+                }
+                if let Some(number) = wave_number {
+                    event.value("wave", Value::Number(number));
+                }
+            }
             Label::Launch(launch) => {
                 let [x, y, z] = launch.workgroup_size;
                 event.shared_name("launch", &self.code.kernel_name(launch.entry));

@@ -82,7 +82,7 @@ impl<'a> Timeline<'a> {
         };
         let (scene, _) = Pass::second(run, &filter)
             .stopping_early()
-            .in_order(|| Scene::new(&filter, &make, &spill));
+            .in_order(|| Scene::new(run, &filter, &make, &spill));
         scene.fault.map_err(|cause| outputs.unwritable(name, cause))?;
         let (tallies, encoders): (Vec<_>, Vec<_>) =
             scene.finished.into_iter().map(|it| (it.tally, it.encoder)).unzip();

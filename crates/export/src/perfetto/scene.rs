@@ -1,11 +1,11 @@
 //! The consumer that draws each shader engine on a canvas of its own.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
 
-use wavesight_analysis::{Mark, MarkKind, MarkerWalker};
-use wavesight_capture::Context;
+use wavesight_analysis::{Content, Mark, MarkKind, MarkerWalker};
+use wavesight_capture::{Context, Run};
 use wavesight_model::{
     Chunk, Consumer, DispatchFilter, Event, Filter, Needs, WaveEnd, WaveInfo, WaveStart,
 };
@@ -22,6 +22,7 @@ use crate::spill::{HeldRows, Spill};
 const LANES_TRIED: usize = 16;
 
 pub(super) struct Scene<'a, 'm> {
+    run: &'a Run,
     filter: &'a Filter<'a>,
     make: &'m (dyn Fn(&Context<'_>) -> Canvas<'a> + Sync),
     spill: &'a Spill<'a>,
@@ -46,25 +47,25 @@ struct Engine<'a> {
     window: Range<Cycle>,
     /// The cycles that surround the chosen waves, for the tracks that belong to no wave.
     surroundings: Range<Cycle>,
-    /// The place and begin of the waves, if some are chosen.
-    chosen: Option<HashSet<(Place, Cycle)>>,
     /// When the latest wave in each lane of each slot ended.
     lane_ends: HashMap<Place, Vec<Cycle>>,
     flows: u64,
     /// How many executions of long waves have yet to be drawn.
     held_executions: u64,
     walker: MarkerWalker,
-    marker_lanes: HashMap<Place, Lane<'a>>,
+    /// The tracks of markers and of other shader data.
+    data_lanes: HashMap<Track, Lane<'a>>,
     residents: Residents,
 }
 
 impl<'a, 'm> Scene<'a, 'm> {
     pub fn new(
+        run: &'a Run,
         filter: &'a Filter<'a>,
         make: &'m (dyn Fn(&Context<'_>) -> Canvas<'a> + Sync),
         spill: &'a Spill<'a>,
     ) -> Self {
-        Self { filter, make, spill, current: None, finished: Vec::new(), fault: Ok(()) }
+        Self { run, filter, make, spill, current: None, finished: Vec::new(), fault: Ok(()) }
     }
 
     fn engine(&mut self, context: &Context<'_>) -> &mut Engine<'a> {
@@ -77,21 +78,18 @@ impl<'a, 'm> Scene<'a, 'm> {
                 false if filter.scope.dispatches.takes_whole_runs() => Some(0..Cycle::MAX),
                 false => filter.dispatch_span_on(engine),
             };
-            let waves =
-                filter.dispatches().flat_map(|one| &one.waves).filter(|wave| wave.engine == engine);
-            let (lane_ends, walker, marker_lanes, residents) = Default::default();
+            let (lane_ends, data_lanes, residents) = Default::default();
             Engine {
                 canvas: (self.make)(context),
                 window: start.max(0)..end,
                 surroundings: span.map_or(0..0, |span| {
                     span.start.max(start)..span.end.saturating_add(1).min(end)
                 }),
-                chosen: names_waves.then(|| waves.map(|wave| (wave.place, wave.begin)).collect()),
                 flows: (context.trace as u64) << 40,
                 held_executions: 0,
                 lane_ends,
-                walker,
-                marker_lanes,
+                walker: MarkerWalker::of_every_wave(self.run),
+                data_lanes,
                 residents,
             }
         })
@@ -169,13 +167,30 @@ impl<'a> Consumer for Scene<'a, '_> {
     }
 
     fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
-        let Engine {
-            canvas, window, surroundings, chosen, walker, marker_lanes, residents, ..
-        } = self.engine(context);
-        walker.follow(event, context, |mark| {
-            if chosen.as_ref().is_none_or(|waves| waves.contains(&(mark.place, mark.wave_begin))) {
-                let new = || Lane::new(Track::Markers(mark.place), window.clone());
-                draw_mark(canvas, marker_lanes.entry(mark.place).or_insert_with(new), mark);
+        let (filter, engine) = (self.filter, context.engine);
+        let Engine { canvas, window, surroundings, walker, data_lanes, residents, .. } =
+            self.engine(context);
+        walker.follow(event, context, |written| {
+            if !written.is_of_chosen_wave(filter, engine) {
+                return;
+            }
+            let track = match written.content {
+                Content::Mark(_) => Track::Markers(written.place),
+                Content::Value { .. } => Track::Values(written.place),
+            };
+            let lane = data_lanes.entry(track).or_insert_with(|| Lane::new(track, window.clone()));
+            match written.content {
+                Content::Mark(mark) => draw_mark(canvas, lane, written.time, mark),
+                Content::Value { value, .. } => {
+                    let wave = written.wave.filter(|wave| !wave.dispatch.was_already_running());
+                    let wave_begin = wave.map(|wave| wave.begin);
+                    let wave_number = written.wave_number(filter, engine);
+                    lane.point(
+                        canvas,
+                        written.time,
+                        &Label::Value { value, wave_begin, wave_number },
+                    );
+                }
             }
         });
         match *event {
@@ -198,7 +213,7 @@ impl<'a> Consumer for Scene<'a, '_> {
             }
             // A launch comes before the first of its waves, and so before their surroundings.
             Event::Launch { record, is_selected: true, .. }
-                if chosen.is_none() && window.contains(&record.time) =>
+                if filter.scope.waves.is_empty() && window.contains(&record.time) =>
             {
                 canvas.instant(Track::Events, record.time, &Label::Launch(*record));
             }
@@ -223,11 +238,11 @@ impl<'a> Consumer for Scene<'a, '_> {
     }
 }
 
-fn draw_mark<'a>(canvas: &mut Canvas<'a>, lane: &mut Lane<'a>, mark: Mark<'_>) {
+fn draw_mark<'a>(canvas: &mut Canvas<'a>, lane: &mut Lane<'a>, time: Cycle, mark: Mark<'_>) {
     let label = || Label::Marker { name: mark.name.into(), source: mark.source.map(Into::into) };
     match mark.kind {
-        MarkKind::Enter => lane.enter(canvas, mark.time, label()),
-        MarkKind::Point => lane.point(canvas, mark.time, &label()),
-        MarkKind::Leave => lane.leave(canvas, mark.time),
+        MarkKind::Enter => lane.enter(canvas, time, label()),
+        MarkKind::Point => lane.point(canvas, time, &label()),
+        MarkKind::Leave | MarkKind::LeftOpen => lane.leave(canvas, time),
     }
 }

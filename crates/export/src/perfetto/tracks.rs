@@ -91,6 +91,10 @@ impl<'a> Tracks<'a> {
             Track::Markers(place) => {
                 (Some(Track::AllMarkers), order(place), format!("Markers of {}", slot(place)))
             }
+            Track::AllValues => (engine, 3, "Shader data".into()),
+            Track::Values(place) => {
+                (Some(Track::AllValues), order(place), format!("Shader data of {}", slot(place)))
+            }
             Track::Counter(index) => (engine, FIRST_COUNTER + index as i32, counter(index)),
             Track::UnitCounter(index, cu) => {
                 let name = format!("{} on {}", counter(index), unit(cu));

@@ -13,6 +13,8 @@ use wavesight_sqtt::Category;
 
 /// The most rows in a batch.
 pub const BATCH_ROWS: usize = 1 << 16;
+/// The text at which a batch is full. Arrow holds 2 GiB in a column, and C++ names can be very long.
+pub const BATCH_TEXT_BYTES: usize = 64 << 20;
 
 /// What one cell holds.
 pub trait Cell: Sized {

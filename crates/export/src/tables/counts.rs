@@ -9,7 +9,7 @@ use super::{Table, earlier};
 use crate::Error;
 
 /// What is counted, and the column whose values are.
-const COUNTED: [(&str, Table, &str); 7] = [
+const COUNTED: [(&str, Table, &str); 9] = [
     ("instructions", Table::Instructions, "step"),
     ("placed instructions", Table::Instructions, "address"),
     ("waves", Table::Occupancy, "engine"),
@@ -17,6 +17,8 @@ const COUNTED: [(&str, Table, &str); 7] = [
     ("source lines", Table::Code, "file"),
     ("counter samples", Table::Counters, "value"),
     ("derived counter samples", Table::DerivedCounters, "sample"),
+    ("markers", Table::Markers, "depth"),
+    ("values of shader data", Table::ShaderData, "value"),
 ];
 
 pub struct Counts([u64; COUNTED.len()]);
@@ -38,6 +40,11 @@ impl Counts {
     /// What these have and the `new` ones lack.
     pub fn losses(&self, new: &Self) -> impl Iterator<Item = String> {
         let pairs = self.0.into_iter().zip(new.0).zip(COUNTED);
+        // Once its code object is there, shader data turns into markers.
+        let gains_markers = (pairs.clone())
+            .any(|((before, after), (_, table, _))| table == Table::Markers && after > before);
+        let pairs =
+            pairs.filter(move |(_, (_, it, _))| !(gains_markers && *it == Table::ShaderData));
         pairs.filter_map(|((before, after), (things, ..))| Error::loss(things, before, after))
     }
 }

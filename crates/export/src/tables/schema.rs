@@ -215,4 +215,36 @@ tables! {
         denominator: Option<f64>,
         doubt: Option<String>,
     }
+
+    /// The values that waves wrote with `s_ttracedata`, and that no marker table explains.
+    ShaderData "shader_data" {
+        dispatch_id: Option<i64>,
+        engine: i32,
+        cu: i32,
+        simd: i32,
+        slot: i32,
+        wave_begin_cycle: Option<i64>,
+        wave_number: Option<i64>,
+        cycle: i64,
+        value: i64,
+        is_immediate: bool,
+    }
+
+    /// Each passage of a wave through a region of an instrumented kernel, or past a point.
+    Markers "markers" {
+        dispatch_id: i64,
+        engine: i32,
+        cu: i32,
+        simd: i32,
+        slot: i32,
+        wave_begin_cycle: i64,
+        wave_number: Option<i64>,
+        name: String,
+        source: Option<String>,
+        depth: i32,
+        is_point: bool,
+        is_left_open: bool,
+        begin_cycle: i64,
+        end_cycle: i64,
+    }
 }

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use arrow_array::RecordBatch;
+use wavesight_analysis::{Content, MarkKind, MarkerWalker, Written};
 use wavesight_capture::{Context, DispatchKey};
 use wavesight_model::{
     Chunk, Consumer, Ending, Event, Filter, Needs, Pass, SlotWave, WaveEnd, WaveStart,
@@ -13,10 +14,10 @@ use wavesight_model::{
 use wavesight_sqtt::{CounterSample, Record};
 
 use super::Table;
-use super::column::{BATCH_ROWS, ColumnSet};
+use super::column::{BATCH_ROWS, BATCH_TEXT_BYTES, ColumnSet};
 use super::identity::Identified;
 use super::instructions::{HELD_COLUMNS, InstructionRows};
-use super::schema::{Counters, Instructions, Occupancy, Waves};
+use super::schema::{Counters, Instructions, Markers, Occupancy, ShaderData, Waves};
 use crate::spill::{HeldRows, Spill};
 
 /// Takes the batches. After a `Break` it gets no more.
@@ -59,20 +60,28 @@ pub fn portion<C: Consumer>(
         instructions: Instructions::default(),
         occupancy: Occupancy::default(),
         counters: Counters::default(),
+        shader_data: ShaderData::default(),
+        markers: Markers::default(),
+        marker_text_bytes: 0,
     });
-    let traces = Pass::second(run.run, filter).portion(portion, || (Feed(&stream), make()));
-    let Stream { out, waves, instructions, occupancy, counters, fault, .. } =
-        &mut *Feed(&stream).lock();
+    let wants_data = tables.contains(&Table::ShaderData) || tables.contains(&Table::Markers);
+    let feed = || Feed(&stream, wants_data.then(|| MarkerWalker::of_every_wave(run.run)));
+    let traces = Pass::second(run.run, filter).portion(portion, || (feed(), make()));
+    let Stream {
+        out, waves, instructions, occupancy, counters, shader_data, markers, fault, ..
+    } = &mut *Feed(&stream, None).lock();
     std::mem::replace(fault, Ok(()))?;
     out.pass_on(waves);
     out.pass_on_instructions(instructions);
     out.pass_on(occupancy);
     out.pass_on(counters);
+    out.pass_on(shader_data);
+    out.pass_on(markers);
     Ok(traces.into_iter().map(|((_, consumer), _)| consumer).collect())
 }
 
 /// The traces of one portion are decoded one after another, and fill the same batches.
-struct Feed<'f, 'a>(&'f Mutex<Stream<'a>>);
+struct Feed<'f, 'a>(&'f Mutex<Stream<'a>>, Option<MarkerWalker>);
 
 impl<'f, 'a> Feed<'f, 'a> {
     fn lock(&self) -> MutexGuard<'f, Stream<'a>> {
@@ -154,6 +163,9 @@ impl<'a> Consumer for Feed<'_, 'a> {
 
     fn event(&mut self, event: &Event<'_>, context: &Context<'_>) {
         let (stream, engine) = (&mut *self.lock(), context.engine as i32);
+        if let Some(walker) = &mut self.1 {
+            walker.follow(event, context, |written| stream.add_written(context.engine, written));
+        }
         match *event {
             Event::End { wave, ending, .. } if stream.out.wants(Table::Occupancy) => {
                 stream.add_life(engine, wave, ending)
@@ -220,6 +232,10 @@ struct Stream<'a> {
     instructions: Instructions,
     occupancy: Occupancy,
     counters: Counters,
+    shader_data: ShaderData,
+    markers: Markers,
+    /// The length of the names and sources in `markers`.
+    marker_text_bytes: usize,
 }
 
 impl Stream<'_> {
@@ -261,9 +277,7 @@ impl Stream<'_> {
     }
 
     fn add_life(&mut self, engine: i32, wave: &SlotWave, ending: Ending<'_>) {
-        let window = self.filter.scope.window();
-        let overlaps =
-            wave.begin < Some(window.end) && ending.time().is_none_or(|end| end >= window.start);
+        let overlaps = wave.overlaps(ending, &self.filter.scope.window());
         let Some(key) = wave.dispatch.filter(|_| overlaps) else { return };
         // A wave that was already running belongs to no dispatch of this capture.
         let dispatch_id = (!key.was_already_running()).then(|| self.dispatch_id(key));
@@ -276,6 +290,55 @@ impl Stream<'_> {
         rows.begin_cycle.push(wave.begin.filter(|&time| time != 0 || dispatch_id.is_some()));
         rows.end_cycle.push(ending.time().filter(|_| matches!(ending, Ending::Recorded(_))));
         self.out.pass_on_if_full(rows);
+    }
+
+    fn add_written(&mut self, engine: u32, written: Written<'_>) {
+        if !written.is_listed(self.filter, engine) {
+            return;
+        }
+        let (place, time) = (written.place, written.time);
+        let wave = written.wave.filter(|wave| !wave.dispatch.was_already_running());
+        let wave = wave.map(|wave| (self.dispatch_id(wave.dispatch), wave.begin));
+        let number = written.wave_number(self.filter, engine).map(|number| number as i64);
+        match (written.content, wave) {
+            (Content::Value { value, is_immediate }, _) if self.out.wants(Table::ShaderData) => {
+                let (rows, (dispatch_id, wave_begin)) = (&mut self.shader_data, wave.unzip());
+                rows.dispatch_id.push(dispatch_id);
+                rows.engine.push(engine as i32);
+                rows.cu.push(place.cu.into());
+                rows.simd.push(place.simd.into());
+                rows.slot.push(place.slot.into());
+                rows.wave_begin_cycle.push(wave_begin);
+                rows.wave_number.push(number);
+                rows.cycle.push(time);
+                rows.value.push(value.into());
+                rows.is_immediate.push(is_immediate);
+                self.out.pass_on_if_full(rows);
+            }
+            (Content::Mark(mark), Some((id, wave_begin))) if self.out.wants(Table::Markers) => {
+                let rows = &mut self.markers;
+                rows.dispatch_id.push(id);
+                rows.engine.push(engine as i32);
+                rows.cu.push(place.cu.into());
+                rows.simd.push(place.simd.into());
+                rows.slot.push(place.slot.into());
+                rows.wave_begin_cycle.push(wave_begin);
+                rows.wave_number.push(number);
+                rows.name.push(mark.name.into());
+                rows.source.push(mark.source.map(Into::into));
+                rows.depth.push(mark.depth as i32);
+                rows.is_point.push(mark.kind == MarkKind::Point);
+                rows.is_left_open.push(mark.kind == MarkKind::LeftOpen);
+                rows.begin_cycle.push(mark.begin);
+                rows.end_cycle.push(time);
+                self.marker_text_bytes += mark.name.len() + mark.source.map_or(0, str::len);
+                if rows.len() >= BATCH_ROWS || self.marker_text_bytes > BATCH_TEXT_BYTES {
+                    self.out.pass_on(rows);
+                    self.marker_text_bytes = 0;
+                }
+            }
+            _ => {}
+        }
     }
 
     fn add_sample(&mut self, engine: i32, sample: &CounterSample) {

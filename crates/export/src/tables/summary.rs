@@ -9,7 +9,7 @@ use wavesight_capture::Sources;
 use wavesight_model::Filter;
 use wavesight_sqtt::{CodeObjectId, Pc};
 
-use super::column::BATCH_ROWS;
+use super::column::{BATCH_ROWS, BATCH_TEXT_BYTES};
 use super::identity::Identified;
 use super::schema::{Code, Dispatches, Loops, Waits};
 use super::{SCHEMA_VERSION, Table};
@@ -155,9 +155,6 @@ pub fn code<'a>(
     stats: &Stats<'_>,
     sources: &mut Sources<'a>,
 ) -> Vec<RecordBatch> {
-    /// Arrow holds 2 GiB of text in a column of a batch, and C++ names can be very long.
-    const TEXT_BYTES: usize = 64 << 20;
-
     let (code, is_timed) = (run.run.code(), !stats.lacks_stall_and_idle());
     let (mut batches, mut rows, mut text_bytes) = (Vec::new(), Code::default(), 0);
     let (mut function, mut name) = (None, None);
@@ -183,7 +180,7 @@ pub fn code<'a>(
         rows.latency_cycles.push(totals.latency as i64);
         rows.stall_cycles.push((is_timed && !stats.lacks_stall()).then_some(totals.stall as i64));
         rows.idle_cycles.push(is_timed.then_some(totals.idle as i64));
-        if rows.address.len() == BATCH_ROWS || text_bytes > TEXT_BYTES {
+        if rows.address.len() == BATCH_ROWS || text_bytes > BATCH_TEXT_BYTES {
             batches.extend(run.batch(std::mem::take(&mut rows)));
             text_bytes = 0;
         }

@@ -1,6 +1,7 @@
 //! Pairs the start of each wave, on any compute unit, with its end.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use wavesight_capture::DispatchKey;
@@ -19,6 +20,13 @@ pub struct SlotWave {
     /// Its dispatch, if that is selected. A wave that was already running is selected only with
     /// all of its run.
     pub dispatch: Option<DispatchKey>,
+}
+
+impl SlotWave {
+    /// Whether it may have run within `window`, given its `ending`.
+    pub fn overlaps(&self, ending: Ending<'_>, window: &Range<Cycle>) -> bool {
+        self.begin < Some(window.end) && ending.time().is_none_or(|end| end >= window.start)
+    }
 }
 
 /// How a [`SlotWave`] leaves its slot.

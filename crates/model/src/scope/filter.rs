@@ -6,7 +6,9 @@ use std::ops::{Range, RangeInclusive};
 use wavesight_capture::DispatchKey;
 use wavesight_sqtt::Cycle;
 
-use crate::{Dispatch, LoopChoice, LoopId, RunModel, Scope, ScopeError, WaveChoice, WaveInfo};
+use crate::{
+    Dispatch, LoopChoice, LoopId, RunModel, Scope, ScopeError, WaveChoice, WaveCounts, WaveInfo,
+};
 
 /// An error names at most this many loops.
 const LOOPS_NAMED: usize = 8;
@@ -49,11 +51,14 @@ impl<'a> Filter<'a> {
         if let Some(&engine) = scope.engines.iter().find(|engine| !traced.contains(engine)) {
             let waves = model.dispatches.iter().flat_map(|one| one.waves.all());
             let known = BTreeSet::from_iter(waves.map(|wave| wave.engine));
-            return Err(ScopeError::NoSuchEngine { engine, known: known.into_iter().collect() });
+            return Err(match known.is_empty() {
+                true => ScopeError::EngineNotTraced { engine, traced: Vec::from_iter(traced) },
+                false => ScopeError::NoSuchEngine { engine, known: Vec::from_iter(known) },
+            });
         }
-        let (mut kept, mut error) = (BTreeMap::new(), (0, ScopeError::NoInstructions));
+        let (mut kept, mut error) = (BTreeMap::new(), ((0, 0), ScopeError::NoInstructions));
         for dispatch in dispatches {
-            let waves = dispatch.counts.with_instructions();
+            let waves = (dispatch.counts.with_instructions(), dispatch.counts.no_instructions);
             match DispatchFilter::new(dispatch, scope) {
                 Ok(filter) => drop(kept.insert(dispatch.key, filter)),
                 Err(cause) if waves > error.0 => error = (waves, cause),
@@ -74,6 +79,14 @@ impl<'a> Filter<'a> {
     /// What it takes of the dispatch `key`, if anything.
     pub fn get(&self, key: DispatchKey) -> Option<&DispatchFilter<'a>> {
         self.dispatches.get(&key)
+    }
+
+    /// Whether its dispatches were recorded without instructions. Limits that leave no execution
+    /// then still leave waves and shader data.
+    pub fn is_without_detail(&self) -> bool {
+        let mut counts = WaveCounts::default();
+        self.dispatches().for_each(|one| counts += one.dispatch.counts);
+        counts.are_without_detail()
     }
 
     pub(crate) fn takes_every_dispatch(&self) -> bool {
@@ -220,6 +233,14 @@ fn why_empty(dispatch: &Dispatch, scope: &Scope, waves: &[&WaveInfo]) -> ScopeEr
     let span = taken.reduce(hull).or_else(|| waves.iter().map(|wave| wave.span()).reduce(hull));
     match (span, scope.engines.first()) {
         (None, _) if dispatch.counts.unread > 0 => ScopeError::NoWaveFiles,
+        (None, _) if dispatch.counts.are_without_detail() && !scope.needs_traced_waves() => {
+            let taken = dispatch.spans.iter().filter(|(engine, _)| scope.takes_engine(**engine));
+            let span = taken.map(|(_, span)| span.clone()).reduce(hull);
+            span.map_or(ScopeError::NoInstructions, |span| ScopeError::Empty {
+                begin: span.start,
+                end: span.end,
+            })
+        }
         (None, _) => ScopeError::NoInstructions,
         (_, Some(&engine)) if !known.iter().any(|&one| scope.takes_engine(one)) => {
             ScopeError::NoSuchEngine { engine, known: known.into_iter().collect() }
@@ -229,6 +250,6 @@ fn why_empty(dispatch: &Dispatch, scope: &Scope, waves: &[&WaveInfo]) -> ScopeEr
 }
 
 /// The least span that holds both.
-pub(crate) fn hull(one: Range<Cycle>, other: Range<Cycle>) -> Range<Cycle> {
+pub fn hull(one: Range<Cycle>, other: Range<Cycle>) -> Range<Cycle> {
     one.start.min(other.start)..one.end.max(other.end)
 }

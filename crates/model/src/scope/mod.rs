@@ -8,8 +8,7 @@ use std::ops::{Range, RangeInclusive};
 use wavesight_capture::Selection;
 use wavesight_sqtt::Cycle;
 
-pub(crate) use self::filter::hull;
-pub use self::filter::{DispatchFilter, Filter};
+pub use self::filter::{DispatchFilter, Filter, hull};
 pub use self::text::{parse_iterations, parse_range};
 
 /// A part of a capture. All of its limits apply together, and the default is the whole.
@@ -64,7 +63,7 @@ impl Scope {
     }
 
     /// Whether it names waves or a loop, which only traced waves can satisfy.
-    pub(crate) fn needs_traced_waves(&self) -> bool {
+    pub fn needs_traced_waves(&self) -> bool {
         !self.waves.is_empty() || self.chosen_loop().is_some()
     }
 
@@ -120,6 +119,15 @@ pub enum ScopeError {
         engine: u32,
         /// The engines that have waves with instructions.
         known: Vec<u32>,
+    },
+    /// An engine that was asked for has no trace, in a run without instructions.
+    #[error("engine {engine} was not traced; these were: {}",
+        Vec::from_iter(.traced.iter().map(u32::to_string)).join(", "))]
+    EngineNotTraced {
+        /// What was asked for.
+        engine: u32,
+        /// The engines that have a trace.
+        traced: Vec<u32>,
     },
     /// There are not that many waves.
     #[error("there is no wave {number}: the waves are 1 to {waves}")]

@@ -28,6 +28,8 @@ TableName: TypeAlias = Literal[
     "waits",
     "loops",
     "derived_counters",
+    "shader_data",
+    "markers",
 ]
 
 

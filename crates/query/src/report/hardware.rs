@@ -1,6 +1,6 @@
-//! The sections that only some captures have: units, clock, counters and markers.
+//! The sections that only some captures have: units, clock, counters and shader data.
 
-use wavesight_analysis::{Counters, Markers, MemoryLatency, RunReport, Units};
+use wavesight_analysis::{Counters, Markers, MemoryLatency, RunReport, ShaderValues, Units};
 
 use super::derived;
 use crate::Hint;
@@ -54,6 +54,7 @@ pub fn sections(run: &RunReport, dispatch: &str) -> impl Iterator<Item = Section
         run.derived_counters.as_ref().map(|all| derived::section(all, dispatch)),
         (!run.memory_latency.is_empty()).then(|| latency(&run.memory_latency)),
         run.markers.as_ref().map(regions),
+        run.shader_data.as_ref().map(shader_data),
         clock.map(|clock| Section::new("Shader clock", clock)),
     ];
     all.into_iter().flatten()
@@ -118,6 +119,22 @@ fn latency(latencies: &[MemoryLatency]) -> Section {
     }
     let caption = "cycles from issue to completion, estimated from the level counters";
     Section::new("Memory latency", caption).table(table)
+}
+
+fn shader_data(all: &ShaderValues) -> Section {
+    let &ShaderValues { min_value: least, max_value: greatest, .. } = all;
+    let spread = match all.distinct_values {
+        Some(1) => format!("always {least:#x}"),
+        Some(distinct) => {
+            format!("{} distinct, from {least:#x} to {greatest:#x}", number(distinct))
+        }
+        None => {
+            let limit = number(ShaderValues::MAX_DISTINCT as u64);
+            format!("over {limit} distinct, from {least:#x} to {greatest:#x}")
+        }
+    };
+    let values = count(all.count, "value");
+    Section::new("Shader data", format!("{values} from all compute units; {spread}"))
 }
 
 fn regions(markers: &Markers) -> Section {

@@ -11,7 +11,6 @@ mod structure;
 mod summary;
 mod time;
 
-use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use schemars::JsonSchema;
@@ -32,6 +31,7 @@ pub use self::time::loop_summary;
 use crate::choices::{self, Choice};
 use crate::columns::Align::{Elastic, Left};
 use crate::layout::{self, number, share};
+use crate::rank::{self, Weight};
 use crate::sheet::{Cell, Link, Section, Table, Tone, row};
 use crate::style::FAINT;
 use crate::{Answer, Error, FrontEnd, Hint, Query, health};
@@ -145,7 +145,10 @@ pub fn write(
         structure.map_or(Ok(()), |structure| structure.write_body(out, front))?;
         side.iter().try_for_each(|section| section.write(out, front))?;
         let waves = layout::count(one.costs.measured_waves, "wave");
-        let caption = |scope| format!("the tables below cover {scope}: {waves}");
+        let caption = |scope| match one.waves {
+            0 => format!("{scope} would limit only instructions, so all figures are of the whole"),
+            _ => format!("the tables below cover {scope}: {waves}"),
+        };
         let scope = report.scope.as_ref().map(|scope| Section::new("Scope", caption(scope)));
         for section in [scope, split, main_loop, pipe].into_iter().flatten().chain(details) {
             section.write(out, front)?;
@@ -209,11 +212,14 @@ impl DispatchRow {
     }
 }
 
-/// The `rows` with their indexes, from the one with the most wave time down.
+/// The `rows` with their indexes, from the costliest down.
 fn ranked(rows: &[DispatchRow]) -> Vec<(usize, &DispatchRow)> {
-    let mut ranked = Vec::from_iter(rows.iter().enumerate());
-    ranked.sort_by_key(|(_, one)| Reverse((one.wave_cycles, one.waves)));
-    ranked
+    let weights = rows.iter().map(|&DispatchRow { wave_cycles, waves, time, .. }| Weight {
+        wave_cycles,
+        waves,
+        time,
+    });
+    rank::ranked(weights).into_iter().map(|index| (index, &rows[index])).collect()
 }
 
 /// The table of the `top` costliest dispatches, if there are several.
@@ -245,11 +251,10 @@ pub fn dispatches(rows: &[DispatchRow], top: Option<usize>) -> Option<Section> {
             several_processes.then_some(origin),
         );
     }
-    let order = if all().any(|one| one.time.launches > 1) {
-        "by wave time; a row with + pools a kernel's launches from that number on"
-    } else {
-        "by wave time"
-    };
+    let mut order = String::from(if first.waves > 0 { "by wave time" } else { "by kernel time" });
+    if all().any(|one| one.time.launches > 1) {
+        order += "; a row with + pools a kernel's launches from that number on";
+    }
     let launches = number(all().map(|one| one.time.launches.max(1)).sum());
     let hints = [
         (ranked.len() > top).then(|| Hint::Omitted(ranked.len() - top)),

@@ -2,32 +2,40 @@
 
 use std::collections::BTreeSet;
 
-use wavesight_model::WaveInfo;
 use wavesight_query::layout::{count, number};
 
-use super::window::Excerpt;
+use super::window::{Excerpt, Window};
 use crate::viewer::Dispatch;
 
 /// So many ranges of numbers are named.
 const MOST_RANGES: usize = 8;
 
 /// The sentences for a page that has only `excerpt` of `dispatch`; none if it lacks nothing.
-pub fn describe(dispatch: &Dispatch<'_, '_>, excerpt: &Excerpt<'_>) -> String {
+pub fn describe(dispatch: &Dispatch<'_, '_>, window: &Window, excerpt: &Excerpt<'_>) -> String {
     let all = dispatch.open().model().waves.all();
-    let (held, lacking): (Vec<&WaveInfo>, Vec<_>) =
-        all.iter().partition(|wave| excerpt.track_of(wave.number).is_some());
-    let held_engines = BTreeSet::from_iter(held.iter().map(|wave| wave.engine));
-    let engines = lacking.iter().map(|wave| wave.engine).filter(|it| !held_engines.contains(it));
+    let lacking = Vec::from_iter(all.iter().filter(|wave| excerpt.track_of(wave.number).is_none()));
+    let held_engines = BTreeSet::from_iter(excerpt.engines());
+    let mut lives = Vec::from_iter(all.iter().map(|wave| (wave.engine, wave.span())));
+    let slots = dispatch.timeline().slots.iter();
+    let mut untraced =
+        slots.filter_map(|slot| Some((slot.engine, slot.untraced_span()?))).peekable();
+    if untraced.peek().is_some() && !window.takes_whole_dispatches() && !window.needs_traced_waves()
+    {
+        // The timeline itself lacks what lies outside the window.
+        lives.extend(dispatch.open().model().spans.clone());
+    }
+    lives.extend(untraced);
+    let engines = lives.iter().map(|life| life.0).filter(|it| !held_engines.contains(it));
     let waves = listed("wave", lacking.iter().map(|wave| wave.number).collect());
     let of_all = format!("{} of {}", number(lacking.len() as u64), number(all.len() as u64));
     let (span, mut beside) =
-        (excerpt.span(), all.iter().filter(|it| held_engines.contains(&it.engine)));
+        (excerpt.span(), lives.iter().filter(|life| held_engines.contains(&life.0)));
     let parts = [
         listed("engine", engines.map(u64::from).collect()),
         waves.map(|waves| format!("{waves} ({of_all})")),
-        (beside.clone().any(|wave| wave.begin < span.start))
+        (beside.clone().any(|(_, life)| life.start < span.start))
             .then(|| format!("the cycles before {}", number(span.start as u64))),
-        (beside.any(|wave| wave.span().end > span.end))
+        (beside.any(|(_, life)| life.end > span.end))
             .then(|| format!("the cycles from {} on", number(span.end as u64))),
     ];
     let parts = Vec::from_iter(parts.into_iter().flatten());

@@ -34,7 +34,7 @@ pub struct Page {
     pub text: String,
     /// The number of its dispatch, as `--dispatch` takes it. In a diff, it is that of A.
     pub dispatch: String,
-    /// How many other selected dispatches have instructions.
+    /// How many other selected dispatches there are. If its own has instructions, only such count.
     pub other_dispatches: usize,
     /// The source files whose text it lacks, by the path that the code gives them.
     pub sources_left_out: BTreeMap<String, MissingSource>,
@@ -44,7 +44,7 @@ pub struct Page {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// No selected dispatch has a traced instruction, or the window holds none.
+    /// No selected dispatch ran a wave, or the window holds nothing.
     #[error(transparent)]
     Scope(#[from] ScopeError),
     /// No kernel has instructions in both captures.
@@ -52,9 +52,9 @@ pub enum Error {
         "the two captures have no traced kernel in common; `wavesight diff` says what each has"
     )]
     NothingToCompare,
-    /// The window holds too many instructions.
+    /// The window holds too much.
     #[error(
-        "these cycles hold more than {} instructions; {begin}-{last} would fit",
+        "these cycles hold more than {} instructions and values; {begin}-{last} would fit",
         window::MOST_STEPS
     )]
     TooLong {
@@ -122,10 +122,7 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
     let (first, comparison) = (&viewer.sides[0], diff::of_captures(viewer).ok());
     let is_traced = |side: &Side<'_>, number: usize| side.survey().dispatches[number].waves() > 0;
     let (pair, numbers) = match comparison {
-        None => {
-            let costliest = first.query().costliest().filter(|&one| is_traced(first, one));
-            (0, vec![costliest.ok_or(ScopeError::NoInstructions)?])
-        }
+        None => (0, vec![first.query().costliest().ok_or(ScopeError::NoInstructions)?]),
         Some(comparison) => (comparison.pairs.iter())
             .map(|pair| vec![pair.a[0], pair.b[0]])
             .enumerate()
@@ -167,7 +164,11 @@ pub fn page(viewer: &Viewer<'_>, window: &Window) -> Result<Page, Error> {
         text: inline::exported(&shorteners.iter().fold(json, |json, one| one.in_json(json))),
         sources_left_out,
         dispatch: all[numbers[0]].number.clone(),
-        other_dispatches: all.iter().filter(|one| one.waves() > 0).count() - 1,
+        other_dispatches: all
+            .iter()
+            .filter(|one| one.waves() > 0 || !is_traced(first, numbers[0]))
+            .count()
+            - 1,
     })
 }
 
@@ -193,7 +194,7 @@ impl<'s> Embedded<'s> {
         let (source, lacking) = source::shareable(dispatch);
         sources_left_out.extend(lacking);
         Ok(Self {
-            left_out: left_out::describe(dispatch, &excerpt),
+            left_out: left_out::describe(dispatch, window, &excerpt),
             capture: capture_of(dispatch.side, number),
             overview: overview::overview(dispatch),
             durations,

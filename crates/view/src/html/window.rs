@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wavesight_model::Scope;
-use wavesight_model::store::{self, Columns, Store};
+use wavesight_model::store::Columns;
 use wavesight_sqtt::Cycle;
 
 use super::Error;
@@ -23,33 +23,46 @@ const UNBOUNDED_WIDTH: usize = 1 << 28;
 /// Its choice of dispatches is not used: the page shows the costliest of the viewer's.
 pub type Window = Scope;
 
+/// How much a slot has in `span` that no instruction stands for: its plain values, and the waves
+/// without instructions with their markers.
+fn extras(timeline: &wavesight_query::Timeline, index: usize, span: &Range<Cycle>) -> usize {
+    let slot = &timeline.slots[index];
+    let markers = slot.markers_in(span).filter(|_| index >= timeline.store.tracks.len());
+    slot.values_in(span).len()
+        + slot.untraced_in(span).len()
+        + markers.map(<[_]>::len).sum::<usize>()
+}
+
 /// A [`Window`] whose choices are made.
 pub struct Excerpt<'a> {
-    store: &'a Store,
+    whole: &'a wavesight_query::Timeline,
     span: Range<Cycle>,
-    /// Indexes of the tracks that have a wave in `span`.
+    /// Indexes of the slots that have anything in `span`.
     tracks: Vec<usize>,
 }
 
 impl<'a> Excerpt<'a> {
-    fn new(store: &'a Store, engine: Option<u32>, span: Range<Cycle>) -> Self {
-        let shows = |track: &store::Track| {
-            engine.is_none_or(|engine| track.engine == engine)
-                && !store.waves_in(track, &span).is_empty()
+    fn new(whole: &'a wavesight_query::Timeline, engine: Option<u32>, span: Range<Cycle>) -> Self {
+        let store = &whole.store;
+        let shows = |&index: &usize| {
+            let has_wave = |track| !store.waves_in(track, &span).is_empty();
+            engine.is_none_or(|engine| whole.slots[index].engine == engine)
+                && (store.tracks.get(index).is_some_and(has_wave)
+                    || extras(whole, index, &span) > 0)
         };
-        let tracks = (0..store.tracks.len()).filter(|&one| shows(&store.tracks[one])).collect();
-        Self { store, span, tracks }
+        let tracks = (0..whole.slots.len()).filter(shows).collect();
+        Self { whole, span, tracks }
     }
 
     pub fn choose(dispatch: &'a Dispatch<'_, '_>, window: &Window) -> Result<Self, Error> {
-        let store = dispatch.store();
-        let Range { start: begin, end } = dispatch.store().span();
+        let timeline = dispatch.timeline();
+        let Range { start: begin, end } = timeline.span();
         if window.cycles.is_none() && window.iterations.is_none() {
             return Ok(Self::usual(dispatch));
         }
-        let asked = Self::new(store, None, begin..end);
+        let asked = Self::new(timeline, None, begin..end);
         if asked.steps(MOST_STEPS).is_none() {
-            let from_begin = |length| Self::new(store, None, begin..begin + length);
+            let from_begin = |length| Self::new(timeline, None, begin..begin + length);
             let fitting = Self::longest(end.saturating_sub(begin), MOST_STEPS, from_begin);
             return Err(Error::TooLong { begin, last: fitting.span.end - 1 });
         }
@@ -57,21 +70,26 @@ impl<'a> Excerpt<'a> {
     }
 
     fn usual(dispatch: &'a Dispatch<'_, '_>) -> Self {
-        let (store, whole) = (dispatch.store(), dispatch.store().span());
-        let all = Self::new(store, None, whole.clone());
+        let (store, timeline) = (dispatch.store(), dispatch.timeline());
+        let whole = timeline.span();
+        let all = Self::new(timeline, None, whole.clone());
         if all.steps(USUAL_STEPS).is_some() {
             return all;
         }
         let typical = seek::typical(dispatch, 0)
             .map(|one| (store.tracks[one.track].engine, one.begin..one.end));
-        let (engine, time) = typical.unwrap_or_else(|| {
-            let wave = &store.waves[store.waves.len() / 2].info;
-            (wave.engine, wave.span())
-        });
+        let (engine, time) =
+            typical.unwrap_or_else(|| match store.waves.get(store.waves.len() / 2) {
+                Some(wave) => (wave.info.engine, wave.info.span()),
+                None => {
+                    let slot = &timeline.slots[0];
+                    (slot.engine, slot.untraced_span().unwrap_or(whole.clone()))
+                }
+            });
         let middle = time.start.midpoint(time.end).min(whole.end - 1);
         Self::longest(whole.end.saturating_sub(whole.start), USUAL_STEPS, |length| {
             let begin = middle.saturating_sub(length / 2).min(whole.end - length).max(whole.start);
-            Self::new(store, Some(engine), begin..begin + length)
+            Self::new(timeline, Some(engine), begin..begin + length)
         })
     }
 
@@ -86,10 +104,13 @@ impl<'a> Excerpt<'a> {
         of_length(fits)
     }
 
-    /// `None` if there are more than `most` in all.
+    /// `None` if they and the [`extras`] are more than `most` in all.
     fn steps(&self, mut most: usize) -> Option<Vec<Track>> {
-        let tracks = self.tracks.iter().map(|&track| {
-            let exact = Track::exact(self.store, &self.store.tracks[track], &self.span, most)?;
+        let store = &self.whole.store;
+        let tracks = self.tracks.iter().map(|&index| {
+            most = most.checked_sub(extras(self.whole, index, &self.span))?;
+            let Some(track) = store.tracks.get(index) else { return Some(Track::without_steps()) };
+            let exact = Track::exact(store, track, &self.span, most)?;
             most -= exact.steps.as_ref().map_or(0, |steps| steps.len());
             Some(exact)
         });
@@ -97,11 +118,11 @@ impl<'a> Excerpt<'a> {
     }
 
     fn rows(&self) -> TrackList<'a> {
-        let Self { store, tracks, .. } = self;
+        let (store, slots, tracks) = (&self.whole.store, &self.whole.slots, &self.tracks);
         let is_shown = |simd: &&Range<usize>| tracks.iter().any(|track| simd.contains(track));
         let simds = store.simds.iter().filter(is_shown).map(|simd| &store.tracks[simd.clone()]);
         TrackList {
-            by_wave: tracks.iter().map(|&track| &store.tracks[track]).collect(),
+            by_wave: tracks.iter().map(|&it| (&slots[it], it < store.tracks.len())).collect(),
             by_unit: simds.map(|simd| (simd, &store.used_units[..])).collect(),
         }
     }
@@ -125,13 +146,13 @@ impl<'a> Excerpt<'a> {
     }
 
     pub fn by_unit(&self) -> Timeline {
-        let tracks = timeline::unit_steps(self.store, &self.rows().by_unit, &self.columns());
+        let tracks = timeline::unit_steps(&self.whole.store, &self.rows().by_unit, &self.columns());
         Timeline::new(&self.span, 0, tracks.unwrap_or_default())
     }
 
     /// Where among its tracks it has the wave with this number, if it does.
     pub fn track_of(&self, number: u64) -> Option<usize> {
-        let wave = &self.store.waves[self.store.find_wave(number)?];
+        let wave = &self.whole.store.waves[self.whole.store.find_wave(number)?];
         let (time, track) = (wave.info.span(), &wave.track);
         let touches = time.start < self.span.end && time.end >= self.span.start;
         self.tracks.binary_search(track).ok().filter(|_| touches)
@@ -139,6 +160,11 @@ impl<'a> Excerpt<'a> {
 
     pub fn span(&self) -> &Range<Cycle> {
         &self.span
+    }
+
+    /// The engines that it has a track of, each at least once.
+    pub fn engines(&self) -> impl Iterator<Item = u32> {
+        self.tracks.iter().map(|&index| self.whole.slots[index].engine)
     }
 
     pub fn track_count(&self) -> usize {

@@ -101,7 +101,7 @@ pub fn within(dispatch: &Dispatch<'_, '_>, limits: &Limits) -> Regions {
         let (from, to) = (start.max(span.start), end.min(span.end));
         if from < to {
             let life = Passage { wave: wave.info.number, from, to };
-            root.add(life, &dispatch.timeline().markers[wave.track]);
+            root.add(life, &dispatch.timeline().slots[wave.track].markers);
         }
     }
     let mut all = Regions { total_cycles: root.cycles, regions: Vec::new() };

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wavesight_model::WaveState;
 use wavesight_model::store::{self, Columns, Store};
-use wavesight_query::MarkerSpan;
+use wavesight_query::{MarkerSpan, SlotTrack};
 use wavesight_sqtt::{Cycle, Place};
 
 use super::steps::{self, Arrow, Steps};
@@ -28,7 +28,8 @@ enum TrackKind {
     Unit,
 }
 
-/// A track for each slot that held a wave, and for each unit of each SIMD that was used.
+/// A track for each slot that held a wave with instructions, and then for each that has only shader
+/// data; and one for each unit of each SIMD that was used.
 #[derive(Serialize, JsonSchema)]
 pub struct Tracks {
     from: Cycle,
@@ -43,6 +44,9 @@ struct WaveTrack {
     cu: u8,
     simd: u8,
     slot: u8,
+    has_instructions: bool,
+    /// Whether it has shader data that no marker table explains.
+    has_values: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -55,22 +59,34 @@ struct UnitTrack {
 
 /// Some tracks of either sort.
 pub struct TrackList<'a> {
-    pub by_wave: Vec<&'a store::Track>,
+    /// Each with whether it has instructions.
+    pub by_wave: Vec<(&'a SlotTrack, bool)>,
     /// The tracks of a SIMD, with units of it.
     pub by_unit: Vec<(&'a [store::Track], &'a [WaveState])>,
 }
 
 impl<'a> TrackList<'a> {
-    pub fn all(store: &'a Store) -> Self {
+    pub fn all(dispatch: &'a Dispatch<'_, '_>) -> Self {
+        let (store, slots) = (dispatch.store(), dispatch.timeline().slots.iter().enumerate());
         let simd = |tracks: &Range<usize>| (&store.tracks[tracks.clone()], &store.used_units[..]);
         let by_unit = store.simds.iter().map(simd).collect();
-        Self { by_wave: store.tracks.iter().collect(), by_unit }
+        Self {
+            by_wave: slots.map(|(index, slot)| (slot, index < store.tracks.len())).collect(),
+            by_unit,
+        }
     }
 
     pub fn describe(&self, span: Range<Cycle>) -> Tracks {
-        let wave = self.by_wave.iter().map(|track| {
+        let wave = self.by_wave.iter().map(|&(track, has_instructions)| {
             let (engine, Place { cu, simd, slot }) = (track.engine, track.place);
-            WaveTrack { engine, cu, simd, slot }
+            WaveTrack {
+                engine,
+                cu,
+                simd,
+                slot,
+                has_instructions,
+                has_values: !track.values.is_empty(),
+            }
         });
         let unit = self.by_unit.iter().flat_map(|(tracks, units)| {
             let (engine, Place { cu, simd, .. }) = (tracks[0].engine, tracks[0].place);
@@ -80,8 +96,8 @@ impl<'a> TrackList<'a> {
     }
 }
 
-pub fn tracks(store: &Store) -> Tracks {
-    TrackList::all(store).describe(store.span())
+pub fn tracks(dispatch: &Dispatch<'_, '_>) -> Tracks {
+    TrackList::all(dispatch).describe(dispatch.timeline().span())
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -110,6 +126,24 @@ pub struct Track {
     iterations: Vec<seek::IterationStart>,
     arrows: Vec<Arrow>,
     markers: Vec<Marker>,
+    values: Vec<ShaderValue>,
+    /// Waves without instructions. Those too dense to draw are joined.
+    untraced: Vec<UntracedWaves>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ShaderValue {
+    cycle: Cycle,
+    value: u32,
+    /// How many more follow it too closely to be listed.
+    more: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct UntracedWaves {
+    begin: Cycle,
+    end: Cycle,
+    count: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -125,9 +159,9 @@ pub fn answer(dispatch: &Dispatch<'_, '_>, query: &TimelineQuery) -> Result<Time
     let columns = Columns::new(request::span(query.from, query.to)?, request::width(query.width)?);
     let (store, r#loop) = (dispatch.store(), super::r#loop(dispatch, query.r#loop)?);
     let units = store.used_units.len();
-    let length = if by_unit { store.simds.len() * units } else { store.tracks.len() };
+    let all = TrackList::all(dispatch);
+    let length = if by_unit { store.simds.len() * units } else { all.by_wave.len() };
     let screen = request::screen(query.first, query.count, length)?;
-    let all = TrackList::all(store);
     let tracks = if by_unit {
         let visible = all.by_unit.iter().enumerate().filter_map(|(simd, &(tracks, kinds))| {
             let own = |row: usize| row.saturating_sub(simd * units).min(units);
@@ -138,9 +172,10 @@ pub fn answer(dispatch: &Dispatch<'_, '_>, query: &TimelineQuery) -> Result<Time
         unit_steps(store, &visible, &columns)
             .unwrap_or_else(|| unit_loads(store, &visible, &columns))
     } else {
-        let visible = &all.by_wave[screen.clone()];
+        let visible = &Vec::from_iter(screen.clone().map_while(|index| store.tracks.get(index)));
         let mut tracks = wave_steps(store, visible, &columns)
             .unwrap_or_else(|| wave_states(store, visible, &columns));
+        tracks.resize_with(screen.len(), Track::without_steps);
         mark(dispatch, &Vec::from_iter(screen.clone()), &columns, r#loop, &mut tracks);
         tracks
     };
@@ -153,6 +188,11 @@ fn wave_steps(store: &Store, tracks: &[&store::Track], columns: &Columns) -> Opt
 }
 
 impl Track {
+    /// That of a slot without instructions.
+    pub fn without_steps() -> Self {
+        Self { steps: Some(Steps::default()), ..Self::default() }
+    }
+
     /// `None` if it has more than `most` steps.
     pub fn exact(
         store: &Store,
@@ -197,8 +237,8 @@ fn unit_loads(
     tracks.collect()
 }
 
-/// Adds their waves, iterations and markers to the `replies` of `tracks`, which are indexes into
-/// those of the store.
+/// Adds their waves, iterations and shader data to the `replies` of `tracks`, which are indexes
+/// into the slots of the timeline.
 pub fn mark(
     dispatch: &Dispatch<'_, '_>,
     tracks: &[usize],
@@ -210,11 +250,24 @@ pub fn mark(
     let span = &columns.span;
     let most = columns.width / MARK_COLUMNS;
     for (&track, reply) in tracks.iter().zip(replies) {
-        reply.markers = dispatch.timeline().markers[track]
-            .iter()
-            .flat_map(|all| markers(all, columns))
-            .collect();
-        let waves = store.waves_in(&store.tracks[track], span);
+        let slot = &dispatch.timeline().slots[track];
+        reply.markers = slot.markers.iter().flat_map(|all| markers(all, columns)).collect();
+        let values = clusters(slot.values_in(span), columns, |value| value.0);
+        reply.values = Vec::from_iter(values.map(|near| ShaderValue {
+            cycle: near[0].0,
+            value: near[0].1,
+            more: near.len() - 1,
+        }));
+        reply.untraced =
+            Vec::from_iter(clusters(slot.untraced_in(span), columns, |life| life.start).map(
+                |near| UntracedWaves {
+                    begin: near[0].start,
+                    end: near[near.len() - 1].end,
+                    count: near.len(),
+                },
+            ));
+        let Some(track) = store.tracks.get(track) else { continue };
+        let waves = store.waves_in(track, span);
         if waves.len() <= most {
             reply.waves = waves.iter().map(|&wave| Wave::of(store, wave)).collect();
             let iterations =
@@ -224,6 +277,24 @@ pub fn mark(
     }
 }
 
+/// The first cycle that `columns` can tell from `time`. Where a column is shorter than a cycle that
+/// is `time` itself, so that even the things of one cycle are all listed.
+fn next_distinct(time: Cycle, columns: &Columns) -> Cycle {
+    columns.start_of(columns.position(time) as usize + MARK_COLUMNS) - 1
+}
+
+/// Divides `all`, which are in the order of their `time`, into runs that `columns` can tell apart.
+fn clusters<'a, T>(
+    mut all: &'a [T],
+    columns: &'a Columns,
+    time: impl Fn(&T) -> Cycle,
+) -> impl Iterator<Item = &'a [T]> {
+    std::iter::from_fn(move || {
+        let next = next_distinct(time(all.first()?), columns);
+        all.split_off(..all.partition_point(|one| time(one) < next).max(1))
+    })
+}
+
 /// The markers in `all`, which are of one depth, that `columns` can tell apart.
 fn markers<'a>(mut all: &'a [MarkerSpan], columns: &'a Columns) -> impl Iterator<Item = Marker> {
     let mut shown_to = columns.span.start;
@@ -231,9 +302,7 @@ fn markers<'a>(mut all: &'a [MarkerSpan], columns: &'a Columns) -> impl Iterator
         all = &all[all.partition_point(|marker| marker.time.end < shown_to)..];
         let MarkerSpan { name, depth, time, .. } =
             all.split_off_first().filter(|marker| marker.time.start < columns.span.end)?;
-        let next = columns.position(time.start) as usize + MARK_COLUMNS;
-        // Where a column is shorter than a cycle, even those of one cycle are all listed.
-        shown_to = columns.start_of(next) - 1;
+        shown_to = next_distinct(time.start, columns);
         Some(Marker { name: name.to_string(), depth: *depth, begin: time.start, end: time.end })
     })
 }

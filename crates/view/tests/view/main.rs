@@ -12,6 +12,7 @@ mod gpu;
 mod real;
 mod refusals;
 mod routes;
+mod shader_data;
 mod timeline;
 
 use std::fs;

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::Code;
 
-pub use self::log::{Mark, MarkKind};
+pub use self::log::{Content, Mark, MarkKind, WritingWave, Written};
 pub use self::walker::MarkerWalker;
 pub(super) use self::walker::Totals;
 

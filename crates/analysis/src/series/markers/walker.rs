@@ -1,19 +1,22 @@
-//! Follows the scopes of each wave through its markers.
+//! Gives shader data to its wave, and follows the scopes of each wave through its markers.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Arc;
 
-use wavesight_capture::Context;
+use wavesight_capture::{Context, DispatchKey, Format, Run};
 use wavesight_model::{Ending, Event, SlotWave, cycles_between};
 use wavesight_sqtt::{Cycle, Pc, Place, Record, ShaderData};
 
 use super::delays::Delays;
-use super::log::{Mark, MarkKind};
+use super::log::{Content, Mark, MarkKind, WritingWave, Written};
 use super::table::{Name, Table};
 
 /// Two limits bound the memory for markers that are never left, or are really other data.
 const MAX_DEPTH: usize = 64;
 const MAX_SCOPES: usize = 4096;
+/// The decoder delivers shader data before so many later waves have started: at the latest after
+/// each full batch of starts and ends.
+const MAX_LAG_WAVES: u32 = 1 << 16;
 
 /// The names from the outermost scope inwards, each with whether it is a point.
 pub(super) type Path = Vec<(Name, bool)>;
@@ -36,9 +39,14 @@ pub(in crate::series) struct Sums {
     pub inner_cycles: u64,
 }
 
-/// Follows the markers of the selected dispatches in one trace.
+/// Follows the shader data of the selected dispatches in one trace.
+///
+/// The default one keeps only the waves that have a marker table, and so gives other values no wave.
 #[derive(Default)]
 pub struct MarkerWalker {
+    keeps_every_wave: bool,
+    /// `None` if shader data may come at any time after its wave.
+    lag: Option<Lag>,
     /// The correction of a marker's time depends on all the others. So once a kernel's markers
     /// carry clocks, the shader data waits here for the end of the trace.
     held_back: Option<Vec<ShaderData>>,
@@ -47,6 +55,22 @@ pub struct MarkerWalker {
     tables: HashMap<Pc, Option<Arc<Table>>>,
     slots: HashMap<Place, Slot>,
     tree: Tree,
+}
+
+/// Tells which waves are too old to get more shader data.
+#[derive(Default)]
+struct Lag {
+    /// The begin of a wave, and how many have started since.
+    since: Cycle,
+    starts: u32,
+}
+
+impl Lag {
+    /// Counts a wave. Now and then it gives a time before which all shader data has come.
+    fn pass(&mut self, begin: Cycle) -> Option<Cycle> {
+        self.starts = (self.starts + 1) % MAX_LAG_WAVES;
+        (self.starts == 0).then(|| std::mem::replace(&mut self.since, begin))
+    }
 }
 
 /// The waves of a slot whose markers may still come, and the state of the first.
@@ -66,8 +90,25 @@ struct Slot {
 struct MarkedWave {
     entry: Pc,
     table: Option<Arc<Table>>,
+    dispatch: DispatchKey,
     begin: Cycle,
     end: Option<Cycle>,
+}
+
+impl MarkedWave {
+    fn identity(&self) -> WritingWave {
+        WritingWave { dispatch: self.dispatch, begin: self.begin }
+    }
+}
+
+/// A [`Mark`] whose name is yet to be looked up.
+struct Noted {
+    place: Place,
+    wave: WritingWave,
+    kind: MarkKind,
+    begin: Cycle,
+    time: Cycle,
+    scope: usize,
 }
 
 #[derive(Default)]
@@ -76,15 +117,14 @@ struct Tree {
     indexes: HashMap<(Pc, Option<usize>, u32, bool), usize>,
     scopes: Vec<((Pc, Path), Sums)>,
     totals: Totals,
-    /// The marks not yet handed on, each with the scope that has its name.
-    log: Vec<(Mark<'static>, usize)>,
+    /// The marks not yet handed on.
+    log: Vec<Noted>,
 }
 
 impl Tree {
-    fn note(&mut self, slot: &Slot, time: Cycle, kind: MarkKind, scope: usize) {
-        if let Some(wave) = slot.waves.front() {
-            let (place, wave_begin) = (slot.place, wave.begin);
-            self.log.push((Mark { place, wave_begin, time, kind, name: "", source: None }, scope));
+    fn note(&mut self, slot: &Slot, (begin, time): (Cycle, Cycle), kind: MarkKind, scope: usize) {
+        if let Some(wave) = slot.waves.front().map(MarkedWave::identity) {
+            self.log.push(Noted { place: slot.place, wave, kind, begin, time, scope });
         }
     }
 
@@ -107,13 +147,13 @@ impl Tree {
         });
         self.scopes[index].1.hits += 1;
         let kind = if is_point { MarkKind::Point } else { MarkKind::Enter };
-        self.note(slot, slot.last_marker, kind, index);
+        self.note(slot, (slot.last_marker, slot.last_marker), kind, index);
         Some(index)
     }
 
-    fn leave(&mut self, slot: &mut Slot, time: Cycle) -> Option<&mut Sums> {
+    fn leave(&mut self, slot: &mut Slot, time: Cycle, kind: MarkKind) -> Option<&mut Sums> {
         let (index, entered) = slot.stack.pop()?;
-        self.note(slot, time, MarkKind::Leave, index);
+        self.note(slot, (entered, time), kind, index);
         let cycles = cycles_between(entered, time);
         if let Some(&(parent, _)) = slot.stack.last() {
             let inner = &mut self.scopes[parent].1.inner_cycles;
@@ -128,7 +168,7 @@ impl Tree {
     fn retire(&mut self, slot: &mut Slot) {
         let Some(&MarkedWave { entry, begin, end, .. }) = slot.waves.front() else { return };
         let end = end.unwrap_or(begin).max(slot.last_marker);
-        while let Some(sums) = self.leave(slot, end) {
+        while let Some(sums) = self.leave(slot, end, MarkKind::LeftOpen) {
             sums.left_open += 1;
         }
         slot.waves.pop_front();
@@ -136,19 +176,40 @@ impl Tree {
         let life = self.totals.lives.entry(entry).or_default();
         *life = life.saturating_add(cycles_between(begin, end));
     }
+
+    /// Ends the waves of the slot that another has followed by `time`.
+    fn retire_until(&mut self, slot: &mut Slot, time: Cycle) {
+        while slot.waves.get(1).is_some_and(|next| next.begin <= time) {
+            self.retire(slot);
+        }
+    }
 }
 
 impl MarkerWalker {
-    /// Takes the next event of the trace, and gives `visit` the marks that it completes.
+    /// One for a trace of `run` that also gives each plain value its wave.
+    pub fn of_every_wave(run: &Run) -> Self {
+        // A folder's reader delivers all waves first, and holds them all anyway.
+        let lag = (run.format() != Format::UiOutput).then(Lag::default);
+        Self { keeps_every_wave: true, lag, ..Self::default() }
+    }
+
+    /// Takes the next event of the trace, and gives `visit` the marks and values that it completes.
     pub fn follow(
         &mut self,
         event: &Event<'_>,
         context: &Context<'_>,
-        mut visit: impl FnMut(Mark<'_>),
+        mut visit: impl FnMut(Written<'_>),
     ) {
         match *event {
-            Event::Start { wave, record, .. } if wave.dispatch.is_some() => {
-                self.start(wave, record.time, context)
+            Event::Start { wave: wave @ &SlotWave { dispatch: Some(key), .. }, record, .. } => {
+                self.start(wave, key, record.time, context);
+                let settled = self.lag.as_mut().and_then(|lag| lag.pass(record.time));
+                if let Some(time) = settled.filter(|_| self.held_back.is_none()) {
+                    for slot in BTreeMap::from_iter(&mut self.slots).into_values() {
+                        self.tree.retire_until(slot, time);
+                    }
+                    self.hand_on(&mut visit);
+                }
             }
             Event::End { wave, ending: Ending::Recorded(record), .. } => {
                 let latest = self.slots.get_mut(&wave.place).and_then(|slot| slot.waves.back_mut());
@@ -182,24 +243,42 @@ impl MarkerWalker {
     fn walk<'r>(
         &mut self,
         records: impl IntoIterator<Item = &'r ShaderData>,
-        visit: &mut impl FnMut(Mark<'_>),
+        visit: &mut impl FnMut(Written<'_>),
     ) {
-        for record in records {
-            self.marker(record);
+        for record @ &ShaderData { place, time, value, immediate, .. } in records {
+            let wave = self.slots.get_mut(&place).and_then(|slot| {
+                self.tree.retire_until(slot, time);
+                slot.waves.front().filter(|wave| wave.begin <= time)
+            });
+            if wave.is_some_and(|wave| wave.table.is_some()) {
+                self.marker(record);
+            } else {
+                let wave = wave.filter(|_| self.keeps_every_wave).map(MarkedWave::identity);
+                let content = Content::Value { value, is_immediate: immediate };
+                visit(Written { place, wave, time, content });
+            }
             self.hand_on(visit);
         }
     }
 
-    fn hand_on(&mut self, visit: &mut impl FnMut(Mark<'_>)) {
-        for (mark, scope) in self.tree.log.drain(..) {
+    fn hand_on(&mut self, visit: &mut impl FnMut(Written<'_>)) {
+        for Noted { place, wave, kind, begin, time, scope } in self.tree.log.drain(..) {
             let ((_, path), _) = &self.tree.scopes[scope];
-            if let Some((name, _)) = path.last() {
-                visit(Mark { name: &name.text, source: name.source.as_deref(), ..mark });
+            if let Some(((name, _), outer)) = path.split_last() {
+                let (name, source) = (name.text.as_str(), name.source.as_deref());
+                let content = Content::Mark(Mark { kind, name, source, depth: outer.len(), begin });
+                visit(Written { place, wave: Some(wave), time, content });
             }
         }
     }
 
-    fn start(&mut self, wave: &SlotWave, begin: Cycle, context: &Context<'_>) {
+    fn start(
+        &mut self,
+        wave: &SlotWave,
+        dispatch: DispatchKey,
+        begin: Cycle,
+        context: &Context<'_>,
+    ) {
         let (entry, place) = (wave.launch.entry, wave.place);
         let table = self.tables.entry(entry).or_insert_with(|| {
             let table = Table::parse(&context.code.marker_table(entry)?);
@@ -208,22 +287,20 @@ impl MarkerWalker {
         if table.as_ref().is_some_and(|table| table.packing.is_some()) {
             self.held_back.get_or_insert_default();
         }
-        // A wave without a table matters only in that it ends the turn of one that has.
+        // For markers, a wave without a table matters only in that it ends the turn of one that has.
         let previous = self.slots.get(&place).and_then(|slot| slot.waves.back());
-        if table.is_some() || previous.is_some_and(|wave| wave.table.is_some()) {
-            let wave = MarkedWave { entry, table: table.clone(), begin, end: None };
+        if self.keeps_every_wave || table.is_some() || previous.is_some_and(|it| it.table.is_some())
+        {
+            let wave = MarkedWave { entry, table: table.clone(), dispatch, begin, end: None };
             let slot = self.slots.entry(place).or_insert_with(|| Slot { place, ..Slot::default() });
             slot.waves.push_back(wave);
         }
     }
 
+    /// Reads `record` by the table of the first wave of its slot.
     fn marker(&mut self, record: &ShaderData) {
         let Some(slot) = self.slots.get_mut(&record.place) else { return };
-        while slot.waves.get(1).is_some_and(|next| next.begin <= record.time) {
-            self.tree.retire(slot);
-        }
-        let wave = slot.waves.front().filter(|wave| wave.begin <= record.time);
-        let Some(table) = wave.and_then(|wave| wave.table.as_ref()) else { return };
+        let Some(table) = slot.waves.front().and_then(|wave| wave.table.as_ref()) else { return };
         if slot.payload > 0 {
             slot.payload -= 1;
             return;
@@ -237,7 +314,7 @@ impl MarkerWalker {
         let time = slot.last_marker;
         if marker.leaves && slot.unfollowed > 0 {
             slot.unfollowed -= 1;
-        } else if marker.leaves && self.tree.leave(slot, time).is_none() {
+        } else if marker.leaves && self.tree.leave(slot, time, MarkKind::Leave).is_none() {
             self.tree.totals.unmatched_exits += 1;
         }
         if marker.enters {

@@ -3,7 +3,7 @@
 use anyhow::bail;
 use wavesight_analysis::check::Health;
 use wavesight_export::stats_csv::{self, Stats};
-use wavesight_export::{Outputs, each_run};
+use wavesight_export::{Outputs, each_run, waves_csv};
 use wavesight_query::layout;
 
 use super::Job;
@@ -29,10 +29,15 @@ impl Exported {
             lacks_stall: stats.lacks_stall(),
         }
     }
+
+    fn is_without_detail(&self) -> bool {
+        self.is_written && self.health.waves_by_status.are_without_detail()
+    }
 }
 
 pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
     let (outputs, files) = job.file_for_each_run("csv", stats_csv::file_name)?;
+    let is_one_file = job.single_file("csv").is_some();
     let stage_all = || {
         each_run(&files, |(run, name), sources| {
             let Some((stats, health)) = Stats::within(run, &job.scope, sources)? else {
@@ -42,11 +47,22 @@ pub fn export(job: &Job<'_>) -> anyhow::Result<()> {
             if exported.is_written {
                 stats.stage(&outputs, name, sources)?;
             }
+            if exported.is_without_detail() && !is_one_file {
+                let name = name.with_file_name(waves_csv::file_name(run));
+                waves_csv::stage(run, &job.scope, &outputs, &name, sources)?;
+            }
             Ok(Some(exported))
         })
     };
     let exported = job.decoding(stage_all).map_err(input::export_error)?;
-    finish(job, &outputs, exported, || ())
+    let lacks_waves = is_one_file && exported.iter().any(Exported::is_without_detail);
+    finish(job, &outputs, exported, || {
+        if lacks_waves {
+            output::step(
+                "without instructions there are no totals; give -o a folder for the waves and shader data",
+            );
+        }
+    })
 }
 
 /// Like [`Job::finish`], and then says what the totals lack, and with `warn` what else does.

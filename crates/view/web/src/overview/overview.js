@@ -37,7 +37,7 @@ export async function overviewView({ capture, of }, signal) {
     split && el("div", "columns", el("div", "column", findings), el("div", "column", time)),
     side.length > 0 && el("div", "columns", side.map(card), roofline && rooflineCard(roofline)),
     card(loops),
-    el("div", "columns", details.map(card)),
+    el("div", "columns", !split && card(structure), details.map(card)),
     card(capture.table),
   );
   return scrollByKeys(node, signal);

@@ -90,6 +90,13 @@ export function describeColumn({ waves, states, busy }, cycle, column) {
   ]);
 }
 
+/** @param {Track["untraced"][number]} waves */
+export const describeUntraced = ({ begin, end, count: waves }) =>
+  factSheet(`${waves > 1 ? count(waves, "wave") : "Wave"} without instructions`, [
+    ["from cycle", whole(begin)],
+    ["to cycle", whole(end)],
+  ]);
+
 /** @param {Track["markers"][number]} marker */
 export const describeMarker = ({ name, begin, end }) =>
   factSheet(name, [

@@ -30,6 +30,15 @@ export function paintWaves(pen, { waves }, row, blocks) {
   }
 }
 
+/** The waves without instructions, as plain bars. @param {Pen} pen @param {Track} track @param {Band} band */
+export function paintUntraced(pen, { untraced }, band) {
+  for (const { begin, end } of untraced) {
+    if (!pen.shows(begin, end)) continue;
+    pen.block(pen.palette.other.pale, begin, end, band);
+    pen.block(pen.palette.other.solid, begin, begin, band);
+  }
+}
+
 /**
  * The numbers of the iterations, and of the waves if `hasNames`. An iteration gives way to a wave.
  * @param {Pen} pen

@@ -250,7 +250,7 @@ export class Navigator {
     const own = isContinued ? last.cycle : (state.at ?? this.#origin.at);
     const start = (await this.selectedWave())?.track ?? -1;
     const side = direction > 0 ? "below" : "above";
-    for (let track = start + direction; tracks.wave[track]; track += direction) {
+    for (let track = start + direction; tracks.wave[track]?.has_instructions; track += direction) {
       const [from, to] = [start, track].map((one) => tracks.wave[one]?.engine);
       const cycle = await onClockOf(of, own, from, to);
       if (cycle === null)

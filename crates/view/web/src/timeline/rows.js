@@ -34,7 +34,8 @@ export function rowsByUnit(tracks) {
     return { by: "unit", track, group: simdOf(one), name: SHORT_NAMES[hue] ?? name };
   });
   const unitsOf = Map.groupBy(units, ({ group }) => group);
-  return [...Map.groupBy(rowsByWave(tracks), ({ group }) => group)].flatMap(([group, slots]) => [
+  const traced = rowsByWave(tracks).filter(({ track }) => tracks.wave[track]?.has_instructions);
+  return [...Map.groupBy(traced, ({ group }) => group)].flatMap(([group, slots]) => [
     ...slots.slice(0, 1),
     ...(unitsOf.get(group) ?? []),
   ]);

@@ -22,6 +22,8 @@ import { TrackChart } from "./tracks.js";
 const MOST_MARKER_LANES = 6;
 /** A key that is held down must not run far ahead of a slow connection. */
 const MOST_WAITING_MOVES = 4;
+const WITHOUT_INSTRUCTIONS =
+  "No instructions were traced. Each bar is a wave, and under it is what it wrote into the trace.";
 
 /**
  * @param {DispatchQuery} of
@@ -44,9 +46,13 @@ export async function timelinePane(of, program, executions, signal) {
     viewport,
     markerLanes: Math.min(greatest(depths), MOST_MARKER_LANES),
   };
+  const hasInstructions = tracks.wave.some((track) => track.has_instructions);
+  const waves = new TrackChart(scene, rowsByWave(tracks), "Timeline by wave", signal);
   const charts = {
-    waves: new TrackChart(scene, rowsByWave(tracks), "Timeline by wave", signal),
-    units: new TrackChart(scene, rowsByUnit(tracks), "Timeline by unit", signal),
+    waves,
+    units: hasInstructions
+      ? new TrackChart(scene, rowsByUnit(tracks), "Timeline by unit", signal)
+      : waves,
   };
   const navigator = new Navigator(scene, () => charts[state.rows]);
   executions.show = (execution) => navigator.show(execution);
@@ -79,14 +85,15 @@ export async function timelinePane(of, program, executions, signal) {
     "div",
     "toolbar",
     el("h2", "", "Timeline"),
-    chooser(
-      "rows",
-      [
-        ["waves", "Waves", keyHint("rows")],
-        ["units", "Units", keyHint("rows")],
-      ],
-      signal,
-    ),
+    hasInstructions &&
+      chooser(
+        "rows",
+        [
+          ["waves", "Waves", keyHint("rows")],
+          ["units", "Units", keyHint("rows")],
+        ],
+        signal,
+      ),
     program.code.loops.length > 0 &&
       buttonGroup(
         "Iterations",
@@ -98,7 +105,11 @@ export async function timelinePane(of, program, executions, signal) {
     isExported && el("span", "faint", `This file holds cycles ${spanText(tracks)}`),
     readout(viewport, recording?.clock?.shader_hertz, signal),
   );
-  return [toolbar, holder, el("div", "footer", legend())];
+  return [
+    toolbar,
+    holder,
+    el("div", "footer", hasInstructions ? legend() : el("div", "legend", WITHOUT_INSTRUCTIONS)),
+  ];
 }
 
 /**

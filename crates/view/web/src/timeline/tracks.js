@@ -5,11 +5,12 @@ import { ask, oneAtATime } from "../server/ask.js";
 import { el } from "../ui/dom.js";
 import { clamp, sum } from "../ui/numbers.js";
 import { attemptOf, paintArrows, paintSteps } from "./blocks.js";
-import { describeColumn, describeMarker, describeStep } from "./describe.js";
-import { MARKER_HEIGHT, paintMarkers, paintNumbers, paintWaves } from "./marks.js";
+import { describeColumn, describeMarker, describeStep, describeUntraced } from "./describe.js";
+import { MARKER_HEIGHT, paintMarkers, paintNumbers, paintUntraced, paintWaves } from "./marks.js";
 import { rowsByWave, stretchesOf } from "./rows.js";
 import { stepAt, stepsOf } from "./steps.js";
 import { paintSummary } from "./summary.js";
+import { describeValue, paintValues, valueAt } from "./values.js";
 
 /** @import { DispatchQuery, Track, Tracks } from "../api.js" */
 /** @import { Coverage } from "../chart/stage.js" */
@@ -33,6 +34,7 @@ import { paintSummary } from "./summary.js";
 
 const LAYOUTS = {
   wave: { least: 32, most: 52, above: 11, below: 4 },
+  untraced: { least: 14, most: 18, above: 4, below: 2 },
   unit: { least: 22, most: 36, above: 3, below: 3 },
 };
 
@@ -90,6 +92,8 @@ export class TrackChart {
     const row = this.#rows.findIndex(({ group }) => group === slot.group);
     this.#rows[row] = slot;
     this.labels[row]?.lastChild?.replaceWith(el("span", "", slot.name));
+    // Only some slots may have a lane of values.
+    if (this.#scene.tracks.wave.some((one) => one.has_values)) this.stage.layOut();
     this.load();
     return row;
   }
@@ -129,21 +133,26 @@ export class TrackChart {
     return found && this.#loaded && { ...found, row, query: this.#loaded.query };
   }
 
-  /** @param {Row} row */
-  #markerLanes({ by }) {
-    return by === "wave" ? this.#scene.markerLanes : 0;
+  /**
+   * The heights of a row, and its lanes: those of markers, and under them that of other values.
+   * @param {Row} row
+   */
+  #layoutOf({ by, track }) {
+    const slot = by === "wave" ? this.#scene.tracks.wave[track] : undefined;
+    const markerLanes = slot ? this.#scene.markerLanes : 0;
+    const isUntraced = slot?.has_instructions === false;
+    const lanes = markerLanes + (slot?.has_values ? 1 : 0);
+    return { ...LAYOUTS[isUntraced ? "untraced" : by], isUntraced, markerLanes, lanes };
   }
 
   /** @param {number} room */
   heights(room) {
-    const lowest = this.#rows.map(
-      (row) => LAYOUTS[row.by].least + this.#markerLanes(row) * MARKER_HEIGHT,
-    );
+    const layouts = this.#rows.map((row) => this.#layoutOf(row));
+    const lowest = layouts.map(({ least, lanes }) => least + lanes * MARKER_HEIGHT);
     const spare = Math.floor((room - sum(lowest)) / lowest.length);
-    return this.#rows.map(({ by }, row) => {
-      const { least, most } = LAYOUTS[by];
-      return (lowest[row] ?? 0) + clamp(spare, 0, most - least);
-    });
+    return layouts.map(
+      ({ least, most }, row) => (lowest[row] ?? 0) + clamp(spare, 0, most - least),
+    );
   }
 
   /** @param {Pen} pen @param {number} index @param {Band} band */
@@ -152,14 +161,18 @@ export class TrackChart {
     if (!found) return;
     const { query, row, track, steps } = found;
     const { program, tracks } = this.#scene;
-    const [{ above, below }, isUnit] = [LAYOUTS[row.by], row.by === "unit"];
-    const markersTop = band.top + band.height - this.#markerLanes(row) * MARKER_HEIGHT;
+    const { above, below, isUntraced, markerLanes, lanes } = this.#layoutOf(row);
+    const isUnit = row.by === "unit";
+    const markersTop = band.top + band.height - lanes * MARKER_HEIGHT;
     const heading = { top: band.top + 1, height: above - 1 };
     const blocks = { top: band.top + above, height: markersTop - band.top - above - below };
     paintWaves(pen, track, band, blocks);
+    paintUntraced(pen, track, blocks);
     if (steps) paintArrows(pen, steps, heading, program);
     paintNumbers(pen, track, heading, !steps);
-    paintMarkers(pen, track, markersTop, this.#markerLanes(row));
+    paintMarkers(pen, track, markersTop, markerLanes);
+    paintValues(pen, track, markersTop + markerLanes * MARKER_HEIGHT);
+    if (isUntraced) return;
     if (steps) {
       paintSteps(pen, steps, blocks, isUnit, program);
       return;
@@ -175,13 +188,19 @@ export class TrackChart {
     const found = this.#trackAt(index);
     if (!found) return null;
     const { query, row, track, steps } = found;
-    const lane = Math.floor((y - height) / MARKER_HEIGHT) + this.#markerLanes(row);
+    const { isUntraced, markerLanes, lanes } = this.#layoutOf(row);
+    const lane = Math.floor((y - height) / MARKER_HEIGHT) + lanes;
+    const value = lane === markerLanes && valueAt(track, cycle, reach);
+    if (value) return describeValue(value);
     const marker = track.markers.findLast(
-      ({ depth, begin, end }) => depth === lane && begin - reach <= cycle && cycle <= end + reach,
+      ({ depth, begin, end }) =>
+        depth === lane && lane < markerLanes && begin - reach <= cycle && cycle <= end + reach,
     );
     if (marker) return describeMarker(marker);
     const step = steps && stepAt(steps, cycle, reach);
     if (step) return describeStep(step, track, row.by === "unit", this.#scene.program);
+    const untraced = track.untraced.find(({ begin, end }) => begin <= cycle && cycle < end);
+    if (untraced || isUntraced) return untraced && describeUntraced(untraced);
     return describeColumn(
       track,
       cycle,

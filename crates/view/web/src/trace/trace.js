@@ -15,11 +15,12 @@ import { CurrentCosts } from "./costs.js";
 import { Executions } from "./executions.js";
 import { Program } from "./program.js";
 
+/** @import { DispatchQuery } from "../api.js" */
 /** @import { Subject } from "../app/dispatches.js" */
 
 /** @param {Subject} subject @param {AbortSignal} signal */
 export async function traceView({ capture, entry, of }, signal) {
-  if (!entry.waves)
+  if (!entry.waves && !(await hasShaderData(of)))
     return emptyCapture(capture, "No wave of this dispatch had its instructions traced");
   const [code, costs] = await Promise.all([recall("code", of), CurrentCosts.load(of, signal)]);
   signal.throwIfAborted();
@@ -29,10 +30,17 @@ export async function traceView({ capture, entry, of }, signal) {
   onKeys({ clear: clearSelection }, signal);
   const timeline = pane("Timeline");
   showWhenReady(timeline, timelinePane(of, program, executions, signal), signal);
+  if (!entry.waves) return timeline;
   const listing = listingPane(program, costs, executions, signal);
   const source = sourcePane(of, program, costs, signal);
   const lower = split("listing", "columns", code.files.length ? 0.6 : 0.75, listing, source);
   return split("timeline", "rows", Math.min(0.46, 0.28 + 0.03 * entry.waves), timeline, lower);
+}
+
+/** For a dispatch without instructions. @param {DispatchQuery} of */
+async function hasShaderData(of) {
+  const { markers, shader_data } = (await recall("overview", of)).recording;
+  return Boolean(markers ?? shader_data) && (await recall("tracks", of)).wave.length > 0;
 }
 
 /**

@@ -4,6 +4,7 @@ mod perfetto;
 mod protobuf;
 mod real_ui;
 mod replacing;
+mod shader_data;
 mod sources;
 mod ui;
 

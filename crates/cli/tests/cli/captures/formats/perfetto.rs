@@ -12,7 +12,7 @@ use crate::captures::hardware::{ENTER, LEAVE, capture};
 
 impl Lab {
     #[track_caller]
-    fn timeline(&self, arguments: &[&str]) -> Timeline {
+    pub(super) fn timeline(&self, arguments: &[&str]) -> Timeline {
         self.export_as("perfetto", 0, &[arguments, &["-o", "t.pftrace", "--force"]].concat());
         Timeline::read(&self.read("t.pftrace"))
     }
