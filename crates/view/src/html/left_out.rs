@@ -30,6 +30,13 @@ pub fn describe(dispatch: &Dispatch<'_, '_>, window: &Window, excerpt: &Excerpt<
     let of_all = format!("{} of {}", number(lacking.len() as u64), number(all.len() as u64));
     let (span, mut beside) =
         (excerpt.span(), lives.iter().filter(|life| held_engines.contains(&life.0)));
+    let values = dispatch.timeline().slots.iter().map(|slot| slot.values.len()).sum::<usize>();
+    // Within limits the timeline itself lacks some values, so their number is not known.
+    let lacking_values =
+        (window.takes_whole_dispatches() && excerpt.values() < values).then(|| {
+            let lacking = number((values - excerpt.values()) as u64);
+            format!("{lacking} of {} of shader data", count(values as u64, "value"))
+        });
     let parts = [
         listed("engine", engines.map(u64::from).collect()),
         waves.map(|waves| format!("{waves} ({of_all})")),
@@ -37,6 +44,7 @@ pub fn describe(dispatch: &Dispatch<'_, '_>, window: &Window, excerpt: &Excerpt<
             .then(|| format!("the cycles before {}", number(span.start as u64))),
         (beside.any(|(_, life)| life.end > span.end))
             .then(|| format!("the cycles from {} on", number(span.end as u64))),
+        lacking_values,
     ];
     let parts = Vec::from_iter(parts.into_iter().flatten());
     let others = dispatch.side.survey().dispatches.len() as u64 - 1;

@@ -167,6 +167,11 @@ impl<'a> Excerpt<'a> {
         self.tracks.iter().map(|&index| self.whole.slots[index].engine)
     }
 
+    /// How many plain values of shader data it has.
+    pub fn values(&self) -> usize {
+        self.tracks.iter().map(|&index| self.whole.slots[index].values_in(&self.span).len()).sum()
+    }
+
     pub fn track_count(&self) -> usize {
         self.tracks.len()
     }

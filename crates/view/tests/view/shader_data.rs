@@ -86,7 +86,7 @@ fn a_page_holds_a_bounded_number_of_values() {
     assert!(
         (29_900..=30_000).contains(&list(&page["timeline"]["wave"]["tracks"][0]["values"]).len())
     );
-    assert!(page["left_out"].as_str().unwrap().contains("the cycles before"));
+    assert!(page["left_out"].as_str().unwrap().contains("of 110,000 values of shader data"));
     let mut all = Window::default();
     all.cycles = Some(0..=u64::MAX);
     assert!(matches!(html::page(&viewer, &all), Err(Error::TooLong { .. })));
