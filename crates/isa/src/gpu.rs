@@ -4,9 +4,12 @@ use std::collections::HashSet;
 
 use wavesight_sqtt::Generation;
 
-use crate::semantics::is_wide_load_to_lds;
+use crate::semantics::{is_wide_load_to_lds, repeats_matrices, split};
 use crate::table::Mnemonics;
-use crate::{Hardware, Target, mnemonic};
+use crate::{Hardware, Target};
+
+/// The gfx11 models but for gfx117x, which has the matrix instructions of gfx12.
+pub(crate) const RDNA3: &[&str] = &["gfx110", "gfx115"];
 
 /// The names that stand for several models, each with the prefixes of those models' names.
 const FAMILIES: &[(&str, Generation, &[&str])] = &[
@@ -25,8 +28,10 @@ const FAMILIES: &[(&str, Generation, &[&str])] = &[
     ("gfx9-4-generic", Generation::Gfx9, &["gfx94", "gfx950"]),
     ("gfx10-1-generic", Generation::Gfx10, &["gfx101"]),
     ("gfx10-3-generic", Generation::Gfx10, &["gfx103"]),
-    ("gfx11-generic", Generation::Gfx11, &["gfx11"]),
+    ("gfx11-generic", Generation::Gfx11, RDNA3),
+    ("gfx11-7-generic", Generation::Gfx11, &["gfx117"]),
     ("gfx12-generic", Generation::Gfx12, &["gfx120"]),
+    ("gfx12-5-generic", Generation::Mi400, &["gfx125"]),
 ];
 
 /// A GPU, as the set of models that it could be. A fact about it holds for every one of them.
@@ -89,17 +94,19 @@ impl Gpu {
             if self.models.count_ones() < 2 {
                 break;
             }
-            let name = mnemonic(text);
+            let (name, operands) = split(text);
             let able = if is_wide_load_to_lds(text) {
                 // Other models have the mnemonic, but only for loads into registers.
                 models_of("gfx950")
             } else if !seen.insert(name) {
                 continue;
+            } else if repeats_matrices(name, operands) {
+                models_of("gfx11-generic")
             } else if name.starts_with("v_wmma") && name.contains("_16x16x16_") {
                 // LLVM assembles this shape for MI400 too, but its compiler refuses it there.
                 !models_of("MI400")
             } else {
-                let tables = self.models().map(|model| Mnemonics::of(model.generation()));
+                let tables = self.models().map(Mnemonics::of);
                 tables.fold(0, |able, table| able | table.targets_with(name))
             };
             self = self.among(able).unwrap_or(self);

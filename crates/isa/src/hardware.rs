@@ -49,7 +49,7 @@ const MODELS: &[(&[&str], Hardware)] = &[
     (&["gfx101"],                        row(20, 1024,  8, Rdna,    128,  512, true)),
     (&["gfx103"],                        row(16, 1024, 16, Rdna,    128,  512, true)),
     (&["gfx1100", "gfx1101", "gfx1151"], row(16, 1536, 24, Rdna,    128,  512, false)),
-    (&["gfx110", "gfx115"],              row(16, 1024, 16, Rdna,    128,  512, false)),
+    (&["gfx110", "gfx115", "gfx117"],    row(16, 1024, 16, Rdna,    128,  512, false)),
     (&["gfx120"],                        row(16, 1536, 24, Rdna,    128,  512, false)),
     (&["gfx125"],                        row(16, 1024, 16, Gfx1250, 320, 1024, false)),
 ];
@@ -166,7 +166,7 @@ mod tests {
         assert_eq!(names.map(lds_unit), [Some(1280), None, None, Some(512), Some(512)]);
         assert_eq!(Hardware::of("gfx11-generic"), None);
         assert_eq!(Hardware::of("gfx10-3-generic"), Hardware::of("gfx1030"));
-        let names = ["gfx9-4-generic", "gfx1170", "gfx12-5-generic", "gfx1310"];
+        let names = ["gfx9-4-generic", "gfx1190", "gfx12-5-generic", "gfx1310"];
         assert_eq!(names.map(RegisterFile::of), [Some(Gfx90a), Some(Rdna), Some(Gfx1250), None]);
     }
 }

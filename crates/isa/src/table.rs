@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use wavesight_sqtt::{Class, Generation};
+use wavesight_sqtt::Class;
 
 use crate::Target;
 use crate::encoding::Encoding;
@@ -13,7 +13,7 @@ use crate::format::Format;
 use crate::template::{Form, Piece, Shape, ShapeId};
 use crate::word::Word;
 
-/// One file of `tables/`, which serves all targets of a generation.
+/// One file of `tables/`, which serves the targets of a generation that one LLVM knows.
 #[derive(Deserialize)]
 struct TableFile<'a, Pieces = Vec<Piece>, Shapes = Vec<Shape>> {
     #[serde(borrow)]
@@ -26,12 +26,13 @@ struct TableFile<'a, Pieces = Vec<Piece>, Shapes = Vec<Shape>> {
 impl<Pieces: Deserialize<'static>, Shapes: Deserialize<'static>>
     TableFile<'static, Pieces, Shapes>
 {
-    fn read(generation: Generation) -> Self {
-        let text = match generation {
-            Generation::Gfx9 => include_str!("../tables/gfx9.json"),
-            Generation::Gfx10 => include_str!("../tables/gfx10.json"),
-            Generation::Gfx11 => include_str!("../tables/gfx11.json"),
-            Generation::Gfx12 => include_str!("../tables/gfx12.json"),
+    fn read(target: Target) -> Self {
+        let text = match target.table() {
+            "gfx9" => include_str!("../tables/gfx9.json"),
+            "gfx10" => include_str!("../tables/gfx10.json"),
+            "gfx11" => include_str!("../tables/gfx11.json"),
+            "gfx11-7" => include_str!("../tables/gfx11-7.json"),
+            "gfx12" => include_str!("../tables/gfx12.json"),
             _ => include_str!("../tables/mi400.json"),
         };
         serde_json::from_str(text).expect("the built-in tables are well formed")
@@ -44,19 +45,19 @@ impl<Pieces: Deserialize<'static>, Shapes: Deserialize<'static>>
     }
 }
 
-/// Which targets of one generation have each mnemonic. It is read without the rest of the tables.
+/// Which targets of one file have each mnemonic. It is read without the rest of the tables.
 pub(crate) struct Mnemonics {
     /// By stem, a bit for the index of each target.
     targets: HashMap<&'static str, u64>,
 }
 
 impl Mnemonics {
-    pub fn of(generation: Generation) -> &'static Self {
+    pub fn of(member: Target) -> &'static Self {
         static ALL: [OnceLock<Mnemonics>; Target::COUNT] = [const { OnceLock::new() }; _];
-        let members = Target::all().filter(|target| target.generation() == generation);
-        // A generation takes the slot of its first target.
+        let members = Target::all().filter(|target| target.table() == member.table());
+        // A file takes the slot of its first target.
         ALL[members.clone().next().map_or(0, Target::index)].get_or_init(|| {
-            let file = TableFile::<IgnoredAny, IgnoredAny>::read(generation);
+            let file = TableFile::<IgnoredAny, IgnoredAny>::read(member);
             let columns = Vec::from_iter(members.map(|it| (file.column(it), it.index())));
             let mut targets = HashMap::new();
             for row in file.opcodes.iter().flat_map(|(_, rows)| rows) {
@@ -113,7 +114,7 @@ impl Table {
 
     fn read(target: Target) -> Self {
         let generation = target.generation();
-        let file: TableFile = TableFile::read(generation);
+        let file: TableFile = TableFile::read(target);
         let column = file.column(target);
 
         let mut opcodes = [const { Vec::new() }; Format::COUNT];

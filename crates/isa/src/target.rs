@@ -41,12 +41,18 @@ const MACHINES: &[(u8, &str, Generation)] = &[
     (0x4a, "gfx1151", Gfx11),
     (0x55, "gfx1152", Gfx11),
     (0x58, "gfx1153", Gfx11),
+    (0x57, "gfx1154", Gfx11),
     (0x54, "gfx11-generic", Gfx11),
+    (0x5d, "gfx1170", Gfx11),
+    (0x5e, "gfx1171", Gfx11),
+    (0x5c, "gfx1172", Gfx11),
+    (0x62, "gfx11-7-generic", Gfx11),
     (0x48, "gfx1200", Gfx12),
     (0x4e, "gfx1201", Gfx12),
     (0x59, "gfx12-generic", Gfx12),
     (0x49, "gfx1250", Mi400),
     (0x5a, "gfx1251", Mi400),
+    (0x5b, "gfx12-5-generic", Mi400),
 ];
 
 /// A GPU model such as gfx942, or a generic target such as gfx11-generic.
@@ -116,11 +122,33 @@ impl Target {
         MACHINES[self.index()].1
     }
 
-    /// The name to give LLVM 22, which has dropped gfx940 and gfx941.
+    /// The name to give [its LLVM](Self::llvm_version), or that of a model which has all its
+    /// instructions, and whose table it shares.
     pub fn llvm_cpu(self) -> &'static str {
         match self.name() {
             "gfx940" | "gfx941" => "gfx942",
+            "gfx1154" => "gfx1153",
+            "gfx1171" | "gfx1172" | "gfx11-7-generic" => "gfx1170",
+            "gfx12-5-generic" => "gfx1250",
             name => name,
+        }
+    }
+
+    /// The major version of the LLVM whose text its table gives.
+    pub fn llvm_version(self) -> u32 {
+        if self.table() == "gfx11-7" { 23 } else { 22 }
+    }
+
+    /// The name of the file in `tables/` that has its instructions.
+    #[doc(hidden)]
+    pub fn table(self) -> &'static str {
+        match self.generation() {
+            Gfx9 => "gfx9",
+            Gfx10 => "gfx10",
+            Gfx11 if self.llvm_cpu() == "gfx1170" => "gfx11-7",
+            Gfx11 => "gfx11",
+            Gfx12 => "gfx12",
+            _ => "mi400",
         }
     }
 

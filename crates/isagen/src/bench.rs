@@ -43,7 +43,7 @@ pub fn measure(worker: &Worker, target: Target, sections: &[Vec<u8>]) -> Result<
         accepted.map(|word| std::array::from_fn(|index| word.0[index])).collect();
     ensure!(!code.is_empty(), "there is no {target} instruction to time");
 
-    let (mut theirs, mut out) = (worker.llvm.disassembler(target, false)?, String::new());
+    let (mut theirs, mut out) = (worker.disassembler(target, false)?, String::new());
     let [mut llvm, mut text, mut line] = [Duration::ZERO; 3];
     for batch in code.chunks(BATCH) {
         llvm += fastest(batch, |code| _ = black_box(theirs.disassemble(code)));

@@ -1,5 +1,6 @@
 //! Hands jobs to workers, prints what they found, and judges it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,7 +8,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use wavesight_isa::{Disassembler, Target};
-use wavesight_sqtt::Generation;
 
 use crate::job::Job;
 use crate::{bench, corpus, differential, worker};
@@ -21,12 +21,12 @@ pub fn llvm_targets() -> impl Iterator<Item = Target> {
 
 /// Derives every table file, and gives its path and text to `deliver`.
 fn derive_tables(deliver: impl Fn(&Path, &str) -> Result<()> + Sync) -> Result<()> {
-    Generation::ALL.iter().par_bridge().try_for_each(|&generation| {
-        let targets = llvm_targets().filter(|target| target.generation() == generation);
+    BTreeSet::from_iter(llvm_targets().map(Target::table)).into_par_iter().try_for_each(|table| {
+        let targets = llvm_targets().filter(|target| target.table() == table);
         let text: String = worker::run(&Job::Learn {
             targets: targets.map(|target| target.to_string()).collect(),
         })?;
-        let name = format!("../isa/tables/{generation}.json").to_lowercase();
+        let name = format!("../isa/tables/{table}.json");
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
         deliver(&path, &text).with_context(|| path.display().to_string())
     })

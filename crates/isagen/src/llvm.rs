@@ -1,4 +1,4 @@
-//! LLVM 22's disassembler, called in this process. Only a worker may use it, because it crashes.
+//! LLVM's disassembler, called in this process. Only a worker may use it, because it crashes.
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::null;
@@ -6,8 +6,6 @@ use std::ptr::null;
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
 use wavesight_isa::Target;
-
-const LIBRARY: &str = "libLLVM-22.so";
 
 /// LLVM reads past the end of a cut instruction, so it always gets this many bytes.
 pub const PADDED_BYTES: usize = 32;
@@ -36,11 +34,16 @@ pub struct LlvmDisassembler {
 }
 
 impl Llvm {
-    pub fn load() -> Result<Self> {
+    /// That of `WAVESIGHT_LLVM_23` or the like, or else the one on the library path.
+    pub fn load(version: u32) -> Result<Self> {
+        let variable = format!("WAVESIGHT_LLVM_{version}");
+        let path = std::env::var_os(&variable).unwrap_or(format!("libLLVM-{version}.so").into());
         // SAFETY: libLLVM's initialisers only set up its own state, the types are those of its C
         // interface, and the library is leaked, so the pointers stay valid.
         unsafe {
-            let library = Library::new(LIBRARY).context("LLVM 22 is needed")?;
+            let library = Library::new(path).with_context(|| {
+                format!("LLVM {version} is needed; set {variable} to its library")
+            })?;
             let library = Box::leak(Box::new(library));
             for part in ["TargetInfo", "TargetMC", "Disassembler"] {
                 let name = format!("LLVMInitializeAMDGPU{part}");
@@ -68,7 +71,7 @@ impl Llvm {
                 null(),
             )
         };
-        ensure!(!context.is_null(), "{LIBRARY} has no disassembler for {target}");
+        ensure!(!context.is_null(), "LLVM has no disassembler for {target}");
         Ok(LlvmDisassembler { context, disassemble: self.disassemble, text: [0; _] })
     }
 }

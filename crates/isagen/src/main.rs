@@ -1,4 +1,4 @@
-//! Derives the tables of `wavesight-isa` from LLVM 22, and compares the two disassemblers.
+//! Derives the tables of `wavesight-isa` from LLVM, and compares the two disassemblers.
 //!
 //! | Module | Job |
 //! |---|---|
@@ -30,7 +30,7 @@ use std::path::PathBuf;
 use clap::Parser;
 use wavesight_isa::Target;
 
-/// Derives the disassembler's tables from LLVM 22, and compares the two.
+/// Derives the disassembler's tables from LLVM, and compares the two.
 #[derive(Parser)]
 enum Command {
     /// Rewrites the tables in crates/isa/tables

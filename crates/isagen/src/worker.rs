@@ -4,7 +4,8 @@
 //! that word joins those that count as rejected, and the job, which is deterministic, starts again.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -12,25 +13,35 @@ use std::process::{Command, Stdio};
 use anyhow::{Result, bail, ensure};
 use memmap2::MmapMut;
 use serde::de::DeserializeOwned;
-use wavesight_isa::MAX_INSTRUCTION_BYTES;
 use wavesight_isa::generator_support::Word;
+use wavesight_isa::{MAX_INSTRUCTION_BYTES, Target};
 
 use crate::bits::dwords;
 use crate::job::Job;
-use crate::llvm::Llvm;
+use crate::llvm::{Llvm, LlvmDisassembler};
 
 /// Known kinds of crash are avoided beforehand, so more than this means a new kind.
 const MAX_CRASHES: usize = 20;
 
 /// What a job has to work with, in the child.
 pub struct Worker {
-    pub llvm: Llvm,
+    /// By version, each loaded on first use.
+    llvms: RefCell<BTreeMap<u32, Llvm>>,
     /// The word that LLVM is reading, then those that it has crashed on.
     journal: RefCell<MmapMut>,
     crashers: HashSet<Word>,
 }
 
 impl Worker {
+    pub fn disassembler(&self, target: Target, wave64: bool) -> Result<LlvmDisassembler> {
+        let (mut llvms, version) = (self.llvms.borrow_mut(), target.llvm_version());
+        let llvm = match llvms.entry(version) {
+            Entry::Occupied(loaded) => loaded.into_mut(),
+            Entry::Vacant(room) => room.insert(Llvm::load(version)?),
+        };
+        llvm.disassembler(target, wave64)
+    }
+
     /// Notes that LLVM is about to read `word`, and says whether it may.
     pub fn admit(&self, word: &Word) -> bool {
         self.journal.borrow_mut()[..word.0.len()].copy_from_slice(&word.0);
@@ -44,7 +55,7 @@ pub fn serve(journal: &Path, job: &str) -> Result<()> {
     // SAFETY: the parent owns the file, and leaves it alone until this process has ended.
     let journal = unsafe { MmapMut::map_mut(&file)? };
     let crashers = journal.as_chunks().0.iter().skip(1).copied().map(Word).collect();
-    let worker = Worker { llvm: Llvm::load()?, journal: RefCell::new(journal), crashers };
+    let worker = Worker { llvms: RefCell::default(), journal: RefCell::new(journal), crashers };
     print!("{}", serde_json::from_str::<Job>(job)?.perform(&worker)?);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Holds the built-in disassembler to LLVM 22, and to the listings of real captures.
+//! Holds the built-in disassembler to LLVM, and to the listings of real captures.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,14 +29,14 @@ fn rows(table: &str) -> Vec<(Target, Vec<f64>)> {
 }
 
 #[test]
-#[ignore = "needs libLLVM 22"]
+#[ignore = "needs libLLVM 22 and 23"]
 fn the_tables_are_current() {
     let [checked, _] = isagen(&["check"]);
-    assert_eq!(checked.matches("is current").count(), 5);
+    assert_eq!(checked.matches("is current").count(), 6);
 }
 
 #[test]
-#[ignore = "needs libLLVM 22"]
+#[ignore = "needs libLLVM 22 and 23"]
 fn every_opcode_agrees_with_random_operands() {
     let rows = rows(&isagen(&["compare"])[0]);
     for target in Target::all() {

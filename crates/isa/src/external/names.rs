@@ -11,11 +11,7 @@ const OTHER_MACHINES: &[(u8, &str)] = &[
     (0x2b, "gfx810"),
     (0x3c, "gfx805"),
     (0x50, "gfx1310"),
-    (0x57, "gfx1154"),
-    (0x5b, "gfx12-5-generic"),
-    (0x5c, "gfx1172"),
-    (0x5d, "gfx1170"),
-    (0x5e, "gfx1171"),
+    (0x63, "gfx13-generic"),
 ];
 
 pub(super) fn of_machine(machine_id: u8) -> Option<&'static str> {
@@ -26,7 +22,6 @@ pub(super) fn of_machine(machine_id: u8) -> Option<&'static str> {
 pub(crate) fn nearest_target(name: &str) -> Option<Target> {
     const FAMILIES: &[(&str, &str)] = &[
         ("gfx125", "gfx1250"),
-        ("gfx12-5", "gfx1250"),
         ("gfx12", "gfx1201"),
         ("gfx11", "gfx1151"),
         ("gfx10", "gfx1030"),

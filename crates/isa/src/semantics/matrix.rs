@@ -6,11 +6,11 @@ use super::opcodes::Action;
 use super::pattern::matches;
 use super::split;
 use crate::Gpu;
-use crate::gpu::{agreed, is_among};
+use crate::gpu::{RDNA3, agreed, is_among};
 
 /// The GPUs of each column of [`RATES`] and [`CYCLES`], by the start of their names.
 const COLUMNS: [&[&str]; 6] =
-    [&["gfx908"], &["gfx90a"], &["gfx94"], &["gfx950"], &["gfx11"], &["gfx120"]];
+    [&["gfx908"], &["gfx90a"], &["gfx94"], &["gfx950"], RDNA3, &["gfx120"]];
 
 /// The peak operations of a compute unit in a cycle, by the input type with which a mnemonic ends;
 /// 0 where a GPU lacks the type. The first row that fits counts.
@@ -111,6 +111,12 @@ impl PipeCycles {
         let Some((_, row)) = CYCLES.iter().find(|(pattern, _)| matches(pattern, mnemonic)) else {
             return Self::Unknown;
         };
+        // Nothing is published about gfx117x, and its opcodes have the names of RDNA 3's.
+        if gpu.models().any(|model| is_among(model, &["gfx117"]))
+            && !repeats_matrices(mnemonic, operands)
+        {
+            return Self::Unknown;
+        }
         // The GPU ran the opcode, so it is one of the models that have it.
         let could_be = |names: &[&str]| gpu.models().any(|model| is_among(model, names));
         let known = COLUMNS.iter().zip(row).filter(|&(names, &n)| n > 0 && could_be(names));
@@ -134,6 +140,21 @@ impl Gpu {
         let is_sparse = matches("v_{smfmac,swmmac}_*", mnemonic);
         Some(rate << u8::from(is_sparse) >> u8::from(chooses_eight_bits(mnemonic, operands)))
     }
+}
+
+/// Whether it is a matrix instruction whose inputs are repeated in each half of a wave, as on
+/// RDNA 3 and 3.5. Later GPUs have the same mnemonics with fewer registers.
+pub(crate) fn repeats_matrices(mnemonic: &str, operands: &str) -> bool {
+    let registers = match mnemonic {
+        _ if !(mnemonic.starts_with("v_wmma") && mnemonic.contains("_16x16x16_")) => return false,
+        _ if mnemonic.ends_with("iu4") => 2,
+        _ if mnemonic.ends_with("iu8") => 4,
+        _ => 8,
+    };
+    let range =
+        || operands.split(", ").nth(1)?.strip_prefix("v[")?.strip_suffix(']')?.split_once(':');
+    let ends = range().and_then(|(first, last)| first.parse::<u64>().ok().zip(last.parse().ok()));
+    ends.is_some_and(|(first, last): (u64, u64)| last.checked_sub(first) == Some(registers - 1))
 }
 
 /// Whether an instruction with a choice of formats has an input of eight bits, which takes twice as

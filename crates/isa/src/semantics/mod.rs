@@ -22,6 +22,7 @@ use wavesight_sqtt::Class;
 pub(crate) use self::access::is_wide_load_to_lds;
 pub use self::access::{Access, BufferAddress, Operation, Space};
 pub use self::matrix::PipeCycles;
+pub(crate) use self::matrix::repeats_matrices;
 use self::opcodes::Action;
 pub use self::register_set::RegisterSet;
 pub use self::registers::Registers;
@@ -207,7 +208,7 @@ pub fn mnemonic(text: &str) -> &str {
 }
 
 /// The mnemonic and the operands.
-fn split(text: &str) -> (&str, &str) {
+pub(crate) fn split(text: &str) -> (&str, &str) {
     let text = text.trim();
     text.split_once(char::is_whitespace).unwrap_or((text, ""))
 }

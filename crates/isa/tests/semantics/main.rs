@@ -19,8 +19,7 @@ fn on(name: &str, text: &str) -> Semantics {
 
 /// The format and the mnemonic of each opcode in the disassembler's table for `target`.
 fn opcodes(target: Target) -> Vec<(String, String)> {
-    let generation = target.generation().to_string().to_lowercase();
-    let path = format!("{}/tables/{generation}.json", env!("CARGO_MANIFEST_DIR"));
+    let path = format!("{}/tables/{}.json", env!("CARGO_MANIFEST_DIR"), target.table());
     let table: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     let list = |value: &Value| value.as_array().unwrap().clone();
     let text = |value: &Value| value.as_str().unwrap().to_owned();

@@ -18,7 +18,7 @@ struct Writer<'a> {
     numbers: HashMap<PieceId, u16>,
 }
 
-pub fn file(targets: &[&str], arena: &Arena, rows: &LearnedOpcodes) -> String {
+pub fn file(targets: &[&str], llvm_version: u32, arena: &Arena, rows: &LearnedOpcodes) -> String {
     let mut writer = Writer {
         arena,
         pieces: Interned::default(),
@@ -37,7 +37,7 @@ pub fn file(targets: &[&str], arena: &Arena, rows: &LearnedOpcodes) -> String {
         formats.push(format!("[\"{format:?}\",{}]", array(&lines)));
     }
     format!(
-        "{{\"@generated\":\"by `cargo run --release -p wavesight-isagen -- generate` from LLVM 22; do not edit\",\n\
+        "{{\"@generated\":\"by `cargo run --release -p wavesight-isagen -- generate` from LLVM {llvm_version}; do not edit\",\n\
          \"targets\":{},\n\"opcodes\":{},\n\"shapes\":{},\n\"pieces\":{}}}\n",
         json!(targets),
         array(&formats),

@@ -63,6 +63,7 @@ pub fn table(worker: &Worker, targets: &[Target]) -> Result<String> {
     }
     Ok(emit::file(
         &targets.iter().map(|target| target.name()).collect::<Vec<_>>(),
+        targets[0].llvm_version(),
         &library.arena,
         &rows,
     ))

@@ -39,7 +39,7 @@ pub struct Oracle<'a> {
 impl<'a> Oracle<'a> {
     pub fn new(worker: &'a Worker, target: Target) -> Result<Self> {
         let disassemblers =
-            [worker.llvm.disassembler(target, false)?, worker.llvm.disassembler(target, true)?];
+            [worker.disassembler(target, false)?, worker.disassembler(target, true)?];
         Ok(Self { target, disassemblers: RefCell::new(disassemblers), worker })
     }
 
@@ -57,7 +57,12 @@ impl<'a> Oracle<'a> {
         let disassembler = &mut self.disassemblers.borrow_mut()[word.get(Field::WAVE64) as usize];
         let size = disassembler.disassemble(&code)?;
         let text = disassembler.text()?;
-        Some(AcceptedWord { word, size, text: text.to_owned() })
+        // LLVM 23 spells out two values of this operand, which every other table has as a number.
+        let named = text.strip_prefix("s_wait_event { dont_wait_export_ready: ");
+        let text = named.map_or(text.to_owned(), |rest| {
+            format!("s_wait_event 0x{}", rest.trim_end_matches(" }"))
+        });
+        Some(AcceptedWord { word, size, text })
     }
 
     /// As `read_verbatim`, but a word counts as rejected if LLVM is known to crash on it, or to be
