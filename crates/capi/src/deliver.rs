@@ -37,6 +37,7 @@ fn is_badly_stitched(wave: &Wave) -> bool {
     let Some(misfit) = wave.misfit else { return false };
     let traced = || wave.instructions.iter().filter(|entry| entry.category != Category::Context);
     let code_is_known = misfit.cause == MisfitCause::WrongKind
+        || wave.unknown_code.is_some()
         || wave.anchors.first().is_some_and(|anchor| anchor.pc.code_object != CodeObjectId::NONE)
         || traced().any(|entry| !entry.pc.is_null());
     code_is_known && traced().any(|entry| entry.pc.is_null())

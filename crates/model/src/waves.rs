@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use wavesight_capture::{Context, DispatchKey};
-use wavesight_sqtt::{Category, Cycle, Misfit, Pc, Place, Wave};
+use wavesight_sqtt::{Category, Cycle, Misfit, Pc, Place, UnknownCode, Wave};
 
 use crate::{Iteration, Status, cycles_between};
 
@@ -54,6 +54,8 @@ pub struct WaveEnd<'a> {
     pub unplaced_entries: u64,
     /// Where it stops fitting the program, if it does.
     pub misfit: Option<Misfit>,
+    /// The first of its instructions whose code the decoder does not know.
+    pub unknown_code: Option<UnknownCode>,
     /// The category of the entry that does not fit.
     pub misfit_category: Option<Category>,
     /// Whether it had executed the instruction that does not fit before.

@@ -36,7 +36,8 @@ pub enum Category {
     Message = 11,
     /// Ray tracing.
     Bvh = 12,
-    /// A gfx9 instruction that issued, but whose kind never reached the trace.
+    /// An instruction that issued, but whose kind never reached the trace (gfx9) or has an
+    /// [unknown code](crate::Wave::unknown_code).
     Unfinished = 14,
 }
 

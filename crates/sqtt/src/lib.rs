@@ -75,4 +75,4 @@ pub use record::{
 };
 pub use scan::{Cut, Scanner};
 pub use tokens::{Token, Tokens};
-pub use wave::{Anchor, Misfit, MisfitCause, Place, Wave};
+pub use wave::{Anchor, Misfit, MisfitCause, Place, UnknownCode, Wave};

@@ -46,10 +46,21 @@ pub enum MisfitCause {
     NoCode,
     /// The program has another kind of instruction at the PC.
     WrongKind,
-    /// The trace does not say what kind of instruction it was, usually because it ends there.
+    /// The trace does not say what kind of instruction it was, because it ends there or has an
+    /// [unknown code](Wave::unknown_code).
     Unfinished,
     /// Trace data was lost before it, and what follows could be anywhere in the program.
     DataLost,
+}
+
+/// An instruction whose code is not in the table of its generation, as from a newer GPU.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct UnknownCode {
+    /// Where its token starts, in bytes from the start of the trace. On gfx9 that is its issue.
+    pub offset: u64,
+    /// The code, or on gfx9 the type, that the `INST` token gives.
+    pub code: u16,
 }
 
 /// A wave of the traced compute unit, with everything it executed.
@@ -100,6 +111,9 @@ pub struct Wave {
     pub anchors: Vec<Anchor>,
     /// `None` if every instruction fits the program exactly.
     pub misfit: Option<Misfit>,
+    /// The first of its instructions with an unknown code. Each such instruction is an entry of
+    /// category [`Unfinished`](crate::Category::Unfinished), which fits no program.
+    pub unknown_code: Option<UnknownCode>,
 }
 
 impl Wave {

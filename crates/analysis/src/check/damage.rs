@@ -78,6 +78,7 @@ pub(super) fn of_trace(
     }
     diagnostics.extend(zeros);
     diagnostics.extend(packet_loss(setup, trace, seen));
+    diagnostics.extend(unknown_code(trace, seen));
     if run.format() != Format::Att {
         for diagnostic in
             diagnostics.iter_mut().filter(|one| one.file == run.path().to_string_lossy())
@@ -86,6 +87,21 @@ pub(super) fn of_trace(
         }
     }
     diagnostics
+}
+
+fn unknown_code(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Diagnostic> {
+    let (first, generation) = seen.unknown_code.zip(trace.generation)?;
+    let message = format!(
+        "{} ran instructions whose codes are not in the table for {generation}, first code {} at \
+         byte {}. Those and the ones after them have no PC",
+        count(seen.with_unknown_code.count, "wave"),
+        first.code,
+        first.offset
+    );
+    let remedy = "If the GPU is a new model, a newer Wavesight may know its codes. Otherwise the \
+                  trace is damaged there: copy or record it again.";
+    let diagnostic = Diagnostic::problem(Kind::Unsupported, &trace.path, message, remedy);
+    Some(diagnostic.affecting(&seen.with_unknown_code).at(trace, Some(first.offset)))
 }
 
 fn zeros(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Diagnostic> {

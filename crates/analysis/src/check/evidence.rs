@@ -7,6 +7,7 @@ use wavesight_capture::{Context, DispatchKey};
 use wavesight_model::{Consumer, Ending, Event, InParts, Needs, WaveEnd, WaveStart};
 use wavesight_sqtt::{
     self as sqtt, Category, CodeObjectId, Cycle, EventKind, Misfit, MisfitCause, Pc, Record,
+    UnknownCode,
 };
 
 use super::WaveId;
@@ -45,6 +46,9 @@ pub(super) struct TraceEvidence {
     pub first_loss: Option<(Cycle, u64)>,
     /// The first wave that stops fitting code which it had already run through.
     pub first_lapse: Option<FirstMismatch>,
+    /// The waves with an instruction of an unknown code, and the first such instruction.
+    pub with_unknown_code: Affected,
+    pub unknown_code: Option<UnknownCode>,
     pub has_counters: bool,
     launches: u32,
 }
@@ -72,6 +76,9 @@ impl FirstMismatch {
         // The end of the trace explains an unfinished instruction.
         let misfit =
             end.misfit.filter(|one| end.has_ended || one.cause != MisfitCause::Unfinished)?;
+        if end.unknown_code.is_some_and(|unknown| unknown.offset <= misfit.offset) {
+            return None;
+        }
         Some(Self {
             trace,
             wave: WaveId::of(&end.info),
@@ -129,11 +136,17 @@ impl Consumer for Evidence {
         if !end.has_ended {
             trace.cut.add(wave);
         }
+        if end.unknown_code.is_some() {
+            trace.with_unknown_code.add(wave);
+            trace.unknown_code = trace.unknown_code.into_iter().chain(end.unknown_code).min();
+        }
         let first_misfit = FirstMismatch::of(end, context.trace);
         trace.first_lapse = earlier(trace.first_lapse, first_misfit.filter(|one| one.lapse));
         if end.lost_data {
             trace.lossy.add(wave);
-        } else if wave.status != Status::NoInstructions {
+        } else if wave.status != Status::NoInstructions
+            && (end.unknown_code.is_none() || first_misfit.is_some())
+        {
             let misfitting = u64::from(first_misfit.is_some());
             let seen = KernelEvidence { fitting: 1 - misfitting, misfitting, first_misfit };
             self.kernels.entry(launch.entry).or_default().merge(seen);
@@ -197,6 +210,8 @@ impl TraceEvidence {
         self.unplaced_instructions += other.unplaced_instructions;
         self.cut.merge(other.cut);
         self.lossy.merge(other.lossy);
+        self.with_unknown_code.merge(other.with_unknown_code);
+        self.unknown_code = self.unknown_code.into_iter().chain(other.unknown_code).min();
         self.simds.extend(other.simds);
         self.unfinished += other.unfinished;
         self.lost_data |= other.lost_data;

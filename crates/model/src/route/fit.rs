@@ -54,6 +54,7 @@ impl Fit {
             lost_data: wave.lost_data,
             unplaced_entries: self.unplaced_entries,
             misfit: wave.misfit,
+            unknown_code: wave.unknown_code,
             misfit_category: self.misfit_category,
             misfit_repeats: self.misfit_repeats,
             stated_pcs: &self.stated_pcs,

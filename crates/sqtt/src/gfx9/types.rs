@@ -15,6 +15,8 @@ pub(crate) enum Special {
     Replay(Access),
     /// The token stands for no instruction of the program.
     Dropped,
+    /// The type is reserved, so nothing is known of the instruction.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -56,9 +58,8 @@ const fn replay(access: Access) -> InstType {
     InstType { special: Special::Replay(access), ..DROPPED }
 }
 
-/// Types that are not listed are export requests and grants, a fatal halt, or reserved.
 pub(crate) static INST_TYPES: [InstType; 32] = {
-    let mut types = [DROPPED; 32];
+    let mut types = [InstType { special: Special::Unknown, ..DROPPED }; 32];
     types[0] = memory(Smem, 5, Access::ScalarRead);
     types[1] = plain(Salu, 5);
     types[2] = memory(Vmem, 0, Access::VectorRead);
@@ -67,6 +68,8 @@ pub(crate) static INST_TYPES: [InstType; 32] = {
     types[5] = plain(Valu, 2);
     types[6] = plain(Lds, 1);
     types[PC_WRITE as usize] = InstType { special: Special::PcWrite, ..plain(Salu, 0) };
+    // Export requests and grants.
+    (types[8], types[9], types[10], types[11]) = (DROPPED, DROPPED, DROPPED, DROPPED);
     types[12] = plain(Jump, 1);
     types[13] = plain(Next, 1);
     types[14] = memory(Flat, 0, Access::FlatRead);
@@ -80,6 +83,7 @@ pub(crate) static INST_TYPES: [InstType; 32] = {
     types[22] = replay(Access::VectorWrite);
     types[23] = replay(Access::FlatWrite);
     types[24] = replay(Access::FlatRead);
+    types[25] = DROPPED; // fatal halt
     types[28] = plain(Valu, 2); // matrix
     types[TRAP as usize] = InstType { special: Special::Trap, ..plain(Context, 0) };
     types

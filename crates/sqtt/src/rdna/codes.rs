@@ -27,6 +27,8 @@ pub(crate) enum Action {
     Replay,
     /// The first half of a scaled matrix multiplication.
     Scale,
+    /// A request to export a result. The instruction itself leaves no entry.
+    Export,
     Unlisted,
 }
 

@@ -30,7 +30,8 @@ impl Machine {
                 if code.action == Action::OtherSimd {
                     out.push_other_simd(self.other_simd(code, at));
                 } else if waves && !self.slots[slot].try_inst(code, at) {
-                    self.slots[slot].inst(code, at, &self.settings);
+                    let number = fields.inst.code.of_head(head) as u16;
+                    self.slots[slot].inst(code, number, at, &self.settings);
                 }
             }
             Kind::Ready | Kind::Immediate | Kind::ImmediateMask if !waves => {}

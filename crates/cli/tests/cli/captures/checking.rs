@@ -1,7 +1,8 @@
 //! Each thing that can be wrong with a capture.
 
+use wavesight_isa::Target;
 use wavesight_sqtt::{Category, Generation};
-use wavesight_synth::{Trace, place};
+use wavesight_synth::{CodeObjectLoad, Elf, Listing, Resources, Trace, place};
 
 use super::ui::{Form, UI, record_decoded};
 use super::*;
@@ -102,6 +103,29 @@ fn packet_loss_names_the_time_and_the_waves() {
         lab.write(TRACE, trace.at(400).issue(hit, Category::Salu).at(440).end(hit).finish());
         let problem = lab.problem("packet_loss", &["."]);
         assert_mentions(&problem["message"], &["at cycle 200", "1 traced wave: SIMD 0 slot 1"]);
+    }
+}
+
+#[test]
+fn an_unknown_instruction_code_is_reported_and_moves_no_other_instruction() {
+    const V_ADD: u32 = 0x0200_0501;
+    for (name, end, code) in [("gfx942", 0xbf81_0000, 27), ("gfx1170", 0xbfb0_0000, 125)] {
+        let (lab, target) = (Lab::new(), Target::from_name(name).unwrap());
+        let mut elf = Elf::new(target);
+        elf.add_kernel("new", &[V_ADD, V_ADD, V_ADD, end], Resources::default());
+        lab.folder("").code_object(target, 1, &elf.to_bytes()).unwrap();
+        let load = CodeObjectLoad { id: 1, address: 1 << 32, size: 1 << 16, before_trace: true };
+        let (mut trace, wave) = (Trace::new(target.generation()), place(0, 0, 0));
+        trace.enable_userdata().load(load).program(load.address + Listing::START).dispatch();
+        trace.at(20).start(wave).at(40).issue(wave, Category::Valu);
+        trace.at(60).issue_as(wave, code, code.into()).at(80).issue(wave, Category::Valu);
+        lab.write(TRACE, trace.at(100).end_program(wave).finish());
+        let problem = lab.problem("unsupported", &["."]);
+        assert_mentions(&problem["message"], &["1 wave ran", &format!("code {code} at byte")]);
+        assert_eq!(lab.problems(&["."]).len(), 1, "{name}");
+        let dispatch = &lab.json(0, &["report", "."])["dispatches"][0];
+        let placed = number(&dispatch["instructions"]) - number(&dispatch["unplaced_instructions"]);
+        assert_eq!((placed, &dispatch["waves_by_status"]["unplaced"]), (1, &1.into()), "{name}");
     }
 }
 

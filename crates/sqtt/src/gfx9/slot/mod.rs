@@ -21,7 +21,7 @@ use crate::outlet::TracedWave;
 use crate::pieces::OPEN_ENTRIES;
 use crate::stitch::Quirks;
 use crate::timeline::Timeline;
-use crate::{Category, CodeObjectId, Cycle, Instruction, Pc, State, Wave};
+use crate::{Category, CodeObjectId, Cycle, Instruction, Pc, State, UnknownCode, Wave};
 
 /// The cycles that one issue takes.
 const ISSUE: Cycle = 4;
@@ -211,8 +211,10 @@ impl Slot {
 
     /// A wait or no-op is reported only as it completes, so it began when the last entry ended.
     fn immediate(&mut self, time: Cycle, nibble: u64) {
+        // An entry of an unknown type is finished, though it has no category.
+        let are_all_finished = self.oldest == self.len();
         let start = match self.wave.instructions.last_mut() {
-            Some(last) if last.category != Category::Unfinished => {
+            Some(last) if are_all_finished || last.category != Category::Unfinished => {
                 trim(last, time);
                 last.end().min(time)
             }
@@ -255,7 +257,8 @@ impl Slot {
             previous.end()
         });
         self.oldest += 1;
-        match INST_TYPES[inst.get(token::INST_TYPE) as usize].special {
+        let code = inst.get(token::INST_TYPE) as u16;
+        match INST_TYPES[usize::from(code)].special {
             Special::Replay(access) => {
                 let replayed =
                     std::mem::replace(&mut self.latest_access[access as usize], NO_ACCESS);
@@ -268,6 +271,7 @@ impl Slot {
                 self.drop_entry(index);
             }
             Special::Dropped => self.drop_entry(index),
+
             special => {
                 let mut stall = first_attempt(&entries[index]);
                 while let Some(later) = self.stalls.pop_front_if(|stall| *stall < issue) {
@@ -280,6 +284,9 @@ impl Slot {
                     self.anchors.announce(index + 1);
                 } else if special == Special::Trap {
                     self.trap();
+                } else if special == Special::Unknown {
+                    let offset = entries[index].token_offset();
+                    self.wave.unknown_code.get_or_insert(UnknownCode { offset, code });
                 }
             }
         }

@@ -136,6 +136,7 @@ const CODES: &[CodeRange] = &[
     (16..=17, issue(Valu, 1).times(Rate::DoublePrecision)),
     (18..=18, issue(Valu, 1)), // interpolation
     (19..=19, action(Action::Barrier)),
+    (20..=21, action(Action::Export)),
     (30..=34, issue(Flat, 1).rising()),
     (35..=35, issue(Vmem, 1)),          // global read
     (36..=40, issue(Vmem, 1).rising()), // global write

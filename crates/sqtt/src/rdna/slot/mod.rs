@@ -12,7 +12,7 @@ use crate::outlet::TracedWave;
 use crate::pieces::OPEN_ENTRIES;
 use crate::stitch::Quirks;
 use crate::timeline::{Timeline, narrow};
-use crate::{Category, Cycle, Instruction, Pc, State, Wave};
+use crate::{Category, Cycle, Instruction, Pc, State, UnknownCode, Wave};
 
 /// The conditions that take a wave off the fast path. They are bits of one byte, so that one test
 /// covers them all.
@@ -185,7 +185,8 @@ impl Slot {
         }
     }
 
-    pub fn inst(&mut self, code: &Code, mut at: TracePoint, settings: &Settings) {
+    /// `code` is what the table says of `number`.
+    pub fn inst(&mut self, code: &Code, number: u16, mut at: TracePoint, settings: &Settings) {
         let mut cycles = settings.cycles(code);
         match code.action {
             _ if self.is_empty() => return,
@@ -206,7 +207,13 @@ impl Slot {
             }
             Action::Trap => return self.trap(at),
             _ if !active => return,
-            Action::Unlisted => {}
+            Action::Export => {}
+            Action::Unlisted => {
+                self.issue(Category::Unfinished, cycles, at);
+                self.wave
+                    .unknown_code
+                    .get_or_insert(UnknownCode { offset: at.offset(), code: number });
+            }
             Action::Barrier => {
                 self.push_immediate(at);
                 self.conditions |= if settings.barrier_lasts { IN_BARRIER } else { 0 };

@@ -30,7 +30,7 @@ fn live(seed: u64, use_fast_path: bool) -> (Wave, usize) {
                 time += 3;
             }
             1 if use_fast_path && slot.try_inst(&code, at) => taken += 1,
-            1 => slot.inst(&code, at, &settings),
+            1 => slot.inst(&code, 0, at, &settings),
             2 if use_fast_path && slot.try_ready(time) => taken += 1,
             2 => slot.ready(time),
             _ if use_fast_path && slot.try_immediate(at) => taken += 1,

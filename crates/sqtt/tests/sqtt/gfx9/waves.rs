@@ -75,7 +75,8 @@ fn each_type_has_its_category_and_its_delay_in_reaching_the_trace() {
         (&[4, 14], "(100 FLAT 0 8)"),
         (&[7], "(100 SALU 0 8)"),
         (&[29], "(100 CONTEXT 0 8)"),
-        (&[8, 9, 10, 11, 19, 20, 21, 22, 23, 24, 25, 26, 27, 30, 31], ""),
+        (&[8, 9, 10, 11, 19, 20, 21, 22, 23, 24, 25], ""),
+        (&[26, 27, 30, 31], "(100 UNFINISHED 0 8)"),
     ] {
         for &kind in kinds {
             assert_eq!(entries(&wave(&[(100, ISSUE), (104, inst(kind))])), expected, "{kind}");

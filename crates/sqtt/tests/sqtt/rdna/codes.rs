@@ -10,6 +10,7 @@ use crate::support::{RDNA, WAVE, decode, entries};
 
 /// Codes, and what they are on gfx10, gfx11, gfx12 and MI400. `+` counts up along the codes, and
 /// `o` marks the other SIMD. Double precision takes 8 cycles (1 on MI400), or 32 when derated.
+/// An empty cell is an unknown code.
 const CODES: &[(RangeInclusive<u16>, [&str; 4])] = &[
     (0..=0, ["SALU 1"; 4]),
     (1..=2, ["SMEM 1"; 4]),
@@ -30,6 +31,7 @@ const CODES: &[(RangeInclusive<u16>, [&str; 4])] = &[
     (17..=17, ["VALU 8", "VALU 1", "", "VALU 8"]),
     (18..=18, ["VALU 1"; 4]),
     (19..=19, ["IMMED 1"; 4]),
+    (20..=21, ["nothing"; 4]),
     (26..=27, ["", "", "", "FLAT 1 +"]),
     (28..=29, ["", "FLAT 2 +", "FLAT 2 +", "FLAT 2 +"]),
     (30..=32, ["FLAT 1 +", "FLAT 4 +", "FLAT 4 +", "FLAT 4 +"]),
@@ -43,6 +45,7 @@ const CODES: &[(RangeInclusive<u16>, [&str; 4])] = &[
     (55..=66, ["VMEM 1 +"; 4]),
     (68..=71, ["VMEM 1 +"; 4]),
     (72..=78, ["VMEM 2 +"; 4]),
+    (79..=79, ["", "", "", "nothing"]),
     (80..=84, ["", "LDS 1 + o", "LDS 1 + o", "LDS 1 + o"]),
     (85..=89, ["", "FLAT 2 + o", "FLAT 2 + o", "FLAT 2 + o"]),
     (90..=101, ["", "VMEM 1 + o", "", ""]),
@@ -52,6 +55,7 @@ const CODES: &[(RangeInclusive<u16>, [&str; 4])] = &[
     (112..=113, ["SALU 1", "SALU 1", "", ""]),
     (114..=114, ["", "SALU 1", "SALU 1", "SALU 1"]),
     (115..=116, ["", "VALU 1 +", "VALU 1 +", "VALU 1 +"]),
+    (117..=117, ["nothing"; 4]),
     (118..=118, ["", "LDS 6", "BVH 6", ""]),
     (119..=119, ["", "LDS 6 o", "LDS 6 o", "LDS 6 o"]),
     (120..=120, ["", "", "LDS 10 o", "LDS 10 o"]),
@@ -86,6 +90,7 @@ const CODES: &[(RangeInclusive<u16>, [&str; 4])] = &[
     (180..=180, ["", "", "", "VALU 1"]),
     (181..=181, ["", "", "", "VALU 4"]),
     (182..=182, ["", "", "", "VALU 2"]),
+    (183..=183, ["", "", "", "nothing"]),
     (184..=184, ["", "", "", "VALU 4"]),
     (187..=187, ["", "", "", "VALU 32"]),
     (188..=221, ["", "", "VMEM 1 + o", "VMEM 1 + o"]),
@@ -108,7 +113,8 @@ fn every_code_has_its_category_and_cycles() {
                         format!("(10 {category} 0 {cycles})")
                     }
                 }
-                _ => String::new(),
+                ["nothing"] => String::new(),
+                _ => format!("(10 UNFINISHED 0 1) of unknown code {code}"),
             };
             assert_eq!(meaning(generation, code), expected, "{generation} code {code}");
         }
@@ -124,6 +130,10 @@ fn meaning(generation: Generation, code: u16) -> String {
         [it] => {
             format!("other {} of {} at {} for {}", it.category.name(), it.cu, it.time, it.cycles)
         }
-        _ => entries(&decoded.wave()),
+        _ => {
+            let wave = decoded.wave();
+            let unknown = wave.unknown_code.map(|one| format!(" of unknown code {}", one.code));
+            entries(&wave) + &unknown.unwrap_or_default()
+        }
     }
 }
