@@ -91,7 +91,9 @@ fn condition_after(diagnostic: &Diagnostic) -> Condition {
         Kind::MissingCodeObject | Kind::AmbiguousCodeObject | Kind::CodeMismatch => {
             Condition::Whole
         }
-        Kind::Unsupported if diagnostic.pc.is_some() => Condition::Whole,
+        Kind::Unsupported if diagnostic.pc.is_some() || !diagnostic.waves.is_empty() => {
+            Condition::Whole
+        }
         _ => Condition::Unreliable,
     }
 }

@@ -37,7 +37,6 @@ fn is_badly_stitched(wave: &Wave) -> bool {
     let Some(misfit) = wave.misfit else { return false };
     let traced = || wave.instructions.iter().filter(|entry| entry.category != Category::Context);
     let code_is_known = misfit.cause == MisfitCause::WrongKind
-        || wave.unknown_code.is_some()
         || wave.anchors.first().is_some_and(|anchor| anchor.pc.code_object != CodeObjectId::NONE)
         || traced().any(|entry| !entry.pc.is_null());
     code_is_known && traced().any(|entry| entry.pc.is_null())
@@ -96,11 +95,12 @@ impl Deliverer {
 
     fn wave(&mut self, wave: &Wave) {
         let may_be_elsewhere = self.generation == Generation::Gfx9 && wave.trapped;
-        if !wave.ended && !may_be_elsewhere {
-            if first_time(&mut self.sent.wave_incomplete) {
-                self.send(RecordType::Info, &[Info::WAVE_INCOMPLETE]);
-            }
-        } else if is_badly_stitched(wave) && first_time(&mut self.sent.stitch_incomplete) {
+        let is_cut = !wave.ended && !may_be_elsewhere;
+        if is_cut && first_time(&mut self.sent.wave_incomplete) {
+            self.send(RecordType::Info, &[Info::WAVE_INCOMPLETE]);
+        }
+        let lacks_pcs = wave.unknown_code.is_some() || (!is_cut && is_badly_stitched(wave));
+        if lacks_pcs && first_time(&mut self.sent.stitch_incomplete) {
             self.send(RecordType::Info, &[Info::STITCH_INCOMPLETE]);
         }
         self.send(RecordType::Wave, &[types::Wave::new(wave, self.generation)]);

@@ -12,8 +12,8 @@
 //! | `code` | Wavesight's own functions: disassembly, symbols and source lines |
 //! | `strings` | Names and the version |
 //!
-//! `rocprofv3` decodes while its process exits, and then unloads the library. So nothing here starts
-//! a thread, or has a static or thread-local value with a destructor. No panic crosses into C.
+//! `rocprofv3` decodes while its process exits, and then unloads the library. So no thread
+//! outlives a call, and nothing here has a static or thread-local value with a destructor. No panic crosses into C.
 //!
 //! Rust programs want `wavesight-sqtt`. This counts the waves of a trace as a C program would:
 //!

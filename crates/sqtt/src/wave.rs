@@ -132,6 +132,13 @@ impl Wave {
     }
 }
 
+impl UnknownCode {
+    /// The token at byte `offset` gives `code`.
+    pub fn new(offset: u64, code: u16) -> Self {
+        Self { offset, code }
+    }
+}
+
 impl Misfit {
     /// The instruction at `index`, whose token starts at byte `offset`, did not fit at `pc`.
     pub fn new(index: usize, pc: Pc, offset: u64, cause: MisfitCause) -> Self {

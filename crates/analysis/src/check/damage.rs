@@ -93,7 +93,7 @@ fn unknown_code(trace: &TraceOutcome, seen: &TraceEvidence) -> Option<Diagnostic
     let (first, generation) = seen.unknown_code.zip(trace.generation)?;
     let message = format!(
         "{} ran instructions whose codes are not in the table for {generation}, first code {} at \
-         byte {}. Those and the ones after them have no PC",
+         byte {}. From there to the next PC that the trace states, no instruction has one",
         count(seen.with_unknown_code.count, "wave"),
         first.code,
         first.offset

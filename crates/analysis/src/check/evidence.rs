@@ -76,7 +76,7 @@ impl FirstMismatch {
         // The end of the trace explains an unfinished instruction.
         let misfit =
             end.misfit.filter(|one| end.has_ended || one.cause != MisfitCause::Unfinished)?;
-        if end.unknown_code.is_some_and(|unknown| unknown.offset <= misfit.offset) {
+        if end.unknown_code.is_some() && misfit.cause == MisfitCause::Unfinished {
             return None;
         }
         Some(Self {
@@ -144,11 +144,10 @@ impl Consumer for Evidence {
         trace.first_lapse = earlier(trace.first_lapse, first_misfit.filter(|one| one.lapse));
         if end.lost_data {
             trace.lossy.add(wave);
-        } else if wave.status != Status::NoInstructions
-            && (end.unknown_code.is_none() || first_misfit.is_some())
-        {
+        } else if wave.status != Status::NoInstructions {
             let misfitting = u64::from(first_misfit.is_some());
-            let seen = KernelEvidence { fitting: 1 - misfitting, misfitting, first_misfit };
+            let fitting = u64::from(first_misfit.is_none() && end.unknown_code.is_none());
+            let seen = KernelEvidence { fitting, misfitting, first_misfit };
             self.kernels.entry(launch.entry).or_default().merge(seen);
         }
     }

@@ -97,6 +97,8 @@ typedef struct rocprofiler_thread_trace_decoder_wave_state_t {
     int32_t duration;
 } rocprofiler_thread_trace_decoder_wave_state_t;
 
+/* An instruction can also have the category 14, which is past LAST: the trace ends before it gives
+ * its kind (gfx9), or gives a code that the library does not know. It has no PC. */
 typedef enum rocprofiler_thread_trace_decoder_inst_category_t {
     ROCPROFILER_THREAD_TRACE_DECODER_INST_NONE = 0,
     ROCPROFILER_THREAD_TRACE_DECODER_INST_SMEM,

@@ -5,7 +5,7 @@
  *
  * Answers go to a callback, on the calling thread. What it is given lasts until it returns. It
  * returns SUCCESS to go on; any other status ends the call, which then returns that status. It may
- * call the library, but must not throw or longjmp.
+ * call the library, but must not throw, longjmp or end its thread.
  *
  * Any number of threads may use one code object at once, until one of them closes it.
  * SPDX-License-Identifier: MIT OR Apache-2.0 */

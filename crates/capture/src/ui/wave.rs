@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 use wavesight_sqtt::{
-    Category, Cycle, Instruction, Misfit, MisfitCause, Pc, Place, Span, State, Wave,
+    Category, Cycle, Instruction, Misfit, MisfitCause, Pc, Place, Span, State, UnknownCode, Wave,
 };
 
 use super::Listing;
@@ -125,7 +125,8 @@ impl<'a> WaveReader<'a> {
         let cut_short = json.info.filter(|issued| issued.total() > survey.issued);
         wave.misfit =
             survey.misfit.or(cut_short.map(|_| misfit_at(survey.rows, MisfitCause::DataLost)));
-        if let Some(WaveExtras { ended, lost_data, misfit }) = extras {
+        if let Some(WaveExtras { ended, lost_data, misfit, unknown_code }) = extras {
+            wave.unknown_code = unknown_code.map(|(offset, code)| UnknownCode::new(offset, code));
             (wave.ended, wave.lost_data) = (ended, lost_data);
             wave.misfit = wave.misfit.or(misfit.map(|at| misfit_at(at, MisfitCause::NoCode)));
         }

@@ -82,6 +82,9 @@ pub struct WaveExtras {
     pub lost_data: bool,
     /// The index of the first instruction that did not fit the program.
     pub misfit: Option<usize>,
+    /// The byte and the code of the first instruction whose code the decoder did not know.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unknown_code: Option<(u64, u16)>,
 }
 
 /// How many instructions of each unit a wave issued, whether or not its file lists them.

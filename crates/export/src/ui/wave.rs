@@ -162,6 +162,7 @@ impl<'a> WaveWriter<'a> {
                 ended: end.has_ended && is_whole,
                 lost_data: end.lost_data,
                 misfit: end.misfit.filter(|_| is_whole).map(|misfit| misfit.index),
+                unknown_code: end.unknown_code.map(|one| (one.offset, one.code)),
             }),
         };
         let name = wave_file(engine, simd, slot, number as u64);

@@ -1,5 +1,6 @@
 //! What the counters of one launch say, by the formulas of its GPU.
 
+use crate::gpu::RDNA3;
 use wavesight_sqtt::Generation;
 
 use crate::Gpu;
@@ -130,7 +131,7 @@ fn read(model: &str, value: Lookup<'_>) -> Option<Bytes> {
                 .or_else(|| at_most(of(&[small], Some(("TCC_EA0_RDREQ", 128)))))
         }
         "gfx1200" | "gfx1201" => exactly(of(&[s32, s64, s128], Some(("GL2C_EA_RDREQ", 256)))),
-        _ if is_gfx103_or_11(model) => {
+        _ if is_rdna2_or_3(model) => {
             exactly(of(&[s32, s64, ("GL2C_EA_RDREQ_96B", 96), s128], None).or_else(derived))
         }
         _ => None,
@@ -146,11 +147,11 @@ fn written(model: &str, value: Lookup<'_>) -> Option<Bytes> {
         "gfx908" | "gfx90a" => of("TCC_EA_WRREQ", "TCC_EA_WRREQ_64B"),
         "gfx942" | "gfx950" => of("TCC_EA0_WRREQ", "TCC_EA0_WRREQ_64B"),
         "gfx1200" | "gfx1201" => at_most(requests(value, &[("GL2C_EA_WRREQ", 256)], None)),
-        _ if is_gfx103_or_11(model) => of("GL2C_MC_WRREQ", "GL2C_EA_WRREQ_64B"),
+        _ if is_rdna2_or_3(model) => of("GL2C_MC_WRREQ", "GL2C_EA_WRREQ_64B"),
         _ => None,
     }
 }
 
-fn is_gfx103_or_11(model: &str) -> bool {
-    model.starts_with("gfx103") || model.starts_with("gfx11")
+fn is_rdna2_or_3(model: &str) -> bool {
+    RDNA3.iter().chain(&["gfx103"]).any(|start| model.starts_with(start))
 }

@@ -112,7 +112,8 @@ impl PipeCycles {
             return Self::Unknown;
         };
         // Nothing is published about gfx117x, and its opcodes have the names of RDNA 3's.
-        if gpu.models().any(|model| is_among(model, &["gfx117"]))
+        if gpu.generation() == Generation::Gfx11
+            && !gpu.models().all(|model| is_among(model, RDNA3))
             && !repeats_matrices(mnemonic, operands)
         {
             return Self::Unknown;

@@ -27,8 +27,9 @@ pub(crate) enum Action {
     Replay,
     /// The first half of a scaled matrix multiplication.
     Scale,
-    /// A request to export a result. The instruction itself leaves no entry.
-    Export,
+    /// It is known to stand for no entry: a request to export, or an instruction of the other SIMD
+    /// whose kind is not known.
+    Nothing,
     Unlisted,
 }
 

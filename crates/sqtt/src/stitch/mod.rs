@@ -170,6 +170,8 @@ impl Wave {
         stretches::divide(&entries, (Stretch::FIRST, 0), &self.anchors, &mut tables.stretches);
         let quirks = Quirks::new(generation, generation == Generation::Gfx12);
         let misfit = tables.place_to_the_end(&mut entries, quirks, &[], program);
-        misfit.is_none_or(|misfit| misfit.cause == MisfitCause::Unfinished)
+        // An unknown code can come before any evidence.
+        let may_be_cut = self.unknown_code.is_none();
+        misfit.is_none_or(|misfit| may_be_cut && misfit.cause == MisfitCause::Unfinished)
     }
 }

@@ -101,15 +101,21 @@ public:
     LoadedCodeobjDecoder(const void *data, uint64_t data_size, uint64_t address, uint64_t memsize)
         : load_addr(address), size_(memsize), decoder_(wavesight::Code(data, data_size)) {}
 
-    // Null if the file has no byte for the address; throws if that byte starts no instruction.
+    // Null if no instruction starts there, since callers pass on the PCs of a damaged trace.
     // The loaded size plays no part, since a caller that has only the file cannot know it.
     std::unique_ptr<Instruction> get(uint64_t ld_addr) const {
         const uint64_t vaddr = ld_addr - load_addr;
         const auto faddr = decoder_.va2fo(vaddr);
         if (!faddr) return nullptr;
-        auto instruction = decoder_.disassemble_instruction(*faddr, vaddr);
-        instruction->ld_addr = ld_addr;
-        return instruction;
+        try {
+            auto instruction = decoder_.disassemble_instruction(*faddr, vaddr);
+            instruction->ld_addr = ld_addr;
+            return instruction;
+        } catch (const wavesight::Error &error) {
+            const auto no_answer = ROCPROFILER_THREAD_TRACE_DECODER_STATUS_ERROR_INVALID_ARGUMENT;
+            if (error.status() != no_answer) throw;
+            return nullptr;
+        }
     }
 
     uint64_t begin() const { return load_addr; }

@@ -126,6 +126,10 @@ fn an_unknown_instruction_code_is_reported_and_moves_no_other_instruction() {
         let dispatch = &lab.json(0, &["report", "."])["dispatches"][0];
         let placed = number(&dispatch["instructions"]) - number(&dispatch["unplaced_instructions"]);
         assert_eq!((placed, &dispatch["waves_by_status"]["unplaced"]), (1, &1.into()), "{name}");
+        assert!(dispatch["time"]["cycles"].is_u64(), "{name}: {}", dispatch["time"]);
+        lab.run(0, &["export", ".", "--format", "ui", "-o", "ui"]);
+        let [again] = &lab.problems(&["ui"])[..] else { panic!("{name}: not one problem") };
+        assert_mentions(&again["message"], &[&format!("code {code} at byte")]);
     }
 }
 

@@ -271,7 +271,6 @@ impl Slot {
                 self.drop_entry(index);
             }
             Special::Dropped => self.drop_entry(index),
-
             special => {
                 let mut stall = first_attempt(&entries[index]);
                 while let Some(later) = self.stalls.pop_front_if(|stall| *stall < issue) {

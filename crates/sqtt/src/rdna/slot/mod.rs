@@ -207,7 +207,7 @@ impl Slot {
             }
             Action::Trap => return self.trap(at),
             _ if !active => return,
-            Action::Export => {}
+            Action::Nothing => {}
             Action::Unlisted => {
                 self.issue(Category::Unfinished, cycles, at);
                 self.wave

@@ -62,6 +62,14 @@ fn an_issue_is_unfinished_until_its_type_arrives() {
 }
 
 #[test]
+fn a_wait_begins_where_an_instruction_of_a_reserved_type_ends() {
+    let wave = wave(&[(100, ISSUE), (104, inst(27)), (120, IMMEDIATE)]);
+    assert_eq!(entries(&wave), "(100 UNFINISHED 0 8) (108 IMMED 16 16)");
+    assert_eq!(wave.unknown_code.map(|one| one.code), Some(27));
+    assert!(!wave.fits(wavesight_sqtt::Generation::Gfx9, &mut crate::support::agreement::any_line));
+}
+
+#[test]
 fn each_type_has_its_category_and_its_delay_in_reaching_the_trace() {
     for (kinds, expected) in [
         (&[0, 16][..], "(100 SMEM 0 4)"),

@@ -163,7 +163,7 @@ static void address_translation() {
     CHECK(!it.getSymbolName(0) && !it.getSymbolName(3, first.vaddr) && it.getSymbolMap(3).empty());
     CHECK(!it.getMarker(3, 1) && !it.getMarker(1, 9));
     THROWS("the id 3", it.getFuncmap(3));
-    THROWS("unaligned", it.get(1, first.vaddr + 1));
+    CHECK(!it.get(1, first.vaddr + 1) && !it.get(1, 0));
     THROWS("header", map.addDecoder(marked.data(), 20, 1, 0x20000, 0x4000));
     CHECK(it.get(in_1)->codeobj_id == 1 && it.get(in_2)->codeobj_id == 2);
 
