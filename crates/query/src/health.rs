@@ -130,7 +130,7 @@ fn summary(health: &Health) -> String {
     }
     parts.extend(left_out(waves));
     if waves.no_instructions > 0 {
-        parts.push(format!("{} without instructions", count(waves.no_instructions, "wave")));
+        parts.push(format!("{} without instructions", count(waves.no_instructions, "traced wave")));
     }
     parts.push(match (health.instructions, health.unplaced_instructions) {
         (0, _) => return parts.join(", "),

@@ -12,8 +12,10 @@ pub struct Header {
     pub generation: Generation,
     /// The compute unit whose instructions are traced, in the form of [`Place::cu`](crate::Place).
     pub cu: u8,
-    /// The SIMD whose instructions are traced; `None` on gfx9, which traces all four.
+    /// The SIMD whose instructions are traced; `None` on gfx9, which can trace all four.
     pub simd: Option<u8>,
+    /// A bit for each SIMD of that unit whose instructions were asked for.
+    pub simd_mask: u8,
     /// Whether the trace was recorded into alternating buffers.
     pub double_buffered: bool,
     /// Whether the header has the prefix that hardware writes. Like AMD's, the decoder does not
@@ -31,6 +33,7 @@ impl Header {
                 generation,
                 cu: bits(word, 24, 20) as u8,
                 simd: None,
+                simd_mask: bits(word, 19, 16) as u8,
                 double_buffered: bits(word, 32, 32) == 1,
                 well_formed: true,
             },
@@ -40,6 +43,7 @@ impl Header {
                     generation,
                     cu: settings.cu,
                     simd: Some(settings.simd),
+                    simd_mask: 1 << (settings.simd % 4),
                     double_buffered: settings.double_buffered,
                     well_formed: bits(word, 6, 0) == 0x11,
                 }

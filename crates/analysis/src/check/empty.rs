@@ -9,7 +9,7 @@ use wavesight_sqtt::{Class, Generation};
 use super::diagnostic::{count, list, unit_name};
 use super::evidence::TraceEvidence;
 use super::recorder::{Setup, Unit};
-use super::{CheckedRun, Diagnostic, Evidence, Kind, Severity};
+use super::{CheckedRun, Diagnostic, Evidence, Kind, Remedy, Severity};
 
 const ENGINES_LISTED: usize = 8;
 const UNITS_LISTED: usize = 16;
@@ -49,22 +49,30 @@ fn advice(
         engines.filter(|(trace, _)| trace.generation.is_some()).collect();
     let (first, _) = engines.first()?;
     let generation = first.generation?;
-    let mut silent: Vec<_> =
-        engines.iter().filter(|(_, seen)| seen.waves.no_instructions > 0).copied().collect();
-    if silent.iter().any(|(trace, _)| takes(trace.engine)) {
-        silent.retain(|(trace, _)| takes(trace.engine));
-    }
+    let taken = || engines.iter().copied().filter(|(trace, _)| takes(trace.engine));
+    let with_data = taken().find(|(_, seen)| seen.has_shader_data).map(|(trace, _)| trace);
+    let silent = Vec::from_iter(taken().filter(|(_, seen)| seen.waves.no_instructions > 0));
     if !silent.is_empty() {
-        let is_empty_kernel = runs_only_empty_kernels(run, evidence, generation);
-        if evidence.has_shader_data && !is_empty_kernel {
-            return Some(without_detail(&silent, setup));
-        }
-        return Some(no_instructions(&silent, setup, is_empty_kernel));
+        let (cause, remedy) = if runs_only_empty_kernels(run, evidence, generation) {
+            let remedy = "No option changes that. Trace a kernel that does some work.";
+            ("the kernel has only `s_endpgm`".into(), remedy.into())
+        } else if let Some(mask) = missed_simds(run, &silent) {
+            (format!("none ran on the SIMDs of the mask {mask:#x}"), setup.trace_instructions())
+        } else if let Some(trace) = with_data {
+            return Some(without_detail(trace, setup));
+        } else {
+            ("instruction tracing seems to be off there".into(), setup.trace_instructions())
+        };
+        return Some(no_instructions(&silent, cause, remedy));
     }
     let file = files_of(run);
     if engines.iter().any(|(_, seen)| !seen.simds.is_empty()) {
         let busy = busy_units(&engines, generation);
-        let message = format!("{}. Waves ran on {busy}", missed(first, generation));
+        let mut message = format!("{}. Waves ran on {busy}", missed(first, generation));
+        if with_data.is_some() {
+            message += ". It has their occupancy and shader data, so if it was recorded with \
+                        --att-no-detail, nothing is missing";
+        }
         let remedy = setup.catch_waves(&waves_by_unit(&engines, generation));
         return Some(Diagnostic::problem(Kind::NoWaveOnTracedUnit, &file, message, remedy));
     }
@@ -93,8 +101,7 @@ fn runs_only_empty_kernels(run: &Run, evidence: &Evidence, generation: Generatio
 }
 
 /// A run that has shader data was most likely meant to have no instructions.
-fn without_detail(silent: &[Engine<'_>], setup: &Setup) -> Diagnostic {
-    let (first, _) = silent[0];
+fn without_detail(first: &TraceOutcome, setup: &Setup) -> Diagnostic {
     let message =
         "it holds occupancy and shader data without instructions, as --att-no-detail records them";
     let remedy =
@@ -102,15 +109,21 @@ fn without_detail(silent: &[Engine<'_>], setup: &Setup) -> Diagnostic {
     Diagnostic::note(Kind::NoInstructions, &first.path, message.into(), remedy).at(first, None)
 }
 
-fn no_instructions(silent: &[Engine<'_>], setup: &Setup, is_empty_kernel: bool) -> Diagnostic {
+/// The mask of the SIMDs that gfx9 was told to trace, if the waves of its unit all ran on others.
+fn missed_simds(run: &Run, silent: &[Engine<'_>]) -> Option<u8> {
+    let missed = silent.iter().map(|(trace, seen)| {
+        let header = run.traces().iter().find(|raw| raw.engine() == trace.engine)?.header().ok()?;
+        let is_traced =
+            |&(cu, simd): &(u8, u8)| cu == header.cu && header.simd_mask >> simd & 1 == 1;
+        let chooses = header.simd.is_none() && header.simd_mask != 0;
+        (chooses && !seen.simds.keys().any(is_traced)).then_some(header.simd_mask)
+    });
+    missed.collect::<Option<Vec<_>>>()?.first().copied()
+}
+
+fn no_instructions(silent: &[Engine<'_>], cause: String, remedy: Remedy) -> Diagnostic {
     let (first, _) = silent[0];
     let waves = count(silent.iter().map(|(_, seen)| seen.waves.no_instructions).sum(), "wave");
-    let (cause, remedy) = if is_empty_kernel {
-        let remedy = "No option changes that. Trace a kernel that does some work.";
-        ("the kernel has only `s_endpgm`", remedy.into())
-    } else {
-        ("instruction tracing seems to be off there", setup.trace_instructions())
-    };
     let message = format!(
         "{waves} ran on the traced unit of {}, but no instruction was recorded: {cause}",
         engine_names(silent)

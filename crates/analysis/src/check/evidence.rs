@@ -26,8 +26,6 @@ pub struct Evidence {
     pub(super) kernels: BTreeMap<Pc, KernelEvidence>,
     /// Whether a traced wave was running before its trace began.
     pub(super) has_already_running_waves: bool,
-    /// Whether a kernel wrote markers or other values. Those of the trap handler do not count.
-    pub(super) has_shader_data: bool,
 }
 
 #[derive(Default)]
@@ -50,6 +48,8 @@ pub(super) struct TraceEvidence {
     pub with_unknown_code: Affected,
     pub unknown_code: Option<UnknownCode>,
     pub has_counters: bool,
+    /// Whether a kernel wrote markers or other values. Those of the trap handler do not count.
+    pub has_shader_data: bool,
     launches: u32,
 }
 
@@ -175,7 +175,7 @@ impl Consumer for Evidence {
             }
             Event::Other(Record::Counters(_)) => trace.has_counters = true,
             Event::Other(Record::ShaderData(batch)) => {
-                self.has_shader_data |= batch.iter().any(|one| !one.privileged)
+                trace.has_shader_data |= batch.iter().any(|one| !one.privileged)
             }
             Event::Other(Record::DataLost) => trace.lost_data = true,
             _ => {}
@@ -185,7 +185,7 @@ impl Consumer for Evidence {
     fn merge(&mut self, other: Self) {
         self.entries.extend(other.entries);
         self.has_already_running_waves |= other.has_already_running_waves;
-        self.has_shader_data |= other.has_shader_data;
+
         self.targets.extend(other.targets);
         for (index, trace) in other.traces {
             self.traces.entry(index).or_default().merge(trace);
@@ -218,6 +218,7 @@ impl TraceEvidence {
         self.first_loss = self.first_loss.or(other.first_loss);
         self.first_lapse = earlier(self.first_lapse, other.first_lapse);
         self.has_counters |= other.has_counters;
+        self.has_shader_data |= other.has_shader_data;
         self.launches += other.launches;
     }
 }

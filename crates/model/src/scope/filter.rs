@@ -6,9 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use wavesight_capture::DispatchKey;
 use wavesight_sqtt::Cycle;
 
-use crate::{
-    Dispatch, LoopChoice, LoopId, RunModel, Scope, ScopeError, WaveChoice, WaveCounts, WaveInfo,
-};
+use crate::{Dispatch, LoopChoice, LoopId, RunModel, Scope, ScopeError, WaveChoice, WaveInfo};
 
 /// An error names at most this many loops.
 const LOOPS_NAMED: usize = 8;
@@ -81,12 +79,11 @@ impl<'a> Filter<'a> {
         self.dispatches.get(&key)
     }
 
-    /// Whether its dispatches were recorded without instructions. Limits that leave no execution
-    /// then still leave waves and shader data.
+    /// Whether no wave of its dispatches has instructions, by choice or since none ran on the traced
+    /// unit. Limits that leave no execution then still leave waves and shader data.
     pub fn is_without_detail(&self) -> bool {
-        let mut counts = WaveCounts::default();
-        self.dispatches().for_each(|one| counts += one.dispatch.counts);
-        counts.are_without_detail()
+        self.dispatches().all(|one| one.dispatch.counts.with_instructions() == 0)
+            && self.dispatches().any(|one| !one.dispatch.spans.is_empty())
     }
 
     pub(crate) fn takes_every_dispatch(&self) -> bool {
@@ -233,7 +230,7 @@ fn why_empty(dispatch: &Dispatch, scope: &Scope, waves: &[&WaveInfo]) -> ScopeEr
     let span = taken.reduce(hull).or_else(|| waves.iter().map(|wave| wave.span()).reduce(hull));
     match (span, scope.engines.first()) {
         (None, _) if dispatch.counts.unread > 0 => ScopeError::NoWaveFiles,
-        (None, _) if dispatch.counts.are_without_detail() && !scope.needs_traced_waves() => {
+        (None, _) if !scope.needs_traced_waves() => {
             let taken = dispatch.spans.iter().filter(|(engine, _)| scope.takes_engine(**engine));
             let span = taken.map(|(_, span)| span.clone()).reduce(hull);
             span.map_or(ScopeError::NoInstructions, |span| ScopeError::Empty {

@@ -134,7 +134,7 @@ fn shader_data(all: &ShaderValues) -> Section {
         }
     };
     let values = count(all.count, "value");
-    Section::new("Shader data", format!("{values} from all compute units; {spread}"))
+    Section::new("Shader data", format!("{values}; {spread}"))
 }
 
 fn regions(markers: &Markers) -> Section {
@@ -167,6 +167,6 @@ fn regions(markers: &Markers) -> Section {
             table.note(Cell::new(Tone::Faint, format!("{} {fault}.", count(how_many, noun))));
         }
     }
-    let section = Section::new("Regions", "from shader markers, on every compute unit");
+    let section = Section::new("Regions", "from shader markers, of traced and other waves");
     section.table(table).hints(markers.regions_truncated.then_some(Hint::MoreRows))
 }

@@ -1,7 +1,7 @@
 //! `--format stats-csv`.
 
 use anyhow::bail;
-use wavesight_analysis::check::Health;
+use wavesight_analysis::check::{Health, Kind};
 use wavesight_export::stats_csv::{self, Stats};
 use wavesight_export::{Outputs, each_run, waves_csv};
 use wavesight_query::layout;
@@ -31,7 +31,9 @@ impl Exported {
     }
 
     fn is_without_detail(&self) -> bool {
-        self.is_written && self.health.waves_by_status.are_without_detail()
+        let Health { waves_by_status: waves, findings, .. } = &self.health;
+        let has_missed = findings.iter().any(|one| one.kind == Kind::NoWaveOnTracedUnit);
+        self.is_written && (waves.are_without_detail() || has_missed)
     }
 }
 

@@ -186,7 +186,7 @@ export class Navigator {
 
     if (!found)
       return showHint(
-        loop ? `There is no ${which} iteration here.` : "No loop repeated in this dispatch.",
+        loop ? `There is no ${which} iteration here.` : "No loop repeated in the traced instructions.",
       );
     if (!this.#allows(found))
       return showHint(

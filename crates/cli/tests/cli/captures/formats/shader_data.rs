@@ -163,6 +163,31 @@ fn shader_data_excuses_no_other_lack_of_instructions() {
     });
     missed.problem("no_wave_on_traced_unit", &["run"]);
     assert_eq!(missed.json(0, &["report", "run"])["recordings"][0]["shader_data"]["count"], 1);
+    assert_mentions(
+        missed.export_all("run", &["--engine=0", "--cycles=1050-"]),
+        &["nothing is missing"],
+    );
+    assert_eq!(
+        missed.waves_csv(&[]),
+        ["value,1,0,2,1,3,1000,1100,1100,,7", "wave,1,0,2,1,3,1000,1000,1200,k,"]
+    );
+
+    let masked = capture("gfx942", "", |trace| play(trace, false));
+    masked.edit(format!("run/{TRACE}"), |trace| trace[2] &= 0xFE);
+    assert_mentions(&masked.problem("no_instructions", &["run"])["message"], &["mask 0xe"]);
+
+    let [two, bare] = [true, false].map(|has_data| {
+        capture("gfx942", "", |trace| {
+            if has_data {
+                play(trace, false)
+            } else {
+                trace.start(TRACED).at(1400).end(TRACED);
+            }
+        })
+    });
+    two.write(two.folder("run").trace_path(1, 1), bare.read(format!("run/{TRACE}")));
+    two.run(0, &["check", "run"]);
+    two.problem("no_instructions", &["run", "--engine=1"]);
 
     let cut =
         capture("gfx942", "", |trace| _ = trace.start(TRACED).at(1100).shader_data(TRACED, 7));
@@ -287,4 +312,9 @@ fn the_real_cases_give_their_values_and_occupancy() {
     assert_eq!(rows(&lab.perfetto_values(&[&raw, "--wave=1-24", "--cycles=0-30000"])).len(), 8);
     lab.problem("no_instructions", &[&no_detail]);
     lab.export_all(&no_detail, &[]);
+    let dispatch = &lab.json(0, &["report", &no_detail])["dispatches"][0];
+    assert_eq!(
+        [&dispatch["launched_waves"], &dispatch["occupancy"]["peak_waves_per_simd"]],
+        [208, 2]
+    );
 }
