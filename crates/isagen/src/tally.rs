@@ -37,11 +37,15 @@ impl Tally {
             // The forks and joins of gfx9 may end in a constant that is no offset.
             their_line.displacement = None;
         }
+        // LLVM 23 remarks on more of the registers that are not aligned, which no compiler emits.
+        let has_remark =
+            disassembler.target().llvm_version() > 22 && theirs.text.contains("; Warning");
+        let is_clean = theirs.is_clean() && !has_remark;
         self.accepted += 1;
-        self.clean += u64::from(theirs.is_clean());
+        self.clean += u64::from(is_clean);
         let (count, kind) = if size != Some(theirs.size) || line.map(|line| line.size) != size {
             (&mut self.wrong_sizes, "size")
-        } else if !theirs.is_clean() {
+        } else if !is_clean {
             return;
         } else if line != Some(their_line) {
             (&mut self.wrong_lines, "class")

@@ -23,5 +23,5 @@ test("the page names a trace that has changed, and shows no figure of it", async
   await expect(viewer.page.getByRole("main")).toContainText(TRACE);
 
   // The browser logs each refusal.
-  viewer.errors = viewer.errors.filter((error) => !/409|changed while it was open/.test(error));
+  viewer.expectedErrors = /409|changed while it was open/;
 });

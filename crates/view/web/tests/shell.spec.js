@@ -87,7 +87,7 @@ test("an open page goes on after a restart, under a new token", async ({ viewer,
   expect(await (await fetch(exposed.url)).text()).toContain('name="key" content=""');
   await exposed.stop();
   expect(await exposed.complaint).toContain("other users have access to it");
-  viewer.errors = viewer.errors.filter((error) => !LOST_SERVER.test(error));
+  viewer.expectedErrors = LOST_SERVER;
 });
 
 test("an open page does not follow another program that has its port", async ({ viewer, page }) => {
@@ -109,7 +109,7 @@ test("an open page does not follow another program that has its port", async ({ 
   } finally {
     other.close().closeAllConnections();
   }
-  viewer.errors = viewer.errors.filter((error) => !LOST_SERVER.test(error));
+  viewer.expectedErrors = LOST_SERVER;
 });
 
 test("an export says what it lacks, and offers none of that", async ({ viewer, page }, info) => {

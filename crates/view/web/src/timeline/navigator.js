@@ -186,7 +186,9 @@ export class Navigator {
 
     if (!found)
       return showHint(
-        loop ? `There is no ${which} iteration here.` : "No loop repeated in the traced instructions.",
+        loop
+          ? `There is no ${which} iteration here.`
+          : "No loop repeated in the traced instructions.",
       );
     if (!this.#allows(found))
       return showHint(

@@ -14,6 +14,8 @@ export const numbersIn = (text) =>
 
 class Viewer {
   errors = [];
+  /** A pattern for the errors that a test causes. They can still come after its last line. */
+  expectedErrors = null;
   servers = [];
 
   constructor(page) {
@@ -129,6 +131,6 @@ export const test = base.extend({
     await use(viewer);
     await page.close();
     await Promise.all(viewer.servers.map((server) => server.stop()));
-    expect(viewer.errors).toEqual([]);
+    expect(viewer.errors.filter((error) => !viewer.expectedErrors?.test(error))).toEqual([]);
   },
 });
