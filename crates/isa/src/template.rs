@@ -82,6 +82,8 @@ pub enum Bank {
 pub enum Type {
     B32,
     I16,
+    /// As `I16`, but an inline float has its name and not its bits.
+    NamedI16,
     F16,
     /// As `F16`, but a literal shows its unused half too.
     PaddedF16,

@@ -81,7 +81,8 @@ impl Samples {
 }
 
 fn is_usable(wave: &Wave) -> bool {
-    wave.earlier_instructions == 0 && !wave.instructions.is_empty() && !wave.lost_data
+    let is_whole = !wave.lost_data && wave.unknown_code.is_none();
+    wave.earlier_instructions == 0 && !wave.instructions.is_empty() && is_whole
 }
 
 /// The start of `wave`, up to where it leaves its code object.

@@ -48,7 +48,7 @@ impl Inline {
             return Some(Self::Integer(integer));
         }
         let floats = match ty {
-            Type::B32 | Type::SharedB32 | Type::I16 => F32_BITS,
+            Type::B32 | Type::SharedB32 | Type::I16 | Type::NamedI16 => F32_BITS,
             Type::SplatF16 => F16_BITS.map(|half| half << 16 | half),
             Type::PackedBits => return None,
             Type::F16 | Type::PaddedF16 | Type::PackedF16 => F16_BITS,
@@ -79,7 +79,7 @@ pub(super) fn value(out: &mut String, bits: u64, ty: Type) {
     match (Inline::find(bits, ty), ty) {
         (Some(Inline::Integer(integer)), _) => out.push_signed(integer),
         (Some(Inline::Float(index)), _) => out.push_str(float_name(index, ty)),
-        (None, Type::I16 | Type::F16) => out.push_hex(bits & 0xffff),
+        (None, Type::I16 | Type::NamedI16 | Type::F16) => out.push_hex(bits & 0xffff),
         (None, Type::F64) if bits as u32 == 0 => out.push_hex(bits >> 32),
         (None, Type::I64 | Type::F64) => out.push_hex(bits),
         (None, _) => out.push_hex(bits & 0xffff_ffff),

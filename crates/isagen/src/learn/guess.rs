@@ -2,7 +2,7 @@
 
 use wavesight_isa::generator_support::{Bank, Field, Modifier, Number, Operand, Style, Type};
 
-const TYPES: [Type; 12] = [
+const TYPES: [Type; 13] = [
     Type::B32,
     Type::F16,
     Type::I16,
@@ -15,6 +15,7 @@ const TYPES: [Type; 12] = [
     Type::PackedBits,
     Type::SharedB32,
     Type::PaddedF16,
+    Type::NamedI16,
 ];
 const BANKS: [Bank; 5] =
     [Bank::Vector, Bank::Accumulator, Bank::Halves, Bank::LowHalf, Bank::HighHalf];

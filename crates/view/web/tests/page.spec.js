@@ -38,7 +38,7 @@ test("a mangled link shows what can be shown, and says what cannot", async ({ vi
   await expect(viewer.row(0x1848)).toContainText("252,352");
   expect(await viewer.window()).toEqual(all);
   // The browser logs the server's refusals of those waves.
-  viewer.errors = viewer.errors.filter((error) => !error.includes("status of 400"));
+  viewer.expectedErrors = /status of 400/;
 });
 
 test("the theme follows the system until it is chosen, on the canvas too", async ({
@@ -143,5 +143,5 @@ test("a lost server is reported, and the page goes on when it is back", async ({
   await page.keyboard.press("3");
   await expect(viewer.alert).toContainText("The server is not answering");
   await page.close();
-  viewer.errors = viewer.errors.filter((error) => !error.includes("net::ERR_"));
+  viewer.expectedErrors = /net::ERR_/;
 });

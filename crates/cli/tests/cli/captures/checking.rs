@@ -130,6 +130,13 @@ fn an_unknown_instruction_code_is_reported_and_moves_no_other_instruction() {
         lab.run(0, &["export", ".", "--format", "ui", "-o", "ui"]);
         let [again] = &lab.problems(&["ui"])[..] else { panic!("{name}: not one problem") };
         assert_mentions(&again["message"], &[&format!("code {code} at byte")]);
+
+        // One instruction is no evidence for a stranger's file.
+        lab.remove(format!("100_{name}_code_object_id_1.out"));
+        let mut other = Elf::new(target);
+        other.add_kernel("other", &[V_ADD, end], Resources::default());
+        lab.write("other.hsaco", other.to_bytes());
+        lab.problem("missing_code_object", &[TRACE]);
     }
 }
 

@@ -173,7 +173,7 @@ fn shader_data_excuses_no_other_lack_of_instructions() {
     );
 
     let masked = capture("gfx942", "", |trace| play(trace, false));
-    masked.edit(format!("run/{TRACE}"), |trace| trace[2] &= 0xFE);
+    masked.edit(format!("run/{TRACE}"), |trace| trace[2] = trace[2] & 0xF0 | 0xE);
     assert_mentions(&masked.problem("no_instructions", &["run"])["message"], &["mask 0xe"]);
 
     let [two, bare] = [true, false].map(|has_data| {
