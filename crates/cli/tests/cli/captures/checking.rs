@@ -136,7 +136,8 @@ fn an_unknown_instruction_code_is_reported_and_moves_no_other_instruction() {
         let mut other = Elf::new(target);
         other.add_kernel("other", &[V_ADD, end], Resources::default());
         lab.write("other.hsaco", other.to_bytes());
-        lab.problem("missing_code_object", &[TRACE]);
+        let kinds = Vec::from_iter(lab.problems(&[TRACE]).iter().map(|one| one["kind"].clone()));
+        assert_eq!(kinds, ["unsupported", "missing_code_object"], "{name}");
     }
 }
 
