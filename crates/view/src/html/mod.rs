@@ -22,7 +22,7 @@ use crate::replies::{code, diff, gpu, overview, regions, seek, source};
 use crate::viewer::{Dispatch, Side};
 use crate::{Viewer, inline};
 
-const GPU_COLUMNS: usize = 1200;
+const GPU_COLUMNS: usize = 2400;
 /// Enough to tell `old/trace` from `new/trace`. More would give away where they lie.
 const LABEL_NAMES: usize = 2;
 

@@ -17,7 +17,7 @@ use crate::request::{self, Result, dispatch_query};
 use crate::viewer::Dispatch;
 
 /// With more waves than this for each column, on all rows together, rows give their means.
-const WAVES_PER_COLUMN: usize = 16;
+const WAVES_PER_COLUMN: usize = 8;
 /// After a cut the axis goes on for this part of its length, so that the cut can be seen.
 const PART_AFTER_CUT: u64 = 20;
 
