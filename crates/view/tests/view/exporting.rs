@@ -42,7 +42,7 @@ fn it_holds_the_replies_of_the_server() {
     assert!(source["found_at"].take().is_string(), "only the server gives the local path");
     assert_eq!(all["source"], json!([source]));
     assert_eq!(all["typical"], client.ask("iteration", "which=typical"));
-    assert_eq!(all["gpu"], client.ask("gpu", "width=1200"));
+    assert_eq!(all["gpu"], client.ask("gpu", "width=2400"));
     for by in ["wave", "unit"] {
         let query =
             format!("by={by}&from={}&to={}&width=4096", all["tracks"]["from"], all["tracks"]["to"]);
