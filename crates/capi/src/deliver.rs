@@ -139,3 +139,36 @@ impl Sink for Deliverer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use wavesight_sqtt::UnknownCode;
+
+    use super::*;
+
+    unsafe extern "C" fn keep_notices(
+        kind: RecordType,
+        records: *mut c_void,
+        _: u64,
+        notices: *mut c_void,
+    ) -> Status {
+        if matches!(kind, RecordType::Info) {
+            // SAFETY: a record of this type is an `Info`, and the test passes its list of them.
+            unsafe { (*notices.cast::<Vec<i32>>()).push((*records.cast::<Info>()).0) };
+        }
+        Status::SUCCESS
+    }
+
+    #[test]
+    fn unknown_codes_bring_one_notice() {
+        let unknown = Some(UnknownCode::new(8, 27));
+        for (unknown_code, expected) in [(None, &[][..]), (unknown, &[Info::STITCH_INCOMPLETE.0])] {
+            let (mut wave, mut notices) = (Wave::default(), Vec::<i32>::new());
+            (wave.ended, wave.unknown_code) = (true, unknown_code);
+            // SAFETY: the callback takes any record with this list, which outlives the deliverer.
+            let mut deliverer = unsafe { Deliverer::new(keep_notices, (&raw mut notices).cast()) };
+            (0..2).for_each(|_| deliverer.wave(&wave));
+            assert_eq!(notices, expected);
+        }
+    }
+}

@@ -200,6 +200,32 @@ fn the_longest_execution_is_that_within_the_limits() {
 }
 
 #[test]
+fn a_sample_of_over_a_million_executions_reaches_the_costly_ones_at_the_end() {
+    const WAVES: i64 = 11_000;
+    const ADDS: usize = 100;
+    let (folder, slot) = (TempDir::new().unwrap(), wavesight_synth::place(0, 0, 0));
+    let play = |trace: &mut wavesight_synth::Trace| {
+        for wave in 0..WAVES {
+            let begin = 2000 + 1000 * wave;
+            trace.at(begin).start(slot);
+            // In the last hundred waves, the first instruction stalls.
+            let stall = if wave >= WAVES - 100 { 400 } else { 0 };
+            if stall > 0 {
+                trace.at(begin + 8).stall(slot);
+            }
+            for add in 0..ADDS as i64 {
+                trace.at(begin + 8 + stall + 4 * add).issue(slot, wavesight_sqtt::Category::Valu);
+            }
+            trace.at(begin + 900).end_program(slot);
+        }
+    };
+    captures::scripted(folder.path(), ADDS, "", play).unwrap();
+    let longest = Client::new(open(folder.path())).ask("costly", "which=longest&row=0");
+    assert_eq!(longest["cycles"], 404, "{longest}");
+    assert!(number(&longest["wave"]) > WAVES - 100);
+}
+
+#[test]
 fn regions_have_the_cycles_of_the_report_and_follow_the_limits() {
     let (_folder, capture) = simulated("nested");
     let client = Client::new(capture);
