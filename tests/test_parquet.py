@@ -457,7 +457,8 @@ def test_a_scope_without_executions_changes_no_run(tmp_path):
     export(capture, out)
     before = contents(out)
     export(capture, out, "--iterations", 999, "--force", status=1)
-    assert "nothing ran" in export(capture, out, *LATE_ITERATION, "--force", status=1).stderr
+    refusal = export(capture, out, *LATE_ITERATION, "--force", status=1)
+    assert "no traced instruction ran" in refusal.stderr
     assert contents(out) == before
 
 

@@ -233,7 +233,7 @@ fn why_empty(dispatch: &Dispatch, scope: &Scope, waves: &[&WaveInfo]) -> ScopeEr
         (None, _) if !scope.needs_traced_waves() => {
             let taken = dispatch.spans.iter().filter(|(engine, _)| scope.takes_engine(**engine));
             let span = taken.map(|(_, span)| span.clone()).reduce(hull);
-            span.map_or(ScopeError::NoInstructions, |span| ScopeError::Empty {
+            span.map_or(ScopeError::NoInstructions, |span| ScopeError::NoWaves {
                 begin: span.start,
                 end: span.end,
             })

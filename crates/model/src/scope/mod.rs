@@ -149,8 +149,18 @@ pub enum ScopeError {
     #[error("a timeline shows one wave, and several are chosen")]
     SeveralWaves,
     /// The limits leave no instruction.
-    #[error("nothing ran within these limits; the waves ran from cycle {begin} to {end}")]
+    #[error(
+        "no traced instruction ran within these limits; the traced waves ran from cycle {begin} to {end}"
+    )]
     Empty {
+        /// When the first wave began.
+        begin: Cycle,
+        /// When the last one ended.
+        end: Cycle,
+    },
+    /// The limits leave no wave of a dispatch that has no instructions.
+    #[error("no wave ran within these limits; the waves ran from cycle {begin} to {end}")]
+    NoWaves {
         /// When the first wave began.
         begin: Cycle,
         /// When the last one ended.

@@ -167,7 +167,7 @@ fn limits_that_cannot_be_met_say_what_there_is() {
     for (status, limit, value, message) in [
         (1, "--loop", "0x10", "theirs at 0x1820"),
         (1, "--wave", "9", "waves are 1 to 8"),
-        (1, "--cycles", "99999999999-", "the waves ran from cycle"),
+        (1, "--cycles", "99999999999-", "the traced waves ran from cycle"),
         (1, "--iterations", "65", "no wave has more than 64"),
         (1, "--source-root", "nowhere", "nowhere: "),
         (2, "--iterations", "0-3", "count from 1"),

@@ -156,7 +156,7 @@ fn an_empty_scope_is_the_same_error_everywhere() {
             (["--loop", "0x10"], "no loop has its header at 0x10"),
             (["--engine", "0,3"], "engine 3 has no wave"),
             (["--iterations", "999"], "there is no iteration 999: no wave has more than"),
-            (["--cycles", "900000-"], "nothing ran within these limits"),
+            (["--cycles", "900000-"], "no traced instruction ran within these limits"),
         ] {
             assert_mentions(lab.run(1, &[&command[..], &["gemm"], &scope].concat()).err, &[cause]);
             assert!(!lab.path("out").exists(), "{command:?}");

@@ -217,7 +217,10 @@ fn the_html_export_is_one_file_written_whole_or_not_at_all() {
     let export = |status, more: &[&str]| {
         lab.run(status, &[&["export", "run", "--format", "html"], more].concat())
     };
-    assert_mentions(export(1, &["-o", "out", "--cycles", "99999999-"]).err, &["nothing ran"]);
+    assert_mentions(
+        export(1, &["-o", "out", "--cycles", "99999999-"]).err,
+        &["no traced instruction ran"],
+    );
     assert!(!lab.path("out").exists());
     assert_mentions(export(0, &["-o", "out"]).out, &["wavesight.html"]);
     export(0, &["-o", "k.html", "--cycles", "1,000-1999"]);

@@ -82,7 +82,7 @@ fn a_window_cuts_every_slice_to_it() {
         assert_eq!(part.counters["Occupancy"][0], (from, before.1));
     }
     let printed = lab.export_as("perfetto", 1, &[".", "-o", "out", "--cycles", "90000000-"]);
-    assert_mentions(printed.err, &["nothing ran within these limits", "from cycle"]);
+    assert_mentions(printed.err, &["no traced instruction ran within these limits", "from cycle"]);
 }
 
 #[test]
