@@ -57,13 +57,11 @@ pub(super) fn idle_gpu(case: &Case<'_>) -> Option<Draft> {
 
 pub(super) fn tail(case: &Case<'_>) -> Option<Draft> {
     let structure = case.of.structure;
-    let filling = structure
-        .filling
-        .filter(|it| !it.lacks_workgroups() && case.of.dispatch.launches.len() == 1)?;
+    let filling = structure.filling.filter(|it| !it.lacks_workgroups())?;
     let tail = case.of.occupancy?.tail_share.filter(|&tail| tail >= LEAST_TAIL / 2.0)?;
     let stake = case.resident(tail);
     let empty = format!(
-        "Compute units stand empty for {} of their engine's time while its others finish.",
+        "Compute units stand empty for {} of the kernel's time while the others finish.",
         share(tail)
     );
     let draft = case

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::Code;
 use wavesight_isa::Hardware;
-use wavesight_sqtt::{Dispatch, Pc};
+use wavesight_sqtt::Dispatch;
 
 pub use self::limits::{Limit, Limits, Resource};
 pub(crate) use self::residency::{Residency, Totals};
@@ -27,8 +27,8 @@ pub struct Occupancy {
     /// The cycles for which the slowest engine held a wave, as far as the trace goes; of pooled
     /// launches, their sum. Compare kernels by their `time`.
     pub span_cycles: u64,
-    /// The share of compute-unit time that lies after a unit's last wave, while others of its
-    /// engine still run. Null if the trace ends before the dispatch does.
+    /// The share of compute-unit time that lies after a unit's last wave, while others still
+    /// run. Null for pooled launches, and unless the trace holds the launch whole.
     pub tail_share: Option<f64>,
     /// Waves for each SIMD that ran any, in successive steps from each engine's first wave.
     pub timeline: Vec<f64>,
@@ -66,10 +66,18 @@ pub struct Resources {
 
 impl Occupancy {
     /// `uses_lds` says whether a traced wave executed an LDS instruction.
-    pub(crate) fn of(totals: &Totals, entry: Pc, code: &Code, uses_lds: bool) -> Option<Self> {
+    pub(crate) fn of(
+        totals: &Totals,
+        dispatch: &wavesight_model::Dispatch,
+        code: &Code,
+        uses_lds: bool,
+    ) -> Option<Self> {
         if totals.occupied_cycles == 0 {
             return None;
         }
+        let entry = dispatch.key.entry;
+        // An engine whose trace stops early would pass for one that finished early.
+        let is_one_whole_launch = matches!(dispatch.launches[..], [launch] if launch.is_whole);
         let (declared, target) = (code.resources(entry), code.target_name(entry));
         let resources = Resources::of(&declared, totals, code, uses_lds);
         let (timeline, timeline_step_cycles) = totals.timeline();
@@ -78,7 +86,7 @@ impl Occupancy {
             peak_waves_per_simd: totals.peak,
             compute_units: totals.units,
             span_cycles: totals.span,
-            tail_share: totals.tail_share(),
+            tail_share: is_one_whole_launch.then(|| totals.tail_share()),
             timeline,
             timeline_step_cycles,
             resources,

@@ -55,9 +55,8 @@ pub(crate) struct Totals {
     /// The SIMDs that ran a wave.
     simds: u64,
     pub span: u64,
-    unit_cycles: u128,
-    tail_cycles: u128,
-    unfinished: bool,
+    /// The cycles from its engine's first wave to a unit's last, summed over units.
+    cycles_before_tail: u128,
     timeline: Timeline,
     pub rounds: RoundSums,
     /// For each engine that ran any of its first launch, the compute units that did.
@@ -99,8 +98,10 @@ impl Timeline {
 }
 
 impl Totals {
-    pub fn tail_share(&self) -> Option<f64> {
-        (!self.unfinished).then(|| self.tail_cycles as f64 / self.unit_cycles.max(1) as f64)
+    /// The share of compute-unit time between a unit's last wave and the slowest engine's.
+    pub fn tail_share(&self) -> f64 {
+        let unit_cycles = u128::from(self.units) * u128::from(self.span);
+        (unit_cycles - self.cycles_before_tail) as f64 / unit_cycles.max(1) as f64
     }
 
     /// Waves per SIMD in each step, and the cycles of a step.
@@ -132,11 +133,9 @@ impl Engine {
         totals.span = totals.span.max(self.clock);
         let used = self.units.values().filter(|unit| unit.rounds.has_waves()).count() as u64;
         totals.units_by_engine.extend((used > 0).then_some(used));
-        totals.unfinished |= self.waves > 0;
         for unit in self.units.values() {
             totals.simds += unit.is_used.iter().filter(|&&is_used| is_used).count() as u64;
-            totals.unit_cycles += u128::from(self.clock);
-            totals.tail_cycles += u128::from(self.clock - unit.last_end);
+            totals.cycles_before_tail += u128::from(unit.last_end);
         }
     }
 }
@@ -217,8 +216,7 @@ impl Consumer for Residency {
         ours.units += theirs.units;
         ours.simds += theirs.simds;
         ours.span = ours.span.max(theirs.span);
-        ours.unit_cycles += theirs.unit_cycles;
-        ours.tail_cycles += theirs.tail_cycles;
+        ours.cycles_before_tail += theirs.cycles_before_tail;
         ours.timeline.merge(theirs.timeline);
         ours.rounds.merge(theirs.rounds);
         ours.units_by_engine.extend(theirs.units_by_engine);
@@ -246,9 +244,16 @@ mod tests {
         let totals =
             engine(&[(0, 0, 1000, 1128), (0, 1, 1000, 1064), (1, 0, 1000, 1032)]).finish(|_| None);
         assert_eq!((totals.wave_cycles, totals.occupied_cycles, totals.peak), (224, 160, 2));
-        assert_eq!(totals.tail_share(), Some(96.0 / 256.0));
+        assert_eq!(totals.tail_share(), 96.0 / 256.0);
         let (steps, cycles) = totals.timeline();
         assert_eq!((steps.len(), cycles, steps[0], steps[63]), (64, 2, 3.0 / 2.0, 1.0 / 2.0));
+    }
+
+    #[test]
+    fn an_engine_that_ends_early_is_the_tail_too() {
+        let mut both = engine(&[(0, 0, 1000, 1100)]);
+        both.merge(engine(&[(0, 0, 7000, 7020), (1, 0, 7000, 7020)]));
+        assert_eq!(both.finish(|_| None).tail_share(), 160.0 / 300.0);
     }
 
     #[test]

@@ -167,6 +167,11 @@ fn regions(markers: &Markers) -> Section {
             table.note(Cell::new(Tone::Faint, format!("{} {fault}.", count(how_many, noun))));
         }
     }
-    let section = Section::new("Regions", "from shader markers, of traced and other waves");
+    let waves = if markers.only_marked_simds {
+        "only the waves on SIMDs that have any"
+    } else {
+        "traced and other waves"
+    };
+    let section = Section::new("Regions", format!("from shader markers, of {waves}"));
     section.table(table).hints(markers.regions_truncated.then_some(Hint::MoreRows))
 }

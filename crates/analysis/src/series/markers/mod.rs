@@ -1,6 +1,7 @@
 //! Shader markers as named regions, from the waves of every compute unit.
 
 mod delays;
+mod lives;
 mod log;
 mod table;
 mod walker;
@@ -23,6 +24,9 @@ pub struct Markers {
     pub regions: Vec<Region>,
     /// Whether the cheapest regions are left out.
     pub regions_truncated: bool,
+    /// Whether the shares leave out the waves of SIMDs without markers. They do if, from gfx11 on, each
+    /// engine has markers from at most one WGP, since a recorder can drop those of untraced SIMDs.
+    pub only_marked_simds: bool,
     /// Markers that leave a region when none is open.
     pub unmatched_exits: u64,
     /// Markers whose id is not in the code object's `.sqtt_funcmap`.
@@ -53,7 +57,7 @@ pub struct Region {
     pub inclusive_cycles: u64,
     /// The part of `inclusive_cycles` outside its inner regions.
     pub self_cycles: u64,
-    /// `inclusive_cycles` as a fraction of the life of the kernel's waves.
+    /// `inclusive_cycles` as a fraction of the life of the kernel's waves; see `only_marked_simds`.
     pub share: f64,
 }
 
@@ -84,13 +88,13 @@ impl Markers {
                 left_open: sums.left_open,
                 inclusive_cycles: sums.cycles,
                 self_cycles: sums.cycles.saturating_sub(sums.inner_cycles),
-                share: sums.cycles as f64
-                    / totals.lives.get(entry).map_or(1, |&all| all.max(1)) as f64,
+                share: sums.cycles as f64 / totals.lives.of(*entry).max(1) as f64,
             })
         });
         Some(Self {
             regions: regions.collect(),
             regions_truncated,
+            only_marked_simds: totals.lives.leaves_out_waves(),
             unmatched_exits: totals.unmatched_exits,
             unknown_ids: totals.unknown_ids,
             ignored: totals.ignored,

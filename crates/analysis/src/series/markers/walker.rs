@@ -8,6 +8,7 @@ use wavesight_model::{Ending, Event, SlotWave, cycles_between};
 use wavesight_sqtt::{Cycle, Pc, Place, Record, ShaderData};
 
 use super::delays::Delays;
+use super::lives::Lives;
 use super::log::{Content, Mark, MarkKind, WritingWave, Written};
 use super::table::{Name, Table};
 
@@ -25,7 +26,7 @@ pub(super) type Path = Vec<(Name, bool)>;
 pub(in crate::series) struct Totals {
     /// By the kernel's entry point.
     pub scopes: BTreeMap<(Pc, Path), Sums>,
-    pub lives: BTreeMap<Pc, u64>,
+    pub(super) lives: Lives,
     pub unmatched_exits: u64,
     pub unknown_ids: u64,
     pub ignored: u64,
@@ -84,6 +85,7 @@ struct Slot {
     unfollowed: u64,
     payload: u32,
     last_marker: Cycle,
+    has_markers: bool,
 }
 
 #[derive(Clone)]
@@ -173,8 +175,8 @@ impl Tree {
         }
         slot.waves.pop_front();
         (slot.unfollowed, slot.payload) = (0, 0);
-        let life = self.totals.lives.entry(entry).or_default();
-        *life = life.saturating_add(cycles_between(begin, end));
+        let has_markers = std::mem::take(&mut slot.has_markers);
+        self.totals.lives.add(entry, slot.place, cycles_between(begin, end), has_markers);
     }
 
     /// Ends the waves of the slot that another has followed by `time`.
@@ -234,6 +236,7 @@ impl MarkerWalker {
                 for mut slot in BTreeMap::from_iter(self.slots.drain()).into_values() {
                     (0..slot.waves.len()).for_each(|_| self.tree.retire(&mut slot));
                 }
+                self.tree.totals.lives.end_trace(context.generation);
                 self.hand_on(&mut visit);
             }
             _ => {}
@@ -301,6 +304,7 @@ impl MarkerWalker {
     fn marker(&mut self, record: &ShaderData) {
         let Some(slot) = self.slots.get_mut(&record.place) else { return };
         let Some(table) = slot.waves.front().and_then(|wave| wave.table.as_ref()) else { return };
+        slot.has_markers = true;
         if slot.payload > 0 {
             slot.payload -= 1;
             return;
@@ -349,10 +353,7 @@ impl MarkerWalker {
     pub(in crate::series) fn merge(&mut self, other: Self) {
         let (ours, theirs) = (&mut self.tree.totals, other.finish());
         ours.absorb(theirs.scopes);
-        for (entry, cycles) in theirs.lives {
-            let life = ours.lives.entry(entry).or_default();
-            *life = life.saturating_add(cycles);
-        }
+        ours.lives.merge(theirs.lives);
         ours.unmatched_exits += theirs.unmatched_exits;
         ours.unknown_ids += theirs.unknown_ids;
         ours.ignored += theirs.ignored;

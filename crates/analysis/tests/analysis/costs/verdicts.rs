@@ -122,6 +122,15 @@ fn the_first_finding_is_what_the_authors_changed() {
 
 #[test]
 #[ignore = "needs ../shared"]
+fn the_tail_spans_engines_and_needs_the_whole_launch() {
+    let tail = |report: DispatchReport| report.occupancy.unwrap().tail_share;
+    assert_eq!(tail(real("paged-attention")).map(|share| (1000.0 * share).round()), Some(790.0));
+    let partial = dispatches(&shared("cases/faults/starts-mid-kernel"));
+    assert_eq!(tail(partial.into_iter().nth(1).unwrap()), None);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
 fn real_kernels_are_told_their_patterns() {
     use Pattern::*;
     for (name, expected) in [

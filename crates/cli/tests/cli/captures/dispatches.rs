@@ -71,6 +71,11 @@ fn dispatches_past_the_limit_are_pooled_but_can_be_chosen() {
     assert_eq!(dispatches.len(), count - 7);
     assert_eq!(dispatches.iter().map(|one| one.2).sum::<u64>(), totals.instructions);
     assert_eq!(lab.dispatches(&[".", "--dispatch", &format!("1.{count}")]), dispatches[..1]);
+    let report = lab.json(0, &["report", "."]);
+    for dispatch in report["dispatches"].as_array().unwrap() {
+        let is_pooled = dispatch["time"]["launches"] != 1;
+        assert_eq!(dispatch["occupancy"]["tail_share"].is_null(), is_pooled);
+    }
 }
 
 #[test]

@@ -57,6 +57,31 @@ impl Lab {
 }
 
 #[test]
+fn regions_are_no_share_of_waves_whose_markers_a_recorder_may_have_dropped() {
+    let beside = Place { simd: 1, ..TRACED };
+    for (gpu, writers, share, only_marked) in [
+        ("gfx1201", &[TRACED][..], 0.5, true),
+        ("gfx1100", &[TRACED, beside], 0.5, true),
+        ("gfx1201", &[TRACED, OTHER], 1.0 / 3.0, false),
+        ("gfx942", &[TRACED], 1.0 / 6.0, false),
+    ] {
+        let lab = capture(gpu, "U:1:tile", |trace| {
+            let all = [TRACED, beside, OTHER];
+            all.iter().for_each(|&wave| _ = trace.at(2000).start(wave));
+            writers.iter().for_each(|&wave| _ = trace.at(2200).shader_data(wave, 1 << 2 | ENTER));
+            writers.iter().for_each(|&wave| _ = trace.at(2600).shader_data(wave, LEAVE));
+            all.iter().for_each(|&wave| _ = trace.at(2800).end(wave));
+        });
+        let markers = &lab.json(0, &["report", "run"])["recordings"][0]["markers"];
+        let measured = markers["regions"][0]["share"].as_f64().unwrap();
+        assert!((measured - share).abs() < 0.01, "{gpu}: {markers}");
+        assert_eq!(markers["only_marked_simds"], only_marked, "{gpu}");
+        let text = lab.run(0, &["report", "run"]).out;
+        assert_eq!(text.contains("only the waves on SIMDs that have any"), only_marked, "{text}");
+    }
+}
+
+#[test]
 fn plain_values_are_reported_and_have_tracks() {
     let lab = capture("gfx942", "", |trace| play(trace, true));
     let report = lab.assert_reads_back("run", &[]);
@@ -132,7 +157,10 @@ fn every_export_takes_a_capture_without_instructions_and_its_limits() {
 
     for (limit, cause) in [
         ("--wave=1", "no wave has instructions"),
-        ("--cycles=5000-", "from cycle 1000 to 1804"),
+        (
+            "--cycles=5000-",
+            "no wave ran within these limits; the waves ran from cycle 1000 to 1804\n",
+        ),
         ("--engine=3", "engine 3 was not traced; these were: 0"),
     ] {
         assert_mentions(lab.run(1, &["report", "run", limit]).err, &[cause]);
