@@ -271,7 +271,7 @@ impl DispatchAnalysis {
             profiler.into_inner().unwrap_or_default().finish(dispatch, &dispatch.loop_times);
         let uses_lds = profile.rows.iter().any(|row| row.unit == Some(WaveState::Lds));
         let totals = residency.finish(|trace| model.running_until(trace));
-        let occupancy = Occupancy::of(&totals, dispatch, run.code(), uses_lds);
+        let occupancy = Occupancy::of(&totals, (dispatch, model), run.code(), uses_lds);
         let mut summary = DispatchSummary::of(dispatch, run, health, &profile, occupancy.as_ref());
         summary
             .launches

@@ -72,6 +72,13 @@ pub struct Dispatch {
     pub recorded_totals: Option<(Vec<(RowId, Totals)>, u64)>,
 }
 
+impl Dispatch {
+    /// Its launch, if it pools no others and the traces hold all of it.
+    pub fn whole_launch(&self) -> Option<&LaunchTime> {
+        self.launches.first().filter(|first| first.is_whole && self.launches.len() == 1)
+    }
+}
+
 /// The consumer behind a [`RunModel`].
 pub type Reader = (Spans, PerDispatch<(Census, Measured<(Flow, PureAges)>)>);
 
@@ -234,6 +241,11 @@ impl RunModel {
     /// The cycle up to which the waves that trace number `trace` leaves running are known to have run.
     pub fn running_until(&self, trace: usize) -> Option<Cycle> {
         self.timing.running_until(trace)
+    }
+
+    /// The frequency of the clock of trace number `trace` during `span`, if its records fix that.
+    pub fn hertz_during(&self, trace: usize, span: Range<Cycle>) -> Option<f64> {
+        self.timing.hertz_during(trace, span)
     }
 
     /// How many bytes of the trace of `engine` a pass reads for what waves did up to `time`.

@@ -46,12 +46,12 @@ fn advice(
 
     let engines = traces.iter().enumerate().map(|(index, trace)| (trace, evidence.trace(index)));
     let engines: Vec<Engine<'_>> =
-        engines.filter(|(trace, _)| trace.generation.is_some()).collect();
+        engines.filter(|(trace, _)| trace.generation.is_some() && takes(trace.engine)).collect();
     let (first, _) = engines.first()?;
     let generation = first.generation?;
-    let taken = || engines.iter().copied().filter(|(trace, _)| takes(trace.engine));
-    let with_data = taken().find(|(_, seen)| seen.has_shader_data).map(|(trace, _)| trace);
-    let silent = Vec::from_iter(taken().filter(|(_, seen)| seen.waves.no_instructions > 0));
+    let with_data = engines.iter().find(|(_, seen)| seen.has_shader_data).map(|(trace, _)| trace);
+    let silent =
+        Vec::from_iter(engines.iter().copied().filter(|(_, seen)| seen.waves.no_instructions > 0));
     if !silent.is_empty() {
         let (cause, remedy) = if runs_only_empty_kernels(run, evidence, generation) {
             let remedy = "No option changes that. Trace a kernel that does some work.";

@@ -3,16 +3,19 @@
 mod limits;
 mod residency;
 mod rounds;
+mod tail;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::Code;
 use wavesight_isa::Hardware;
+use wavesight_model::RunModel;
 use wavesight_sqtt::Dispatch;
 
 pub use self::limits::{Limit, Limits, Resource};
 pub(crate) use self::residency::{Residency, Totals};
 pub use self::rounds::Round;
+use self::tail::EngineEnd;
 
 /// The waves of one dispatch on every compute unit of the traced engines.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -68,7 +71,7 @@ impl Occupancy {
     /// `uses_lds` says whether a traced wave executed an LDS instruction.
     pub(crate) fn of(
         totals: &Totals,
-        dispatch: &wavesight_model::Dispatch,
+        (dispatch, model): (&wavesight_model::Dispatch, &RunModel),
         code: &Code,
         uses_lds: bool,
     ) -> Option<Self> {
@@ -76,8 +79,9 @@ impl Occupancy {
             return None;
         }
         let entry = dispatch.key.entry;
+        let hertz = |end: &EngineEnd| model.hertz_during(end.trace, end.extent.clone());
         // An engine whose trace stops early would pass for one that finished early.
-        let is_one_whole_launch = matches!(dispatch.launches[..], [launch] if launch.is_whole);
+        let tail_share = dispatch.whole_launch().and_then(|_| tail::share(&totals.ends, hertz));
         let (declared, target) = (code.resources(entry), code.target_name(entry));
         let resources = Resources::of(&declared, totals, code, uses_lds);
         let (timeline, timeline_step_cycles) = totals.timeline();
@@ -86,7 +90,7 @@ impl Occupancy {
             peak_waves_per_simd: totals.peak,
             compute_units: totals.units,
             span_cycles: totals.span,
-            tail_share: is_one_whole_launch.then(|| totals.tail_share()),
+            tail_share,
             timeline,
             timeline_step_cycles,
             resources,

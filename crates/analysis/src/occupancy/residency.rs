@@ -8,6 +8,7 @@ use wavesight_model::{Consumer, Event, InParts, Needs, cycles_between};
 use wavesight_sqtt::{Cycle, Dispatch, Place};
 
 use super::rounds::{RoundSums, UnitRounds};
+use super::tail::EngineEnd;
 
 const STEPS: usize = 64;
 
@@ -24,6 +25,7 @@ pub(crate) struct Residency {
 #[derive(Default)]
 struct Engine {
     trace: usize,
+    first_time: Option<Cycle>,
     last_time: Cycle,
     /// Runs only while the engine holds a wave, so pooled dispatches follow one another.
     clock: u64,
@@ -40,7 +42,7 @@ struct Unit {
     simds: [u32; Hardware::SIMDS as usize],
     /// Whether each has held any.
     is_used: [bool; Hardware::SIMDS as usize],
-    last_end: u64,
+    last_end: Cycle,
     rounds: UnitRounds,
 }
 
@@ -55,8 +57,8 @@ pub(crate) struct Totals {
     /// The SIMDs that ran a wave.
     simds: u64,
     pub span: u64,
-    /// The cycles from its engine's first wave to a unit's last, summed over units.
-    cycles_before_tail: u128,
+    /// In the order of their traces.
+    pub ends: Vec<EngineEnd>,
     timeline: Timeline,
     pub rounds: RoundSums,
     /// For each engine that ran any of its first launch, the compute units that did.
@@ -98,12 +100,6 @@ impl Timeline {
 }
 
 impl Totals {
-    /// The share of compute-unit time between a unit's last wave and the slowest engine's.
-    pub fn tail_share(&self) -> f64 {
-        let unit_cycles = u128::from(self.units) * u128::from(self.span);
-        (unit_cycles - self.cycles_before_tail) as f64 / unit_cycles.max(1) as f64
-    }
-
     /// Waves per SIMD in each step, and the cycles of a step.
     pub fn timeline(&self) -> (Vec<f64>, u64) {
         let step = 1 << self.timeline.shift;
@@ -135,8 +131,12 @@ impl Engine {
         totals.units_by_engine.extend((used > 0).then_some(used));
         for unit in self.units.values() {
             totals.simds += unit.is_used.iter().filter(|&&is_used| is_used).count() as u64;
-            totals.cycles_before_tail += u128::from(unit.last_end);
         }
+        totals.ends.extend(self.first_time.map(|first| EngineEnd {
+            trace: self.trace,
+            extent: first..self.last_time,
+            unit_ends: self.units.values().map(|unit| unit.last_end).collect(),
+        }));
     }
 }
 
@@ -154,7 +154,8 @@ impl Residency {
             if starts { (*waves + 1, engine.waves + 1) } else { (*waves - 1, engine.waves - 1) };
         engine.occupied_simds += u64::from(*waves != 0);
         totals.peak = totals.peak.max(*waves);
-        unit.last_end = engine.clock;
+        unit.last_end = engine.last_time;
+        engine.first_time.get_or_insert(engine.last_time);
     }
 
     fn retire_engine(&mut self) {
@@ -171,6 +172,7 @@ impl Residency {
             }
             engine.close(&mut self.totals);
         }
+        self.totals.ends.sort_by_key(|end| end.trace);
         self.totals
     }
 }
@@ -216,7 +218,7 @@ impl Consumer for Residency {
         ours.units += theirs.units;
         ours.simds += theirs.simds;
         ours.span = ours.span.max(theirs.span);
-        ours.cycles_before_tail += theirs.cycles_before_tail;
+        ours.ends.extend(theirs.ends);
         ours.timeline.merge(theirs.timeline);
         ours.rounds.merge(theirs.rounds);
         ours.units_by_engine.extend(theirs.units_by_engine);
@@ -240,20 +242,19 @@ mod tests {
     }
 
     #[test]
-    fn a_unit_that_ends_early_is_the_tail() {
+    fn waves_are_counted_on_each_unit() {
         let totals =
             engine(&[(0, 0, 1000, 1128), (0, 1, 1000, 1064), (1, 0, 1000, 1032)]).finish(|_| None);
         assert_eq!((totals.wave_cycles, totals.occupied_cycles, totals.peak), (224, 160, 2));
-        assert_eq!(totals.tail_share(), 96.0 / 256.0);
+        assert_eq!(totals.ends[0].unit_ends, [1128, 1032]);
         let (steps, cycles) = totals.timeline();
         assert_eq!((steps.len(), cycles, steps[0], steps[63]), (64, 2, 3.0 / 2.0, 1.0 / 2.0));
     }
 
     #[test]
-    fn an_engine_that_ends_early_is_the_tail_too() {
-        let mut both = engine(&[(0, 0, 1000, 1100)]);
-        both.merge(engine(&[(0, 0, 7000, 7020), (1, 0, 7000, 7020)]));
-        assert_eq!(both.finish(|_| None).tail_share(), 160.0 / 300.0);
+    fn a_pause_does_not_bring_an_engines_end_forward() {
+        let totals = engine(&[(0, 0, 1000, 1100), (0, 0, 1500, 1600)]).finish(|_| None);
+        assert_eq!((totals.span, &totals.ends[0].extent), (200, &(1000..1600)));
     }
 
     #[test]

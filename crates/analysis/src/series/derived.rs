@@ -110,7 +110,7 @@ fn samples_during(
     scales: &BTreeMap<u32, TickScale>,
     timestamps: &[u64],
 ) -> Option<Range<usize>> {
-    matches!(&dispatch.launches[..], [only] if only.is_whole).then_some(())?;
+    dispatch.whole_launch()?;
     let (mut begin, mut end) = (f64::INFINITY, f64::NEG_INFINITY);
     for (engine, cycles) in &dispatch.spans {
         let scale = scales.get(engine)?;

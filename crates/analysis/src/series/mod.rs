@@ -141,7 +141,7 @@ impl RunReport {
                 .map(|samples| DerivedCounters::of(samples, &analysis.model)),
             memory_latency: first(memory_latency, top),
             memory_latency_truncated: memory_latency.len() > top,
-            markers: Markers::of(markers, run.code(), top),
+            markers: Markers::of(markers, &analysis.model, run.code(), top),
             shader_data: ShaderValues::of(values, top),
         }
     }

@@ -54,9 +54,10 @@ impl<'a> Filter<'a> {
                 false => ScopeError::NoSuchEngine { engine, known: Vec::from_iter(known) },
             });
         }
-        let (mut kept, mut error) = (BTreeMap::new(), ((0, 0), ScopeError::NoInstructions));
+        let (mut kept, mut error) = (BTreeMap::new(), ((0, 0, 0), ScopeError::NoInstructions));
         for dispatch in dispatches {
-            let waves = (dispatch.counts.with_instructions(), dispatch.counts.no_instructions);
+            let Dispatch { counts, launched_waves, .. } = dispatch;
+            let waves = (counts.with_instructions(), counts.no_instructions, *launched_waves);
             match DispatchFilter::new(dispatch, scope) {
                 Ok(filter) => drop(kept.insert(dispatch.key, filter)),
                 Err(cause) if waves > error.0 => error = (waves, cause),
@@ -230,13 +231,16 @@ fn why_empty(dispatch: &Dispatch, scope: &Scope, waves: &[&WaveInfo]) -> ScopeEr
     let span = taken.reduce(hull).or_else(|| waves.iter().map(|wave| wave.span()).reduce(hull));
     match (span, scope.engines.first()) {
         (None, _) if dispatch.counts.unread > 0 => ScopeError::NoWaveFiles,
-        (None, _) if !scope.needs_traced_waves() => {
+        (None, first) if !scope.needs_traced_waves() => {
             let taken = dispatch.spans.iter().filter(|(engine, _)| scope.takes_engine(**engine));
-            let span = taken.map(|(_, span)| span.clone()).reduce(hull);
-            span.map_or(ScopeError::NoInstructions, |span| ScopeError::NoWaves {
-                begin: span.start,
-                end: span.end,
-            })
+            match (taken.map(|(_, span)| span.clone()).reduce(hull), first) {
+                (Some(span), _) => ScopeError::NoWaves { begin: span.start, end: span.end },
+                (None, Some(&engine)) if !dispatch.spans.is_empty() => ScopeError::IdleEngine {
+                    engine,
+                    busy: dispatch.spans.keys().copied().collect(),
+                },
+                (None, _) => ScopeError::NoInstructions,
+            }
         }
         (None, _) => ScopeError::NoInstructions,
         (_, Some(&engine)) if !known.iter().any(|&one| scope.takes_engine(one)) => {

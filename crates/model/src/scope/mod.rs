@@ -129,6 +129,15 @@ pub enum ScopeError {
         /// The engines that have a trace.
         traced: Vec<u32>,
     },
+    /// An engine that was asked for ran no wave of a dispatch without instructions.
+    #[error("no wave ran on engine {engine}; these ran some: {}",
+        Vec::from_iter(.busy.iter().map(u32::to_string)).join(", "))]
+    IdleEngine {
+        /// What was asked for.
+        engine: u32,
+        /// The engines that ran its waves.
+        busy: Vec<u32>,
+    },
     /// There are not that many waves.
     #[error("there is no wave {number}: the waves are 1 to {waves}")]
     NoSuchWave {

@@ -13,6 +13,7 @@ mod spans;
 mod ticks;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -211,6 +212,10 @@ impl Timing {
             }
         });
         launches.collect()
+    }
+
+    pub fn hertz_during(&self, trace: usize, span: Range<Cycle>) -> Option<f64> {
+        Some(self.spans.traces.get(&trace)?.readings.rate(span)?.hertz(self.realtime_hertz()))
     }
 
     pub fn realtime_hertz(&self) -> u64 {

@@ -167,8 +167,8 @@ fn regions(markers: &Markers) -> Section {
             table.note(Cell::new(Tone::Faint, format!("{} {fault}.", count(how_many, noun))));
         }
     }
-    let waves = if markers.only_marked_simds {
-        "only the waves on SIMDs that have any"
+    let waves = if markers.only_traced_unit {
+        "only the traced unit's waves"
     } else {
         "traced and other waves"
     };

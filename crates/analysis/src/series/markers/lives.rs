@@ -1,74 +1,90 @@
 //! The wave time of which regions are a share.
 //!
-//! From gfx11 on, a recorder can keep only the traced SIMD's shader data, and the trace does not say
-//! so. The waves of the other SIMDs then seem to spend no time in any region, and must not count.
+//! From gfx11 on, a recorder can keep only the traced unit's shader data, and the trace does not say
+//! so. The other waves then seem to spend no time in any region, and must not count.
 
 use std::collections::BTreeMap;
 
+use wavesight_model::RunModel;
 use wavesight_sqtt::{Generation, Pc, Place};
 
+/// The lives of waves by kernel, trace, compute unit and SIMD.
 #[derive(Default)]
-pub(super) struct Lives {
-    /// The trace in hand, by kernel, compute unit and SIMD.
-    simds: BTreeMap<(Pc, u8, u8), Simd>,
-    kernels: BTreeMap<Pc, Kernel>,
-    /// Whether some trace has shown that it keeps the shader data of every unit.
-    has_every_unit: bool,
-}
+pub(super) struct Lives(BTreeMap<(Pc, usize, u8, u8), Simd>);
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Simd {
     cycles: u64,
     has_markers: bool,
 }
 
-#[derive(Default)]
-struct Kernel {
-    cycles: u64,
-    /// Those on the SIMDs that have any of its markers.
-    marked_cycles: u64,
+/// How far a SIMD is from the traced one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Distance {
+    Traced,
+    SameUnit,
+    OtherUnit,
+}
+
+/// The waves whose markers the traces would have.
+pub(super) struct Reporting {
+    /// Their life, by the kernel's entry point.
+    pub cycles: BTreeMap<Pc, u64>,
+    /// Whether there are others.
+    pub leaves_out_waves: bool,
 }
 
 impl Lives {
     /// Counts a wave of the kernel at `entry`.
-    pub fn add(&mut self, entry: Pc, place: Place, cycles: u64, has_markers: bool) {
-        let simd = self.simds.entry((entry, place.cu, place.simd)).or_default();
-        simd.cycles = simd.cycles.saturating_add(cycles);
-        simd.has_markers |= has_markers;
-    }
-
-    pub fn end_trace(&mut self, generation: Generation) {
-        self.has_every_unit |= matches!(generation, Generation::Gfx9 | Generation::Gfx10);
-        let mut first_marked = None;
-        for ((entry, cu, _), Simd { cycles, has_markers }) in std::mem::take(&mut self.simds) {
-            self.has_every_unit |= has_markers && *first_marked.get_or_insert(cu) != cu;
-            self.absorb(
-                entry,
-                Kernel { cycles, marked_cycles: if has_markers { cycles } else { 0 } },
-            );
-        }
+    pub fn add(&mut self, entry: Pc, trace: usize, place: Place, cycles: u64, has_markers: bool) {
+        self.absorb((entry, trace, place.cu, place.simd), Simd { cycles, has_markers });
     }
 
     pub fn merge(&mut self, other: Self) {
-        self.has_every_unit |= other.has_every_unit;
-        other.kernels.into_iter().for_each(|(entry, kernel)| self.absorb(entry, kernel));
+        other.0.into_iter().for_each(|(key, simd)| self.absorb(key, simd));
     }
 
-    fn absorb(&mut self, entry: Pc, theirs: Kernel) {
-        let ours = self.kernels.entry(entry).or_default();
+    fn absorb(&mut self, key: (Pc, usize, u8, u8), theirs: Simd) {
+        let ours = self.0.entry(key).or_default();
         ours.cycles = ours.cycles.saturating_add(theirs.cycles);
-        ours.marked_cycles = ours.marked_cycles.saturating_add(theirs.marked_cycles);
+        ours.has_markers |= theirs.has_markers;
     }
 
-    /// The life of those waves of the kernel at `entry` whose markers the traces would have.
-    pub fn of(&self, entry: Pc) -> u64 {
-        let kernel = self.kernels.get(&entry);
-        kernel.map_or(0, |it| if self.has_every_unit { it.cycles } else { it.marked_cycles })
+    /// Takes the waves that are no further from the traced SIMD than the furthest marker.
+    pub fn reporting(&self, model: &RunModel) -> Reporting {
+        let traced = traced_simds(model);
+        let simds = self.0.iter().map(|(&(entry, trace, cu, simd), sums)| {
+            let distance = match traced.get(trace).copied().flatten() {
+                Some(traced) if traced == (cu, simd) => Distance::Traced,
+                Some((unit, _)) if unit == cu => Distance::SameUnit,
+                _ => Distance::OtherUnit,
+            };
+            (entry, distance, sums)
+        });
+        let reach = simds.clone().filter(|it| it.2.has_markers).map(|it| it.1).max();
+        let mut reporting = Reporting { cycles: BTreeMap::new(), leaves_out_waves: false };
+        for (entry, distance, sums) in simds {
+            if Some(distance) <= reach {
+                let cycles = reporting.cycles.entry(entry).or_default();
+                *cycles = cycles.saturating_add(sums.cycles);
+            } else {
+                reporting.leaves_out_waves = true;
+            }
+        }
+        reporting
     }
+}
 
-    /// Whether [`of`](Self::of) leaves out waves of a kernel that has markers.
-    pub fn leaves_out_waves(&self) -> bool {
-        let is_partly_marked = |it: &Kernel| (1..it.cycles).contains(&it.marked_cycles);
-        !self.has_every_unit && self.kernels.values().any(is_partly_marked)
-    }
+/// For each trace whose recorder may have dropped shader data, its traced unit and SIMD.
+fn traced_simds(model: &RunModel) -> Vec<Option<(u8, u8)>> {
+    let each = model.traces.iter().map(|trace| {
+        trace.generation.filter(|&generation| generation >= Generation::Gfx11)?;
+        // A folder of `rocprofv3` shows them only by its waves.
+        trace.traced_unit.zip(trace.traced_simd).or_else(|| {
+            let mut waves = model.dispatches.iter().flat_map(|one| one.waves.all());
+            let place = waves.find(|wave| wave.engine == trace.engine)?.place;
+            Some((place.cu, place.simd))
+        })
+    });
+    each.collect()
 }

@@ -11,6 +11,7 @@ use std::cmp::Reverse;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wavesight_capture::Code;
+use wavesight_model::RunModel;
 
 pub use self::log::{Content, Mark, MarkKind, WritingWave, Written};
 pub use self::walker::MarkerWalker;
@@ -24,9 +25,9 @@ pub struct Markers {
     pub regions: Vec<Region>,
     /// Whether the cheapest regions are left out.
     pub regions_truncated: bool,
-    /// Whether the shares leave out the waves of SIMDs without markers. They do if, from gfx11 on, each
-    /// engine has markers from at most one WGP, since a recorder can drop those of untraced SIMDs.
-    pub only_marked_simds: bool,
+    /// Whether the shares are only of the waves on the traced SIMD or its WGP. From gfx11 on they are
+    /// if no marker comes from elsewhere, since a recorder can drop those.
+    pub only_traced_unit: bool,
     /// Markers that leave a region when none is open.
     pub unmatched_exits: u64,
     /// Markers whose id is not in the code object's `.sqtt_funcmap`.
@@ -57,15 +58,16 @@ pub struct Region {
     pub inclusive_cycles: u64,
     /// The part of `inclusive_cycles` outside its inner regions.
     pub self_cycles: u64,
-    /// `inclusive_cycles` as a fraction of the life of the kernel's waves; see `only_marked_simds`.
+    /// `inclusive_cycles` as a fraction of the life of the kernel's waves; see `only_traced_unit`.
     pub share: f64,
 }
 
 impl Markers {
-    pub(super) fn of(totals: &Totals, code: &Code, top: usize) -> Option<Self> {
+    pub(super) fn of(totals: &Totals, model: &RunModel, code: &Code, top: usize) -> Option<Self> {
         if totals.scopes.is_empty() && totals.unmatched_exits == 0 {
             return None;
         }
+        let waves = totals.lives.reporting(model);
         let mut scopes = Vec::from_iter(&totals.scopes);
         // A scope costs at least as much as one inside it and comes first, so none is orphaned.
         scopes.sort_by_key(|(_, sums)| Reverse(sums.cycles));
@@ -88,13 +90,14 @@ impl Markers {
                 left_open: sums.left_open,
                 inclusive_cycles: sums.cycles,
                 self_cycles: sums.cycles.saturating_sub(sums.inner_cycles),
-                share: sums.cycles as f64 / totals.lives.of(*entry).max(1) as f64,
+                share: sums.cycles as f64
+                    / waves.cycles.get(entry).map_or(1, |&all| all.max(1)) as f64,
             })
         });
         Some(Self {
             regions: regions.collect(),
             regions_truncated,
-            only_marked_simds: totals.lives.leaves_out_waves(),
+            only_traced_unit: waves.leaves_out_waves,
             unmatched_exits: totals.unmatched_exits,
             unknown_ids: totals.unknown_ids,
             ignored: totals.ignored,

@@ -91,6 +91,7 @@ struct Slot {
 #[derive(Clone)]
 struct MarkedWave {
     entry: Pc,
+    trace: usize,
     table: Option<Arc<Table>>,
     dispatch: DispatchKey,
     begin: Cycle,
@@ -168,7 +169,11 @@ impl Tree {
 
     /// Ends the slot's first wave, and the scopes that it left open.
     fn retire(&mut self, slot: &mut Slot) {
-        let Some(&MarkedWave { entry, begin, end, .. }) = slot.waves.front() else { return };
+        let Some(&MarkedWave { entry, trace, begin, end, ref table, .. }) = slot.waves.front()
+        else {
+            return;
+        };
+        let has_table = table.is_some();
         let end = end.unwrap_or(begin).max(slot.last_marker);
         while let Some(sums) = self.leave(slot, end, MarkKind::LeftOpen) {
             sums.left_open += 1;
@@ -176,7 +181,15 @@ impl Tree {
         slot.waves.pop_front();
         (slot.unfollowed, slot.payload) = (0, 0);
         let has_markers = std::mem::take(&mut slot.has_markers);
-        self.totals.lives.add(entry, slot.place, cycles_between(begin, end), has_markers);
+        if has_table {
+            self.totals.lives.add(
+                entry,
+                trace,
+                slot.place,
+                cycles_between(begin, end),
+                has_markers,
+            );
+        }
     }
 
     /// Ends the waves of the slot that another has followed by `time`.
@@ -236,7 +249,6 @@ impl MarkerWalker {
                 for mut slot in BTreeMap::from_iter(self.slots.drain()).into_values() {
                     (0..slot.waves.len()).for_each(|_| self.tree.retire(&mut slot));
                 }
-                self.tree.totals.lives.end_trace(context.generation);
                 self.hand_on(&mut visit);
             }
             _ => {}
@@ -294,7 +306,14 @@ impl MarkerWalker {
         let previous = self.slots.get(&place).and_then(|slot| slot.waves.back());
         if self.keeps_every_wave || table.is_some() || previous.is_some_and(|it| it.table.is_some())
         {
-            let wave = MarkedWave { entry, table: table.clone(), dispatch, begin, end: None };
+            let wave = MarkedWave {
+                entry,
+                trace: context.trace,
+                table: table.clone(),
+                dispatch,
+                begin,
+                end: None,
+            };
             let slot = self.slots.entry(place).or_insert_with(|| Slot { place, ..Slot::default() });
             slot.waves.push_back(wave);
         }

@@ -124,7 +124,9 @@ fn the_first_finding_is_what_the_authors_changed() {
 #[ignore = "needs ../shared"]
 fn the_tail_spans_engines_and_needs_the_whole_launch() {
     let tail = |report: DispatchReport| report.occupancy.unwrap().tail_share;
-    assert_eq!(tail(real("paged-attention")).map(|share| (1000.0 * share).round()), Some(790.0));
+    assert!((0.76..=0.79).contains(&tail(real("paged-attention")).unwrap()));
+    // Its engines end together, but the clock of one is 12% faster.
+    assert!(tail(dispatches(&shared("data/rgp/data_deps")).remove(0)).unwrap() < 0.04);
     let partial = dispatches(&shared("cases/faults/starts-mid-kernel"));
     assert_eq!(tail(partial.into_iter().nth(1).unwrap()), None);
 }

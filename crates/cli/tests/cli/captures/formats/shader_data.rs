@@ -58,27 +58,56 @@ impl Lab {
 
 #[test]
 fn regions_are_no_share_of_waves_whose_markers_a_recorder_may_have_dropped() {
-    let beside = Place { simd: 1, ..TRACED };
-    for (gpu, writers, share, only_marked) in [
-        ("gfx1201", &[TRACED][..], 0.5, true),
-        ("gfx1100", &[TRACED, beside], 0.5, true),
-        ("gfx1201", &[TRACED, OTHER], 1.0 / 3.0, false),
-        ("gfx942", &[TRACED], 1.0 / 6.0, false),
-    ] {
-        let lab = capture(gpu, "U:1:tile", |trace| {
-            let all = [TRACED, beside, OTHER];
+    const BESIDE: Place = Place { simd: 1, ..TRACED };
+    // Each engine runs three waves, of which the `writers` spend half their life in a region.
+    let engine = |gpu, writers: &[Place]| {
+        capture(gpu, "U:1:tile", |trace| {
+            let all = [TRACED, BESIDE, OTHER];
             all.iter().for_each(|&wave| _ = trace.at(2000).start(wave));
             writers.iter().for_each(|&wave| _ = trace.at(2200).shader_data(wave, 1 << 2 | ENTER));
             writers.iter().for_each(|&wave| _ = trace.at(2600).shader_data(wave, LEAVE));
             all.iter().for_each(|&wave| _ = trace.at(2800).end(wave));
-        });
+        })
+    };
+    // The writers of the first engine, and how many waves of both engines count.
+    for (gpu, writers, waves) in [
+        ("gfx1201", &[TRACED][..], 2),
+        ("gfx1100", &[BESIDE], 4),
+        ("gfx1201", &[OTHER], 6),
+        ("gfx1201", &[TRACED, OTHER], 6),
+        ("gfx942", &[TRACED], 6),
+    ] {
+        let lab = engine(gpu, writers);
+        lab.write(
+            lab.folder("run").trace_path(1, 1),
+            engine(gpu, &[]).read(format!("run/{TRACE}")),
+        );
         let markers = &lab.json(0, &["report", "run"])["recordings"][0]["markers"];
-        let measured = markers["regions"][0]["share"].as_f64().unwrap();
-        assert!((measured - share).abs() < 0.01, "{gpu}: {markers}");
-        assert_eq!(markers["only_marked_simds"], only_marked, "{gpu}");
+        let share = markers["regions"][0]["share"].as_f64().unwrap();
+        let expected = 0.5 * writers.len() as f64 / f64::from(waves);
+        assert!((share - expected).abs() < 0.01, "{gpu}: {markers}");
+        assert_eq!(markers["only_traced_unit"], waves < 6, "{gpu}");
         let text = lab.run(0, &["report", "run"]).out;
-        assert_eq!(text.contains("only the waves on SIMDs that have any"), only_marked, "{text}");
+        assert_eq!(text.contains("only the traced unit's waves"), waves < 6, "{text}");
     }
+}
+
+#[test]
+fn without_instructions_the_verdict_on_an_engine_names_only_that_one() {
+    let running_on = |waves: &[Place]| {
+        let lab = capture("gfx942", "", |trace| {
+            waves.iter().for_each(|&wave| _ = trace.start(wave).at(1400).end(wave));
+        });
+        lab.read(format!("run/{TRACE}"))
+    };
+    let lab = capture("gfx942", "", |trace| play(trace, false));
+    lab.write(lab.folder("run").trace_path(1, 1), running_on(&[OTHER]));
+    lab.write(lab.folder("run").trace_path(2, 1), running_on(&[]));
+    let missed = lab.problem("no_wave_on_traced_unit", &["run", "--engine=1"]);
+    assert!(missed["message"].as_str().unwrap().ends_with("Waves ran on engine 1 (CU 2)"));
+    assert_mentions(&missed["remedy"], &["--att-target-cu 2"]);
+    let refusal = lab.run(1, &["check", "run", "--engine=2"]).err;
+    assert_mentions(refusal, &["no wave ran on engine 2; these ran some: 0, 1"]);
 }
 
 #[test]
